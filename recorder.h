@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What timetrace.c offers the rest of the module: recording and freezing. */
+#ifndef _TT_RECORDER_H
+#define _TT_RECORDER_H
+
+#include "event.h"
+
+#define TT_VERSION "1.0.0"
+
+/* The parts of tt_frozen. */
+#define TT_STOPPED	BIT_ULL(32)	/* tt_freeze() stands */
+#define TT_KEEP		BIT_ULL(33)	/* the read under way must not empty */
+#define TT_UNFROZEN	BIT_ULL(34)	/* tt_unfreeze() has yet to be marked */
+#define TT_HOLD		BIT_ULL(35)	/* one reader or dump; counts upwards */
+
+extern unsigned int tt_events_per_cpu;
+
+static __always_inline bool tt_is_on(void)
+{
+	return static_branch_likely(&tt_enabled);
+}
+
+static __always_inline bool tt_is_frozen(void)
+{
+	return atomic64_read(&tt_frozen);
+}
+
+/*
+ * Step 1 for an event of the module's own. Preemption must be off from here
+ * to the end of the tt_put() or tt_write() that a true answer allows.
+ */
+static __always_inline bool tt_admit(void)
+{
+	if (!tt_is_on())
+		return false;
+	if (likely(!tt_is_frozen()))
+		return true;
+	tt_ring_add(dropped, 1);
+	return false;
+}
+
+/* Record an event that fills one slot. */
+static __always_inline void tt_put(enum tt_type type, u64 ticks, u64 a, u64 b)
+{
+	const struct tt_layout two_words = { .nargs = 2, .wide = true };
+
+	tt_put_args(TT_ID(type, TT_SLOT_WORDS), two_words, ticks, a, b, 0, 0);
+}
+
+void tt_write(u32 id, const u64 *words, unsigned int nwords,
+	      const char *text, unsigned int len);
+void tt_mark(const char *text);
+
+void tt_hold(void);
+void tt_hold_and_keep(void);
+void tt_drain(void);
+bool tt_end_read(bool finished);
+void tt_release(bool emptied);
+u64 tt_dropped(void);
+
+#endif /* _TT_RECORDER_H */
