@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Putting a kprobe on a place in the kernel's text, and seeing what it became.
+ *
+ * The only symbol look-up that a module is offered is the one inside
+ * register_kprobe(). So a probe is first registered disabled, which finds the
+ * address and touches no text, then checked, and only then armed.
+ */
+#include <linux/delay.h>
+#include <linux/kallsyms.h>
+#include <linux/module.h>
+#include <linux/sched/signal.h>
+#include <linux/security.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "site.h"
+#include "site_arch.h"
+
+const char *tt_mechanism_name(enum tt_mechanism mechanism)
+{
+	static const char * const names[] = {
+		[TT_MECH_NONE] = "none",
+		[TT_MECH_TRAP] = "trap",
+		[TT_MECH_BRANCH] = "branch",
+		[TT_MECH_FTRACE] = "ftrace",
+	};
+
+	return names[mechanism];
+}
+
+enum tt_mechanism tt_site_mechanism(const struct kprobe *kp)
+{
+	kprobe_opcode_t text;
+
+	if (READ_ONCE(kp->flags) & KPROBE_FLAG_GONE ||
+	    copy_from_kernel_nofault(&text, kp->addr, sizeof(text)))
+		return TT_MECH_NONE;
+	if (kp->flags & KPROBE_FLAG_FTRACE)
+		return tt_insn_is_nop(text) ? TT_MECH_NONE : TT_MECH_FTRACE;
+	if (tt_insn_is_trap(text))
+		return TT_MECH_TRAP;
+	/* The probed instruction may be a branch itself. */
+	if (tt_insn_is_branch(text) && text != kp->opcode)
+		return TT_MECH_BRANCH;
+	return TT_MECH_NONE;
+}
+
+/*
+ * The kernel decides on a branch at once, and patches it in later. It notes
+ * the decision in a probe of its own, on whose list are all those at the site.
+ */
+static bool branch_promised(const struct kprobe *kp)
+{
+	const struct kprobe *other;
+	bool promised = false;
+
+	rcu_read_lock();
+	list_for_each_entry_rcu(other, &kp->list, list)
+		promised |= !!(READ_ONCE(other->flags) & KPROBE_FLAG_OPTIMIZED);
+	rcu_read_unlock();
+	return promised;
+}
+
+int tt_site_settle(const struct kprobe *kp)
+{
+	while (branch_promised(kp) && tt_site_mechanism(kp) == TT_MECH_TRAP) {
+		schedule_timeout_killable(1);
+		if (fatal_signal_pending(current))
+			return -EINTR;
+	}
+	return 0;
+}
+
+/*
+ * Built in, our text has no bounds, and only the names tell. What they miss is
+ * as harmless as the kernel functions that we call: a probe that is hit inside
+ * a handler is skipped, and counted as missed.
+ */
+static bool is_own_text(unsigned long addr, const char *name)
+{
+#ifdef MODULE
+	return within_module(addr, THIS_MODULE);
+#else
+	return str_has_prefix(name, "tt_") || str_has_prefix(name, "__tt_");
+#endif
+}
+
+/* Check an address that the kernel has accepted for @symbol and @offset. */
+static int vet(unsigned long addr, const char *symbol, unsigned long offset,
+	       const char **why)
+{
+	char *name = kmalloc(KSYM_SYMBOL_LEN, GFP_KERNEL);
+	unsigned long within;
+	const char *plus;
+	int err = 0;
+
+	if (!name) {
+		*why = "out of memory";
+		return -ENOMEM;
+	}
+	sprint_symbol(name, addr);
+	plus = strchr(name, '+');
+
+	if (is_own_text(addr, name)) {
+		*why = "timetrace cannot probe itself";
+		err = -EINVAL;
+	} else if (symbol && strcmp(symbol, "_text") && strcmp(symbol, "_stext") &&
+		   plus && sscanf(plus, "+%lx/", &within) == 1 && within < offset) {
+		*why = "the offset is past the end of the function";
+		err = -ERANGE;
+	}
+	kfree(name);
+	return err;
+}
+
+/* Why register_kprobe() or register_kretprobe() gave @err. */
+static const char *explain(int err, const struct kprobe *kp, bool is_return)
+{
+	switch (err) {
+	case -ENOENT:
+		return "no such symbol in the kernel or a loaded module, or no code at that offset";
+	case -EILSEQ:
+		return "not the start of an instruction that can be probed";
+	case -ENOMEM:
+		return "out of memory";
+	case -EOPNOTSUPP:
+		return "this kernel lacks that kind of probe";
+	case -EINVAL:
+		if (is_return && (!kp->addr || !kp->symbol_name))
+			return "a return probe needs the entry of a function that the kernel lets it probe";
+		return "the kernel allows no probe there (not code, blacklisted, or an instruction that it patches or cannot step)";
+	default:
+		return "the kernel refused the probe";
+	}
+}
+
+/* A probe with a post_handler is never made a branch. */
+static void stay_a_trap(struct kprobe *kp, struct pt_regs *regs, unsigned long flags)
+{
+}
+NOKPROBE_SYMBOL(stay_a_trap);
+
+/* @rp is NULL, or the return probe that holds @kp. */
+static int place(struct kprobe *kp, struct kretprobe *rp, const char *symbol,
+		 unsigned long offset, const char **why)
+{
+	int err;
+
+	/* register_kprobe() leaves this check to its callers. */
+	err = security_locked_down(LOCKDOWN_KPROBES);
+	if (err) {
+		*why = "the kernel is locked down, which forbids probes";
+		return err;
+	}
+	if (!IS_ALIGNED(offset, sizeof(kprobe_opcode_t))) {
+		*why = explain(-EILSEQ, kp, rp);
+		return -EILSEQ;
+	}
+	if (symbol ? offset > INT_MAX : !offset) {
+		*why = "no code at that offset";
+		return -ERANGE;
+	}
+
+	kp->symbol_name = symbol;
+	kp->offset = symbol ? offset : 0;
+	kp->addr = symbol ? NULL : (kprobe_opcode_t *)offset;
+	kp->flags = KPROBE_FLAG_DISABLED;
+	err = rp ? register_kretprobe(rp) : register_kprobe(kp);
+	if (err)
+		*why = explain(err, kp, rp);
+	kp->symbol_name = NULL;
+	kp->offset = 0;
+	if (err)
+		return err;
+
+	err = vet((unsigned long)kp->addr, symbol, offset, why);
+	if (err)
+		goto unregister;
+
+	if (tt_insn_branch_is_fatal(kp) && !kp->post_handler) {
+		if (rp) {
+			*why = "a return probe cannot be on an instruction that writes r1";
+			err = -EINVAL;
+			goto unregister;
+		}
+		/* The kernel looks at post_handler only when it registers. */
+		unregister_kprobe(kp);
+		kp->post_handler = stay_a_trap;
+		return place(kp, NULL, symbol, offset, why);
+	}
+
+	err = enable_kprobe(kp);
+	if (!err)
+		return 0;
+	*why = "the kernel could not arm the probe";
+unregister:
+	if (rp)
+		unregister_kretprobe(rp);
+	else
+		unregister_kprobe(kp);
+	return err;
+}
+
+int tt_site_register(struct kprobe *kp, const char *symbol, unsigned long offset,
+		     const char **why)
+{
+	return place(kp, NULL, symbol, offset, why);
+}
+
+int tt_site_register_return(struct kretprobe *rp, const char *symbol,
+			    unsigned long offset, const char **why)
+{
+	return place(&rp->kp, rp, symbol, offset, why);
+}
+
+unsigned long tt_site_lookup(const char *symbol)
+{
+	struct kprobe kp = { .symbol_name = symbol, .flags = KPROBE_FLAG_DISABLED };
+
+	/* Data is refused, but only after its address has been filled in. */
+	if (!register_kprobe(&kp))
+		unregister_kprobe(&kp);
+	return (unsigned long)kp.addr;
+}
