@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-2.0
+# The entry points; "make help" lists them. What the module is made of is in Kbuild.
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+JOBS ?= $(shell nproc)
+
+# Debian's python3 is the one that sees Debian's modules.
+PYTHON := PYTHONPATH=$(CURDIR)/test /usr/bin/python3
+PYTEST = $(PYTHON) -m pytest --junit-xml=build/reports/$@.xml $(PYTESTFLAGS)
+PARALLEL = -n $(JOBS) --dist loadgroup
+LAB := test/lab/lab
+NEED := test/lab/need
+
+# The lab itself installs QEMU and a compiler for each architecture that it is asked for.
+PLOT_PACKAGES := python3 python3-numpy python3-matplotlib
+TEST_PACKAGES := $(PLOT_PACKAGES) python3-pytest python3-pytest-xdist gcc libc6-dev clang \
+	libclang-rt-dev spin e2fsprogs trace-cmd linux-perf
+LINT_PACKAGES := $(PLOT_PACKAGES) perl sparse shellcheck flake8 mypy
+
+DEBUG_KERNELS := x86_64-debug x86_64-builtin x86_64-tiny
+
+.PHONY: modules demo test test-debug soak bench bench-here lint clean help
+
+modules:	## build timetrace.ko for the running kernel, or for KDIR=its build directory
+	@test -e "$(KDIR)/Makefile" || { \
+		echo "There are no kernel headers in $(KDIR). Set KDIR, or install them:"; \
+		echo "  Debian, Ubuntu:  apt install linux-headers-$$(uname -r)"; \
+		echo "  Fedora, RHEL:    dnf install kernel-devel-$$(uname -r)"; \
+		exit 1; } >&2
+	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" modules
+
+demo:		## time a trap against a branch, in ppc64le and x86_64 guests
+	@$(NEED) $(PLOT_PACKAGES)
+	@$(LAB) prepare --product-only ppc64le-6.12 x86_64-6.12
+	@$(PYTHON) examples/demo.py
+
+test:		## run the native tests, then the guest tests on Debian's kernels
+	@$(NEED) $(TEST_PACKAGES)
+	@$(LAB) prepare
+	$(PYTEST) $(PARALLEL)
+
+test-debug:	## build a kernel with KASAN and lockdep, and run the guest tests on it
+	@$(NEED) $(TEST_PACKAGES)
+	@$(LAB) prepare $(DEBUG_KERNELS)
+	$(PYTEST) $(PARALLEL) -m in_guest $(DEBUG_KERNELS:%=--kernel %)
+
+soak:		## run the long tests, which "make test" leaves out
+	@$(NEED) $(TEST_PACKAGES)
+	$(PYTEST) -s test/soak
+
+bench:		## print every benchmark's table, from guests and native code
+	@$(NEED) $(PLOT_PACKAGES) gcc libc6-dev
+	@set -e; for bench in $(sort $(wildcard bench/*.py)); do \
+		echo "== $$bench"; $(PYTHON) $$bench; echo; \
+	done
+
+bench-here: modules	## run the in-kernel benchmarks in THIS machine's kernel
+	KDIR="$(KDIR)" bench/here.sh
+
+lint:		## run checkpatch, sparse, W=1, shellcheck, flake8 and mypy
+	@$(NEED) $(LINT_PACKAGES)
+	@$(PYTHON) test/lint.py $(CHECKS)
+
+clean:		## remove what was built here; the lab's cache stays
+	rm -rf build tools/tt .pytest_cache
+	find . -name .git -prune -o \( -name '*.o' -o -name '*.o.d' -o -name '*.ko' -o -name '*.mod' \
+		-o -name '*.mod.c' -o -name '.*.cmd' -o -name Module.symvers -o -name modules.order \
+		-o -name __pycache__ \) -prune -exec rm -rf {} +
+
+help:		## list these targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' $(MAKEFILE_LIST) | \
+		awk -F '|' '{ printf "make %-14s %s\n", $$1, $$2 }'
+
+-include install.mk

@@ -1,0 +1,97 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The guest and kernel fixtures, the kernels marker and --kernel. See docs/testing.md."""
+
+from fnmatch import fnmatchcase
+
+import pytest
+
+from lab import KERNELS, LabError
+from lab.kernels import find
+from lab.shared import SharedGuest
+
+SELECTED = pytest.StashKey()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--kernel", action="append", default=[], metavar="NAME",
+                     help="run guest tests on this kernel: a name, a glob or a kernel's build "
+                          "tree; may be repeated (default: all of Debian's)")
+
+
+def pytest_configure(config):
+    selected = []
+    try:
+        for name in config.getoption("kernel"):
+            selected += [k for k in KERNELS.values() if fnmatchcase(k.name, name)] or [find(name)]
+    except LabError as error:
+        raise pytest.UsageError(error)
+    config.stash[SELECTED] = selected or [k for k in KERNELS.values() if not k.compiled]
+
+
+def wants(patterns, kernel):
+    if kernel.special:
+        return kernel.name in patterns
+    return any(fnmatchcase(kernel.name, pattern) for pattern in patterns)
+
+
+def pytest_generate_tests(metafunc):
+    if "kernel" not in metafunc.fixturenames:
+        return
+    marker = metafunc.definition.get_closest_marker("kernels")
+    patterns = marker.args if marker else ["*"]
+    for pattern in patterns:
+        if not any(wants([pattern], kernel) for kernel in KERNELS.values()):
+            pytest.fail(f"{metafunc.definition.nodeid}: no kernel matches {pattern}", pytrace=False)
+    # With no parameter pytest would report a skip, so None stands in until collection ends.
+    kernels = [k for k in dict.fromkeys(metafunc.config.stash[SELECTED]) if wants(patterns, k)]
+    metafunc.parametrize("kernel", kernels or [None], indirect=True, scope="session",
+                         ids=lambda kernel: kernel and kernel.name)
+
+
+def kernel_of(item):
+    return item.callspec.params["kernel"] if "kernel" in item.fixturenames else None
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_collection_modifyitems(items):
+    """Keep together, in order and on one worker, the tests that can share a guest."""
+    items[:] = [item for item in items if "kernel" not in item.fixturenames or kernel_of(item)]
+    places = {}
+    for index, item in enumerate(items):
+        kernel = kernel_of(item)
+        shares = "guest" in item.fixturenames
+        if kernel:
+            item.add_marker("in_guest")
+        # A module's own fixtures may be costly too, so its other tests stay together as well.
+        group = [kernel.name] * bool(kernel) + [item.path.stem] * (not shares)
+        item.add_marker(pytest.mark.xdist_group(":".join(group)))
+        places[id(item)] = (bool(kernel), not shares, kernel.name if kernel else "", index)
+    yield
+    items.sort(key=lambda item: places[id(item)])
+
+
+@pytest.fixture(scope="session")
+def kernel(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def shared_guest():
+    shared = SharedGuest()
+    yield shared
+    shared.close()
+
+
+@pytest.fixture
+def guest(kernel, shared_guest, request):
+    guest = shared_guest.acquire(kernel)
+    request.node.console = lambda start=len(guest.console()): guest.console()[start:]
+    yield guest
+    shared_guest.release()
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item):
+    report = (yield).get_result()
+    if report.failed and hasattr(item, "console"):
+        report.sections.append(("guest console", item.console()[-20000:]))

@@ -1,0 +1,109 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The lab itself: every other guest test is only as good as its power to fail."""
+
+import random
+import subprocess
+
+import pytest
+
+from lab import CommandError, KernelError, boot
+from lab.host import LAB
+from lab.shared import SharedGuest
+
+one_kernel = pytest.mark.kernels("x86_64-6.12")
+each_architecture = pytest.mark.kernels("*-6.12")
+
+
+def fault(how):
+    return f"insmod /lib/modules/lab_fault.ko; echo {how} >/sys/module/lab_fault/parameters/do"
+
+
+def test_a_command_gives_its_status_and_both_streams(guest):
+    result = guest.run("cat; echo err >&2; exit 3", stdin="in")
+    assert (result.status, result.stdout, result.stderr) == (3, "in", "err\n")
+    with pytest.raises(CommandError, match="status 1\n.*No such file"):
+        guest.sh("cat /nothing")
+
+
+def test_megabytes_of_any_bytes_pass_both_ways(guest):
+    data = random.Random(1).randbytes(4 << 20)
+    guest.put("/tmp/a dir/it's", data)
+    assert guest.get("/tmp/a dir/it's") == data
+
+
+def test_a_background_job_outlives_its_command(guest):
+    pid = guest.sh("sleep 1000 & echo $!").strip()
+    assert guest.run(f"kill {pid}").status == 0
+
+
+def test_there_is_an_ordinary_user(guest):
+    assert guest.sh("su user -c 'id -u'") == "1000\n"
+
+
+@each_architecture
+def test_a_warning_fails_and_shows_the_console(kernel):
+    with pytest.raises(KernelError, match="(?s)WARNING.*console.*asked to warn.*misbehave"):
+        with boot(kernel) as guest:
+            guest.run(fault("warn"))
+
+
+@one_kernel
+def test_a_warning_fails_though_the_console_is_silenced(kernel):
+    with pytest.raises(KernelError, match="(?s)tainted.*misbehave"):
+        with boot(kernel) as guest:
+            guest.run("dmesg -n 1; " + fault("warn"))
+
+
+@each_architecture
+def test_an_oops_fails_unless_it_is_expected(kernel):
+    with boot(kernel) as guest:
+        assert "misbehave" in guest.oops(fault("oops"))
+        assert guest.sh("echo alive") == "alive\n"
+        assert "Kernel panic" in guest.crash("echo c >/proc/sysrq-trigger")
+        assert "lab_fault" not in guest.loaded_modules()
+        with pytest.raises(KernelError, match="(?s)NULL pointer.*console.*misbehave"):
+            guest.run(fault("oops"))
+
+
+@one_kernel
+def test_a_hang_fails_and_shows_the_console(kernel):
+    with boot(kernel) as guest:
+        guest.sh("echo last words >/dev/kmsg")
+        with pytest.raises(KernelError, match="(?s)hung.*console.*last words"):
+            guest.run(fault("hang"), timeout=2)
+
+
+@one_kernel
+def test_a_shared_guest_is_tidied_and_replaced_after_a_panic(kernel):
+    shared = SharedGuest()
+    try:
+        guest = shared.acquire(kernel)
+        guest.insmod("lab_fault")
+        guest.sh("touch /tmp/litter; echo 0 >/proc/sys/debug/kprobes-optimization; sleep 999 &")
+        shared.release()
+        assert shared.acquire(kernel) is guest
+        assert "lab_fault" not in guest.loaded_modules()
+        assert guest.sh("ls /tmp; pidof sleep; cat /proc/sys/debug/kprobes-optimization") == "1\n"
+        with pytest.raises(KernelError, match="(?s)panicked.*console.*sysrq"):
+            guest.run("echo c >/proc/sysrq-trigger")
+        shared.release()
+        assert shared.acquire(kernel).sh("echo new") == "new\n"
+    finally:
+        shared.close()
+
+
+@each_architecture
+def test_a_disk_keeps_what_was_synced_before_a_power_cut(kernel, tmp_path):
+    disk = tmp_path / "disk,1.img"
+    subprocess.run(["/sbin/mkfs.ext4", "-q", "-O", "^has_journal", disk, "8M"], check=True)
+    with boot(kernel, disk=disk) as guest:
+        guest.sh("mount -t ext4 /dev/vda /mnt && echo kept >/mnt/file && sync")
+        guest.kill()
+    assert subprocess.check_output(["/sbin/debugfs", "-R", "cat file", disk]) == b"kept\n"
+
+
+@one_kernel
+def test_the_command_line_runs_a_script(kernel):
+    done = subprocess.run([LAB / "lab", "run", kernel.name, "-"], input="uname -m; exit 7",
+                          text=True, stdout=subprocess.PIPE)
+    assert (done.returncode, done.stdout) == (7, "x86_64\n")

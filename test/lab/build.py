@@ -1,0 +1,110 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Build the checkout's modules and programs for a guest.
+
+Older kbuild writes beside the sources, so each kernel gets a mirror of them in build/, made of
+symbolic links. make does the incremental work; a stamp saves starting it when nothing has changed.
+"""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from . import host
+from .cache import digest, locked, refresh
+from .host import CHECKOUT
+from .kernels import Kernel
+
+BUILD = CHECKOUT / "build"
+
+# The directories of test modules, where each C file is a module of its own.
+_COLLECTIONS = ("test/modules", "bench/modules")
+
+
+def _sources(directory: str, patterns: str = "*.[ch] *.mk Kbuild Makefile") -> list[Path]:
+    return sorted(file for pattern in patterns.split()
+                  for file in (CHECKOUT / directory).glob(pattern)
+                  if not file.name.endswith(".mod.c") and not file.name.startswith("."))
+
+
+def _step(mirror: Path, name: str, sources: list[Path], make: Callable[[], object],
+          *settings: object) -> None:
+    def link_and_make() -> None:
+        host.progress(f"building {name} for {mirror.name}")
+        for source in sources:
+            link = mirror / source.relative_to(CHECKOUT)
+            link.parent.mkdir(parents=True, exist_ok=True)
+            if link.resolve() != source:
+                link.unlink(missing_ok=True)
+                link.symlink_to(source)
+        make()
+
+    refresh(mirror / f"{name.replace('/', '-')}.stamp", digest(sources, *settings), link_and_make)
+
+
+def modules(kernel: Kernel, *, product_only: bool = False, variant: str = "",
+            arguments: Sequence[str] = ()) -> list[Path]:
+    """Build timetrace.ko, the example client and the test modules, and return their files.
+
+    A build with other make arguments needs a variant's name, to keep its objects apart.
+    """
+    tree = kernel.tree
+    mirror = BUILD / f"{kernel.name}{variant and '-'}{variant}"
+    settings = (tree.headers, (tree.headers / "Module.symvers").stat().st_mtime, arguments)
+    headers = _sources(".", "*.h *.mk")
+    built: list[Path] = []
+
+    def kbuild(name: str, directory: str, sources: list[Path], symbols: list[Path]) -> None:
+        # Debug information is left out: it slows the compiler and swells the guest's files.
+        command = ["CONFIG_DEBUG_INFO=", *[f"KBUILD_EXTRA_SYMBOLS={file}" for file in symbols],
+                   *arguments, "modules"]
+        _step(mirror, name, sources, lambda: tree.make(mirror / directory, *command),
+              settings, digest(symbols))
+        order = (mirror / directory / "modules.order").read_text().splitlines()
+        built.extend((mirror / directory / line).with_suffix(".ko") for line in order)
+
+    with locked(mirror):
+        symbols = []
+        if _sources(".", "Kbuild"):
+            kbuild("timetrace", ".", _sources(".", "*.[ch] *.mk Kbuild"), [])
+            symbols = [mirror / "Module.symvers"]
+        if product_only:
+            return built
+        if client := _sources("examples/client"):
+            kbuild("examples/client", "examples/client", headers + client, symbols)
+        for directory in _COLLECTIONS:
+            if objects := [f"{file.stem}.o" for file in _sources(directory, "*.c")]:
+                (mirror / directory).mkdir(parents=True, exist_ok=True)
+                (mirror / directory / "Kbuild").write_text(
+                    f"obj-m := {' '.join(objects)}\nccflags-y := -I{mirror}\n")
+                kbuild(directory, directory, headers + _sources(directory, "*.[ch]"), symbols)
+    return built
+
+
+def compile_static(kernel: Kernel, source: Path, program: Path) -> None:
+    kernel.machine.need_compiler()
+    host.run(kernel.cc, "-O2", "-Wall", "-static", "-pthread", "-o", program, source)
+
+
+def programs(kernel: Kernel, *, product_only: bool = False) -> list[Path]:
+    """Build tt and the test programs, statically, and return their files."""
+    mirror = BUILD / kernel.arch
+    built = []
+
+    def make_tools() -> None:
+        kernel.machine.need_compiler()
+        host.run("make", "-s", f"-j{host.JOBS}", "-C", mirror / "tools", f"CC={kernel.cc}",
+                 "LDFLAGS=-static")
+
+    def test_program(source: Path) -> Path:
+        program = mirror / "programs" / source.stem
+        refresh(program.with_suffix(".stamp"), digest([source, *_sources("test/programs", "*.h")]),
+                lambda: compile_static(kernel, source, program))
+        return program
+
+    if tools := _sources("tools"):
+        _step(mirror, "tools", tools + _sources(".", "*.h"), make_tools)
+        built.append(mirror / "tools/tt")
+    if not product_only:
+        with ThreadPoolExecutor(host.JOBS) as pool:
+            built += pool.map(test_program, _sources("test/programs", "*.c"))
+    return built

@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The architectures, as data."""
+
+from dataclasses import dataclass
+
+from . import host
+
+
+@dataclass(frozen=True)
+class Machine:
+    debian: str         # Debian's name for the architecture
+    kbuild: str         # the kernel's ARCH
+    triple: str         # the toolchain's prefix
+    image: str          # the bootable file in a kernel's build tree
+    config: str         # the option that only this architecture's .config sets
+    qemu_package: str
+    qemu: str           # the emulator, and its options for this machine
+    console: str
+    append: str = ""
+
+    def need_compiler(self) -> None:
+        if self.debian == host.debian_arch():
+            host.need("make", "gcc", "libc6-dev")
+        else:
+            host.need("make", "gcc", f"gcc-{self.triple.replace('_', '-')}",
+                      f"libc6-dev-{self.debian}-cross")
+
+
+MACHINES = {
+    "x86_64": Machine(
+        debian="amd64", kbuild="x86", triple="x86_64-linux-gnu",
+        image="arch/x86/boot/bzImage", config="CONFIG_X86_64",
+        qemu_package="qemu-system-x86",
+        qemu="qemu-system-x86_64 -M pc -cpu qemu64,+rdtscp",
+        console="ttyS0",
+        # On a busy host the kernel's checks of its timers fail, though the timers are sound.
+        append="tsc=reliable no_timer_check"),
+    "ppc64le": Machine(
+        debian="ppc64el", kbuild="powerpc", triple="powerpc64le-linux-gnu",
+        image="vmlinux", config="CONFIG_PPC64",
+        qemu_package="qemu-system-ppc",
+        # x-vof replaces the slow firmware. Emulation has none of the Spectre capabilities.
+        qemu="qemu-system-ppc64 -cpu power9 -M pseries,x-vof=on,cap-cfpc=broken,cap-sbbc=broken,"
+             "cap-ibs=broken,cap-ccf-assist=off",
+        console="hvc0"),
+    "arm64": Machine(
+        debian="arm64", kbuild="arm64", triple="aarch64-linux-gnu",
+        image="arch/arm64/boot/Image", config="CONFIG_ARM64",
+        qemu_package="qemu-system-arm",
+        qemu="qemu-system-aarch64 -M virt,gic-version=3 -cpu cortex-a72",
+        console="ttyAMA0"),
+}

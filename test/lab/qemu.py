@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: GPL-2.0
+"""QEMU's command line."""
+
+import os
+import platform
+import re
+from pathlib import Path
+
+from .errors import LabError
+from .kernels import Kernel
+from .options import Options
+
+
+def _kvm(kernel: Kernel) -> bool:
+    choice = os.environ.get("TIMETRACE_ACCEL")
+    if choice not in (None, "kvm", "tcg"):
+        raise LabError(f"TIMETRACE_ACCEL is {choice!r}, and must be kvm or tcg")
+    if not kernel.arch == platform.machine() == "x86_64":
+        return False
+    if choice:
+        return choice == "kvm"
+    # /dev/kvm can exist and open on a host where no guest boots on it.
+    return (os.access("/dev/kvm", os.R_OK | os.W_OK)
+            and bool(re.search(r"\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text())))
+
+
+def _accelerator(kernel: Kernel, options: Options) -> list[str]:
+    if options.icount:
+        if options.parallel:
+            raise LabError("icount and parallel exclude each other: QEMU counts on one thread")
+        return ["-accel", "tcg,thread=single", "-icount", "shift=0,sleep=off"]
+    if _kvm(kernel):
+        return ["-accel", "kvm"]
+    # One thread by default, since x86 guests on several can oops while the kernel patches its text.
+    return ["-accel", f"tcg,thread={'multi' if options.parallel else 'single'}"]
+
+
+def _escaped(path: Path | str) -> str:
+    return str(path).replace(",", ",,")
+
+
+def command(kernel: Kernel, options: Options, initrd: Path, console: Path, port: int) -> list[str]:
+    """The guest has no network; its only ties to the host are the console, the port and a disk."""
+    machine = kernel.machine
+    terminal = "stdio,signal=off,logfile" if options.interactive else "file,path"
+    argv = [
+        *machine.qemu.split(), *_accelerator(kernel, options),
+        "-nodefaults", "-no-user-config", "-display", "none", "-vga", "none", "-nic", "none",
+        "-action", "panic=none",        # leave a panic to the kernel, which reboots
+        "-smp", f"{options.cpus},maxcpus={options.maxcpus or options.cpus}",
+        "-m", str(options.memory), "-kernel", str(kernel.tree.image), "-initrd", str(initrd),
+        "-append", f"console={machine.console} loglevel=5 panic=1 {machine.append} "
+                   f"{options.append}",
+        "-chardev", f"{terminal}={_escaped(console)},id=console", "-serial", "chardev:console",
+        "-chardev", f"socket,id=agent,fd={port}",
+        "-device", "virtio-serial-pci,max_ports=2", "-device", "virtserialport,chardev=agent,nr=1"]
+    if options.disk:
+        argv += ["-drive", f"file={_escaped(options.disk)},format=raw,if=none,id=disk",
+                 "-device", "virtio-blk-pci,drive=disk"]
+    return [*argv, *options.qemu_args]

@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Debian's programs for the guest's architecture, each with the libraries that it needs."""
+
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+from . import host
+from .apt import Archive
+from .cache import CACHE, cached
+from .errors import LabError
+from .machines import Machine
+
+# A program's name: its package, and its place there.
+PROGRAMS = {
+    "perf": ("linux-perf", "usr/bin/perf"),
+    "trace-cmd": ("trace-cmd", "usr/bin/trace-cmd"),
+    "kexec": ("kexec-tools", "sbin/kexec"),
+    "strace": ("strace", "usr/bin/strace"),
+}
+
+
+def busybox(machine: Machine) -> Path:
+    root = cached(f"programs/busybox-{machine.debian}",
+                  lambda root: Archive(machine.debian).unpack(root, "busybox-static"))
+    return root / "bin/busybox"
+
+
+def program(machine: Machine, name: str) -> dict[str, Path]:
+    """The files that the program needs, by their paths in the guest."""
+    if name not in PROGRAMS:
+        raise LabError(f"the lab has no program {name}, only {', '.join(PROGRAMS)}")
+    root = cached(f"programs/{name}-{machine.debian}", lambda root: _fetch(machine, name, root))
+    return {str(file.relative_to(root)): file for file in root.rglob("*") if file.is_file()}
+
+
+def _fetch(machine: Machine, name: str, root: Path) -> None:
+    host.progress(f"fetching {name} for {machine.debian}")
+    host.need("binutils")
+    package, path = PROGRAMS[name]
+    archive = Archive(machine.debian)
+    libraries = [p for p in archive.closure(package) if re.match("z?lib", p)]
+    with tempfile.TemporaryDirectory(dir=CACHE) as unpacked:
+        archive.unpack(Path(unpacked), package, *libraries)
+        found = {file.name: file for directory in ("lib", "usr/lib")
+                 for file in Path(unpacked, directory, machine.triple).glob("*.so*")}
+
+        def copy(source: Path, target: Path) -> None:
+            if not target.exists():
+                target.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(source, target)
+                headers = host.run("readelf", "--dynamic", "--program-headers", target)
+                for library in re.findall(r"\(NEEDED\).*\[(.*)\]", headers):
+                    copy(found[library], root / "lib" / library)
+                for loader in re.findall(r"program interpreter: /(.*)\]", headers):
+                    copy(found[Path(loader).name], root / loader)
+
+        copy(Path(unpacked, path), root / "usr/bin" / name)
