@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What ttmerge and ttreport share.  Only the two commands are a stable interface.
+
+Data flows one way:
+
+    inputs, readers/  ->  align, clocks, sync  ->  timeline  ->  writers, or report/
+    files to Traces       onto one time axis       merge, filter
+
+Only report/ needs more than the standard library.
+"""
+
+__version__ = "1.0.0"

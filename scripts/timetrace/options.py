@@ -1,0 +1,139 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The command-line options that both commands have, and the timeline that they describe."""
+from __future__ import annotations
+
+import argparse
+import os
+import re
+import sys
+from fractions import Fraction
+from typing import TextIO, TypeVar
+
+from .align import Wishes, align
+from .console import note
+from .inputs import PROC, STDIN, Inputs
+from .model import NS, Trace, TraceError
+from .timeline import Selection, Timeline
+
+_UNITS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": NS}
+_MAX_CPU = 65535
+_Value = TypeVar("_Value")
+
+
+def pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except re.error as error:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a regular expression: {error}")
+
+
+def positive(text: str) -> int:
+    if not re.fullmatch(r"[1-9]\d{0,11}", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive whole number")
+    return int(text)
+
+
+def _time(text: str) -> int:
+    match = re.fullmatch(r"([-+]?(?:\d+\.?\d*|\.\d+)) ?(ns|us|ms|s)?", text)
+    if not match:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a time such as 250us, 1.5ms or 2s")
+    return round(Fraction(match[1]) * _UNITS[match[2] or "us"])
+
+
+def _cpus(text: str) -> set[int]:
+    cpus: set[int] = set()
+    for part in text.split(","):
+        match = re.fullmatch(r"(\d+)(?:-(\d+))?", part.strip())
+        if not match or not int(match[1]) <= int(match[2] or match[1]) <= _MAX_CPU:
+            raise argparse.ArgumentTypeError(
+                f"{text!r} is not a list such as 0,4-7 of CPUs up to {_MAX_CPU}")
+        cpus.update(range(int(match[1]), int(match[2] or match[1]) + 1))
+    return cpus
+
+
+def _file_and(text: str) -> tuple[str, str]:
+    name, _, value = text.rpartition("=")
+    if not (name and value):
+        raise argparse.ArgumentTypeError(f"{text!r} is not of the form FILE=VALUE")
+    return name, value
+
+
+def _file_and_time(text: str) -> tuple[str, int]:
+    name, value = _file_and(text)
+    return name, _time(value)
+
+
+def add_to(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("clocks").add_argument
+    add("--clock", metavar="FILE=NAME", type=_file_and, action="append", default=[],
+        help="the clock of a perf or ftrace input: ticks, mono_raw, mono, real, sched_clock or "
+        "local_clock")
+    add("--offset", metavar="FILE=TIME", type=_file_and_time, action="append", default=[],
+        help="add TIME to that input's times, as in b.tt=-1.5ms")
+    add("--sync", metavar=("SEND", "RECEIVE"), nargs=2, type=pattern, action="append", default=[],
+        help="align hosts by their messages; each pattern captures a message's key in a group")
+    add("--cpu-khz", metavar="N", type=positive, default=0,
+        help="the counter's rate, for an input that does not give it")
+    add = parser.add_argument_group(
+        "selection", "A PATTERN is a Python regular expression.  A TIME counts from the first "
+        "event, in ns, us (the default), ms or s.").add_argument
+    add("-g", "--grep", metavar="PATTERN", type=pattern, action="append", default=[],
+        help="keep only messages that match this, or another --grep")
+    add("-x", "--exclude", metavar="PATTERN", type=pattern, action="append", default=[],
+        help="leave out messages that match")
+    add("--since", metavar="TIME", type=_time, help="leave out earlier events")
+    add("--until", metavar="TIME", type=_time, help="leave out later events")
+    add("--cpu", metavar="LIST", type=_cpus, help="keep only these CPUs, as in 0,4-7")
+    add("--dump", metavar="N", type=int,
+        help="read only the Nth dump in a log; -1 is the last")
+
+
+def _same_file(a: str, b: str) -> bool:
+    return a == b or (os.path.exists(a) and os.path.exists(b) and os.path.samefile(a, b))
+
+
+def _by_input(option: str, given: list[tuple[str, _Value]], names: list[str]) -> dict[str, _Value]:
+    values: dict[str, _Value] = {}
+    for file, value in given:
+        meant = ([name for name in names if _same_file(name, file)]
+                 or [name for name in names if os.path.basename(name) == file])
+        if not meant:
+            raise TraceError(f"{option}: {file} is not one of the inputs")
+        values.update(dict.fromkeys(meant, value))
+    return values
+
+
+def check(args: argparse.Namespace, names: list[str], output: str | None) -> Wishes:
+    """Find the mistakes that can be found before any input is read."""
+    if names.count(STDIN) > 1:
+        raise TraceError("standard input can be read only once")
+    if output and output != STDIN and any(_same_file(output, name) for name in names):
+        raise TraceError(f"{output} is an input; writing to it would destroy it")
+    if args.since is not None and args.until is not None and args.since > args.until:
+        raise TraceError("--since is later than --until")
+    for send, receive in args.sync:
+        if not 0 < send.groups == receive.groups:
+            raise TraceError("--sync: both patterns must capture the key, in as many groups, as "
+                             r"in 'sent id (\d+)' 'received id (\d+)'")
+    return Wishes(_by_input("--clock", args.clock, names),
+                  _by_input("--offset", args.offset, names),
+                  [(send, receive) for send, receive in args.sync], args.cpu_khz * 1000)
+
+
+def load(args: argparse.Namespace, names: list[str], wishes: Wishes, inputs: Inputs) -> Timeline:
+    # Reading the module's trace empties it, so it waits until the others have proved readable.
+    found = {name: inputs.read(name) for name in sorted(dict.fromkeys(names), key=PROC.__eq__)}
+    traces = []
+    for name in names:
+        if not any(trace.size for trace in found[name]):
+            note(f"{name}: the trace has no events")
+        # An empty timetrace can still lend its clock lines.
+        traces += [trace for trace in found[name] if trace.size or trace.hz]
+    return Timeline(align(traces or [Trace(names[0], hz=NS)], wishes),
+                    Selection(args.since, args.until, args.cpu, args.grep, args.exclude))
+
+
+def open_output(path: str | None) -> TextIO:
+    to_file = path is not None and path != STDIN
+    return open(path if path and to_file else sys.stdout.fileno(), "w", encoding="utf-8",
+                errors="backslashreplace", newline="\n", closefd=to_file)

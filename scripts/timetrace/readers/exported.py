@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-2.0
+"""ttmerge's own CSV and JSON.  Both carry the ticks, so reading them back loses nothing."""
+from __future__ import annotations
+
+import csv
+import json
+import re
+from collections.abc import Iterator
+
+from ..model import NO_CPU, Event, Trace, TraceError, batched
+from ..textfile import MAX_LINE, Skipped, TextFile
+from .native import parse_header, report_loss
+
+_CSV_HEADER = re.compile(r'\s*"?time_us"?([,;\t])\s*"?delta_us\b')
+SIGNATURE = re.compile(rf'{_CSV_HEADER.pattern}|.*?"timetrace_header"\s*:')
+
+
+def _read_json(file: TextFile) -> Trace:
+    trace = Trace(file.name)
+    try:
+        document = json.loads("".join(chunk for _, chunk in file.chunks()))
+        for line in document["otherData"]["timetrace_header"]:
+            parse_header(trace, line)
+        trace.hold([(int(item["args"]["ticks"]), int(item["args"].get("cpu", NO_CPU)),
+                     item["name"].replace("\n", "\\x0a"))
+                    for item in document["traceEvents"] if item["ph"] == "i"])
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise TraceError(f"{file.name}: JSON that is cut off, or not as ttmerge wrote it: "
+                         f"{error}") from error
+    report_loss(file.name, trace.counts)
+    return trace
+
+
+def _rows(file: TextFile, trace: Trace, skipped: Skipped, quiet: bool) -> Iterator[Event]:
+    columns: list[str] = []
+    delimiter = ","
+    for number, line in file.lines(quiet):
+        if header := _CSV_HEADER.match(line):
+            delimiter = header[1]
+        # An event is one line, so a stray quote must not swallow the lines after it.
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+        row = dict(zip(columns, cells))
+        if header:
+            columns = [cell.strip() for cell in cells]
+        elif row.keys() >= {"ticks", "hz", "cpu", "message"} and row["ticks"]:
+            try:
+                trace.hz = abs(int(row["hz"]))
+                yield (int(row["ticks"]), int(row["cpu"] or NO_CPU),
+                       row["message"].removeprefix("'"))
+            except ValueError as error:
+                raise TraceError(f"{file.name}: line {number}: ticks, hz and cpu must be whole "
+                                 f"numbers; did a spreadsheet reformat them? ({error})") from error
+        elif any(cells):
+            skipped.add(number, line)
+
+
+def read(file: TextFile) -> list[Trace]:
+    if next(file.lines(quiet=True))[1].lstrip().startswith("{"):
+        return [_read_json(file)]
+    csv.field_size_limit(2 * MAX_LINE)
+    trace = Trace(file.name)
+    with Skipped(file) as skipped:
+        for batch in batched(_rows(file, trace, skipped, quiet=False)):
+            trace.measure([event[0] for event in batch])
+    trace.read = lambda: batched(_rows(file, trace, Skipped(file), quiet=True))
+    return [trace]

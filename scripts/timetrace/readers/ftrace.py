@@ -1,0 +1,100 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The text of tracefs's trace and trace_pipe, and of trace-cmd report."""
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from ..model import NO_CPU, Batch, Event, Trace, TraceError, batched
+from ..textfile import Skipped, TextFile
+from .foreign import Losses, Sample, message, use_clock
+
+MAGIC = (b"\x17\x08Dtracing",)
+
+_FLAGS = r"[A-Za-z.][\w.]{3,5}"
+_EVENT = re.compile(
+    r"(?:(?P<instance>[^\s:]+):\s)?\s*(?P<comm>\S.{0,63}?)-(?P<pid>\d+)\s+(?:\(\s*[-\d]+\)\s+)?"
+    # trace-cmd leaves no space before a long time stamp.  The latency format has no brackets.
+    rf"(?:\[(?P<cpu>\d{{1,9}})\]\s*(?:{_FLAGS}\s+)?|(?P<bare_cpu>\d{{1,9}}){_FLAGS}\s*)"
+    r"(?P<stamp>\d{1,20}(?:\.\d{1,9})?):\s*(?P<name>\S+:(?=\s))?\s*(?P<text>.*)")
+SIGNATURE = re.compile(rf"# tracer: |cpus=\d+\s*$|{_EVENT.pattern}")
+_FRAME = re.compile(r"\s*=> (.*)")
+_LOST = re.compile(r"(?:\S+:\s)?\s*CPU:(\d{1,9}) \[(?:LOST )?(?:(\d{1,20}) )?EVENTS(?: DROPPED)?\]")
+_ENTRIES = re.compile(r"# entries-in-buffer/entries-written: (\d{1,20})/(\d{1,20})")
+_PREAMBLE = re.compile(r"\s*(?:#|cpus=\d+\s*$|version = \d+\s*$|CPU \d+ is empty)")
+
+# In the output of trace-cmd dump.  Version 6 files give one clock, in brackets among the rest.
+_BUFFER_CLOCK = re.compile(r'\[buffer "(.*)", "(.*)" clock')
+_ONLY_CLOCK = re.compile(r"^[\w -]*\[([a-z][\w-]*)\][\w -]*$", re.M)
+_UNAME = re.compile(r"^Linux (\S+) (\S+) (\S+)$", re.M)
+_CLOCK_KEYS = {"local": "sched_clock", "global": "local_clock", "perf": "local_clock",
+               "x86-tsc": "ticks", "ppc-tb": "ticks", "tsc2nsec": "ticks"}
+
+# Instances can have different clocks, so events are told apart by the name of theirs ("" when
+# unknown) and by whether their stamps are in seconds.
+_Clock = tuple[str, bool]
+
+
+def report_command(path: str) -> list[str]:
+    return ["trace-cmd", "report", "-t", "--raw-ts", "-i", path]
+
+
+def dump_command(path: str) -> list[str]:
+    return ["trace-cmd", "dump", "--summary", "--options", "--clock", "-i", path]
+
+
+def _parse(file: TextFile, clocks: dict[str, str], skipped: Skipped, losses: Losses,
+           quiet: bool) -> Iterator[tuple[_Clock, Event]]:
+    sample, clock = None, ("", False)
+    for number, line in file.lines(quiet):
+        if match := _EVENT.match(line):
+            if sample:
+                yield clock, sample.event()
+            instance, name, text = match["instance"] or "", match["name"], match["text"]
+            text = message(match["comm"], match["pid"], f"{name} {text}" if name else text)
+            sample = Sample(match["stamp"], int(match["cpu"] or match["bare_cpu"]),
+                            f"{instance}: {text}" if instance else text)
+            clock = clocks.get(instance, clocks.get("", "")), "." in sample.stamp
+        elif sample and (frame := _FRAME.match(line)):
+            sample.frames.append(frame[1].strip())
+        elif lost := _LOST.match(line):
+            losses.add(int(lost[1]), lost[2])
+        elif entries := _ENTRIES.match(line):
+            if (overwritten := int(entries[2]) - int(entries[1])) > 0:
+                losses.add(NO_CPU, str(overwritten))
+        elif line.startswith("# tracer: function_graph"):
+            raise TraceError(f"{file.name}: tracefs's function_graph layout cannot be read; "
+                             "save the buffer with trace-cmd extract instead")
+        elif not _PREAMBLE.match(line):
+            skipped.add(number, line)
+    if sample:
+        yield clock, sample.event()
+
+
+def _events(file: TextFile, clocks: dict[str, str], wanted: _Clock) -> Iterator[Batch]:
+    parsed = _parse(file, clocks, Skipped(file), Losses(), quiet=True)
+    return batched(event for clock, event in parsed if clock == wanted)
+
+
+def read(file: TextFile, dump: str = "") -> list[Trace]:
+    """`dump` is the output of dump_command(), where the text was made from a trace.dat."""
+    clocks = dict(_BUFFER_CLOCK.findall(dump))
+    if not clocks and (only := _ONLY_CLOCK.search(dump)):
+        clocks[""] = only[1]
+    traces: dict[_Clock, Trace] = {}
+    losses = Losses()
+    with Skipped(file) as skipped:
+        for clock, event in _parse(file, clocks, skipped, losses, quiet=False):
+            if clock not in traces:
+                traces[clock] = Trace(file.name, "ftrace", partial(_events, file, clocks, clock))
+            traces[clock].measure([event[0]])
+    losses.report(file.name)
+    for (name, in_seconds), trace in traces.items():
+        if name:
+            use_clock(trace, _CLOCK_KEYS.get(name, name))
+        else:
+            trace.clock, trace.clock_assumed = "sched_clock" if in_seconds else "ticks", True
+        if uname := _UNAME.search(dump):
+            trace.info = {"host": uname[1], "arch": uname[3], "kernel": uname[2]}
+    return list(traces.values())

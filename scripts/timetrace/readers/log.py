@@ -1,0 +1,119 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Dumps in a kernel log, ours or Homa's, whatever dmesg, the journal or a console puts in front.
+
+A dump is small, may be newest first and may repeat another, so its events are kept in memory.
+"""
+from __future__ import annotations
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+from ..clocks import same_boot
+from ..console import note, plural
+from ..model import Batch, Trace, TraceError
+from ..textfile import Skipped, TextFile
+from .native import RATE, parse_event, parse_header, report_loss
+
+_OURS = re.compile(r"timetrace: (dump (?:begins|ends):.*|cpu_khz:.*|#.*|\d+ \[C.*)")
+_HOMAS = re.compile(r"(?:^|(?<=[]\s;>]))(Dumping timetrace on core.*|cpu_khz: \d+.*|"
+                    r"Finished dumping \d+ timetrace events.*|\d+ \[C\d+\](?: .*)?$)")
+SIGNATURE = re.compile(f".*?(?:{_OURS.pattern}|{_HOMAS.pattern})")
+
+_BEGIN = re.compile(r"dump begins:|Dumping timetrace")
+_END = re.compile(r"(?:dump ends: events=|Finished dumping )(\d{1,20})")
+_BOOT = re.compile(r"\bLinux version \d|^-- (?:Boot [0-9a-f]+|Reboot) --")
+
+
+@dataclass
+class _Dump:
+    trace: Trace
+    line: int
+    ours: bool
+    begun: bool
+    events: Batch = field(default_factory=list)
+    promised: int | None = None     # by its end line
+
+
+def _find_dumps(file: TextFile) -> list[_Dump]:
+    dumps: list[_Dump] = []
+    unfinished: dict[bool, _Dump] = {}
+    boot = 0
+    with Skipped(file) as skipped:
+        for number, line in file.lines():
+            ours = _OURS.search(line)
+            match = ours or _HOMAS.search(line)
+            if not match:
+                if _BOOT.search(line):
+                    boot += 1
+                    unfinished.clear()
+                continue
+            if line.startswith("{"):
+                raise TraceError(f"{file.name}: this log is JSON; use journalctl -k, without -o")
+            text, dump = match[1], unfinished.get(bool(ours))
+            begins = bool(_BEGIN.match(text))
+            if not dump or begins or (RATE.match(text) and dump.events):
+                dump = _Dump(Trace(file.name, boot=boot), number, bool(ours), begins)
+                dumps.append(dump)
+                unfinished[dump.ours] = dump
+            if event := parse_event(text):
+                dump.events.append(event)
+            elif end := _END.match(text):
+                unfinished.pop(dump.ours).promised = int(end[1])
+            elif not begins and not parse_header(dump.trace, text):
+                skipped.add(number, line)
+    # Another message can look like a piece of Homa's dump, which has no prefix of its own.
+    if any(dump.ours for dump in dumps):
+        return [dump for dump in dumps if dump.ours or dump.trace.hz or dump.promised]
+    return dumps
+
+
+def _report(dump: _Dump, name: str) -> None:
+    promised = dump.trace.counts.get("shown") if dump.promised is None else dump.promised
+    faults = [fault for fault, found in (
+        ("its beginning is missing", not dump.begun),
+        ("it has no end line", dump.promised is None),
+        (f"it should have {plural(promised or 0, 'event')}",
+         promised not in (None, len(dump.events)))) if found]
+    if faults:
+        note(f"{name} is cut off: {'; '.join(faults)}; {plural(len(dump.events), 'event')} found")
+    report_loss(name, dump.trace.counts)
+
+
+def _join(dumps: list[_Dump]) -> Trace:
+    """One trace from the dumps of one boot.  An event that several of them show counts once."""
+    trace = max(reversed(dumps), key=lambda dump: dump.trace.hz > 0).trace
+    trace.readings = [reading for dump in dumps for reading in dump.trace.readings]
+    events: Batch = []
+    for dump in dumps:
+        # Two events of one dump can be equal, on a slow counter, and are still two events.
+        known = Counter(events)
+        for event in dump.events if dump.ours else reversed(dump.events):
+            known[event] -= 1
+            if known[event] < 0:
+                events.append(event)
+    if repeated := sum(len(dump.events) for dump in dumps) - len(events):
+        note(f"{trace.path}: {len(dumps)} dumps overlap; "
+             f"{plural(repeated, 'repeated event')} shown once")
+    if len(dumps) > 1:
+        trace.counts = {}       # each dump's are about another stretch of time
+    trace.hold(events)
+    return trace
+
+
+def read(file: TextFile, only: int | None = None) -> list[Trace]:
+    """`only` picks one dump, counting from 1, or back from -1."""
+    dumps = list(enumerate(_find_dumps(file), 1))
+    if only is not None:
+        if not 0 < abs(only) <= len(dumps):
+            raise TraceError(f"{file.name}: --dump {only}: the log has "
+                             f"{plural(len(dumps), 'dump')}")
+        dumps = [dumps[only - 1 if only > 0 else only]]
+    boots: list[list[_Dump]] = []
+    for index, dump in dumps:
+        _report(dump, f"{file.name}: dump {index} (line {dump.line})")
+        if boots and all(same_boot(other.trace, dump.trace) for other in boots[-1][-2:]):
+            boots[-1].append(dump)
+        else:
+            boots.append([dump])
+    return [_join(boot) for boot in boots]

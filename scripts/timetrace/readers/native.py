@@ -1,0 +1,131 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Trace format version 1, and Homa's /proc/timetrace, which is the same without "#" lines."""
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+
+from ..clocks import same_boot
+from ..console import note, plural
+from ..model import Batch, Event, Trace, TraceError
+from ..textfile import Skipped, TextFile, numbered
+
+SIGNATURE = re.compile(r"\s*(cpu_khz:\s*\d+\s*$|# timetrace: version=|-?\d+\s+\[C\d+\])")
+
+# A chunk of nothing but well-formed events is parsed in one call; any other, line by line.
+_ALL_TIMES = re.compile(r"^(-?[0-9]{1,20}) \[C[0-9]{1,9}\] .*\n", re.M)
+_ALL_EVENTS = re.compile(r"^(-?[0-9]{1,20}) \[C([0-9]{1,9})\] (.*)\n", re.M)
+_EVENT = re.compile(r"\s*(-?\d{1,20})\s+\[C(\d{1,9})\](?:\s(.*))?$")
+RATE = re.compile(r"\W*cpu_khz:\s*(\d{1,12})\s*(?:$|, start:)")
+_HEADER = re.compile(r"\s*#\s*(timetrace|clock|events):(.*)")
+_INTEGER = re.compile(r"-?\d{1,20}")
+_CLOCKS = ("ticks", "mono_raw", "mono", "real", "sched_clock", "local_clock")
+LOSSES = ("overwritten", "trimmed", "dropped", "torn", "missed")
+
+
+def parse_event(line: str) -> Event | None:
+    match = _EVENT.match(line)
+    return (int(match[1]), int(match[2]), match[3] or "") if match else None
+
+
+def parse_header(trace: Trace, line: str) -> bool:
+    """Take in a line that is no event.  False if it is no header line either, or a damaged one."""
+    if rate := RATE.match(line):
+        trace.hz = trace.hz or int(rate[1]) * 1000
+        return True
+    header = _HEADER.match(line)
+    if not header:
+        return line.lstrip().startswith("#")
+    fields = dict(word.split("=", 1) for word in header[2].split() if "=" in word)
+    numbers = {key: int(value) for key, value in fields.items() if _INTEGER.fullmatch(value)}
+    if any(key in fields and key not in numbers for key in (*_CLOCKS, *LOSSES, "shown", "hz")):
+        return False
+    if header[1] == "timetrace":
+        if fields.get("version", "1") != "1":
+            raise TraceError(f"{trace.path}: trace format version {fields['version']} is not "
+                             "known to this program, which reads version 1")
+        trace.info.update(fields)
+        trace.hz = max(numbers.get("hz", 0), 0) or trace.hz
+    elif header[1] == "events":
+        trace.counts.update(numbers)
+    elif "ticks" in numbers:
+        trace.readings.append(numbers)
+    else:
+        return False
+    return True
+
+
+def report_loss(name: str, counts: dict[str, int]) -> None:
+    if lost := [f"{key}={counts[key]}" for key in LOSSES if counts.get(key)]:
+        note(f"{name}: events were lost: {' '.join(lost)}")
+
+
+def _events(file: TextFile, start: int, end: int) -> Iterator[Batch]:
+    """The events from line `start` up to line `end`."""
+    for number, chunk in file.chunks(quiet=True):
+        lines = chunk.count("\n")
+        if number >= end:
+            return
+        if number + lines <= start:
+            continue
+        found = _ALL_EVENTS.findall(chunk)
+        if len(found) == lines and start <= number and number + lines <= end:
+            yield [(int(ticks), int(cpu), text) for ticks, cpu, text in found]
+        elif batch := [event for n, line in numbered(number, chunk)
+                       if start <= n < end and (event := parse_event(line))]:
+            yield batch
+
+
+def _sections(file: TextFile) -> Iterator[tuple[Trace, int]]:
+    """Each of the traces that were appended to a file, with the line before which it ends."""
+    trace, end = Trace(file.name), 1
+    with Skipped(file) as skipped:
+        for number, chunk in file.chunks():
+            times = _ALL_TIMES.findall(chunk)
+            end = number + chunk.count("\n")
+            if number + len(times) == end:
+                trace.measure(list(map(int, times)))
+                continue
+            for n, line in numbered(number, chunk):
+                if RATE.match(line) and trace.hz and (trace.size or trace.counts):
+                    yield trace, n
+                    trace = Trace(file.name)
+                if event := parse_event(line):
+                    trace.measure([event[0]])
+                elif not parse_header(trace, line):
+                    skipped.add(n, line)
+    yield trace, end
+
+
+def _append(trace: Trace, more: Trace) -> None:
+    size = trace.size + more.size
+    if more.size:
+        trace.measure([more.first, more.last])
+    trace.size, trace.ordered = size, trace.ordered and more.ordered
+    trace.hz = trace.hz or more.hz
+    trace.readings += more.readings
+    counts = Counter(trace.counts)
+    counts.update(more.counts)
+    trace.counts = dict(counts)
+
+
+def read(file: TextFile) -> list[Trace]:
+    traces: list[Trace] = []
+    start = previous_end = 1
+    for section, end in _sections(file):
+        shown = section.counts.get("shown", section.size)
+        if shown != section.size:
+            note(f"{file.name}: {'cut off' if shown > section.size else 'changed'}: the header "
+                 f"promises {plural(shown, 'event')}, and the file has {section.size}")
+        if traces and same_boot(traces[-1], section):
+            _append(traces[-1], section)
+        else:
+            traces.append(section)
+            start = previous_end
+        traces[-1].read = partial(_events, file, start, end)
+        previous_end = end
+    for trace in traces:
+        report_loss(file.name, trace.counts)
+    return traces

@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A report as one HTML page that loads nothing and runs nothing."""
+from __future__ import annotations
+
+from base64 import b64encode
+from html import escape
+
+from .document import Bars, Block, Heading, Histogram, Table
+from .plots import as_svg
+
+_PAGE = """<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+      content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<title>%(title)s</title>
+<style>
+body { font: 15px/1.45 system-ui, sans-serif; color: #1b1f24; background: #fff;
+       max-width: 70rem; margin: 1.5rem auto; padding: 0 1rem; overflow-wrap: anywhere; }
+h1 { font-size: 1.5rem; margin: 0 0 .6rem; }
+h2 { font-size: 1.1rem; margin: 1.4rem 0 .4rem; }
+p { margin: .4rem 0; }
+p.note { border-left: 3px solid #d55e00; background: #fdf3ec; padding: .3rem .7rem;
+         white-space: pre-wrap; }
+div { overflow-x: auto; }
+table { border-collapse: collapse; width: 100%%; font-size: 13.5px;
+        font-variant-numeric: tabular-nums; }
+th, td { padding: .2rem .55rem; text-align: right; white-space: nowrap; vertical-align: top; }
+th { border-bottom: 1px solid #8c959f; }
+tbody tr:nth-child(even) { background: #f4f6f8; }
+th:last-child, td:last-child { text-align: left; width: 100%%; min-width: 16rem; }
+td:last-child { font-family: ui-monospace, monospace; font-size: 13px; white-space: pre-wrap; }
+img { display: block; max-width: 100%%; margin: .6rem 0; }
+</style>
+</head>
+<body>
+<h1>%(title)s</h1>
+%(body)s
+</body>
+</html>
+"""
+
+
+def _row(tag: str, cells: list[str]) -> str:
+    return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>\n"
+
+
+def _element(block: Block) -> str:
+    if isinstance(block, str):
+        return f"<p>{escape(block)}</p>"
+    if isinstance(block, Heading):
+        return f"<h2>{escape(block.text)}</h2>"
+    if isinstance(block, Table):
+        return (f"<div><table>\n<thead>{_row('th', block.columns)}</thead>\n<tbody>\n"
+                + "".join(_row("td", row) for row in block.rows) + "</tbody></table></div>")
+    if isinstance(block, Bars) and not block.bars:
+        return ""
+    what = ("Histogram of " + " and ".join(block.series) if isinstance(block, Histogram)
+            else f"Bar chart of {block.unit}" if isinstance(block, Bars) else "Latency over time")
+    svg = b64encode(as_svg(block)).decode()
+    return f'<img alt="{escape(what)}" src="data:image/svg+xml;base64,{svg}">'
+
+
+def as_html(title: str, notes: list[str], blocks: list[Block]) -> str:
+    body = [*(f'<p class="note">{escape(note)}</p>' for note in notes), *map(_element, blocks)]
+    return _PAGE % {"title": escape(title), "body": "\n".join(body)}

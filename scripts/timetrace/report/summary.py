@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0
+"""For each kind of message, how often it occurs and how long after the event before."""
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from ..console import plural
+from ..model import Event
+from .document import Bars, Block, Heading, Histogram, Table, us
+from .kinds import measure
+from .stats import SPREAD, Values, spread
+
+
+def figures(values: Values) -> list[str]:
+    return [us(figure) for figure in spread(values)] if values else ["-"] * len(SPREAD)
+
+
+def summarise(events: Iterable[Event], hz: int, per_cpu: bool) -> list[Block]:
+    found = measure(events, hz, per_cpu)
+    kinds = sorted(found.counts, key=lambda kind: -found.counts[kind])
+    totals = sorted(((kind, sum(gaps) / 1000) for kind, gaps in found.gaps.items()),
+                    key=lambda bar: -bar[1])
+    blocks: list[Block] = [
+        f"{plural(sum(found.counts.values()), 'event')} of {plural(len(kinds), 'kind')}.",
+        Heading(f"Time since the event before{' on the same CPU' * per_cpu}, in us"),
+        Table(["count", *SPREAD, "message"],
+              [[str(found.counts[kind]), *figures(found.gaps[kind]), kind] for kind in kinds]),
+        Bars("total time since the event before (us)", totals)]
+    if found.timed:
+        blocks += [Heading("Durations that the events give, in us"),
+                   Table(["count", *SPREAD, "what"], [[str(len(values)), *figures(values), name]
+                                                      for name, values in found.timed.items()])]
+        if len(found.timed) <= 2:
+            blocks.append(Histogram(dict(found.timed)))
+    return blocks

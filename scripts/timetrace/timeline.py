@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The aligned traces as one stream of events in time order."""
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from operator import itemgetter
+
+from .align import Host
+from .console import Progress
+from .model import NS, Batch, divide
+
+
+def merge(streams: Iterable[Iterator[Batch]]) -> Iterator[Batch]:
+    """Merge sorted streams, holding one batch of each.  Ties keep the order of the streams."""
+    heads = [(batch, stream) for stream in streams if (batch := next(stream, None))]
+    while len(heads) > 1:
+        # Nothing still unread can come before the end of the batch that ends first.
+        limit, ending = min((batch[-1][0], index) for index, (batch, _) in enumerate(heads))
+        merged: Batch = []
+        for index, (batch, _) in enumerate(heads):
+            cut = bisect_left(batch, (limit + (index <= ending),))
+            merged += batch[:cut]
+            del batch[:cut]
+        merged.sort(key=itemgetter(0))
+        yield merged
+        batch, stream = heads[ending]
+        batch += next(stream, ())
+        if not batch:
+            del heads[ending]
+    for batch, stream in heads:
+        yield batch
+        yield from stream
+
+
+@dataclass
+class Selection:
+    """Which events to keep.  Times are ns after the first event of all."""
+
+    since: int | None = None
+    until: int | None = None
+    cpus: set[int] | None = None
+    grep: list[re.Pattern[str]] = field(default_factory=list)
+    exclude: list[re.Pattern[str]] = field(default_factory=list)
+
+
+class Timeline:
+    def __init__(self, hosts: list[Host], selection: Selection) -> None:
+        self.hosts, self.selection = hosts, selection
+        self.hz = hosts[0].hz
+        self.sources = [source for host in hosts for source in host.sources]
+        self.size = sum(source.trace.size for source in self.sources)
+        self.first = min((s.span()[0] for s in self.sources if s.trace.size), default=0)
+
+    def _ticks(self, ns: int) -> int:
+        return self.first + divide(ns * self.hz, NS)
+
+    def _select(self, batch: Batch) -> Batch:
+        wanted = self.selection
+        if wanted.since is not None:
+            batch = batch[bisect_left(batch, (self._ticks(wanted.since),)):]
+        if wanted.until is not None:
+            batch = batch[:bisect_left(batch, (self._ticks(wanted.until) + 1,))]
+        if wanted.cpus is not None:
+            batch = [event for event in batch if event[1] in wanted.cpus]
+        if wanted.grep:
+            batch = [event for event in batch if any(p.search(event[2]) for p in wanted.grep)]
+        for pattern in wanted.exclude:
+            batch = [event for event in batch if not pattern.search(event[2])]
+        return batch
+
+    def batches(self, quiet: bool = False) -> Iterator[Batch]:
+        """The selected events, in batches that are never empty."""
+        until, done = self.selection.until, 0
+        with Progress("merging", self.size) as progress:
+            for batch in merge(source.batches() for source in self.sources):
+                if until is not None and batch[0][0] > self._ticks(until):
+                    return
+                done += len(batch)
+                if not quiet:
+                    progress.show(done)
+                if selected := self._select(batch):
+                    yield selected

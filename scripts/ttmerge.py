@@ -1,0 +1,52 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0
+"""Merge timetrace, ftrace and perf traces into one timeline.
+
+An input is recognised by its content: a timetrace (ours or Homa's), a kernel
+log with a dump in it, ttmerge's own output, tracefs's trace, the text of
+trace-cmd report or perf script, a trace.dat or a perf.data.
+"""
+import argparse
+import sys
+
+from timetrace import __version__, console, options
+from timetrace.inputs import PROC, Inputs, default_input
+from timetrace.writers import WRITERS
+
+EXAMPLES = r"""examples:
+  ttmerge run.tt perf.data trace.dat
+  dmesg | ttmerge - --grep 'timeout|reset'
+  ttmerge a.tt b.tt --sync 'sent id (\d+)' 'received id (\d+)' --format json -o run.json
+"""
+
+
+def merge() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, epilog=EXAMPLES,
+                                     formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("files", metavar="FILE", nargs="*",
+                        help=f"a trace, or - for standard input (default: {PROC}, which "
+                        "reading empties)")
+    parser.add_argument("-f", "--format", choices=WRITERS, default="text",
+                        help="text (the default) is in microseconds, raw is in ticks, and json "
+                        "is for Perfetto")
+    parser.add_argument("-o", "--output", metavar="FILE", help="write here, not to standard output")
+    parser.add_argument("--version", action="version", version=f"ttmerge {__version__}")
+    options.add_to(parser)
+    args = parser.parse_intermixed_args()
+
+    names = args.files or [default_input()]
+    wishes = options.check(args, names, args.output)
+    with Inputs(args.dump) as inputs:
+        timeline = options.load(args, names, wishes, inputs)
+        with options.open_output(args.output) as output:
+            # Progress would be drawn over the events, or over the pager that shows them.
+            batches = timeline.batches(quiet=not output.seekable() or output.isatty())
+            output.writelines(WRITERS[args.format](timeline, batches))
+
+
+def main() -> int:
+    return console.run(merge)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

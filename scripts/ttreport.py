@@ -1,0 +1,171 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0
+"""Statistics from traces, as text or as one HTML page.  It reads whatever ttmerge reads."""
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Iterator
+from importlib.util import find_spec
+from itertools import chain
+from typing import TYPE_CHECKING
+
+from timetrace import __version__, console, options
+from timetrace.inputs import PROC, Inputs, default_input
+from timetrace.model import Event, TraceError
+from timetrace.timeline import Timeline
+
+# The analyses are imported where they are used, so that --help works without numpy.
+if TYPE_CHECKING:
+    from timetrace.report.document import Block
+
+Parser = argparse.ArgumentParser
+
+
+def events(timeline: Timeline) -> Iterator[Event]:
+    batches = timeline.batches()
+    first = next(batches, None)
+    if not first:
+        raise TraceError("no event is left to report on" if timeline.size
+                         else "there are no events to report on")
+    return chain(first, chain.from_iterable(batches))
+
+
+def summary(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
+    from timetrace.report.summary import summarise
+    return summarise(events(timeline), timeline.hz, args.per_cpu)
+
+
+def intervals(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
+    from timetrace.report.intervals import Matching, report
+    found = Matching(list(events(timeline)), timeline.hz, args.between, args.by)
+    return report(found, timeline.first, args.slowest)
+
+
+def spans(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
+    from timetrace.report.spans import report
+    return report(events(timeline), timeline.hz, timeline.first, args.focus, args.depth)
+
+
+def compare(args: argparse.Namespace, *sides: Timeline) -> list[Block]:
+    from timetrace.report.compare import report
+    from timetrace.report.intervals import Matching
+    from timetrace.report.kinds import Measures, measure
+    short = [os.path.basename(name) for name in args.files]
+    labels = args.labels or (short if short[0] != short[1] else args.files)
+    measures = []
+    for name, timeline in zip(args.files, sides):
+        try:
+            if args.between:
+                found = Matching(list(events(timeline)), timeline.hz, args.between, args.by)
+                console.note(f"{name}: {found.account()}")
+                measures.append(Measures(timed={"Latency": found.latencies()}))
+            else:
+                measures.append(measure(events(timeline), timeline.hz, args.per_cpu))
+        except TraceError as error:
+            raise TraceError(f"{name}: {error}") from error
+    return report(measures[0], measures[1], labels)
+
+
+def count(text: str) -> int:
+    return 0 if text == "0" else options.positive(text)
+
+
+def make_parsers() -> tuple[Parser, dict[str, Parser]]:
+    top = Parser(description=__doc__, epilog="Each report has its own --help.")
+    top.add_argument("--version", action="version", version=f"ttreport {__version__}")
+    reports = top.add_subparsers(metavar="REPORT", required=True)
+    verbs = {}
+    for function, purpose in (
+            (summary, "for each kind of message, its count and the time since the event before"),
+            (intervals, "the latency from one message to another"),
+            (spans, "the call tree from return probes, with total and self time"),
+            (compare, "two traces side by side, with ratios and their confidence intervals")):
+        name = function.__name__
+        verbs[name] = reports.add_parser(name, help=purpose, description=f"Show {purpose}.")
+        verbs[name].set_defaults(analyse=function, between=None, by=None)
+
+    add = verbs["intervals"].add_argument
+    add("begin", metavar="FROM", type=options.pattern, help="a pattern for the first message")
+    add("finish", metavar="TO", type=options.pattern, help="a pattern for the last")
+    add("--slowest", metavar="N", type=count, default=3,
+        help="show the events of this many (default: 3)")
+    add = verbs["spans"].add_argument
+    add("--focus", metavar="GLOB", action="append", default=[],
+        help="show all other code as single external calls, with its callbacks into these")
+    add("--depth", metavar="N", type=options.positive, help="show this many levels of the tree")
+    add = verbs["compare"].add_argument
+    add("a", metavar="A", help="a trace; each ratio is A's median over B's")
+    add("b", metavar="B", help="the other trace")
+    add("--labels", metavar=("A", "B"), nargs=2, help="what to call them")
+    add("--between", metavar=("FROM", "TO"), nargs=2, type=options.pattern,
+        help="compare the latency between two patterns")
+
+    for name, parser in verbs.items():
+        add = parser.add_argument
+        if name != "compare":
+            add("files", metavar="FILE", nargs="*", default=[],
+                help=f"a trace, or - for standard input (default: {PROC}, which reading empties)")
+        if name in ("intervals", "compare"):
+            add("--by", choices=("key", "pid", "cpu", "any"),
+                help="what both ends must share (default: the key that both patterns capture, "
+                "else the pid if every match has one, else the CPU)")
+        if name in ("summary", "compare"):
+            add("--per-cpu", action="store_true",
+                help="measure from the event before on the same CPU")
+        add("--html", metavar="FILE", help="write one self-contained page with plots, not text")
+        add("--title", metavar="TEXT", help="the page's title")
+        add("--note", metavar="TEXT", action="append", default=[],
+            help="a paragraph to put at the top, such as how the trace was made")
+        options.add_to(parser)
+    return top, verbs
+
+
+def parse_arguments() -> argparse.Namespace:
+    top, verbs = make_parsers()
+    # Options may stand among the files, which argparse allows only without subparsers.
+    parser = verbs.get(sys.argv[1]) if sys.argv[1:] else None
+    if not parser:
+        return top.parse_args()
+    args = parser.parse_intermixed_args(sys.argv[2:])
+    if args.analyse is intervals:
+        args.between = args.begin, args.finish
+    if args.analyse is compare:
+        args.files = [args.a, args.b]
+    if args.between:
+        first, second = (pattern.groups for pattern in args.between)
+        if (args.by == "key" or (not args.by and first and second)) and not 0 < first == second:
+            parser.error("to match by key, both patterns must capture it, in as many groups")
+    return args
+
+
+def report() -> None:
+    args = parse_arguments()
+    for module in ("numpy", "matplotlib") if args.html else ("numpy",):
+        if not find_spec(module):
+            raise TraceError(f"{sys.executable} has no {module}: install python3-{module}, "
+                             f"or pip install {module}")
+    names = args.files or [default_input()]
+    wishes = options.check(args, names, args.html)
+    with Inputs(args.dump) as inputs:
+        groups = [[name] for name in names] if args.analyse is compare else [names]
+        timelines = [options.load(args, group, wishes, inputs) for group in groups]
+        blocks = [*args.note, *args.analyse(args, *timelines)]
+        if args.html:
+            from timetrace.report.page import as_html
+            title = args.title or f"ttreport {args.analyse.__name__}: {', '.join(names)}"
+            text = as_html(title, console.notes, blocks)
+        else:
+            from timetrace.report.document import as_text
+            text = as_text(blocks)
+        with options.open_output(args.html) as output:
+            output.write(text)
+
+
+def main() -> int:
+    return console.run(report)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
