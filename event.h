@@ -12,7 +12,7 @@
 /* What the words behind the time mean. */
 enum tt_type {
 	TT_TYPE_TEXT = 1,	/* text, which is not a format */
-	TT_TYPE_COPY,		/* a tt_layout, four arguments and their format */
+	TT_TYPE_COPY,		/* a tt_copy, then the text of its format */
 	TT_TYPE_PROBE,		/* a probe hit, which tt_probe_format() knows */
 	TT_TYPE_CATALOG,	/* from here on: arguments for a catalogued format */
 };
@@ -23,12 +23,20 @@ enum tt_type {
 #define TT_ID_TYPE_SHIFT	11
 #define TT_ID(type, nwords)	((type) << TT_ID_TYPE_SHIFT | (nwords))
 
+/* The start of an event that carries its own format. */
+struct tt_copy {
+	u64 ticks;
+	struct tt_layout layout;
+	u64 arg[TT_MAX_ARGS];
+};
+
 /**
  * struct tt_event - an event, copied out of its slots
  * @cpu: the CPU that recorded it
  * @id: as in its first slot
  * @word: the time, then what the type says; the length in @id covers both
  * @half: the same, as in &struct tt_slot
+ * @copy: the same, for %TT_TYPE_COPY
  */
 struct tt_event {
 	unsigned int cpu;
@@ -36,6 +44,7 @@ struct tt_event {
 	union {
 		u64 word[TT_MAX_WORDS];
 		u32 half[2 * TT_MAX_WORDS];
+		struct tt_copy copy;
 	};
 };
 
@@ -52,6 +61,12 @@ static inline unsigned int tt_id_words(u32 id)
 static inline unsigned int tt_id_slots(u32 id)
 {
 	return (tt_id_words(id) + TT_SLOT_WORDS - 1) / TT_SLOT_WORDS;
+}
+
+/* The length of what tt_put_args() records. */
+static inline unsigned int tt_layout_words(struct tt_layout layout)
+{
+	return 1 + (layout.wide ? layout.nargs : (layout.nargs + 1) / 2);
 }
 
 #endif /* _TT_EVENT_H */

@@ -49,13 +49,14 @@ static __always_inline void tt_put(enum tt_type type, u64 ticks, u64 a, u64 b)
 
 void tt_write(u32 id, const u64 *words, unsigned int nwords,
 	      const char *text, unsigned int len);
-void tt_mark(const char *text);
+int tt_mark(const char *text);
 
 void tt_hold(void);
 void tt_hold_and_keep(void);
 void tt_drain(void);
-bool tt_end_read(bool finished);
+void tt_read_started(void);
+bool tt_release_unless_last(void);
+bool tt_may_empty(void);
 void tt_release(bool emptied);
-u64 tt_dropped(void);
 
 #endif /* _TT_RECORDER_H */

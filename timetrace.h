@@ -120,8 +120,9 @@ int tt_print_file(const char *path);
  * The events stay in the rings.
  *
  * Context: May sleep.
+ * Return: 0, or -ENOMEM.
  */
-void tt_get_messages(char *buf, size_t size);
+int tt_get_messages(char *buf, size_t size);
 
 #else /* TIMETRACE_DISABLE */
 
@@ -138,10 +139,11 @@ static inline void tt_unfreeze(void) { }
 static inline int tt_printk(void) { return 0; }
 static inline int tt_print_file(const char *path) { return 0; }
 
-static inline void tt_get_messages(char *buf, size_t size)
+static inline int tt_get_messages(char *buf, size_t size)
 {
 	if (size)
 		buf[0] = '\0';
+	return 0;
 }
 
 #endif /* TIMETRACE_DISABLE */
