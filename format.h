@@ -23,6 +23,11 @@ struct tt_line {
 	bool cut;
 };
 
+static __always_inline bool tt_is_control(unsigned char c)
+{
+	return c < ' ' || c == 0x7f;
+}
+
 /* Append @len bytes, with control characters as \xNN. */
 void tt_line_text(struct tt_line *line, const char *text, size_t len);
 

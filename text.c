@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A trace as text: the header, then the merged events. Every output takes its
+ * lines from here. Nothing but tt_text_alloc() allocates, and nothing sleeps
+ * but the view's own relax().
+ */
+#include <linux/ctype.h>
+#include <linux/slab.h>
+#include <linux/utsname.h>
+
+#include "text.h"
+
+#define HEADER_LINES	5
+
+/* The part of the room that a crashing CPU gets before the others have any. */
+#define OWN_SHARE	4
+
+/* A name from the user, made fit to be a value: one word of plain characters. */
+static const char *one_word(char word[__NEW_UTS_LEN + 1], const char *name)
+{
+	int i;
+
+	for (i = 0; i < __NEW_UTS_LEN && name[i]; i++)
+		word[i] = isascii(name[i]) && isgraph(name[i]) ? name[i] : '_';
+	word[i] = '\0';
+	return word;
+}
+
+static size_t clock_line(const struct tt_clocks *c, char *buf, size_t size)
+{
+	return scnprintf(buf, size,
+			 "# clock: ticks=%llu mono_raw=%llu mono=%llu real=%llu sched_clock=%llu local_clock=%llu\n",
+			 c->ticks, c->mono_raw, c->mono, c->real, c->sched_clock, c->local_clock);
+}
+
+static noinline size_t header_line(struct tt_text *text, char *buf, size_t size)
+{
+	const struct new_utsname *uts = init_utsname();
+	const struct tt_counts *n = &text->counts;
+	char host[__NEW_UTS_LEN + 1];
+
+	switch (text->header++) {
+	case 0:
+		return scnprintf(buf, size, "cpu_khz: %llu\n", (tt_clock_hz() + 500) / 1000);
+	case 1:
+		return scnprintf(buf, size,
+				 "# timetrace: version=1 host=%s arch=%s kernel=%s cpus=%u hz=%llu\n",
+				 one_word(host, uts->nodename), uts->machine, uts->release,
+				 num_present_cpus(), tt_clock_hz());
+	case 2:
+		return clock_line(&text->view->since, buf, size);
+	case 3:
+		return clock_line(&text->view->now, buf, size);
+	default:
+		return scnprintf(buf, size,
+				 "# events: shown=%llu overwritten=%llu trimmed=%llu dropped=%llu torn=%llu missed=%llu\n",
+				 n->shown, n->overwritten, n->trimmed, n->dropped, n->torn,
+				 n->missed);
+	}
+}
+
+/* In a crash, a late writer can take an event's slots after it was counted. */
+static noinline size_t last_line(struct tt_text *text, char *buf, size_t size)
+{
+	if (text->ended || text->printed == text->counts.shown)
+		return 0;
+	text->ended = true;
+	return scnprintf(buf, size, "# %llu of the events counted as shown were overwritten\n",
+			 text->counts.shown - text->printed);
+}
+
+/* The next line, with its newline, in @size bytes (at least 512); 0 at the end. */
+size_t tt_text_line(struct tt_text *text, char *buf, size_t size)
+{
+	if (unlikely(text->header < HEADER_LINES))
+		return header_line(text, buf, size);
+	if (unlikely(!tt_merge_peek(text->merge, &text->event)))
+		return last_line(text, buf, size);
+
+	if (unlikely(text->complete && text->event.word[0] >= text->complete)) {
+		text->complete = 0;
+		if (text->printed || !text->view->trim)
+			return scnprintf(buf, size, "# every CPU is complete from here\n");
+	}
+	tt_merge_step(text->merge);
+	text->printed++;
+	return tt_format_event(&text->event, buf, size);
+}
+
+/* As many whole lines as surely fit in @size bytes (at least %TT_LINE_MAX). */
+size_t tt_text_fill(struct tt_text *text, char *buf, size_t size)
+{
+	size_t used = 0, len;
+
+	do {
+		len = tt_text_line(text, buf + used, TT_LINE_MAX);
+		used += len;
+	} while (len && size - used >= TT_LINE_MAX);
+	return used;
+}
+
+static void reset(struct tt_text *text, const struct tt_view *view, bool to_end)
+{
+	text->view = view;
+	text->counts = view->counts;
+	text->complete = view->complete;
+	text->header = 0;
+	text->printed = 0;
+	text->ended = false;
+	tt_merge_rewind(text->merge, view, to_end);
+}
+
+/* Begin the whole of @view. */
+void tt_text_start(struct tt_text *text, const struct tt_view *view)
+{
+	reset(text, view, false);
+	tt_merge_aim(text->merge, false, TT_ALL_CPUS);
+}
+
+/*
+ * Step back over the events of @cpu that fit in *@left. Returns true if one did
+ * not fit, and leaves that one in text->event.
+ */
+static bool step_back(struct tt_text *text, const struct tt_room *room, int cpu,
+		      size_t *left, char *scratch)
+{
+	tt_merge_aim(text->merge, true, cpu);
+	while (tt_merge_peek(text->merge, &text->event)) {
+		size_t len = tt_format_event(&text->event, scratch, room->line_max);
+		size_t units = DIV_ROUND_UP(len, room->unit);
+
+		if (units > *left)
+			return true;
+		*left -= units;
+		text->counts.shown++;
+		tt_merge_step(text->merge);
+		text->view->relax();
+	}
+	return false;
+}
+
+/* Begin the newest events of @view that fit. @scratch has room for a line. */
+void tt_text_start_newest(struct tt_text *text, const struct tt_view *view,
+			  const struct tt_room *room, char *scratch)
+{
+	size_t left = room->total;
+
+	reset(text, view, true);
+	text->counts.shown = 0;
+
+	if (room->cpu != TT_ALL_CPUS) {
+		/* Enough for its very last event, however long, if anything is. */
+		size_t own = max(left / OWN_SHARE,
+				 min(left, DIV_ROUND_UP(room->line_max, room->unit)));
+
+		left -= own;
+		step_back(text, room, room->cpu, &own, scratch);
+		left += own;
+	}
+	if (step_back(text, room, TT_ALL_CPUS, &left, scratch))
+		text->complete = max(text->complete, text->event.word[0] + 1);
+
+	text->counts.trimmed += view->counts.shown - text->counts.shown;
+	tt_merge_aim(text->merge, false, TT_ALL_CPUS);
+}
+
+struct tt_text *tt_text_alloc(void)
+{
+	struct tt_text *text = kvzalloc(sizeof(*text), GFP_KERNEL);
+
+	if (!text)
+		return NULL;
+	text->merge = tt_merge_alloc();
+	if (!text->merge) {
+		kvfree(text);
+		return NULL;
+	}
+	return text;
+}
+
+void tt_text_free(struct tt_text *text)
+{
+	if (text)
+		tt_merge_free(text->merge);
+	kvfree(text);
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _TT_TEXT_H
+#define _TT_TEXT_H
+
+#include "format.h"
+#include "merge.h"
+
+/* Room for all the lines of a trace that are not events. */
+#define TT_TEXT_OVERHEAD	1024
+
+/**
+ * struct tt_text - a view as a stream of lines, in trace format version 1
+ * @view: the view
+ * @merge: the place in its events
+ * @counts: the view's, with the events that there is no room for as trimmed
+ * @complete: the time from which no CPU has holes, or 0 if that is not to be marked
+ * @header: how many lines of the header are out
+ * @printed: how many events are out
+ * @ended: the last line is out
+ * @event: the event at hand
+ */
+struct tt_text {
+	const struct tt_view *view;
+	struct tt_merge *merge;
+	struct tt_counts counts;
+	u64 complete;
+	unsigned int header;
+	u64 printed;
+	bool ended;
+	struct tt_event event;
+};
+
+/**
+ * struct tt_room - how many of the newest events an output can take
+ * @total: the room, in units
+ * @unit: the bytes in a unit; every line takes a whole number of them
+ * @line_max: the size that tt_text_line() will be given
+ * @cpu: a CPU whose newest events must be among them, or %TT_ALL_CPUS
+ */
+struct tt_room {
+	size_t total;
+	size_t unit;
+	size_t line_max;
+	int cpu;
+};
+
+struct tt_text *tt_text_alloc(void);
+void tt_text_free(struct tt_text *text);
+void tt_text_start(struct tt_text *text, const struct tt_view *view);
+void tt_text_start_newest(struct tt_text *text, const struct tt_view *view,
+			  const struct tt_room *room, char *scratch);
+size_t tt_text_line(struct tt_text *text, char *buf, size_t size);
+size_t tt_text_fill(struct tt_text *text, char *buf, size_t size);
+
+#endif /* _TT_TEXT_H */
