@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _TT_CRASH_H
+#define _TT_CRASH_H
+
+#include <linux/seq_file.h>
+
+void tt_crash_show(struct seq_file *m);
+int tt_crash_init(void);
+void tt_crash_exit(void);
+
+#endif /* _TT_CRASH_H */

@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0
+/* /proc/timetrace_ctl: the status, and the commands. */
+#include <linux/kernel.h>
+#include <linux/sched.h>
+#include <linux/string.h>
+
+#include "catalog.h"
+#include "crash.h"
+#include "ctl.h"
+#include "dump.h"
+#include "parts.h"
+#include "reader.h"
+#include "recorder.h"
+
+static int show_status(struct seq_file *m, void *unused)
+{
+	u64 frozen = atomic64_read(&tt_frozen);
+	u64 offered, dropped, missed;
+
+	tt_view_totals(&offered, &dropped, &missed);
+	seq_printf(m, "version: %s\n", TT_VERSION);
+	seq_printf(m, "state: %s\n", !tt_is_on() ? "off" : frozen ? "frozen" : "recording");
+	seq_printf(m, "tt_freeze: %s\n", frozen & TT_STOPPED ? "yes" : "no");
+	seq_printf(m, "readers: %llu\n", frozen / TT_HOLD);
+	seq_printf(m, "events_per_cpu: %u\n", tt_events_per_cpu);
+	seq_printf(m, "cpus: %u\n", num_present_cpus());
+	seq_printf(m, "hz: %llu\n", tt_clock_hz());
+	seq_printf(m, "clock: %s\n", tt_clock_name());
+	seq_printf(m, "offered: %llu\n", offered);
+	seq_printf(m, "dropped: %llu\n", dropped);
+	seq_printf(m, "missed: %llu\n", missed);
+	seq_printf(m, "formats: %zu of %u bytes\n", tt_catalog_used(), TT_CATALOG_SIZE);
+	tt_dump_show(m);
+	tt_crash_show(m);
+	tt_show_last_error(m);
+	return 0;
+}
+
+static int do_freeze(char *unused)
+{
+	tt_freeze();
+	return 0;
+}
+
+static int do_unfreeze(char *unused)
+{
+	tt_unfreeze();
+	return 0;
+}
+
+static int do_clear(char *unused)
+{
+	if (tt_clear())
+		return tt_refuse(-EBUSY, "clear: the trace is open for a reader or a dump");
+	return 0;
+}
+
+static int do_off(char *unused)
+{
+	static_branch_disable(&tt_enabled);
+	return 0;
+}
+
+static int do_on(char *unused)
+{
+	static_branch_enable(&tt_enabled);
+	return 0;
+}
+
+static int do_mark(char *text)
+{
+	if (tt_mark(text))
+		return tt_refuse(-E2BIG, "mark: the text is too long for a ring of %u slots",
+				 tt_events_per_cpu);
+	return 0;
+}
+
+static int do_printk(char *unused)
+{
+	if (tt_printk())
+		return tt_refuse(-EBUSY, "printk: another log dump is pending");
+	tt_dump_wait_for_log();
+	return 0;
+}
+
+static int do_dump(char *path)
+{
+	return tt_dump_file_now(strim(path));
+}
+
+static int do_timediff(char *number)
+{
+	unsigned int passes;
+
+	number = strim(number);
+	if (kstrtouint(number, 10, &passes) || !passes)
+		return tt_refuse(-EINVAL, "timediff: \"%.32s\" is not a number of passes from 1 to %u",
+				 number, (tt_events_per_cpu - 1) / 2);
+	return tt_timediff(passes);
+}
+
+static const struct command {
+	const char *name;
+	const char *argument;	/* what it needs, or NULL if it takes none */
+	int (*run)(char *argument);
+} commands[] = {
+	{ "freeze",	NULL,			do_freeze },
+	{ "unfreeze",	NULL,			do_unfreeze },
+	{ "clear",	NULL,			do_clear },
+	{ "off",	NULL,			do_off },
+	{ "on",		NULL,			do_on },
+	{ "mark",	"some text",		do_mark },
+	{ "printk",	NULL,			do_printk },
+	{ "dump",	"a path",		do_dump },
+	{ "timediff",	"a number of passes",	do_timediff },
+};
+
+static int run_command(char *line)
+{
+	char *name = strsep(&line, " \t");
+	char *argument = line ? line + strspn(line, " \t") : "";
+	const struct command *command;
+
+	for (command = commands; command < commands + ARRAY_SIZE(commands); command++) {
+		if (strcmp(name, command->name))
+			continue;
+		if (command->argument && !*argument)
+			return tt_refuse(-EINVAL, "%s: needs %s", name, command->argument);
+		if (!command->argument && *argument)
+			return tt_refuse(-EINVAL, "%s: takes no argument, but got \"%.32s\"",
+					 name, argument);
+		return command->run(argument);
+	}
+	return tt_refuse(-EINVAL,
+			 "unknown command \"%.32s\"; use freeze, unfreeze, clear, off, on, mark, printk, dump or timediff",
+			 name);
+}
+
+static int run_commands(char *lines)
+{
+	char *line;
+	int err = 0;
+
+	while (!err && (line = tt_next_line(&lines))) {
+		line += strspn(line, " \t");
+		if (*line && *line != '#')
+			err = run_command(line);
+		cond_resched();
+	}
+	return err;
+}
+
+const struct tt_command_file tt_ctl_file = {
+	.name	= "timetrace_ctl",
+	.show	= show_status,
+	.run	= run_commands,
+	.eager	= true,
+};

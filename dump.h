@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _TT_DUMP_H
+#define _TT_DUMP_H
+
+#include <linux/seq_file.h>
+
+#include "text.h"
+
+/* printk() cuts a record at about 1000 bytes, without saying so. */
+#define TT_LOG_LINE_MAX	900
+
+void tt_dump_to_log(struct tt_text *text, const struct tt_view *view,
+		    const char *reason, int cpu, char *line);
+void tt_dump_wait_for_log(void);
+bool tt_dump_log_is_pending(void);
+
+int tt_dump_file_now(const char *path);
+const char *tt_dump_pending_path(void);
+
+void tt_dump_after_oops(const char *path);
+
+void tt_dump_show(struct seq_file *m);
+int tt_dump_init(void);
+void tt_dump_exit(void);
+
+#endif /* _TT_DUMP_H */
