@@ -49,9 +49,11 @@ def spans(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
 
 
 def compare(args: argparse.Namespace, *sides: Timeline) -> list[Block]:
-    from timetrace.report.compare import report
+    from timetrace.report.compare import report, report_mechanisms
     from timetrace.report.intervals import Matching
     from timetrace.report.kinds import Measures, measure
+    if len(sides) == 1:
+        return report_mechanisms(measure(events(sides[0]), sides[0].hz, False), args.labels)
     short = [os.path.basename(name) for name in args.files]
     labels = args.labels or (short if short[0] != short[1] else args.files)
     measures = []
@@ -97,7 +99,8 @@ def make_parsers() -> tuple[Parser, dict[str, Parser]]:
     add("--depth", metavar="N", type=options.positive, help="show this many levels of the tree")
     add = verbs["compare"].add_argument
     add("a", metavar="A", help="a trace; each ratio is A's median over B's")
-    add("b", metavar="B", help="the other trace")
+    add("b", metavar="B", nargs="?",
+        help="the other trace; without it, A's timediff runs are compared, trap against branch")
     add("--labels", metavar=("A", "B"), nargs=2, help="what to call them")
     add("--between", metavar=("FROM", "TO"), nargs=2, type=options.pattern,
         help="compare the latency between two patterns")
@@ -132,7 +135,9 @@ def parse_arguments() -> argparse.Namespace:
     if args.analyse is intervals:
         args.between = args.begin, args.finish
     if args.analyse is compare:
-        args.files = [args.a, args.b]
+        args.files = [args.a, args.b] if args.b else [args.a]
+        if args.between and not args.b:
+            parser.error("--between needs two traces")
     if args.between:
         first, second = (pattern.groups for pattern in args.between)
         if (args.by == "key" or (not args.by and first and second)) and not 0 < first == second:
@@ -154,7 +159,8 @@ def report() -> None:
         blocks = [*args.note, *args.analyse(args, *timelines)]
         if args.html:
             from timetrace.report.page import as_html
-            title = args.title or f"ttreport {args.analyse.__name__}: {', '.join(names)}"
+            files = ", ".join(map(os.path.basename, names))
+            title = args.title or f"ttreport {args.analyse.__name__}: {files}"
             text = as_html(title, console.notes, blocks)
         else:
             from timetrace.report.document import as_text

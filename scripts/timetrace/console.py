@@ -43,20 +43,20 @@ def duration(ns: float) -> str:
 
 
 class Progress:
-    """A percentage on a terminal, for work that turns out to be long."""
+    """On a terminal, how far long work has got: a percentage of `total`, or else megabytes."""
 
     visible = False
     _due = time.monotonic() + 0.5
 
-    def __init__(self, what: str, total: int) -> None:
-        self._what, self._total = what, max(total, 1)
+    def __init__(self, what: str, total: int = 0) -> None:
+        self._what, self._total = what, total
         self._wanted = sys.stderr.isatty()
 
     def show(self, done: int) -> None:
         if self._wanted and time.monotonic() >= Progress._due:
             Progress._due, Progress.visible = time.monotonic() + 0.2, True
-            print(end=f"{_CLEAR_LINE}{self._what}: {100 * done // self._total}%",
-                  file=sys.stderr, flush=True)
+            amount = f"{100 * done // self._total}%" if self._total else f"{done // 10**6} MB"
+            print(end=f"{_CLEAR_LINE}{self._what}: {amount}", file=sys.stderr, flush=True)
 
     def __enter__(self) -> Progress:
         return self

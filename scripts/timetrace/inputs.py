@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import stat
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable
 from functools import partial
 from typing import IO
 
-from .console import note
+from .console import Progress, note
 from .model import Trace, TraceError
 from .readers import cooked, exported, ftrace, log, native, perf
 from .textfile import TextFile
@@ -20,11 +20,20 @@ from .textfile import TextFile
 PROC = "/proc/timetrace"
 STDIN = "-"
 
+# This much of a line shows its format.
+_TELLING = 300
 _NOT_TEXT = {
     (b"\xff\xfe", b"\xfe\xff"): "it is UTF-16; save it as UTF-8",
     (b"\x1f\x8b", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"BZh", b"PK\x03\x04"):
         "it is compressed; unpack it, or pipe it in and name the input -",
 }
+
+Reader = Callable[[TextFile], list[Trace]]
+
+
+def title(name: str) -> str:
+    """What messages and options call an input."""
+    return "stdin" if name == STDIN else name
 
 
 def default_input() -> str:
@@ -33,7 +42,8 @@ def default_input() -> str:
         if piped:
             note(f"reading {PROC}; to read standard input, name it as -")
         return PROC
-    if piped and sys.stdin.buffer.peek(1):    # type: ignore[attr-defined]
+    if piped:
+        note(f"{PROC} does not exist; reading standard input")
         return STDIN
     raise TraceError(f"{PROC} does not exist: load the timetrace module, or name a file")
 
@@ -62,22 +72,26 @@ class Inputs:
         self._temporary.append(file.name)
         return file
 
-    def _copy(self, source: IO[bytes]) -> str:
-        with self._create() as copy:
-            shutil.copyfileobj(source, copy)
+    def _copy(self, source: int, what: str) -> str:
+        """Each piece is stored before the next is read: the last read can empty the source."""
+        with self._create() as copy, Progress(what) as progress:
+            while piece := os.read(source, 1 << 20):
+                copy.write(piece)
+                copy.flush()
+                progress.show(copy.tell())
         return copy.name
 
     def _rereadable(self, name: str) -> str:
         if name == STDIN:
-            return self._copy(sys.stdin.buffer)
+            return self._copy(0, "reading stdin")
         status = os.stat(name)
         if stat.S_ISCHR(status.st_mode) and name != os.devnull:
             raise TraceError(f"{name}: not a trace: it is a device; save its output to a file")
         # Files in /proc and tracefs claim to be empty, and change as they are read.
-        if stat.S_ISREG(status.st_mode) and status.st_size:
-            return os.path.abspath(name)
+        if stat.S_ISREG(status.st_mode) and status.st_size and status.st_nlink:
+            return os.path.realpath(name)
         with open(name, "rb") as source:
-            copy = self._copy(source)
+            copy = self._copy(source.fileno(), f"reading {name}")
         if os.path.realpath(name) == os.path.realpath(PROC):
             self._only_copy = copy
         return copy
@@ -88,52 +102,62 @@ class Inputs:
         if not shutil.which(command[0]):
             raise TraceError(f"{name}: reading it takes {command[0]}, which is not installed; "
                              f"install it, or give the output of {tool}")
-        with self._create() as text:
-            result = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=text,
-                                    stderr=subprocess.PIPE, errors="backslashreplace")
-        said = "".join(f"\n  {line}" for line in result.stderr.splitlines() if line.strip())
-        if result.returncode:
-            raise TraceError(f"{name}: {tool} failed with status {result.returncode}{said}")
+        with self._create() as errors, subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors) as child:
+            assert child.stdout
+            text = self._copy(child.stdout.fileno(), f"running {tool}")
+        said = "".join(f"\n  {line}" for _, line in TextFile(tool, errors.name).lines())
+        if child.returncode:
+            raise TraceError(f"{name}: {tool} failed with status {child.returncode}{said}")
         if said:
             note(f"{name}: {tool} says:{said}")
-        return TextFile(name, text.name)
+        return TextFile(name, text)
 
-    def _reader(self, file: TextFile) -> Callable[[TextFile], list[Trace]] | None:
-        """The reader that knows the most lines, in the first chunk where any knows one."""
+    def _recognise(self, file: TextFile) -> Reader | None:
+        """Go by an opening line, or else by the most lines in the first chunk that has any."""
+        read_log = partial(log.read, only=self._dump)
+        openings: dict[re.Pattern[str], Reader] = {
+            exported.CSV_OPENING: exported.read_csv, exported.JSON_OPENING: exported.read_json,
+            log.OPENING: read_log}
         # A message can quote another format's line, so of equals the stricter comes first.
-        readers: list[tuple[Callable[[str], object], Callable[[TextFile], list[Trace]]]] = [
-            (native.SIGNATURE.match, native.read), (cooked.SIGNATURE.match, cooked.read),
-            (ftrace.SIGNATURE.match, ftrace.read), (perf.SIGNATURE.match, perf.read),
-            (log.SIGNATURE.match, partial(log.read, only=self._dump))]
+        signatures: dict[re.Pattern[str], Reader] = {
+            native.SIGNATURE: native.read, cooked.SIGNATURE: cooked.read,
+            ftrace.SIGNATURE: ftrace.read, perf.SIGNATURE: perf.read, log.SIGNATURE: read_log}
         for _, chunk in file.chunks():
-            lines = chunk.split("\n")
-            votes = [sum(1 for line in lines if knows(line)) for knows, _ in readers]
-            # Our CSV and JSON show what they are on one line only, ahead of every event.
+            lines = [line[:_TELLING] for line in chunk.split("\n")]
             for line in lines:
-                if any(knows(line) for knows, _ in readers):
-                    break
-                if exported.SIGNATURE.match(line):
-                    return exported.read
-            if any(votes):
-                return readers[votes.index(max(votes))][1]
+                if opened := [read for opening, read in openings.items() if opening.match(line)]:
+                    return opened[0]
+            votes = {read: sum(1 for line in lines if signature.match(line))
+                     for signature, read in signatures.items()}
+            if any(votes.values()):
+                return max(votes, key=votes.__getitem__)
         return None
 
-    def read(self, name: str) -> list[Trace]:
+    def _open(self, name: str) -> tuple[TextFile, Reader]:
+        read_perf = partial(perf.read, whole_header=True)
         if os.path.isfile(os.path.join(name, "data")):      # from perf record --threads
-            return perf.read(self._run(name, perf.script_command(name)), whole_header=True)
-        path = self._rereadable(name)
+            return self._run(name, perf.script_command(os.path.realpath(name))), read_perf
+        path, name = self._rereadable(name), title(name)
         with open(path, "rb") as binary:
             start = binary.read(16)
         if start.startswith(perf.MAGIC):
-            return perf.read(self._run(name, perf.script_command(path)), whole_header=True)
+            return self._run(name, perf.script_command(path)), read_perf
         if start.startswith(ftrace.MAGIC):
             dump = "".join(text for _, text in self._run(name, ftrace.dump_command(path)).chunks())
-            return ftrace.read(self._run(name, ftrace.report_command(path)), dump)
+            return self._run(name, ftrace.report_command(path)), partial(ftrace.read, dump=dump)
+        for magic, cause in _NOT_TEXT.items():
+            if start.startswith(magic):
+                raise TraceError(f"{name}: not a trace: {cause}")
         file = TextFile(name, path)
-        cause = next((cause for magic, cause in _NOT_TEXT.items() if start.startswith(magic)), "")
-        if not cause and (reader := self._reader(file)):
-            return reader(file)
-        if not cause:
-            cause = ("no line is from timetrace, a log dump, ftrace or perf script" if start
-                     else "it is empty")
-        raise TraceError(f"{name}: not a trace: {cause}")
+        if reader := self._recognise(file):
+            return file, reader
+        raise TraceError(f"{name}: not a trace: " + (
+            "no line is from timetrace, a log dump, ftrace or perf script" if start
+            else "it is empty"))
+
+    def read(self, name: str) -> list[Trace]:
+        file, reader = self._open(name)
+        traces = reader(file)
+        file.report_skipped()
+        return traces

@@ -62,9 +62,13 @@ class Trace:
         self.first, self.last = min(self.first, in_order[0]), max(self.last, in_order[-1])
         self.size += len(times)
 
+    def survey(self, events: Iterable[Event]) -> None:
+        for batch in batched(events):
+            self.measure([event[0] for event in batch])
+
     def hold(self, events: Batch) -> None:
         """Make this a trace of events that are already in memory."""
-        self.measure([event[0] for event in events])
+        self.survey(events)
         self.read = lambda: batched(events)
 
 

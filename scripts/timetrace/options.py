@@ -11,7 +11,7 @@ from typing import TextIO, TypeVar
 
 from .align import Wishes, align
 from .console import note
-from .inputs import PROC, STDIN, Inputs
+from .inputs import PROC, STDIN, Inputs, title
 from .model import NS, Trace, TraceError
 from .timeline import Selection, Timeline
 
@@ -96,10 +96,10 @@ def _by_input(option: str, given: list[tuple[str, _Value]], names: list[str]) ->
     values: dict[str, _Value] = {}
     for file, value in given:
         meant = ([name for name in names if _same_file(name, file)]
-                 or [name for name in names if os.path.basename(name) == file])
+                 or [name for name in names if os.path.basename(title(name)) == file])
         if not meant:
             raise TraceError(f"{option}: {file} is not one of the inputs")
-        values.update(dict.fromkeys(meant, value))
+        values.update(dict.fromkeys(map(title, meant), value))
     return values
 
 
@@ -126,7 +126,7 @@ def load(args: argparse.Namespace, names: list[str], wishes: Wishes, inputs: Inp
     traces = []
     for name in names:
         if not any(trace.size for trace in found[name]):
-            note(f"{name}: the trace has no events")
+            note(f"{title(name)}: the trace has no events")
         # An empty timetrace can still lend its clock lines.
         traces += [trace for trace in found[name] if trace.size or trace.hz]
     return Timeline(align(traces or [Trace(names[0], hz=NS)], wishes),

@@ -93,7 +93,7 @@ class _Tracks:
         self._known: dict[tuple[str, int | Task], dict[str, int]] = {}
 
     def _describe(self, what: str, ids: dict[str, int], **args: object) -> None:
-        self._items.append({"ph": "M", "name": what, **ids, "args": args})
+        self._items.append(dict(ids, ph="M", name=what, args=args))
 
     def of(self, host: str, owner: int | Task) -> dict[str, int]:
         """The track of a CPU or a task."""
@@ -137,13 +137,15 @@ def write_json(timeline: Timeline, batches: Iterator[Batch]) -> Iterator[str]:
             time, cpu, text = event
             host = split_label(text)[1]
             if call := parse_return(event, hz):
-                items.append({"ph": "X", "name": call.name, **tracks.of(host, call.task),
-                              "ts": us(call.start), "dur": round(us(time) - us(call.start), 3),
-                              "args": {"cpu": cpu, "message": text}})
+                items.append(dict(tracks.of(host, call.task), ph="X", name=call.name,
+                                  ts=us(call.start), dur=round(us(time) - us(call.start), 3),
+                                  args={"cpu": cpu, "message": text}))
             # Ticks are a string, because JSON's numbers are doubles to most readers.
-            args = {"ticks": str(time)} if cpu == NO_CPU else {"ticks": str(time), "cpu": cpu}
-            items.append({"ph": "i", "s": "t", "name": text, **tracks.of(host, cpu), "ts": us(time),
-                          "args": args})
+            args: dict[str, object] = {"ticks": str(time)}
+            if cpu != NO_CPU:
+                args["cpu"] = cpu
+            items.append(dict(tracks.of(host, cpu), ph="i", s="t", name=text, ts=us(time),
+                              args=args))
         yield separator + ",\n".join(map(json.dumps, items))
         items.clear()
         separator = ",\n"

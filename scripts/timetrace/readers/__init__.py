@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """One module for each kind of text.
 
-Each has SIGNATURE, a pattern for the lines by which its text is recognised, and read(), which
-goes through a file once, reports what is lost or unreadable, and returns its Traces.
+Each has patterns for the lines by which its text is recognised, and a function that goes through
+a file once, reports what is lost or unreadable, and returns its Traces.
 """

@@ -6,39 +6,81 @@ import re
 from collections.abc import Iterator
 from fractions import Fraction
 
-from ..model import NS, Event, Trace, TraceError, batched, divide
-from ..textfile import Skipped, TextFile
+from ..model import NS, Batch, Event, Trace, TraceError, batched, divide
+from ..textfile import TextFile
 
 _TIME = r"(-?\d{1,20}\.\d{3})\s+us"
 SIGNATURE = re.compile(rf"\s*{_TIME}\s+\(\+?\s*{_TIME}\)\s+\[C(\d{{1,9}})\](?:\s(.*))?$")
 _ORIGIN = re.compile(r"First event has timestamp (-?\d{1,20}) \(cpu_ghz (\d{1,3}\.\d{1,30})\)\s*$")
+_MAX_PENDING = 4096
 
 
-def _parse(file: TextFile, trace: Trace, skipped: Skipped, quiet: bool) -> Iterator[Event]:
+class _Recovery:
+    """Turns rounded times back into ticks, counted from the first event.
+
+    Above 1 GHz, several ticks print as one time.  A line's difference from the line before rules
+    some out, and using that makes the text come out again exactly as it went in.
+    """
+
+    def __init__(self, hz: int, first_ticks: int = 0, first_ns: int = 0) -> None:
+        self.hz, self._first_ticks, self._first_ns = hz, first_ticks, first_ns
+        self._previous = 0, 0
+        # For each event still in doubt: the least and most of its ticks, and of its difference.
+        self._pending: list[tuple[int, int, int, int, int, str]] = []
+
+    def _printing_as(self, ns: int) -> tuple[int, int]:
+        nearest = divide(ns * self.hz, NS)
+        low = min(-((1 - 2 * ns) * self.hz // (2 * NS)), nearest)
+        return max(low, 0) if ns >= 0 else low, max((2 * ns + 1) * self.hz // (2 * NS), nearest)
+
+    def add(self, ns: int, delta_ns: int, cpu: int, text: str) -> Batch:
+        """Take a line, and return the events that are settled by it."""
+        low, high = self._printing_as(ns - self._first_ns)
+        least, most = self._printing_as(delta_ns)
+        narrowed = max(low, self._previous[0] + least), min(high, self._previous[1] + most)
+        if ns == self._first_ns and self._previous == (0, 0) and not delta_ns:
+            low = high = 0
+        elif narrowed[0] <= narrowed[1]:        # not so where lines have been taken out
+            low, high = narrowed
+        self._previous = low, high
+        self._pending.append((low, high, least, most, cpu, text))
+        return self.settle() if low == high or len(self._pending) == _MAX_PENDING else []
+
+    def settle(self) -> Batch:
+        events, wanted = [], sum(self._previous) // 2
+        self._previous = wanted, wanted
+        while self._pending:
+            low, high, least, most, cpu, text = self._pending.pop()
+            ticks = min(max(wanted, low), high)
+            events.append((self._first_ticks + ticks, cpu, text))
+            wanted = ticks - (least + most) // 2
+        return events[::-1]
+
+
+def _parse(file: TextFile, trace: Trace) -> Iterator[Event]:
     # Without the first line, as after grep, the counter is unknown and a tick is a nanosecond.
-    hz, origin_ticks, origin_ns, started = NS, 0, 0, False
-    for number, line in file.lines(quiet):
+    recovery, started = _Recovery(NS), False
+    for number, line in file.lines():
         match = SIGNATURE.match(line)
         if not match:
-            skipped.add(number, line)
+            file.skip(number, line)
             continue
         ns, text = int(match[1].replace(".", "")), match[4] or ""
         if origin := _ORIGIN.match(text):
-            rate = round(Fraction(origin[2]) * NS)
-            if not rate or (started and rate != hz):
+            trace.hz = round(Fraction(origin[2]) * NS)
+            if not trace.hz or (started and trace.hz != recovery.hz):
                 raise TraceError(f"{file.name}: line {number}: cpu_ghz {origin[2]} is zero, or not "
                                  "that of the lines above; give each trace as a file of its own")
-            trace.hz = hz = rate
-            origin_ticks, origin_ns = int(origin[1]), ns
+            yield from recovery.settle()
+            recovery = _Recovery(trace.hz, int(origin[1]), ns)
         else:
-            yield origin_ticks + divide((ns - origin_ns) * hz, NS), int(match[3]), text
+            yield from recovery.add(ns, int(match[2].replace(".", "")), int(match[3]), text)
         started = True
+    yield from recovery.settle()
 
 
 def read(file: TextFile) -> list[Trace]:
     trace = Trace(file.name, hz=NS)
-    with Skipped(file) as skipped:
-        for batch in batched(_parse(file, trace, skipped, quiet=False)):
-            trace.measure([event[0] for event in batch])
-    trace.read = lambda: batched(_parse(file, trace, Skipped(file), quiet=True))
+    trace.survey(_parse(file, trace))
+    trace.read = lambda: batched(_parse(file.again(), trace))
     return [trace]

@@ -8,14 +8,14 @@ import re
 from collections.abc import Iterator
 
 from ..model import NO_CPU, Event, Trace, TraceError, batched
-from ..textfile import MAX_LINE, Skipped, TextFile
+from ..textfile import MAX_LINE, TextFile
 from .native import parse_header, report_loss
 
-_CSV_HEADER = re.compile(r'\s*"?time_us"?([,;\t])\s*"?delta_us\b')
-SIGNATURE = re.compile(rf'{_CSV_HEADER.pattern}|.*?"timetrace_header"\s*:')
+CSV_OPENING = re.compile(r'\s*"?time_us"?\s*([,;\t])\s*"?delta_us\b')
+JSON_OPENING = re.compile(r'(?:\s*|\s*\{.*?)"timetrace_header"\s*:')
 
 
-def _read_json(file: TextFile) -> Trace:
+def read_json(file: TextFile) -> list[Trace]:
     trace = Trace(file.name)
     try:
         document = json.loads("".join(chunk for _, chunk in file.chunks()))
@@ -28,14 +28,14 @@ def _read_json(file: TextFile) -> Trace:
         raise TraceError(f"{file.name}: JSON that is cut off, or not as ttmerge wrote it: "
                          f"{error}") from error
     report_loss(file.name, trace.counts)
-    return trace
+    return [trace]
 
 
-def _rows(file: TextFile, trace: Trace, skipped: Skipped, quiet: bool) -> Iterator[Event]:
+def _rows(file: TextFile, trace: Trace) -> Iterator[Event]:
     columns: list[str] = []
     delimiter = ","
-    for number, line in file.lines(quiet):
-        if header := _CSV_HEADER.match(line):
+    for number, line in file.lines():
+        if header := CSV_OPENING.match(line):
             delimiter = header[1]
         # An event is one line, so a stray quote must not swallow the lines after it.
         cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
@@ -51,16 +51,12 @@ def _rows(file: TextFile, trace: Trace, skipped: Skipped, quiet: bool) -> Iterat
                 raise TraceError(f"{file.name}: line {number}: ticks, hz and cpu must be whole "
                                  f"numbers; did a spreadsheet reformat them? ({error})") from error
         elif any(cells):
-            skipped.add(number, line)
+            file.skip(number, line)
 
 
-def read(file: TextFile) -> list[Trace]:
-    if next(file.lines(quiet=True))[1].lstrip().startswith("{"):
-        return [_read_json(file)]
+def read_csv(file: TextFile) -> list[Trace]:
     csv.field_size_limit(2 * MAX_LINE)
     trace = Trace(file.name)
-    with Skipped(file) as skipped:
-        for batch in batched(_rows(file, trace, skipped, quiet=False)):
-            trace.measure([event[0] for event in batch])
-    trace.read = lambda: batched(_rows(file, trace, Skipped(file), quiet=True))
+    trace.survey(_rows(file, trace))
+    trace.read = lambda: batched(_rows(file.again(), trace))
     return [trace]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from ..model import NO_CPU, Batch, Event, Trace, TraceError, batched
-from ..textfile import Skipped, TextFile
+from ..textfile import TextFile
 from .foreign import Losses, Sample, message, use_clock
 
 MAGIC = (b"\x17\x08Dtracing",)
@@ -44,10 +44,10 @@ def dump_command(path: str) -> list[str]:
     return ["trace-cmd", "dump", "--summary", "--options", "--clock", "-i", path]
 
 
-def _parse(file: TextFile, clocks: dict[str, str], skipped: Skipped, losses: Losses,
-           quiet: bool) -> Iterator[tuple[_Clock, Event]]:
+def _parse(file: TextFile, clocks: dict[str, str],
+           losses: Losses) -> Iterator[tuple[_Clock, Event]]:
     sample, clock = None, ("", False)
-    for number, line in file.lines(quiet):
+    for number, line in file.lines():
         if match := _EVENT.match(line):
             if sample:
                 yield clock, sample.event()
@@ -67,13 +67,13 @@ def _parse(file: TextFile, clocks: dict[str, str], skipped: Skipped, losses: Los
             raise TraceError(f"{file.name}: tracefs's function_graph layout cannot be read; "
                              "save the buffer with trace-cmd extract instead")
         elif not _PREAMBLE.match(line):
-            skipped.add(number, line)
+            file.skip(number, line)
     if sample:
         yield clock, sample.event()
 
 
 def _events(file: TextFile, clocks: dict[str, str], wanted: _Clock) -> Iterator[Batch]:
-    parsed = _parse(file, clocks, Skipped(file), Losses(), quiet=True)
+    parsed = _parse(file.again(), clocks, Losses())
     return batched(event for clock, event in parsed if clock == wanted)
 
 
@@ -84,11 +84,10 @@ def read(file: TextFile, dump: str = "") -> list[Trace]:
         clocks[""] = only[1]
     traces: dict[_Clock, Trace] = {}
     losses = Losses()
-    with Skipped(file) as skipped:
-        for clock, event in _parse(file, clocks, skipped, losses, quiet=False):
-            if clock not in traces:
-                traces[clock] = Trace(file.name, "ftrace", partial(_events, file, clocks, clock))
-            traces[clock].measure([event[0]])
+    for clock, event in _parse(file, clocks, losses):
+        if clock not in traces:
+            traces[clock] = Trace(file.name, "ftrace", partial(_events, file, clocks, clock))
+        traces[clock].measure([event[0]])
     losses.report(file.name)
     for (name, in_seconds), trace in traces.items():
         if name:

@@ -12,13 +12,15 @@ from dataclasses import dataclass, field
 from ..clocks import same_boot
 from ..console import note, plural
 from ..model import Batch, Trace, TraceError
-from ..textfile import Skipped, TextFile
+from ..textfile import TextFile
 from .native import RATE, parse_event, parse_header, report_loss
 
 _OURS = re.compile(r"timetrace: (dump (?:begins|ends):.*|cpu_khz:.*|#.*|\d+ \[C.*)")
 _HOMAS = re.compile(r"(?:^|(?<=[]\s;>]))(Dumping timetrace on core.*|cpu_khz: \d+.*|"
                     r"Finished dumping \d+ timetrace events.*|\d+ \[C\d+\](?: .*)?$)")
-SIGNATURE = re.compile(f".*?(?:{_OURS.pattern}|{_HOMAS.pattern})")
+# Without a prefix, as from dmesg -t, only its opening tells Homa's dump from a plain trace.
+SIGNATURE = re.compile(rf"\s*\S.*?{_HOMAS.pattern}|.*?{_OURS.pattern}")
+OPENING = re.compile(r"Dumping timetrace on core|cpu_khz: \d+, start:")
 
 _BEGIN = re.compile(r"dump begins:|Dumping timetrace")
 _END = re.compile(r"(?:dump ends: events=|Finished dumping )(\d{1,20})")
@@ -39,29 +41,28 @@ def _find_dumps(file: TextFile) -> list[_Dump]:
     dumps: list[_Dump] = []
     unfinished: dict[bool, _Dump] = {}
     boot = 0
-    with Skipped(file) as skipped:
-        for number, line in file.lines():
-            ours = _OURS.search(line)
-            match = ours or _HOMAS.search(line)
-            if not match:
-                if _BOOT.search(line):
-                    boot += 1
-                    unfinished.clear()
-                continue
-            if line.startswith("{"):
-                raise TraceError(f"{file.name}: this log is JSON; use journalctl -k, without -o")
-            text, dump = match[1], unfinished.get(bool(ours))
-            begins = bool(_BEGIN.match(text))
-            if not dump or begins or (RATE.match(text) and dump.events):
-                dump = _Dump(Trace(file.name, boot=boot), number, bool(ours), begins)
-                dumps.append(dump)
-                unfinished[dump.ours] = dump
-            if event := parse_event(text):
-                dump.events.append(event)
-            elif end := _END.match(text):
-                unfinished.pop(dump.ours).promised = int(end[1])
-            elif not begins and not parse_header(dump.trace, text):
-                skipped.add(number, line)
+    for number, line in file.lines():
+        ours = _OURS.search(line)
+        match = ours or _HOMAS.search(line)
+        if not match:
+            if _BOOT.search(line):
+                boot += 1
+                unfinished.clear()
+            continue
+        if line.startswith("{"):
+            raise TraceError(f"{file.name}: this log is JSON; use journalctl -k, without -o")
+        text, dump = match[1], unfinished.get(bool(ours))
+        begins = bool(_BEGIN.match(text))
+        if not dump or begins or (RATE.match(text) and dump.events):
+            dump = _Dump(Trace(file.name, boot=boot), number, bool(ours), begins)
+            dumps.append(dump)
+            unfinished[dump.ours] = dump
+        if event := parse_event(text):
+            dump.events.append(event)
+        elif end := _END.match(text):
+            unfinished.pop(dump.ours).promised = int(end[1])
+        elif not begins and not parse_header(dump.trace, text):
+            file.skip(number, line)
     # Another message can look like a piece of Homa's dump, which has no prefix of its own.
     if any(dump.ours for dump in dumps):
         return [dump for dump in dumps if dump.ours or dump.trace.hz or dump.promised]

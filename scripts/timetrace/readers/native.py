@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 
 from ..clocks import same_boot
 from ..console import note, plural
 from ..model import Batch, Event, Trace, TraceError
-from ..textfile import Skipped, TextFile, numbered
+from ..textfile import TextFile, numbered
 
 SIGNATURE = re.compile(r"\s*(cpu_khz:\s*\d+\s*$|# timetrace: version=|-?\d+\s+\[C\d+\])")
 
 # A chunk of nothing but well-formed events is parsed in one call; any other, line by line.
-_ALL_TIMES = re.compile(r"^(-?[0-9]{1,20}) \[C[0-9]{1,9}\] .*\n", re.M)
-_ALL_EVENTS = re.compile(r"^(-?[0-9]{1,20}) \[C([0-9]{1,9})\] (.*)\n", re.M)
+_TIMES = re.compile(r"\n(-?[0-9]{1,20}) \[C[0-9]{1,9}\] ")
+_PREFIXES = re.compile(r"\n(-?[0-9]{1,20}) \[C([0-9]{1,9})\] ")
+_cpu_number: Callable[[str], int] = lru_cache(maxsize=None)(int)
 _EVENT = re.compile(r"\s*(-?\d{1,20})\s+\[C(\d{1,9})\](?:\s(.*))?$")
 RATE = re.compile(r"\W*cpu_khz:\s*(\d{1,12})\s*(?:$|, start:)")
 _HEADER = re.compile(r"\s*#\s*(timetrace|clock|events):(.*)")
@@ -64,16 +65,15 @@ def report_loss(name: str, counts: dict[str, int]) -> None:
 
 def _events(file: TextFile, start: int, end: int) -> Iterator[Batch]:
     """The events from line `start` up to line `end`."""
-    for number, chunk in file.chunks(quiet=True):
-        lines = chunk.count("\n")
-        if number >= end:
+    for numbers, chunk in file.again().chunks():
+        if numbers.start >= end:
             return
-        if number + lines <= start:
+        if numbers.stop <= start:
             continue
-        found = _ALL_EVENTS.findall(chunk)
-        if len(found) == lines and start <= number and number + lines <= end:
-            yield [(int(ticks), int(cpu), text) for ticks, cpu, text in found]
-        elif batch := [event for n, line in numbered(number, chunk)
+        fields = _PREFIXES.split("\n" + chunk[:-1])[1:]
+        if len(fields) == 3 * len(numbers) and start <= numbers.start and numbers.stop <= end:
+            yield list(zip(map(int, fields[::3]), map(_cpu_number, fields[1::3]), fields[2::3]))
+        elif batch := [event for n, line in numbered(numbers, chunk)
                        if start <= n < end and (event := parse_event(line))]:
             yield batch
 
@@ -81,21 +81,19 @@ def _events(file: TextFile, start: int, end: int) -> Iterator[Batch]:
 def _sections(file: TextFile) -> Iterator[tuple[Trace, int]]:
     """Each of the traces that were appended to a file, with the line before which it ends."""
     trace, end = Trace(file.name), 1
-    with Skipped(file) as skipped:
-        for number, chunk in file.chunks():
-            times = _ALL_TIMES.findall(chunk)
-            end = number + chunk.count("\n")
-            if number + len(times) == end:
-                trace.measure(list(map(int, times)))
-                continue
-            for n, line in numbered(number, chunk):
-                if RATE.match(line) and trace.hz and (trace.size or trace.counts):
-                    yield trace, n
-                    trace = Trace(file.name)
-                if event := parse_event(line):
-                    trace.measure([event[0]])
-                elif not parse_header(trace, line):
-                    skipped.add(n, line)
+    for numbers, chunk in file.chunks():
+        times, end = _TIMES.findall("\n" + chunk), numbers.stop
+        if len(times) == len(numbers):
+            trace.measure(list(map(int, times)))
+            continue
+        for n, line in numbered(numbers, chunk):
+            if RATE.match(line) and trace.hz and (trace.size or trace.counts):
+                yield trace, n
+                trace = Trace(file.name)
+            if event := parse_event(line):
+                trace.measure([event[0]])
+            elif not parse_header(trace, line):
+                file.skip(n, line)
     yield trace, end
 
 

@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Iterator
 
 from ..model import NO_CPU, NS, Event, Trace, batched
-from ..textfile import Skipped, TextFile
+from ..textfile import TextFile
 from .foreign import Losses, Sample, message, use_clock
 
 MAGIC = (b"PERFILE2", b"2ELIFREP")
@@ -44,10 +44,9 @@ def _parse_header(trace: Trace, line: str) -> None:
         trace.readings = [{"ticks": time, "real": real}]
 
 
-def _parse(file: TextFile, trace: Trace, skipped: Skipped, losses: Losses,
-           quiet: bool) -> Iterator[Event]:
+def _parse(file: TextFile, trace: Trace, losses: Losses) -> Iterator[Event]:
     sample = None
-    for number, line in file.lines(quiet):
+    for number, line in file.lines():
         # A tab and an address begin a frame, whatever its symbol looks like.
         frame = sample and _FRAME.match(line)
         match = None if frame and line[0] == "\t" else _SAMPLE.match(line)
@@ -69,7 +68,7 @@ def _parse(file: TextFile, trace: Trace, skipped: Skipped, losses: Losses,
         elif lost := _LOST.match(line):
             losses.add(NO_CPU, lost[1])
         else:
-            skipped.add(number, line)
+            file.skip(number, line)
     if sample:
         yield sample.event()
 
@@ -78,9 +77,7 @@ def read(file: TextFile, whole_header: bool = False) -> list[Trace]:
     """With `whole_header`, a header that names no clock proves that it was the default."""
     trace = Trace(file.name, "perf", clock="local_clock", clock_assumed=not whole_header)
     losses = Losses()
-    with Skipped(file) as skipped:
-        for batch in batched(_parse(file, trace, skipped, losses, quiet=False)):
-            trace.measure([event[0] for event in batch])
+    trace.survey(_parse(file, trace, losses))
     losses.report(file.name)
-    trace.read = lambda: batched(_parse(file, Trace(""), Skipped(file), Losses(), quiet=True))
+    trace.read = lambda: batched(_parse(file.again(), Trace(""), Losses()))
     return [trace]

@@ -7,10 +7,9 @@ from collections.abc import Mapping
 from ..console import duration
 from ..model import TraceError
 from .document import Block, Heading, Histogram, Table, us
-from .kinds import Measures
+from .kinds import BASELINE, PROBED, Measures
 from .stats import MIN_SAMPLES, Ratio, Values, median, percentile, ratio
 
-_PROBED, _BASELINE = "Time Diff", "No probe Diff"
 _HISTOGRAMS = 3
 
 Side = Mapping[str, Values]
@@ -47,7 +46,7 @@ def _columns(what: str) -> list[str]:
 def _common(a: Side, b: Side) -> list[str]:
     """The names that both have, the experiment's first and then those with the most time."""
     return sorted((name for name in a if a[name] and b.get(name)),
-                  key=lambda name: (name != _PROBED, -sum(a[name]) - sum(b[name])))
+                  key=lambda name: (name != PROBED, -sum(a[name]) - sum(b[name])))
 
 
 def _durations(a: Side, b: Side, labels: list[str]) -> list[Block]:
@@ -55,9 +54,9 @@ def _durations(a: Side, b: Side, labels: list[str]) -> list[Block]:
     if not names:
         return []
     rows = [_row(name, a[name], b[name], labels) for name in names]
-    if _PROBED in names and _BASELINE in names:
-        rows.insert(1, _row(f"{_PROBED}, net of no probe", a[_PROBED], b[_PROBED], labels,
-                            (a[_BASELINE], b[_BASELINE])))
+    if PROBED in names and BASELINE in names:
+        rows.insert(1, _row(f"{PROBED}, net of no probe", a[PROBED], b[PROBED], labels,
+                            (a[BASELINE], b[BASELINE])))
     first = names[0]
     result = ratio(a[first], b[first])
     blocks: list[Block] = [
@@ -67,7 +66,7 @@ def _durations(a: Side, b: Side, labels: list[str]) -> list[Block]:
         + (f" (95% confidence interval {_interval(result)})." if result and result.interval
            else "."),
         Heading("Durations, in us"), Table(_columns("what"), rows)]
-    for name in [name for name in names if name != _BASELINE][:_HISTOGRAMS]:
+    for name in [name for name in names if name != BASELINE][:_HISTOGRAMS]:
         blocks += [Heading(name), Histogram({f"A: {labels[0]}": a[name],
                                              f"B: {labels[1]}": b[name]})]
     return blocks
@@ -75,7 +74,7 @@ def _durations(a: Side, b: Side, labels: list[str]) -> list[Block]:
 
 def report(a: Measures, b: Measures, labels: list[str]) -> list[Block]:
     blocks = _durations(a.timed, b.timed, labels)
-    if kinds := _common(a.gaps, b.gaps):
+    if kinds := [kind for kind in _common(a.gaps, b.gaps) if kind not in a.timed_kinds]:
         blocks += [Heading("Time since the event before, in us"),
                    Table(_columns("message"),
                          [_row(kind, a.gaps[kind], b.gaps[kind], labels) for kind in kinds])]
@@ -89,3 +88,14 @@ def report(a: Measures, b: Measures, labels: list[str]) -> list[Block]:
                 for kind in {**a.counts, **b.counts} if (kind in a.counts) != (kind in b.counts)]:
         blocks += [Heading("In one trace only"), Table(["n A", "n B", "message"], lone)]
     return [f"A is {labels[0]}, and B is {labels[1]}.", *blocks]
+
+
+def report_mechanisms(found: Measures, labels: list[str] | None) -> list[Block]:
+    """Trap against branch, where one trace holds runs of both."""
+    ran = [name for name in found.runs if found.runs[name][PROBED]]
+    pair = ["trap", "branch"] if {"trap", "branch"} <= set(ran) else ran
+    if len(pair) != 2:
+        raise TraceError("a trace is compared with itself by its timediff runs, which must be of "
+                         f"two mechanisms; it has {', '.join(ran) or 'none'}; give a second trace")
+    a, b = (Measures(timed=found.runs[name]) for name in pair)
+    return report(a, b, labels or pair)

@@ -70,7 +70,7 @@ def _histogram(block: Histogram) -> Iterator[str]:
         bars = [name, *("#" * -(-width * count // max(series)) for count in series)]
         columns += [["count", *map(str, series)],
                     [bar.ljust(max(width, len(name))) for bar in bars]]
-    header, *rows = map(list, zip(*columns))
+    header, *rows = (list(row) for row in zip(*columns))
     return _table(Table(header, rows))
 
 

@@ -8,7 +8,7 @@ import warnings
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from .document import Bars, Histogram, Scatter
 from .stats import histogram, median
@@ -38,8 +38,13 @@ def _histogram(axes: Axes, block: Histogram) -> None:
     for shape, values in zip(shapes, block.series.values()):
         axes.axvline(median(values), color=shape.get_facecolor(), linestyle="--", linewidth=1)
     if edges[-1] > 10 * max(edges[0], 1) and edges[-1] - edges[-2] > 2 * (edges[1] - edges[0]):
-        axes.set_xscale("symlog", linthresh=edges[0] if edges[0] > 0 else 1)
-        axes.set_xlim(edges[0] * 0.9, edges[-1] * 1.1)
+        if edges[0] > 0:
+            axes.set_xscale("log", subs=[])
+            axes.xaxis.set_major_locator(
+                LogLocator(subs=(1, 2, 5) if edges[-1] < 2000 * edges[0] else (1,)))
+        else:
+            axes.set_xscale("symlog", linthresh=edges[1])
+            axes.set_xlim(left=0)
     axes.xaxis.set_major_formatter(_TIME_TICKS)
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel="duration (dashed: median)", ylabel="count")

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from ..console import plural
 from ..model import Event
-from .document import Bars, Block, Heading, Histogram, Table, us
-from .kinds import measure
+from .document import Bars, Block, Heading, Table, us
+from .kinds import PROBED, measure
 from .stats import SPREAD, Values, spread
 
 
@@ -26,10 +26,13 @@ def summarise(events: Iterable[Event], hz: int, per_cpu: bool) -> list[Block]:
         Table(["count", *SPREAD, "message"],
               [[str(found.counts[kind]), *figures(found.gaps[kind]), kind] for kind in kinds]),
         Bars("total time since the event before (us)", totals)]
-    if found.timed:
+    timed = dict(found.timed)
+    if len(found.runs) > 1:
+        # Trap and branch in one heap would have a median that is neither's.
+        timed.pop(PROBED, None)
+        timed.update({f"{PROBED}, {name}": run[PROBED] for name, run in found.runs.items()})
+    if timed:
         blocks += [Heading("Durations that the events give, in us"),
-                   Table(["count", *SPREAD, "what"], [[str(len(values)), *figures(values), name]
-                                                      for name, values in found.timed.items()])]
-        if len(found.timed) <= 2:
-            blocks.append(Histogram(dict(found.timed)))
+                   Table(["count", *SPREAD, "what"],
+                         [[str(len(timed[name])), *figures(timed[name]), name] for name in timed])]
     return blocks
