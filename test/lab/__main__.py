@@ -57,7 +57,7 @@ def _parser() -> argparse.ArgumentParser:
 
     verb = verbs.add_parser("run", help="run a script in a guest, or an interactive shell")
     verb.set_defaults(verb=_run)
-    verb.add_argument("kernel", metavar="KERNEL")
+    verb.add_argument("kernel", metavar="KERNEL", help="a name, or a kernel's build tree")
     what = verb.add_mutually_exclusive_group()
     what.add_argument("script", nargs="?", metavar="SCRIPT", help="a file, or - for stdin")
     what.add_argument("-c", dest="command", help="the script itself")

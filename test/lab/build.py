@@ -11,10 +11,8 @@ from pathlib import Path
 
 from . import host
 from .cache import digest, locked, refresh
-from .host import CHECKOUT
+from .host import BUILD, CHECKOUT
 from .kernels import Kernel
-
-BUILD = CHECKOUT / "build"
 
 # The directories of test modules, where each C file is a module of its own.
 _COLLECTIONS = ("test/modules", "bench/modules")
@@ -64,7 +62,7 @@ def modules(kernel: Kernel, *, product_only: bool = False, variant: str = "",
 
     with locked(mirror):
         symbols = []
-        if _sources(".", "Kbuild"):
+        if _sources(".", "Kbuild") and not tree.has("TIMETRACE"):
             kbuild("timetrace", ".", _sources(".", "*.[ch] *.mk Kbuild"), [])
             symbols = [mirror / "Module.symvers"]
         if product_only:

@@ -2,6 +2,7 @@
 """The host: its packages, its programs, and progress on its terminal."""
 
 import functools
+import itertools
 import os
 import shlex
 import subprocess
@@ -13,6 +14,7 @@ from .errors import LabError
 
 LAB = Path(__file__).resolve().parent
 CHECKOUT = LAB.parent.parent
+BUILD = CHECKOUT / "build"
 JOBS = len(os.sched_getaffinity(0))
 
 
@@ -31,12 +33,19 @@ def run(*argv: str | Path, cwd: Path | None = None, env: Mapping[str, str] = {})
     """Run a program and return its output. Its warnings go to our stderr."""
     # An enclosing make's options and variables are not meant for the builds that we start.
     inherited = {k: v for k, v in os.environ.items() if k not in ("MAKEFLAGS", "MAKELEVEL")}
-    done = subprocess.run(argv, cwd=cwd, env={**inherited, "LC_ALL": "C", **env}, text=True,
-                          errors="replace", stdin=subprocess.DEVNULL, capture_output=True)
-    if done.returncode:
-        raise LabError(f"{shlex.join(map(str, argv))} failed:\n{done.stdout}{done.stderr}")
-    sys.stderr.write(done.stderr)
-    return done.stdout
+    with subprocess.Popen(argv, cwd=cwd, env={**inherited, "LC_ALL": "C", **env}, text=True,
+                          errors="replace", stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                          stderr=subprocess.PIPE) as process:
+        for minutes in itertools.count(1):
+            try:
+                output, warnings = process.communicate(timeout=60)
+                break
+            except subprocess.TimeoutExpired:
+                progress(f"{argv[0]} has been at work for {minutes} min")
+    if process.returncode:
+        raise LabError(f"{shlex.join(map(str, argv))} failed:\n{output}{warnings}")
+    sys.stderr.write(warnings)
+    return output
 
 
 @functools.cache

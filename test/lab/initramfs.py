@@ -34,6 +34,7 @@ def base(kernel: Kernel, modules: Sequence[str]) -> Files:
 
 def checkout(kernel: Kernel, product_only: bool) -> Files:
     """The checkout's modules and programs, up to date."""
+    product_only = product_only or kernel.product_only
     modules = build.modules(kernel, product_only=product_only)
     programs = build.programs(kernel, product_only=product_only)
     return {**{f"lib/modules/{file.name}": file for file in modules},

@@ -4,9 +4,14 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 
+from .apt import BACKPORTS
+from .buildtree import read_build_tree
+from .builtin import BuiltIn
 from .errors import LabError
 from .machines import MACHINES, Machine
+from .source import Compiled
 from .stock import Stock
 from .tree import Tree
 
@@ -17,6 +22,7 @@ class Kernel:
     provider: Callable[[str, Machine], Tree] = field(repr=False)
     compiled: bool = False      # built from source, so left to "make test-debug"
     special: bool = False       # runs only the tests that give its exact name
+    product_only: bool = False  # the test modules and programs are not built for it
 
     @property
     def arch(self) -> str:
@@ -43,11 +49,20 @@ KERNELS = {kernel.name: kernel for kernel in (
     Kernel("arm64-6.12", Stock("6.12-arm64")),
     Kernel("x86_64-6.1", Stock("amd64")),
     Kernel("ppc64le-6.1", Stock("powerpc64le")),
+    Kernel("x86_64-7.3", Stock("amd64", BACKPORTS)),
     Kernel("x86_64-rt", Stock("6.12-rt-amd64"), special=True),
+    Kernel("x86_64-debug", Compiled("debug"), compiled=True),
+    Kernel("x86_64-builtin", BuiltIn("debug"), compiled=True, special=True, product_only=True),
+    Kernel("x86_64-tiny", Compiled("tiny"), compiled=True, special=True, product_only=True),
 )}
 
 
 def find(name: str) -> Kernel:
-    if name not in KERNELS:
-        raise LabError(f"there is no kernel {name}; the lab has {', '.join(KERNELS)}")
-    return KERNELS[name]
+    """The kernel of that name, or the one in that build tree."""
+    if name in KERNELS:
+        return KERNELS[name]
+    directory = Path(name).expanduser().resolve()
+    if not directory.is_dir():
+        raise LabError(f"{name} is neither a kernel's build tree nor one of {', '.join(KERNELS)}")
+    arch, tree = read_build_tree(directory)
+    return Kernel(f"{arch}-own", lambda name, machine: tree)

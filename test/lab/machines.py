@@ -18,26 +18,34 @@ class Machine:
     console: str
     append: str = ""
 
+    @property
+    def native(self) -> bool:
+        return self.debian == host.debian_arch()
+
+    @property
+    def kbuild_arguments(self) -> list[str]:
+        return [f"ARCH={self.kbuild}", f"CROSS_COMPILE={'' if self.native else self.triple + '-'}"]
+
+    def tool_package(self, tool: str) -> str:
+        return f"{tool}-{self.triple.replace('_', '-')}"
+
     def need_compiler(self) -> None:
-        if self.debian == host.debian_arch():
-            host.need("make", "gcc", "libc6-dev")
-        else:
-            host.need("make", "gcc", f"gcc-{self.triple.replace('_', '-')}",
-                      f"libc6-dev-{self.debian}-cross")
+        cross = [] if self.native else [self.tool_package("gcc"), f"libc6-dev-{self.debian}-cross"]
+        host.need("make", "gcc", "libc6-dev", *cross)
 
 
 MACHINES = {
     "x86_64": Machine(
         debian="amd64", kbuild="x86", triple="x86_64-linux-gnu",
-        image="arch/x86/boot/bzImage", config="CONFIG_X86_64",
+        image="arch/x86/boot/bzImage", config="X86_64",
         qemu_package="qemu-system-x86",
-        qemu="qemu-system-x86_64 -M pc -cpu qemu64,+rdtscp",
+        qemu="qemu-system-x86_64 -M q35 -cpu qemu64,+rdtscp",
         console="ttyS0",
         # On a busy host the kernel's checks of its timers fail, though the timers are sound.
         append="tsc=reliable no_timer_check"),
     "ppc64le": Machine(
         debian="ppc64el", kbuild="powerpc", triple="powerpc64le-linux-gnu",
-        image="vmlinux", config="CONFIG_PPC64",
+        image="vmlinux", config="PPC64",
         qemu_package="qemu-system-ppc",
         # x-vof replaces the slow firmware. Emulation has none of the Spectre capabilities.
         qemu="qemu-system-ppc64 -cpu power9 -M pseries,x-vof=on,cap-cfpc=broken,cap-sbbc=broken,"
@@ -45,7 +53,7 @@ MACHINES = {
         console="hvc0"),
     "arm64": Machine(
         debian="arm64", kbuild="arm64", triple="aarch64-linux-gnu",
-        image="arch/arm64/boot/Image", config="CONFIG_ARM64",
+        image="arch/arm64/boot/Image", config="ARM64",
         qemu_package="qemu-system-arm",
         qemu="qemu-system-aarch64 -M virt,gic-version=3 -cpu cortex-a72",
         console="ttyAMA0"),

@@ -8,6 +8,7 @@ from . import host
 from .apt import STABLE, Archive
 from .cache import cached
 from .machines import Machine
+from .relocate import relocate
 from .tree import Tree
 
 
@@ -19,26 +20,41 @@ class Stock:
     def __call__(self, name: str, machine: Machine) -> Tree:
         root = cached(f"kernels/{name}", lambda root: self._fetch(name, machine, root))
         host.need("libelf1")        # for objtool
-        [image] = root.glob("boot/vmlinu[xz]-*")
-        [symbols] = root.glob("usr/src/*/Module.symvers")
+        [image] = [*root.glob("boot/vmlinu[xz]-*"), *root.glob("usr/lib/modules/*/vmlinuz")]
         [builtin] = [*root.glob("lib/modules/*/modules.builtin"),
                      *root.glob("usr/lib/modules/*/modules.builtin")]
-        return Tree(machine, image, symbols.parent, builtin.parent)
+        toolchain = None if self.suites == STABLE else root / "usr/bin"
+        return Tree(machine, image, _headers(root), builtin.parent, toolchain)
 
     def _fetch(self, name: str, machine: Machine, root: Path) -> None:
         target = Archive(machine.debian, self.suites)
-        [image] = _starting("linux-image-", target.depends(f"linux-image-{self.flavour}"))
-        [headers] = _starting("linux-headers-", target.depends(f"linux-headers-{self.flavour}"))
-        needs = target.depends(headers)
+        [image] = _starting(target.depends(f"linux-image-{self.flavour}"), "linux-image-")
+        [headers] = _starting(target.depends(f"linux-headers-{self.flavour}"), "linux-headers-")
+        needs = target.depends(image) + target.depends(headers)
         host.progress(f"fetching {name}: {image} and its headers")
-        target.unpack(root, image, headers, *_starting("linux-headers-", needs))
-        Archive(host.debian_arch(), self.suites).unpack(root, *_starting("linux-kbuild-", needs))
+        parts = _starting(needs, "linux-headers-", "linux-base-", "linux-binary-", "linux-modules-")
+        target.unpack(root, image, headers, *set(parts))
 
-        # The packages expect to be installed. kbuild includes this file from its own directory.
-        [symbols] = root.glob("usr/src/*/Module.symvers")
-        makefile = symbols.with_name("Makefile")
+        native = Archive(host.debian_arch(), self.suites)
+        kbuild = _starting(needs, "linux-kbuild-")
+        if self.suites == STABLE:
+            native.unpack(root, *kbuild)
+        else:
+            # Another release's kernel wants that release's compiler, and both want its libc.
+            [gcc] = _starting(needs, "gcc-")
+            compiler = machine.tool_package(gcc.removesuffix("-for-host"))
+            native.unpack(root, *native.closure(compiler, *kbuild))
+            relocate(root, "usr/bin", "usr/libexec", *(f"usr/lib/{p}" for p in kbuild))
+
+        # The packages expect to be installed. kbuild reads this file from its own directory.
+        makefile = _headers(root) / "Makefile"
         makefile.write_text(makefile.read_text().replace("/usr/src/", "$(CURDIR)/../"))
 
 
-def _starting(prefix: str, packages: list[str]) -> list[str]:
-    return [package for package in packages if package.startswith(prefix)]
+def _headers(root: Path) -> Path:
+    [symbols] = root.glob("usr/src/*/Module.symvers")
+    return symbols.parent
+
+
+def _starting(packages: list[str], *prefixes: str) -> list[str]:
+    return [package for package in packages if package.startswith(prefixes)]

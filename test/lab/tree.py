@@ -3,6 +3,7 @@
 
 import functools
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,13 +23,21 @@ class Tree:
     modules: Path               # holds modules.builtin, and the kernel's modules at any depth
     toolchain: Path | None = None       # programs that take precedence over the host's
 
+    @functools.cached_property
+    def config(self) -> dict[str, str]:
+        return read_config(self.headers / ".config")
+
+    def has(self, option: str) -> bool:
+        """Whether CONFIG_option is built in."""
+        return self.config.get(option) == "y"
+
     def make(self, directory: Path, *arguments: str) -> str:
         """Run kbuild on the external modules in a directory."""
         self.machine.need_compiler()
         path = os.environ["PATH"]
         return host.run(
             "make", "-s", f"-j{host.JOBS}", "-C", self.headers, f"M={directory}",
-            f"ARCH={self.machine.kbuild}", f"CROSS_COMPILE={self.machine.triple}-",
+            *self.machine.kbuild_arguments, *(["LLVM=1"] if self.has("CC_IS_CLANG") else []),
             "CONFIG_DEBUG_INFO_BTF_MODULES=", *arguments,
             env={"PATH": f"{self.toolchain}:{path}" if self.toolchain else path})
 
@@ -55,6 +64,10 @@ class Tree:
             elif name not in self._built_in:
                 raise LabError(f"{self.image} has no {name}, neither built in nor as a module")
         return list(dict.fromkeys(files))
+
+
+def read_config(file: Path) -> dict[str, str]:
+    return dict(re.findall(r"^CONFIG_(\w+)=(.*)", file.read_text(), re.M))
 
 
 def module_name(file: Path) -> str:
