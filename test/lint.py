@@ -1,0 +1,115 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Run the static checks, or those named as arguments. Any finding is a failure."""
+
+import contextlib
+import io
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from lab import KERNELS, LabError, build, source
+from lab.host import BUILD, CHECKOUT, JOBS
+
+# C that runs in a process, where the kernel's string functions and macros do not exist.
+USER_SPACE = ("tools/", "test/unit/", "test/programs/", "test/scripts/", "test/lab/", "bench/")
+KERNEL_ONLY_RULES = ("PREFER_DEFINED_ATTRIBUTE_MACRO,PREFER_KERNEL_TYPES,SSCANF_TO_KSTRTO,STRCPY,"
+                     "STRLCPY,STRNCPY,VOLATILE,NEW_TYPEDEFS,ARRAY_SIZE,PREFER_FALLTHROUGH")
+EXCUSED = {
+    "compat.h": "LINUX_VERSION_CODE,CONSTANT_COMPARISON",       # comparing versions is its job
+    "timetrace.h": "MACRO_ARG_UNUSED",                          # counting arguments needs it
+}
+
+
+def files(suffix: str, interpreter: str = "") -> list[str]:
+    """The source files with a matching name, or whose first line starts a matching interpreter."""
+    found = []
+    for directory, subdirectories, names in os.walk("."):
+        subdirectories[:] = [name for name in subdirectories if name == ".ci" or not (
+            name.startswith(".") or name == "build" or Path(directory, name, "DEBIAN").exists())]
+        for file in (Path(directory, name) for name in names if not name.endswith(".mod.c")):
+            if re.fullmatch(suffix, file.suffix) or (interpreter and not file.suffix and re.match(
+                    rf"#!.*\b({interpreter})\b".encode(), file.read_bytes())):
+                found.append(str(file))
+    return sorted(found)
+
+
+def findings(*argv: str | Path) -> str:
+    done = subprocess.run(argv, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    return done.stdout or f"{argv[0]} failed\n" if done.returncode else ""
+
+
+def checkpatch() -> str:
+    script = source.linux() / "scripts/checkpatch.pl"
+
+    def check(file: str) -> str:
+        ignored = [EXCUSED[file]] if file in EXCUSED else []
+        if file.startswith(USER_SPACE) and "/modules/" not in file:
+            ignored.append(KERNEL_ONLY_RULES)
+        return findings(script, "--no-tree", "--terse", "--no-summary", "--show-types",
+                        *(f"--ignore={rule}" for rule in ignored), "--file", file)
+
+    with ThreadPoolExecutor(JOBS) as pool:
+        return "".join(pool.map(check, [*files(r"\.[ch]"), "Kconfig"]))
+
+
+def kbuild() -> str:
+    """sparse and W=1, once for each architecture's side of every #if."""
+    found = ""
+    for name in ("x86_64-6.12", "ppc64le-6.12", "arm64-6.12"):
+        kernel = KERNELS[name]
+        kernel.tree.machine.need_compiler()
+        print(f"lint: {name}", file=sys.stderr)
+        with contextlib.redirect_stderr(io.StringIO()) as output:
+            try:
+                build.modules(kernel, variant="lint", arguments=["W=1", "C=1"],
+                              product_only=kernel.arch != "x86_64")
+            except LabError as error:
+                print(error, file=sys.stderr)
+        if said := re.sub(r"(?m)^lab: .*\n", "", output.getvalue()):
+            # Or the next run, finding the objects up to date, would say nothing.
+            shutil.rmtree(BUILD / f"{name}-lint", ignore_errors=True)
+            found += said
+    return found
+
+
+def shellcheck() -> str:
+    return findings("shellcheck", "--format=gcc", *files(r"\.sh", "sh|bash"))
+
+
+def flake8() -> str:
+    return findings(sys.executable, "-m", "flake8", *files(r"\.py", "python3"))
+
+
+def mypy() -> str:
+    """Tests are left out. Each directory is checked by itself, as it is run."""
+    roots: dict[str, list[str]] = {}
+    for file in files(r"\.py"):
+        if not file.startswith("test/") or file.startswith(("test/lab/", "test/lint.py")):
+            roots.setdefault(file.partition("/")[0], []).append(file)
+    os.environ["MYPYPATH"] = "test:scripts"
+    return "".join(findings(sys.executable, "-m", "mypy", *names) for names in roots.values())
+
+
+CHECKS: dict[str, Callable[[], str]] = {
+    check.__name__: check for check in (flake8, shellcheck, mypy, checkpatch, kbuild)}
+
+
+def main(names: list[str]) -> int:
+    if unknown := set(names) - CHECKS.keys():
+        sys.exit(f"lint: there is no check {', '.join(unknown)}, only {', '.join(CHECKS)}")
+    os.chdir(CHECKOUT)
+    failed = False
+    for name in names or CHECKS:
+        found = CHECKS[name]()
+        print(f"{found}lint: {name}: {'FAILED' if found else 'clean'}", flush=True)
+        failed |= bool(found)
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
