@@ -1,10 +1,183 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The kprobe handlers: what runs at a hit. */
+/*
+ * The kprobe handlers: what runs at a hit.
+ *
+ * They run with preemption off, and otherwise in any context, an NMI included.
+ * While one runs, the kernel skips every other probe on that CPU and counts it
+ * as missed. That makes a probe on whatever a handler calls harmless.
+ */
+#include <linux/math64.h>
+#include <linux/percpu.h>
+
+#include "probe.h"
+#include "probe_fetch.h"
 #include "probes_glue.h"
+#include "recorder.h"
 
 int notrace tt_count_hit(struct kprobe *kp, struct pt_regs *regs)
 {
-	container_of(kp, struct tt_counting_probe, kp)->hits++;
+	struct tt_counting_probe *probe = container_of(kp, struct tt_counting_probe, kp);
+
+	if (current == probe->task)
+		probe->hits++;
 	return 0;
 }
 NOKPROBE_SYMBOL(tt_count_hit);
+
+/**
+ * struct draft - where a CPU puts a hit together; it is too large for the stack
+ * @busy: a handler is using it
+ * @word: as probe_event.h lays them out
+ */
+struct draft {
+	bool busy;
+	u64 word[TT_MAX_WORDS];
+};
+
+static_assert(4 + TT_PROBE_MAX_ARGS + TT_PROBE_MAX_STRINGS * TT_HIT_STRING_LEN / sizeof(u64) +
+	      TT_STACK_ROOM + 1 <= TT_MAX_WORDS);
+
+static struct draft __percpu *drafts;
+
+int tt_glue_init(void)
+{
+	drafts = alloc_percpu(struct draft);
+	return drafts ? 0 : -ENOMEM;
+}
+
+void tt_glue_exit(void)
+{
+	free_percpu(drafts);
+}
+
+static __always_inline bool is_listening(struct tt_probe *probe)
+{
+	/* Pairs with the release in arm(), before which the probe is incomplete. */
+	return tt_is_on() && likely(smp_load_acquire(&probe->live));
+}
+
+static __always_inline bool take_hit(struct tt_probe *probe)
+{
+	if (!is_listening(probe))
+		return false;
+	raw_cpu_inc(*probe->hits);
+	return true;
+}
+
+int notrace tt_record_bare_hit(struct kprobe *kp, struct pt_regs *regs)
+{
+	struct tt_probe *probe = container_of(kp, struct tt_probe, rp.kp);
+
+	if (take_hit(probe) && tt_admit())
+		tt_put(TT_TYPE_PROBE, tt_clock(), probe->head | (u32)current->pid, 0);
+	return 0;
+}
+NOKPROBE_SYMBOL(tt_record_bare_hit);
+
+/* A task may return on a CPU whose counter is a little behind. */
+static __always_inline u64 duration(const struct tt_probe *probe, u64 from, u64 to)
+{
+	return to > from ? mul_u64_u64_shr(to - from, probe->ns_per_tick, 32) : 0;
+}
+
+/* @call is NULL unless this is a return. Returns whether the hit was recorded. */
+static __always_inline bool record(struct tt_probe *probe, struct pt_regs *regs,
+				   const struct tt_call *call, u64 *word, u64 ticks)
+{
+	struct tt_fetch fetch = { .def = probe->def, .regs = regs, .values = &word[2] };
+	u64 *end;
+
+	word[0] = ticks;
+	word[1] = probe->head | (u32)current->pid;
+	if (call) {
+		fetch.parameters = call->parameters;
+		fetch.duration = duration(probe, call->ticks, ticks);
+		*fetch.values++ = fetch.duration;
+		*fetch.values++ = call->sp;
+	}
+
+	tt_fetch_integers(&fetch);
+	if (!tt_fetch_passes(&fetch) || !tt_admit())
+		return false;
+
+	end = tt_fetch_strings(&fetch);
+	if (probe->def->actions & TT_DO_STACK)
+		end += call ? tt_stack_at_return(&probe->site, regs, call->outer_hooks, end) :
+			      tt_stack_at_hit(&probe->site, regs, end);
+	if (fetch.faults) {
+		word[1] |= TT_HIT_FAULTS;
+		*end++ = fetch.faults;
+	}
+	tt_write(TT_ID(TT_TYPE_PROBE, 0), word, end - word, NULL, 0);
+	return true;
+}
+
+static __always_inline void handle(struct tt_probe *probe, struct pt_regs *regs,
+				   const struct tt_call *call)
+{
+	struct draft *draft = raw_cpu_ptr(drafts);
+	u64 ticks = tt_clock();
+	bool recorded;
+
+	/*
+	 * Handlers can nest after all: a branch probe's runs with interrupts
+	 * on, and kprobe_flush_task() in a softirq makes the kernel forget it.
+	 */
+	if (unlikely(draft->busy)) {
+		probe->rp.kp.nmissed++;
+		return;
+	}
+	if (!take_hit(probe))
+		return;
+
+	WRITE_ONCE(draft->busy, true);
+	barrier();
+	recorded = record(probe, regs, call, draft->word, ticks);
+	barrier();
+	WRITE_ONCE(draft->busy, false);
+
+	if (recorded && probe->def->actions)
+		tt_actions_fire(&probe->actions, probe->def);
+}
+
+int notrace tt_record_hit(struct kprobe *kp, struct pt_regs *regs)
+{
+	handle(container_of(kp, struct tt_probe, rp.kp), regs, NULL);
+	return 0;
+}
+NOKPROBE_SYMBOL(tt_record_hit);
+
+/* NULL, on some kernels, if the probe is being unregistered. */
+static __always_inline struct tt_probe *probe_of(struct kretprobe_instance *ri)
+{
+	struct kretprobe *rp = get_kretprobe(ri);
+
+	return rp ? container_of(rp, struct tt_probe, rp) : NULL;
+}
+
+/* An answer other than 0 leaves the return unhooked. */
+int notrace tt_note_call(struct kretprobe_instance *ri, struct pt_regs *regs)
+{
+	struct tt_call *call = (struct tt_call *)ri->data;
+	struct tt_probe *probe = probe_of(ri);
+
+	if (!probe || !is_listening(probe))
+		return 1;
+	call->sp = kernel_stack_pointer(regs);
+	tt_fetch_parameters(probe->def, regs, call->parameters);
+	if (probe->def->actions & TT_DO_STACK)
+		call->outer_hooks = tt_stack_outer_hooks(regs);
+	call->ticks = tt_clock();
+	return 0;
+}
+NOKPROBE_SYMBOL(tt_note_call);
+
+int notrace tt_record_return(struct kretprobe_instance *ri, struct pt_regs *regs)
+{
+	struct tt_probe *probe = probe_of(ri);
+
+	if (probe)
+		handle(probe, regs, (struct tt_call *)ri->data);
+	return 0;
+}
+NOKPROBE_SYMBOL(tt_record_return);

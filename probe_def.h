@@ -1,0 +1,154 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a line of /proc/timetrace_probes means, once it has been parsed. */
+#ifndef _TT_PROBE_DEF_H
+#define _TT_PROBE_DEF_H
+
+#include <linux/bits.h>
+#include <linux/types.h>
+
+/* The limits that docs/probes.md states. Lengths do not count a NUL. */
+#define TT_PROBE_MAX_ARGS	32
+#define TT_PROBE_MAX_STRINGS	12
+#define TT_PROBE_MAX_DEREFS	8
+#define TT_PROBE_MAX_TERMS	16
+#define TT_PROBE_MAX_ACTIVE	4096
+#define TT_PROBE_MAX_STACK_SLOT	2048
+#define TT_PROBE_NAME_LEN	127
+#define TT_PROBE_ARG_NAME_LEN	32
+#define TT_PROBE_SYMBOL_LEN	511
+#define TT_PROBE_PATH_LEN	255
+
+/* Put in front of an argument's name if a hit has a field of that name. */
+#define TT_ARG_PREFIX		"arg_"
+
+/* Where the fetching of an argument starts, and what its operand is then. */
+enum tt_source {
+	TT_FROM_REGISTER,	/* an offset in struct pt_regs */
+	TT_FROM_ARGUMENT,	/* a parameter of the function, counted from 0 */
+	TT_FROM_STACK_SLOT,	/* a number of words above the stack pointer */
+	TT_FROM_ADDRESS,	/* the address itself */
+	TT_FROM_STACK_POINTER,
+	TT_FROM_RETURN_VALUE,
+	TT_FROM_COMM,
+};
+
+enum tt_style {
+	TT_AS_UNSIGNED,
+	TT_AS_SIGNED,
+	TT_AS_HEX,
+	TT_AS_STRING,
+};
+
+/**
+ * struct tt_field - all that it takes to print an argument
+ * @name: as a hit shows it
+ * @style: an enum tt_style
+ */
+struct tt_field {
+	char name[sizeof(TT_ARG_PREFIX) + TT_PROBE_ARG_NAME_LEN];
+	u8 style;
+};
+
+/**
+ * struct tt_arg - one argument
+ * @field: how it prints
+ * @size: bytes in an integer
+ * @source: an enum tt_source
+ * @nderefs: how many times memory is read; the last read gives the value
+ * @user: bit N is set if read N is of user memory
+ * @operand: as @source says
+ * @offset: what is added to the address for each read, innermost first
+ */
+struct tt_arg {
+	struct tt_field field;
+	u8 size;
+	u8 source;
+	u8 nderefs;
+	u8 user;
+	u64 operand;
+	s64 offset[TT_PROBE_MAX_DEREFS];
+};
+
+/* What a term compares; lower numbers are the arguments. */
+enum tt_subject {
+	TT_SUBJECT_PID = TT_PROBE_MAX_ARGS,
+	TT_SUBJECT_CPU,
+	TT_SUBJECT_DURATION,
+};
+
+/* An operator is the set of outcomes that make it true. */
+#define TT_LESS		BIT(0)
+#define TT_EQUAL	BIT(1)
+#define TT_GREATER	BIT(2)
+
+/**
+ * struct tt_term - one comparison of a condition
+ * @number: what the subject is compared with; a duration is in ns
+ * @subject: an argument's index, or an enum tt_subject
+ * @outcomes: the operator
+ * @is_signed: both sides are signed
+ * @ends_group: "||" or the end of the condition follows, and not "&&"
+ */
+struct tt_term {
+	u64 number;
+	u8 subject;
+	u8 outcomes;
+	bool is_signed;
+	bool ends_group;
+};
+
+#define TT_DO_FREEZE		BIT(0)
+#define TT_DO_FREEZE_AFTER	BIT(1)
+#define TT_DO_STACK		BIT(2)
+#define TT_DO_PRINTK		BIT(3)
+#define TT_DO_DUMP		BIT(4)
+
+enum tt_verb {
+	TT_VERB_NONE,	/* a blank line or a comment */
+	TT_VERB_ADD,
+	TT_VERB_REMOVE,
+};
+
+/**
+ * struct tt_def - a definition, or a removal
+ * @verb: an enum tt_verb
+ * @is_return: a return probe
+ * @actions: TT_DO_* bits
+ * @nargs: entries in @args
+ * @nterms: entries in @terms; with none, every hit is recorded
+ * @maxactive: calls that a return probe can follow at once, or 0 for the default
+ * @offset: from @symbol; the address if @symbol is empty
+ * @freeze_after: in ns
+ * @terms: the condition
+ * @name: in a removal, empty for any
+ * @group: in a removal, empty for any
+ * @symbol: "[MODULE:]SYMBOL"
+ * @path: of the dump
+ * @args: the arguments
+ *
+ * There are no pointers, and whatever is unused is zero. Two definitions thus
+ * mean the same exactly if their first tt_def_size() bytes are the same.
+ */
+struct tt_def {
+	u8 verb;
+	bool is_return;
+	u8 actions;
+	u8 nargs;
+	u8 nterms;
+	u16 maxactive;
+	u64 offset;
+	u64 freeze_after;
+	struct tt_term terms[TT_PROBE_MAX_TERMS];
+	char name[TT_PROBE_NAME_LEN + 1];
+	char group[TT_PROBE_NAME_LEN + 1];
+	char symbol[TT_PROBE_SYMBOL_LEN + 1];
+	char path[TT_PROBE_PATH_LEN + 1];
+	struct tt_arg args[];
+};
+
+static inline size_t tt_def_size(unsigned int nargs)
+{
+	return sizeof(struct tt_def) + nargs * sizeof(struct tt_arg);
+}
+
+#endif /* _TT_PROBE_DEF_H */

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The syntax of /proc/timetrace_probes. It needs no kernel, so it is fuzzed natively. */
+#ifndef _TT_PROBE_PARSE_H
+#define _TT_PROBE_PARSE_H
+
+#include "probe_def.h"
+#include "probe_scan.h"
+
+/**
+ * struct tt_parser - the parsing of one line
+ * @scan: the position in the line; after a refusal, its place and reason
+ * @def: receives the result; has room for TT_PROBE_MAX_ARGS arguments
+ * @target: where the line names its site, or what it removes
+ * @entry_arg: where it first uses $argN, which not every site has; or NULL
+ */
+struct tt_parser {
+	struct tt_scan scan;
+	struct tt_def *def;
+	const char *target;
+	const char *entry_arg;
+};
+
+/* Parse @line, cutting off its comment. Returns 0, or the error of the refusal. */
+int tt_parse_line(struct tt_parser *p, char *line, struct tt_def *def);
+
+/* The parts of a line that have a file of their own. */
+int tt_parse_arg(struct tt_parser *p);
+int tt_parse_condition(struct tt_parser *p);
+
+/* The index of the argument that is, or was written as, @name; or -1. */
+int tt_find_arg(const struct tt_def *def, const char *name);
+
+#endif /* _TT_PROBE_PARSE_H */

@@ -1,0 +1,307 @@
+// SPDX-License-Identifier: GPL-2.0
+/* An argument of a probe definition: [NAME=]FETCH[:TYPE]. */
+#include <linux/ctype.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+
+#include "probe_parse.h"
+#include "probe_regs.h"
+
+/* A hit has fields of its own by these names. */
+static bool is_reserved(const char *name)
+{
+	return !strcmp(name, "pid") || !strcmp(name, "dur") || !strcmp(name, "sp");
+}
+
+static void name_field(struct tt_field *field, const char *name)
+{
+	snprintf(field->name, sizeof(field->name), "%s%s",
+		 is_reserved(name) ? TT_ARG_PREFIX : "", name);
+}
+
+int tt_find_arg(const struct tt_def *def, const char *name)
+{
+	struct tt_field field;
+
+	name_field(&field, name);
+	for (int i = 0; i < def->nargs; i++)
+		if (!strcmp(def->args[i].field.name, field.name))
+			return i;
+	return -1;
+}
+
+static int parse_arg_name(struct tt_scan *s, struct tt_def *def, struct tt_arg *arg)
+{
+	char name[TT_PROBE_ARG_NAME_LEN + 1];
+	const char *start = s->pos;
+	int err;
+
+	if (start[tt_name_length(start)] == '=') {
+		err = tt_scan_name(s, "an argument's name", name, TT_PROBE_ARG_NAME_LEN);
+		if (err)
+			return err;
+		s->pos++;
+	} else {
+		snprintf(name, sizeof(name), "arg%d", def->nargs + 1);
+	}
+	name_field(&arg->field, name);
+	if (tt_find_arg(def, name) >= 0)
+		return tt_scan_refuse(s, start, -EINVAL, "two arguments are named %s",
+				      arg->field.name);
+	return 0;
+}
+
+/* The N of $argN or $stackN, which starts at @start. */
+static int parse_index(struct tt_scan *s, const char *start, u64 first, u64 last, u64 *index)
+{
+	int prefix = s->pos - start;
+	int err = tt_scan_number(s, "a number", index);
+
+	if (!err && (*index < first || *index > last))
+		return tt_scan_refuse(s, start, -ERANGE, "%.*sN needs an N from %llu to %llu",
+				      prefix, start, first, last);
+	return err;
+}
+
+static bool scan_indexed(struct tt_scan *s, const char *prefix)
+{
+	size_t len = str_has_prefix(s->pos, prefix);
+
+	return len && isdigit(s->pos[len]) && tt_scan_text(s, prefix);
+}
+
+static int parse_variable(struct tt_parser *p, struct tt_arg *arg)
+{
+	struct tt_scan *s = &p->scan;
+	const char *start = s->pos;
+	int err = 0;
+
+	if (tt_scan_word(s, "$retval")) {
+		if (!p->def->is_return)
+			return tt_scan_refuse(s, start, -EINVAL, "only a return probe has $retval");
+		arg->source = TT_FROM_RETURN_VALUE;
+	} else if (tt_scan_word(s, "$comm") || tt_scan_word(s, "$COMM")) {
+		if (arg->nderefs)
+			return tt_scan_refuse(s, start, -EINVAL, "$comm is not an address");
+		arg->source = TT_FROM_COMM;
+	} else if (tt_scan_word(s, "$stack")) {
+		arg->source = TT_FROM_STACK_POINTER;
+	} else if (scan_indexed(s, "$stack")) {
+		arg->source = TT_FROM_STACK_SLOT;
+		err = parse_index(s, start, 0, TT_PROBE_MAX_STACK_SLOT, &arg->operand);
+	} else if (scan_indexed(s, "$arg")) {
+		arg->source = TT_FROM_ARGUMENT;
+		err = parse_index(s, start, 1, TT_MAX_PARAMETERS, &arg->operand);
+		arg->operand--;
+		p->entry_arg = p->entry_arg ?: start;
+	} else if (tt_scan_text(s, "$arg*")) {
+		err = tt_scan_refuse(s, start, -EINVAL,
+				     "$arg* needs BTF, which is not supported; use $arg1, $arg2, ...");
+	} else {
+		err = tt_scan_refuse(s, start, -EINVAL,
+				     "$%.*s is none of $argN, $retval, $stack, $stackN and $comm",
+				     tt_quote_length(start + 1), start + 1);
+	}
+	return err;
+}
+
+static int parse_register(struct tt_scan *s, struct tt_arg *arg)
+{
+	const char *start = s->pos++;
+	char name[TT_PROBE_ARG_NAME_LEN + 1];
+	int err, offset;
+
+	err = tt_scan_name(s, "a register", name, TT_PROBE_ARG_NAME_LEN);
+	if (err)
+		return err;
+	offset = tt_register_offset(name);
+	if (offset < 0)
+		return tt_scan_refuse(s, start, -EINVAL, "no register %%%s; names here are like %s",
+				      name, TT_REGISTER_EXAMPLES);
+	arg->source = TT_FROM_REGISTER;
+	arg->operand = offset;
+	return 0;
+}
+
+/* Dereferences are written outermost first, so each new one goes in front. */
+static int add_deref(struct tt_scan *s, const char *start, struct tt_arg *arg,
+		     s64 offset, bool user)
+{
+	if (arg->nderefs == TT_PROBE_MAX_DEREFS)
+		return tt_scan_refuse(s, start, -E2BIG, "an argument has at most %d dereferences",
+				      TT_PROBE_MAX_DEREFS);
+	memmove(arg->offset + 1, arg->offset, arg->nderefs++ * sizeof(offset));
+	arg->offset[0] = offset;
+	arg->user = arg->user << 1 | user;
+	return 0;
+}
+
+static int parse_address(struct tt_scan *s, struct tt_arg *arg)
+{
+	const char *start = s->pos++;
+
+	if (*s->pos == '+')
+		return tt_scan_refuse(s, start, -EINVAL,
+				      "a file offset (@+OFFSET) is for uprobes, which are not supported");
+	if (tt_name_length(s->pos) && !isdigit(*s->pos))
+		return tt_scan_refuse(s, start, -EINVAL,
+				      "a symbol (@%.*s) is not supported; use @ADDRESS from /proc/kallsyms",
+				      tt_quote_length(s->pos), s->pos);
+	arg->source = TT_FROM_ADDRESS;
+	return tt_scan_number(s, "an address", &arg->operand) ?:
+	       add_deref(s, start, arg, 0, false);
+}
+
+static int parse_source(struct tt_parser *p, struct tt_arg *arg)
+{
+	struct tt_scan *s = &p->scan;
+
+	switch (*s->pos) {
+	case '$':
+		return parse_variable(p, arg);
+	case '%':
+		return parse_register(s, arg);
+	case '@':
+		return parse_address(s, arg);
+	case '\\':
+		return tt_scan_refuse(s, s->pos, -EINVAL, "an immediate (\\IMM) is not supported");
+	}
+	if (tt_name_length(s->pos) && !isdigit(*s->pos))
+		return tt_scan_refuse(s, s->pos, -EINVAL,
+				      "a variable by name (%.*s) needs BTF, which is not supported; use $argN or perf probe -D",
+				      tt_quote_length(s->pos), s->pos);
+	return tt_scan_expected(s, "%REGISTER, $VARIABLE, @ADDRESS or +OFFSET(...)");
+}
+
+/* The "+OFFSET(" or "-uOFFSET(" that opens a dereference. */
+static int parse_deref(struct tt_scan *s, struct tt_arg *arg)
+{
+	const char *start = s->pos++;
+	bool user = tt_scan_text(s, "u");
+	s64 offset;
+	int err;
+
+	err = tt_scan_signed(s, "an offset", *start == '-', &offset);
+	if (err)
+		return err;
+	if (!tt_scan_text(s, "("))
+		return tt_scan_expected(s, "a (");
+	return add_deref(s, start, arg, offset, user);
+}
+
+static int parse_fetch(struct tt_parser *p, struct tt_arg *arg)
+{
+	struct tt_scan *s = &p->scan;
+	unsigned int depth = 0;
+	int err;
+
+	for (; *s->pos == '+' || *s->pos == '-'; depth++) {
+		err = parse_deref(s, arg);
+		if (err)
+			return err;
+	}
+	err = parse_source(p, arg);
+	for (; !err && depth; depth--)
+		if (!tt_scan_text(s, ")"))
+			err = tt_scan_expected(s, "a )");
+	return err;
+}
+
+static bool scan_integer_type(struct tt_scan *s, struct tt_arg *arg)
+{
+	static const char letters[] = {
+		[TT_AS_UNSIGNED] = 'u', [TT_AS_SIGNED] = 's', [TT_AS_HEX] = 'x',
+	};
+	char type[8];
+
+	for (u8 style = 0; style < sizeof(letters); style++) {
+		for (u8 size = 1; size <= sizeof(u64); size *= 2) {
+			snprintf(type, sizeof(type), "%c%d", letters[style], 8 * size);
+			if (tt_scan_word(s, type)) {
+				arg->field.style = style;
+				arg->size = size;
+				return true;
+			}
+		}
+	}
+	return false;
+}
+
+static int refuse_type(struct tt_scan *s)
+{
+	static const char * const known[] = { "char", "symbol", "symstr", "%pd", "%pD" };
+	const char *start = s->pos;
+
+	if (start[0] == 'b' && isdigit(start[1]))
+		return tt_scan_refuse(s, start, -EINVAL,
+				      "a bitfield (bWIDTH@OFFSET/SIZE) is not supported; fetch its whole word");
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++)
+		if (tt_scan_word(s, known[i]))
+			return tt_scan_refuse(s, start, -EINVAL, "the type %s is not supported",
+					      known[i]);
+	return tt_scan_expected(s, "a type (u8 to u64, s8 to s64, x8 to x64, string or ustring)");
+}
+
+static int parse_type(struct tt_scan *s, struct tt_arg *arg)
+{
+	const char *start = s->pos;
+	bool user = tt_scan_word(s, "ustring");
+
+	if (user || tt_scan_word(s, "string"))
+		arg->field.style = TT_AS_STRING;
+	else if (!scan_integer_type(s, arg))
+		return refuse_type(s);
+	if (*s->pos == '[')
+		return tt_scan_refuse(s, s->pos, -EINVAL, "an array (TYPE[N]) is not supported");
+
+	if (arg->source == TT_FROM_COMM) {
+		if (user || arg->field.style != TT_AS_STRING)
+			return tt_scan_refuse(s, start, -EINVAL, "the type of $comm is string");
+	} else if (arg->field.style == TT_AS_STRING) {
+		if (!arg->nderefs)
+			return tt_scan_refuse(s, start, -EINVAL,
+					      "a string is in memory: write +0(POINTER):%s",
+					      user ? "ustring" : "string");
+		arg->user |= user << (arg->nderefs - 1);
+	}
+	return 0;
+}
+
+static unsigned int count_strings(const struct tt_def *def)
+{
+	unsigned int count = 0;
+
+	for (unsigned int i = 0; i < def->nargs; i++)
+		count += def->args[i].field.style == TT_AS_STRING;
+	return count;
+}
+
+int tt_parse_arg(struct tt_parser *p)
+{
+	struct tt_scan *s = &p->scan;
+	struct tt_def *def = p->def;
+	struct tt_arg *arg = &def->args[def->nargs];
+	const char *start = s->pos;
+	int err;
+
+	if (def->nargs == TT_PROBE_MAX_ARGS)
+		return tt_scan_refuse(s, start, -E2BIG, "a probe has at most %d arguments",
+				      TT_PROBE_MAX_ARGS);
+	err = parse_arg_name(s, def, arg) ?: parse_fetch(p, arg);
+	if (err)
+		return err;
+
+	arg->size = sizeof(u64);
+	arg->field.style = arg->source == TT_FROM_COMM ? TT_AS_STRING : TT_AS_HEX;
+	if (tt_scan_text(s, ":")) {
+		err = parse_type(s, arg);
+		if (err)
+			return err;
+	}
+
+	def->nargs++;
+	if (count_strings(def) > TT_PROBE_MAX_STRINGS)
+		return tt_scan_refuse(s, start, -E2BIG, "a probe has at most %d strings",
+				      TT_PROBE_MAX_STRINGS);
+	return tt_scan_gap(s);
+}

@@ -1,0 +1,290 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * /proc/timetrace_probes, and the list of probes behind it.
+ *
+ * A line is parsed (probe_parse.c) and becomes a probe (probe.c), whose
+ * handlers (probes_glue.c) record hits that probe_format.c prints.
+ *
+ * Whatever has to be waited for is waited for once, at the end of a write: the
+ * grace period of the probes that it removed, and the branches of the new ones.
+ */
+#include <linux/jhash.h>
+#include <linux/mutex.h>
+#include <linux/rculist.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "probe.h"
+#include "probes.h"
+#include "probes_glue.h"
+#include "proc.h"
+#include "site.h"
+
+#define MAX_PROBES	4096
+#define BATCH		1024	/* probes that share a grace period */
+#define QUOTED_LEN	200	/* of a refused line */
+
+/* The mutex is held for a whole write, and guards all below but missed_total. */
+static DEFINE_MUTEX(probes_mutex);
+
+/* Also walked under RCU. A removed probe stays on it, not live, until sweep(). */
+static LIST_HEAD(probes);
+static unsigned int nlive, nremoved;
+
+static atomic64_t missed_total;
+
+/* Each missed hit gets into the total once, whoever comes by, and stays there. */
+static void add_up_missed(struct tt_probe *probe)
+{
+	long old = atomic_long_read(&probe->missed_in_total);
+	long now = tt_probe_missed(probe);
+
+	while (now > old) {
+		if (atomic_long_try_cmpxchg(&probe->missed_in_total, &old, now)) {
+			atomic64_add(now - old, &missed_total);
+			break;
+		}
+	}
+}
+
+u64 tt_probes_missed(void)
+{
+	struct tt_probe *probe;
+
+	rcu_read_lock();
+	list_for_each_entry_rcu(probe, &probes, list)
+		add_up_missed(probe);
+	rcu_read_unlock();
+	return atomic64_read(&missed_total);
+}
+
+void tt_probes_emptied(void)
+{
+	struct tt_probe *probe;
+
+	/* The hit that asked for a freeze is gone, so there is nothing to keep. */
+	rcu_read_lock();
+	list_for_each_entry_rcu(probe, &probes, list)
+		tt_actions_cancel_freeze(&probe->actions);
+	rcu_read_unlock();
+	tt_labels_prune();
+}
+
+/* Its module has been unloaded. */
+static bool is_orphan(struct tt_probe *probe)
+{
+	return kprobe_gone(&probe->rp.kp);
+}
+
+static void retire(struct tt_probe *probe)
+{
+	WRITE_ONCE(probe->live, false);
+	nlive--;
+	nremoved++;
+}
+
+/* Returns false if nothing was left to unregister. */
+static bool unregister_batch(void)
+{
+	/* Static, so that a removal cannot fail. */
+	static struct kretprobe *returns[BATCH];
+	static struct kprobe *others[BATCH];
+	int nreturns = 0, nothers = 0;
+	struct tt_probe *probe;
+
+	list_for_each_entry(probe, &probes, list) {
+		if (!probe->registered || (probe->live && !is_orphan(probe)))
+			continue;
+		probe->registered = false;
+		if (probe->def->is_return)
+			returns[nreturns++] = &probe->rp;
+		else
+			others[nothers++] = &probe->rp.kp;
+		if (nreturns + nothers == BATCH)
+			break;
+	}
+	unregister_kretprobes(returns, nreturns);
+	unregister_kprobes(others, nothers);
+	return nreturns + nothers;
+}
+
+/*
+ * Free the removed probes. Orphans stay listed but leave the kernel too, which
+ * would take them for the first probe at whatever is loaded there next.
+ */
+static void sweep(void)
+{
+	struct tt_probe *probe, *next;
+
+	while (unregister_batch())
+		;
+	list_for_each_entry_safe(probe, next, &probes, list) {
+		if (probe->live)
+			continue;
+		add_up_missed(probe);
+		list_del_rcu(&probe->list);
+		tt_probe_destroy(probe);
+	}
+	nremoved = 0;
+}
+
+/* Not only the new ones: on x86 a probe can become a branch when its neighbour goes. */
+static int settle(void)
+{
+	struct tt_probe *probe;
+	int err;
+
+	list_for_each_entry(probe, &probes, list) {
+		err = probe->registered ? tt_site_settle(&probe->rp.kp) : 0;
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+static struct tt_probe *find_twin(const struct tt_def *def, u32 hash)
+{
+	struct tt_probe *probe;
+
+	list_for_each_entry(probe, &probes, list)
+		if (probe->hash == hash && probe->live && probe->def->nargs == def->nargs &&
+		    !memcmp(probe->def, def, tt_def_size(def->nargs)))
+			return probe;
+	return NULL;
+}
+
+static int add_probe(struct tt_parser *p, const char *line)
+{
+	u32 hash = jhash(p->def, tt_def_size(p->def->nargs), 0);
+	struct tt_probe *probe, *twin = find_twin(p->def, hash);
+
+	if (twin && !is_orphan(twin))
+		return 0;
+	if (!twin && nlive == MAX_PROBES)
+		return tt_scan_refuse(&p->scan, line, -ENOSPC,
+				      "there are %d probes already, which is the limit",
+				      MAX_PROBES);
+
+	probe = tt_probe_create(p, line);
+	if (IS_ERR(probe))
+		return PTR_ERR(probe);
+	probe->hash = hash;
+	list_add_tail_rcu(&probe->list, &probes);
+	nlive++;
+	if (twin)
+		retire(twin);
+	return 0;
+}
+
+static bool matches(const char *pattern, const char *name)
+{
+	return !*pattern || !strcmp(pattern, name);
+}
+
+static int remove_probes(struct tt_parser *p)
+{
+	const struct tt_def *def = p->def;
+	unsigned int before = nlive;
+	struct tt_probe *probe;
+
+	list_for_each_entry(probe, &probes, list)
+		if (probe->live && matches(def->name, probe->def->name) &&
+		    matches(def->group, probe->def->group))
+			retire(probe);
+
+	if (nlive == before && (def->name[0] || def->group[0]))
+		return tt_scan_refuse(&p->scan, p->target, -ENOENT, "no such probe");
+	return 0;
+}
+
+static int run_line(char *line, struct tt_def *def)
+{
+	struct tt_parser p;
+	int err;
+
+	err = tt_parse_line(&p, line, def);
+	if (!err && def->verb == TT_VERB_ADD)
+		err = add_probe(&p, line);
+	else if (!err && def->verb == TT_VERB_REMOVE)
+		err = remove_probes(&p);
+	if (!err)
+		return 0;
+	return tt_refuse(err, "column %td: %s, in: %.*s%s", p.scan.pos - line + 1, p.scan.reason,
+			 QUOTED_LEN, line, strlen(line) > QUOTED_LEN ? "..." : "");
+}
+
+static int probes_run(char *lines)
+{
+	struct tt_def *def = kmalloc(tt_def_size(TT_PROBE_MAX_ARGS), GFP_KERNEL);
+	int err = 0, settled;
+	char *line;
+
+	if (!def)
+		return tt_refuse(-ENOMEM, "out of memory for a probe's definition");
+	if (mutex_lock_killable(&probes_mutex)) {
+		kfree(def);
+		return -EINTR;
+	}
+
+	sweep();
+	while (!err && (line = tt_next_line(&lines))) {
+		err = fatal_signal_pending(current) ? -EINTR : run_line(line, def);
+		if (nremoved >= BATCH)
+			sweep();
+		cond_resched();
+	}
+	sweep();
+	settled = settle();
+
+	mutex_unlock(&probes_mutex);
+	kfree(def);
+	return err ?: settled;
+}
+
+static int probes_show(struct seq_file *m, void *unused)
+{
+	struct tt_probe *probe;
+
+	if (mutex_lock_interruptible(&probes_mutex))
+		return -ERESTARTSYS;
+	/* An orphan is a comment, so that the list can still be written back. */
+	list_for_each_entry(probe, &probes, list)
+		seq_printf(m, "%s%s # mechanism=%s hits=%lu missed=%lu\n",
+			   is_orphan(probe) ? "# " : "", probe->text,
+			   tt_mechanism_name(tt_site_mechanism(&probe->rp.kp)),
+			   tt_probe_hits(probe), tt_probe_missed(probe));
+	mutex_unlock(&probes_mutex);
+	return 0;
+}
+
+static const struct tt_command_file probes_file = {
+	.name	= "timetrace_probes",
+	.show	= probes_show,
+	.run	= probes_run,
+};
+
+int tt_probes_init(void)
+{
+	int err = tt_glue_init();
+
+	if (err)
+		return err;
+	err = tt_proc_add(&probes_file);
+	if (err)
+		tt_glue_exit();
+	return err;
+}
+
+void tt_probes_exit(void)
+{
+	struct tt_probe *probe;
+
+	tt_proc_remove(&probes_file);
+	mutex_lock(&probes_mutex);
+	list_for_each_entry(probe, &probes, list)
+		retire(probe);
+	sweep();
+	mutex_unlock(&probes_mutex);
+	tt_labels_prune();
+	tt_glue_exit();
+}
