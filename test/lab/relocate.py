@@ -7,7 +7,7 @@ from pathlib import Path
 _WRAPPER = """#!/bin/sh
 self=$(readlink -f "$0")
 libraries=${{self%/*}}/{libraries}
-exec "$libraries/{loader}" --library-path "$libraries" "$self.elf" "$@"
+exec "$libraries/{loader}" --library-path "$libraries" --argv0 "$self" "$self.elf" "$@"
 """
 
 
