@@ -58,14 +58,13 @@ def pytest_collection_modifyitems(items):
     items[:] = [item for item in items if "kernel" not in item.fixturenames or kernel_of(item)]
     places = {}
     for index, item in enumerate(items):
-        kernel = kernel_of(item)
+        name = kernel_of(item).name if kernel_of(item) else ""
         shares = "guest" in item.fixturenames
-        if kernel:
+        if name:
             item.add_marker("in_guest")
         # A module's own fixtures may be costly too, so its other tests stay together as well.
-        group = [kernel.name] * bool(kernel) + [item.path.stem] * (not shares)
-        item.add_marker(pytest.mark.xdist_group(":".join(group)))
-        places[id(item)] = (bool(kernel), not shares, kernel.name if kernel else "", index)
+        item.add_marker(pytest.mark.xdist_group(name if shares else f"{item.path.stem}-{name}"))
+        places[id(item)] = (bool(name), not shares, name, index)
     yield
     items.sort(key=lambda item: places[id(item)])
 

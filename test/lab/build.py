@@ -5,6 +5,7 @@ Older kbuild writes beside the sources, so each kernel gets a mirror of them in 
 symbolic links. make does the incremental work; a stamp saves starting it when nothing has changed.
 """
 
+import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -28,12 +29,14 @@ def _step(mirror: Path, name: str, sources: list[Path], make: Callable[[], objec
           *settings: object) -> None:
     def link_and_make() -> None:
         host.progress(f"building {name} for {mirror.name}")
+        for link in [path for path in mirror.rglob("*") if path.is_symlink()]:
+            if not link.exists():
+                link.unlink()       # its source has been removed
         for source in sources:
             link = mirror / source.relative_to(CHECKOUT)
             link.parent.mkdir(parents=True, exist_ok=True)
-            if link.resolve() != source:
-                link.unlink(missing_ok=True)
-                link.symlink_to(source)
+            if not link.is_symlink():
+                link.symlink_to(os.path.relpath(source, link.parent.resolve()))
         make()
 
     refresh(mirror / f"{name.replace('/', '-')}.stamp", digest(sources, *settings), link_and_make)
