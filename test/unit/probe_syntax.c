@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The probes' parser, natively. As a program it answers each line of its input
+ * with the line's canonical form, or with its refusal. With -DFUZZ it is a
+ * libFuzzer target: whatever is accepted must be within the limits and mean the
+ * same as its canonical form, and any words at all must print under its label.
+ */
+#include <assert.h>
+#include <sanitizer/asan_interface.h>
+
+#include "probe_event.h"
+#include "probe_parse.h"
+#include "probe_regs.h"
+#include "probes.h"
+
+/* A machine whose registers are %r0 to %r9. */
+int tt_register_offset(const char *name)
+{
+	return name[0] == 'r' && isdigit(name[1]) && !name[2] ? 8 * (name[1] - '0') : -1;
+}
+
+static void print_arg(FILE *out, const struct tt_arg *arg)
+{
+	int innermost = arg->source == TT_FROM_ADDRESS;
+	const char *name = arg->field.name;
+
+	assert(arg->nderefs >= innermost && arg->nderefs <= TT_PROBE_MAX_DEREFS);
+	fprintf(out, " %s=", name);
+	for (int i = arg->nderefs - 1; i >= innermost; i--)
+		fprintf(out, "%c%s%llu(", arg->offset[i] < 0 ? '-' : '+',
+			arg->user & BIT(i) ? "u" : "",
+			arg->offset[i] < 0 ? -(u64)arg->offset[i] : arg->offset[i]);
+
+	switch (arg->source) {
+	case TT_FROM_REGISTER:
+		fprintf(out, "%%r%llu", arg->operand / 8);
+		break;
+	case TT_FROM_ARGUMENT:
+		assert(arg->operand < TT_MAX_PARAMETERS);
+		fprintf(out, "$arg%llu", arg->operand + 1);
+		break;
+	case TT_FROM_STACK_SLOT:
+		fprintf(out, "$stack%llu", arg->operand);
+		break;
+	case TT_FROM_ADDRESS:
+		fprintf(out, "@0x%llx", arg->operand);
+		break;
+	case TT_FROM_STACK_POINTER:
+		fputs("$stack", out);
+		break;
+	case TT_FROM_RETURN_VALUE:
+		fputs("$retval", out);
+		break;
+	default:
+		assert(arg->source == TT_FROM_COMM);
+		fputs("$comm", out);
+	}
+
+	for (int i = innermost; i < arg->nderefs; i++)
+		fputc(')', out);
+	if (arg->field.style != TT_AS_STRING)
+		fprintf(out, ":%c%d", "usx"[arg->field.style], 8 * arg->size);
+	else
+		fputs(arg->nderefs && arg->user >> (arg->nderefs - 1) ? ":ustring" : ":string", out);
+}
+
+static void print_condition(FILE *out, const struct tt_def *def)
+{
+	static const char * const operators[] = { NULL, "<", "==", "<=", ">", "!=", ">=" };
+	static const char * const subjects[] = { "$pid", "$cpu", "$duration" };
+	const char *joint = " if ";
+
+	for (const struct tt_term *term = def->terms; term < def->terms + def->nterms; term++) {
+		assert(term->subject < def->nargs || term->subject >= TT_SUBJECT_PID);
+		fprintf(out, "%s%s %s ", joint,
+			term->subject < def->nargs ? def->args[term->subject].field.name :
+						     subjects[term->subject - TT_SUBJECT_PID],
+			operators[term->outcomes]);
+		fprintf(out, term->is_signed ? "%lld" : "%llu", term->number);
+		fputs(term->subject == TT_SUBJECT_DURATION ? "ns" : "", out);
+		joint = term->ends_group ? " || " : " && ";
+	}
+	assert(!def->nterms || def->terms[def->nterms - 1].ends_group);
+}
+
+static void print_actions(FILE *out, const struct tt_def *def)
+{
+	static const char * const names[] = {
+		"freeze", "freeze_after=", "stack", "printk", "dump=",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (!(def->actions & BIT(i)))
+			continue;
+		fprintf(out, "%s%s", def->actions & (BIT(i) - 1) ? "," : " do ", names[i]);
+		if (BIT(i) == TT_DO_FREEZE_AFTER)
+			fprintf(out, "%lluns", def->freeze_after);
+		if (BIT(i) == TT_DO_DUMP)
+			fputs(def->path, out);
+	}
+}
+
+static void print_def(FILE *out, const struct tt_def *def)
+{
+	if (def->verb == TT_VERB_REMOVE)
+		fprintf(out, "-:%s%s%s", def->group, def->group[0] ? "/" : "",
+			def->name[0] || def->group[0] ? def->name : "*");
+	if (def->verb != TT_VERB_ADD)
+		return;
+
+	fputc(def->is_return ? 'r' : 'p', out);
+	if (def->maxactive)
+		fprintf(out, "%u", def->maxactive);
+	fprintf(out, ":%s/%s %s%s%llu", def->group, def->name, def->symbol,
+		def->symbol[0] ? "+" : "", def->offset);
+	for (int i = 0; i < def->nargs; i++)
+		print_arg(out, &def->args[i]);
+	print_condition(out, def);
+	print_actions(out, def);
+}
+
+static struct tt_label *label;
+
+const struct tt_label *tt_label_find(u32 id)
+{
+	return id & 1 ? NULL : label;
+}
+
+void tt_line_text(struct tt_line *line, const char *text, size_t len)
+{
+	fwrite(text, 1, len, line->file);
+}
+
+void tt_line_format(struct tt_line *line, const char *fmt, const u64 *args, unsigned int nargs)
+{
+	fwrite(args, sizeof(*args), nargs, line->file);
+}
+
+#ifdef FUZZ
+
+static void check_round_trip(const struct tt_def *def)
+{
+	struct tt_def *again = malloc(tt_def_size(TT_PROBE_MAX_ARGS));
+	struct tt_parser p;
+	char *text;
+	size_t len;
+	FILE *out = open_memstream(&text, &len);
+
+	print_def(out, def);
+	fclose(out);
+	assert(!tt_parse_line(&p, text, again));
+	assert(!memcmp(def, again, tt_def_size(TT_PROBE_MAX_ARGS)));
+	free(text);
+	free(again);
+}
+
+static void print_words(const struct tt_def *def, const u8 *bytes, size_t size)
+{
+	static struct tt_event event;
+	static struct tt_line line;
+
+	label = calloc(1, sizeof(*label) + def->nargs * sizeof(struct tt_field));
+	label->is_return = def->is_return;
+	label->has_stack = def->actions & TT_DO_STACK;
+	label->nargs = def->nargs;
+	for (int i = 0; i < def->nargs; i++)
+		label->fields[i] = def->args[i].field;
+
+	event.id = size / sizeof(u64);
+	size = min_t(size_t, event.id * sizeof(u64), sizeof(event.word));
+	ASAN_POISON_MEMORY_REGION(event.word, sizeof(event.word));
+	ASAN_UNPOISON_MEMORY_REGION(event.word, size);
+	memcpy(event.word, bytes, size);
+	line.file = line.file ?: fopen("/dev/null", "w");
+	tt_probe_format(&line, &event);
+	free(label);
+}
+
+/* The input is a line, and after a NUL the words of a hit. */
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
+{
+	struct tt_def *def = malloc(tt_def_size(TT_PROBE_MAX_ARGS));
+	char *line = strndup((const char *)data, size);
+	size_t used = min_t(size_t, strlen(line) + 1, size);
+	struct tt_parser p;
+
+	if (tt_parse_line(&p, line, def)) {
+		assert(p.scan.pos >= line && p.scan.pos <= line + strlen(line));
+		assert(p.scan.reason[0] && strlen(p.scan.reason) < sizeof(p.scan.reason) - 1);
+	} else {
+		assert(def->nargs <= TT_PROBE_MAX_ARGS && def->nterms <= TT_PROBE_MAX_TERMS);
+		assert(def->verb == TT_VERB_NONE || p.target);
+		check_round_trip(def);
+		print_words(def, data + used, size - used);
+	}
+	free(line);
+	free(def);
+	return 0;
+}
+
+#else
+
+int main(void)
+{
+	struct tt_def *def = malloc(tt_def_size(TT_PROBE_MAX_ARGS));
+	struct tt_parser p;
+	char *line = NULL;
+	size_t size = 0;
+	int err;
+
+	while (getline(&line, &size, stdin) > 0) {
+		line[strcspn(line, "\n")] = '\0';
+		err = tt_parse_line(&p, line, def);
+		if (err)
+			printf("%d %td %s", -err, p.scan.pos - line + 1, p.scan.reason);
+		else
+			print_def(stdout, def);
+		putchar('\n');
+	}
+	free(line);
+	free(def);
+	return 0;
+}
+
+#endif
