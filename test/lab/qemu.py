@@ -42,12 +42,14 @@ def _escaped(path: Path | str) -> str:
 def command(kernel: Kernel, options: Options, initrd: Path, console: Path, port: int) -> list[str]:
     """The guest has no network; its only ties to the host are the console, the port and a disk."""
     machine = kernel.machine
+    possible = options.maxcpus or options.cpus
     terminal = "stdio,signal=off,logfile" if options.interactive else "file,path"
     argv = [
         *machine.qemu.split(), *_accelerator(kernel, options),
         "-nodefaults", "-no-user-config", "-display", "none", "-vga", "none", "-nic", "none",
         "-action", "panic=none",        # leave a panic to the kernel, which reboots
-        "-smp", f"{options.cpus},maxcpus={options.maxcpus or options.cpus}",
+        # A socket each, so that any CPU can be given to any NUMA node.
+        "-smp", f"{options.cpus},maxcpus={possible},sockets={possible}",
         "-m", str(options.memory), "-kernel", str(kernel.tree.image), "-initrd", str(initrd),
         "-append", f"console={machine.console} loglevel=5 panic=1 {machine.append} "
                    f"{options.append}",
