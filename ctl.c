@@ -14,7 +14,7 @@
 
 static int show_status(struct seq_file *m, void *unused)
 {
-	u64 frozen = atomic64_read(&tt_frozen);
+	u64 frozen = tt_freeze_count();
 	u64 offered, dropped, missed;
 
 	tt_view_totals(&offered, &dropped, &missed);

@@ -21,7 +21,8 @@ enum tt_type {
 #define TT_ID_WORDS		GENMASK(9, 0)
 #define TT_ID_BACKDATED		BIT(10)
 #define TT_ID_TYPE_SHIFT	11
-#define TT_ID(type, nwords)	((type) << TT_ID_TYPE_SHIFT | (nwords))
+#define TT_ID_ABOVE_MASK	BIT(31)	/* see tt_gate */
+#define TT_ID(type, nwords)	(TT_ID_ABOVE_MASK | (type) << TT_ID_TYPE_SHIFT | (nwords))
 
 /* The start of an event that carries its own format. */
 struct tt_copy {
@@ -48,9 +49,14 @@ struct tt_event {
 	};
 };
 
+static inline struct tt_slot *tt_ring_slot(const struct tt_ring *ring, unsigned long pos)
+{
+	return ring->slots + (pos & ring->mask);
+}
+
 static inline unsigned int tt_id_type(u32 id)
 {
-	return id >> TT_ID_TYPE_SHIFT;
+	return (id & ~TT_ID_ABOVE_MASK) >> TT_ID_TYPE_SHIFT;
 }
 
 static inline unsigned int tt_id_words(u32 id)

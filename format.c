@@ -6,8 +6,8 @@
  * that are long stale, and would spend most of the time in which the tracer is
  * frozen. Integers come out as the kernel's own would print them.
  */
+#include <linux/bitops.h>
 #include <linux/ctype.h>
-#include <linux/kallsyms.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 
@@ -17,7 +17,7 @@
 
 #define UNPRINTABLE	"<?>"
 #define ELLIPSIS	"..."
-#define MAX_DIGITS	22	/* 64 bits in octal */
+#define MAX_DIGITS	22	/* 64 bits in octal, or in decimal with a sign */
 #define ESCAPE_LEN	4	/* \xNN */
 
 enum { LEFT = 1, PLUS = 2, SPACE = 4, ALTERNATE = 8, ZEROS = 16 };
@@ -27,14 +27,14 @@ enum { LEFT = 1, PLUS = 2, SPACE = 4, ALTERNATE = 8, ZEROS = 16 };
  * @flags: LEFT and the others
  * @width: 0 if it has none
  * @precision: 0 if it has none; to the kernel, the two are the same
- * @bits: how much of the argument counts
+ * @unused: how many of the argument's top bits do not count
  * @stars: how many arguments a * would take
  */
 struct spec {
 	unsigned int flags;
 	int width;
 	int precision;
-	unsigned int bits;
+	unsigned int unused;
 	unsigned int stars;
 };
 
@@ -60,9 +60,12 @@ static void put(struct tt_line *line, const char *bytes, size_t len)
 
 static void pad(struct tt_line *line, char c, int count)
 {
-	size_t len = max(count, 0);
-	char *to = take(line, &len);
+	size_t len = count;
+	char *to;
 
+	if (count <= 0)
+		return;
+	to = take(line, &len);
 	memset(to, c, len);
 }
 
@@ -85,100 +88,103 @@ void tt_line_text(struct tt_line *line, const char *text, size_t len)
 		put_char(line, *text++);
 }
 
-#define TENS(t) t "0" t "1" t "2" t "3" t "4" t "5" t "6" t "7" t "8" t "9"
+#define TENS(t)	t "0" t "1" t "2" t "3" t "4" t "5" t "6" t "7" t "8" t "9"
+#define POWERS(p) p, p * 10, p * 100, p * 1000, p * 10000
 
-/* Write @value so that it ends at @end, and return where it starts. */
-static __always_inline char *decimal(char *end, u64 value)
+/* The digit writers write @value at @to, and return its end. */
+static __always_inline char *decimal(char *to, u64 value)
 {
 	static const char pairs[] = TENS("0") TENS("1") TENS("2") TENS("3") TENS("4")
 				    TENS("5") TENS("6") TENS("7") TENS("8") TENS("9");
+	static const u64 powers[] = {
+		POWERS(1ULL), POWERS(100000ULL), POWERS(10000000000ULL), POWERS(1000000000000000ULL)
+	};
+	/* 77/256 is near enough to log10(2) to be at most one digit short. */
+	unsigned long len = (__fls(value | 1) + 1) * 77 >> 8;
+	char *end = to + len + ((value | 1) >= *(powers + len)), *pos = end;
 
 	for (; value >= 100; value /= 100) {
-		end -= 2;
-		memcpy(end, &pairs[2 * (value % 100)], 2);
+		pos -= 2;
+		memcpy(pos, pairs + 2 * (value % 100), 2);
 	}
-	memcpy(end - 2, &pairs[2 * value], 2);
-	return end - 1 - (value >= 10);
+	if (value >= 10)
+		memcpy(to, pairs + 2 * value, 2);
+	else
+		*to = '0' + value;
+	return end;
 }
 
-static __always_inline char *binary(char *end, u64 value, unsigned int shift, const char *digits)
+static __always_inline char *binary(char *to, u64 value, unsigned int shift, const char *digits)
 {
+	char *end = to + __fls(value | 1) / shift + 1, *pos = end;
+
 	do {
-		*--end = digits[value & (BIT(shift) - 1)];
+		*--pos = digits[value & (BIT(shift) - 1)];
 		value >>= shift;
 	} while (value);
 	return end;
 }
 
-static noinline void put_padded(struct tt_line *line, const struct spec *spec,
-				const char *prefix, const char *digits, int len)
+static __always_inline u64 as_unsigned(u64 arg, unsigned int unused)
 {
-	int zeros = max(spec->precision - len, 0);
-	int fill = spec->width - (int)strlen(prefix) - zeros - len;
-
-	if (!(spec->flags & (LEFT | ZEROS)))
-		pad(line, ' ', fill);
-	put(line, prefix, strlen(prefix));
-	if ((spec->flags & (LEFT | ZEROS)) == ZEROS)
-		pad(line, '0', fill);
-	pad(line, '0', zeros);
-	put(line, digits, len);
-	if (spec->flags & LEFT)
-		pad(line, ' ', fill);
+	return arg << unused >> unused;
 }
 
-static __always_inline void
-put_integer(struct tt_line *line, const struct spec *spec, char conversion, u64 arg)
+static __always_inline s64 as_signed(u64 arg, unsigned int unused)
 {
-	unsigned int unused = 64 - spec->bits, flags = spec->flags;
-	char buf[2 * MAX_DIGITS], *end = buf + MAX_DIGITS, *digits;
-	u64 value = arg << unused >> unused;
+	return (s64)(arg << unused) >> unused;
+}
+
+static void put_integer(struct tt_line *line, const struct spec *spec, char conversion, u64 arg)
+{
+	u64 value = as_unsigned(arg, spec->unused);
+	unsigned int flags = spec->flags;
+	char digits[MAX_DIGITS], *end;
 	const char *prefix = "";
+	int len, zeros, fill;
 
 	switch (conversion) {
 	case 'x':
-		digits = binary(end, value, 4, hex_asc);
-		if (flags & ALTERNATE)
-			prefix = "0x";
-		break;
 	case 'X':
-		digits = binary(end, value, 4, hex_asc_upper);
+		end = binary(digits, value, 4, conversion == 'x' ? hex_asc : hex_asc_upper);
 		if (flags & ALTERNATE)
-			prefix = "0X";
+			prefix = conversion == 'x' ? "0x" : "0X";
 		break;
 	case 'o':
-		digits = binary(end, value, 3, hex_asc);
+		end = binary(digits, value, 3, hex_asc);
 		if (flags & ALTERNATE && value)
 			prefix = "0";
 		break;
-	case 'u':
-		digits = decimal(end, value);
-		break;
 	default:
-		if ((s64)(arg << unused) < 0) {
-			value = -(u64)((s64)(arg << unused) >> unused);
+		if (conversion != 'u' && as_signed(arg, spec->unused) < 0) {
+			value = -(u64)as_signed(arg, spec->unused);
 			prefix = "-";
-		} else if (flags & (PLUS | SPACE)) {
+		} else if (conversion != 'u' && flags & (PLUS | SPACE)) {
 			prefix = flags & PLUS ? "+" : " ";
 		}
-		digits = decimal(end, value);
+		end = decimal(digits, value);
 	}
 
-	if (*prefix || spec->width || spec->precision || line->end - line->pos < MAX_DIGITS) {
-		put_padded(line, spec, prefix, digits, end - digits);
-	} else {
-		/* A copy of a fixed size is a few moves; the surplus is written over. */
-		memcpy(line->pos, digits, MAX_DIGITS);
-		line->pos += end - digits;
-	}
+	len = end - digits;
+	zeros = max(spec->precision - len, 0);
+	fill = spec->width - (int)strlen(prefix) - zeros - len;
+	if (!(flags & (LEFT | ZEROS)))
+		pad(line, ' ', fill);
+	else if (!(flags & LEFT))
+		zeros += max(fill, 0);
+	put(line, prefix, strlen(prefix));
+	pad(line, '0', zeros);
+	put(line, digits, len);
+	if (flags & LEFT)
+		pad(line, ' ', fill);
 }
 
 /*
  * printk prints the %p forms that look only at the pointer itself. @start is
  * the conversion's %, and @ext follows its p. Returns the conversion's end.
  */
-static noinline const char *put_pointer(struct tt_line *line, const struct spec *spec,
-					const char *start, const char *ext, const u64 *arg)
+static const char *put_pointer(struct tt_line *line, const struct spec *spec,
+			       const char *start, const char *ext, const u64 *arg)
 {
 	size_t len, room = line->end - line->pos;
 	const char *end = ext;
@@ -200,7 +206,7 @@ static noinline const char *put_pointer(struct tt_line *line, const struct spec 
 	return end;
 }
 
-static __always_inline const char *parse_number(const char *fmt, struct spec *spec, int *number)
+static const char *parse_number(const char *fmt, struct spec *spec, int *number)
 {
 	if (*fmt == '*') {
 		spec->stars++;
@@ -211,94 +217,149 @@ static __always_inline const char *parse_number(const char *fmt, struct spec *sp
 	return fmt;
 }
 
-/* Parse what stands between a % and its conversion character. */
-static __always_inline const char *parse_spec(const char *fmt, struct spec *spec)
+static unsigned int flag_of(char c)
 {
-	*spec = (struct spec) { .bits = 32 };
+	return c == '0' ? ZEROS : c == '-' ? LEFT : c == '#' ? ALTERNATE :
+	       c == '+' ? PLUS : c == ' ' ? SPACE : 0;
+}
 
-	if (*fmt <= '9') {
-		static const char flags[] = "-+ #0"; /* in the order of their bits */
-		const char *flag;
+/* Parse what stands between a % and its conversion character. */
+static const char *parse_spec(const char *fmt, struct spec *spec)
+{
+	*spec = (struct spec) { .unused = 32 };
 
-		for (; *fmt && (flag = strchr(flags, *fmt)); fmt++)
-			spec->flags |= BIT(flag - flags);
-		fmt = parse_number(fmt, spec, &spec->width);
-		if (*fmt == '.')
-			fmt = parse_number(fmt + 1, spec, &spec->precision);
-	}
+	for (; flag_of(*fmt); fmt++)
+		spec->flags |= flag_of(*fmt);
+	fmt = parse_number(fmt, spec, &spec->width);
+	if (*fmt == '.')
+		fmt = parse_number(fmt + 1, spec, &spec->precision);
 
 	switch (*fmt) {
 	case 'h':
-		spec->bits = fmt[1] == 'h' ? 8 : 16;
+		spec->unused = fmt[1] == 'h' ? 56 : 48;
 		return fmt + 1 + (fmt[1] == 'h');
 	case 'l':
-		spec->bits = 64;
+		spec->unused = 0;
 		return fmt + 1 + (fmt[1] == 'l');
 	case 'L': case 'j': case 't': case 'z':
-		spec->bits = 64;
+		spec->unused = 0;
 		return fmt + 1;
 	}
 	return fmt;
 }
 
-/* Copy the format's plain text, and return where it stops being plain. */
-static __always_inline const char *put_plain(struct tt_line *line, const char *fmt)
-{
-	char *pos = line->pos, *end = line->end;
+/* The arguments that a format has not taken yet. */
+struct args {
+	const u64 *next;
+	const u64 *end;
+};
 
-	while (!tt_is_control(*fmt) && *fmt != '%' && pos < end)
-		*pos++ = *fmt++;
+static const u64 *take_arg(struct args *args)
+{
+	return args->next < args->end ? args->next++ : NULL;
+}
+
+/* Append the conversion or the single character at @start, and return its end. */
+static noinline const char *put_any(struct tt_line *line, const char *start, struct args *args)
+{
+	const char *fmt;
+	struct spec spec;
+	const u64 *arg;
+	char conversion;
+
+	if (*start != '%') {
+		put_char(line, *start);
+		return start + 1;
+	}
+
+	fmt = parse_spec(start + 1, &spec);
+	conversion = *fmt;
+	fmt += !!conversion;
+	if (conversion == '%') {
+		put_char(line, '%');
+		return fmt;
+	}
+
+	/* What cannot be printed still takes its arguments, so that the rest line up. */
+	for (arg = take_arg(args); spec.stars; spec.stars--, arg = NULL)
+		take_arg(args);
+
+	if (conversion == 'p')
+		return put_pointer(line, &spec, start, fmt, arg);
+
+	switch (arg ? conversion : 0) {
+	case 'd': case 'i': case 'u': case 'x': case 'X': case 'o':
+		put_integer(line, &spec, conversion, *arg);
+		break;
+	case 'c':
+		pad(line, ' ', spec.flags & LEFT ? 0 : spec.width - 1);
+		put_char(line, *arg);
+		pad(line, ' ', spec.flags & LEFT ? spec.width - 1 : 0);
+		break;
+	default:
+		put(line, UNPRINTABLE, strlen(UNPRINTABLE));
+	}
+	return fmt;
+}
+
+/*
+ * Append plain text and bare %d, %u and %x, with or without l or ll, which is
+ * nearly all that a trace holds. Returns where the format stops being that easy.
+ */
+static __always_inline const char *
+put_common(struct tt_line *line, const char *fmt, struct args *args)
+{
+	static const bool special[256] = { [0 ... 0x1f] = true, ['%'] = true, [0x7f] = true };
+	char *pos = line->pos, *limit = line->end - MAX_DIGITS;
+	const u64 *arg = args->next;
+
+	for (;;) {
+		unsigned int unused = 32;
+		const char *conversion;
+		long i, room = limit - pos;
+		u64 value;
+
+		for (i = 0; i < room; i++) {
+			u8 c = fmt[i];
+
+			if (*(special + c))
+				break;
+			pos[i] = c;
+		}
+		pos += i;
+		fmt += i;
+		if (*fmt != '%' || room < 0 || arg == args->end)
+			break;
+
+		conversion = fmt + 1;
+		if (*conversion == 'l') {
+			conversion += 1 + (conversion[1] == 'l');
+			unused = 0;
+		}
+		value = as_unsigned(*arg, unused);
+		if (*conversion == 'x') {
+			pos = binary(pos, value, 4, hex_asc);
+		} else if (*conversion == 'u' ||
+			   (*conversion == 'd' && as_signed(*arg, unused) >= 0)) {
+			pos = decimal(pos, value);
+		} else {
+			break;
+		}
+		fmt = conversion + 1;
+		arg++;
+	}
+
 	line->pos = pos;
+	args->next = arg;
 	return fmt;
 }
 
 void tt_line_format(struct tt_line *line, const char *fmt, const u64 *args, unsigned int nargs)
 {
-	unsigned int next = 0;
+	struct args left = { args, args + nargs };
 
-	while (*(fmt = put_plain(line, fmt))) {
-		const char *start = fmt;
-		struct spec spec;
-		const u64 *arg;
-		char conversion;
-
-		if (*fmt != '%') {
-			put_char(line, *fmt++);
-			continue;
-		}
-
-		fmt = parse_spec(fmt + 1, &spec);
-		conversion = *fmt;
-		fmt += !!conversion;
-		if (conversion == '%') {
-			put_char(line, '%');
-			continue;
-		}
-
-		/* What cannot be printed still takes its arguments, so the rest line up. */
-		next += spec.stars;
-		arg = next < nargs && !spec.stars ? &args[next] : NULL;
-		next++;
-
-		switch (conversion) {
-		case 'd': case 'i': case 'u': case 'x': case 'X': case 'o':
-			if (!arg)
-				break;
-			put_integer(line, &spec, conversion, *arg);
-			continue;
-		case 'c':
-			if (!arg)
-				break;
-			pad(line, ' ', spec.flags & LEFT ? 0 : spec.width - 1);
-			put_char(line, *arg);
-			pad(line, ' ', spec.flags & LEFT ? spec.width - 1 : 0);
-			continue;
-		case 'p':
-			fmt = put_pointer(line, &spec, start, fmt, arg);
-			continue;
-		}
-		put(line, UNPRINTABLE, strlen(UNPRINTABLE));
-	}
+	while (*(fmt = put_common(line, fmt, &left)))
+		fmt = put_any(line, fmt, &left);
 }
 
 /* The text that follows the first @nwords words of an event. */
@@ -307,19 +368,24 @@ static const char *text_of(const struct tt_event *event, unsigned int nwords)
 	return (const char *)&event->word[nwords];
 }
 
+static __always_inline u64 widen(const struct tt_event *event, struct tt_layout layout, int i)
+{
+	u32 half = event->half[2 + i];
+
+	return layout.signs & BIT(i) ? (s64)(s32)half : half;
+}
+
 static void put_catalogued(struct tt_line *line, const struct tt_event *event)
 {
 	const struct tt_format *format = tt_catalog_get(tt_id_type(event->id));
 	const u64 *args = &event->word[1];
 	u64 widened[TT_MAX_ARGS];
-	unsigned int i;
 
 	if (!format->layout.wide) {
-		for (i = 0; i < TT_MAX_ARGS; i++) {
-			u32 half = event->half[2 + i];
-
-			widened[i] = format->layout.signs & BIT(i) ? (s64)(s32)half : half;
-		}
+		widened[0] = widen(event, format->layout, 0);
+		widened[1] = widen(event, format->layout, 1);
+		widened[2] = widen(event, format->layout, 2);
+		widened[3] = widen(event, format->layout, 3);
 		args = widened;
 	}
 	tt_line_format(line, format->text, args, format->layout.nargs);
@@ -371,18 +437,12 @@ size_t tt_format_message(const struct tt_event *event, char *buf, size_t size)
 size_t tt_format_event(const struct tt_event *event, char *buf, size_t size)
 {
 	struct tt_line line = { .end = buf + size - 1 };
-	char tmp[4 * MAX_DIGITS], *end = tmp + 2 * MAX_DIGITS, *start;
+	char *end = decimal(buf, event->word[0]);
 
-	/* "TICKS [CNN] ", built from its end. */
-	memcpy(end - 2, "] ", 2);
-	start = decimal(end - 2, event->cpu);
-	if (event->cpu < 10)
-		*--start = '0';
-	start -= 3;
-	memcpy(start, " [C", 3);
-	start = decimal(start, event->word[0]);
-	memcpy(buf, start, 2 * MAX_DIGITS - 4);
-	line.pos = buf + (end - start);
+	memcpy(end, " [C0", 4);
+	end = decimal(end + 3 + (event->cpu < 10), event->cpu);
+	memcpy(end, "] ", 2);
+	line.pos = end + 2;
 
 	end = finish(&line, event);
 	*end++ = '\n';

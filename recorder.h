@@ -7,7 +7,7 @@
 
 #define TT_VERSION "1.0.0"
 
-/* The parts of tt_frozen. */
+/* The parts of the freeze count. */
 #define TT_STOPPED	BIT_ULL(32)	/* tt_freeze() stands */
 #define TT_KEEP		BIT_ULL(33)	/* the read under way must not empty */
 #define TT_UNFROZEN	BIT_ULL(34)	/* tt_unfreeze() has yet to be marked */
@@ -20,9 +20,24 @@ static __always_inline bool tt_is_on(void)
 	return static_branch_likely(&tt_enabled);
 }
 
+static __always_inline u64 tt_count_in(s64 gate)
+{
+	return (u32)gate - gate;
+}
+
+static __always_inline u64 tt_freeze_count(void)
+{
+	return tt_count_in(atomic64_read(&tt_gate));
+}
+
 static __always_inline bool tt_is_frozen(void)
 {
-	return atomic64_read(&tt_frozen);
+	return atomic64_read(&tt_gate) < 0;
+}
+
+static __always_inline void tt_count_drop(void)
+{
+	tt_ring_add(tt_this_ring(&tt_ring), dropped, 1);
 }
 
 /*
@@ -35,7 +50,7 @@ static __always_inline bool tt_admit(void)
 		return false;
 	if (likely(!tt_is_frozen()))
 		return true;
-	tt_ring_add(dropped, 1);
+	tt_count_drop();
 	return false;
 }
 
@@ -43,8 +58,10 @@ static __always_inline bool tt_admit(void)
 static __always_inline void tt_put(enum tt_type type, u64 ticks, u64 a, u64 b)
 {
 	const struct tt_layout two_words = { .nargs = 2, .wide = true };
+	struct tt_ring *ring = tt_this_ring(&tt_ring);
 
-	tt_put_args(TT_ID(type, TT_SLOT_WORDS), two_words, ticks, a, b, 0, 0);
+	tt_put_args(ring, tt_ring_read(ring, mask), TT_ID(type, TT_SLOT_WORDS), two_words,
+		    ticks, a, b, 0, 0);
 }
 
 void tt_write(u32 id, const u64 *words, unsigned int nwords,

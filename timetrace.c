@@ -33,8 +33,8 @@ DEFINE_STATIC_KEY_FALSE(tt_enabled);
 EXPORT_SYMBOL_GPL(tt_enabled);
 
 /* Every event reads it, so it shares its cache line with nothing written. */
-atomic64_t tt_frozen __read_mostly;
-EXPORT_SYMBOL_GPL(tt_frozen);
+atomic64_t tt_gate __read_mostly;
+EXPORT_SYMBOL_GPL(tt_gate);
 
 unsigned int tt_events_per_cpu = 16384;
 module_param_named(events_per_cpu, tt_events_per_cpu, uint, 0444);
@@ -52,12 +52,13 @@ void tt_write(u32 id, const u64 *words, unsigned int nwords,
 	      const char *text, unsigned int len)
 {
 	unsigned int total = nwords + (text ? len / sizeof(u64) + 1 : 0);
+	struct tt_ring *ring = raw_cpu_ptr(&tt_ring);
 	unsigned int i = 0, n;
 	unsigned long pos;
 
 	id |= total;
-	for (pos = tt_claim(tt_id_slots(id)); i < total; pos += sizeof(struct tt_slot)) {
-		struct tt_slot *slot = tt_slot_at(pos);
+	for (pos = tt_claim(ring, tt_id_slots(id)); i < total; pos += sizeof(struct tt_slot)) {
+		struct tt_slot *slot = tt_ring_slot(ring, pos);
 
 		for (n = 0; n < TT_SLOT_WORDS && i < total; n++, i++) {
 			if (i < nwords) {
@@ -82,8 +83,8 @@ NOKPROBE_SYMBOL(tt_write);
  * other might be gone by the time of the read, so it travels with its event,
  * as does a literal for which the catalog has no room.
  */
-void __tt_record_slow_at(struct tt_site *site, const char *fmt,
-			 u64 a, u64 b, u64 c, u64 d, u64 ticks)
+void __tt_record_slow_at(struct tt_site *site, const char *fmt, u64 a, u64 b, u64 c, u64 d,
+			 u64 ticks)
 {
 	struct tt_copy copy = { ticks, site->layout, { a, b, c, d } };
 	u32 flags = site->layout.backdated ? TT_ID_BACKDATED : 0;
@@ -96,9 +97,10 @@ void __tt_record_slow_at(struct tt_site *site, const char *fmt,
 
 	if (type) {
 		u32 id = TT_ID(type, tt_layout_words(site->layout)) | flags;
+		struct tt_ring *ring = raw_cpu_ptr(&tt_ring);
 
-		smp_store_release(&site->id, id); /* D: for other CPUs' hits */
-		tt_put_args(id, site->layout, ticks, a, b, c, d);
+		smp_store_release(&site->id, id); /* D: for hits on other CPUs */
+		tt_put_args(ring, ring->mask, id, site->layout, ticks, a, b, c, d);
 	} else {
 		tt_write(TT_ID(TT_TYPE_COPY, 0) | flags, (u64 *)&copy,
 			 sizeof(copy) / sizeof(u64), fmt, len);
@@ -107,8 +109,7 @@ void __tt_record_slow_at(struct tt_site *site, const char *fmt,
 EXPORT_SYMBOL_GPL(__tt_record_slow_at);
 NOKPROBE_SYMBOL(__tt_record_slow_at);
 
-void __tt_record_slow(struct tt_site *site, const char *fmt,
-		      u64 a, u64 b, u64 c, u64 d)
+void __tt_record_slow(struct tt_site *site, const char *fmt, u64 a, u64 b, u64 c, u64 d)
 {
 	__tt_record_slow_at(site, fmt, a, b, c, d, tt_clock());
 }
@@ -137,30 +138,41 @@ int tt_mark(const char *text)
  * The freeze count.
  *
  * All that decides whether recording goes on, and whether a read may empty the
- * rings, is in the one word tt_frozen, so that an NMI can change it safely.
+ * rings, is in this one word, so that an NMI can change it safely.
  *
  * "timetrace frozen" and "timetrace resumed" are written by whoever takes the
- * word from zero or to zero, without another look at it. That is safe because
+ * count from zero or to zero, without another look at it. That is safe because
  * preemption is off around both steps: tt_drain() waits for them as for any
  * other writer.
  */
 #define TT_HOLDS	(~(TT_HOLD - 1))
 
+/* As try_cmpxchg(), and as fully ordered. */
+static __always_inline bool try_change_count(u64 *old, u64 new)
+{
+	s64 mask = (u32)atomic64_read(&tt_gate), gate = mask - *old;
+
+	if (atomic64_try_cmpxchg(&tt_gate, &gate, mask - new))
+		return true;
+	*old = tt_count_in(gate);
+	return false;
+}
+
 void tt_freeze(void)
 {
 	static struct tt_site site = { .literal = true };
-	s64 old = atomic64_read(&tt_frozen);
+	u64 old = tt_freeze_count();
 
 	preempt_disable_notrace();
 	do {
 		if (old & TT_STOPPED)
 			goto out;
-	} while (!atomic64_try_cmpxchg(&tt_frozen, &old, old | TT_STOPPED | TT_KEEP));
+	} while (!try_change_count(&old, old | TT_STOPPED | TT_KEEP));
 
 	if (!tt_is_on())
 		goto out;
 	if (old)
-		tt_ring_add(dropped, 1);
+		tt_count_drop();
 	else
 		__tt_record_slow(&site, "timetrace frozen", 0, 0, 0, 0);
 out:
@@ -185,9 +197,8 @@ static bool any_new_drops(void)
 static void let_go(u64 part, bool emptied)
 {
 	static struct tt_site site = { .literal = true };
-	s64 old = atomic64_read(&tt_frozen), left;
+	u64 old = tt_freeze_count(), left, ticks;
 	bool resumes;
-	u64 ticks;
 
 	preempt_disable_notrace();
 	do {
@@ -199,7 +210,7 @@ static void let_go(u64 part, bool emptied)
 		}
 		resumes = !(left & (TT_HOLDS | TT_STOPPED));
 		ticks = tt_clock(); /* so that the mark precedes what follows it */
-	} while (!atomic64_try_cmpxchg(&tt_frozen, &old, resumes ? 0 : left)); /* E */
+	} while (!try_change_count(&old, resumes ? 0 : left)); /* E */
 
 	if (resumes && (any_new_drops() || left & TT_UNFROZEN) && !emptied && tt_is_on())
 		__tt_record_slow_at(&site, "timetrace resumed", 0, 0, 0, 0, ticks);
@@ -217,15 +228,15 @@ NOKPROBE_SYMBOL(tt_unfreeze);
 /* Freeze for a reader. Every hold ends in tt_reader_close(). */
 void tt_hold(void)
 {
-	atomic64_add(TT_HOLD, &tt_frozen);
+	atomic64_sub(TT_HOLD, &tt_gate);
 }
 
 /* Freeze for a dump, and keep a read that is under way from emptying the rings. */
 void tt_hold_and_keep(void)
 {
-	s64 old = atomic64_read(&tt_frozen);
+	u64 old = tt_freeze_count();
 
-	while (!atomic64_try_cmpxchg(&tt_frozen, &old, (old + TT_HOLD) | TT_KEEP))
+	while (!try_change_count(&old, (old + TT_HOLD) | TT_KEEP))
 		;
 }
 
@@ -243,29 +254,32 @@ void tt_drain(void)
 /* Freezes and dumps that came before this point do not cancel the read. */
 void tt_read_started(void)
 {
-	atomic64_andnot(TT_KEEP, &tt_frozen);
+	u64 old = tt_freeze_count();
+
+	while (!try_change_count(&old, old & ~TT_KEEP))
+		;
 }
 
 bool tt_release_unless_last(void)
 {
-	s64 old = atomic64_read(&tt_frozen);
+	u64 old = tt_freeze_count();
 
 	do {
 		if ((old & TT_HOLDS) == TT_HOLD)
 			return false;
-	} while (!atomic64_try_cmpxchg(&tt_frozen, &old, old - TT_HOLD));
+	} while (!try_change_count(&old, old - TT_HOLD));
 	return true;
 }
 
 /* Unless the read was cancelled, release tt_freeze(): its trace has been seen. */
 bool tt_may_empty(void)
 {
-	s64 old = atomic64_read(&tt_frozen);
+	u64 old = tt_freeze_count();
 
 	do {
 		if (old & TT_KEEP)
 			return false;
-	} while (!atomic64_try_cmpxchg(&tt_frozen, &old, old & TT_HOLDS));
+	} while (!try_change_count(&old, old & TT_HOLDS));
 	return true;
 }
 
@@ -315,6 +329,7 @@ static int rings_init(void)
 			return -ENOMEM;
 		}
 	}
+	atomic64_or(size - 1, &tt_gate);
 	tt_view_empty(NULL);
 	return 0;
 }

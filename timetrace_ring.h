@@ -41,22 +41,22 @@
  *
  * Barriers, for weakly ordered CPUs:
  *
- * ===  ===========================  =========================  ================
- * Tag  Writer                       Reader                     Guarantees
- * ===  ===========================  =========================  ================
- * A    tt_claim(): smp_wmb()        tt_view_fetch():           New data in a
- *      between head and data        smp_rmb() between data     slot implies the
- *                                   and head                   new head.
- * B    tt_commit(): release of      slot_is_whole(): acquire   The right @seq
- *      @seq                         of @seq                    implies its data.
- * C    preemption off from the      tt_drain(): a grace        A writer sees the
- *      freeze count to the commit   period and an IPI after    freeze, or is
- *                                   raising the count          waited for.
- * D    tt_catalog_add(): cmpxchg()  the dependent load in      An id implies its
- *      that publishes an entry      tt_catalog_get(), after B  format's text.
- * E    the branch on the freeze     let_go(): cmpxchg() that   No slot changes
- *      count, before any store      lowers the count           under a reader.
- * ===  ===========================  =========================  ================
+ * ===  ==========================  ===========================  =================
+ * Tag  Writer                      Reader                       Guarantees
+ * ===  ==========================  ===========================  =================
+ * A    tt_claim(): the slot's      head_after_copy(): a         Who has seen new
+ *      address depends on the      release that writes the      data in a slot
+ *      head that the claim read    head, adding nothing         sees its claim.
+ * B    tt_commit(): release of     slot_is_whole(): acquire     The right @seq
+ *      @seq                        of @seq                      implies its data.
+ * C    preemption off from the     tt_drain(): a grace period   A writer sees the
+ *      gate to the commit          and an IPI, after raising    freeze, or is
+ *                                  the count                    waited for.
+ * D    tt_catalog_add() and the    the loads that depend on     An id implies its
+ *      site's id: releases         the id, after B              format's text.
+ * E    the branch on the gate,     let_go(): the cmpxchg()      No slot changes
+ *      before any store            that lowers the count        under a reader.
+ * ===  ==========================  ===========================  =================
  *
  * test/model/ring.pml is a SPIN model of these steps.
  */
@@ -110,82 +110,111 @@ struct tt_layout {
 	bool backdated;
 };
 
-/**
- * struct tt_site - one tt_record() in the source
- * @id: the id of its events; 0 until its first hit, and for ever if !@literal
- * @layout: how it stores its arguments
- * @literal: its format is the same at every hit
- */
-struct tt_site {
-	u32 id;
-	struct tt_layout layout;
-	bool literal;
-};
-
 DECLARE_PER_CPU_ALIGNED(struct tt_ring, tt_ring);
 DECLARE_STATIC_KEY_FALSE(tt_enabled);
 
 /*
- * The freeze count lives in the upper half of this word. When frozen it is
- * thus above every id, and a call site finds out with one comparison that it
- * is neither frozen nor still without an id.
+ * The gate's lower half is the rings' mask, which is less than any id. Its
+ * upper half is minus the freeze count. So with one load and one comparison a
+ * call site learns that it has an id and is not frozen, and has the mask too.
  */
-extern atomic64_t tt_frozen;
+extern atomic64_t tt_gate;
 
-void __tt_record_slow(struct tt_site *site, const char *fmt,
-		      u64 a, u64 b, u64 c, u64 d);
-void __tt_record_slow_at(struct tt_site *site, const char *fmt,
-			 u64 a, u64 b, u64 c, u64 d, u64 ticks);
+/**
+ * struct tt_site - one tt_record() in the source
+ * @id: the id of its events; 0 until its first hit
+ * @layout: how it stores its arguments
+ * @literal: its format is the same at every hit; if not, it never gets an id
+ * @gate: &tt_gate
+ * @ring: &tt_ring
+ * @dropped: &tt_ring.dropped
+ *
+ * A ppc64 module takes two instructions to find a symbol, and one to load its
+ * address from the site.
+ */
+struct tt_site {
+	unsigned long id;
+	struct tt_layout layout;
+	bool literal;
+#ifdef CONFIG_PPC64
+	atomic64_t *gate;
+	struct tt_ring __percpu *ring;
+	unsigned long __percpu *dropped;
+#endif
+};
 
 /*
- * Add to a counter of this CPU's ring so that no NMI can come in between, and
- * return the old value. One unlocked instruction does it on x86. Elsewhere
- * this_cpu and local_t operations may only mask interrupts, and a relaxed
- * atomic is the cheapest that is safe.
+ * This CPU's ring, and additions to its counters that no NMI can split. On x86
+ * an unlocked instruction does it, through %gs and with no need of a pointer.
+ * Elsewhere this_cpu and local_t operations may only mask interrupts, and a
+ * relaxed atomic is the cheapest that is safe.
  */
 #ifdef CONFIG_X86
-#define tt_ring_read(field)	raw_cpu_read(tt_ring.field)
-#define tt_ring_add(field, n)	raw_cpu_add(tt_ring.field, n)
-#define tt_ring_fetch_add(field, n) (raw_cpu_add_return(tt_ring.field, n) - (n))
+#define tt_this_ring(percpu)		NULL
+#define tt_ring_read(ring, field)	raw_cpu_read(tt_ring.field)
+#define tt_ring_add(ring, field, n)	raw_cpu_add(tt_ring.field, n)
+#define tt_ring_advance(ring, n)	(raw_cpu_add_return(tt_ring.head, n) - (n))
 #else
-#define tt_ring_read(field)	(raw_cpu_ptr(&tt_ring)->field)
-#define tt_ring_atomic(field)	((atomic_long_t *)&tt_ring_read(field))
-#define tt_ring_add(field, n)	atomic_long_add(n, tt_ring_atomic(field))
-#define tt_ring_fetch_add(field, n) \
-	atomic_long_fetch_add_relaxed(n, tt_ring_atomic(field))
+#define tt_this_ring(percpu)		raw_cpu_ptr(percpu)
+#define tt_ring_read(ring, field)	((ring)->field)
+#define tt_ring_add(ring, field, n)	atomic_long_add(n, (atomic_long_t *)&(ring)->field)
+#define tt_ring_advance(ring, n) \
+	atomic_long_fetch_add_relaxed(n, (atomic_long_t *)&(ring)->head)
 #endif
 
-static __always_inline unsigned long tt_claim(unsigned long nslots)
+#ifdef CONFIG_PPC64
+#define TT_SITE_SYMBOLS		.gate = &tt_gate, .ring = &tt_ring, .dropped = &tt_ring.dropped,
+#define tt_site_gate(site)	((site)->gate)
+#define tt_site_ring(site)	tt_this_ring((site)->ring)
+
+/* The indexed forms add this CPU's offset for nothing. */
+static __always_inline void tt_site_drop(struct tt_site *site)
+{
+	unsigned long count;
+
+	asm volatile("1:	ldarx	%0,%1,%2\n"
+		     "	addi	%0,%0,1\n"
+		     "	stdcx.	%0,%1,%2\n"
+		     "	bne-	1b"
+		     : "=&b"(count) : "b"(site->dropped), "r"(__my_cpu_offset) : "cr0", "memory");
+}
+#else
+#define TT_SITE_SYMBOLS
+#define tt_site_gate(site)	(&tt_gate)
+#define tt_site_ring(site)	tt_this_ring(&tt_ring)
+#define tt_site_drop(site)	tt_ring_add(tt_site_ring(site), dropped, 1)
+#endif
+
+void __tt_record_slow(struct tt_site *site, const char *fmt, u64 a, u64 b, u64 c, u64 d);
+void __tt_record_slow_at(struct tt_site *site, const char *fmt, u64 a, u64 b, u64 c, u64 d,
+			 u64 ticks);
+
+static __always_inline unsigned long tt_claim(struct tt_ring *ring, unsigned long nslots)
 {
 	unsigned long pos;
 
 	if (nslots > 1)
-		tt_ring_add(extra, nslots - 1);
-	pos = tt_ring_fetch_add(head, nslots * sizeof(struct tt_slot));
-	smp_wmb(); /* A: pairs with tt_view_fetch() */
+		tt_ring_add(ring, extra, nslots - 1);
+	pos = tt_ring_advance(ring, nslots * sizeof(struct tt_slot));
+	barrier(); /* A: pairs with head_after_copy() */
 	return pos;
 }
 
-static __always_inline struct tt_slot *tt_slot_at(unsigned long pos)
-{
-	return tt_ring_read(slots) + (pos & tt_ring_read(mask));
-}
-
-static __always_inline void
-tt_commit(struct tt_slot *slot, unsigned long pos, u32 id)
+static __always_inline void tt_commit(struct tt_slot *slot, unsigned long pos, u32 id)
 {
 	slot->id = id;
 	smp_store_release(&slot->seq, (u32)pos); /* B: pairs with slot_is_whole() */
 }
 
-/* Steps 2 to 4 for a formatted event. A call site's @layout is a constant. */
+/* Steps 2 to 4 for an event with arguments. A call site's @layout is a constant. */
 static __always_inline void
-tt_put_args(u32 id, struct tt_layout layout, u64 ticks,
-	    u64 a, u64 b, u64 c, u64 d)
+tt_put_args(struct tt_ring *ring, unsigned long mask, u32 id, struct tt_layout layout,
+	    u64 ticks, u64 a, u64 b, u64 c, u64 d)
 {
 	bool second_slot = layout.wide && layout.nargs > 2;
-	unsigned long pos = tt_claim(1 + second_slot);
-	struct tt_slot *slot = tt_slot_at(pos);
+	unsigned long pos = tt_claim(ring, 1 + second_slot);
+	void *slots = tt_ring_read(ring, slots);
+	struct tt_slot *slot = slots + (pos & mask);
 
 	slot->word[0] = ticks;
 	if (layout.wide) {
@@ -202,15 +231,21 @@ tt_put_args(u32 id, struct tt_layout layout, u64 ticks,
 		if (layout.nargs > 3)
 			slot->half[5] = d;
 	}
-	tt_commit(slot, pos, id);
 
 	if (second_slot) {
-		pos += sizeof(*slot);
-		slot = tt_slot_at(pos);
-		slot->word[0] = c;
+		unsigned long pos2 = pos + sizeof(*slot);
+		struct tt_slot *slot2 = slots + (pos2 & mask);
+
+		slot2->word[0] = c;
 		if (layout.nargs > 3)
-			slot->word[1] = d;
-		tt_commit(slot, pos, 0);
+			slot2->word[1] = d;
+		slot->id = id;
+		slot2->id = 0;
+		smp_wmb(); /* B: as in tt_commit(), but one barrier serves both slots */
+		WRITE_ONCE(slot->seq, pos);
+		WRITE_ONCE(slot2->seq, pos2);
+	} else {
+		tt_commit(slot, pos, id);
 	}
 }
 
@@ -218,21 +253,23 @@ static __always_inline void
 tt_record_site(struct tt_site *site, struct tt_layout layout, const char *fmt,
 	       u64 ticks, u64 a, u64 b, u64 c, u64 d)
 {
-	u64 frozen;
-	u32 id;
+	u64 id, gate;
 
 	preempt_disable_notrace(); /* C: pairs with tt_drain() */
 	id = READ_ONCE(site->id);
-	frozen = atomic64_read(&tt_frozen);
-	if (likely(id > frozen))
-		tt_put_args(id, layout, layout.backdated ? ticks : tt_clock(),
-			    a, b, c, d);
-	else if (frozen)
-		tt_ring_add(dropped, 1);
-	else if (layout.backdated)
-		__tt_record_slow_at(site, fmt, a, b, c, d, ticks);
-	else
-		__tt_record_slow(site, fmt, a, b, c, d);
+	gate = atomic64_read(tt_site_gate(site));
+	if (likely(id > gate)) {
+		tt_put_args(tt_site_ring(site), gate, id, layout,
+			    layout.backdated ? ticks : tt_clock(), a, b, c, d);
+	} else if ((s64)id > (s64)gate) { /* frozen, and told by the same comparison */
+		tt_site_drop(site);
+	} else {
+		barrier(); /* keeps the call's set-up out of the frozen path */
+		if (layout.backdated)
+			__tt_record_slow_at(site, fmt, a, b, c, d, ticks);
+		else
+			__tt_record_slow(site, fmt, a, b, c, d);
+	}
 	preempt_enable_notrace();
 }
 
@@ -240,37 +277,38 @@ tt_record_site(struct tt_site *site, struct tt_layout layout, const char *fmt,
 #define __tt_promote(x)	(0 ? (x) : (x))
 #define __tt_is_int(x)	_Generic(x, int : 1, default : 0)
 
-#define __tt_layout(n, at, a, b, c, d) {				\
-	.nargs = n,							\
-	.wide = (sizeof(a) | sizeof(b) | sizeof(c) | sizeof(d)) > 4,	\
-	.signs = __tt_is_int(a) | __tt_is_int(b) << 1 |			\
-		 __tt_is_int(c) << 2 | __tt_is_int(d) << 3,		\
-	.backdated = at,						\
+#define __tt_layout(n, at, a, b, c, d) {					\
+	.nargs = n,								\
+	.wide = (sizeof(a) | sizeof(b) | sizeof(c) | sizeof(d)) > sizeof(u32),	\
+	.signs = __tt_is_int(a) | __tt_is_int(b) << 1 |				\
+		 __tt_is_int(c) << 2 | __tt_is_int(d) << 3,			\
+	.backdated = at,							\
 }
 
 /*
- * .literal is decided in a static initialiser, before any inlining. Later,
- * a wrapper function's format would look constant too, but differ between
+ * .literal is decided in a static initialiser, before any inlining. Later, a
+ * wrapper function's format would look constant too, but would differ between
  * the callers that share its one site.
  */
-#define __tt_record(n, at, ticks, fmt, a, b, c, d, ...)			\
-do {									\
-	if (static_branch_likely(&tt_enabled)) {			\
-		__auto_type __a = __tt_promote(a);			\
-		__auto_type __b = __tt_promote(b);			\
-		__auto_type __c = __tt_promote(c);			\
-		__auto_type __d = __tt_promote(d);			\
-		const struct tt_layout __layout =			\
-			__tt_layout(n, at, __a, __b, __c, __d);		\
-		static struct tt_site __site = {			\
-			.layout = __tt_layout(n, at, __a, __b, __c, __d), \
-			.literal = __builtin_constant_p(fmt),		\
-		};							\
-									\
-		tt_record_site(&__site, __layout, fmt, ticks,		\
-			       (__force u64)__a, (__force u64)__b,	\
-			       (__force u64)__c, (__force u64)__d);	\
-	}								\
+#define __tt_record(n, at, ticks, fmt, a, b, c, d, ...)				\
+do {										\
+	if (static_branch_likely(&tt_enabled)) {				\
+		__auto_type __a = __tt_promote(a);				\
+		__auto_type __b = __tt_promote(b);				\
+		__auto_type __c = __tt_promote(c);				\
+		__auto_type __d = __tt_promote(d);				\
+		const struct tt_layout __layout =				\
+			__tt_layout(n, at, __a, __b, __c, __d);			\
+		static struct tt_site __site = {				\
+			.layout = __tt_layout(n, at, __a, __b, __c, __d),	\
+			.literal = __builtin_constant_p(fmt),			\
+			TT_SITE_SYMBOLS						\
+		};								\
+										\
+		tt_record_site(&__site, __layout, fmt, ticks,			\
+			       (__force u64)__a, (__force u64)__b,		\
+			       (__force u64)__c, (__force u64)__d);		\
+	}									\
 } while (0)
 
 #endif /* _TIMETRACE_RING_H */

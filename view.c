@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The reader's side of the rings: find the whole events, count the lost ones,
- * and put each ring's events in time order. Taking a view writes nothing but
+ * and put each ring's events in time order. Taking a view changes nothing but
  * the view, and neither allocates nor waits, so a panic can take one while a
  * reader has another.
  */
@@ -211,6 +211,23 @@ void tt_view_take(struct tt_view *view, bool trim)
 }
 
 /*
+ * A: a head that covers every claim whose data the caller may have just read.
+ *
+ * A weakly ordered writer has no barrier behind its claim, so the reader pays
+ * instead, by writing the head. If a claim came after that write it has read
+ * from it, and its stores, whose address depends on that read, came too late
+ * to be seen. x86 keeps stores in order, and its unlocked claim would not
+ * survive a write from another CPU.
+ */
+static unsigned long head_after_copy(const struct tt_ring *ring)
+{
+	if (!IS_ENABLED(CONFIG_X86))
+		return atomic_long_fetch_add_release(0, (atomic_long_t *)&ring->head);
+	smp_rmb(); /* A: pairs with tt_claim() */
+	return READ_ONCE(ring->head);
+}
+
+/*
  * Copy out an indexed event. This fails only if a writer that could not be
  * waited for has claimed its slots since.
  */
@@ -232,8 +249,7 @@ bool tt_view_fetch(const struct tt_ring_view *rv, u32 entry, struct tt_event *ev
 		pos += SLOT;
 	} while (i < tt_id_words(event->id));
 
-	smp_rmb(); /* A: pairs with tt_claim() */
-	return READ_ONCE(ring->head) - start <= ring->mask + 1;
+	return head_after_copy(ring) - start <= ring->mask + 1;
 }
 
 /* Start the next trace where @view ends, or now if it is NULL. */

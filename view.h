@@ -71,11 +71,6 @@ static inline unsigned long tt_ring_slots(const struct tt_ring *ring)
 	return (ring->mask + 1) / sizeof(struct tt_slot);
 }
 
-static inline const struct tt_slot *tt_ring_slot(const struct tt_ring *ring, unsigned long pos)
-{
-	return ring->slots + (pos & ring->mask);
-}
-
 /* The time of the event that an entry of the index names. */
 static inline u64 tt_view_ticks(const struct tt_ring_view *rv, u32 entry)
 {
