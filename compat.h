@@ -19,6 +19,10 @@
 #define file_mnt_idmap(file)	file_mnt_user_ns(file)
 #endif
 
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 4, 0)
+#include <linux/hex.h>
+#endif
+
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 11, 0)
 static inline int reserve_mem_find_by_name(const char *name, phys_addr_t *start,
 					   phys_addr_t *size)
@@ -37,6 +41,12 @@ static inline void tt_hrtimer_setup(struct hrtimer *timer,
 }
 
 #define hrtimer_setup tt_hrtimer_setup
+#endif
+
+#if defined(CONFIG_PPC64) && LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
+#include <asm/code-patching.h>
+#elif defined(CONFIG_PPC64)
+#include <asm/text-patching.h>
 #endif
 
 #endif /* _TT_COMPAT_H */

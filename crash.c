@@ -139,7 +139,7 @@ int tt_crash_init(void)
 	}
 
 	/* Built in, this runs before any disk is mounted. Setting crash_file recovers then. */
-	if (IS_ENABLED(MODULE)) {
+	if (!IS_BUILTIN(CONFIG_TIMETRACE)) {
 		kernel_param_lock(THIS_MODULE);
 		tt_crash_mem_recover(crash_file);
 		kernel_param_unlock(THIS_MODULE);

@@ -12,8 +12,9 @@
 #include <linux/string.h>
 
 #include "catalog.h"
+#include "compat.h"
 #include "format.h"
-#include "parts.h"
+#include "probes.h"
 
 #define UNPRINTABLE	"<?>"
 #define ELLIPSIS	"..."

@@ -10,13 +10,30 @@ static int refuse(void)
 	return tt_refuse(-EOPNOTSUPP, "probes need a kernel built with CONFIG_KPROBES");
 }
 
-int __weak tt_probes_init(void)
+static int show_nothing(struct seq_file *m, void *unused)
 {
 	return 0;
 }
 
+static int refuse_lines(char *lines)
+{
+	return refuse();
+}
+
+static const struct tt_command_file probes_file = {
+	.name	= "timetrace_probes",
+	.show	= show_nothing,
+	.run	= refuse_lines,
+};
+
+int __weak tt_probes_init(void)
+{
+	return tt_proc_add(&probes_file);
+}
+
 void __weak tt_probes_exit(void)
 {
+	tt_proc_remove(&probes_file);
 }
 
 void __weak tt_probe_format(struct tt_line *line, const struct tt_event *event)

@@ -9,7 +9,7 @@
 #include <linux/sched.h>
 #include <linux/slab.h>
 
-#include "parts.h"
+#include "probes.h"
 #include "reader.h"
 #include "recorder.h"
 

@@ -9,15 +9,11 @@
 #include <linux/slab.h>
 #include <linux/sort.h>
 
-#include "parts.h"
+#include "probes.h"
 #include "view.h"
 
 #define SLOT		sizeof(struct tt_slot)
 #define RELAX_EVERY	4096
-
-#define for_each_ring_view(rv, view)						\
-	for (rv = (view)->rings; rv < (view)->rings + nr_cpu_ids; rv++)		\
-		if (rv->ring)
 
 /* The last emptying. Writers never notice one: it only moves the trace's start. */
 static DEFINE_PER_CPU(struct tt_cut, emptied);
@@ -188,7 +184,7 @@ static void index_ring(struct tt_view *view, struct tt_ring_view *rv)
 /* The caller has frozen the rings, and has drained them if it can wait. */
 void tt_view_take(struct tt_view *view, bool trim)
 {
-	struct tt_ring_view *rv;
+	unsigned int cpu;
 
 	view->trim = trim;
 	view->complete = 0;
@@ -197,15 +193,17 @@ void tt_view_take(struct tt_view *view, bool trim)
 	view->since = emptied_clocks;
 	tt_clocks_read(&view->now);
 
-	for_each_ring_view(rv, view) {
-		rv->start = per_cpu(emptied, rv->cpu);
+	for_each_possible_cpu(cpu) {
+		struct tt_ring_view *rv = &view->rings[cpu];
+
+		rv->start = per_cpu(emptied, cpu);
 		rv->end = cut_now(rv->ring);
 		rv->first = rv->end.head - min(rv->end.head - rv->start.head, rv->ring->mask + 1);
 		if (has_wrapped(rv))
 			view->complete = max(view->complete, complete_from(view, rv));
 	}
-	for_each_ring_view(rv, view) {
-		index_ring(view, rv);
+	for_each_possible_cpu(cpu) {
+		index_ring(view, &view->rings[cpu]);
 		view->relax();
 	}
 }
@@ -284,12 +282,12 @@ void tt_view_totals(u64 *offered, u64 *dropped, u64 *missed)
 
 void tt_view_free(struct tt_view *view)
 {
-	struct tt_ring_view *rv;
+	unsigned int cpu;
 
 	if (!view)
 		return;
-	for_each_ring_view(rv, view)
-		kvfree(rv->index);
+	for_each_possible_cpu(cpu)
+		kvfree(view->rings[cpu].index);
 	kvfree(view);
 }
 

@@ -24,7 +24,7 @@ struct tt_cut {
 
 /**
  * struct tt_ring_view - the events to show from one ring
- * @ring: the ring, or NULL for a CPU number that cannot exist
+ * @ring: the ring
  * @cpu: its CPU
  * @start: where the ring was last emptied
  * @end: where the view ends
