@@ -15,7 +15,8 @@ NEED := test/lab/need
 PLOT_PACKAGES := python3 python3-numpy python3-matplotlib
 TEST_PACKAGES := $(PLOT_PACKAGES) python3-pytest python3-pytest-xdist gcc libc6-dev clang \
 	libclang-rt-dev spin e2fsprogs trace-cmd linux-perf git chromium python3-setuptools \
-	python3-wheel python3-pip python3-venv
+	python3-wheel python3-pip python3-venv mmdebstrap uidmap debhelper dh-dkms dh-python \
+	build-essential lintian kmod
 LINT_PACKAGES := $(PLOT_PACKAGES) perl sparse shellcheck flake8 mypy
 
 DEBUG_KERNELS := x86_64-debug x86_64-builtin x86_64-tiny

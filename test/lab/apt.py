@@ -18,11 +18,11 @@ from .errors import LabError
 STABLE = ("bookworm", "bookworm-security")
 BACKPORTS = ("trixie", "trixie-backports")
 
-_KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 _LISTS_LAST_SECONDS = 3600      # the archive drops a package soon after it is superseded
 
 
-def _mirror(suite: str) -> str:
+def mirror(suite: str) -> str:
     """The address from which the host gets its own suite of the same kind."""
     release = platform.freedesktop_os_release().get("VERSION_CODENAME", "stable")
     listing = host.run("apt-get", "indextargets", "--no-release-info", "--format",
@@ -62,7 +62,7 @@ class Archive:
                 for directory in ("lists/partial", "archives/partial", "empty"):
                     (state / directory).mkdir(parents=True, exist_ok=True)
                 (state / "sources.list").write_text("".join(
-                    f"deb [signed-by={_KEYRING}] {_mirror(suite)} {suite} main\n"
+                    f"deb [signed-by={KEYRING}] {mirror(suite)} {suite} main\n"
                     for suite in self.suites))
                 host.run("apt-get", *options, "-q", "--error-on=any", "update")
                 stamp.touch()
