@@ -23,9 +23,9 @@
  * @site: for the stack action
  * @label: how its hits print
  * @text: the definition as it was written, to list it
- * @hash: of @def
  * @missed_in_total: how many of its missed hits tt_probes_missed() has added up
  * @list: all probes, in the order of their definition
+ * @by_name: the live ones
  * @rcu: for the lock-free walkers of @list
  */
 struct tt_probe {
@@ -41,9 +41,9 @@ struct tt_probe {
 
 	struct tt_label *label;
 	char *text;
-	u32 hash;
 	atomic_long_t missed_in_total;
 	struct list_head list;
+	struct hlist_node by_name;
 	struct rcu_head rcu;
 };
 

@@ -8,6 +8,7 @@
  * Whatever has to be waited for is waited for once, at the end of a write: the
  * grace period of the probes that it removed, and the branches of the new ones.
  */
+#include <linux/hashtable.h>
 #include <linux/jhash.h>
 #include <linux/mutex.h>
 #include <linux/rculist.h>
@@ -29,6 +30,7 @@ static DEFINE_MUTEX(probes_mutex);
 
 /* Also walked under RCU. A removed probe stays on it, not live, until sweep(). */
 static LIST_HEAD(probes);
+static DEFINE_HASHTABLE(live_by_name, 10);
 static unsigned int nlive, nremoved;
 
 static atomic64_t missed_total;
@@ -79,6 +81,7 @@ static bool is_orphan(struct tt_probe *probe)
 static void retire(struct tt_probe *probe)
 {
 	WRITE_ONCE(probe->live, false);
+	hash_del(&probe->by_name);
 	nlive--;
 	nremoved++;
 }
@@ -131,23 +134,33 @@ static void sweep(void)
 /* Not only the new ones: on x86 a probe can become a branch when its neighbour goes. */
 static int settle(void)
 {
+	const void *settled = NULL;
 	struct tt_probe *probe;
 	int err;
 
 	list_for_each_entry(probe, &probes, list) {
-		err = probe->registered ? tt_site_settle(&probe->rp.kp) : 0;
+		/* Each call looks at all the probes of its site. */
+		if (!probe->registered || probe->rp.kp.addr == settled)
+			continue;
+		err = tt_site_settle(&probe->rp.kp);
 		if (err)
 			return err;
+		settled = probe->rp.kp.addr;
 	}
 	return 0;
 }
 
-static struct tt_probe *find_twin(const struct tt_def *def, u32 hash)
+static u32 name_key(const struct tt_def *def)
+{
+	return jhash(def->name, strlen(def->name), 0);
+}
+
+static struct tt_probe *find_twin(const struct tt_def *def)
 {
 	struct tt_probe *probe;
 
-	list_for_each_entry(probe, &probes, list)
-		if (probe->hash == hash && probe->live && probe->def->nargs == def->nargs &&
+	hash_for_each_possible(live_by_name, probe, by_name, name_key(def))
+		if (probe->def->nargs == def->nargs &&
 		    !memcmp(probe->def, def, tt_def_size(def->nargs)))
 			return probe;
 	return NULL;
@@ -155,8 +168,7 @@ static struct tt_probe *find_twin(const struct tt_def *def, u32 hash)
 
 static int add_probe(struct tt_parser *p, const char *line)
 {
-	u32 hash = jhash(p->def, tt_def_size(p->def->nargs), 0);
-	struct tt_probe *probe, *twin = find_twin(p->def, hash);
+	struct tt_probe *probe, *twin = find_twin(p->def);
 
 	if (twin && !is_orphan(twin))
 		return 0;
@@ -168,7 +180,7 @@ static int add_probe(struct tt_parser *p, const char *line)
 	probe = tt_probe_create(p, line);
 	if (IS_ERR(probe))
 		return PTR_ERR(probe);
-	probe->hash = hash;
+	hash_add(live_by_name, &probe->by_name, name_key(p->def));
 	list_add_tail_rcu(&probe->list, &probes);
 	nlive++;
 	if (twin)
@@ -176,23 +188,40 @@ static int add_probe(struct tt_parser *p, const char *line)
 	return 0;
 }
 
-static bool matches(const char *pattern, const char *name)
+/* Every probe is in the empty group. */
+static bool in_group(const struct tt_probe *probe, const char *group)
 {
-	return !*pattern || !strcmp(pattern, name);
+	return !*group || !strcmp(probe->def->group, group);
+}
+
+static void retire_all(const char *group)
+{
+	struct tt_probe *probe;
+
+	list_for_each_entry(probe, &probes, list)
+		if (probe->live && in_group(probe, group))
+			retire(probe);
 }
 
 static int remove_probes(struct tt_parser *p)
 {
 	const struct tt_def *def = p->def;
 	unsigned int before = nlive;
+	struct hlist_node *next;
 	struct tt_probe *probe;
 
-	list_for_each_entry(probe, &probes, list)
-		if (probe->live && matches(def->name, probe->def->name) &&
-		    matches(def->group, probe->def->group))
-			retire(probe);
+	if (def->name[0]) {
+		hash_for_each_possible_safe(live_by_name, probe, next, by_name, name_key(def))
+			if (!strcmp(probe->def->name, def->name) && in_group(probe, def->group))
+				retire(probe);
+	} else {
+		retire_all(def->group);
+	}
 
-	if (nlive == before && (def->name[0] || def->group[0]))
+	/* What follows "-:*" starts afresh, with all of ppc64's few detour slots. */
+	if (!def->name[0] && !def->group[0])
+		sweep();
+	else if (nlive == before)
 		return tt_scan_refuse(&p->scan, p->target, -ENOENT, "no such probe");
 	return 0;
 }
@@ -277,12 +306,9 @@ int tt_probes_init(void)
 
 void tt_probes_exit(void)
 {
-	struct tt_probe *probe;
-
 	tt_proc_remove(&probes_file);
 	mutex_lock(&probes_mutex);
-	list_for_each_entry(probe, &probes, list)
-		retire(probe);
+	retire_all("");
 	sweep();
 	mutex_unlock(&probes_mutex);
 	tt_labels_prune();

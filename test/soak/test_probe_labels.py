@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The limit on the probes that one trace can name. Emulated, reaching it takes minutes."""
+
+import pytest
+
+from guest.probing import Probing
+
+
+@pytest.mark.kernels("x86_64-6.12")
+def test_a_trace_names_16384_probes(guest):
+    probing = Probing(guest, events_per_cpu=32768)
+    # The first names come twice, which takes no more room.
+    for first in [*range(0, 16384, 512), 0]:
+        probing.write("-:*", *(f"p:n{first + n} pt_work" for n in range(512)))
+        probing.call("count 1 1")
+    assert "read or clear it" in probing.refusal("-:*", "p:more pt_inner")
+    assert {hit.split()[0] for hit in probing.messages()} == {f"n{n}" for n in range(16384)}
+    probing.write("p:more pt_inner")
