@@ -32,44 +32,73 @@ const char *tt_mechanism_name(enum tt_mechanism mechanism)
 enum tt_mechanism tt_site_mechanism(const struct kprobe *kp)
 {
 	kprobe_opcode_t text;
+	u32 insn;
 
 	if (READ_ONCE(kp->flags) & KPROBE_FLAG_GONE ||
 	    copy_from_kernel_nofault(&text, kp->addr, sizeof(text)))
 		return TT_MECH_NONE;
+	insn = (__force u32)text;
 	if (kp->flags & KPROBE_FLAG_FTRACE)
-		return tt_insn_is_nop(text) ? TT_MECH_NONE : TT_MECH_FTRACE;
-	if (tt_insn_is_trap(text))
+		return insn == TT_INSN_NOP ? TT_MECH_NONE : TT_MECH_FTRACE;
+	if (insn == TT_INSN_TRAP)
 		return TT_MECH_TRAP;
 	/* The probed instruction may be a branch itself. */
-	if (tt_insn_is_branch(text) && text != kp->opcode)
+	if (tt_insn_is_branch(insn) && text != kp->opcode)
 		return TT_MECH_BRANCH;
 	return TT_MECH_NONE;
 }
 
 /*
- * The kernel decides on a branch at once, and patches it in later. It notes
- * the decision in a probe of its own, on whose list are all those at the site.
+ * The kernel decides for or against a branch at once, and patches the text
+ * later. It notes the decision in a probe of its own, on whose list are all
+ * those at the site. Return that probe's flags if it is for a branch, or 0.
  */
-static bool branch_promised(const struct kprobe *kp)
+static u32 branch_flags(const struct kprobe *kp)
 {
 	const struct kprobe *other;
-	bool promised = false;
+	u32 found = 0;
 
 	rcu_read_lock();
-	list_for_each_entry_rcu(other, &kp->list, list)
-		promised |= !!(READ_ONCE(other->flags) & KPROBE_FLAG_OPTIMIZED);
+	list_for_each_entry_rcu(other, &kp->list, list) {
+		u32 flags = READ_ONCE(other->flags);
+
+		if (flags & KPROBE_FLAG_OPTIMIZED)
+			found = flags;
+	}
 	rcu_read_unlock();
-	return promised;
+	return found;
+}
+
+enum tt_mechanism tt_site_outlook(const struct kprobe *kp)
+{
+	enum tt_mechanism now = tt_site_mechanism(kp);
+
+	return now == TT_MECH_TRAP && branch_flags(kp) ? TT_MECH_BRANCH : now;
+}
+
+static int nap(void)
+{
+	schedule_timeout_killable(1);
+	return fatal_signal_pending(current) ? -EINTR : 0;
 }
 
 int tt_site_settle(const struct kprobe *kp)
 {
-	while (branch_promised(kp) && tt_site_mechanism(kp) == TT_MECH_TRAP) {
-		schedule_timeout_killable(1);
-		if (fatal_signal_pending(current))
-			return -EINTR;
-	}
-	return 0;
+	int err = 0;
+
+	while (!err && branch_flags(kp) && tt_site_mechanism(kp) == TT_MECH_TRAP)
+		err = nap();
+	return err;
+}
+
+int tt_site_disarm(struct kprobe *kp)
+{
+	int err = disable_kprobe(kp);
+
+	while (!err && branch_flags(kp) & KPROBE_FLAG_DISABLED)
+		err = nap();
+	/* The optimiser drops the flag first. This waits for its lock. */
+	return err ?: disable_kprobe(kp);
 }
 
 /*
@@ -86,29 +115,32 @@ static bool is_own_text(unsigned long addr, const char *name)
 #endif
 }
 
-/* Check an address that the kernel has accepted for @symbol and @offset. */
-static int vet(unsigned long addr, const char *symbol, unsigned long offset,
-	       const char **why)
+/* Check a probe that the kernel has accepted for @symbol and @offset. */
+static int vet(const struct kprobe *kp, bool is_return, const char *symbol,
+	       unsigned long offset, const char **why)
 {
 	char *name = kmalloc(KSYM_SYMBOL_LEN, GFP_KERNEL);
+	unsigned long addr = (unsigned long)kp->addr;
 	unsigned long within;
-	const char *plus;
-	int err = 0;
+	int err = -EINVAL;
 
 	if (!name) {
 		*why = "out of memory";
 		return -ENOMEM;
 	}
 	sprint_symbol(name, addr);
-	plus = strchr(name, '+');
 
-	if (is_own_text(addr, name)) {
+	if (sscanf(strchrnul(name, '+'), "+%lx/", &within) != 1) {
+		*why = "not in a function";
+	} else if (is_own_text(addr, name)) {
 		*why = "timetrace cannot probe itself";
-		err = -EINVAL;
-	} else if (symbol && strcmp(symbol, "_text") && strcmp(symbol, "_stext") &&
-		   plus && sscanf(plus, "+%lx/", &within) == 1 && within < offset) {
+	} else if (symbol && within < offset && strcmp(symbol, "_text") && strcmp(symbol, "_stext")) {
 		*why = "the offset is past the end of the function";
 		err = -ERANGE;
+	} else if (is_return && (!tt_can_hook_return(kp, within) || tt_insn_branch_is_fatal(kp))) {
+		*why = "a return probe needs the entry of a function";
+	} else {
+		err = 0;
 	}
 	kfree(name);
 	return err;
@@ -135,11 +167,10 @@ static const char *explain(int err, const struct kprobe *kp, bool is_return)
 	}
 }
 
-/* A probe with a post_handler is never made a branch. */
-static void stay_a_trap(struct kprobe *kp, struct pt_regs *regs, unsigned long flags)
+void notrace tt_stay_a_trap(struct kprobe *kp, struct pt_regs *regs, unsigned long flags)
 {
 }
-NOKPROBE_SYMBOL(stay_a_trap);
+NOKPROBE_SYMBOL(tt_stay_a_trap);
 
 /* @rp is NULL, or the return probe that holds @kp. */
 static int place(struct kprobe *kp, struct kretprobe *rp, const char *symbol,
@@ -174,19 +205,14 @@ static int place(struct kprobe *kp, struct kretprobe *rp, const char *symbol,
 	if (err)
 		return err;
 
-	err = vet((unsigned long)kp->addr, symbol, offset, why);
+	err = vet(kp, rp, symbol, offset, why);
 	if (err)
 		goto unregister;
 
 	if (tt_insn_branch_is_fatal(kp) && !kp->post_handler) {
-		if (rp) {
-			*why = "a return probe cannot be on an instruction that writes r1";
-			err = -EINVAL;
-			goto unregister;
-		}
 		/* The kernel looks at post_handler only when it registers. */
 		unregister_kprobe(kp);
-		kp->post_handler = stay_a_trap;
+		kp->post_handler = tt_stay_a_trap;
 		return place(kp, NULL, symbol, offset, why);
 	}
 
@@ -212,14 +238,4 @@ int tt_site_register_return(struct kretprobe *rp, const char *symbol,
 			    unsigned long offset, const char **why)
 {
 	return place(&rp->kp, rp, symbol, offset, why);
-}
-
-unsigned long tt_site_lookup(const char *symbol)
-{
-	struct kprobe kp = { .symbol_name = symbol, .flags = KPROBE_FLAG_DISABLED };
-
-	/* Data is refused, but only after its address has been filled in. */
-	if (!register_kprobe(&kp))
-		unregister_kprobe(&kp);
-	return (unsigned long)kp.addr;
 }

@@ -15,7 +15,7 @@ enum tt_mechanism {
 
 /**
  * tt_site_register() - find a site, check it, and arm a probe there
- * @kp: zeroed but for its pre_handler; on success, its addr is the site
+ * @kp: zeroed but for its handlers; on success, its addr is the site
  * @symbol: "[MODULE:]SYMBOL", not kept; or NULL if @offset is an address
  * @offset: bytes from @symbol, within it unless it is _text or _stext
  * @why: on failure, set to a constant phrase that gives the user the reason
@@ -45,11 +45,18 @@ int tt_site_register_return(struct kretprobe *rp, const char *symbol,
  */
 int tt_site_settle(const struct kprobe *kp);
 
-/* What is in the kernel's text now, for a registered probe. Does not sleep. */
+/*
+ * disable_kprobe(), and wait until its branch has left the text too. If
+ * tt_site_mechanism() finds anything afterwards, it is somebody else's.
+ */
+int tt_site_disarm(struct kprobe *kp);
+
+/* What is in the kernel's text for a registered probe: now, and once it has settled. */
 enum tt_mechanism tt_site_mechanism(const struct kprobe *kp);
+enum tt_mechanism tt_site_outlook(const struct kprobe *kp);
 const char *tt_mechanism_name(enum tt_mechanism mechanism);
 
-/* The address of the variable "[MODULE:]SYMBOL", or 0. May sleep. */
-unsigned long tt_site_lookup(const char *symbol);
+/* Does nothing, but a probe with a post_handler is never made a branch. */
+void tt_stay_a_trap(struct kprobe *kp, struct pt_regs *regs, unsigned long flags);
 
 #endif /* _TT_SITE_H */

@@ -1,21 +1,32 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What each architecture's probes look like in the text. An instruction here
- * is a kprobe_opcode_t: on x86 only its first byte.
+ * What each architecture's probes look like. An instruction here is a
+ * kprobe_opcode_t, which on x86 is only its first byte.
+ *
+ * TT_BRANCH_BYTES		how much text a branch covers
+ * TT_INSN_TRAP			the trap
+ * TT_INSN_NOP			an ftrace site that is not in use
+ * tt_insn_is_branch()		a branch
+ * tt_return_address()		at a function's first or last instruction
+ * tt_insn_branch_is_fatal()	the kernel would optimise this probe, and crash
+ * tt_can_hook_return()		a return probe works here, if the kernel takes it
  */
 #ifndef _TT_SITE_ARCH_H
 #define _TT_SITE_ARCH_H
 
 #include <linux/kprobes.h>
 
+#include "compat.h"
+
 #if defined(CONFIG_X86_64)
 
 #include <asm/text-patching.h>
 
-#define tt_insn_is_trap(insn)		((insn) == INT3_INSN_OPCODE)
-#define tt_insn_is_branch(insn)		((insn) == JMP32_INSN_OPCODE)
-#define tt_insn_is_nop(insn)		((insn) == 0x0f)
-#define tt_insn_branch_is_fatal(kp)	false
+#define TT_BRANCH_BYTES		JMP32_INSN_SIZE
+#define TT_INSN_TRAP		INT3_INSN_OPCODE
+#define TT_INSN_NOP		0x0f
+#define tt_insn_is_branch(insn)	((insn) == JMP32_INSN_OPCODE)
+#define tt_return_address(regs)	regs_get_kernel_stack_nth(regs, 0)
 
 #elif defined(CONFIG_PPC64)
 
@@ -23,9 +34,29 @@
 #include <asm/ppc-opcode.h>
 #include <asm/sstep.h>
 
-#define tt_insn_is_trap(insn)		((insn) == BREAKPOINT_INSTRUCTION)
-#define tt_insn_is_branch(insn)		((insn) >> 26 == 18)
-#define tt_insn_is_nop(insn)		((insn) == PPC_RAW_NOP())
+#define TT_BRANCH_BYTES		4
+#define TT_INSN_TRAP		BREAKPOINT_INSTRUCTION
+#define TT_INSN_NOP		PPC_RAW_NOP()
+#define tt_insn_is_branch(insn)	((insn) >> 26 == 18)
+#define tt_return_address(regs)	((regs)->link)
+
+#else /* arm64, which has only the trap */
+
+#include <asm/debug-monitors.h>
+
+#define TT_BRANCH_BYTES		4
+#define TT_INSN_TRAP		BRK64_OPCODE_KPROBES
+#define TT_INSN_NOP		0xd503201f
+#define tt_return_address(regs)	procedure_link_pointer(regs)
+
+static inline bool tt_insn_is_branch(u32 insn)
+{
+	return false;
+}
+
+#endif
+
+#ifdef CONFIG_PPC64
 
 /* Decode what @kp displaced. True if emulating it takes only the registers. */
 static inline bool tt_insn_analyse(const struct kprobe *kp, struct instruction_op *op)
@@ -51,14 +82,28 @@ static inline bool tt_insn_branch_is_fatal(const struct kprobe *kp)
 	return GETTYPE(op.type) == MFSPR && op.reg == 1;
 }
 
-#else /* arm64, which has only the trap */
+/*
+ * The kernel takes any offset up to 16 for the entry. But past the mflr, the
+ * real return address is already on its way to the stack: the hook would never
+ * fire, and its stale record would later send another return astray.
+ */
+static inline bool tt_can_hook_return(const struct kprobe *kp, unsigned long offset)
+{
+	return !offset || kp->flags & KPROBE_FLAG_FTRACE ||
+	       (unsigned long)kp->addr == ppc_function_entry((void *)kp->addr - offset);
+}
 
-#include <asm/debug-monitors.h>
+#else
 
-#define tt_insn_is_trap(insn)		(le32_to_cpu(insn) == BRK64_OPCODE_KPROBES)
-#define tt_insn_is_branch(insn)		false
-#define tt_insn_is_nop(insn)		false
-#define tt_insn_branch_is_fatal(kp)	false
+static inline bool tt_insn_branch_is_fatal(const struct kprobe *kp)
+{
+	return false;
+}
+
+static inline bool tt_can_hook_return(const struct kprobe *kp, unsigned long offset)
+{
+	return true;
+}
 
 #endif
 

@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * /proc/timetrace_measure: what the tt command needs beyond the public files.
+ * It is private, and may change with any version.
+ *
+ * A write runs one command to its end, and a read gives the latest reply.
+ * No probe outlives the write, so a killed tt leaves none behind, and no
+ * result goes through the rings, so measuring costs nobody a trace.
+ *
+ * Command			Lines of its reply
+ * ---------------------------  ------------------------------------------------
+ * clock			the "# clock:" line of a trace, for now
+ * time SUBJECT N		"bare START TICKS", "mechanism NAME",
+ *				"probed START TICKS"; see timediff.c
+ * bracket WATCH		the same; see bracket.c
+ * scout WATCH			"hits N through N astray N"; see bracket.c
+ * caller WATCH			"caller CALL RETURN"; see bracket.c
+ * survey SYMBOL OFFSET		"function ...", "insn ..."; see survey.c
+ * wait				none; it returns once tt_freeze() stands
+ *
+ * WATCH is the members of a &struct tt_watch. Addresses and offsets are in hex,
+ * and other numbers in decimal.
+ */
+#include <linux/delay.h>
+#include <linux/kallsyms.h>
+#include <linux/mm.h>
+#include <linux/mutex.h>
+#include <linux/slab.h>
+
+#include "clock.h"
+#include "measure.h"
+#include "proc.h"
+#include "recorder.h"
+
+#define LINE_ROOM	64	/* for a line of numbers; one line may hold a symbol too */
+#define WAIT_POLL_MS	20
+
+static DEFINE_MUTEX(reply_mutex);
+static char *reply;
+static size_t reply_len, reply_size;
+
+static void forget_reply(void)
+{
+	kvfree(reply);
+	reply = NULL;
+	reply_len = 0;
+	reply_size = 0;
+}
+
+int tt_reply_reserve(size_t lines)
+{
+	size_t size = lines * LINE_ROOM + KSYM_SYMBOL_LEN;
+
+	reply = kvmalloc(size, GFP_KERNEL);
+	if (!reply)
+		return tt_refuse(-ENOMEM, "measure: out of memory");
+	reply_size = size;
+	return 0;
+}
+
+void tt_reply(const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	reply_len += vscnprintf(reply + reply_len, reply_size - reply_len, fmt, args);
+	va_end(args);
+}
+
+static int show_reply(struct seq_file *m, void *unused)
+{
+	if (mutex_lock_interruptible(&reply_mutex))
+		return -EINTR;
+	if (reply)
+		seq_write(m, reply, reply_len);
+	mutex_unlock(&reply_mutex);
+	return 0;
+}
+
+static void reply_pass(bool probed, u64 start, u64 ticks)
+{
+	tt_reply("%s %llu %llu\n", probed ? "probed" : "bare", start, ticks);
+}
+
+static void reply_mechanism(enum tt_mechanism mechanism)
+{
+	tt_reply("mechanism %s\n", tt_mechanism_name(mechanism));
+}
+
+static const struct tt_observer replier = { reply_pass, reply_mechanism };
+
+static int reserve_passes(unsigned int passes)
+{
+	if (!passes || passes > TT_MAX_PASSES)
+		return tt_refuse(-EINVAL, "measure: takes 1 to %d passes", TT_MAX_PASSES);
+	return tt_reply_reserve(2 * passes + 2);
+}
+
+static int do_clock(void)
+{
+	int err = tt_reply_reserve(4);
+	struct tt_clocks now;
+
+	if (err)
+		return err;
+	tt_clocks_read(&now);
+	tt_reply("# clock: ticks=%llu mono_raw=%llu mono=%llu real=%llu sched_clock=%llu local_clock=%llu\n",
+		 now.ticks, now.mono_raw, now.mono, now.real, now.sched_clock, now.local_clock);
+	return 0;
+}
+
+static int do_time(const char *name, unsigned int passes)
+{
+	static const char * const subjects[] = {
+		[TT_SUBJECT_PROBE] = "probe",
+		[TT_SUBJECT_FTRACE] = "ftrace",
+		[TT_SUBJECT_RETURN] = "return",
+		[TT_SUBJECT_HANDLER] = "handler",
+		[TT_SUBJECT_FOREIGN] = "foreign",
+	};
+	int subject = match_string(subjects, ARRAY_SIZE(subjects), name);
+
+	if (subject < 0)
+		return tt_refuse(-EINVAL, "measure: cannot time \"%.32s\"", name);
+	return reserve_passes(passes) ?: tt_experiment(subject, passes, &replier);
+}
+
+/* Polling here, and not from tt, keeps its system calls out of the trace. */
+static int wait_for_freeze(void)
+{
+	while (!(tt_freeze_count() & TT_STOPPED)) {
+		if (msleep_interruptible(WAIT_POLL_MS))
+			return -EINTR;
+	}
+	return 0;
+}
+
+static bool parse_watch(const char *args, struct tt_watch *w)
+{
+	return args && sscanf(args, "%lx %lx %lx %u %u %d", &w->open, &w->site, &w->close,
+			      &w->passes, &w->ms, &w->workload) == 6;
+}
+
+static int run_command(char *args)
+{
+	char *word, *name = strsep(&args, " ");
+	struct tt_watch watch;
+	unsigned long offset;
+	unsigned int passes;
+
+	if (!strcmp(name, "clock") && !args)
+		return do_clock();
+	if (!strcmp(name, "bracket") && parse_watch(args, &watch))
+		return reserve_passes(watch.passes) ?: tt_bracket(&watch, &replier);
+	if (!strcmp(name, "scout") && parse_watch(args, &watch))
+		return reserve_passes(watch.passes) ?: tt_bracket(&watch, NULL);
+	if (!strcmp(name, "caller") && parse_watch(args, &watch))
+		return reserve_passes(watch.passes) ?: tt_find_caller(&watch);
+
+	word = strsep(&args, " ");
+	if (args && !strcmp(name, "time") && !kstrtouint(args, 10, &passes))
+		return do_time(word, passes);
+	if (args && !strcmp(name, "survey") && !kstrtoul(args, 16, &offset))
+		return tt_survey(word, offset);
+
+	return tt_refuse(-EINVAL, "measure: bad command \"%.32s\"; this file is private to the tt of version %s",
+			 name, TT_VERSION);
+}
+
+static int run_commands(char *lines)
+{
+	char *line;
+	int err = 0;
+
+	while (!err && (line = tt_next_line(&lines))) {
+		if (!strcmp(line, "wait")) {
+			err = wait_for_freeze();
+			continue;
+		}
+		if (mutex_lock_interruptible(&reply_mutex))
+			return -EINTR;
+		forget_reply();
+		err = run_command(line);
+		if (err)
+			forget_reply();
+		mutex_unlock(&reply_mutex);
+	}
+	return err;
+}
+
+static const struct tt_command_file measure_file = {
+	.name	= "timetrace_measure",
+	.show	= show_reply,
+	.run	= run_commands,
+};
+
+int tt_measure_init(void)
+{
+	return tt_proc_add(&measure_file);
+}
+
+void tt_measure_exit(void)
+{
+	tt_proc_remove(&measure_file);
+	forget_reply();
+}

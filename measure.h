@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* /proc/timetrace_measure, and the commands behind it. See measure.c. */
+#ifndef _TT_MEASURE_H
+#define _TT_MEASURE_H
+
+#include "timediff.h"
+
+/* The most passes that one command times in a series. */
+#define TT_MAX_PASSES	1024
+
+int tt_measure_init(void);
+void tt_measure_exit(void);
+
+/* For the commands, which run one at a time: make room, then fill it. */
+int tt_reply_reserve(size_t lines);
+__printf(1, 2) void tt_reply(const char *fmt, ...);
+
+/**
+ * struct tt_watch - how to watch a site that others pass
+ * @open: the address of the bracket before it
+ * @site: its address
+ * @close: the address of the bracket after it
+ * @passes: a series ends when it has so many,
+ * @ms: or when it has a few and is this old
+ * @workload: a process group that is to run only during the series, or 0
+ */
+struct tt_watch {
+	unsigned long open;
+	unsigned long site;
+	unsigned long close;
+	unsigned int passes;
+	unsigned int ms;
+	pid_t workload;
+};
+
+int tt_survey(const char *symbol, unsigned long offset);
+int tt_find_caller(const struct tt_watch *watch);
+
+/* With no @observer, only reply whether passes go through all three places. */
+int tt_bracket(const struct tt_watch *watch, const struct tt_observer *observer);
+
+#endif /* _TT_MEASURE_H */

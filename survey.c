@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What a probe would become on each instruction of a function, by trial: arm
+ * one, see what the kernel has decided for it, and disarm it again.
+ *
+ * The reply is
+ *
+ *	function START SIZE SITE MODULE NAME
+ *	insn OFFSET MECHANISM KIND TARGET SHARED
+ *
+ * SITE is where the kernel puts a probe on the symbol and offset that were
+ * asked for, and MODULE is "-" in the kernel itself. KIND and TARGET are as in
+ * &struct tt_insn. SHARED is 1 if somebody else has a probe there.
+ */
+#include <linux/kallsyms.h>
+#include <linux/sched/signal.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+
+#include "decode.h"
+#include "measure.h"
+#include "proc.h"
+
+#define MAX_FUNCTION	SZ_64K
+#define BATCH		64
+
+/**
+ * struct survey - a survey under way
+ * @start: where the function starts
+ * @size: its length in bytes
+ * @why: why the latest probe was refused
+ * @used: how many of @probes are registered; they are disarmed
+ * @probes: kept until a batch can share the grace period of their removal
+ * @list: the same, as unregister_kprobes() wants them
+ * @name: the function, as sprint_symbol() gives it
+ */
+struct survey {
+	unsigned long start;
+	unsigned long size;
+	const char *why;
+	unsigned int used;
+	struct kprobe probes[BATCH];
+	struct kprobe *list[BATCH];
+	char name[KSYM_SYMBOL_LEN];
+};
+
+static void flush(struct survey *s)
+{
+	unregister_kprobes(s->list, s->used);
+	s->used = 0;
+}
+
+/* Arm a probe in the batch's next place. Either way, @kp shows where it was to go. */
+static int arm(struct survey *s, const char *symbol, unsigned long offset, struct kprobe **kp)
+{
+	int err;
+
+	if (s->used == BATCH)
+		flush(s);
+	*kp = memset(&s->probes[s->used], 0, sizeof(**kp));
+	err = tt_site_register(*kp, symbol, offset, &s->why);
+	if (!err)
+		s->list[s->used++] = *kp;
+	return err;
+}
+
+/*
+ * ppc64 may have only eight detours, and a disarmed probe keeps its own. So a
+ * trap that has no other reason may be the fault of the batch.
+ */
+static bool crowded_out(const struct survey *s, enum tt_mechanism mechanism,
+			const struct tt_insn *insn)
+{
+	if (!IS_ENABLED(CONFIG_PPC64) || mechanism != TT_MECH_TRAP || s->used == 1 ||
+	    strchr(s->name, '['))
+		return false;
+	return !strcmp(insn->kind, "plain") || (insn->target && strcmp(insn->kind, "conditional"));
+}
+
+/* Reply for the instruction at @offset. Returns its size, 0 if it is refused, or an error. */
+static int try_offset(struct survey *s, unsigned long offset)
+{
+	enum tt_mechanism mechanism;
+	struct tt_insn insn;
+	struct kprobe *kp;
+	int err;
+
+	for (;;) {
+		err = arm(s, NULL, s->start + offset, &kp);
+		if (err == -EINVAL || err == -EILSEQ)
+			return 0;
+		if (err)
+			return tt_refuse(err, "%pS: %s", (void *)s->start + offset, s->why);
+
+		mechanism = tt_site_outlook(kp);
+		insn = tt_decode(kp);
+		err = tt_site_disarm(kp);
+		if (err)
+			return err;
+		if (!crowded_out(s, mechanism, &insn))
+			break;
+		flush(s);
+	}
+
+	if (mechanism == TT_MECH_NONE)
+		return tt_refuse(-ENODEV, "kprobes are disarmed; see kprobes/enabled in debugfs");
+	/* x86 moves a probe off an endbr64. */
+	if ((unsigned long)kp->addr != s->start + offset)
+		return 0;
+	tt_reply("insn %lx %s %s %lx %d\n", offset, tt_mechanism_name(mechanism), insn.kind,
+		 insn.target, tt_site_mechanism(kp) != TT_MECH_NONE);
+	return insn.size;
+}
+
+static int try_all(struct survey *s)
+{
+	unsigned long offset = 0;
+	bool boundary = true, any = false;
+
+	while (offset < s->size) {
+		int size;
+
+		if (signal_pending(current))
+			return -EINTR;
+		cond_resched();
+		size = try_offset(s, offset);
+		if (size < 0)
+			return size;
+		if (!size && boundary)
+			tt_reply("insn %lx none plain 0 0\n", offset);
+		/* On x86, the length of a refused instruction shows only by trying each byte. */
+		boundary = size || sizeof(kprobe_opcode_t) > 1;
+		offset += size ?: sizeof(kprobe_opcode_t);
+		any |= size;
+	}
+	return any ? 0 : tt_refuse(-EINVAL, "%ps: %s", (void *)s->start, s->why);
+}
+
+/* Find the function, and begin the reply. */
+static int locate(struct survey *s, const char *symbol, unsigned long offset)
+{
+	unsigned long site, within;
+	const char *plus, *module;
+	struct kprobe *kp;
+	int err;
+
+	/* The kernel may refuse this one instruction, and allow its neighbours. */
+	err = arm(s, symbol, offset, &kp) ?: tt_site_disarm(kp);
+	site = (unsigned long)kp->addr;
+	if (err && (!site || (err != -EINVAL && err != -EILSEQ)))
+		return tt_refuse(err, "%s: %s", symbol, s->why);
+	flush(s);
+
+	sprint_symbol(s->name, site);
+	plus = strchrnul(s->name, '+');
+	if (sscanf(plus, "+%lx/%lx", &within, &s->size) != 2)
+		return tt_refuse(-ENOENT, "%s: not in a function", symbol);
+	if (s->size > MAX_FUNCTION)
+		return tt_refuse(-E2BIG, "%s: longer than the limit of %d bytes", symbol, MAX_FUNCTION);
+	s->start = site - within;
+
+	err = tt_reply_reserve(s->size / sizeof(kprobe_opcode_t) + 2);
+	if (err)
+		return err;
+	module = strchr(plus, '[') ?: "[-]";
+	tt_reply("function %lx %lx %lx %.*s %.*s\n", s->start, s->size, site,
+		 (int)strcspn(module + 1, " ]"), module + 1, (int)(plus - s->name), s->name);
+	return 0;
+}
+
+int tt_survey(const char *symbol, unsigned long offset)
+{
+	struct survey *s = kvzalloc(sizeof(*s), GFP_KERNEL);
+	int err;
+
+	if (!s)
+		return tt_refuse(-ENOMEM, "%s: out of memory", symbol);
+	err = locate(s, symbol, offset) ?: try_all(s);
+	flush(s);
+	kvfree(s);
+	return err;
+}

@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0
+# Builds tt. For a busybox target: make CC=powerpc64le-linux-gnu-gcc LDFLAGS=-static
+
+CFLAGS ?= -O2 -g
+VERSION := $(shell sed -n 's/^.define TT_VERSION "\(.*\)"/\1/p' ../recorder.h)
+SOURCES := $(sort $(wildcard *.c))
+
+# One step with no objects, so that none is left over from another compiler.
+tt: $(SOURCES) $(wildcard *.h) ../recorder.h Makefile .tt.cmd
+	$(COMMAND)
+
+COMMAND = $(CC) -std=gnu11 -Wall -Wextra -Wshadow -D_GNU_SOURCE -DTT_VERSION=\"$(VERSION)\" \
+	  $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o tt $(SOURCES)
+
+# Another CC or LDFLAGS means another tt.
+.tt.cmd: FORCE
+	@echo '$(COMMAND)' | cmp -s - $@ || echo '$(COMMAND)' > $@
+
+clean:
+	rm -f tt .tt.cmd
+
+.PHONY: clean FORCE

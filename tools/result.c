@@ -1,0 +1,323 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+#include "result.h"
+
+#define BAR_WIDTH	20
+
+static const struct {
+	const char *key;
+	const char *label;
+} rows[ROWS] = {
+	[ROW_TRAP] = { "trap", "trap" },
+	[ROW_BRANCH] = { "branch", "branch" },
+	[ROW_FTRACE] = { "ftrace", "ftrace-based probe" },
+	[ROW_RETURN] = { "return", "return probe" },
+	[ROW_RECORDING] = { "recording", "probe that records" },
+	[ROW_HANDLER] = { "handler", "handler alone" },
+};
+
+static const struct series *measured(const struct result *r, enum row row)
+{
+	return r->series[row].count ? &r->series[row] : NULL;
+}
+
+static bool speedup(const struct result *r, struct estimate *ratio)
+{
+	return measured(r, ROW_BRANCH) &&
+	       estimate_ratio(r->series[ROW_TRAP].net, r->series[ROW_BRANCH].net, ratio);
+}
+
+bool result_inconclusive(const struct result *r)
+{
+	struct estimate ratio;
+
+	return measured(r, ROW_BRANCH) && !speedup(r, &ratio);
+}
+
+/* A row's cost less that of the handler that only counts. */
+static double mechanism_cost(const struct result *r, enum row row)
+{
+	return r->series[row].net.value - r->series[ROW_HANDLER].net.value;
+}
+
+/* The probe that records had the best mechanism that the site gets. */
+static double recording_cost(const struct result *r)
+{
+	return r->series[ROW_RECORDING].net.value -
+	       mechanism_cost(r, measured(r, ROW_BRANCH) ? ROW_BRANCH : ROW_TRAP);
+}
+
+static const struct insn *alternative(const struct result *r)
+{
+	return r->site->mechanism == BRANCH ? NULL : nearest(&r->function, r->site->offset, BRANCH);
+}
+
+/* A histogram of the net passes: the trap's and the branch's, or else the site's one kind. */
+struct histogram {
+	struct bins bins;
+	enum row first, last;
+	size_t counts[ROWS][MAX_BINS];
+};
+
+static struct histogram histogram(const struct result *r)
+{
+	struct histogram h = { .first = measured(r, ROW_TRAP) ? ROW_TRAP : ROW_FTRACE };
+	double low = 0, high = 0;
+	enum row row;
+	size_t i;
+
+	h.last = measured(r, ROW_BRANCH) ? ROW_BRANCH : h.first;
+	for (row = h.first; row <= h.last; row++) {
+		const struct series *s = &r->series[row];
+		double p5 = percentile(s->net_passes, s->passes, 5);
+		double p95 = percentile(s->net_passes, s->passes, 95);
+
+		low = row == h.first || p5 < low ? p5 : low;
+		high = row == h.first || p95 > high ? p95 : high;
+	}
+	h.bins = choose_bins(low, high, 1e9 / r->hz);
+	for (row = h.first; row <= h.last; row++) {
+		for (i = 0; i < r->series[row].passes; i++)
+			h.counts[row][bin_of(&h.bins, r->series[row].net_passes[i])]++;
+	}
+	return h;
+}
+
+static void print_histogram(const struct result *r)
+{
+	struct histogram h = histogram(r);
+	enum row row;
+	size_t bin;
+
+	printf("\n%18s", "net ns");
+	for (row = h.first; row <= h.last; row++)
+		printf("  %6s%*s", rows[row].key, row < h.last ? BAR_WIDTH + 1 : 0, "");
+	for (bin = 0; bin < h.bins.count; bin++) {
+		double from = h.bins.low + bin * h.bins.width;
+
+		if (!bin)
+			printf("\n%8s %-3s%6.0f", "below", "", from + h.bins.width);
+		else if (bin < h.bins.count - 1)
+			printf("\n%8.0f %-3s%6.0f", from, "to", from + h.bins.width);
+		else
+			printf("\n%8.0f %-9s", from, "and more");
+		for (row = h.first; row <= h.last; row++) {
+			size_t count = h.counts[row][bin], all = r->series[row].passes;
+			int len = (count * BAR_WIDTH + all - 1) / all;
+
+			printf("  %6zu%s", count, len || row < h.last ? " " : "");
+			printf("%-*.*s", row < h.last ? BAR_WIDTH : 0, len, "####################");
+		}
+	}
+	putchar('\n');
+}
+
+static void print_place(const struct function *f, uint64_t address)
+{
+	if (address - f->start < f->size)
+		printf("+0x%" PRIx64, address - f->start);
+	else
+		printf("0x%" PRIx64 " (outside it)", address);
+}
+
+static void print_table(const struct result *r)
+{
+	enum row row;
+
+	printf("Site %s+0x%" PRIx64, r->function.name, r->site->offset);
+	if (r->built_in) {
+		printf(", built in");
+	} else {
+		printf(", between probes at ");
+		print_place(&r->function, r->brackets.open);
+		printf(" and ");
+		print_place(&r->function, r->brackets.close);
+	}
+	printf("; %d rounds; times in ns\n\n", ROUNDS);
+
+	printf("%-18s %7s %9s %9s %9s %9s  %s\n", "", "passes", "median", "p99", "no probe", "net",
+	       "interval of net");
+	for (row = 0; row < ROWS; row++) {
+		const struct series *s = measured(r, row);
+
+		if (s)
+			printf("%-18s %7zu %9.1f %9.1f %9.1f %9.1f  %.1f to %.1f\n", rows[row].label,
+			       s->passes, s->median, s->p99, s->no_probe, s->net.value, s->net.low,
+			       s->net.high);
+	}
+}
+
+static void print_parts(const struct result *r)
+{
+	enum row row;
+
+	printf("\nMechanism without its handler:");
+	for (row = ROW_TRAP; row <= ROW_RETURN; row++) {
+		if (measured(r, row))
+			printf("%s %s %.1f", row == ROW_TRAP ? "" : ",", rows[row].key,
+			       mechanism_cost(r, row));
+	}
+	printf("\nHandler: %.1f to count, as in all rows but one", r->series[ROW_HANDLER].net.value);
+	if (r->no_recording)
+		printf("\nThe handler that records was not timed: %s.\n", r->no_recording);
+	else
+		printf("; %.1f to record an event\n", recording_cost(r));
+	if (!measured(r, ROW_FTRACE))
+		puts("This kernel has no ftrace-based probes.");
+}
+
+void result_print_text(const struct result *r)
+{
+	const struct function *f = &r->function;
+	struct estimate ratio;
+
+	print_table(r);
+	if (r->built_in)
+		print_parts(r);
+	print_histogram(r);
+	putchar('\n');
+
+	if (speedup(r, &ratio)) {
+		printf("Trap / branch: %.2f (95%% confidence interval %.2f to %.2f)\n", ratio.value,
+		       ratio.low, ratio.high);
+	} else if (measured(r, ROW_BRANCH)) {
+		puts("Trap / branch: inconclusive. Noise between the rounds, or the counter's step, is too\n"
+		     "large beside the costs. Try a quieter machine or a steadier workload.");
+	} else {
+		printf("This site cannot be optimised, so there is no branch: %s.\n",
+		       why_no_branch(f, r->site));
+		if (alternative(r))
+			printf("The nearest site that can be is %s+0x%" PRIx64 ".\n", f->name,
+			       alternative(r)->offset);
+		else if (f->optprobes)
+			printf("Nor can any other site in %s.\n", f->name);
+	}
+}
+
+/* No string here needs escaping: they are the kernel's symbols, and our own phrases. */
+static void json_text(const char *key, const char *text)
+{
+	printf(text ? "  \"%s\": \"%s\",\n" : "  \"%s\": null,\n", key, text);
+}
+
+static void json_number(const char *key, bool known, double value)
+{
+	printf(known ? "  \"%s\": %.3f,\n" : "  \"%s\": null,\n", key, value);
+}
+
+static void json_site(const char *key, const struct function *f, const struct insn *insn)
+{
+	char *text = insn ? format("%s+0x%" PRIx64, f->name, insn->offset) : NULL;
+
+	json_text(key, text);
+	free(text);
+}
+
+static void json_series(const struct result *r)
+{
+	struct histogram h = histogram(r);
+	const char *comma = "";
+	enum row row;
+	size_t bin;
+
+	printf("  \"series\": {");
+	for (row = 0; row < ROWS; row++) {
+		const struct series *s = measured(r, row);
+
+		if (!s)
+			continue;
+		printf("%s\n    \"%s\": {\"passes\": %zu, \"median_ns\": %.3f, \"p99_ns\": %.3f, ",
+		       comma, rows[row].key, s->passes, s->median, s->p99);
+		printf("\"no_probe_ns\": %.3f, \"net_ns\": %.3f, \"net_interval\": [%.3f, %.3f]}",
+		       s->no_probe, s->net.value, s->net.low, s->net.high);
+		comma = ",";
+	}
+
+	printf("\n  },\n  \"histogram\": {\n    \"from_ns\": %.0f,\n    \"step_ns\": %.0f",
+	       h.bins.low, h.bins.width);
+	for (row = h.first; row <= h.last; row++) {
+		printf(",\n    \"%s\": [", rows[row].key);
+		for (bin = 0; bin < h.bins.count; bin++)
+			printf("%s%zu", bin ? ", " : "", h.counts[row][bin]);
+		putchar(']');
+	}
+	puts("\n  }");
+}
+
+void result_print_json(const struct result *r)
+{
+	const struct series *s = r->series;
+	struct estimate ratio = {};
+	bool conclusive = speedup(r, &ratio), branch = measured(r, ROW_BRANCH);
+
+	puts("{");
+	json_site("site", &r->function, r->site);
+	json_text("method", r->built_in ? "direct" : "bracketed");
+	json_number("trap_ns", measured(r, ROW_TRAP), s[ROW_TRAP].net.value);
+	json_number("branch_ns", branch, s[ROW_BRANCH].net.value);
+	json_number("speedup", conclusive, ratio.value);
+	printf(conclusive ? "  \"%s\": [%.3f, %.3f],\n" : "  \"%s\": null,\n", "speedup_interval",
+	       ratio.low, ratio.high);
+	json_text("verdict", conclusive ? "conclusive" : branch ? "inconclusive" : "no branch");
+	json_text("why_no_branch", branch ? NULL : why_no_branch(&r->function, r->site));
+	json_site("nearest_branch", &r->function, alternative(r));
+	json_number("ftrace_ns", measured(r, ROW_FTRACE), s[ROW_FTRACE].net.value);
+	json_number("return_ns", measured(r, ROW_RETURN), s[ROW_RETURN].net.value);
+	json_number("counting_handler_ns", measured(r, ROW_HANDLER), s[ROW_HANDLER].net.value);
+	json_number("recording_handler_ns", measured(r, ROW_RECORDING), recording_cost(r));
+	json_number("tick_ns", true, 1e9 / r->hz);
+	printf("  \"rounds\": %d,\n", ROUNDS);
+	json_series(r);
+	puts("}");
+}
+
+/* The rounds with a probe on the site itself, in order of time. */
+static size_t print_rounds(const struct result *r, FILE *out)
+{
+	const struct series *a = measured(r, ROW_TRAP) ?: measured(r, ROW_FTRACE);
+	const struct series *b = measured(r, ROW_BRANCH);
+	size_t events = 0, i;
+
+	for (i = 0; i < ROUNDS; i++) {
+		const struct round *first = &a->rounds[i], *second = b ? &b->rounds[i] : NULL;
+		bool swap = second && second->passes[false]->start < first->passes[false]->start;
+
+		events += round_print(swap ? second : first, out);
+		if (second)
+			events += round_print(swap ? first : second, out);
+	}
+	return events;
+}
+
+char *result_trace(const struct result *r, uint64_t cpus)
+{
+	char *events, *trace, *c;
+	struct utsname uts;
+	size_t size, count;
+	FILE *out = open_memstream(&events, &size);
+
+	if (!out)
+		die("out of memory");
+	count = print_rounds(r, out);
+	if (fclose(out))
+		die("out of memory");
+
+	uname(&uts);
+	for (c = uts.nodename; *c; c++)
+		*c = isgraph((unsigned char)*c) ? *c : '_';
+	trace = format("cpu_khz: %" PRIu64 "\n"
+		       "# timetrace: version=1 host=%s arch=%s kernel=%s cpus=%" PRIu64 " hz=%" PRIu64 "\n"
+		       "%s%s"
+		       "# events: shown=%zu overwritten=0 trimmed=0 dropped=0 torn=0 missed=0\n"
+		       "# overhead: site=%s+0x%" PRIx64 " method=%s\n%s",
+		       (r->hz + 500) / 1000, uts.nodename, uts.machine, uts.release, cpus, r->hz,
+		       r->clocks[0], r->clocks[1], count, r->function.name, r->site->offset,
+		       r->built_in ? "direct" : "bracketed", events);
+	free(events);
+	return trace;
+}

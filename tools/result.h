@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What tt overhead found, and the three forms in which it says so. */
+#ifndef TT_RESULT_H
+#define TT_RESULT_H
+
+#include "brackets.h"
+#include "series.h"
+
+enum row { ROW_TRAP, ROW_BRANCH, ROW_FTRACE, ROW_RETURN, ROW_RECORDING, ROW_HANDLER, ROWS };
+
+/**
+ * struct result - a whole measurement
+ * @function: where
+ * @site: which instruction
+ * @built_in: the module made the passes itself; otherwise they are between @brackets
+ * @brackets: see brackets.h
+ * @effort: the length of each series
+ * @hz: the counter's rate
+ * @clocks: the "# clock:" lines from before and after
+ * @series: each row's; those that were not measured have no rounds
+ * @no_recording: why %ROW_RECORDING has none, or NULL
+ */
+struct result {
+	struct function function;
+	const struct insn *site;
+	bool built_in;
+	struct brackets brackets;
+	struct effort effort;
+	uint64_t hz;
+	char *clocks[2];
+	struct series series[ROWS];
+	const char *no_recording;
+};
+
+/* There is a trap and a branch, but too much noise for a ratio. */
+bool result_inconclusive(const struct result *result);
+
+void result_print_text(const struct result *result);
+void result_print_json(const struct result *result);
+
+/* The trap's and the branch's samples as a version 1 trace, to be freed. */
+char *result_trace(const struct result *result, uint64_t cpus);
+
+#endif

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Statistics that assume nothing about the distribution, for times never follow one. */
+#ifndef TT_STATS_H
+#define TT_STATS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* A value with its confidence interval. */
+struct estimate {
+	double value;
+	double low;
+	double high;
+};
+
+void sort_values(double *values, size_t n);
+
+/* Of @n > 0 sorted values. A percentile is by nearest rank, and so is one of them. */
+double median(const double *sorted, size_t n);
+double percentile(const double *sorted, size_t n, unsigned int percent);
+
+/* With fewer rounds than this, not even their whole range has the confidence. */
+#define MIN_ROUNDS	7
+
+/*
+ * The median of the rounds' results, with 97.5% confidence or more. Each was
+ * read from a counter whose steps are @resolution, and may be off by that.
+ */
+struct estimate estimate_median(const double *sorted, size_t rounds, double resolution);
+
+/* @a over @b, with 95% confidence or more. False if noise leaves it inconclusive. */
+bool estimate_ratio(struct estimate a, struct estimate b, struct estimate *ratio);
+
+/**
+ * struct bins - the equal steps of a histogram
+ * @low: where the first begins, though it takes all that is below too
+ * @width: the step
+ * @count: how many; the last takes all that is above
+ */
+struct bins {
+	double low;
+	double width;
+	size_t count;
+};
+
+#define MAX_BINS	16
+
+/* Round steps of at least @resolution, with @low in the first and @high before the last. */
+struct bins choose_bins(double low, double high, double resolution);
+size_t bin_of(const struct bins *bins, double value);
+
+#endif
