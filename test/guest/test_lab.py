@@ -102,6 +102,12 @@ def test_a_disk_keeps_what_was_synced_before_a_power_cut(kernel, tmp_path):
     assert subprocess.check_output(["/sbin/debugfs", "-R", "cat file", disk]) == b"kept\n"
 
 
+@pytest.mark.kernels("x86_64-6.1", "ppc64le-6.12")
+def test_every_cpu_comes_up_under_icount(kernel):
+    with boot(kernel, cpus=2, icount=True) as guest:
+        assert guest.sh("nproc") == "2\n"
+
+
 @one_kernel
 def test_the_command_line_runs_a_script(kernel):
     done = subprocess.run([LAB / "lab", "run", kernel.name, "-"], input="uname -m; exit 7",

@@ -43,6 +43,10 @@ def command(kernel: Kernel, options: Options, initrd: Path, console: Path, port:
     """The guest has no network; its only ties to the host are the console, the port and a disk."""
     machine = kernel.machine
     possible = options.maxcpus or options.cpus
+    append = f"console={machine.console} loglevel=5 panic=1 {machine.append} {options.append}"
+    if options.icount and kernel.arch == "x86_64":
+        # At boot, 6.1 spins while it waits for the next CPU, which icount then never runs.
+        append += " maxcpus=1 late_cpus=1"
     terminal = "stdio,signal=off,logfile" if options.interactive else "file,path"
     argv = [
         *machine.qemu.split(), *_accelerator(kernel, options),
@@ -51,8 +55,7 @@ def command(kernel: Kernel, options: Options, initrd: Path, console: Path, port:
         # A socket each, so that any CPU can be given to any NUMA node.
         "-smp", f"{options.cpus},maxcpus={possible},sockets={possible}",
         "-m", str(options.memory), "-kernel", str(kernel.tree.image), "-initrd", str(initrd),
-        "-append", f"console={machine.console} loglevel=5 panic=1 {machine.append} "
-                   f"{options.append}",
+        "-append", append,
         "-chardev", f"{terminal}={_escaped(console)},id=console", "-serial", "chardev:console",
         "-chardev", f"socket,id=agent,fd={port}",
         "-device", "virtio-serial-pci,max_ports=2", "-device", "virtserialport,chardev=agent,nr=1"]
