@@ -111,7 +111,7 @@ def main() -> None:
     events = parser.parse_args().events
     print(f"ttmerge to text: native processor time, Python {sys.version.split()[0]}")
     print(f"{'':24} {'events':>11} {'seconds':>8} {'ratio':>6} {'peak MB':>8}")
-    met = [compare(events // 20, rounds=5, every_way=True),
+    met = [compare(events // 10, rounds=3, every_way=True),
            compare(events, rounds=1, every_way=False)]
     print(f"Limits ({MAX_RATIO} times the plain loop, under {MAX_MB} MB):",
           "met" if all(met) else "MISSED")

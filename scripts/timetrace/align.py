@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import chain
@@ -69,8 +69,9 @@ class Host:
     def leader(self) -> Trace:
         return self.sources[0].trace
 
-    def span(self) -> tuple[int, int]:
-        times = [time for source in self.sources if source.trace.size for time in source.span()]
+    def span(self, tool: str | None = None) -> tuple[int, int]:
+        times = [time for source in self.sources for time in source.span()
+                 if source.trace.size and tool in (None, source.trace.tool)]
         return min(times, default=0), max(times, default=0)
 
     def ticks_from(self, clock: str) -> Conversion | None:
@@ -127,7 +128,8 @@ def _own_host(trace: Trace, wishes: Wishes) -> Host:
 
 def _attach(trace: Trace, host: Host, wishes: Wishes) -> None:
     """Add another tool's trace to its host, if its clock can be the one that we take it for."""
-    known = [*host.span(), *(reading["ticks"] for reading in host.readings)]
+    # Only the timetraces count, if there are any: another tool's may itself be misplaced.
+    known = [*host.span(host.leader.tool), *(reading["ticks"] for reading in host.readings)]
     start, end = min(known), max(known)
     offset = _shift(wishes.offsets.get(trace.path, 0), host.hz)
 
@@ -179,12 +181,12 @@ def _group(traces: list[Trace], wishes: Wishes) -> list[Host]:
         else:
             hosts.append(_own_host(trace, wishes))
         if trace.clock_assumed and len(traces) > 1:
-            note(f"{trace.path}: its clock is not named; assuming {trace.clock} "
+            note(f"{trace.path}: assuming {trace.clock} for its times "
                  f"(if not, use --clock {trace.path}=NAME)")
     return hosts
 
 
-def _distinct(choices: list[tuple[str, ...]]) -> list[str]:
+def _distinct(choices: Sequence[tuple[str, ...]]) -> list[str]:
     """For each tuple of names, the first that no other has in the same place."""
     def unique(names: tuple[str, ...]) -> Iterator[str]:
         for place, name in enumerate(names):
@@ -200,10 +202,14 @@ def _label(hosts: list[Host]) -> None:
                        for host in hosts])
     for host, name in zip(hosts, names):
         host.name = name
-        tools = _distinct([(t.tool, f"{t.tool}:{os.path.basename(t.path)}", f"{t.tool}:{t.path}")
-                           for t in (source.trace for source in host.sources)])
-        for source, tool in zip(host.sources, tools):
-            label = (tool if source.trace.tool else "") + (f"@{host.name}" if hosts[1:] else "")
+        files = list(dict.fromkeys((source.trace.tool, source.trace.path)
+                                   for source in host.sources if source.trace.tool))
+        choices = [(tool, f"{tool}:{os.path.basename(path)}", f"{tool}:{path}")
+                   for tool, path in files]
+        tools = dict(zip(files, _distinct(choices)))
+        for source in host.sources:
+            label = tools.get((source.trace.tool, source.trace.path), "")
+            label += f"@{host.name}" if len(hosts) > 1 else ""
             source.label = f"[{label}] " if label else ""
 
 

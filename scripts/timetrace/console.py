@@ -25,6 +25,8 @@ notes: list[str] = []
 
 
 def note(text: str) -> None:
+    if text in notes:
+        return
     notes.append(text)
     _clear_progress()
     print(f"{os.path.basename(sys.argv[0])}: {text}", file=sys.stderr)

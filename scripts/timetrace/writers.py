@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 
 from .hits import Task, parse_return
-from .model import NO_CPU, Batch, split_label
+from .model import NO_CPU, Batch, divide, split_label
 from .timeline import Selection, Timeline
 
 
@@ -26,7 +26,7 @@ def _header(timeline: Timeline) -> list[str]:
         counts.update(dict({"shown": source.trace.size}, **source.trace.counts))
     if timeline.selection != Selection():
         del counts["shown"]     # not known until the end
-    return [f"cpu_khz: {timeline.hz // 1000}",
+    return [f"cpu_khz: {divide(timeline.hz, 1000)}",
             _line("timetrace", {"version": "1", **axis.leader.info, "hz": str(timeline.hz)}),
             *(_line("clock", readings[ticks]) for ticks in sorted(readings)),
             *([_line("events", counts)] if counts else [])]

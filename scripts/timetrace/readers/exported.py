@@ -11,8 +11,10 @@ from ..model import NO_CPU, Event, Trace, TraceError, batched
 from ..textfile import MAX_LINE, TextFile
 from .native import parse_header, report_loss
 
-CSV_OPENING = re.compile(r'\s*"?time_us"?\s*([,;\t])\s*"?delta_us\b')
-JSON_OPENING = re.compile(r'(?:\s*|\s*\{.*?)"timetrace_header"\s*:')
+# People reorder columns, and programs reorder keys.
+CSV_OPENING = re.compile(r'(?=.*\bticks\b)(?=.*\bhz\b)[\s"]*\w+[ "]*([,;\t])[\w\s",;]*$', re.I)
+JSON_OPENING = re.compile(r'\s*(?:\{.*?)?"(?:traceEvents|timetrace_header)"\s*:')
+_NEEDED = {"ticks", "hz", "cpu", "message"}
 
 
 def read_json(file: TextFile) -> list[Trace]:
@@ -41,8 +43,11 @@ def _rows(file: TextFile, trace: Trace) -> Iterator[Event]:
         cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
         row = dict(zip(columns, cells))
         if header:
-            columns = [cell.strip() for cell in cells]
-        elif row.keys() >= {"ticks", "hz", "cpu", "message"} and row["ticks"]:
+            columns = [cell.strip().lower() for cell in cells]
+            if missing := _NEEDED.difference(columns):
+                raise TraceError(f"{file.name}: line {number}: the CSV has no column "
+                                 + " or ".join(sorted(missing)))
+        elif row.keys() >= _NEEDED and row["ticks"]:
             try:
                 trace.hz = abs(int(row["hz"]))
                 yield (int(row["ticks"]), int(row["cpu"] or NO_CPU),

@@ -24,15 +24,16 @@ _LOST = re.compile(r"(?:\S+:\s)?\s*CPU:(\d{1,9}) \[(?:LOST )?(?:(\d{1,20}) )?EVE
 _ENTRIES = re.compile(r"# entries-in-buffer/entries-written: (\d{1,20})/(\d{1,20})")
 _PREAMBLE = re.compile(r"\s*(?:#|cpus=\d+\s*$|version = \d+\s*$|CPU \d+ is empty)")
 
-# In the output of trace-cmd dump.  Version 6 files give one clock, in brackets among the rest.
+# In the output of trace-cmd dump.  The kernel's list has the main buffer's clock in brackets.
 _BUFFER_CLOCK = re.compile(r'\[buffer "(.*)", "(.*)" clock')
-_ONLY_CLOCK = re.compile(r"^[\w -]*\[([a-z][\w-]*)\][\w -]*$", re.M)
+_MAIN_CLOCK = re.compile(r"^[\w -]*\[([a-z][\w-]*)\][\w -]*$", re.M)
 _UNAME = re.compile(r"^Linux (\S+) (\S+) (\S+)$", re.M)
 _CLOCK_KEYS = {"local": "sched_clock", "global": "local_clock", "perf": "local_clock",
-               "x86-tsc": "ticks", "ppc-tb": "ticks", "tsc2nsec": "ticks"}
+               "x86-tsc": "ticks", "ppc-tb": "ticks"}
 
-# Instances can have different clocks, so events are told apart by the name of theirs ("" when
-# unknown) and by whether their stamps are in seconds.
+# Instances can have different clocks, and trace-cmd 3.1 may then store the wrong name for one.  So
+# each that has a name is a trace of its own, and is checked by itself.  Without names, all that
+# tells clocks apart is whether the stamps are in seconds.
 _Clock = tuple[str, bool]
 
 
@@ -44,8 +45,7 @@ def dump_command(path: str) -> list[str]:
     return ["trace-cmd", "dump", "--summary", "--options", "--clock", "-i", path]
 
 
-def _parse(file: TextFile, clocks: dict[str, str],
-           losses: Losses) -> Iterator[tuple[_Clock, Event]]:
+def _parse(file: TextFile, named: bool, losses: Losses) -> Iterator[tuple[_Clock, Event]]:
     sample, clock = None, ("", False)
     for number, line in file.lines():
         if match := _EVENT.match(line):
@@ -55,7 +55,7 @@ def _parse(file: TextFile, clocks: dict[str, str],
             text = message(match["comm"], match["pid"], f"{name} {text}" if name else text)
             sample = Sample(match["stamp"], int(match["cpu"] or match["bare_cpu"]),
                             f"{instance}: {text}" if instance else text)
-            clock = clocks.get(instance, clocks.get("", "")), "." in sample.stamp
+            clock = instance if named else "", "." in sample.stamp
         elif sample and (frame := _FRAME.match(line)):
             sample.frames.append(frame[1].strip())
         elif lost := _LOST.match(line):
@@ -72,25 +72,27 @@ def _parse(file: TextFile, clocks: dict[str, str],
         yield clock, sample.event()
 
 
-def _events(file: TextFile, clocks: dict[str, str], wanted: _Clock) -> Iterator[Batch]:
-    parsed = _parse(file.again(), clocks, Losses())
+def _events(file: TextFile, named: bool, wanted: _Clock) -> Iterator[Batch]:
+    parsed = _parse(file.again(), named, Losses())
     return batched(event for clock, event in parsed if clock == wanted)
 
 
 def read(file: TextFile, dump: str = "") -> list[Trace]:
     """`dump` is the output of dump_command(), where the text was made from a trace.dat."""
-    clocks = dict(_BUFFER_CLOCK.findall(dump))
-    if not clocks and (only := _ONLY_CLOCK.search(dump)):
-        clocks[""] = only[1]
+    # "tsc2nsec" is a conversion of trace-cmd's own, which --raw-ts leaves out.
+    clocks = {instance: name for instance, name in _BUFFER_CLOCK.findall(dump)
+              if name != "tsc2nsec"}
+    if main := _MAIN_CLOCK.search(dump):
+        clocks.setdefault("", main[1])
     traces: dict[_Clock, Trace] = {}
-    losses = Losses()
-    for clock, event in _parse(file, clocks, losses):
+    losses, named = Losses(), bool(clocks)
+    for clock, event in _parse(file, named, losses):
         if clock not in traces:
-            traces[clock] = Trace(file.name, "ftrace", partial(_events, file, clocks, clock))
+            traces[clock] = Trace(file.name, "ftrace", partial(_events, file, named, clock))
         traces[clock].measure([event[0]])
     losses.report(file.name)
-    for (name, in_seconds), trace in traces.items():
-        if name:
+    for (instance, in_seconds), trace in traces.items():
+        if name := clocks.get(instance, clocks.get("")):
             use_clock(trace, _CLOCK_KEYS.get(name, name))
         else:
             trace.clock, trace.clock_assumed = "sched_clock" if in_seconds else "ticks", True

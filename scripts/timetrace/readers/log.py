@@ -61,7 +61,7 @@ def _find_dumps(file: TextFile) -> list[_Dump]:
             dump.events.append(event)
         elif end := _END.match(text):
             unfinished.pop(dump.ours).promised = int(end[1])
-        elif not begins and not parse_header(dump.trace, text):
+        elif not begins and not parse_header(dump.trace, text, len(dump.events)):
             file.skip(number, line)
     # Another message can look like a piece of Homa's dump, which has no prefix of its own.
     if any(dump.ours for dump in dumps):

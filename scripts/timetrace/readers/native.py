@@ -31,11 +31,14 @@ def parse_event(line: str) -> Event | None:
     return (int(match[1]), int(match[2]), match[3] or "") if match else None
 
 
-def parse_header(trace: Trace, line: str) -> bool:
+def parse_header(trace: Trace, line: str, events_before: int = 0) -> bool:
     """Take in a line that is no event.  False if it is no header line either, or a damaged one."""
     if rate := RATE.match(line):
         trace.hz = trace.hz or int(rate[1]) * 1000
         return True
+    if line.strip() == "# every CPU is complete from here" and events_before:
+        note(f"{trace.path}: every CPU is complete only after the first "
+             f"{plural(events_before, 'event')}")
     header = _HEADER.match(line)
     if not header:
         return line.lstrip().startswith("#")
@@ -92,7 +95,7 @@ def _sections(file: TextFile) -> Iterator[tuple[Trace, int]]:
                 trace = Trace(file.name)
             if event := parse_event(line):
                 trace.measure([event[0]])
-            elif not parse_header(trace, line):
+            elif not parse_header(trace, line, trace.size):
                 file.skip(n, line)
     yield trace, end
 

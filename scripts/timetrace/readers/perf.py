@@ -45,8 +45,13 @@ def _parse_header(trace: Trace, line: str) -> None:
 
 
 def _parse(file: TextFile, trace: Trace, losses: Losses) -> Iterator[Event]:
-    sample = None
+    sample, in_command = None, False
     for number, line in file.lines():
+        # The header quotes the recorded command, newlines and all.
+        if line.startswith("#"):
+            in_command = line.startswith("# cmdline :")
+        elif in_command and not _SAMPLE.match(line):
+            continue
         # A tab and an address begin a frame, whatever its symbol looks like.
         frame = sample and _FRAME.match(line)
         match = None if frame and line[0] == "\t" else _SAMPLE.match(line)

@@ -24,10 +24,39 @@ _MAX_STEPS = 1000
 
 @dataclass
 class Interval:
-    scope: Hashable         # the CPU, the task or the key
     start: int              # these are indices of events
     end: int = 0
     steps: list[int] = field(default_factory=list)
+
+
+class _Waiting:
+    """The intervals that have begun, found by their scope or by the words of their key."""
+
+    def __init__(self) -> None:
+        self.by_scope: dict[Hashable, Interval] = {}
+        self._by_word: dict[str, dict[Hashable, set[str]]] = {}
+        self._filed_under: dict[Hashable, str] = {}
+
+    def add(self, scope: Hashable, interval: Interval, key: tuple[str, ...]) -> None:
+        self.take(scope)
+        self.by_scope[scope] = interval
+        if words := set(_WORD.findall(" ".join(key))):
+            # Under its rarest word, so that an address which all keys share costs nothing.
+            word = min(words, key=lambda word: len(self._by_word.get(word, ())))
+            self._by_word.setdefault(word, {})[scope] = words
+            self._filed_under[scope] = word
+
+    def take(self, scope: Hashable) -> Interval | None:
+        if word := self._filed_under.pop(scope, None):
+            del self._by_word[word][scope]
+            if not self._by_word[word]:
+                del self._by_word[word]
+        return self.by_scope.pop(scope, None)
+
+    def mentioned_in(self, message: str) -> Iterator[Interval]:
+        said = set(_WORD.findall(message))
+        return (self.by_scope[scope] for word in said
+                for scope, words in self._by_word.get(word, {}).items() if words <= said)
 
 
 class Matching:
@@ -59,7 +88,7 @@ class Matching:
             raise TraceError(f"no message matches '{pattern.pattern}'")
         return found
 
-    def scope(self, event: Event, key: tuple[str, ...] = ()) -> Hashable:
+    def _scope(self, event: Event, key: tuple[str, ...] = ()) -> Hashable:
         """What an event must have in common with the other end of its interval."""
         if self.by == "pid":
             return task_of(event)
@@ -67,40 +96,27 @@ class Matching:
             return None if event[1] == NO_CPU else (split_label(event[2])[1], event[1])
         return key if self.by == "key" else ()
 
+    def _containing(self, event: Event, waiting: _Waiting) -> Iterator[Interval]:
+        if self.by == "key":
+            yield from waiting.mentioned_in(event[2])
+        elif interval := waiting.by_scope.get(self._scope(event)):
+            yield interval
+
     def _pair(self) -> None:
-        waiting: dict[Hashable, Interval] = {}
-        by_word: dict[str, dict[Hashable, Interval]] = defaultdict(dict)
-
-        def key_word(key: tuple[str, ...]) -> dict[Hashable, Interval]:
-            return by_word[max(_WORD.findall(" ".join(key)), key=len, default="")]
-
-        def containing(event: Event) -> Iterator[Interval]:
-            """The open intervals that an event is a step of: for a key, it must mention it."""
-            if self.by != "key":
-                if interval := waiting.get(self.scope(event)):
-                    yield interval
-                return
-            words = set(_WORD.findall(event[2]))
-            for word in words & by_word.keys():
-                for interval in by_word[word].values():
-                    if words.issuperset(_WORD.findall(" ".join(self._begins[interval.start]))):
-                        yield interval
-
+        waiting = _Waiting()
         for index, event in enumerate(self.events):
             if event[2].endswith(HOLE):
                 # The true end, and the next beginning, may both be in the hole.
-                waiting.clear()
-                by_word.clear()
+                waiting = _Waiting()
             if (key := self._finishes.get(index)) is not None:
-                if interval := waiting.pop(scope := self.scope(event, key), None):
-                    key_word(self._begins[interval.start]).pop(scope, None)
+                if interval := waiting.take(self._scope(event, key)):
                     interval.end = index
                     self.intervals.append(interval)
             if (key := self._begins.get(index)) is not None:
-                if (scope := self.scope(event, key)) is not None:
-                    waiting[scope] = key_word(key)[scope] = Interval(scope, index)
-            elif waiting and index not in self._finishes:
-                for interval in containing(event):
+                if (scope := self._scope(event, key)) is not None:
+                    waiting.add(scope, Interval(index), key)
+            elif waiting.by_scope and index not in self._finishes:
+                for interval in self._containing(event, waiting):
                     if len(interval.steps) < _MAX_STEPS:
                         interval.steps.append(index)
 
