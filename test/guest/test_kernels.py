@@ -1,0 +1,80 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Other compilers, other configurations and other people's kernels."""
+
+import subprocess
+
+import pytest
+
+from lab import LabError, boot, build, source
+from lab.host import CHECKOUT, LAB
+from lab.kernels import find
+
+# Debian configured its kernel for gcc. These take back the options that clang 14 does not have.
+AS_CLANG = ["CC=clang", "CONFIG_CC_IS_GCC=", "CONFIG_CC_IS_CLANG=y", "CONFIG_INIT_STACK_ALL_ZERO=",
+            "CONFIG_RETHUNK=", "CONFIG_SLS=", "CONFIG_FUNCTION_TRACER=",
+            "KCFLAGS=-Werror -Wno-unknown-warning-option"]
+
+
+@pytest.mark.kernels("x86_64-6.1")
+def test_the_module_built_by_clang_records_and_probes(guest):
+    [module] = build.modules(guest.kernel, product_only=True, variant="clang", arguments=AS_CLANG)
+    assert b"clang version" in module.read_bytes()
+    guest.put("/tmp/timetrace.ko", module.read_bytes())
+    guest.sh("insmod /tmp/timetrace.ko; echo timediff 3 >/proc/timetrace_ctl")
+    assert guest.sh("cat /proc/timetrace").count("] Time Diff = 0x") == 3
+
+
+@pytest.mark.kernels("x86_64-tiny")
+def test_without_kprobes_the_recorder_works_and_probes_are_refused(guest):
+    assert not guest.kernel.tree.has("KPROBES")
+    guest.insmod("timetrace")
+    guest.sh("echo mark hello >/proc/timetrace_ctl")
+    for command in ("echo p:open do_sys_openat2 >/proc/timetrace_probes",
+                    "echo timediff 3 >/proc/timetrace_ctl"):
+        guest.sh("dmesg -c")
+        assert "not supported" in guest.run(command).stderr
+        assert "CONFIG_KPROBES" in guest.sh("dmesg")
+    for command in ("tt overhead", "tt sites kernel_clone", "tt record -p 'p:a vfs_read' -- true"):
+        refusal = guest.run(command)
+        assert refusal.status and "CONFIG_KPROBES" in refusal.stderr, command
+    assert "] hello\n" in guest.sh("cat /proc/timetrace")
+
+
+@pytest.mark.kernels("x86_64-tiny")
+def test_the_lab_boots_a_build_tree(kernel):
+    assert kernel.tree      # leaves the object tree behind, as a user's own build does
+    with boot(str(source.objects("tiny")), product_only=True) as guest:
+        assert guest.kernel.name == "x86_64-own"
+        guest.insmod("timetrace")
+        assert "# timetrace: version=1" in guest.sh("cat /proc/timetrace")
+
+
+@pytest.mark.parametrize("config, complaint", [
+    (None, "has no .config"),
+    ("CONFIG_RISCV=y\n", "not for any of x86_64"),
+    ("CONFIG_X86_64=y\nCONFIG_SYSFS=y\n", "needs .*CONFIG_VIRTIO_CONSOLE"),
+    ("CONFIG_X86_64=y\n" + (LAB / "config/base.config").read_text(), "no arch/x86/boot/bzImage"),
+], ids=["empty", "architecture", "options", "unbuilt"])
+def test_an_unusable_build_tree_is_refused_with_the_reason(tmp_path, config, complaint):
+    if config:
+        (tmp_path / ".config").write_text(config)
+    with pytest.raises(LabError, match=complaint):
+        find(str(tmp_path))
+
+
+def test_make_says_what_to_install_when_there_are_no_headers(tmp_path):
+    done = subprocess.run(["make", "-C", CHECKOUT, f"KDIR={tmp_path}"], capture_output=True,
+                          text=True)
+    assert done.returncode and "apt install linux-headers-" in done.stderr
+
+
+@pytest.mark.kernels("x86_64-6.12")
+def test_make_builds_the_module_alone_in_a_clean_copy(kernel, tmp_path):
+    subprocess.run(["cp", "-r", *CHECKOUT.glob("*.[ch]"), *CHECKOUT.glob("*.mk"), "Kbuild",
+                    "Makefile", "test", tmp_path], cwd=CHECKOUT, check=True)
+    before = set(tmp_path.rglob("*.[ch]"))
+    subprocess.run(["make", "-s", "-C", tmp_path, f"KDIR={kernel.tree.headers}",
+                    "CONFIG_DEBUG_INFO_BTF_MODULES="], check=True)
+    assert list(tmp_path.rglob("*.ko")) == [tmp_path / "timetrace.ko"]
+    subprocess.run(["make", "-s", "-C", tmp_path, "clean"], check=True)
+    assert set(tmp_path.rglob("*.[cho]")) <= before and not list(tmp_path.rglob("*.ko"))
