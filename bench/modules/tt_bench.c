@@ -13,7 +13,7 @@
 #define PASSES	1000
 #define ROUNDS	50
 
-#define FORMAT	"request %u of socket %u: sent %u, flags 0x%x"
+#define FORMAT	"request %u on sock %u: sent %u, tcp flags 0x%x"
 
 static u64 sink;
 

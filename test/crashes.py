@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What the crash tests share: guests with reserved RAM and an ext4 disk."""
+
+import subprocess
+
+from traces import Trace, client_script, log_dumps
+
+NAMED = ("reserve_mem=1M:65536:tt nokaslr", "tt")
+BY_ADDRESS = ("mem=768M", "1M@0x30000000")
+
+
+def region(kernel):
+    """The kernel arguments that set RAM aside, and the crash_mem that names it."""
+    if not kernel.name.endswith("-6.1"):
+        return NAMED
+    return ("memmap=1M$0x30000000 nokaslr", BY_ADDRESS[1]) if kernel.arch == "x86_64" else BY_ADDRESS
+
+
+def new_disk(directory):
+    disk = directory / "disk.img"
+    subprocess.run(["/sbin/mkfs.ext4", "-qF", "-b", "4096", disk, "32M"], check=True,
+                   stdout=subprocess.DEVNULL)
+    return disk
+
+
+def from_disk(disk, name):
+    """A trace on the disk of a guest whose power was cut, after replaying the journal."""
+    subprocess.run(["/sbin/e2fsck", "-p", "-E", "journal_only", disk], capture_output=True)
+    return Trace(subprocess.run(["/sbin/debugfs", "-R", f"cat {name}", disk], check=True,
+                                capture_output=True, text=True).stdout)
+
+
+def start(guest, **parameters):
+    """Mount the disk and load the modules, which recovers what the last crash left."""
+    guest.sh("grep -q /mnt /proc/mounts || mount /dev/vda /mnt")
+    guest.insmod("timetrace", **{"crash_mem": region(guest.kernel)[1], **parameters})
+    guest.insmod("tt_client")
+
+
+def crash(guest, words, before=""):
+    """Have the client crash CPU 1. Returns the dumps on the console."""
+    return log_dumps(guest.crash(f"{before}\n{client_script(words, cpu=1)}"))
+
+
+def from_client(trace):
+    """The messages, without those of the stress writers and of the freeze."""
+    return [m for m in trace.messages if not m.startswith(("stress ", "timetrace "))]

@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Writers in every context on a tiny ring, against looping and overlapping readers."""
+
+import pytest
+
+from lab import boot
+from stress import CONTEXTS, COUNTS, Stress
+
+OPTIMISE = "/proc/sys/debug/kprobes-optimization"
+
+
+def run_stress(guest, probes=True, hotplug=False, pause_us=60000, also=()):
+    contexts = set(CONTEXTS) - ({"nmi"} if guest.kernel.arch != "x86_64" else set())
+    if not probes:
+        contexts.remove("probe")
+
+    stress = Stress(guest, pause_us=pause_us)
+    if hotplug:
+        stress.start("until [ -e /tmp/stop ]; do for state in 0 1; do sleep 0.3; "
+                     "echo $state >/sys/devices/system/cpu/cpu1/online; done; done")
+    for round in range(200):
+        if probes:
+            guest.sh(f"[ ! -e {OPTIMISE} ] || echo {round % 2} >{OPTIMISE}")
+        guest.sh(f"usleep {15 * pause_us}")
+        totals = stress.totals()
+        if round and stress.overlaps and len(stress.traces) >= 15 and \
+                all(totals[name] for name in [*contexts, "overwritten", "dropped", *also]):
+            break
+    else:
+        pytest.fail(f"the run did not reach every case: {totals}, {stress.overlaps} overlaps")
+
+    totals = stress.finish()
+    assert sum(totals[name] for name in COUNTS) == stress.offered, totals
+
+
+def load(guest, **stress):
+    guest.insmod("timetrace", events_per_cpu=64, keep_all=1)
+    guest.insmod("tt_stress", **stress)
+
+
+@pytest.mark.kernels("*", "x86_64-rt")
+def test_nothing_is_torn_misplaced_or_uncounted(guest):
+    load(guest)
+    run_stress(guest)
+
+
+@pytest.mark.kernels("x86_64-6.12", "x86_64-debug", "ppc64le-6.12")
+def test_with_trimming_and_hotplug(guest):
+    guest.insmod("timetrace", events_per_cpu=256)
+    guest.insmod("tt_stress")
+    run_stress(guest, hotplug=True)
+
+
+@pytest.mark.kernels("x86_64-6.12", "ppc64le-6.12", "arm64-6.12")
+def test_on_truly_parallel_cpus(kernel):
+    # Loading a module patches text too, so on x86 the second CPU sits that out.
+    x86 = kernel.arch == "x86_64"
+    with boot(kernel, parallel=True, append="maxcpus=1" if x86 else "") as guest:
+        guest.insmod("timetrace", events_per_cpu=64, keep_all=1)
+        guest.sh("echo 1 >/sys/devices/system/cpu/cpu1/online")
+        guest.insmod("tt_stress", probes=int(not x86))
+        run_stress(guest, probes=not x86)
+
+
+@pytest.mark.kernels("x86_64-6.12", "ppc64le-6.12")
+def test_with_interrupts_between_any_two_instructions(kernel):
+    # Otherwise QEMU interrupts only at branches. A torn event shows that a writer was lapped.
+    with boot(kernel, icount=True, cpus=1) as guest:
+        load(guest, period_us=20)
+        run_stress(guest, pause_us=5000, also=["torn"])

@@ -1,0 +1,165 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * As much of the kernel as the recorder and the reader need, so that their
+ * real sources compile as a program. Every <linux/...> and <asm/...> is this.
+ */
+#ifndef _NATIVE_KERNEL_H
+#define _NATIVE_KERNEL_H
+
+#include <assert.h>
+#include <ctype.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define u8	unsigned char
+#define u16	unsigned short
+#define u32	unsigned int
+#define u64	unsigned long long
+#define s32	int
+#define s64	long long
+
+#define ENOMEM	12
+#define EBUSY	16
+#define ENODEV	19
+#define EINVAL	22
+#define E2BIG	7
+
+#define SZ_32K		0x8000
+#define SZ_1M		0x100000
+#define U64_MAX		ULLONG_MAX
+#define PAGE_SHIFT	12
+
+#define __force
+#define __percpu
+#define __read_mostly
+#define __init
+#define __exit
+#define __printf(a, b)	__attribute__((__format__(printf, a, b)))
+#define noinline	__attribute__((__noinline__))
+#define likely(x)	__builtin_expect(!!(x), 1)
+#define unlikely(x)	__builtin_expect(!!(x), 0)
+#define barrier()	({ asm volatile("" : : : "memory"); })
+
+#define BIT(n)			(1UL << (n))
+#define BIT_ULL(n)		(1ULL << (n))
+#define GENMASK(high, low)	(BIT((high) + 1) - BIT(low))
+#define DIV_ROUND_UP(n, d)	(((n) + (d) - 1) / (d))
+#define min(a, b)		({ __auto_type _a = a; __auto_type _b = b; _a < _b ? _a : _b; })
+#define max(a, b)		({ __auto_type _c = a; __auto_type _d = b; _c > _d ? _c : _d; })
+#define min_t(type, a, b)	min((type)(a), (type)(b))
+#define __fls(x)		(63UL - __builtin_clzl(x))
+#define roundup_pow_of_two(x)	BIT(__fls((x) - 1) + 1)
+#define struct_size(p, array, n) (sizeof(*(p)) + (n) * sizeof((p)->array[0]))
+
+#define hex_asc			"0123456789abcdef"
+#define hex_asc_upper		"0123456789ABCDEF"
+#define hex_asc_hi(c)		(hex_asc[(c) >> 4 & 15])
+#define hex_asc_lo(c)		(hex_asc[(c) & 15])
+#define scnprintf(buf, size, ...) min((size_t)snprintf(buf, size, __VA_ARGS__), (size) - 1)
+#define pr_err(...)		fprintf(stderr, __VA_ARGS__)
+
+/* The module's frame. A parameter NAME can be reached through param_NAME. */
+#define module_init(function)	int (*const native_load)(void) = function
+#define module_exit(function)	void (*const native_unload)(void) = function
+#define module_param_named(name, value, type, mode) void *const param_##name = &(value)
+#define module_param(name, type, mode) module_param_named(name, name, type, mode)
+#define NOTHING			extern int nothing
+#define MODULE_PARM_DESC(...)	NOTHING
+#define MODULE_DESCRIPTION(x)	NOTHING
+#define MODULE_VERSION(x)	NOTHING
+#define MODULE_LICENSE(x)	NOTHING
+#define EXPORT_SYMBOL_GPL(x)	NOTHING
+#define EXPORT_PER_CPU_SYMBOL_GPL(x) NOTHING
+#define NOKPROBE_SYMBOL(x)	NOTHING
+#define LINUX_VERSION_CODE	1
+#define KERNEL_VERSION(...)	0
+
+extern int (*const native_load)(void);
+extern void (*const native_unload)(void);
+extern void *const param_events_per_cpu, *const param_keep_all;
+
+#define kvmalloc(size, gfp)		malloc(size)
+#define kvzalloc(size, gfp)		calloc(1, size)
+#define kvmalloc_array(n, size, gfp)	malloc((n) * (size))
+#define kvzalloc_node(size, gfp, node)	memset(aligned_alloc(64, size), 0, size)
+#define kvfree(p)			free(p)
+#define si_mem_available()		(1UL << 24)
+
+/* There is one reader, and it does not run beside a writer. */
+#define DEFINE_MUTEX(name)		int name
+#define mutex_lock(mutex)		assert(!(*(mutex))++)
+#define mutex_unlock(mutex)		((*(mutex))--)
+#define cond_resched()			barrier()
+#define synchronize_rcu_expedited()	barrier()
+#define kick_all_cpus_sync()		barrier()
+
+#define DECLARE_STATIC_KEY_FALSE(key)	extern bool key
+#define DEFINE_STATIC_KEY_FALSE(key)	bool key
+#define static_branch_enable(key)	(*(key) = true)
+#define static_branch_disable(key)	(*(key) = false)
+
+#define READ_ONCE(x)		__atomic_load_n(&(x), __ATOMIC_RELAXED)
+#define WRITE_ONCE(x, value)	__atomic_store_n(&(x), value, __ATOMIC_RELAXED)
+#define smp_load_acquire(p)	__atomic_load_n(p, __ATOMIC_ACQUIRE)
+#define smp_rmb()		barrier()
+#define xchg(p, value)		__atomic_exchange_n(p, value, __ATOMIC_SEQ_CST)
+#define cmpxchg(p, old, new)	__sync_val_compare_and_swap(p, old, new)
+
+#define atomic_t		int
+#define atomic64_t		long long
+#define atomic_long_t		unsigned long
+#define ATOMIC_INIT(value)	(value)
+#define atomic_read(p)		READ_ONCE(*(p))
+#define atomic64_read(p)	READ_ONCE(*(p))
+#define atomic64_sub(n, p)	__sync_fetch_and_sub(p, n)
+#define atomic64_or(n, p)	__sync_fetch_and_or(p, n)
+#define atomic_long_add(n, p)	__sync_fetch_and_add(p, n)
+#define atomic_long_fetch_add_release(n, p) __sync_fetch_and_add(p, n)
+#define atomic64_try_cmpxchg	atomic_try_cmpxchg
+#define atomic_try_cmpxchg(p, old, new) \
+	__atomic_compare_exchange_n(p, old, new, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)
+
+/* As in the kernel, each CPU's variables lie at an offset from one section. */
+#define NATIVE_MAX_CPUS		128
+#define NATIVE_CPU_OFFSET(cpu)	(native_percpu_offset + (cpu) * 4096UL)
+#define DEFINE_PER_CPU(type, name) __attribute__((__section__("percpu"))) type name
+#define DEFINE_PER_CPU_ALIGNED(type, name) DEFINE_PER_CPU(type, name)
+#define DECLARE_PER_CPU_ALIGNED(type, name) extern type name
+#define per_cpu_ptr(p, cpu)	((typeof(p))((unsigned long)(p) + NATIVE_CPU_OFFSET(cpu)))
+#define per_cpu(name, cpu)	(*per_cpu_ptr(&(name), cpu))
+#define raw_cpu_ptr(p)		per_cpu_ptr(p, native_cpu)
+#define num_possible_cpus()	nr_cpu_ids
+#define num_present_cpus()	nr_cpu_ids
+#define for_each_possible_cpu(cpu) for ((cpu) = 0; (cpu) < nr_cpu_ids; (cpu)++)
+
+extern unsigned long native_percpu_offset;
+extern unsigned int nr_cpu_ids;
+extern __thread unsigned int native_cpu;
+
+#ifdef CONFIG_X86
+#include "kernel_x86.h"
+#else
+#include "kernel_stepped.h"
+#endif
+
+#define __NEW_UTS_LEN	64
+
+struct new_utsname {
+	char nodename[__NEW_UTS_LEN + 1], machine[__NEW_UTS_LEN + 1], release[__NEW_UTS_LEN + 1];
+};
+
+struct new_utsname *init_utsname(void);
+struct seq_file;
+
+u32 jhash(const void *key, u32 len, u32 seed);
+void sort_r(void *base, size_t count, size_t size,
+	    int (*compare)(const void *, const void *, const void *), void *swap, const void *priv);
+
+/* Give the machine @cpus CPUs, and load the module with rings of @slots. */
+void native_boot(unsigned int cpus, unsigned int slots);
+
+#endif /* _NATIVE_KERNEL_H */

@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A strict reader of trace format version 1, and short ways to drive the module in a guest."""
+
+import re
+import shlex
+from collections import namedtuple
+
+CTL = "/proc/timetrace_ctl"
+Event = namedtuple("Event", "ticks cpu message")
+
+
+def numbers(line):
+    return {key: int(value) for key, value in re.findall(r"(\w+)=(\d+)\b(?![.\w])", line)}
+
+
+class Trace:
+    """Parsing checks what holds for every trace."""
+
+    def __init__(self, text):
+        assert text.endswith("\n"), text[-200:]
+        self.text = text
+        khz, self.about, since, now, counts, *self.lines = text[:-1].split("\n")
+        self.khz = int(re.fullmatch(r"cpu_khz: (\d+)", khz)[1])
+        self.hz = int(re.fullmatch(r"# timetrace: version=1 host=\S+ arch=\w+ kernel=\S+ "
+                                   r"cpus=\d+ hz=(\d+)", self.about)[1])
+        self.clocks = [numbers(since), numbers(now)]
+        assert [list(clock) for clock in self.clocks] == \
+            2 * [["ticks", "mono_raw", "mono", "real", "sched_clock", "local_clock"]]
+        self.counts = numbers(counts)
+        assert list(self.counts) == ["shown", "overwritten", "trimmed", "dropped", "torn", "missed"]
+
+        self.events = []
+        for line in self.lines:
+            if not line.startswith("#"):
+                ticks, cpu, message = re.fullmatch(r"(\d+) \[C(\d\d+)\] (.*)", line).groups()
+                self.events.append(Event(int(ticks), int(cpu), message))
+        self.messages = [event.message for event in self.events]
+        assert len(self.events) == self.counts["shown"]
+        assert self.events == sorted(self.events, key=lambda event: event[:2])
+
+    def lost(self):
+        return {name: count for name, count in self.counts.items() if count and name != "shown"}
+
+
+def log_dumps(log):
+    """The whole dumps in kernel log text, as (reason, trace)."""
+    dumps = []
+    for reason, body, count in re.findall(
+            r"timetrace: dump begins: reason=(\w+)(.*?)timetrace: dump ends: events=(\d+)",
+            log.replace("\r", ""), re.S):
+        lines = re.findall(r"^\[[^]]*\] ?(?:\[[^]]*\] )?timetrace: ((?:cpu_khz|#|\d).*\n)",
+                           body, re.M)
+        dumps.append((reason, Trace("".join(lines))))
+        assert len(dumps[-1][1].events) == int(count)
+    return dumps
+
+
+def read(guest):
+    return Trace(guest.sh("cat /proc/timetrace"))
+
+
+def ctl(guest, *commands):
+    guest.sh(f"cat >{CTL}", stdin="".join(f"{command}\n" for command in commands).encode())
+
+
+def status(guest):
+    return dict(line.split(": ", 1) for line in guest.sh(f"cat {CTL}").splitlines())
+
+
+def client_script(words, cpu=0):
+    """A script that has tt_client do "CONTEXT ACTION [ARGUMENT]", and prints the result."""
+    do = "/sys/module/tt_client/parameters/do"
+    return f"taskset -pc {cpu} $$ >/dev/null; printf '%s\\n' {shlex.quote(words)} >{do}; cat {do}"
+
+
+def client(guest, words, cpu=0):
+    return guest.sh(client_script(words, cpu))
+
+
+def load(guest, **parameters):
+    guest.insmod("timetrace", **parameters)
+    guest.insmod("tt_client")
+
+
+def wait_for_dumps(guest):
+    guest.sh(f"while grep -q -e ': pending' -e 'readers: [1-9]' {CTL}; do sleep 0.1; done")
