@@ -4,7 +4,19 @@ CONFIG_TIMETRACE := m
 endif
 
 obj-$(CONFIG_TIMETRACE) += timetrace.o
-timetrace-y := recorder.o $(patsubst %.c,%.o,$(filter-out timetrace.c %.mod.c,$(notdir $(wildcard $(src)/*.c $(srctree)/$(src)/*.c))))
+
+timetrace-y := recorder.o catalog.o clock.o
+timetrace-y += view.o merge.o format.o text.o reader.o proc.o ctl.o
+timetrace-y += dump.o save.o crash.o crash_mem.o
+
+ifdef CONFIG_KPROBES
+timetrace-y += site.o decode.o probes_glue.o
+timetrace-y += probes.o probe.o probe_action.o probe_fetch.o probe_format.o probe_label.o
+timetrace-y += probe_parse.o probe_parse_arg.o probe_parse_if.o probe_regs.o probe_scan.o probe_stack.o
+timetrace-y += timediff.o measure.o bracket.o survey.o
+else
+timetrace-y += no_kprobes.o
+endif
 
 # An ftrace callback may record, so recording must not call back.
 CFLAGS_REMOVE_recorder.o = $(CC_FLAGS_FTRACE)

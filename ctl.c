@@ -8,9 +8,9 @@
 #include "crash.h"
 #include "ctl.h"
 #include "dump.h"
-#include "parts.h"
 #include "reader.h"
 #include "recorder.h"
+#include "timediff.h"
 
 static int show_status(struct seq_file *m, void *unused)
 {

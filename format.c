@@ -70,17 +70,23 @@ static void pad(struct tt_line *line, char c, int count)
 	memset(to, c, len);
 }
 
-static void put_char(struct tt_line *line, char c)
+static noinline void put_escape(struct tt_line *line, char c)
 {
 	char escape[ESCAPE_LEN] = { '\\', 'x', hex_asc_hi(c), hex_asc_lo(c) };
 
-	if (!tt_is_control(c)) {
-		put(line, &c, 1);
-		return;
-	}
 	put(line, escape, sizeof(escape));
 	if (c == '\n')
 		line->newline = line->pos;
+}
+
+static __always_inline void put_char(struct tt_line *line, char c)
+{
+	if (unlikely(tt_is_control(c)))
+		put_escape(line, c);
+	else if (likely(line->pos < line->end))
+		*line->pos++ = c;
+	else
+		line->cut = true;
 }
 
 void tt_line_text(struct tt_line *line, const char *text, size_t len)
@@ -92,26 +98,35 @@ void tt_line_text(struct tt_line *line, const char *text, size_t len)
 #define TENS(t)	t "0" t "1" t "2" t "3" t "4" t "5" t "6" t "7" t "8" t "9"
 #define POWERS(p) p, p * 10, p * 100, p * 1000, p * 10000
 
-/* The digit writers write @value at @to, and return its end. */
-static __always_inline char *decimal(char *to, u64 value)
+static __always_inline char *two_digits(char *to, unsigned long value)
 {
 	static const char pairs[] = TENS("0") TENS("1") TENS("2") TENS("3") TENS("4")
 				    TENS("5") TENS("6") TENS("7") TENS("8") TENS("9");
+
+	memcpy(to, pairs + 2 * value, 2);
+	return to + 2;
+}
+
+/* The digit writers write @value at @to, and return its end. */
+static __always_inline char *decimal(char *to, u64 value)
+{
 	static const u64 powers[] = {
 		POWERS(1ULL), POWERS(100000ULL), POWERS(10000000000ULL), POWERS(1000000000000000ULL)
 	};
 	/* 77/256 is near enough to log10(2) to be at most one digit short. */
 	unsigned long len = (__fls(value | 1) + 1) * 77 >> 8;
 	char *end = to + len + ((value | 1) >= *(powers + len)), *pos = end;
+	u32 rest;
 
-	for (; value >= 100; value /= 100) {
-		pos -= 2;
-		memcpy(pos, pairs + 2 * (value % 100), 2);
-	}
-	if (value >= 10)
-		memcpy(to, pairs + 2 * value, 2);
+	for (; value >> 32; value /= 100)
+		two_digits(pos -= 2, value % 100);
+	/* Division is cheaper in 32 bits. */
+	for (rest = value; rest >= 100; rest /= 100)
+		two_digits(pos -= 2, rest - rest / 100 * 100);
+	if (rest >= 10)
+		two_digits(to, rest);
 	else
-		*to = '0' + value;
+		*to = '0' + rest;
 	return end;
 }
 
@@ -303,6 +318,25 @@ static noinline const char *put_any(struct tt_line *line, const char *start, str
 	return fmt;
 }
 
+#define STRIDE	16
+
+/* Copy up to STRIDE plain characters, and return how many. */
+static __always_inline unsigned long copy_plain(char *to, const char *from)
+{
+	static const bool special[256] = { [0 ... 0x1f] = true, ['%'] = true, [0x7f] = true };
+	unsigned long i;
+
+#pragma GCC unroll 16
+	for (i = 0; i < STRIDE; i++) {
+		u8 c = from[i];
+
+		if (special[c])
+			break;
+		to[i] = c;
+	}
+	return i;
+}
+
 /*
  * Append plain text and bare %d, %u and %x, with or without l or ll, which is
  * nearly all that a trace holds. Returns where the format stops being that easy.
@@ -310,26 +344,20 @@ static noinline const char *put_any(struct tt_line *line, const char *start, str
 static __always_inline const char *
 put_common(struct tt_line *line, const char *fmt, struct args *args)
 {
-	static const bool special[256] = { [0 ... 0x1f] = true, ['%'] = true, [0x7f] = true };
-	char *pos = line->pos, *limit = line->end - MAX_DIGITS;
+	char *pos = line->pos, *limit = line->end - STRIDE - MAX_DIGITS;
 	const u64 *arg = args->next;
 
-	for (;;) {
+	while (pos <= limit) {
+		unsigned long len = copy_plain(pos, fmt);
 		unsigned int unused = 32;
 		const char *conversion;
-		long i, room = limit - pos;
 		u64 value;
 
-		for (i = 0; i < room; i++) {
-			u8 c = fmt[i];
-
-			if (*(special + c))
-				break;
-			pos[i] = c;
-		}
-		pos += i;
-		fmt += i;
-		if (*fmt != '%' || room < 0 || arg == args->end)
+		pos += len;
+		fmt += len;
+		if (len == STRIDE)
+			continue;
+		if (*fmt != '%' || arg == args->end)
 			break;
 
 		conversion = fmt + 1;
@@ -441,7 +469,7 @@ size_t tt_format_event(const struct tt_event *event, char *buf, size_t size)
 	char *end = decimal(buf, event->word[0]);
 
 	memcpy(end, " [C0", 4);
-	end = decimal(end + 3 + (event->cpu < 10), event->cpu);
+	end = event->cpu < 100 ? two_digits(end + 3, event->cpu) : decimal(end + 3, event->cpu);
 	memcpy(end, "] ", 2);
 	line.pos = end + 2;
 

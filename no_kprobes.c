@@ -2,8 +2,10 @@
 /* What stands in for the probes in a kernel without kprobes. */
 #include <linux/errno.h>
 
-#include "parts.h"
+#include "measure.h"
+#include "probes.h"
 #include "proc.h"
+#include "timediff.h"
 
 static int refuse(void)
 {
@@ -26,39 +28,39 @@ static const struct tt_command_file probes_file = {
 	.run	= refuse_lines,
 };
 
-int __weak tt_probes_init(void)
+int tt_probes_init(void)
 {
 	return tt_proc_add(&probes_file);
 }
 
-void __weak tt_probes_exit(void)
+void tt_probes_exit(void)
 {
 	tt_proc_remove(&probes_file);
 }
 
-void __weak tt_probe_format(struct tt_line *line, const struct tt_event *event)
+void tt_probe_format(struct tt_line *line, const struct tt_event *event)
 {
 }
 
-u64 __weak tt_probes_missed(void)
+u64 tt_probes_missed(void)
 {
 	return 0;
 }
 
-void __weak tt_probes_emptied(void)
+void tt_probes_emptied(void)
 {
 }
 
-int __weak tt_timediff(unsigned int passes)
+int tt_timediff(unsigned int passes)
 {
 	return refuse();
 }
 
-int __weak tt_measure_init(void)
+int tt_measure_init(void)
 {
 	return 0;
 }
 
-void __weak tt_measure_exit(void)
+void tt_measure_exit(void)
 {
 }

@@ -5,7 +5,7 @@
 #include "clock.h"
 #include "crash.h"
 #include "dump.h"
-#include "parts.h"
+#include "measure.h"
 #include "probes.h"
 #include "proc.h"
 

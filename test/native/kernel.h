@@ -153,6 +153,9 @@ struct new_utsname {
 };
 
 struct new_utsname *init_utsname(void);
+struct kprobe;
+struct kretprobe;
+struct pt_regs;
 struct seq_file;
 
 u32 jhash(const void *key, u32 len, u32 seed);
