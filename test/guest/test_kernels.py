@@ -11,7 +11,7 @@ from lab.kernels import find
 
 # Debian configured its kernel for gcc. These take back the options that clang 14 does not have.
 AS_CLANG = ["CC=clang", "CONFIG_CC_IS_GCC=", "CONFIG_CC_IS_CLANG=y", "CONFIG_INIT_STACK_ALL_ZERO=",
-            "CONFIG_RETHUNK=", "CONFIG_SLS=", "CONFIG_FUNCTION_TRACER=",
+            "CONFIG_RETHUNK=", "CONFIG_SLS=", "CONFIG_FTRACE_MCOUNT_USE_CC=",
             "KCFLAGS=-Werror -Wno-unknown-warning-option"]
 
 

@@ -40,6 +40,14 @@ def test_there_is_an_ordinary_user(guest):
     assert guest.sh("su user -c 'id -u'") == "1000\n"
 
 
+@one_kernel
+def test_a_host_that_is_not_debian_is_told_what_it_needs(guest):
+    guest.put("/tmp/need", (LAB / "need").read_bytes(), mode=0o755)
+    result = guest.run("/tmp/need qemu-system-ppc cpio")
+    assert result.status == 1
+    assert "not Debian" in result.stderr and "qemu-system-ppc cpio" in result.stderr
+
+
 @each_architecture
 def test_a_warning_fails_and_shows_the_console(kernel):
     with pytest.raises(KernelError, match="(?s)WARNING.*console.*asked to warn.*misbehave"):
