@@ -106,21 +106,23 @@ int tt_site_disarm(struct kprobe *kp)
  * as harmless as the kernel functions that we call: a probe that is hit inside
  * a handler is skipped, and counted as missed.
  */
-static bool is_own_text(unsigned long addr, const char *name)
+static bool is_own_text(const void *addr)
 {
-#ifdef MODULE
-	return within_module(addr, THIS_MODULE);
-#else
+	char name[sizeof("__tt_")];
+
+	if (__is_defined(MODULE))
+		return within_module((unsigned long)addr, THIS_MODULE);
+	scnprintf(name, sizeof(name), "%ps", addr);
 	return str_has_prefix(name, "tt_") || str_has_prefix(name, "__tt_");
-#endif
 }
+
+static const char own_text[] = "timetrace cannot probe itself";
 
 /* Check a probe that the kernel has accepted for @symbol and @offset. */
 static int vet(const struct kprobe *kp, bool is_return, const char *symbol,
 	       unsigned long offset, const char **why)
 {
 	char *name = kmalloc(KSYM_SYMBOL_LEN, GFP_KERNEL);
-	unsigned long addr = (unsigned long)kp->addr;
 	unsigned long within;
 	int err = -EINVAL;
 
@@ -128,12 +130,12 @@ static int vet(const struct kprobe *kp, bool is_return, const char *symbol,
 		*why = "out of memory";
 		return -ENOMEM;
 	}
-	sprint_symbol(name, addr);
+	sprint_symbol(name, (unsigned long)kp->addr);
 
 	if (sscanf(strchrnul(name, '+'), "+%lx/", &within) != 1) {
 		*why = "not in a function";
-	} else if (is_own_text(addr, name)) {
-		*why = "timetrace cannot probe itself";
+	} else if (is_own_text(kp->addr)) {
+		*why = own_text;
 	} else if (symbol && within < offset && strcmp(symbol, "_text") && strcmp(symbol, "_stext")) {
 		*why = "the offset is past the end of the function";
 		err = -ERANGE;
@@ -159,6 +161,8 @@ static const char *explain(int err, const struct kprobe *kp, bool is_return)
 	case -EOPNOTSUPP:
 		return "this kernel lacks that kind of probe";
 	case -EINVAL:
+		if (kp->addr && is_own_text(kp->addr))
+			return own_text;
 		if (is_return && (!kp->addr || !kp->symbol_name))
 			return "a return probe needs the entry of a function that the kernel lets it probe";
 		return "the kernel allows no probe there (not code, blacklisted, or an instruction that it patches or cannot step)";

@@ -9,8 +9,8 @@ SOURCES := $(sort $(wildcard *.c))
 tt: $(SOURCES) $(wildcard *.h) ../recorder.h Makefile .tt.cmd
 	$(COMMAND)
 
-COMMAND = $(CC) -std=gnu11 -Wall -Wextra -Wshadow -D_GNU_SOURCE -DTT_VERSION=\"$(VERSION)\" \
-	  $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o tt $(SOURCES)
+COMMAND = $(CC) -std=gnu11 -Wall -Wextra -Wshadow -Wno-unused-parameter -D_GNU_SOURCE \
+	  -DTT_VERSION=\"$(VERSION)\" $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o tt $(SOURCES)
 
 # Another CC or LDFLAGS means another tt.
 .tt.cmd: FORCE

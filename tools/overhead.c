@@ -36,7 +36,7 @@ static struct round parse_reply(char *reply)
 
 static struct round time_built_in(const char *subject)
 {
-	return parse_reply(measure("time %s %d", subject, first_effort.passes));
+	return parse_reply(measure("time %s %u", subject, first_effort.passes));
 }
 
 static void add_round(struct result *r, enum row row, struct round round)
@@ -124,24 +124,33 @@ static const char *time_recording(struct result *r, const struct round *counting
 	return NULL;
 }
 
+/* Returns why not, or NULL. A tracer on their function must not cost the user the ratio. */
+static const char *time_on_ftrace_site(struct result *r, enum row row, const char *subject)
+{
+	char *reply = try_measure("time %s %u", subject, r->effort.passes);
+	struct round round;
+
+	if (!reply)
+		return format("%s", status_text("last_error"));
+	round = parse_reply(reply);
+	if (row == ROW_FTRACE && round.mechanism != FTRACE)
+		return "this kernel has none";
+	add_round(r, row, round);
+	return NULL;
+}
+
 /* What only the built-in site has. It comes straight after the round of @best. */
 static void time_extras(struct result *r, enum row best)
 {
 	const struct series *counting = &r->series[best];
-	struct round round;
+	const char **missing = r->missing;
 
-	if (!r->no_recording)
-		r->no_recording = time_recording(r, &counting->rounds[counting->count - 1]);
-	if (r->no_recording)
-		r->series[ROW_RECORDING].count = 0;
-
-	/* If the first round found no ftrace-based probe, nor will the others. */
-	if (r->series[ROW_FTRACE].count == counting->count - 1) {
-		round = time_built_in("ftrace");
-		if (round.mechanism == FTRACE)
-			add_round(r, ROW_FTRACE, round);
-	}
-	add_round(r, ROW_RETURN, time_built_in("return"));
+	if (!missing[ROW_RECORDING])
+		missing[ROW_RECORDING] = time_recording(r, &counting->rounds[counting->count - 1]);
+	if (!missing[ROW_FTRACE])
+		missing[ROW_FTRACE] = time_on_ftrace_site(r, ROW_FTRACE, "ftrace");
+	if (!missing[ROW_RETURN])
+		missing[ROW_RETURN] = time_on_ftrace_site(r, ROW_RETURN, "return");
 	add_round(r, ROW_HANDLER, time_built_in("handler"));
 }
 

@@ -13,7 +13,7 @@
 #define MAX_UNDOS		2	/* the sysctl, and a group of probes */
 #define WORKLOAD_GRACE_SECONDS	5
 
-volatile sig_atomic_t stop_signal;
+volatile sig_atomic_t stop_signal, stop_from_terminal;
 
 static const int stop_signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
 
@@ -28,19 +28,21 @@ static size_t undo_count;
 static pid_t workload, tt_pid;
 static volatile sig_atomic_t workload_command;
 
-static void handle(int number, void (*handler)(int))
+static void handle(int number, void (*handler)(int, siginfo_t *, void *))
 {
-	struct sigaction action = { .sa_handler = handler, .sa_flags = SA_NOCLDSTOP };
+	struct sigaction action = { .sa_sigaction = handler, .sa_flags = SA_SIGINFO | SA_NOCLDSTOP };
 
 	sigaction(number, &action, NULL);
 }
 
-static void on_signal(int number)
+static void on_signal(int number, siginfo_t *info, void *context)
 {
 	if (number == SIGALRM || number == SIGPIPE || number == SIGXFSZ)
 		return;
-	if (number != SIGCHLD)
+	if (number != SIGCHLD) {
 		stop_signal = number;
+		stop_from_terminal = info->si_code == SI_KERNEL;
+	}
 	/* This one may have come just before a long system call. The alarm ends that too. */
 	alarm(1);
 }
@@ -172,7 +174,7 @@ int command_status(int wait_status)
 	return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
 }
 
-static void on_workload_signal(int number)
+static void on_workload_signal(int number, siginfo_t *info, void *context)
 {
 	int fatal = number == SIGALRM ? SIGKILL : SIGTERM;
 	bool leader = getpid() == getpgrp();	/* and not a command that has yet to exec */
@@ -199,7 +201,7 @@ static _Noreturn void run_workload(char **argv)
 
 	setpgid(0, 0);
 	close_undo_pipes();
-	handle(SIGCHLD, SIG_DFL);
+	signal(SIGCHLD, SIG_DFL);
 	handle(SIGTERM, on_workload_signal);
 	handle(SIGHUP, on_workload_signal);
 	handle(SIGCONT, on_workload_signal);

@@ -10,6 +10,9 @@
 /* The signal that has asked tt to stop, or 0. */
 extern volatile sig_atomic_t stop_signal;
 
+/* It came from the terminal, and so reached the user's command too. */
+extern volatile sig_atomic_t stop_from_terminal;
+
 /* From here on, such a signal or a child's end only interrupts system calls. */
 void catch_signals(void);
 

@@ -125,7 +125,7 @@ static int finish_command(pid_t child)
 	int status;
 
 	do {
-		if (stop_signal)
+		if (stop_signal && !stop_from_terminal)
 			kill(child, stop_signal == SIGINT ? SIGTERM : stop_signal);
 	} while (!reap(child, &status, 0));
 	return status;

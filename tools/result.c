@@ -162,13 +162,14 @@ static void print_parts(const struct result *r)
 			printf("%s %s %.1f", row == ROW_TRAP ? "" : ",", rows[row].key,
 			       mechanism_cost(r, row));
 	}
-	printf("\nHandler: %.1f to count, as in all rows but one", r->series[ROW_HANDLER].net.value);
-	if (r->no_recording)
-		printf("\nThe handler that records was not timed: %s.\n", r->no_recording);
-	else
-		printf("; %.1f to record an event\n", recording_cost(r));
-	if (!measured(r, ROW_FTRACE))
-		puts("This kernel has no ftrace-based probes.");
+	printf("\nHandler: %.1f to count a hit", r->series[ROW_HANDLER].net.value);
+	if (measured(r, ROW_RECORDING))
+		printf(", %.1f to record it", recording_cost(r));
+	putchar('\n');
+	for (row = 0; row < ROWS; row++) {
+		if (r->missing[row])
+			printf("The %s was not timed: %s.\n", rows[row].label, r->missing[row]);
+	}
 }
 
 void result_print_text(const struct result *r)

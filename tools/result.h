@@ -18,7 +18,7 @@ enum row { ROW_TRAP, ROW_BRANCH, ROW_FTRACE, ROW_RETURN, ROW_RECORDING, ROW_HAND
  * @hz: the counter's rate
  * @clocks: the "# clock:" lines from before and after
  * @series: each row's; those that were not measured have no rounds
- * @no_recording: why %ROW_RECORDING has none, or NULL
+ * @missing: why a row that only the built-in site has was not measured, or NULL
  */
 struct result {
 	struct function function;
@@ -29,7 +29,7 @@ struct result {
 	uint64_t hz;
 	char *clocks[2];
 	struct series series[ROWS];
-	const char *no_recording;
+	const char *missing[ROWS];
 };
 
 /* There is a trap and a branch, but too much noise for a ratio. */

@@ -85,7 +85,6 @@ static void print_probes(void)
 
 int tt_status(const struct options *options)
 {
-	(void)options;
 	module_require();
 	print_state();
 	putchar('\n');

@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What the tests of timediff and tt share."""
+
+import json
+import re
+from typing import NamedTuple
+
+CTL = "/proc/timetrace_ctl"
+PROBES = "/proc/timetrace_probes"
+SYSCTL = "/proc/sys/debug/kprobes-optimization"
+KPROBES = "/sys/kernel/debug/kprobes/list"
+
+# The kernels that have a branch at the built-in site. KASAN's calls rule it out on the others.
+OPTIMISING = ("x86_64-6.1", "x86_64-6.12", "x86_64-7.3", "ppc64le-*")
+
+# A task that keeps calling hex_to_bin(), the built-in site, by writing back a CPU mask.
+HAMMER = ("f=/proc/irq/default_smp_affinity; read -r mask <$f; "
+          "while :; do echo $mask >$f; done")
+
+
+class Site(NamedTuple):
+    offset: int
+    mechanism: str
+    why: str
+
+
+def status(guest):
+    return dict(line.split(": ", 1) for line in guest.sh(f"cat {CTL}").splitlines())
+
+
+def messages(trace):
+    return re.findall(r"^\d+ \[C\d+\] (.*)", trace, re.M)
+
+
+def read_messages(guest):
+    return messages(guest.sh("cat /proc/timetrace"))
+
+
+def sites(guest, symbol):
+    rows = re.findall(r"^\+(0x\w+) +(\w+) *(.*)", guest.sh(f"tt sites {symbol}"), re.M)
+    return [Site(int(offset, 16), mechanism, why) for offset, mechanism, why in rows]
+
+
+def overhead(guest, arguments=""):
+    return json.loads(guest.sh(f"tt overhead --json {arguments}"))
+
+
+def until(condition):
+    return f"until {condition}; do usleep 20000; done"
+
+
+def refusal(guest, command, status=1):
+    result = guest.run(command)
+    assert (result.status, result.stdout) == (status, ""), result
+    return result.stderr
+
+
+def leftovers(guest):
+    """Probes in the kernel, and processes of tt's."""
+    return guest.sh(f"cat {KPROBES} {PROBES}; grep -hE '^tt(-|$)' /proc/[0-9]*/comm; true")
+
+
+def settle(guest):
+    """Wait until the kernel has freed the probes that were removed."""
+    guest.sh(until(f"! grep -v trampoline {KPROBES}"))

@@ -1,0 +1,91 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What tt overhead does to the machine. Its figures are checked in test_overhead_figures.py."""
+
+import re
+
+import pytest
+
+from measuring import (CTL, HAMMER, KPROBES, OPTIMISING, PROBES, SYSCTL, leftovers, overhead,
+                       read_messages, refusal, settle, status, until)
+
+WORKLOAD = f"sh -c 'echo $$ >/tmp/workload; {HAMMER}'"
+
+
+@pytest.fixture
+def loaded(guest):
+    guest.insmod("timetrace")
+    return guest
+
+
+def test_the_built_in_site_with_a_frozen_unread_trace(loaded):
+    loaded.sh(f"echo mark precious >{CTL}; echo freeze >{CTL}")
+    before = status(loaded), leftovers(loaded)
+    text = loaded.sh("tt overhead")
+    assert (status(loaded), leftovers(loaded)) == before
+    assert read_messages(loaded) == ["precious", "timetrace frozen"]
+
+    rows = re.findall(r"^(\w[\w -]*?) +2000 +[\d.]+ +[\d.]+ ", text, re.M)
+    assert {"trap", "return probe", "handler alone"} <= set(rows)
+    assert "was not timed: the trace is frozen" in text
+    if loaded.kernel.arch == "arm64":
+        assert "no branch: arm64 has no optimised probes" in text
+    else:
+        assert "ftrace-based probe" in rows
+        assert re.search(r"Trap / branch: (inconclusive|[\d.]+ \(95%)|cannot be optimised", text)
+
+
+@pytest.mark.kernels("ppc64le-6.12")
+def test_rows_that_would_disturb_others_are_left_out(loaded):
+    loaded.sh(f"echo mark precious >{CTL}")
+    loaded.insmod("empty_probe", symbol="clock_t_to_jiffies")
+    result = overhead(loaded)
+    assert result["trap_ns"] is not None
+    assert [result[f"{key}_ns"] for key in ("recording_handler", "ftrace", "return")] == [None] * 3
+    assert read_messages(loaded) == ["precious"]
+
+
+@pytest.mark.kernels(*OPTIMISING)
+@pytest.mark.parametrize("signal, number, setting, site", [
+    ("INT", 2, 1, ""), ("INT", 2, 0, "hex_to_bin"), ("KILL", 9, 0, "hex_to_bin")])
+def test_a_signal_leaves_nothing_behind(loaded, signal, number, setting, site):
+    loaded.sh(f"echo {setting} >{SYSCTL}")
+    before = leftovers(loaded)
+    changed = f"grep -qv {setting} {SYSCTL}"
+    ended = loaded.sh(f"""
+        tt overhead {site} -o /tmp/samples -- {WORKLOAD} >/dev/null 2>&1 & tt=$!
+        {until(f"[ -s /tmp/workload ] && {changed} && grep -qv trampoline {KPROBES}")}
+        tt sites hex_to_bin 2>&1 | grep 'another tt' >&2 || exit
+        kill -{signal} $tt; wait $tt; echo $?""")
+    assert int(ended) == 128 + number
+    if signal == "KILL":
+        loaded.sh(until("! grep -qE '^tt-' /proc/[0-9]*/comm"))
+    else:
+        assert "samples" not in loaded.sh("ls /tmp")
+    assert loaded.sh(f"cat {SYSCTL}") == f"{setting}\n"
+    settle(loaded)
+    assert leftovers(loaded) == before
+    assert loaded.run("kill -0 $(cat /tmp/workload)").status
+    assert status(loaded)["offered"] == "0"
+
+
+@pytest.mark.kernels("x86_64-6.12")
+def test_a_workload_that_fails_ends_the_measurement(loaded):
+    assert "false ended with status 1" in refusal(loaded, "tt overhead kernel_clone -- false")
+    assert "cannot run nonesuch" in refusal(loaded, "tt overhead kernel_clone -- nonesuch")
+    assert "cannot write to /no/where" in refusal(loaded, "tt overhead -o /no/where")
+
+
+@pytest.mark.kernels("x86_64-6.12")
+def test_a_site_that_nothing_runs(loaded):
+    loaded.insmod("probe_target")
+    text = refusal(loaded, "tt overhead probe_target:pt_eight")
+    assert "nothing ran probe_target:pt_eight" in text
+    assert "cannot be optimised: ftrace site" in text
+    assert "nearest site that can be is probe_target:pt_eight+0x" in text
+
+
+def test_a_site_with_another_probe_or_within_an_instruction(loaded):
+    text = refusal(loaded, "tt overhead hex_to_bin+5")
+    assert "not the start of an instruction" in text and "nearest site" in text
+    loaded.sh(f"echo p:other hex_to_bin >{PROBES}")
+    assert "has another probe" in refusal(loaded, "tt overhead")

@@ -1,0 +1,189 @@
+# SPDX-License-Identifier: GPL-2.0
+"""tt's statistics, reasons and definitions under ASan and UBSan, and its command line.
+
+The real tt is run here only for help and for usage errors, which come before it opens anything.
+"""
+
+import json
+import math
+import random
+import statistics
+import subprocess
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).parent
+TOOLS = HERE.parent.parent / "tools"
+
+
+def build(program, *sources):
+    subprocess.run(["gcc", "-g", "-Wall", "-Werror", "-fsanitize=address,undefined",
+                    "-fno-sanitize-recover=all", "-D_GNU_SOURCE", '-DTT_VERSION="1.2.3"',
+                    f"-I{TOOLS}", *sources, "-o", program], check=True)
+
+    def run(*arguments, text=""):
+        # tt leaves to its exit what it needs until then.
+        return subprocess.run([program, *map(str, arguments)], input=text, text=True,
+                              capture_output=True, env={"ASAN_OPTIONS": "detect_leaks=0"})
+    return run
+
+
+@pytest.fixture(scope="module")
+def driver(tmp_path_factory):
+    run = build(tmp_path_factory.mktemp("tt") / "driver", HERE / "tt_driver.c",
+                *(TOOLS / f"{name}.c"
+                  for name in "definition function result series stats util".split()))
+
+    def output(*arguments, lines=()):
+        result = run(*arguments, text="".join(f"{line}\n" for line in lines))
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+    return output
+
+
+@pytest.fixture(scope="module")
+def tt(tmp_path_factory):
+    return build(tmp_path_factory.mktemp("tt") / "tt", *TOOLS.glob("*.c"))
+
+
+def numbers(text):
+    return [float(word) for word in text.split()]
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 99, 100, 101, 2000])
+def test_median_and_p99(driver, count):
+    rng = random.Random(count)
+    values = [rng.uniform(-50, 1000) for _ in range(count)]
+    p99 = min(v for v in values if 100 * sum(w <= v for w in values) >= 99 * count)
+    assert numbers(driver("order", lines=values)) == [statistics.median(values), p99]
+
+
+@pytest.mark.parametrize("rounds", [7, 9, 10, 11, 20, 50])
+def test_the_interval_is_the_narrowest_with_its_confidence(driver, rounds):
+    def risk(left_out):
+        return 2 * sum(math.comb(rounds, heads) for heads in range(left_out + 1)) / 2 ** rounds
+
+    low, high = numbers(driver("interval", 0.25, lines=range(rounds)))
+    left_out = int(low + 0.25)
+    assert (low, high) == (left_out - 0.25, rounds - 1 - left_out + 0.25)
+    assert risk(left_out) <= 0.025 < risk(left_out + 1)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_each_value_is_in_its_bin(driver, seed):
+    rng = random.Random(seed)
+    scale, resolution = 10 ** rng.randrange(7), rng.choice([0.3, 2, 40])
+    values = sorted(rng.randint(-scale // 3, scale) for _ in range(seed + 1))
+    low, width, count, *bins = numbers(driver("bins", resolution, lines=values))
+    assert width >= resolution and count <= 16 and low % width == 0
+    assert bins == [(value - low) // width for value in values]
+    assert (bins[0], bins[-1]) == (0, count - 2)
+
+
+def result(driver, form, trap, branch, baseline=lambda round: 100, passes=21):
+    """Rounds whose passes take the baseline, and trap() or branch() ticks more, of 2 ns each."""
+    lines = ["function 1000 10 1000 - f", "insn 0 branch plain 0 0", ""]
+    for round in range(10):
+        for name, cost in (("trap", trap), ("branch", branch)):
+            lines += [f"bare {i} {baseline(round)}" for i in range(passes)]
+            lines += [f"mechanism {name}"]
+            lines += [f"probed {i} {baseline(round) + cost(round, i)}" for i in range(passes)]
+            lines += [""]
+    text = driver("result", form, lines=lines)
+    return json.loads(text) if form == "json" else text
+
+
+def test_drift_and_outliers_do_not_move_the_result(driver):
+    found = result(driver, "json", lambda round, i: 500 if i else 10 ** 9,
+                   lambda round, i: 100 if round else 5000, baseline=lambda round: 900 * round)
+    assert (found["trap_ns"], found["branch_ns"], found["speedup"]) == (1000, 200, 5)
+    assert found["speedup_interval"] == pytest.approx([998 / 202, 1002 / 198], abs=0.001)
+    assert found["series"]["trap"]["p99_ns"] > 10 ** 9
+    assert sum(found["histogram"]["branch"]) == found["series"]["branch"]["passes"] == 210
+
+
+@pytest.mark.parametrize("branch", [
+    lambda round, i: -5, lambda round, i: 0, lambda round, i: 1,
+    lambda round, i: 30 * round - 60, lambda round, i: 10 + 50 * round],
+    ids=["negative", "zero", "one tick", "either sign", "wide"])
+def test_noise_gives_no_ratio(driver, branch):
+    found = result(driver, "json", lambda round, i: 500, branch)
+    assert (found["speedup"], found["speedup_interval"]) == (None, None)
+    assert (found["verdict"], found["trap_ns"]) == ("inconclusive", 1000)
+    assert "Trap / branch: inconclusive" in result(driver, "text", lambda round, i: 500, branch)
+
+
+def test_the_ratio_interval_holds_the_truth_95_times_in_100(driver):
+    rng = random.Random(1)
+
+    def noisy(cost):
+        drift = [rng.gauss(0, cost / 10) for _ in range(10)]
+        return lambda round, i: int(cost + drift[round] + rng.gauss(0, 30))
+
+    intervals = [result(driver, "json", noisy(2000), noisy(500), passes=5)["speedup_interval"]
+                 for _ in range(60)]
+    assert sum(low <= 4 <= high for low, high in intervals) >= 57
+    assert statistics.median(high / low for low, high in intervals) < 2
+
+
+def test_the_reasons_on_x86(driver):
+    expected = {"0 trap plain 0 0": "displace a call", "3 trap call 9000 0": "displace a call",
+                "8 trap plain 0 0": "a jump lands", "a branch plain 0 0": "",
+                "10 trap conditional 100a 0": "conditional", "16 trap plain 0 0": "another probe",
+                "18 branch plain 0 1": "", "20 trap plain 0 0": "kernel reserves",
+                "22 none plain 0 0": "allows no probe", "27 trap plain 0 0": "cannot run elsewhere",
+                "2e trap return 0 0": "past the end"}
+    reasons = driver("reasons", "x86_64", lines=["function 1000 30 1000 - f",
+                                                 *(f"insn {row}" for row in expected)])
+    for part, reason in zip(expected.values(), reasons.splitlines(), strict=True):
+        assert part in reason and bool(part) == bool(reason)
+
+
+KALLSYMS = ["1 t __pfx_ext4_a", "2 T ext4_a", "3 t ext4_a.cold", "4 t ext4_b.isra.0", "5 D ext4_c",
+            "6 t ext4_a", "7 t ext4_a\t[other]", "8 t ext4_d\t[timetrace]", "9 t ext4_e\t[bpf]"]
+
+
+@pytest.mark.parametrize("definition, lines", [
+    ("p:x f+4 a=%di if a > 1 do stack", ["p:g/x f+4 a=%di if a > 1 do stack"]),
+    (" r16:probe/x\tm:f", ["r16:g/x m:f"]),
+    ("p:probe/ f", ["p:g/f f"]),
+    ("p f.isra.0%return $retval", ["p:g/f_isra_0 f.isra.0%return $retval"]),
+    ("p 0xff00", ["p:g/_0xff00 0xff00"]),
+    ("r:f if $duration > 1ms", ["r:g/f f if $duration > 1ms"]),
+    ("p:m:f+8 a=+0(%di)", ["p:g/f m:f+8 a=+0(%di)"]),
+    ("p:f do freeze", ["p:g/f f do freeze"]),
+    ("p:x do_exit", ["p:g/x do_exit"]),
+    ("r:*ext4_* $retval", ["r:g/ext4_a ext4_a $retval", "r:g/ext4_b_isra_0 ext4_b.isra.0 $retval",
+                           "r:g/ext4_a other:ext4_a $retval", "1 namesakes"]),
+    ("p:x o*:ext4_a+4", ["p:g/x other:ext4_a+4"]),
+    ("p:ext[[:digit:]]_b*", ["p:g/ext4_b_isra_0 ext4_b.isra.0"]),
+])
+def test_definitions(driver, definition, lines):
+    assert driver("lines", definition, lines=KALLSYMS).splitlines() == lines
+
+
+@pytest.mark.parametrize("verb", ["", "record", "overhead", "sites", "status"])
+def test_help_is_on_standard_output(tt, verb):
+    result = tt(*verb.split(), "--help")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert result.stdout.startswith(f"Usage: tt {verb}")
+
+
+@pytest.mark.parametrize("arguments, reason", [
+    ([], "no verb"), (["rekord"], 'unknown verb "rekord"'), (["sites"], "needs a function"),
+    (["status", "x"], 'unexpected argument "x"'), (["sites", "f", "--", "x"], "runs no command"),
+    (["record", "ls"], 'a command goes after "--"'), (["record", "-o"], "-o needs an argument"),
+    (["record", "--json"], "no option --json"), (["overhead", "-p", "x"], "no option -p"),
+    (["overhead", "--probe", "x"], "no option --probe"), (["overhead", "-o", "-"], "a file"),
+    (["overhead", "f+"], "bad offset"), (["overhead", "f+-4"], "bad offset"),
+    (["overhead", "f+0x4g"], "bad offset"), (["overhead", "f+" + "9" * 30], "bad offset"),
+    (["sites", "f\nwait"], "not of the form"), (["sites", "f" * 600], "not of the form"),
+    (["record", "-p", "vfs_read"], "starts with p: or r:"), (["record", "-p", ""], "starts with"),
+    (["record", "-p", "p"], "names no function"), (["record", "-p", "r: a=1"], "names no function"),
+    (["record", "-p", "p:f\n-:*"], "one line"),
+])
+def test_usage_errors(tt, arguments, reason):
+    result = tt(*arguments)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert reason in result.stderr
