@@ -139,6 +139,8 @@ static int vet(const struct kprobe *kp, bool is_return, const char *symbol,
 	} else if (symbol && within < offset && strcmp(symbol, "_text") && strcmp(symbol, "_stext")) {
 		*why = "the offset is past the end of the function";
 		err = -ERANGE;
+	} else if (tt_insn_holds_reservation(kp)) {
+		*why = "inside an atomic sequence (larx to stcx.), which would never finish";
 	} else if (is_return && (!tt_can_hook_return(kp, within) || tt_insn_branch_is_fatal(kp))) {
 		*why = "a return probe needs the entry of a function";
 	} else {

@@ -9,12 +9,14 @@
  * tt_insn_is_branch()		a branch
  * tt_return_address()		at a function's first or last instruction
  * tt_insn_branch_is_fatal()	the kernel would optimise this probe, and crash
+ * tt_insn_holds_reservation()	the kernel would take a probe here, and hang
  * tt_can_hook_return()		a return probe works here, if the kernel takes it
  */
 #ifndef _TT_SITE_ARCH_H
 #define _TT_SITE_ARCH_H
 
 #include <linux/kprobes.h>
+#include <linux/uaccess.h>
 
 #include "compat.h"
 
@@ -83,6 +85,24 @@ static inline bool tt_insn_branch_is_fatal(const struct kprobe *kp)
 }
 
 /*
+ * A probe from a larx to its stcx. loses the reservation at every hit, so the
+ * loop around them never ends. The kernel checks for that on arm64, not here.
+ */
+static inline bool tt_insn_holds_reservation(const struct kprobe *kp)
+{
+	struct pt_regs regs = { .msr = MSR_KERNEL };
+	struct instruction_op op;
+	u32 insn;
+
+	for (int i = 0; i < 16 && !get_kernel_nofault(insn, kp->addr + i); i++) {
+		analyse_instr(&op, &regs, ppc_inst(insn));
+		if (GETTYPE(op.type) == LARX || GETTYPE(op.type) == STCX)
+			return !i || GETTYPE(op.type) == STCX;
+	}
+	return false;
+}
+
+/*
  * The kernel takes any offset up to 16 for the entry. But past the mflr, the
  * real return address is already on its way to the stack: the hook would never
  * fire, and its stale record would later send another return astray.
@@ -96,6 +116,11 @@ static inline bool tt_can_hook_return(const struct kprobe *kp, unsigned long off
 #else
 
 static inline bool tt_insn_branch_is_fatal(const struct kprobe *kp)
+{
+	return false;
+}
+
+static inline bool tt_insn_holds_reservation(const struct kprobe *kp)
 {
 	return false;
 }

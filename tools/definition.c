@@ -110,7 +110,7 @@ char *definition_line(const struct definition *d, const char *group, const char 
 /* Padding before a function, and the parts moved out of one, have symbols but no calls. */
 static bool is_function(char type, const char *symbol)
 {
-	return strchr("tTW", type) && !starts_with(symbol, "__pfx_") &&
+	return strchr("tTwW", type) && !starts_with(symbol, "__pfx_") &&
 	       !starts_with(symbol, "__cfi_") && !strstr(symbol, ".cold") && *symbol != '$';
 }
 

@@ -150,7 +150,9 @@ const char *why_no_branch(const struct function *f, const struct insn *insn)
 	if (insn->mechanism == BRANCH)
 		return "";
 	if (insn->mechanism == NONE)
-		return "the kernel allows no probe: it patches this instruction, traps on it, or cannot step it";
+		return f->arch == X86_64 ?
+		       "no probe is allowed: the kernel patches this instruction, or traps on it" :
+		       "no probe is allowed: the kernel patches this instruction, traps on it or cannot step it, or it is in an atomic sequence";
 	if (insn->mechanism == FTRACE)
 		return "ftrace site, where a probe is a call through ftrace";
 	if (f->arch == ARM64)

@@ -132,7 +132,7 @@ def test_the_reasons_on_x86(driver):
                 "8 trap plain 0 0": "a jump lands", "a branch plain 0 0": "",
                 "10 trap conditional 100a 0": "conditional", "16 trap plain 0 0": "another probe",
                 "18 branch plain 0 1": "", "20 trap plain 0 0": "kernel reserves",
-                "22 none plain 0 0": "allows no probe", "27 trap plain 0 0": "cannot run elsewhere",
+                "22 none plain 0 0": "no probe is", "27 trap plain 0 0": "cannot run elsewhere",
                 "2e trap return 0 0": "past the end"}
     reasons = driver("reasons", "x86_64", lines=["function 1000 30 1000 - f",
                                                  *(f"insn {row}" for row in expected)])
@@ -141,7 +141,7 @@ def test_the_reasons_on_x86(driver):
 
 
 KALLSYMS = ["1 t __pfx_ext4_a", "2 T ext4_a", "3 t ext4_a.cold", "4 t ext4_b.isra.0", "5 D ext4_c",
-            "6 t ext4_a", "7 t ext4_a\t[other]", "8 t ext4_d\t[timetrace]", "9 t ext4_e\t[bpf]"]
+            "6 t ext4_a", "7 w ext4_a\t[other]", "8 t ext4_d\t[timetrace]", "9 t ext4_e\t[bpf]"]
 
 
 @pytest.mark.parametrize("definition, lines", [
