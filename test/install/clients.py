@@ -7,6 +7,7 @@ import shutil
 from lab import build, host
 
 EXAMPLE = host.CHECKOUT / "examples/client"
+BUILT = (".*", "*.o", "*.ko", "*.mod", "*.mod.c", "Module.symvers", "modules.order")
 
 
 def release(kernel):
@@ -15,13 +16,24 @@ def release(kernel):
     return re.search(r'"(.*)"', header.read_text())[1]
 
 
+def version():
+    return re.search(r'TT_VERSION "(.*)"', (host.CHECKOUT / "recorder.h").read_text())[1]
+
+
 def built_checkout(kernel):
     """The lab's mirror of the checkout, in which timetrace.ko is built for that kernel."""
     return build.modules(kernel, product_only=True)[0].parent
 
 
 def copy(source, directory):
-    shutil.copytree(source, directory, ignore=shutil.ignore_patterns(".*", "*.o", "*.ko", "*.mod*"))
+    shutil.copytree(source, directory, ignore=shutil.ignore_patterns(*BUILT))
+    return directory
+
+
+def copy_checkout(directory):
+    """The checkout without its tests, and without whatever has been built in it."""
+    shutil.copytree(host.CHECKOUT, directory, ignore=shutil.ignore_patterns(
+        *BUILT, "build", "test", "tt", "__pycache__"))
     return directory
 
 

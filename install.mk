@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: GPL-2.0
+# Installing and packaging; the Makefile includes this. See docs/install.md.
+
+PREFIX ?= /usr/local
+
+VERSION = $(shell sed -n 's/^.define TT_VERSION "\(.*\)"/\1/p' recorder.h)
+# The one name that modprobe goes by. Debian's kernel.release may hold another.
+RELEASE = $(shell cut -d '"' -f 2 "$(KDIR)/include/generated/utsrelease.h")
+
+PUBLIC_HEADERS := timetrace.h timetrace_ring.h
+MODULE_SOURCES = Kbuild $(filter-out %.mod.c,$(wildcard *.[ch]))
+SCRIPTS := ttmerge ttreport
+PYTHON_PACKAGES = $(patsubst scripts/%/__init__.py,%,$(shell find scripts -name __init__.py))
+MAN_PAGES := tools/tt.1 $(SCRIPTS:%=scripts/%.1)
+
+# The shell gets these from its environment, so that any character may be in them.
+INSTALLERS := install install-tools install-dkms-source uninstall
+$(INSTALLERS): export DEST = $(DESTDIR)$(PREFIX)
+$(INSTALLERS): export ROOT = $(DESTDIR)
+
+# A staging directory has no index of modules to refresh; a real root has.
+depmod = if [ -e "$$ROOT/lib/modules/$(1)/modules.dep" ]; then \
+	PATH="$$PATH:/usr/sbin:/sbin" depmod -b "$$ROOT/" "$(1)"; fi
+
+.PHONY: $(INSTALLERS) check-prefix deb
+
+check-prefix:
+	$(if $(filter /%,$(firstword $(PREFIX))),,$(error PREFIX must be an absolute path, not "$(PREFIX)"))
+
+# The module comes first, so that nothing is installed if it does not build.
+install: check-prefix modules	## install the module, for the running kernel or KDIR, and the tools
+	$(MAKE) install-tools
+	install -D -m 644 -t "$$ROOT/lib/modules/$(RELEASE)/updates" timetrace.ko
+	install -D -m 644 -t "$$DEST/lib/timetrace/$(RELEASE)" Module.symvers timetrace_ring.h
+	$(call depmod,$(RELEASE))
+
+install-tools: check-prefix	## install tt, ttmerge, ttreport, the headers and the man pages
+	$(MAKE) -C tools
+	install -D -m 755 -t "$$DEST/bin" tools/tt
+	install -D -m 755 -t "$$DEST/share/timetrace" $(SCRIPTS:%=scripts/%.py)
+	rm -rf "$$DEST/share/timetrace/timetrace"
+	for package in $(PYTHON_PACKAGES); do \
+		install -D -m 644 -t "$$DEST/share/timetrace/$$package" scripts/$$package/*.py || exit; \
+	done
+	for name in $(SCRIPTS); do \
+		ln -sf ../share/timetrace/$$name.py "$$DEST/bin/$$name" || exit; \
+	done
+	install -D -m 644 -t "$$DEST/include/timetrace" $(PUBLIC_HEADERS)
+	install -m 644 -t "$$DEST/include" timetrace.mk
+	install -D -m 644 -t "$$DEST/share/man/man1" $(MAN_PAGES)
+
+# For packages, which add a dkms.conf.
+install-dkms-source: check-prefix
+	install -D -m 644 -t "$$DEST/src/timetrace-$(VERSION)" $(MODULE_SOURCES)
+
+# Each kernel's symbols are the record that a module was installed for it.
+uninstall: check-prefix	## remove what install and install-tools installed, for every kernel
+	for build in "$$DEST"/lib/timetrace/*/; do \
+		[ -e "$$build/Module.symvers" ] || continue; \
+		release=$$(basename "$$build"); \
+		rm -f "$$ROOT/lib/modules/$$release/updates/timetrace.ko" || exit; \
+		$(call depmod,$$release) || exit; \
+		rm -r "$$build" || exit; \
+	done
+	rm -f $(foreach name,tt $(SCRIPTS),"$$DEST/bin/$(name)" "$$DEST/share/man/man1/$(name).1")
+	rm -f $(SCRIPTS:%="$$DEST/share/timetrace/%.py")
+	rm -rf "$$DEST/share/timetrace/timetrace"
+	rm -f $(PUBLIC_HEADERS:%="$$DEST/include/timetrace/%") "$$DEST/include/timetrace.mk"
+	for own in $(foreach dir,lib share include,"$$DEST/$(dir)/timetrace"); do \
+		[ ! -d "$$own" ] || rmdir --ignore-fail-on-non-empty "$$own" || exit; \
+	done
+
+# dpkg-buildpackage writes in and beside its source, so it gets a copy.
+DEB_SOURCE = build/deb/timetrace-$(VERSION)
+DEB_FILES = $(MODULE_SOURCES) Makefile install.mk timetrace.mk COPYING \
+	debian docs examples/client scripts tools
+
+deb:		## build timetrace-dkms and timetrace-tools in build/deb/
+	@grep -q '^timetrace ($(VERSION))' debian/changelog || { \
+		echo "debian/changelog has no entry for $(VERSION), the version in recorder.h" >&2; \
+		exit 1; }
+	rm -rf build/deb
+	mkdir -p $(DEB_SOURCE)
+	cp -R --parents $(DEB_FILES) $(DEB_SOURCE)
+	cd $(DEB_SOURCE) && env -u MAKEFLAGS -u MAKELEVEL dpkg-buildpackage --no-sign
+	@ls build/deb/*.deb

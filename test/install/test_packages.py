@@ -1,0 +1,123 @@
+# SPDX-License-Identifier: GPL-2.0
+"""make deb, and its packages in a throwaway Debian root. They are never installed on the host."""
+
+import json
+import re
+import shutil
+import subprocess
+
+import pytest
+
+import clients
+from debian_root import DebianRoot
+from lab import LabError, host
+
+pytestmark = pytest.mark.kernels("x86_64-6.12")
+
+EXAMPLE = "/usr/share/doc/timetrace-tools/examples/client"
+
+
+def contents(directory):
+    return {path: path.read_bytes() for path in directory.rglob("*")
+            if path.is_file() and directory / "build" not in path.parents}
+
+
+@pytest.fixture(scope="module")
+def debs(kernel, tmp_path_factory):
+    host.need("build-essential", "debhelper", "dh-dkms", "dh-python")
+    checkout = clients.copy_checkout(tmp_path_factory.mktemp("deb") / "timetrace")
+    before = contents(checkout)
+    host.run("make", "-C", checkout, "deb")
+    assert contents(checkout) == before and list(checkout.parent.iterdir()) == [checkout]
+    return checkout / "build/deb"
+
+
+@pytest.fixture(scope="module")
+def root(kernel, debs, tmp_path_factory):
+    """With both packages installed."""
+    root = DebianRoot(tmp_path_factory.mktemp("debian") / "root", kernel)
+    for deb in debs.glob("*.deb"):
+        shutil.copy(deb, root.path / "root")
+    done = root.run("dpkg -i /root/timetrace-dkms_*.deb /root/timetrace-tools_*.deb")
+    logs = [log.read_text() for log in root.path.glob("var/lib/dkms/timetrace/*/build/make.log")]
+    assert done.returncode == 0, done.stdout + "".join(logs)
+    yield root
+    shutil.rmtree(root.path)
+
+
+def build_example(root):
+    """Build the packaged example in /root/client, with nothing but the documented line."""
+    return root.run(f"""
+        rm -rf /root/client; cp -r {EXAMPLE} /root/client; cd /root/client
+        sed -i 's/^include .*/include timetrace.mk/' Kbuild
+        make KDIR=/lib/modules/{clients.release(root.kernel)}/build""")
+
+
+def test_lintian_finds_nothing(debs):
+    host.need("lintian")
+    [changes] = debs.glob("*.changes")
+    done = subprocess.run(["lintian", "--allow-root", "--display-info", changes],
+                          capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, ""), done.stderr
+
+
+def test_a_changelog_for_another_version_is_refused(kernel, tmp_path):
+    checkout = clients.copy_checkout(tmp_path / "timetrace")
+    (checkout / "recorder.h").write_text('#define TT_VERSION "99.0"\n')
+    with pytest.raises(LabError, match="debian/changelog has no entry for 99.0"):
+        host.run("make", "-C", checkout, "deb")
+
+
+def test_dkms_builds_and_signs_the_module(root):
+    release = clients.release(root.kernel)
+    assert f"timetrace/{clients.version()}, {release}, x86_64: installed" in root.sh("dkms status")
+    assert root.sh(f"modinfo -k {release} -F signer timetrace") == "DKMS module signing key\n"
+
+
+def test_the_manuals_commands_sign_a_module(root):
+    page = (host.CHECKOUT / "docs/secure-boot.md").read_text().partition("## With make install")[2]
+    commands = "".join(re.findall(r"```sh\n(.*?)```", page, re.S))
+    release = clients.release(root.kernel)
+    root.sh(f"""
+        cd /tmp; cp /lib/modules/{release}/updates/dkms/timetrace.ko .; strip -g timetrace.ko
+        uname() {{ [ "$1" = -r ] && echo {release} || echo db1; }}
+        {commands}""")
+    assert root.sh("modinfo -F signer /tmp/timetrace.ko; rm /tmp/*") == "db1 modules\n"
+
+
+def test_a_guest_booted_from_the_root(root, tmp_path):
+    built = build_example(root)
+    assert built.returncode == 0, built.stdout
+    with root.boot(tmp_path / "disk") as guest:
+        assert guest.sh("findmnt -no SOURCE /; dpkg -S /usr/bin/tt") == \
+            "/dev/vda\ntimetrace-tools: /usr/bin/tt\n"
+        assert "modprobe timetrace" in guest.run("tt status").stderr
+        guest.sh("modprobe timetrace; insmod /root/client/tt_example.ko; sync")
+        merged = guest.sh("ttmerge; rmmod tt_example")
+        assert "example loaded" in merged and "reached ksys_sync" in merged
+
+        # As under Secure Boot.
+        guest.sh("echo clear >/proc/timetrace_ctl; echo integrity >/sys/kernel/security/lockdown")
+        assert guest.run("insmod /root/client/tt_example.ko").status != 0
+
+        result = json.loads(guest.sh("tt overhead --json -o /root/overhead.tt"))
+        assert result["trap_ns"] > result["branch_ns"] > 0
+        report = guest.sh("ttreport compare /root/overhead.tt")
+        assert re.search(r"trap.*branch", report, re.S) and "Time Diff" in report
+
+        guest.sh("echo confidentiality >/sys/kernel/security/lockdown")
+        assert "lock" in guest.run("tt record -p p:ksys_sync -- sync").stderr
+        guest.sh("echo mark still here >/proc/timetrace_ctl")
+        assert "still here" in guest.sh("cat /proc/timetrace")
+    (tmp_path / "disk").unlink()
+
+
+def test_removal_leaves_nothing(root):
+    """This one comes last, since it uses the root up."""
+    root.sh("ttreport --version; dpkg --purge timetrace-dkms")
+    built = build_example(root)
+    assert built.returncode != 0
+    assert f"the module is not installed for kernel {clients.release(root.kernel)}" in built.stdout
+
+    root.sh("dpkg --purge timetrace-tools")
+    assert root.sh("find /etc /usr /var -name '*timetrace*' -o -name tt -o -name 'tt[mr]e*'") == ""
