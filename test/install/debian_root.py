@@ -34,7 +34,7 @@ def _bootstrap(directory):
              archive, *(f"deb {apt.mirror(suite)} {suite} main" for suite in apt.STABLE))
     (directory / "root").mkdir()
     host.run("tar", "-xf", archive, "-C", directory / "root", "--no-same-owner", "--anchored",
-             *(f"--exclude=./{unused}/*" for unused in ("dev", "usr/share/doc", "usr/share/locale")))
+             *(f"--exclude=./{name}/*" for name in ("dev", "usr/share/doc", "usr/share/locale")))
     archive.unlink()
 
 
@@ -74,7 +74,7 @@ class DebianRoot:
              "sh", "-ec", ENTER, "sh", self.path, "sh", "-ec", script],
             stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
         calls = self.path / "loader-calls"
-        assert not calls.exists(), f"{script} tried to change the host's kernel: {calls.read_text()}"
+        assert not calls.exists(), f"{script} called for the host's kernel: {calls.read_text()}"
         return done
 
     def sh(self, script):

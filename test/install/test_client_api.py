@@ -58,10 +58,12 @@ def test_v1_builds_and_runs(guest, tmp_path):
     expected = [*AT_LOAD, "timetrace frozen", "timetrace resumed", "v1: kept"]
 
     assert "Invalid argument" in guest.run(f"echo relative >{PARAMETERS}/call").stderr
-    guest.sh(f"echo file >{PARAMETERS}/call; until grep -qs 'v1: kept' /tmp/v1.tt; do sleep 0.1; done")
+    guest.sh(f"echo file >{PARAMETERS}/call")
+    guest.sh("until grep -qs 'v1: kept' /tmp/v1.tt; do sleep 0.1; done")
     assert messages(guest.sh("cat /tmp/v1.tt"))[:len(expected)] == expected
 
-    guest.sh(f"echo printk >{PARAMETERS}/call; until dmesg | grep -q 'v1: kept'; do sleep 0.1; done")
+    guest.sh(f"echo printk >{PARAMETERS}/call")
+    guest.sh("until dmesg | grep -q 'v1: kept'; do sleep 0.1; done")
     assert messages(guest.sh("dmesg"))[:len(expected)] == expected
 
     # Recording goes on once the dump has ended, which may be after its last event shows.
@@ -138,3 +140,11 @@ def test_mistakes_do_not_compile(compile_calls):
     errors = re.split(r"(?m)^(?=.*: error: )", str(failure.value))
     for line, (call, complaint) in enumerate(REJECTED.items(), 1):
         assert any(complaint in error and f"calls.c:{line}:" in error for error in errors), call
+
+
+@pytest.mark.kernels("x86_64-builtin")
+def test_v1_builds_against_a_kernel_with_its_own_timetrace(kernel, tmp_path):
+    (tmp_path / "timetrace.mk").write_bytes((host.CHECKOUT / "timetrace.mk").read_bytes())
+    module = clients.make(kernel, clients.copy(V1, tmp_path / "v1"), f"-I{tmp_path}")
+    assert clients.modinfo(module, "depends") == ""
+    assert "U tt_freeze" in host.run("nm", module)

@@ -164,8 +164,9 @@ def test_a_checkout_built_for_another_kernel_is_refused(checkout, example):
 def test_a_client_keeps_its_own_flags_and_symbols(kernel, checkout, tmp_path, where):
     (tmp_path / "other.symvers").write_text("0x12345678\tother_call\tother\tEXPORT_SYMBOL\t\n")
     extra = f"KBUILD_EXTRA_SYMBOLS+={tmp_path}/other.symvers"
-    (tmp_path / "Kbuild").write_text(f"include {checkout}/timetrace.mk\nobj-m := both.o\n"
-                                     f"ccflags-y := -DMINE=1\n{extra if where == 'Kbuild' else ''}\n")
+    (tmp_path / "Kbuild").write_text(
+        f"include {checkout}/timetrace.mk\nobj-m := both.o\nccflags-y := -DMINE=1\n"
+        f"{extra if where == 'Kbuild' else ''}\n")
     (tmp_path / "both.c").write_text("""
         #include <linux/module.h>
         #include <timetrace.h>
