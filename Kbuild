@@ -23,6 +23,7 @@ CFLAGS_REMOVE_recorder.o = $(CC_FLAGS_FTRACE)
 CFLAGS_REMOVE_catalog.o = $(CC_FLAGS_FTRACE)
 
 # timetrace.o is the whole module, so timetrace.c needs another object name.
-$(obj)/recorder.o: $(src)/timetrace.c FORCE
+# kbuild tells from the stem which module an object belongs to.
+$(obj)/recorder.o: $(obj)/%.o: $(src)/timetrace.c FORCE
 	$(call if_changed_rule,cc_o_c)
 	$(call cmd,force_checksrc)

@@ -8,6 +8,7 @@
  */
 #define pr_fmt(fmt) "timetrace: " fmt
 
+#include <linux/cacheflush.h>
 #include <linux/crc32.h>
 #include <linux/ctype.h>
 #include <linux/io.h>
@@ -64,6 +65,18 @@ static u32 checksum(size_t length)
 			 sizeof(*image) - offsetof(struct image, length) + length);
 }
 
+/* A reset need not write the caches back. */
+static void write_back(size_t len)
+{
+#ifdef CONFIG_PPC64
+	/* The pmem helper uses an instruction that emulated POWER9s lack. */
+	flush_dcache_range((unsigned long)image, (unsigned long)image + len);
+#else
+	arch_wb_cache_pmem(image, len);
+#endif
+	mb(); /* completes the write-back */
+}
+
 /* @path is the file to recover it to, or empty. @scratch has room for a line. */
 void tt_crash_mem_store(struct tt_text *text, const struct tt_view *view, int cpu,
 			const char *path, char *scratch)
@@ -95,15 +108,14 @@ void tt_crash_mem_store(struct tt_text *text, const struct tt_view *view, int cp
 	image->length = cpu_to_le64(length);
 	strscpy_pad(image->path, path, sizeof(image->path));
 	image->crc = cpu_to_le32(checksum(length));
-	/* A reset need not write the caches back. */
-	arch_wb_cache_pmem(image, sizeof(*image) + length);
+	write_back(sizeof(*image) + length);
 	state = "holds the trace of an oops";
 }
 
 static void release(const char *new_state)
 {
 	memset(image, 0, sizeof(*image));
-	arch_wb_cache_pmem(image, sizeof(*image));
+	write_back(sizeof(*image));
 	unsaved = false;
 	state = new_state;
 }

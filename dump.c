@@ -167,7 +167,8 @@ static int save(struct tt_reader *reader, const char *path)
 
 static int dump_file(struct request *request)
 {
-	struct tt_reader *reader = tt_reader_open();
+	bool oops = request == &oops_request;
+	struct tt_reader *reader = oops ? tt_reader_open_untrimmed() : tt_reader_open();
 	int err = reader ? save(reader, request->path) : -ENOMEM;
 
 	if (err) {
@@ -177,7 +178,7 @@ static int dump_file(struct request *request)
 		return err;
 	}
 
-	if (request == &oops_request)
+	if (oops)
 		tt_crash_mem_release();
 	pr_info("wrote %llu events to %s\n", reader->text->printed, request->path);
 	end(request, reader, "wrote %llu events to %s", reader->text->printed, request->path);

@@ -27,18 +27,25 @@ static void let_others_run(void)
 	cond_resched();
 }
 
+static struct tt_view *take_view(bool trim)
+{
+	struct tt_view *view = tt_view_alloc(let_others_run);
+
+	if (view) {
+		tt_drain();
+		tt_view_take(view, trim);
+	}
+	return view;
+}
+
 static const struct tt_view *join_read(void)
 {
 	const struct tt_view *view;
 
 	mutex_lock(&read_mutex);
 	if (!shared_view) {
-		shared_view = tt_view_alloc(let_others_run);
-		if (shared_view) {
-			tt_read_started();
-			tt_drain();
-			tt_view_take(shared_view, !READ_ONCE(keep_all));
-		}
+		tt_read_started();
+		shared_view = take_view(!READ_ONCE(keep_all));
 	}
 	view = shared_view;
 	mutex_unlock(&read_mutex);
@@ -62,9 +69,27 @@ static void end_read(bool empty)
 
 static void reader_free(struct tt_reader *reader)
 {
-	if (reader)
-		tt_text_free(reader->text);
+	if (!reader)
+		return;
+	tt_text_free(reader->text);
+	tt_view_free(reader->own_view);
 	kvfree(reader);
+}
+
+static struct tt_reader *reader_alloc(const struct tt_view *view)
+{
+	struct tt_reader *reader = view ? kvmalloc(sizeof(*reader), GFP_KERNEL) : NULL;
+
+	if (!reader)
+		return NULL;
+	reader->own_view = NULL;
+	reader->text = tt_text_alloc();
+	if (!reader->text) {
+		reader_free(reader);
+		return NULL;
+	}
+	tt_text_start(reader->text, view);
+	return reader;
 }
 
 /*
@@ -73,18 +98,19 @@ static void reader_free(struct tt_reader *reader)
  */
 struct tt_reader *tt_reader_open(void)
 {
-	const struct tt_view *view = join_read();
-	struct tt_reader *reader;
+	return reader_alloc(join_read());
+}
 
-	reader = view ? kvmalloc(sizeof(*reader), GFP_KERNEL) : NULL;
-	if (!reader)
-		return NULL;
-	reader->text = tt_text_alloc();
-	if (!reader->text) {
-		reader_free(reader);
-		return NULL;
-	}
-	tt_text_start(reader->text, view);
+/* The same for an oops, whose CPU the others have outrun while it was reported. */
+struct tt_reader *tt_reader_open_untrimmed(void)
+{
+	struct tt_view *view = take_view(false);
+	struct tt_reader *reader = reader_alloc(view);
+
+	if (reader)
+		reader->own_view = view;
+	else
+		tt_view_free(view);
 	return reader;
 }
 

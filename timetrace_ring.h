@@ -293,21 +293,21 @@ tt_record_site(struct tt_site *site, struct tt_layout layout, const char *fmt,
 #define __tt_record(n, at, ticks, fmt, a, b, c, d, ...)				\
 do {										\
 	if (static_branch_likely(&tt_enabled)) {				\
-		__auto_type __a = __tt_promote(a);				\
-		__auto_type __b = __tt_promote(b);				\
-		__auto_type __c = __tt_promote(c);				\
-		__auto_type __d = __tt_promote(d);				\
-		const struct tt_layout __layout =				\
-			__tt_layout(n, at, __a, __b, __c, __d);			\
-		static struct tt_site __site = {				\
-			.layout = __tt_layout(n, at, __a, __b, __c, __d),	\
+		__auto_type _tt_a = __tt_promote(a);				\
+		__auto_type _tt_b = __tt_promote(b);				\
+		__auto_type _tt_c = __tt_promote(c);				\
+		__auto_type _tt_d = __tt_promote(d);				\
+		const struct tt_layout _tt_layout =				\
+			__tt_layout(n, at, _tt_a, _tt_b, _tt_c, _tt_d);		\
+		static struct tt_site _tt_site = {				\
+			.layout = __tt_layout(n, at, _tt_a, _tt_b, _tt_c, _tt_d),	\
 			.literal = __builtin_constant_p(fmt),			\
 			TT_SITE_SYMBOLS						\
 		};								\
 										\
-		tt_record_site(&__site, __layout, fmt, ticks,			\
-			       (__force u64)__a, (__force u64)__b,		\
-			       (__force u64)__c, (__force u64)__d);		\
+		tt_record_site(&_tt_site, _tt_layout, fmt, ticks,		\
+			       (__force u64)_tt_a, (__force u64)_tt_b,		\
+			       (__force u64)_tt_c, (__force u64)_tt_d);		\
 	}									\
 } while (0)
 

@@ -29,14 +29,15 @@ def saved(guest, name):
 @pytest.mark.kernels("x86_64-*", "ppc64le-*", "arm64-6.12")
 def test_an_oops_then_a_panic_among_writers(victim, disk):
     start(victim, crash_file="/mnt/oops")
-    client(victim, "task count 1000")
+    client(victim, "task count 1", cpu=1)
+    client(victim, "task count 20000")
     (reason, logged), = log_dumps(victim.oops(client_script("task oops 1", cpu=1)))
     assert (reason, logged.messages[-2:]) == ("oops", ["last words 1", "timetrace frozen"])
     wait_for_dumps(victim)
     assert "BUG: " in victim.sh("dmesg") or "Unable to handle" in victim.sh("dmesg")
     assert status(victim)["state"] == "frozen"
     assert status(victim)["crash_mem"].startswith("empty")
-    assert len(read(victim).events) == 1002
+    assert read(victim).lost() == {"overwritten": 20000 - 16384, "trimmed": 1}
 
     # The oops left tt_client's parameter locked, so the panic comes from the sysrq file.
     console = victim.crash(f"{STRESS}; echo mark last words 2 >/proc/timetrace_ctl; "
@@ -47,7 +48,8 @@ def test_an_oops_then_a_panic_among_writers(victim, disk):
     start(victim, crash_file="/mnt/panic")
     assert "recovered" in status(victim)["crash_mem"]
     victim.kill()
-    assert from_disk(disk, "oops").messages[-3:-1] == ["event 999", "last words 1"]
+    untrimmed = from_disk(disk, "oops").messages
+    assert (untrimmed[0], untrimmed[-3:-1]) == ("event 0", ["event 20000", "last words 1"])
     assert from_client(from_disk(disk, "panic")) == ["last words 2"]
 
 

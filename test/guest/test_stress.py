@@ -66,5 +66,5 @@ def test_on_truly_parallel_cpus(kernel):
 def test_with_interrupts_between_any_two_instructions(kernel):
     # Otherwise QEMU interrupts only at branches. A torn event shows that a writer was lapped.
     with boot(kernel, icount=True, cpus=1) as guest:
-        load(guest, period_us=20)
-        run_stress(guest, pause_us=5000, also=["torn"])
+        load(guest, period_us=5, lap_odds=1)
+        run_stress(guest, pause_us=2000, also=["torn"])

@@ -17,13 +17,16 @@
 #include "compat.h"
 #include "timetrace.h"
 
+#define BURST	200
+
 enum context { TASK, SOFTIRQ, TIMER, NMI, PROBE, CONTEXTS };
 
 static unsigned int period_us = 500;
 module_param(period_us, uint, 0444);
 
-static unsigned int burst = 200;
-module_param(burst, uint, 0444);
+/* One timer interrupt in this many records a whole lap. */
+static unsigned int lap_odds = 8;
+module_param(lap_odds, uint, 0444);
 
 /* Registering a probe patches text, which x86 guests with parallel CPUs do not survive. */
 static bool probes = true;
@@ -88,7 +91,7 @@ static void stop_nmis(void) { }
 static enum hrtimer_restart on_hard_timer(struct hrtimer *timer)
 {
 	struct writers *w = container_of(timer, struct writers, hard);
-	int count = w->count[TIMER] % 8 ? 1 : 97; /* now and then, a whole lap */
+	int count = get_random_u32() % lap_odds ? 1 : 70; /* more than the smallest ring */
 
 	while (count--)
 		offer(w - writers, TIMER);
@@ -122,16 +125,20 @@ static int write_from_task(void *data)
 {
 	struct writers *w = data;
 	int (*probed)(unsigned char) = hex_to_bin;
-	unsigned int i;
+	unsigned int i, rounds = 0;
 
 	OPTIMIZER_HIDE_VAR(probed);
 	while (!kthread_should_stop()) {
 		rearm(&w->hard, HRTIMER_MODE_REL_PINNED_HARD);
 		rearm(&w->soft, HRTIMER_MODE_REL_PINNED_SOFT);
-		for (i = 0; i < burst; i++)
+		for (i = 0; i < BURST; i++)
 			offer(w - writers, TASK);
 		probed('a');
-		cond_resched();
+		/* Patching a probe waits until every task has slept. */
+		if (++rounds % 64)
+			cond_resched();
+		else
+			usleep_range(10, 20);
 	}
 	return 0;
 }

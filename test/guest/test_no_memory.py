@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Each of the module's allocations fails in turn: no harm, no leak, and no event lost."""
+
+import re
+import subprocess
+from itertools import count
+
+import pytest
+
+from lab import boot
+from lab.build import BUILD
+from traces import CTL, client_script, ctl, read, status
+
+NTH = "/sys/module/tt_fail/parameters/nth"
+
+
+def allocators(kernel):
+    """The functions that the module imports and that return new memory or NULL."""
+    imports = subprocess.run(["nm", "-u", BUILD / kernel.name / "timetrace.ko"], check=True,
+                             capture_output=True, text=True).stdout
+    return re.findall(r"U (\w*(?:malloc(?!_caches)|pcpu_alloc|alloc_workqueue|proc_create|dup)\w*)", imports)
+
+
+def in_turn(guest, script, check):
+    """Run the script with its first allocation failing, then its second, until none is left."""
+    for n in count(1):
+        result = guest.run(f"echo {n} >{NTH}; {script}")
+        if int(guest.sh(f"cat {NTH}; echo 0 >{NTH}")):
+            assert result.status == 0 and n > 1, result
+            return
+        check(result)
+
+
+def fail_everything(guest):
+    def not_loaded(result):
+        assert result.status and "timetrace: not loaded: out of memory" in guest.sh("dmesg -c")
+        assert "timetrace" not in guest.sh("ls /proc")
+
+    def nothing_lost(result):
+        assert (status(guest)["state"], status(guest)["offered"]) == ("recording", "1")
+
+    def refused(result):
+        assert result.status and "Cannot allocate memory" in result.stderr, result
+        nothing_lost(result)
+
+    guest.insmod("tt_fail", allocators=",".join(allocators(guest.kernel)))
+    in_turn(guest, "load_module /lib/modules/timetrace.ko", not_loaded)
+    guest.insmod("tt_client")
+    ctl(guest, "mark precious")
+
+    in_turn(guest, "head -1 /proc/timetrace", refused)
+    in_turn(guest, f"echo dump /tmp/t >{CTL}", refused)
+    in_turn(guest, f"echo printk >{CTL}", nothing_lost)
+    in_turn(guest, client_script("task messages 100"), nothing_lost)
+    in_turn(guest, "echo 'r:slow vfs_fsync ret=$retval if $duration > 1s do dump=/tmp/t,stack' "
+                   ">/proc/timetrace_probes", refused)
+    in_turn(guest, "tt sites hex_to_bin", nothing_lost)
+    assert read(guest).messages == ["precious"]
+    guest.rmmod("tt_client", "timetrace")
+
+
+@pytest.mark.kernels("x86_64-6.12")
+def test_every_allocation_may_fail(guest):
+    fail_everything(guest)
+
+
+@pytest.mark.kernels("x86_64-debug")
+def test_every_allocation_may_fail_without_a_leak(kernel):
+    with boot(kernel, append="kmemleak=on") as guest:
+        fail_everything(guest)
+        # kmemleak reports nothing younger than five seconds, or changed since its last scan.
+        assert guest.sh("cd /sys/kernel/debug; echo scan >kmemleak; sleep 6; echo scan >kmemleak; "
+                        "cat kmemleak") == ""

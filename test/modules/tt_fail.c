@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Makes the Nth allocation that timetrace asks for return NULL, on x86_64.
+ * The kernel's fail-nth cannot: kvmalloc() gets round a single failure.
+ */
+#include <linux/kallsyms.h>
+#include <linux/kprobes.h>
+#include <linux/module.h>
+
+static char *allocators[16];
+static int count;
+module_param_array(allocators, charp, &count, 0444);
+
+/* Counts down with each allocation; the one that takes it to 0 fails. */
+static int nth;
+module_param(nth, int, 0644);
+
+static struct kprobe probes[ARRAY_SIZE(allocators)];
+
+static void *no_memory(void)
+{
+	return NULL;
+}
+
+static int on_allocation(struct kprobe *probe, struct pt_regs *regs)
+{
+	char caller[KSYM_SYMBOL_LEN];
+
+	if (nth <= 0)
+		return 0;
+	sprint_symbol(caller, *(unsigned long *)kernel_stack_pointer(regs));
+	if (!strstr(caller, "[timetrace]") || --nth)
+		return 0;
+	instruction_pointer_set(regs, (unsigned long)no_memory);
+	return 1;
+}
+
+static void fail_exit(void)
+{
+	while (count--)
+		unregister_kprobe(&probes[count]);
+}
+
+static int __init fail_init(void)
+{
+	int i, err;
+
+	if (!IS_ENABLED(CONFIG_X86_64))
+		return -ENODEV;
+	for (i = 0; i < count; i++) {
+		probes[i].symbol_name = allocators[i];
+		probes[i].pre_handler = on_allocation;
+		err = register_kprobe(&probes[i]);
+		if (err) {
+			count = i;
+			fail_exit();
+			return err;
+		}
+	}
+	return 0;
+}
+
+module_init(fail_init);
+module_exit(fail_exit);
+
+MODULE_DESCRIPTION("Fails timetrace's allocations in turn");
+MODULE_LICENSE("GPL");

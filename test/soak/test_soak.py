@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The long runs, which print their counts. "make soak" runs them."""
+
+import pytest
+
+from crashes import crash, from_client, new_disk, region, start
+from lab import boot
+from stress import COUNTS, Stress
+from traces import CTL, Trace
+
+EVENTS = 100_000_000
+PANICS = 20
+
+# Each freeze offers one event, and stands until a reader has the trace.
+FREEZER = f"""until [ -e /tmp/stop ]; do
+    echo freeze >{CTL}; echo >>/tmp/freezes
+    until [ -e /tmp/stop ] || grep -q 'tt_freeze: no' {CTL}; do sleep 0.1; done; sleep 0.5
+done"""
+
+
+@pytest.mark.kernels("ppc64le-6.12")
+def test_a_hundred_million_events(kernel):
+    with boot(kernel, parallel=True) as guest:
+        guest.insmod("timetrace", events_per_cpu=1024)
+        guest.insmod("tt_stress")
+        stress = Stress(guest, pause_us=300_000)
+        stress.start(FREEZER)
+        rounds = 0
+        while stress.offered < EVENTS:
+            guest.sh("for state in 0 1; do sleep 0.5; "
+                     "echo $state >/sys/devices/system/cpu/cpu1/online; done")
+            stress.unload_client()
+            guest.insmod("tt_stress")
+            rounds += 1
+        totals = stress.finish()
+        freezes = int(guest.sh("wc -l </tmp/freezes"))
+
+    print(f"\noffered={stress.offered + freezes}", *(f"{name}={totals[name]}" for name in COUNTS),
+          f"traces={len(stress.traces)} freezes={freezes} hotplugs={rounds} reloads={rounds}")
+    assert sum(totals[name] for name in COUNTS) == stress.offered + freezes
+
+
+@pytest.mark.kernels("x86_64-6.12", "ppc64le-6.12")
+def test_panics_in_a_row(kernel, tmp_path):
+    recovered = 0
+    with boot(kernel, append=region(kernel)[0], disk=new_disk(tmp_path)) as guest:
+        start(guest)
+        for n in range(PANICS):
+            context = ("irq", "probe", "lock", "softirq")[n % 4]
+            crash(guest, f"{context} panic {n}", "insmod /lib/modules/tt_stress.ko; sleep 0.3")
+            start(guest, crash_file="/mnt/trace")
+            text = guest.run("cat /mnt/trace && rm /mnt/trace").stdout
+            recovered += bool(text) and from_client(Trace(text)) == [f"last words {n}"]
+    print(f"\n{kernel.name}: {recovered} of {PANICS} panics recovered with their last event")
+    assert recovered == PANICS
