@@ -26,7 +26,7 @@ void module_require(void)
 	if (errno != ENOENT)
 		die("cannot open %s: %m", CTL_FILE);
 	if (access("/proc/self", F_OK))
-		die("/proc is not mounted; run \"mount -t proc proc /proc\"");
+		die("/proc is not mounted; run \"mount -t proc none /proc\"");
 	die("the timetrace module is not loaded; as root, run \"modprobe timetrace\", or \"insmod timetrace.ko\" where it was built");
 }
 

@@ -39,12 +39,12 @@ static struct round time_built_in(const char *subject)
 	return parse_reply(measure("time %s %u", subject, first_effort.passes));
 }
 
-static void add_round(struct result *r, enum row row, struct round round)
+static void add_round(struct result *r, enum row_id row, struct round round)
 {
 	r->series[row].rounds[r->series[row].count++] = round;
 }
 
-static void time_site(struct result *r, enum row row, enum mechanism expected)
+static void time_site(struct result *r, enum row_id row, enum mechanism expected)
 {
 	uint64_t address = r->function.start + r->site->offset;
 	struct round round;
@@ -125,7 +125,7 @@ static const char *time_recording(struct result *r, const struct round *counting
 }
 
 /* Returns why not, or NULL. A tracer on their function must not cost the user the ratio. */
-static const char *time_on_ftrace_site(struct result *r, enum row row, const char *subject)
+static const char *time_on_ftrace_site(struct result *r, enum row_id row, const char *subject)
 {
 	char *reply = try_measure("time %s %u", subject, r->effort.passes);
 	struct round round;
@@ -140,7 +140,7 @@ static const char *time_on_ftrace_site(struct result *r, enum row row, const cha
 }
 
 /* What only the built-in site has. It comes straight after the round of @best. */
-static void time_extras(struct result *r, enum row best)
+static void time_extras(struct result *r, enum row_id best)
 {
 	const struct series *counting = &r->series[best];
 	const char **missing = r->missing;
@@ -156,12 +156,12 @@ static void time_extras(struct result *r, enum row best)
 
 static void run_rounds(struct result *r, struct effort effort)
 {
-	static const enum row rows[] = {
+	static const enum row_id rows[] = {
 		[TRAP] = ROW_TRAP, [BRANCH] = ROW_BRANCH, [FTRACE] = ROW_FTRACE,
 	};
 	enum mechanism best = r->site->mechanism;
 	bool progress = isatty(STDERR_FILENO);
-	enum row row;
+	enum row_id row;
 	int i;
 
 	r->effort = effort;
@@ -245,7 +245,7 @@ int tt_overhead(const struct options *options)
 		output_open(options->output);
 	r->built_in = !options->symbol;
 	r->hz = status_number("hz");
-	r->function = survey(options->symbol ?: BUILT_IN_SITE, options->offset);
+	r->function = survey_site(options->symbol ?: BUILT_IN_SITE, options->offset);
 	r->site = find_site(&r->function);
 	atexit(explain_at_exit);
 

@@ -176,7 +176,7 @@ static uint64_t count_events(const char *text, size_t len, char *first)
  * The read that returns 0 empties the rings. So it must not be made until the
  * file is safe, and the header's count tells when it would be the next.
  */
-static struct counts save(const char *path)
+static struct counts save_trace(const char *path)
 {
 	static char buffer[1 << 16];
 	int fd = TEMP_FAILURE_RETRY(open(TRACE_FILE, O_RDONLY | O_CLOEXEC));
@@ -277,7 +277,7 @@ int tt_record(const struct options *options)
 	undo_now();
 	if (to_stdout)
 		path = "standard output";
-	counts = save(path);
+	counts = save_trace(path);
 	report(&counts, path);
 
 	if (child && !stop_signal)

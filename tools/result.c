@@ -21,7 +21,7 @@ static const struct {
 	[ROW_HANDLER] = { "handler", "handler alone" },
 };
 
-static const struct series *measured(const struct result *r, enum row row)
+static const struct series *measured(const struct result *r, enum row_id row)
 {
 	return r->series[row].count ? &r->series[row] : NULL;
 }
@@ -40,7 +40,7 @@ bool result_inconclusive(const struct result *r)
 }
 
 /* A row's cost less that of the handler that only counts. */
-static double mechanism_cost(const struct result *r, enum row row)
+static double mechanism_cost(const struct result *r, enum row_id row)
 {
 	return r->series[row].net.value - r->series[ROW_HANDLER].net.value;
 }
@@ -60,7 +60,7 @@ static const struct insn *alternative(const struct result *r)
 /* A histogram of the net passes: the trap's and the branch's, or else the site's one kind. */
 struct histogram {
 	struct bins bins;
-	enum row first, last;
+	enum row_id first, last;
 	size_t counts[ROWS][MAX_BINS];
 };
 
@@ -68,7 +68,7 @@ static struct histogram histogram(const struct result *r)
 {
 	struct histogram h = { .first = measured(r, ROW_TRAP) ? ROW_TRAP : ROW_FTRACE };
 	double low = 0, high = 0;
-	enum row row;
+	enum row_id row;
 	size_t i;
 
 	h.last = measured(r, ROW_BRANCH) ? ROW_BRANCH : h.first;
@@ -91,7 +91,7 @@ static struct histogram histogram(const struct result *r)
 static void print_histogram(const struct result *r)
 {
 	struct histogram h = histogram(r);
-	enum row row;
+	enum row_id row;
 	size_t bin;
 
 	printf("\n%18s", "net ns");
@@ -127,7 +127,7 @@ static void print_place(const struct function *f, uint64_t address)
 
 static void print_table(const struct result *r)
 {
-	enum row row;
+	enum row_id row;
 
 	printf("Site %s+0x%" PRIx64, r->function.name, r->site->offset);
 	if (r->built_in) {
@@ -154,7 +154,7 @@ static void print_table(const struct result *r)
 
 static void print_parts(const struct result *r)
 {
-	enum row row;
+	enum row_id row;
 
 	printf("\nMechanism without its handler:");
 	for (row = ROW_TRAP; row <= ROW_RETURN; row++) {
@@ -223,7 +223,7 @@ static void json_series(const struct result *r)
 {
 	struct histogram h = histogram(r);
 	const char *comma = "";
-	enum row row;
+	enum row_id row;
 	size_t bin;
 
 	printf("  \"series\": {");
@@ -297,13 +297,15 @@ static size_t print_rounds(const struct result *r, FILE *out)
 
 char *result_trace(const struct result *r, uint64_t cpus)
 {
-	char *events, *trace, *c;
+	char *events, *header, *trace, *c;
 	struct utsname uts;
 	size_t size, count;
 	FILE *out = open_memstream(&events, &size);
 
 	if (!out)
 		die("out of memory");
+	fprintf(out, "# overhead: site=%s+0x%" PRIx64 " method=%s\n", r->function.name,
+		r->site->offset, r->built_in ? "direct" : "bracketed");
 	count = print_rounds(r, out);
 	if (fclose(out))
 		die("out of memory");
@@ -311,14 +313,12 @@ char *result_trace(const struct result *r, uint64_t cpus)
 	uname(&uts);
 	for (c = uts.nodename; *c; c++)
 		*c = isgraph((unsigned char)*c) ? *c : '_';
-	trace = format("cpu_khz: %" PRIu64 "\n"
-		       "# timetrace: version=1 host=%s arch=%s kernel=%s cpus=%" PRIu64 " hz=%" PRIu64 "\n"
-		       "%s%s"
-		       "# events: shown=%zu overwritten=0 trimmed=0 dropped=0 torn=0 missed=0\n"
-		       "# overhead: site=%s+0x%" PRIx64 " method=%s\n%s",
-		       (r->hz + 500) / 1000, uts.nodename, uts.machine, uts.release, cpus, r->hz,
-		       r->clocks[0], r->clocks[1], count, r->function.name, r->site->offset,
-		       r->built_in ? "direct" : "bracketed", events);
+	header = format("version=1 host=%s arch=%s kernel=%s cpus=%" PRIu64 " hz=%" PRIu64,
+			uts.nodename, uts.machine, uts.release, cpus, r->hz);
+	trace = format("cpu_khz: %" PRIu64 "\n# timetrace: %s\n%s%s# events: shown=%zu %s\n%s",
+		       (r->hz + 500) / 1000, header, r->clocks[0], r->clocks[1], count,
+		       "overwritten=0 trimmed=0 dropped=0 torn=0 missed=0", events);
+	free(header);
 	free(events);
 	return trace;
 }

@@ -6,7 +6,7 @@
 #include "brackets.h"
 #include "series.h"
 
-enum row { ROW_TRAP, ROW_BRANCH, ROW_FTRACE, ROW_RETURN, ROW_RECORDING, ROW_HANDLER, ROWS };
+enum row_id { ROW_TRAP, ROW_BRANCH, ROW_FTRACE, ROW_RETURN, ROW_RECORDING, ROW_HANDLER, ROWS };
 
 /**
  * struct result - a whole measurement

@@ -17,7 +17,7 @@
 #define THIS_ARCH	X86_64
 #endif
 
-struct function survey(const char *symbol, uint64_t offset)
+struct function survey_site(const char *symbol, uint64_t offset)
 {
 	/* As perf probe writes it, the offset is what finds the function. */
 	bool from_text = !strcmp(symbol, "_text") || !strcmp(symbol, "_stext");
@@ -48,7 +48,7 @@ int tt_sites(const struct options *options)
 	struct function f;
 
 	measure_begin();
-	f = survey(options->symbol, options->offset);
+	f = survey_site(options->symbol, options->offset);
 	undo_now();
 
 	printf("%-9s %-10s %s\n", "offset", "mechanism", "why");

@@ -31,6 +31,6 @@ int tt_sites(const struct options *options);
 int tt_status(const struct options *options);
 
 /* Survey the function that holds a site. Turns optimisation on, so measure_begin() first. */
-struct function survey(const char *symbol, uint64_t offset);
+struct function survey_site(const char *symbol, uint64_t offset);
 
 #endif

@@ -46,7 +46,7 @@ def test_rows_that_would_disturb_others_are_left_out(loaded):
 
 @pytest.mark.kernels(*OPTIMISING)
 @pytest.mark.parametrize("signal, number, setting, site", [
-    ("INT", 2, 1, ""), ("INT", 2, 0, "hex_to_bin"), ("KILL", 9, 0, "hex_to_bin")])
+    ("INT", 2, 0, ""), ("INT", 2, 1, "hex_to_bin"), ("KILL", 9, 0, "hex_to_bin")])
 def test_a_signal_leaves_nothing_behind(loaded, signal, number, setting, site):
     loaded.sh(f"echo {setting} >{SYSCTL}")
     before = leftovers(loaded)
@@ -66,6 +66,17 @@ def test_a_signal_leaves_nothing_behind(loaded, signal, number, setting, site):
     assert leftovers(loaded) == before
     assert loaded.run("kill -0 $(cat /tmp/workload)").status
     assert status(loaded)["offered"] == "0"
+
+
+@pytest.mark.kernels("x86_64-debug", "ppc64le-6.1")
+def test_a_site_in_a_module_on_two_cpus(loaded):
+    loaded.insmod("probe_target")
+    before = leftovers(loaded)
+    result = overhead(loaded, "probe_target:pt_work -- "
+                              "sh -c 'echo noise; echo count 1 300 >/proc/probe_target'")
+    assert (result["verdict"], result["trap_ns"], result["speedup"]) == ("no branch", None, None)
+    assert "ftrace site" in result["why_no_branch"] and result["series"]["ftrace"]["passes"] >= 90
+    assert leftovers(loaded) == before
 
 
 @pytest.mark.kernels("x86_64-6.12")
