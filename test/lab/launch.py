@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from . import host, initramfs, qemu, userland
+from . import initramfs, qemu, userland
 from .channel import Channel
 from .console import Console
 from .errors import KernelError
@@ -35,7 +35,7 @@ def _root(kernel: Kernel, options: Options) -> bytes:
 
 def prepare(kernel: Kernel, **keywords: Any) -> bytes:
     """Install, fetch and build what boot() needs with these keywords. Return the initramfs."""
-    host.need(kernel.machine.qemu_package)
+    kernel.machine.need_compiler(kernel.machine.qemu_package, "cpio", "kmod", "libelf1")
     return _root(kernel, Options(**keywords))
 
 

@@ -29,9 +29,10 @@ class Machine:
     def tool_package(self, tool: str) -> str:
         return f"{tool}-{self.triple.replace('_', '-')}"
 
-    def need_compiler(self) -> None:
+    def need_compiler(self, *others: str) -> None:
+        """Install the toolchain, and the other packages with it: each run of apt takes seconds."""
         cross = [] if self.native else [self.tool_package("gcc"), f"libc6-dev-{self.debian}-cross"]
-        host.need("make", "gcc", "libc6-dev", *cross)
+        host.need("make", "gcc", "libc6-dev", *cross, *others)
 
 
 MACHINES = {
