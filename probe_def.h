@@ -115,6 +115,7 @@ enum tt_verb {
  * @is_return: a return probe
  * @actions: TT_DO_* bits
  * @nargs: entries in @args
+ * @nstrings: how many of them are strings
  * @nterms: entries in @terms; with none, every hit is recorded
  * @maxactive: calls that a return probe can follow at once, or 0 for the default
  * @offset: from @symbol; the address if @symbol is empty
@@ -134,6 +135,7 @@ struct tt_def {
 	bool is_return;
 	u8 actions;
 	u8 nargs;
+	u8 nstrings;
 	u8 nterms;
 	u16 maxactive;
 	u64 offset;

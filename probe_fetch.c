@@ -5,10 +5,18 @@
 
 #include "probe_event.h"
 #include "probe_fetch.h"
-#include "probe_regs.h"
 
 /* Strings are read in aligned pieces, so that none reaches into the next page. */
 #define STRING_PIECE	64
+
+#ifdef CONFIG_PPC64
+/* 6.1 has no regs_get_kernel_argument(); regs_return_value() negates r3 if CR0 says so. */
+#define parameter(regs, n)	((regs)->gpr[3 + (n)])
+#define return_value(regs)	((regs)->gpr[3])
+#else
+#define parameter(regs, n)	regs_get_kernel_argument(regs, n)
+#define return_value(regs)	regs_return_value(regs)
+#endif
 
 unsigned int tt_count_parameters(const struct tt_def *def)
 {
@@ -23,7 +31,7 @@ void tt_fetch_parameters(const struct tt_def *def, struct pt_regs *regs, u64 *pa
 {
 	for (unsigned int i = 0; i < def->nargs; i++)
 		if (def->args[i].source == TT_FROM_ARGUMENT)
-			*parameters++ = tt_parameter(regs, def->args[i].operand);
+			*parameters++ = parameter(regs, def->args[i].operand);
 }
 
 /* As in kprobe_events, a user's address is read as one even without the u. */
@@ -34,78 +42,68 @@ static bool read_memory(void *to, unsigned long addr, size_t size, bool user)
 	return !copy_from_kernel_nofault(to, (const void *)addr, size);
 }
 
-static bool read_stack_slot(u64 *value, unsigned long sp, unsigned long slot)
-{
-	unsigned long addr = sp + slot * sizeof(*value);
-
-	/* Stacks are aligned to their size; what lies beyond is someone else's. */
-	return (addr ^ sp) < THREAD_SIZE && read_memory(value, addr, sizeof(*value), false);
-}
-
-static bool read_source(struct tt_fetch *fetch, const struct tt_arg *arg, u64 *value)
-{
-	struct pt_regs *regs = fetch->regs;
-
-	switch (arg->source) {
-	case TT_FROM_REGISTER:
-		*value = regs_get_register(regs, arg->operand);
-		break;
-	case TT_FROM_ARGUMENT:
-		*value = fetch->parameters ? *fetch->parameters++ : tt_parameter(regs, arg->operand);
-		break;
-	case TT_FROM_STACK_SLOT:
-		return read_stack_slot(value, kernel_stack_pointer(regs), arg->operand);
-	case TT_FROM_ADDRESS:
-		*value = arg->operand;
-		break;
-	case TT_FROM_STACK_POINTER:
-		*value = kernel_stack_pointer(regs);
-		break;
-	case TT_FROM_RETURN_VALUE:
-		*value = tt_return_value(regs);
-		break;
-	case TT_FROM_COMM:
-		*value = (unsigned long)current->comm;
-		break;
-	}
-	return true;
-}
-
 static bool is_user(const struct tt_arg *arg, unsigned int deref)
 {
 	return arg->user & BIT(deref);
 }
 
-/* An integer, extended to 64 bits; for a string, its address. */
-static bool read_value(struct tt_fetch *fetch, const struct tt_arg *arg, u64 *value)
+/* For a stack slot, its address. The commonest sources come first. */
+static u64 source_value(struct tt_fetch *fetch, const struct tt_arg *arg)
 {
-	unsigned int unused = BITS_PER_BYTE * (sizeof(*value) - arg->size);
+	struct pt_regs *regs = fetch->regs;
 
-	if (!read_source(fetch, arg, value))
+	if (arg->source == TT_FROM_REGISTER)
+		return regs_get_register(regs, arg->operand);
+	if (arg->source == TT_FROM_ARGUMENT)
+		return fetch->parameters ? *fetch->parameters++ : parameter(regs, arg->operand);
+	if (arg->source == TT_FROM_RETURN_VALUE)
+		return return_value(regs);
+	if (arg->source == TT_FROM_ADDRESS || arg->source == TT_FROM_COMM)
+		return arg->operand;
+	return kernel_stack_pointer(regs) + arg->operand * sizeof(long);
+}
+
+/* Follow *@value through memory. For a string, the last read is left out. */
+static noinline bool follow(const struct tt_arg *arg, struct pt_regs *regs, u64 *value)
+{
+	/* Stacks are aligned to their size; what lies beyond is someone else's. */
+	if (arg->source == TT_FROM_STACK_SLOT &&
+	    ((*value ^ kernel_stack_pointer(regs)) >= THREAD_SIZE ||
+	     !read_memory(value, *value, sizeof(*value), false)))
 		return false;
 
 	for (unsigned int i = 0; i < arg->nderefs; i++) {
 		bool last = i + 1 == arg->nderefs;
+		size_t size = last ? arg->size : sizeof(*value);
 
 		*value += arg->offset[i];
 		if (last && arg->field.style == TT_AS_STRING)
-			return true;
-		if (!read_memory(value, *value, last ? arg->size : sizeof(*value), is_user(arg, i)))
+			break;
+		if (!read_memory(value, *value, size, is_user(arg, i)))
 			return false;
+		if (IS_ENABLED(CONFIG_CPU_BIG_ENDIAN))
+			*value >>= BITS_PER_BYTE * (sizeof(*value) - size);
 	}
-
-	if (IS_ENABLED(CONFIG_CPU_BIG_ENDIAN) && arg->nderefs)
-		*value >>= unused;
-	*value <<= unused;
-	*value = arg->field.style == TT_AS_SIGNED ? (s64)*value >> unused : *value >> unused;
 	return true;
 }
 
+/* Each integer is extended to 64 bits; each string is only an address so far. */
 void tt_fetch_integers(struct tt_fetch *fetch)
 {
-	for (unsigned int i = 0; i < fetch->def->nargs; i++)
-		if (!read_value(fetch, &fetch->def->args[i], &fetch->values[i]))
-			fetch->faults |= BIT_ULL(i);
+	const struct tt_arg *arg = fetch->def->args, *end = arg + fetch->def->nargs;
+
+	for (u64 *value = fetch->values; arg < end; arg++, value++) {
+		unsigned int unused = BITS_PER_BYTE * (sizeof(*value) - arg->size);
+
+		*value = source_value(fetch, arg);
+		if ((arg->nderefs || arg->source == TT_FROM_STACK_SLOT) &&
+		    !follow(arg, fetch->regs, value))
+			fetch->faults |= BIT_ULL(value - fetch->values);
+		else if (arg->field.style == TT_AS_SIGNED)
+			*value = (s64)(*value << unused) >> unused;
+		else
+			*value = *value << unused >> unused;
+	}
 }
 
 /* What could not be read is neither less than, equal to nor greater than anything. */
@@ -149,7 +147,7 @@ bool tt_fetch_passes(const struct tt_fetch *fetch)
 			holds = true;
 		}
 	}
-	return !def->nterms;
+	return false;
 }
 
 /* Returns the length, which is at most TT_HIT_STRING_LEN + 1, or -EFAULT. */
@@ -172,6 +170,13 @@ static long read_string(char *to, unsigned long addr, bool user)
 	return len;
 }
 
+/* The task can be renamed meanwhile, so the length is that of the copy. */
+static long read_comm(char *to)
+{
+	memcpy(to, current->comm, TASK_COMM_LEN);
+	return strnlen(to, TASK_COMM_LEN);
+}
+
 u64 *tt_fetch_strings(struct tt_fetch *fetch)
 {
 	const struct tt_def *def = fetch->def;
@@ -183,8 +188,11 @@ u64 *tt_fetch_strings(struct tt_fetch *fetch)
 
 		if (arg->field.style != TT_AS_STRING || fetch->faults & BIT_ULL(i))
 			continue;
-		len = read_string((char *)end, fetch->values[i],
-				  arg->nderefs && is_user(arg, arg->nderefs - 1));
+		if (arg->source == TT_FROM_COMM)
+			len = read_comm((char *)end);
+		else
+			len = read_string((char *)end, fetch->values[i],
+					  is_user(arg, arg->nderefs - 1));
 		if (len < 0) {
 			fetch->faults |= BIT_ULL(i);
 			continue;

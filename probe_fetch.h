@@ -30,8 +30,9 @@ unsigned int tt_count_parameters(const struct tt_def *def);
 void tt_fetch_parameters(const struct tt_def *def, struct pt_regs *regs, u64 *parameters);
 
 /*
- * The steps of a hit, in order. Strings come last, so that a hit that fails
- * its condition does not pay for them; that step returns the end of the words.
+ * The steps of a hit, in order; the second is only for a probe with a
+ * condition. Strings come last, so that a hit that fails its condition does
+ * not pay for them; that step returns the end of the words.
  */
 void tt_fetch_integers(struct tt_fetch *fetch);
 bool tt_fetch_passes(const struct tt_fetch *fetch);

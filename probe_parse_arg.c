@@ -267,15 +267,6 @@ static int parse_type(struct tt_scan *s, struct tt_arg *arg)
 	return 0;
 }
 
-static unsigned int count_strings(const struct tt_def *def)
-{
-	unsigned int count = 0;
-
-	for (unsigned int i = 0; i < def->nargs; i++)
-		count += def->args[i].field.style == TT_AS_STRING;
-	return count;
-}
-
 int tt_parse_arg(struct tt_parser *p)
 {
 	struct tt_scan *s = &p->scan;
@@ -300,7 +291,8 @@ int tt_parse_arg(struct tt_parser *p)
 	}
 
 	def->nargs++;
-	if (count_strings(def) > TT_PROBE_MAX_STRINGS)
+	def->nstrings += arg->field.style == TT_AS_STRING;
+	if (def->nstrings > TT_PROBE_MAX_STRINGS)
 		return tt_scan_refuse(s, start, -E2BIG, "a probe has at most %d strings",
 				      TT_PROBE_MAX_STRINGS);
 	return tt_scan_gap(s);

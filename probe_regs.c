@@ -44,31 +44,3 @@ int tt_register_offset(const char *name)
 	}
 	return -1;
 }
-
-#ifdef CONFIG_PPC64
-
-/* 6.1 has no regs_get_kernel_argument() here. */
-u64 tt_parameter(struct pt_regs *regs, unsigned int n)
-{
-	return regs->gpr[3 + n];
-}
-
-/* regs_return_value() is for system calls: it negates r3 if CR0 says "failed". */
-u64 tt_return_value(struct pt_regs *regs)
-{
-	return regs->gpr[3];
-}
-
-#else
-
-u64 tt_parameter(struct pt_regs *regs, unsigned int n)
-{
-	return regs_get_kernel_argument(regs, n);
-}
-
-u64 tt_return_value(struct pt_regs *regs)
-{
-	return regs_return_value(regs);
-}
-
-#endif

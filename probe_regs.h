@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Registers and calling conventions, for which the kernel exports nothing. */
+/* The names of registers, whose table the kernel does not export. */
 #ifndef _TT_PROBE_REGS_H
 #define _TT_PROBE_REGS_H
-
-#include <linux/types.h>
 
 #if defined(CONFIG_X86_64)
 #define TT_MAX_PARAMETERS	16
@@ -16,13 +14,7 @@
 #define TT_REGISTER_EXAMPLES	"%x0, %lr and %sp"
 #endif
 
-struct pt_regs;
-
 /* The offset in struct pt_regs of the register that kprobe_events calls @name, or -1. */
 int tt_register_offset(const char *name);
-
-/* Parameter @n, counted from 0, at the entry of a function. */
-u64 tt_parameter(struct pt_regs *regs, unsigned int n);
-u64 tt_return_value(struct pt_regs *regs);
 
 #endif /* _TT_PROBE_REGS_H */

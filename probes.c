@@ -86,6 +86,28 @@ static void retire(struct tt_probe *probe)
 	nremoved++;
 }
 
+static bool is_leaving(struct tt_probe *probe)
+{
+	return probe->registered && (!probe->live || is_orphan(probe));
+}
+
+/*
+ * Left to itself, the kernel takes a branch out some time after the probe has
+ * gone, and until then ppc64 lacks its detour slot for the next probe. Disable
+ * them all before waiting for any, so that they are taken out together.
+ */
+static void take_out_branches(void)
+{
+	struct tt_probe *probe;
+
+	list_for_each_entry(probe, &probes, list)
+		if (is_leaving(probe) && tt_site_mechanism(&probe->rp.kp) == TT_MECH_BRANCH)
+			disable_kprobe(&probe->rp.kp);
+	list_for_each_entry(probe, &probes, list)
+		if (is_leaving(probe) && kprobe_disabled(&probe->rp.kp) && !is_orphan(probe))
+			tt_site_disarm(&probe->rp.kp);
+}
+
 /* Returns false if nothing was left to unregister. */
 static bool unregister_batch(void)
 {
@@ -96,7 +118,7 @@ static bool unregister_batch(void)
 	struct tt_probe *probe;
 
 	list_for_each_entry(probe, &probes, list) {
-		if (!probe->registered || (probe->live && !is_orphan(probe)))
+		if (!is_leaving(probe))
 			continue;
 		probe->registered = false;
 		if (probe->def->is_return)
@@ -119,6 +141,7 @@ static void sweep(void)
 {
 	struct tt_probe *probe, *next;
 
+	take_out_branches();
 	while (unregister_batch())
 		;
 	list_for_each_entry_safe(probe, next, &probes, list) {

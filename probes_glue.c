@@ -35,7 +35,7 @@ struct draft {
 };
 
 static_assert(4 + TT_PROBE_MAX_ARGS + TT_PROBE_MAX_STRINGS * TT_HIT_STRING_LEN / sizeof(u64) +
-	      TT_STACK_ROOM + 1 <= TT_MAX_WORDS);
+	      TT_STACK_ROOM + 1 + TT_SLOT_WORDS <= TT_MAX_WORDS);
 
 static struct draft __percpu *drafts;
 
@@ -80,11 +80,28 @@ static __always_inline u64 duration(const struct tt_probe *probe, u64 from, u64 
 	return to > from ? mul_u64_u64_shr(to - from, probe->ns_per_tick, 32) : 0;
 }
 
+/* tt_write(), but by whole slots, for which a draft has room, which is much quicker. */
+static __always_inline void put_words(const u64 *word, unsigned int nwords)
+{
+	u32 id = TT_ID(TT_TYPE_PROBE, nwords);
+	struct tt_ring *ring = raw_cpu_ptr(&tt_ring);
+	unsigned long pos = tt_claim(ring, tt_id_slots(id));
+
+	for (const u64 *end = word + nwords; word < end; word += TT_SLOT_WORDS, id = 0) {
+		struct tt_slot *slot = tt_ring_slot(ring, pos);
+
+		memcpy(slot->word, word, sizeof(slot->word));
+		tt_commit(slot, pos, id);
+		pos += sizeof(*slot);
+	}
+}
+
 /* @call is NULL unless this is a return. Returns whether the hit was recorded. */
 static __always_inline bool record(struct tt_probe *probe, struct pt_regs *regs,
 				   const struct tt_call *call, u64 *word, u64 ticks)
 {
-	struct tt_fetch fetch = { .def = probe->def, .regs = regs, .values = &word[2] };
+	const struct tt_def *def = probe->def;
+	struct tt_fetch fetch = { .def = def, .regs = regs, .values = &word[2] };
 	u64 *end;
 
 	word[0] = ticks;
@@ -97,18 +114,18 @@ static __always_inline bool record(struct tt_probe *probe, struct pt_regs *regs,
 	}
 
 	tt_fetch_integers(&fetch);
-	if (!tt_fetch_passes(&fetch) || !tt_admit())
+	if ((def->nterms && !tt_fetch_passes(&fetch)) || !tt_admit())
 		return false;
 
-	end = tt_fetch_strings(&fetch);
-	if (probe->def->actions & TT_DO_STACK)
+	end = def->nstrings ? tt_fetch_strings(&fetch) : fetch.values + def->nargs;
+	if (def->actions & TT_DO_STACK)
 		end += call ? tt_stack_at_return(&probe->site, regs, call->outer_hooks, end) :
 			      tt_stack_at_hit(&probe->site, regs, end);
 	if (fetch.faults) {
 		word[1] |= TT_HIT_FAULTS;
 		*end++ = fetch.faults;
 	}
-	tt_write(TT_ID(TT_TYPE_PROBE, 0), word, end - word, NULL, 0);
+	put_words(word, end - word);
 	return true;
 }
 

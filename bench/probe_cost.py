@@ -110,7 +110,8 @@ def main() -> None:
         with boot(KERNELS[name], cpus=1, icount=True) as guest:
             guest.insmod("timetrace")
             hit_costs(guest)
-            write_costs(guest)
+            if name.startswith("x86_64"):
+                write_costs(guest)
         print()
 
 
