@@ -183,5 +183,5 @@ def test_a_stack_in_the_middle_of_a_function(probing):
     chains = [functions(hit) for hit in probing.hits("chain")]
     assert len(chains) >= 5 and all(chain[0] == "pt_middle" for chain in chains)
     wrong = [chain for chain in chains if chain[:4] != CHAIN[1:]]
-    assert len(wrong) <= 4, wrong
+    assert len(wrong) <= len(chains) / 3, wrong
     assert all("pt_write" in chain for chain in wrong)

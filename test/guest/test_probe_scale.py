@@ -19,6 +19,7 @@ def test_every_offset_of_kernel_clone_under_forks(probing):
     probing.offer(f"p:at{n} kernel_clone+{n}" for n in offsets)
     sites = [int(text.rpartition("+")[2]) for text in probing.definitions()]
     assert len(sites) > len(offsets) / (6 if probing.arch == "x86_64" else 1.2)
+    # The lab starts each command with vfork(), on whose path ppc64 has a larx/stcx. loop.
     probing.sh(f"(:); echo '-:*' >{PROBES}; [ ! -e {SYSCTL} ] || echo 1 >{SYSCTL}")
     probing.control("clear")
 
