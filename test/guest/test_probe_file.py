@@ -4,7 +4,7 @@
 import pytest
 
 from lab import boot
-from probing import PROBES, SYSCTL, Probing, fields
+from probing import PROBES, Probing, SYSCTL, anywhere, fields
 
 pytestmark = pytest.mark.kernels("*", "x86_64-rt")
 
@@ -14,6 +14,7 @@ def probing(guest):
     return Probing(guest)
 
 
+@anywhere
 def test_the_list_can_be_written_back(probing):
     lines = ["p:g/a pt_work i=$arg1:s32 if i > 1 do stack", "p:g/a pt_inner", "r5:b pt_work",
              f"p {probing.address('pt_outer'):#x}"]
@@ -30,12 +31,14 @@ def test_the_list_can_be_written_back(probing):
     assert probing.definitions() == lines
 
 
+@anywhere
 def test_lines_may_span_writes(probing):
     text = "\ufeffp:a pt_work $comm\r\n\r\nr:b pt_work\r\np:c pt_inner"
     probing.sh(f"dd bs=1 of={PROBES}", stdin=text)
     assert probing.definitions() == ["p:a pt_work $comm", "r:b pt_work", "p:c pt_inner"]
 
 
+@anywhere
 def test_removal(probing):
     names = ["g/a", "h/a", "g/b", "g/c", "h/d", "h/d", "e", "f"]
     probing.write(*(f"p:{name} pt_work $stack{n}" for n, name in enumerate(names)))
@@ -69,6 +72,7 @@ def test_a_refused_line_changes_nothing(probing):
     assert probing.status()["state"] == "recording"
 
 
+@anywhere
 def test_the_file_is_roots_alone(probing):
     for command in (f"cat {PROBES}", f"echo p pt_work >{PROBES}"):
         assert "Permission denied" in probing.guest.run(f"su user -c '{command}'").stderr
@@ -89,6 +93,7 @@ def test_the_mechanism_is_final_when_the_write_returns(probing):
     assert mechanisms() == ["trap", "ftrace"]
 
 
+@anywhere
 def test_hits_outlive_their_probes(probing):
     probing.write("p:a pt_work one=$arg1:u8")
     probing.call("count 1 1")
