@@ -10,6 +10,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from fractions import Fraction
 from itertools import chain
 from operator import itemgetter
@@ -136,7 +137,8 @@ def _attach(trace: Trace, host: Host, wishes: Wishes) -> None:
     def on(clock: str) -> Source | None:
         if clock == host.leader.clock:
             return Source(trace, [offset])
-        conversion = host.ticks_from(clock)
+        # On a host known only from another tool, "ticks" are that tool's ns and not the counter.
+        conversion = None if clock == "ticks" else host.ticks_from(clock)
         return Source(trace, [conversion, offset]) if conversion else None
 
     def gap(source: Source) -> int:
@@ -173,7 +175,7 @@ def _group(traces: list[Trace], wishes: Wishes) -> list[Host]:
         candidates = ([host for host in hosts if trace.host and trace.host == host.leader.host]
                       or [host for host in hosts if not (trace.host and host.leader.host)
                           or trace.path in wishes.clocks])
-        if wishes.sync and len(hosts) == 1 and hosts[0].leader.tool:
+        if wishes.sync and all(host.leader.tool for host in hosts):
             candidates = []
         if candidates:
             before = [host for host in candidates if position[host.leader] < position[trace]]
@@ -239,7 +241,6 @@ def _synchronise(hosts: list[Host], patterns: list[sync.Patterns]) -> None:
     messages = sync.find_messages(
         [chain.from_iterable(source.batches() for source in host.sources) for host in hosts],
         patterns)
-    tick_ns = NS / hosts[0].hz
     done = {0: sync.Fit(Conversion([0], [0]), 0, 0)}
     while waiting := [index for index in range(len(hosts)) if index not in done]:
         _, _, peer, index = max(
@@ -260,9 +261,10 @@ def _synchronise(hosts: list[Host], patterns: list[sync.Patterns]) -> None:
         fit.error += done[peer].error
         done[index] = fit
         host.move(fit.correction)
-        note(f"--sync: {host.name}: offset {duration((fit.correction(first) - first) * tick_ns)}, "
+        offset = divide((fit.correction(first) - first) * NS, hosts[0].hz)
+        note(f"--sync: {host.name}: offset {Decimal(offset).scaleb(-3):+f} us, "
              f"drift {float(fit.correction.slope - 1) * 1e6:+.2f} +/- {fit.drift_error * 1e6:.2f} "
-             f"ppm, error at most {duration(fit.error * tick_ns)}, from {found}")
+             f"ppm, error at most {duration(fit.error * NS / hosts[0].hz)}, from {found}")
 
 
 def align(traces: list[Trace], wishes: Wishes) -> list[Host]:

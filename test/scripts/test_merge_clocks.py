@@ -3,10 +3,11 @@
 
 import random
 import re
+from pathlib import Path
 
 import pytest
 
-from scripts.support import event_lines, merged, refusal, save, trace, ttmerge
+from scripts.support import event_lines, events_of, merged, refusal, save, trace, ttmerge
 
 NS = 10**9
 HZ = 512_000_000
@@ -95,6 +96,7 @@ def test_clocks_that_nothing_ties_are_refused(run):
     save("report.txt", ftrace_text(NS))
     assert "--clock" in refusal("homa.tt", "perf.txt")
     assert "--clock" in refusal("report.txt", "perf.txt")
+    assert "--clock" in refusal("perf.txt", save("tsc.txt", ftrace_text(NS).replace(".", "")))
     assert len(merged("report.txt", "perf.txt", "--clock", "report.txt=local_clock")[0]) == 2
     assert "not one of the inputs" in refusal(run, "--clock", "perf.txt=mono")
     assert "always ticks" in refusal(run, "--clock", "run.tt=mono")
@@ -187,6 +189,15 @@ def test_sync_is_causal_and_within_its_stated_bound(seed):
         assert abs(drift + clocks[name][1]) <= spread < 20
 
 
+def test_sync_of_other_tools_traces_alone():
+    truth, _ = converse(0, ["ab", "ba", "bc", "cb"], 40)
+    for name in "abc":
+        save(name, "".join(f"  sh  9 [000] {seconds(ticks)}: {text}\n"
+                           for ticks, _, text in events_of(Path(name).read_text())))
+    assert [text.replace("perf", "").replace("sh pid=9 ", "")
+            for _, _, text in merged("a", "b", "c", *SYNC)[0]] == sorted(truth, key=truth.get)
+
+
 def test_sync_refuses_what_it_cannot_bound():
     converse(0, ["ab"])
     assert "300 messages from a to b and 0 back" in refusal("a", "b", *SYNC)
@@ -204,4 +215,4 @@ def test_sync_leaves_out_a_retransmitted_key():
         [(50, 0, "got 9"), (1000, 0, "got 1"), (1200, 0, "sent 2")]))
     events, said = merged("a", "b", *SYNC)
     assert (1400, 0, "[@b] got 1") in events
-    assert "left out 1 key" in said
+    assert "left out 1 key" in said and "offset +0.400 us" in said

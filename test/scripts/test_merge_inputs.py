@@ -121,6 +121,10 @@ def test_log_prefixes(dump, prefix):
     assert merged("-", stdin=log(dump(), prefix)) == (EVENTS, "")
 
 
+def test_homas_dump_oldest_first_keeps_its_ties():
+    assert merged("-", stdin=log(homa_dump(EVENTS[::-1]))) == (EVENTS, "")
+
+
 def test_dump_far_down_a_log():
     boot = "[    0.100000] pci 0000:00:01.0: [8086:7000] type 00 class 0x060100\n" * 5000
     assert merged("-", stdin=boot + log(our_dump())) == (EVENTS, "")

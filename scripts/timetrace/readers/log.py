@@ -89,7 +89,8 @@ def _join(dumps: list[_Dump]) -> Trace:
     for dump in dumps:
         # Two events of one dump can be equal, on a slow counter, and are still two events.
         known = Counter(events)
-        for event in dump.events if dump.ours else reversed(dump.events):
+        newest_first = not dump.ours and dump.events and dump.events[0][0] >= dump.events[-1][0]
+        for event in reversed(dump.events) if newest_first else dump.events:
             known[event] -= 1
             if known[event] < 0:
                 events.append(event)
