@@ -7,6 +7,8 @@
  * address and touches no text, then checked, and only then armed.
  */
 #include <linux/delay.h>
+#include <linux/fs.h>
+#include <linux/ftrace.h>
 #include <linux/kallsyms.h>
 #include <linux/module.h>
 #include <linux/sched/signal.h>
@@ -118,6 +120,28 @@ static bool is_own_text(const void *addr)
 
 static const char own_text[] = "timetrace cannot probe itself";
 
+/*
+ * What a trap runs on its way in and out, the sanitisers' hooks and the
+ * assembly that switches stacks are not all on the kernel's blacklist, and a
+ * probe there can crash. All of it is built without an ftrace site, which is
+ * why kprobe_events refuses every such function. But so is lib/, where probes
+ * are safe and useful. The dangerous ones are in arch/, kernel/ and mm/, which
+ * are linked ahead of fs/. A function's cold part has no site of its own.
+ */
+static bool is_shielded(unsigned long start, const char *name)
+{
+#ifdef CONFIG_DYNAMIC_FTRACE
+	struct ftrace_ops none = {};
+
+	if (start >= (unsigned long)filp_open || strchr(name, '[') || strstr(name, ".cold"))
+		return false;
+	/* Taking it out of an empty filter fails with ENOENT if it has a site. */
+	return ftrace_set_filter_ip(&none, start, 1, 0) == -EINVAL;
+#else
+	return false;
+#endif
+}
+
 /* Check a probe that the kernel has accepted for @symbol and @offset. */
 static int vet(const struct kprobe *kp, bool is_return, const char *symbol,
 	       unsigned long offset, const char **why)
@@ -139,6 +163,8 @@ static int vet(const struct kprobe *kp, bool is_return, const char *symbol,
 	} else if (symbol && within < offset && strcmp(symbol, "_text") && strcmp(symbol, "_stext")) {
 		*why = "the offset is past the end of the function";
 		err = -ERANGE;
+	} else if (is_shielded((unsigned long)kp->addr - within, name)) {
+		*why = "the kernel keeps tracers out of this function (notrace), and a probe there can crash it";
 	} else if (tt_insn_holds_reservation(kp)) {
 		*why = "inside an atomic sequence (larx to stcx.), which would never finish";
 	} else if (is_return && (!tt_can_hook_return(kp, within) || tt_insn_branch_is_fatal(kp))) {

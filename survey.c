@@ -23,6 +23,7 @@
 
 #define MAX_FUNCTION	SZ_64K
 #define BATCH		64
+#define HOPELESS	64	/* bytes; if all are refused, so is the whole function */
 
 /**
  * struct survey - a survey under way
@@ -117,7 +118,7 @@ static int try_all(struct survey *s)
 	unsigned long offset = 0;
 	bool boundary = true, any = false;
 
-	while (offset < s->size) {
+	while (offset < s->size && (any || offset < HOPELESS)) {
 		int size;
 
 		if (signal_pending(current))
