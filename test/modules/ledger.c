@@ -17,9 +17,9 @@
 
 /* Each step stays a function of its own, with its own name and arguments. */
 #if __has_attribute(__noipa__)
-#define STEP static __attribute__((__noipa__))
+#define __step __attribute__((__noipa__))
 #else
-#define STEP static __used noinline
+#define __step noinline
 #endif
 
 static unsigned int batch = ROWS;
@@ -28,13 +28,13 @@ MODULE_PARM_DESC(batch, "Rows that a scrub flushes before it lets go of the lock
 
 static DEFINE_MUTEX(lock);
 
-STEP void ledger_lock(void)
+static __step void ledger_lock(void)
 {
 	mutex_lock(&lock);
 }
 
 /* The device takes its time over each row. */
-STEP void ledger_flush(unsigned int rows)
+static __step void ledger_flush(unsigned int rows)
 {
 	usleep_range(rows * US_PER_ROW, rows * US_PER_ROW);
 }
@@ -48,13 +48,14 @@ static void scrub_table(struct work_struct *work)
 		ledger_flush(min(batch, ROWS - done));
 		mutex_unlock(&lock);
 		/* A mutex is not fair: without a pause, the scrub would take it straight back. */
-		usleep_range(US_PER_ROW, US_PER_ROW);
+		usleep_range(US_PER_ROW, 2 * US_PER_ROW);
 	}
 }
 
 static DECLARE_DELAYED_WORK(scrubber, scrub_table);
 
-STEP ssize_t ledger_write(struct file *file, const char __user *data, size_t size, loff_t *pos)
+static __step ssize_t ledger_write(struct file *file, const char __user *data, size_t size,
+				   loff_t *pos)
 {
 	ledger_lock();
 	ledger_flush(1);
