@@ -3,6 +3,7 @@
 
 import random
 import subprocess
+import time
 
 import pytest
 
@@ -38,6 +39,16 @@ def test_a_background_job_outlives_its_command(guest):
 
 def test_there_is_an_ordinary_user(guest):
     assert guest.sh("su user -c 'id -u'") == "1000\n"
+
+
+@pytest.mark.kernels("x86_64-*")
+def test_the_guest_clock_does_not_run_fast(guest):
+    """It would if the guest took its counter for slower than it is, as it can on a busy host."""
+    times = []
+    for script in ("cat /proc/uptime", "sleep 2; cat /proc/uptime"):
+        times.append((time.monotonic(), float(guest.sh(script).split()[0]), time.monotonic()))
+    (asked, start, _), (_, end, answered) = times
+    assert 0.98 * (end - start) <= answered - asked
 
 
 @one_kernel

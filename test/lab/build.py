@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from . import host
-from .cache import digest, locked, refresh
+from .cache import cached, digest, locked, refresh
 from .host import BUILD, CHECKOUT
 from .kernels import Kernel
 
@@ -84,6 +84,13 @@ def modules(kernel: Kernel, *, product_only: bool = False, variant: str = "",
 def compile_static(kernel: Kernel, source: Path, program: Path) -> None:
     kernel.machine.need_compiler()
     host.run(kernel.cc, "-O2", "-Wall", "-static", "-pthread", "-o", program, source)
+
+
+def lab_program(kernel: Kernel, name: str) -> Path:
+    """One of the lab's own C programs."""
+    source = host.LAB / f"{name}.c"
+    return cached(f"programs/{name}-{kernel.arch}-{digest([source])}",
+                  lambda directory: compile_static(kernel, source, directory / name)) / name
 
 
 def programs(kernel: Kernel, *, product_only: bool = False) -> list[Path]:

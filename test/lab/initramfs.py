@@ -9,7 +9,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from . import build, host, userland
-from .cache import cached, digest
 from .kernels import Kernel
 from .tree import module_name
 
@@ -22,10 +21,7 @@ def module_image(file: Path) -> bytes:
 
 def base(kernel: Kernel, modules: Sequence[str]) -> Files:
     """What boots as far as the agent, with those of the kernel's own modules loaded."""
-    source = host.LAB / "agent.c"
-    agent = cached(f"programs/agent-{kernel.arch}-{digest([source])}",
-                   lambda directory: build.compile_static(kernel, source, directory / "agent"))
-    files: Files = {"init": host.LAB / "init", "bin/agent": agent / "agent",
+    files: Files = {"init": host.LAB / "init", "bin/agent": build.lab_program(kernel, "agent"),
                     "bin/busybox": userland.busybox(kernel.machine)}
     for index, file in enumerate(kernel.tree.load_order("virtio_pci", "virtio_console", *modules)):
         files[f"lib/modules/boot/{index:02}-{module_name(file)}.ko"] = module_image(file)

@@ -6,6 +6,7 @@ import platform
 import re
 from pathlib import Path
 
+from . import build, host
 from .errors import LabError
 from .kernels import Kernel
 from .options import Options
@@ -35,27 +36,34 @@ def _accelerator(kernel: Kernel, options: Options) -> list[str]:
     return ["-accel", f"tcg,thread={'multi' if options.parallel else 'single'}"]
 
 
+def _kernel_arguments(kernel: Kernel, options: Options) -> str:
+    words = [f"console={kernel.machine.console} loglevel=5 panic=1", kernel.machine.append]
+    if options.icount and kernel.arch == "x86_64":
+        # At boot, 6.1 spins while it waits for the next CPU, which icount then never runs.
+        words.append("maxcpus=1 late_cpus=1")
+    elif kernel.arch == platform.machine() == "x86_64":
+        # The guest's counter is the host's. On a busy host it can misjudge the rate many times
+        # over, and then drown in its own timers.
+        words.append(f"tsc_early_khz={host.run(build.lab_program(kernel, 'tsc_khz')).strip()}")
+    return " ".join([*words, options.append])
+
+
 def _escaped(path: Path | str) -> str:
     return str(path).replace(",", ",,")
 
 
 def command(kernel: Kernel, options: Options, initrd: Path, console: Path, port: int) -> list[str]:
     """The guest has no network; its only ties to the host are the console, the port and a disk."""
-    machine = kernel.machine
     possible = options.maxcpus or options.cpus
-    append = f"console={machine.console} loglevel=5 panic=1 {machine.append} {options.append}"
-    if options.icount and kernel.arch == "x86_64":
-        # At boot, 6.1 spins while it waits for the next CPU, which icount then never runs.
-        append += " maxcpus=1 late_cpus=1"
     terminal = "stdio,signal=off,logfile" if options.interactive else "file,path"
     argv = [
-        *machine.qemu.split(), *_accelerator(kernel, options),
+        *kernel.machine.qemu.split(), *_accelerator(kernel, options),
         "-nodefaults", "-no-user-config", "-display", "none", "-vga", "none", "-nic", "none",
         "-action", "panic=none",        # leave a panic to the kernel, which reboots
         # A socket each, so that any CPU can be given to any NUMA node.
         "-smp", f"{options.cpus},maxcpus={possible},sockets={possible}",
         "-m", str(options.memory), "-kernel", str(kernel.tree.image), "-initrd", str(initrd),
-        "-append", append,
+        "-append", _kernel_arguments(kernel, options),
         "-chardev", f"{terminal}={_escaped(console)},id=console", "-serial", "chardev:console",
         "-chardev", f"socket,id=agent,fd={port}",
         "-device", "virtio-serial-pci,max_ports=2", "-device", "virtserialport,chardev=agent,nr=1"]
