@@ -118,8 +118,6 @@ static bool is_own_text(const void *addr)
 	return str_has_prefix(name, "tt_") || str_has_prefix(name, "__tt_");
 }
 
-static const char own_text[] = "timetrace cannot probe itself";
-
 /*
  * What a trap runs on its way in and out, the sanitisers' hooks and the
  * assembly that switches stacks are not all on the kernel's blacklist, and a
@@ -142,8 +140,11 @@ static bool is_shielded(unsigned long start, const char *name)
 #endif
 }
 
-/* Check a probe that the kernel has accepted for @symbol and @offset. */
-static int vet(const struct kprobe *kp, bool is_return, const char *symbol,
+/*
+ * Check the address that the kernel has found for @symbol and @offset. If it has
+ * not @accepted the probe, only look for a better reason than its error gives.
+ */
+static int vet(const struct kprobe *kp, bool accepted, bool is_return, const char *symbol,
 	       unsigned long offset, const char **why)
 {
 	char *name = kmalloc(KSYM_SYMBOL_LEN, GFP_KERNEL);
@@ -159,10 +160,12 @@ static int vet(const struct kprobe *kp, bool is_return, const char *symbol,
 	if (sscanf(strchrnul(name, '+'), "+%lx/", &within) != 1) {
 		*why = "not in a function";
 	} else if (is_own_text(kp->addr)) {
-		*why = own_text;
+		*why = "timetrace cannot probe itself";
 	} else if (symbol && within < offset && strcmp(symbol, "_text") && strcmp(symbol, "_stext")) {
 		*why = "the offset is past the end of the function";
 		err = -ERANGE;
+	} else if (!accepted) {
+		err = 0;
 	} else if (is_shielded((unsigned long)kp->addr - within, name)) {
 		*why = "the kernel keeps tracers out of this function (notrace), and a probe there can crash it";
 	} else if (tt_insn_holds_reservation(kp)) {
@@ -189,8 +192,6 @@ static const char *explain(int err, const struct kprobe *kp, bool is_return)
 	case -EOPNOTSUPP:
 		return "this kernel lacks that kind of probe";
 	case -EINVAL:
-		if (kp->addr && is_own_text(kp->addr))
-			return own_text;
 		if (is_return && (!kp->addr || !kp->symbol_name))
 			return "a return probe needs the entry of a function that the kernel lets it probe";
 		return "the kernel allows no probe there (not code, blacklisted, or an instruction that it patches or cannot step)";
@@ -234,10 +235,12 @@ static int place(struct kprobe *kp, struct kretprobe *rp, const char *symbol,
 		*why = explain(err, kp, rp);
 	kp->symbol_name = NULL;
 	kp->offset = 0;
+	if (kp->addr && (err == -EINVAL || err == -EILSEQ))
+		return vet(kp, false, rp, symbol, offset, why) ?: err;
 	if (err)
 		return err;
 
-	err = vet(kp, rp, symbol, offset, why);
+	err = vet(kp, true, rp, symbol, offset, why);
 	if (err)
 		goto unregister;
 

@@ -109,7 +109,7 @@ def test_bad_sites_are_explained(loaded, verb):
 
 def test_an_offset_past_the_function_is_refused(loaded):
     refusal(loaded, f"echo p:far hex_to_bin+4096 >{PROBES}")
-    assert re.search("past the end|start of an instruction", status(loaded)["last_error"])
+    assert "past the end" in status(loaded)["last_error"]
     assert "past the end" in refusal(loaded, "tt overhead hex_to_bin+4096")
 
 
