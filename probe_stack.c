@@ -151,10 +151,12 @@ static void add_callers(struct chain *chain, const struct tt_stack_site *site,
 			struct pt_regs *regs)
 {
 	unsigned long *all = (unsigned long *)chain->frames + chain->len;
-	unsigned int len = stack_trace_save(all, TT_STACK_ROOM - chain->len, 0);
 	unsigned long link = entry_return_address(regs);
-	unsigned int i = 0;
+	unsigned int i = 0, len = 0;
 
+#ifdef CONFIG_STACKTRACE
+	len = stack_trace_save(all, TT_STACK_ROOM - chain->len, 0);
+#endif
 	while (i < len && all[i++] != regs->pc)
 		;
 	/* A hooked callee leaves the trampoline in the link register. */

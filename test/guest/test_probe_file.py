@@ -153,6 +153,16 @@ def test_probing_what_a_handler_calls_is_harmless(probing):
     assert len(probing.listing()) > len(callees)
 
 
+def test_what_a_trap_itself_runs_is_refused(probing):
+    """These are not on the kernel's blacklist, and kprobe_events refuses them too."""
+    names = {"x86_64": ["ftrace_regs_caller", "rcu_is_watching"],
+             "ppc64le": ["interrupt_exit_kernel_prepare", "arch_local_irq_restore"],
+             "arm64": ["rcu_is_watching"]}[probing.arch]
+    for name in names:
+        assert "(notrace)" in probing.refusal(f"r:x {name}")
+    probing.write("p:x vsnprintf", "p:x kernel_clone")
+
+
 def test_removal_and_unloading_in_the_middle_of_a_call(probing):
     for undo in (f"echo '-:*' >{PROBES}", "rmmod timetrace"):
         probing.write("p:in pt_work do freeze_after=100s", "r:out pt_work $arg1 do stack")

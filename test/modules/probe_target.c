@@ -10,11 +10,11 @@
 #include <linux/uaccess.h>
 #include <linux/vmalloc.h>
 
-/* Global and opaque, so that the compiler keeps each function and its calling convention. */
+/* Opaque, so that the compiler keeps each function and its calling convention. */
 #if __has_attribute(__noipa__)
-#define TARGET(declaration) declaration; __attribute__((__noipa__)) declaration
+#define __opaque __attribute__((__noipa__))
 #else
-#define TARGET(declaration) declaration; __weak noinline declaration
+#define __opaque __used noinline
 #endif
 
 struct pt_node {
@@ -32,34 +32,34 @@ static const struct pt_node first = { -2, -300, -70000, -5000000000, "first", &l
 /* Work after each call keeps it from becoming a jump. */
 static unsigned long calls;
 
-TARGET(long pt_eight(long a, long b, long c, long d, long e, long f, long g, long h))
+static __opaque long pt_eight(long a, long b, long c, long d, long e, long f, long g, long h)
 {
 	return a + b + c + d + e + f + g + h;
 }
 
-TARGET(int pt_pointers(const struct pt_node *node, const char __user *user))
+static __opaque int pt_pointers(const struct pt_node *node, const char __user *user)
 {
 	return -ENOENT;
 }
 
-TARGET(void pt_string(const char *text))
+static __opaque void pt_string(const char *text)
 {
 	calls++;
 }
 
-TARGET(long pt_work(long index, unsigned long us))
+static __opaque long pt_work(long index, unsigned long us)
 {
 	if (us)
 		fsleep(us);
 	return index;
 }
 
-TARGET(void pt_inner(void))
+static __opaque void pt_inner(void)
 {
 	calls++;
 }
 
-TARGET(void pt_middle(void))
+static __opaque void pt_middle(void)
 {
 	pt_inner();
 	calls++;
@@ -67,13 +67,13 @@ TARGET(void pt_middle(void))
 	calls++;
 }
 
-TARGET(void pt_outer(void))
+static __opaque void pt_outer(void)
 {
 	pt_middle();
 	calls++;
 }
 
-TARGET(void pt_recurse(long depth))
+static __opaque void pt_recurse(long depth)
 {
 	if (depth > 1)
 		pt_recurse(depth - 1);
@@ -82,13 +82,13 @@ TARGET(void pt_recurse(long depth))
 	calls++;
 }
 
-TARGET(void pt_in_irq(struct irq_work *work))
+static __opaque void pt_in_irq(struct irq_work *work)
 {
 	pt_outer();
 	calls++;
 }
 
-TARGET(void pt_interrupted(void))
+static __opaque void pt_interrupted(void)
 {
 	struct irq_work work = IRQ_WORK_INIT_HARD(pt_in_irq);
 
@@ -113,7 +113,7 @@ static int string_at_edge(size_t len, bool terminated)
 	return 0;
 }
 
-TARGET(int pt_command(const char *line, const char __user *user))
+static __opaque int pt_command(const char *line, const char __user *user)
 {
 	char verb[16];
 	long a = 0, b = 0;
