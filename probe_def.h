@@ -70,10 +70,10 @@ struct tt_arg {
 };
 
 /* What a term compares; lower numbers are the arguments. */
-enum tt_subject {
-	TT_SUBJECT_PID = TT_PROBE_MAX_ARGS,
-	TT_SUBJECT_CPU,
-	TT_SUBJECT_DURATION,
+enum tt_term_subject {
+	TT_TERM_PID = TT_PROBE_MAX_ARGS,
+	TT_TERM_CPU,
+	TT_TERM_DURATION,
 };
 
 /* An operator is the set of outcomes that make it true. */
@@ -84,7 +84,7 @@ enum tt_subject {
 /**
  * struct tt_term - one comparison of a condition
  * @number: what the subject is compared with; a duration is in ns
- * @subject: an argument's index, or an enum tt_subject
+ * @subject: an argument's index, or an enum tt_term_subject
  * @outcomes: the operator
  * @is_signed: both sides are signed
  * @ends_group: "||" or the end of the condition follows, and not "&&"

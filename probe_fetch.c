@@ -112,13 +112,13 @@ static bool term_holds(const struct tt_fetch *fetch, const struct tt_term *term)
 	u64 value;
 
 	switch (term->subject) {
-	case TT_SUBJECT_PID:
+	case TT_TERM_PID:
 		value = current->pid;
 		break;
-	case TT_SUBJECT_CPU:
+	case TT_TERM_CPU:
 		value = raw_smp_processor_id();
 		break;
-	case TT_SUBJECT_DURATION:
+	case TT_TERM_DURATION:
 		value = fetch->duration;
 		break;
 	default:

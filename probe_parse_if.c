@@ -39,17 +39,17 @@ static int parse_subject(struct tt_scan *s, const struct tt_def *def, struct tt_
 		return parse_named_subject(s, def, term);
 
 	if (tt_scan_word(s, "$pid"))
-		term->subject = TT_SUBJECT_PID;
+		term->subject = TT_TERM_PID;
 	else if (tt_scan_word(s, "$cpu"))
-		term->subject = TT_SUBJECT_CPU;
+		term->subject = TT_TERM_CPU;
 	else if (tt_scan_word(s, "$duration"))
-		term->subject = TT_SUBJECT_DURATION;
+		term->subject = TT_TERM_DURATION;
 	else
 		return tt_scan_refuse(s, start, -EINVAL,
 				      "%c%.*s is none of $pid, $cpu and $duration; fetch it as NAME=... and compare NAME",
 				      *start, tt_quote_length(start + 1), start + 1);
 
-	if (term->subject == TT_SUBJECT_DURATION && !def->is_return)
+	if (term->subject == TT_TERM_DURATION && !def->is_return)
 		return tt_scan_refuse(s, start, -EINVAL, "only a return probe has $duration");
 	return 0;
 }
@@ -81,7 +81,7 @@ static int parse_operator(struct tt_scan *s, struct tt_term *term)
 static int parse_number(struct tt_scan *s, struct tt_term *term)
 {
 	tt_scan_more(s);
-	if (term->subject == TT_SUBJECT_DURATION)
+	if (term->subject == TT_TERM_DURATION)
 		return tt_scan_duration(s, &term->number);
 	if (term->is_signed)
 		return tt_scan_signed(s, "a number", tt_scan_text(s, "-"), (s64 *)&term->number);

@@ -23,6 +23,7 @@
 
 #define MAX_PROBES	4096
 #define BATCH		1024	/* probes that share a grace period */
+#define EARLY_SWEEPS	4	/* in one write, which must not take a grace period a line */
 #define QUOTED_LEN	200	/* of a refused line */
 
 /* The mutex is held for a whole write, and guards all below but missed_total. */
@@ -31,7 +32,7 @@ static DEFINE_MUTEX(probes_mutex);
 /* Also walked under RCU. A removed probe stays on it, not live, until sweep(). */
 static LIST_HEAD(probes);
 static DEFINE_HASHTABLE(live_by_name, 10);
-static unsigned int nlive, nremoved;
+static unsigned int nlive, nremoved, early_sweeps;
 
 static atomic64_t missed_total;
 
@@ -200,6 +201,10 @@ static int add_probe(struct tt_parser *p, const char *line)
 				      "there are %d probes already, which is the limit",
 				      MAX_PROBES);
 
+	/* A removed probe still has its detour slot on ppc64, and its five bytes on x86. */
+	if (nremoved && early_sweeps++ < EARLY_SWEEPS)
+		sweep();
+
 	probe = tt_probe_create(p, line);
 	if (IS_ERR(probe))
 		return PTR_ERR(probe);
@@ -241,10 +246,7 @@ static int remove_probes(struct tt_parser *p)
 		retire_all(def->group);
 	}
 
-	/* What follows "-:*" starts afresh, with all of ppc64's few detour slots. */
-	if (!def->name[0] && !def->group[0])
-		sweep();
-	else if (nlive == before)
+	if (nlive == before && (def->name[0] || def->group[0]))
 		return tt_scan_refuse(&p->scan, p->target, -ENOENT, "no such probe");
 	return 0;
 }
@@ -279,6 +281,7 @@ static int probes_run(char *lines)
 	}
 
 	sweep();
+	early_sweeps = 0;
 	while (!err && (line = tt_next_line(&lines))) {
 		err = fatal_signal_pending(current) ? -EINTR : run_line(line, def);
 		if (nremoved >= BATCH)

@@ -3,8 +3,8 @@
  * The kprobe handlers: what runs at a hit.
  *
  * They run with preemption off, and otherwise in any context, an NMI included.
- * While one runs, the kernel skips every other probe on that CPU and counts it
- * as missed. That makes a probe on whatever a handler calls harmless.
+ * The kernel skips a probe that is hit from inside a handler, and counts it as
+ * missed. That makes a probe on whatever a handler calls harmless.
  */
 #include <linux/math64.h>
 #include <linux/percpu.h>
@@ -137,8 +137,8 @@ static __always_inline void handle(struct tt_probe *probe, struct pt_regs *regs,
 	bool recorded;
 
 	/*
-	 * Handlers can nest after all: a branch probe's runs with interrupts
-	 * on, and kprobe_flush_task() in a softirq makes the kernel forget it.
+	 * The kernel skips probes in interrupts of a handler too, unless
+	 * kprobe_flush_task() in a softirq has made it forget that handler.
 	 */
 	if (unlikely(draft->busy)) {
 		probe->rp.kp.nmissed++;

@@ -27,8 +27,8 @@ def test_every_offset_of_kernel_clone_under_forks(probing):
     rounds = {"x86_64": 5, "arm64": 1, "ppc64le": -(-len(sites) // 7)}[probing.arch]
     rows = []
     for first in range(rounds):
-        probing.write("-:*", *(f"p:at{n} kernel_clone+{n} $stack0 do stack"
-                               for n in sites[first::rounds]))
+        probing.write(*(f"-:{row.definition.split()[0][2:]}" for row in probing.listing()),
+                      *(f"p:at{n} kernel_clone+{n} $stack0 do stack" for n in sites[first::rounds]))
         assert probing.sh("for i in 1 2 3; do (echo $i) & wait; done; /bin/true") == "1\n2\n3\n"
         rows += probing.listing()
     assert len(rows) == len(sites) and sum(row.hits > 0 for row in rows) > len(rows) / 5

@@ -71,13 +71,13 @@ static void print_condition(FILE *out, const struct tt_def *def)
 	const char *joint = " if ";
 
 	for (const struct tt_term *term = def->terms; term < def->terms + def->nterms; term++) {
-		assert(term->subject < def->nargs || term->subject >= TT_SUBJECT_PID);
+		assert(term->subject < def->nargs || term->subject >= TT_TERM_PID);
 		fprintf(out, "%s%s %s ", joint,
 			term->subject < def->nargs ? def->args[term->subject].field.name :
-						     subjects[term->subject - TT_SUBJECT_PID],
+						     subjects[term->subject - TT_TERM_PID],
 			operators[term->outcomes]);
 		fprintf(out, term->is_signed ? "%lld" : "%llu", term->number);
-		fputs(term->subject == TT_SUBJECT_DURATION ? "ns" : "", out);
+		fputs(term->subject == TT_TERM_DURATION ? "ns" : "", out);
 		joint = term->ends_group ? " || " : " && ";
 	}
 	assert(!def->nterms || def->terms[def->nterms - 1].ends_group);
