@@ -14,7 +14,7 @@
 #if __has_attribute(__noipa__)
 #define __opaque __attribute__((__noipa__))
 #else
-#define __opaque __used noinline
+#define __opaque __used
 #endif
 
 struct pt_node {
@@ -32,34 +32,34 @@ static const struct pt_node first = { -2, -300, -70000, -5000000000, "first", &l
 /* Work after each call keeps it from becoming a jump. */
 static unsigned long calls;
 
-static __opaque long pt_eight(long a, long b, long c, long d, long e, long f, long g, long h)
+static noinline __opaque long pt_eight(long a, long b, long c, long d, long e, long f, long g, long h)
 {
 	return a + b + c + d + e + f + g + h;
 }
 
-static __opaque int pt_pointers(const struct pt_node *node, const char __user *user)
+static noinline __opaque int pt_pointers(const struct pt_node *node, const char __user *user)
 {
 	return -ENOENT;
 }
 
-static __opaque void pt_string(const char *text)
+static noinline __opaque void pt_string(const char *text)
 {
 	calls++;
 }
 
-static __opaque long pt_work(long index, unsigned long us)
+static noinline __opaque long pt_work(long index, unsigned long us)
 {
 	if (us)
 		fsleep(us);
 	return index;
 }
 
-static __opaque void pt_inner(void)
+static noinline __opaque void pt_inner(void)
 {
 	calls++;
 }
 
-static __opaque void pt_middle(void)
+static noinline __opaque void pt_middle(void)
 {
 	pt_inner();
 	calls++;
@@ -67,13 +67,13 @@ static __opaque void pt_middle(void)
 	calls++;
 }
 
-static __opaque void pt_outer(void)
+static noinline __opaque void pt_outer(void)
 {
 	pt_middle();
 	calls++;
 }
 
-static __opaque void pt_recurse(long depth)
+static noinline __opaque void pt_recurse(long depth)
 {
 	if (depth > 1)
 		pt_recurse(depth - 1);
@@ -82,13 +82,13 @@ static __opaque void pt_recurse(long depth)
 	calls++;
 }
 
-static __opaque void pt_in_irq(struct irq_work *work)
+static noinline __opaque void pt_in_irq(struct irq_work *work)
 {
 	pt_outer();
 	calls++;
 }
 
-static __opaque void pt_interrupted(void)
+static noinline __opaque void pt_interrupted(void)
 {
 	struct irq_work work = IRQ_WORK_INIT_HARD(pt_in_irq);
 
@@ -113,7 +113,7 @@ static int string_at_edge(size_t len, bool terminated)
 	return 0;
 }
 
-static __opaque int pt_command(const char *line, const char __user *user)
+static noinline __opaque int pt_command(const char *line, const char __user *user)
 {
 	char verb[16];
 	long a = 0, b = 0;
