@@ -10,18 +10,30 @@ import subprocess
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from fnmatch import fnmatch
 from pathlib import Path
 
 from lab import KERNELS, LabError, build, source
 from lab.host import BUILD, CHECKOUT, JOBS
 
 # C that runs in a process, where the kernel's string functions and macros do not exist.
-USER_SPACE = ("tools/", "test/unit/", "test/programs/", "test/scripts/", "test/lab/", "bench/")
+USER_SPACE = ("tools/", "test/", "bench/")
 KERNEL_ONLY_RULES = ("PREFER_DEFINED_ATTRIBUTE_MACRO,PREFER_KERNEL_TYPES,SSCANF_TO_KSTRTO,STRCPY,"
-                     "STRLCPY,STRNCPY,VOLATILE,NEW_TYPEDEFS,ARRAY_SIZE,PREFER_FALLTHROUGH")
+                     "STRLCPY,STRNCPY,VOLATILE,NEW_TYPEDEFS,ARRAY_SIZE,PREFER_FALLTHROUGH,"
+                     "AVOID_EXTERNS")
 EXCUSED = {
-    "compat.h": "LINUX_VERSION_CODE,CONSTANT_COMPARISON",       # comparing versions is its job
-    "timetrace.h": "MACRO_ARG_UNUSED",                          # counting arguments needs it
+    # Comparing versions is its job.
+    "compat.h": "LINUX_VERSION_CODE,CONSTANT_COMPARISON",
+    # Macros that count arguments, or that one architecture defines as nothing.
+    "timetrace*.h": "MACRO_ARG_UNUSED",
+    # These define the kernel's API for a process, and checkpatch takes definitions for uses.
+    "test/native/*.h": "MACRO_ARG_UNUSED,COMPLEX_MACRO,EXPORT_SYMBOL,LINUX_VERSION_CODE,"
+                       "MEMORY_BARRIER,IS_ENABLED_CONFIG",
+    # The peer that it measures.
+    "bench/modules/*.c": "TRACE_PRINTK",
+    # Odd format strings are their test cases.
+    "test/modules/tt_client.c": "QUOTED_WHITESPACE_BEFORE_NEWLINE,VSPRINTF_SPECIFIER_PX",
+    "test/unit/formats.c": "QUOTED_WHITESPACE_BEFORE_NEWLINE,STRING_FRAGMENTS",
 }
 
 
@@ -47,8 +59,8 @@ def checkpatch() -> str:
     script = source.linux() / "scripts/checkpatch.pl"
 
     def check(file: str) -> str:
-        ignored = [EXCUSED[file]] if file in EXCUSED else []
-        if file.startswith(USER_SPACE) and "/modules/" not in file:
+        ignored = [rules for pattern, rules in EXCUSED.items() if fnmatch(file, pattern)]
+        if file.startswith(USER_SPACE) and not re.search("/(modules|fixtures)/", file):
             ignored.append(KERNEL_ONLY_RULES)
         return findings(script, "--no-tree", "--terse", "--no-summary", "--show-types",
                         *(f"--ignore={rule}" for rule in ignored), "--file", file)
