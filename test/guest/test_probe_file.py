@@ -141,8 +141,9 @@ def test_missed_hits_are_counted_once(probing):
 def test_probing_what_a_handler_calls_is_harmless(probing):
     callees = """copy_from_kernel_nofault copy_from_user_nofault copy_from_kernel_nofault_allowed
         strnlen irq_work_queue arch_irq_work_raise ktime_get_mono_fast_ns hrtimer_start_range_ns
-        stack_trace_save unwind_next_frame __unwind_start search_exception_tables fixup_exception
-        sprint_symbol vsnprintf synchronize_rcu""".split()
+        search_exception_tables fixup_exception sprint_symbol vsnprintf synchronize_rcu""".split()
+    if probing.guest.kernel.name != "x86_64-debug":     # KASAN unwinds at every allocation
+        callees += ["stack_trace_save", "unwind_next_frame", "__unwind_start"]
     probing.offer(f"{kind}:callee {name} s=+0($stack):string f=@0 do stack,freeze_after=1000s"
                   for name in callees for kind in "pr")
     probing.write("p:x pt_pointers a=+0(+16($arg1)):string u=+0($arg2):ustring do stack,freeze")
