@@ -218,7 +218,7 @@ def test_each_allocation_may_fail(kernel):
             status, left = guest.sh(
                 f"exec 3>{PROBES} 4>/proc/self/fail-nth; line='{line}'; echo {nth} >&4; "
                 'echo "$line" >&3; s=$?; read -r left </proc/self/fail-nth; echo 0 >&4; '
-                "echo $s $left").split()
+                "echo $s ${left:-late}").split()    # "late": the fault struck the read
             assert probing.definitions() == [line] * (status == "0")
             assert len(probing.hits("count 1 2")) == (status == "0")
             probing.write("-:*")
