@@ -120,11 +120,14 @@ static void release(const char *new_state)
 	state = new_state;
 }
 
-/* The oops whose trace is here has got its file without a reboot. */
-void tt_crash_mem_release(void)
+/*
+ * A file has been synced: an oops's crash_file if @path is NULL. If it is the
+ * one that the image stands in for, the next load must not write over it.
+ */
+void tt_crash_mem_release(const char *path)
 {
 	mutex_lock(&image_mutex);
-	if (image && !unsaved)
+	if (image && !unsaved && (!path || !strncmp(path, image->path, sizeof(image->path))))
 		release("empty");
 	mutex_unlock(&image_mutex);
 }

@@ -9,7 +9,7 @@
 void tt_crash_mem_store(struct tt_text *text, const struct tt_view *view, int cpu,
 			const char *path, char *scratch);
 void tt_crash_mem_recover(const char *crash_file);
-void tt_crash_mem_release(void);
+void tt_crash_mem_release(const char *path);
 void tt_crash_mem_show(struct seq_file *m);
 int tt_crash_mem_init(void);
 void tt_crash_mem_exit(void);

@@ -178,8 +178,7 @@ static int dump_file(struct request *request)
 		return err;
 	}
 
-	if (oops)
-		tt_crash_mem_release();
+	tt_crash_mem_release(oops ? NULL : request->path);
 	pr_info("wrote %llu events to %s\n", reader->text->printed, request->path);
 	end(request, reader, "wrote %llu events to %s", reader->text->printed, request->path);
 	return 0;
@@ -209,7 +208,13 @@ int tt_dump_file_now(const char *path)
 				 path, TT_PATH_MAX - 1);
 	if (begin(&file_request, path))
 		return tt_refuse(-EBUSY, "dump: another file dump is pending");
-	return dump_file(&file_request);
+	if (current->fs)
+		return dump_file(&file_request);
+
+	/* A task that closes its files at exit has no root directory any more. */
+	queue_work(workqueue, &file_request.work);
+	flush_work(&file_request.work);
+	return 0;
 }
 
 /* The file that a crash is cutting short, or NULL. */

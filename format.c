@@ -209,7 +209,7 @@ static const char *put_pointer(struct tt_line *line, const struct spec *spec,
 	while (isalnum(*end))
 		end++;
 	if (!arg || (end != ext && !strchr("xSsBeK", *ext)) || end - start >= sizeof(fmt) ||
-	    spec->width >= TT_LINE_MAX || spec->precision >= TT_LINE_MAX) {
+	    spec->unused != 32 || spec->width >= TT_LINE_MAX || spec->precision >= TT_LINE_MAX) {
 		put(line, UNPRINTABLE, strlen(UNPRINTABLE));
 		return end;
 	}

@@ -67,10 +67,11 @@ static int trace_open(struct inode *inode, struct file *file)
 		trace_release(inode, file);
 		return -ENOMEM;
 	}
-	return stream_open(inode, file);
+	file->f_mode &= ~FMODE_PREAD;
+	return 0;
 }
 
-static ssize_t trace_read(struct file *file, char __user *to, size_t count, loff_t *unused)
+static ssize_t trace_read(struct file *file, char __user *to, size_t count, loff_t *offset)
 {
 	struct trace_file *tf = file->private_data;
 	struct tt_reader *reader = tf->reader;
@@ -88,6 +89,9 @@ static ssize_t trace_read(struct file *file, char __user *to, size_t count, loff
 			break;
 		}
 		if (tf->pos == tf->len) {
+			/* A small read stays within one bufferful, for trace_lseek(). */
+			if (done && count < sizeof(reader->buf))
+				break;
 			cond_resched();
 			tf->pos = 0;
 			tf->len = tt_text_fill(reader->text, reader->buf, sizeof(reader->buf));
@@ -106,13 +110,31 @@ static ssize_t trace_read(struct file *file, char __user *to, size_t count, loff
 		done += len;
 	}
 
+	*offset += done;
 	mutex_unlock(&tf->mutex);
 	return done ?: err;
+}
+
+/* The trace is a stream, but head(1) complains unless it can give back its last read. */
+static loff_t trace_lseek(struct file *file, loff_t distance, int whence)
+{
+	struct trace_file *tf = file->private_data;
+	loff_t result = -ESPIPE;
+
+	mutex_lock(&tf->mutex);
+	if (whence == SEEK_CUR && distance < 0 && distance >= -(loff_t)tf->pos) {
+		tf->pos += distance;
+		file->f_pos += distance;
+		result = file->f_pos;
+	}
+	mutex_unlock(&tf->mutex);
+	return result;
 }
 
 static const struct proc_ops trace_ops = {
 	.proc_open	= trace_open,
 	.proc_read	= trace_read,
+	.proc_lseek	= trace_lseek,
 	.proc_release	= trace_release,
 };
 
@@ -264,7 +286,9 @@ static int command_release(struct inode *inode, struct file *file)
 	struct command_stream *cs = ((struct seq_file *)file->private_data)->private;
 
 	/* close() cannot fail from here, so an error shows only in last_error. */
-	if (cs->len)
+	if (cs->len && current->flags & PF_SIGNALED)
+		tt_refuse(-EINTR, "%s: the writer was killed in the middle of a line", cs->file->name);
+	else if (cs->len)
 		cs->file->run(cs->partial);
 	kvfree(cs);
 	module_put(THIS_MODULE);

@@ -132,10 +132,11 @@ int tt_clear(void)
 
 	mutex_lock(&read_mutex);
 	tt_hold();
+	if (!shared_view)
+		tt_read_started();
 	busy = tt_release_unless_last();
 	if (!busy) {
 		tt_drain();
-		tt_read_started();
 		end_read(true);
 	}
 	mutex_unlock(&read_mutex);

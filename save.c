@@ -3,6 +3,7 @@
 #include <linux/cred.h>
 #include <linux/dcache.h>
 #include <linux/fs.h>
+#include <linux/magic.h>
 #include <linux/mount.h>
 #include <linux/string.h>
 
@@ -17,15 +18,20 @@ bool tt_path_is_valid(const char *path)
 	return path && path[0] == '/' && strnlen(path, TT_PATH_MAX) < TT_PATH_MAX;
 }
 
-/* A file that existed before keeps its mode, and a trace holds kernel addresses. */
+/* A file that existed before keeps its owner and mode, and a trace holds kernel addresses. */
 static int make_private(struct file *file)
 {
-	struct iattr attr = { .ia_valid = ATTR_MODE | ATTR_CTIME, .ia_mode = S_IFREG | MODE };
+	struct iattr attr = { .ia_mode = S_IFREG | MODE, .ia_uid = current_fsuid() };
 	struct inode *inode = file_inode(file);
 	int err;
 
-	if (inode->i_mode == attr.ia_mode)
+	if (inode->i_mode != attr.ia_mode)
+		attr.ia_valid |= ATTR_MODE | ATTR_CTIME;
+	if (!uid_eq(inode->i_uid, attr.ia_uid) && !(file->f_mode & FMODE_CREATED))
+		attr.ia_valid |= ATTR_UID | ATTR_CTIME;
+	if (!attr.ia_valid)
 		return 0;
+
 	err = mnt_want_write_file(file);
 	if (err)
 		return err;
@@ -36,18 +42,24 @@ static int make_private(struct file *file)
 	return err;
 }
 
+/* Files in /proc and /sys only look regular. */
+static bool is_storage(const struct file *file)
+{
+	const struct inode *inode = file_inode(file);
+
+	return S_ISREG(inode->i_mode) && file->f_op->fsync && inode->i_sb->s_magic != SYSFS_MAGIC;
+}
+
 struct file *tt_save_open(const char *path)
 {
 	/* Without O_NONBLOCK, a FIFO would keep the trace frozen for ever. */
-	int flags = O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_LARGEFILE;
+	int flags = O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_LARGEFILE;
 	struct file *file = filp_open(path, flags, MODE);
-	int err = -ENXIO;
+	int err;
 
 	if (IS_ERR(file))
 		return file;
-	/* Files in /proc look regular, but cannot be synced. */
-	if (S_ISREG(file_inode(file)->i_mode) && file->f_op->fsync)
-		err = make_private(file);
+	err = is_storage(file) ? make_private(file) ?: vfs_truncate(&file->f_path, 0) : -ENXIO;
 	if (err) {
 		filp_close(file, NULL);
 		return ERR_PTR(err);
@@ -115,7 +127,7 @@ const char *tt_save_reason(int err)
 		return "read-only file system";
 	case -EACCES:
 	case -EPERM:
-		return "not permitted to write it, or to give it mode 0600";
+		return "not permitted to write it, or to make it private";
 	case -ENOMEM:
 		return "out of memory";
 	default:

@@ -26,7 +26,7 @@ static const char *one_word(char word[__NEW_UTS_LEN + 1], const char *name)
 	return word;
 }
 
-static size_t clock_line(const struct tt_clocks *c, char *buf, size_t size)
+size_t tt_clocks_line(const struct tt_clocks *c, char *buf, size_t size)
 {
 	return scnprintf(buf, size,
 			 "# clock: ticks=%llu mono_raw=%llu mono=%llu real=%llu sched_clock=%llu local_clock=%llu\n",
@@ -48,9 +48,9 @@ static noinline size_t header_line(struct tt_text *text, char *buf, size_t size)
 				 one_word(host, uts->nodename), uts->machine, uts->release,
 				 num_present_cpus(), tt_clock_hz());
 	case 2:
-		return clock_line(&text->view->since, buf, size);
+		return tt_clocks_line(&text->view->since, buf, size);
 	case 3:
-		return clock_line(&text->view->now, buf, size);
+		return tt_clocks_line(&text->view->now, buf, size);
 	default:
 		return scnprintf(buf, size,
 				 "# events: shown=%llu overwritten=%llu trimmed=%llu dropped=%llu torn=%llu missed=%llu\n",

@@ -44,6 +44,8 @@ struct tt_room {
 	int cpu;
 };
 
+size_t tt_clocks_line(const struct tt_clocks *c, char *buf, size_t size);
+
 struct tt_text *tt_text_alloc(void);
 void tt_text_free(struct tt_text *text);
 void tt_text_start(struct tt_text *text, const struct tt_view *view);

@@ -226,7 +226,7 @@ void tt_unfreeze(void)
 EXPORT_SYMBOL_GPL(tt_unfreeze);
 NOKPROBE_SYMBOL(tt_unfreeze);
 
-/* Freeze for a reader. Every hold ends in tt_reader_close(). */
+/* Freeze for a reader. Only reader.c gives holds up, under its mutex. */
 void tt_hold(void)
 {
 	atomic64_sub(TT_HOLD, &tt_gate);

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from lab import boot
-from traces import Trace, client_script, status
+from traces import Trace, client_script, load, status, wait_for_dumps
 
 IMAGE = (Path(__file__).parents[1] / "fixtures" / "crash-v1.img")
 ADDRESS = 0x30000000
@@ -81,3 +81,12 @@ def test_the_image_stays_until_a_file_has_it(machine):
     assert "in no file yet" in load_over(machine, None)
     machine.sh("echo /tmp/t >/sys/module/timetrace/parameters/crash_file")
     assert machine.get("/tmp/t") == image[HEADER:]
+
+
+def test_a_file_that_outlived_an_oops_is_not_replaced_from_ram(kernel):
+    with boot(kernel, cpus=1, append=f"memmap=64K${ADDRESS:#x} nokaslr preempt=none") as guest:
+        load(guest, crash_mem=REGION)
+        guest.oops(client_script("task file+oops /tmp/t"))
+        wait_for_dumps(guest)
+        assert Trace(guest.get("/tmp/t").decode()).messages == ["last words 0"]
+        assert status(guest)["crash_mem"].startswith("empty")

@@ -53,6 +53,15 @@ def test_commands_as_editors_save_them(guest):
     assert read(guest).messages == ["one", "two  2", "end", "no newline"] + 300 * ["%s %n\\x07"]
 
 
+def test_a_last_line_without_a_newline_runs_at_exit_unless_the_writer_was_killed(guest):
+    guest.insmod("timetrace")
+    guest.sh(f"printf 'mark one\\ndump /tmp/t' | cat >{CTL}")
+    assert guest.get("/tmp/t").endswith(b"] one\n")
+    guest.run(f"sh -c 'exec >{CTL}; printf \"mark two\\nmark thr\"; kill -9 $$'")
+    assert "killed" in status(guest)["last_error"]
+    assert read(guest).messages == ["one", "two"]
+
+
 def test_a_long_event_is_cut_to_one_line(guest):
     guest.insmod("timetrace")
     ctl(guest, "mark " + "x" * 5000)

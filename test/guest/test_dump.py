@@ -67,9 +67,10 @@ def test_the_log_gets_the_newest_events(guest):
 def test_an_old_file_is_replaced_and_made_private(guest):
     load(guest)
     guest.put("/tmp/old trace", b"old\n" * 10000, mode=0o666)
+    guest.sh("chown user '/tmp/old trace'")
     ctl(guest, "mark new", "dump /tmp/old trace", "dump /tmp/new")
     assert Trace(guest.get("/tmp/old trace").decode()).messages == ["new"]
-    assert guest.sh("stat -c %a '/tmp/old trace' /tmp/new").split() == ["600", "600"]
+    assert guest.sh("stat -c %a:%u '/tmp/old trace' /tmp/new").split() == ["600:0", "600:0"]
 
 
 def test_a_file_that_cannot_be_written_says_why_and_keeps_the_trace(guest):
@@ -81,6 +82,7 @@ def test_a_file_that_cannot_be_written_says_why_and_keeps_the_trace(guest):
         for path, reason in [("/tmp/no/file", "no such directory"), ("/tmp/link", "symbolic link"),
                              ("/tmp/fifo", "not a regular"), ("/tmp", "not a regular"),
                              ("/dev/null", "not a regular"), (CTL, "not a regular"),
+                             ("/sys/module/timetrace/parameters/keep_all", "not a regular"),
                              ("/tmp/full/t", "no space left")]:
             assert guest.run(f"echo dump {path} >{CTL}").status
             assert reason in status(guest)["last_error"]

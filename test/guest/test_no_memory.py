@@ -43,6 +43,10 @@ def fail_everything(guest):
         assert result.status and "Cannot allocate memory" in result.stderr, result
         nothing_lost(result)
 
+    def no_messages(result):
+        assert result.stdout == "-12"
+        nothing_lost(result)
+
     guest.insmod("tt_fail", allocators=",".join(allocators(guest.kernel)))
     in_turn(guest, "load_module /lib/modules/timetrace.ko", not_loaded)
     guest.insmod("tt_client")
@@ -51,7 +55,7 @@ def fail_everything(guest):
     in_turn(guest, "head -1 /proc/timetrace", refused)
     in_turn(guest, f"echo dump /tmp/t >{CTL}", refused)
     in_turn(guest, f"echo printk >{CTL}", nothing_lost)
-    in_turn(guest, client_script("task messages 100"), nothing_lost)
+    in_turn(guest, client_script("task messages 100"), no_messages)
     in_turn(guest, "echo 'r:slow vfs_fsync ret=$retval if $duration > 1s do dump=/tmp/t,stack' "
                    ">/proc/timetrace_probes", refused)
     in_turn(guest, "tt sites hex_to_bin", nothing_lost)

@@ -48,6 +48,13 @@ def test_partial_and_killed_readers_lose_nothing(guest):
     assert len(read(guest).events) == 9002
 
 
+def test_a_reader_may_give_back_what_it_read_too_far(guest):
+    client(guest, "task count 3000")
+    text = guest.sh(f"{OPEN}; for lines in 1 10 500 500 500; do peek_line $lines <&3 || exit; done; "
+                    "cat <&3")
+    assert len(Trace(text).events) == 3001
+
+
 def test_reading_every_byte_is_not_yet_the_end(guest):
     size = int(guest.sh(f"{OPEN}; echo dump /tmp/t >{CTL}; wc -c </tmp/t"))
     guest.sh(f"dd if=/proc/timetrace bs={2 * size} count=1")

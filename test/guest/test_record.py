@@ -92,7 +92,7 @@ def test_events_outlive_their_module(guest):
 def test_unsafe_specifiers_follow_no_pointer(guest):
     load(guest)
     formats = ["%s %s %s %d", "%n %pI6 %pV %d", "%pd %pD4 %pUb %d", "%pOF %pfw %pa %d",
-               "%*s %ph %d", "%pM %pE %pGp %d"]
+               "%*s %ph %d", "%pM %pE %pGp %d", "%jp %ls %pt %d"]
     for fmt in formats:
         client(guest, f"task format {fmt}")
     assert read(guest).messages == [re.sub(r"%\S+ ", "<?> ", fmt)[:-2] + "4" for fmt in formats]

@@ -9,19 +9,19 @@ from stress import CONTEXTS, COUNTS, Stress
 OPTIMISE = "/proc/sys/debug/kprobes-optimization"
 
 
-def run_stress(guest, probes=True, hotplug=False, pause_us=60000, also=()):
+def run_stress(guest, probes=True, hotplug=False, also=()):
     contexts = set(CONTEXTS) - ({"nmi"} if guest.kernel.arch != "x86_64" else set())
     if not probes:
         contexts.remove("probe")
 
-    stress = Stress(guest, pause_us=pause_us)
+    stress = Stress(guest)
     if hotplug:
         stress.start("until [ -e /tmp/stop ]; do for state in 0 1; do sleep 0.3; "
                      "echo $state >/sys/devices/system/cpu/cpu1/online; done; done")
     for round in range(200):
         if probes:
             guest.sh(f"[ ! -e {OPTIMISE} ] || echo {round % 2} >{OPTIMISE}")
-        guest.sh(f"usleep {15 * pause_us}")
+        guest.sh("sleep 1")
         totals = stress.totals()
         if round and stress.overlaps and len(stress.traces) >= 15 and \
                 all(totals[name] for name in [*contexts, "overwritten", "dropped", *also]):
@@ -65,6 +65,6 @@ def test_on_truly_parallel_cpus(kernel):
 @pytest.mark.kernels("x86_64-6.12", "ppc64le-6.12")
 def test_with_interrupts_between_any_two_instructions(kernel):
     # Otherwise QEMU interrupts only at branches. A torn event shows that a writer was lapped.
-    with boot(kernel, icount=True, cpus=1) as guest:
-        load(guest, period_us=5, lap_odds=1)
-        run_stress(guest, pause_us=2000, also=["torn"])
+    with boot(kernel, cpus=1, qemu_args=["-icount", "shift=4,sleep=off"]) as guest:
+        load(guest, period_us=100, lap_odds=1)
+        run_stress(guest, also=["torn"])

@@ -65,7 +65,10 @@ static void wild_format(void)
 
 static void get_messages(void)
 {
-	WARN_ON(tt_get_messages(result, number));
+	int err = tt_get_messages(result, number);
+
+	if (err)
+		sprintf(result, "%d", err);
 }
 
 /* The newest event must always be this one. */
@@ -119,6 +122,12 @@ static void file_and_panic(void)
 {
 	print_file();
 	panic("as the test asked");
+}
+
+static void file_and_oops(void)
+{
+	print_file();
+	oops();
 }
 
 static void printk_and_panic(void)
@@ -244,6 +253,7 @@ static const struct verb actions[] = {
 	{ "printk", do_printk }, { "file", print_file }, { "twice", dump_twice },
 	{ "oops", oops }, { "panic", do_panic }, { "file+panic", file_and_panic },
 	{ "printk+panic", printk_and_panic }, { "tear+panic", tear_and_panic },
+	{ "file+oops", file_and_oops },
 	{ }
 };
 
