@@ -65,6 +65,6 @@ def test_on_truly_parallel_cpus(kernel):
 @pytest.mark.kernels("x86_64-6.12", "ppc64le-6.12")
 def test_with_interrupts_between_any_two_instructions(kernel):
     # Otherwise QEMU interrupts only at branches. A torn event shows that a writer was lapped.
-    with boot(kernel, cpus=1, qemu_args=["-icount", "shift=4,sleep=off"]) as guest:
-        load(guest, period_us=100, lap_odds=1)
+    with boot(kernel, icount=True, cpus=1, qemu_args=["-icount", "shift=4"]) as guest:
+        load(guest, lap_odds=1)
         run_stress(guest, also=["torn"])

@@ -16,6 +16,7 @@ static int nth;
 module_param(nth, int, 0644);
 
 static struct kprobe probes[ARRAY_SIZE(allocators)];
+static int registered;
 
 static void *no_memory(void)
 {
@@ -37,8 +38,8 @@ static int on_allocation(struct kprobe *probe, struct pt_regs *regs)
 
 static void fail_exit(void)
 {
-	while (count--)
-		unregister_kprobe(&probes[count]);
+	while (registered)
+		unregister_kprobe(&probes[--registered]);
 }
 
 static int __init fail_init(void)
@@ -52,10 +53,10 @@ static int __init fail_init(void)
 		probes[i].pre_handler = on_allocation;
 		err = register_kprobe(&probes[i]);
 		if (err) {
-			count = i;
 			fail_exit();
 			return err;
 		}
+		registered++;
 	}
 	return 0;
 }

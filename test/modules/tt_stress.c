@@ -17,7 +17,7 @@
 #include "compat.h"
 #include "timetrace.h"
 
-#define BURST	200
+#define MAX_BURST	400
 
 enum context { TASK, SOFTIRQ, TIMER, NMI, PROBE, CONTEXTS };
 
@@ -131,7 +131,7 @@ static int write_from_task(void *data)
 	while (!kthread_should_stop()) {
 		rearm(&w->hard, HRTIMER_MODE_REL_PINNED_HARD);
 		rearm(&w->soft, HRTIMER_MODE_REL_PINNED_SOFT);
-		for (i = 0; i < BURST; i++)
+		for (i = get_random_u32() % MAX_BURST; i; i--)
 			offer(w - writers, TASK);
 		probed('a');
 		/* Patching a probe waits until every task has slept. */
