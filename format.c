@@ -96,7 +96,6 @@ void tt_line_text(struct tt_line *line, const char *text, size_t len)
 }
 
 #define TENS(t)	t "0" t "1" t "2" t "3" t "4" t "5" t "6" t "7" t "8" t "9"
-#define POWERS(p) p, p * 10, p * 100, p * 1000, p * 10000
 
 static __always_inline char *two_digits(char *to, unsigned long value)
 {
@@ -111,7 +110,10 @@ static __always_inline char *two_digits(char *to, unsigned long value)
 static __always_inline char *decimal(char *to, u64 value)
 {
 	static const u64 powers[] = {
-		POWERS(1ULL), POWERS(100000ULL), POWERS(10000000000ULL), POWERS(1000000000000000ULL)
+		1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000, 1000000000,
+		10000000000, 100000000000, 1000000000000, 10000000000000, 100000000000000,
+		1000000000000000, 10000000000000000, 100000000000000000, 1000000000000000000,
+		10000000000000000000U,
 	};
 	/* 77/256 is near enough to log10(2) to be at most one digit short. */
 	unsigned long len = (__fls(value | 1) + 1) * 77 >> 8;

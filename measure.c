@@ -31,6 +31,7 @@
 #include "measure.h"
 #include "proc.h"
 #include "recorder.h"
+#include "text.h"
 
 #define LINE_ROOM	64	/* for a line of numbers; one line may hold a symbol too */
 #define WAIT_POLL_MS	20
@@ -100,12 +101,13 @@ static int do_clock(void)
 {
 	int err = tt_reply_reserve(4);
 	struct tt_clocks now;
+	char line[256];
 
 	if (err)
 		return err;
 	tt_clocks_read(&now);
-	tt_reply("# clock: ticks=%llu mono_raw=%llu mono=%llu real=%llu sched_clock=%llu local_clock=%llu\n",
-		 now.ticks, now.mono_raw, now.mono, now.real, now.sched_clock, now.local_clock);
+	tt_clocks_line(&now, line, sizeof(line));
+	tt_reply("%s", line);
 	return 0;
 }
 

@@ -9,6 +9,7 @@
 #include <linux/atomic.h>
 #include <linux/bits.h>
 #include <linux/jump_label.h>
+#include <linux/limits.h>
 #include <linux/percpu.h>
 #include <linux/preempt.h>
 
@@ -223,13 +224,13 @@ tt_put_args(struct tt_ring *ring, unsigned long mask, u32 id, struct tt_layout l
 			slot->word[2] = b;
 	} else {
 		if (layout.nargs > 0)
-			slot->half[2] = a;
+			slot->half[2] = a & U32_MAX;
 		if (layout.nargs > 1)
-			slot->half[3] = b;
+			slot->half[3] = b & U32_MAX;
 		if (layout.nargs > 2)
-			slot->half[4] = c;
+			slot->half[4] = c & U32_MAX;
 		if (layout.nargs > 3)
-			slot->half[5] = d;
+			slot->half[5] = d & U32_MAX;
 	}
 
 	if (second_slot) {

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 from lab import KERNELS, Guest, boot
-from lab.build import BUILD
+from lab.host import BUILD
 from lab.kernels import Kernel
 
 SCRIPT = Path(__file__).with_name("in_kernel.sh")

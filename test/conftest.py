@@ -92,5 +92,6 @@ def guest(kernel, shared_guest, request):
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport(item):
     report = (yield).get_result()
-    if report.failed and hasattr(item, "console"):
+    # By the end of a teardown the guest, and its console, may be gone.
+    if report.failed and report.when == "call" and hasattr(item, "console"):
         report.sections.append(("guest console", item.console()[-20000:]))

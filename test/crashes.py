@@ -13,7 +13,9 @@ def region(kernel):
     """The kernel arguments that set RAM aside, and the crash_mem that names it."""
     if not kernel.name.endswith("-6.1"):
         return NAMED
-    return ("memmap=1M$0x30000000 nokaslr", BY_ADDRESS[1]) if kernel.arch == "x86_64" else BY_ADDRESS
+    if kernel.arch == "x86_64":
+        return "memmap=1M$0x30000000 nokaslr", BY_ADDRESS[1]
+    return BY_ADDRESS
 
 
 def new_disk(directory):

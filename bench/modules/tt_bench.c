@@ -45,7 +45,7 @@ static noinline void site_record4(u32 i)
 	tt_record4(FORMAT, i, i + 1, i + 2, i + 3);
 }
 
-LOOP(empty, u32, )
+LOOP(empty, u32, barrier())
 LOOP(clock, u32, WRITE_ONCE(sink, tt_clock()))
 LOOP(record0, u32, tt_record("request done"))
 LOOP(record4, u32, tt_record4(FORMAT, i, i + 1, i + 2, i + 3))

@@ -18,10 +18,11 @@ static DECLARE_DELAYED_WORK(ticker, tick);
 
 static void tick(struct work_struct *work)
 {
+	long late = (long)jiffies - (long)ticker.timer.expires;
 	static unsigned int count;
 
 	count++;
-	tt_record("tick %u is %ld jiffies late", count, jiffies - ticker.timer.expires);
+	tt_record("tick %u is %ld jiffies late", count, late);
 	schedule_delayed_work(&ticker, PERIOD);
 }
 

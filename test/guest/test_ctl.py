@@ -47,7 +47,8 @@ def test_the_lines_before_a_bad_one_stand(guest):
 
 def test_commands_as_editors_save_them(guest):
     guest.insmod("timetrace")
-    assert not write(guest, b"\xef\xbb\xbfmark one\r\n\r\n# why\n \tmark\ttwo  2\r\nmark end").status
+    saved = b"\xef\xbb\xbfmark one\r\n\r\n# why\n \tmark\ttwo  2\r\nmark end"
+    assert not write(guest, saved).status
     assert not write(guest, b"mark no newline").status
     assert not write(guest, b"mark %s %n\x07\n" * 300, block=1024).status
     assert read(guest).messages == ["one", "two  2", "end", "no newline"] + 300 * ["%s %n\\x07"]
@@ -69,7 +70,7 @@ def test_a_long_event_is_cut_to_one_line(guest):
     assert len(line + "\n") == 4096 and line.endswith("xxx...")
 
 
-@pytest.mark.parametrize("parameter, reason", [
+BAD_PARAMETERS = [
     ("events_per_cpu=63", "not between 64 and 16777216"),
     ("events_per_cpu=16777217", "not between 64 and 16777216"),
     ("events_per_cpu=many", "invalid for parameter `events_per_cpu'"),
@@ -78,8 +79,11 @@ def test_a_long_event_is_cut_to_one_line(guest):
     ("crash_mem=nowhere", "no such region"),
     ("crash_mem=4M@", "expected NAME or SIZE@ADDRESS"),
     ("crash_mem=4M@0x1001", "page-aligned"),
-])
-def test_a_bad_parameter_says_why_and_leaves_nothing(guest, parameter, reason):
-    assert guest.run(f"insmod /lib/modules/timetrace.ko {parameter}").status
-    assert reason in guest.sh("dmesg")
-    assert "timetrace" not in guest.sh("ls /proc /sys/module")
+]
+
+
+def test_a_bad_parameter_says_why_and_leaves_nothing(guest):
+    for parameter, reason in BAD_PARAMETERS:
+        assert guest.run(f"insmod /lib/modules/timetrace.ko {parameter}").status, parameter
+        assert reason in guest.sh("dmesg -c")
+        assert "timetrace" not in guest.sh("ls /proc /sys/module")

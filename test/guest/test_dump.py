@@ -24,7 +24,8 @@ def test_both_dumps_work_from_every_context(guest):
         ctl(guest, "clear", f"mark from {context}")
         assert client(guest, f"{context} file /tmp/{n}") == "0"
         wait_for_dumps(guest)
-        assert Trace(guest.get(f"/tmp/{n}").decode()).messages == [f"from {context}", "last words 0"]
+        saved = Trace(guest.get(f"/tmp/{n}").decode())
+        assert saved.messages == [f"from {context}", "last words 0"]
         assert status(guest)["file_dump"] == f"wrote 2 events to /tmp/{n}"
 
         ctl(guest, "clear")

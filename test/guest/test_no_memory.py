@@ -8,7 +8,7 @@ from itertools import count
 import pytest
 
 from lab import boot
-from lab.build import BUILD
+from lab.host import BUILD
 from traces import CTL, client_script, ctl, read, status
 
 NTH = "/sys/module/tt_fail/parameters/nth"
@@ -18,7 +18,8 @@ def allocators(kernel):
     """The functions that the module imports and that return new memory or NULL."""
     imports = subprocess.run(["nm", "-u", BUILD / kernel.name / "timetrace.ko"], check=True,
                              capture_output=True, text=True).stdout
-    return re.findall(r"U (\w*(?:malloc(?!_caches)|pcpu_alloc|alloc_workqueue|proc_create|dup)\w*)", imports)
+    return re.findall(
+        r"U (\w*(?:malloc(?!_caches)|pcpu_alloc|alloc_workqueue|proc_create|dup)\w*)", imports)
 
 
 def in_turn(guest, script, check):

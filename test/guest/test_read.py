@@ -50,8 +50,8 @@ def test_partial_and_killed_readers_lose_nothing(guest):
 
 def test_a_reader_may_give_back_what_it_read_too_far(guest):
     client(guest, "task count 3000")
-    text = guest.sh(f"{OPEN}; for lines in 1 10 500 500 500; do peek_line $lines <&3 || exit; done; "
-                    "cat <&3")
+    text = guest.sh(f"{OPEN}; for lines in 1 10 500 500 500; do peek_line $lines <&3 || exit; "
+                    "done; cat <&3")
     assert len(Trace(text).events) == 3001
 
 
@@ -66,7 +66,8 @@ def test_a_hole_is_marked_only_if_something_fell_in(guest):
     guest.sh(f"{OPEN}; echo mark unseen >{CTL}")
     ctl(guest, "mark last")
     trace = read(guest)
-    assert (trace.messages, trace.lost()) == (["first", "timetrace resumed", "last"], {"dropped": 1})
+    assert trace.messages == ["first", "timetrace resumed", "last"]
+    assert trace.lost() == {"dropped": 1}
 
 
 def test_drops_during_the_emptying_read_belong_to_the_next_trace(guest):

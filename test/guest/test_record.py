@@ -70,7 +70,8 @@ def test_overwriting_and_trimming(guest):
 def test_pointers_print_as_in_printk_and_outlive_their_module(guest):
     load(guest)
     wanted = client(guest, "task pointers").split("; ")
-    assert client(guest, "task messages 1000") == "; ".join(wanted[:2] + ["own count_up [tt_client]"])
+    assert client(guest, "task messages 1000").split("; ") == \
+        wanted[:2] + ["own count_up [tt_client]"]
     assert client(guest, "task messages 10") == wanted[0][:9]
     guest.rmmod("tt_client")
     assert read(guest).messages == wanted[:2] + [wanted[2].replace("own ", "own 0x")]
@@ -120,7 +121,8 @@ def test_a_cpu_that_goes_offline_keeps_its_events(guest):
     load(guest)
     client(guest, "task count 2", cpu=1)
     guest.sh("echo 0 >/sys/devices/system/cpu/cpu1/online")
-    assert Trace(guest.sh("echo dump /tmp/t >/proc/timetrace_ctl; cat /tmp/t")).messages == events(0, 2)
+    ctl(guest, "dump /tmp/t")
+    assert Trace(guest.get("/tmp/t").decode()).messages == events(0, 2)
     guest.rmmod("tt_client")
     guest.sh("echo 1 >/sys/devices/system/cpu/cpu1/online")
     guest.insmod("tt_client")

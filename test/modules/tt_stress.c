@@ -37,7 +37,7 @@ static struct writers {
 	struct task_struct *task;
 	struct hrtimer hard, soft;
 	atomic_t nmis_sent;
-} writers[NR_CPUS > 64 ? 64 : NR_CPUS];
+} writers[64];
 
 static bool running = true;
 

@@ -30,6 +30,7 @@
 
 #define SZ_32K		0x8000
 #define SZ_1M		0x100000
+#define U32_MAX		UINT_MAX
 #define U64_MAX		ULLONG_MAX
 #define PAGE_SHIFT	12
 
