@@ -36,6 +36,11 @@ static int on_allocation(struct kprobe *probe, struct pt_regs *regs)
 	return 1;
 }
 
+/* Keeps the probe from becoming a branch, whose handler cannot divert the call. */
+static void stay_a_trap(struct kprobe *probe, struct pt_regs *regs, unsigned long flags)
+{
+}
+
 static void fail_exit(void)
 {
 	while (registered)
@@ -51,6 +56,7 @@ static int __init fail_init(void)
 	for (i = 0; i < count; i++) {
 		probes[i].symbol_name = allocators[i];
 		probes[i].pre_handler = on_allocation;
+		probes[i].post_handler = stay_a_trap;
 		err = register_kprobe(&probes[i]);
 		if (err) {
 			fail_exit();
