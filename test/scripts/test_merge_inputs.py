@@ -232,7 +232,7 @@ def test_long_tick_stamps_and_instances():
 @pytest.mark.parametrize("content, cause", [
     (b"Dear diary,\n12 eggs\n", "not a trace"), (b"", "it is empty"),
     (bytes(range(256)) * 50, "not a trace"), (b"\0" * (5 << 20), "a line of more than"),
-    (OURS.encode("utf-16"), "UTF-16"), (gzip.compress(OURS.encode()), "compressed"),
+    (OURS.encode("utf-16"), "UTF-16"), (gzip.compress(OURS.encode(), mtime=0), "compressed"),
     (b"PERFILE2 and no more", "perf script failed"),
     (b"\x17\x08Dtracing7\0", "trace-cmd .* failed"),
     (b"# tracer: function_graph\n 0)  |  kfree() {\n", "trace-cmd extract"),
