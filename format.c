@@ -330,8 +330,9 @@ static __always_inline unsigned long copy_plain(char *to, const char *from)
 
 #pragma GCC unroll 16
 	for (i = 0; i < STRIDE; i++) {
-		u8 c = from[i];
+		unsigned long c = (u8)from[i];
 
+		OPTIMIZER_HIDE_VAR(c); /* or gcc widens it again for each use */
 		if (special[c])
 			break;
 		to[i] = c;

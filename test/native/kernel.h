@@ -43,6 +43,7 @@
 #define noinline	__attribute__((__noinline__))
 #define likely(x)	__builtin_expect(!!(x), 1)
 #define unlikely(x)	__builtin_expect(!!(x), 0)
+#define OPTIMIZER_HIDE_VAR(x) ({ asm("" : "+r"(x)); })
 #define barrier()	({ asm volatile("" : : : "memory"); })
 
 #define BIT(n)			(1UL << (n))
