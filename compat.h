@@ -23,6 +23,9 @@
 #include <linux/hex.h>
 #endif
 
+/* ppc64's ftrace looks at the instruction before a module's site when it patches it out. */
+#define TT_FTRACE_READS_PROLOGUE (LINUX_VERSION_CODE < KERNEL_VERSION(6, 6, 0))
+
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 11, 0)
 static inline int reserve_mem_find_by_name(const char *name, phys_addr_t *start,
 					   phys_addr_t *size)

@@ -158,18 +158,20 @@ static int vet(const struct kprobe *kp, bool accepted, bool is_return, const cha
 	sprint_symbol(name, (unsigned long)kp->addr);
 
 	if (sscanf(strchrnul(name, '+'), "+%lx/", &within) != 1) {
-		*why = "not in a function";
-	} else if (is_own_text(kp->addr)) {
-		*why = "timetrace cannot probe itself";
+		*why = "no function has code at that address or offset";
 	} else if (symbol && within < offset && strcmp(symbol, "_text") && strcmp(symbol, "_stext")) {
 		*why = "the offset is past the end of the function";
 		err = -ERANGE;
+	} else if (is_own_text(kp->addr)) {
+		*why = "timetrace cannot probe itself";
 	} else if (!accepted) {
 		err = 0;
 	} else if (is_shielded((unsigned long)kp->addr - within, name)) {
 		*why = "the kernel keeps tracers out of this function (notrace), and a probe there can crash it";
 	} else if (tt_insn_holds_reservation(kp)) {
 		*why = "inside an atomic sequence (larx to stcx.), which would never finish";
+	} else if (tt_insn_upsets_ftrace(kp, within)) {
+		*why = "just before a module's ftrace site, where a probe makes this kernel's ftrace fail";
 	} else if (is_return && (!tt_can_hook_return(kp, within) || tt_insn_branch_is_fatal(kp))) {
 		*why = "a return probe needs the entry of a function";
 	} else {

@@ -10,6 +10,7 @@
  * tt_return_address()		at a function's first or last instruction
  * tt_insn_branch_is_fatal()	the kernel would optimise this probe, and crash
  * tt_insn_holds_reservation()	the kernel would take a probe here, and hang
+ * tt_insn_upsets_ftrace()	a probe here would make ftrace shut itself down
  * tt_can_hook_return()		a return probe works here, if the kernel takes it
  */
 #ifndef _TT_SITE_ARCH_H
@@ -102,6 +103,18 @@ static inline bool tt_insn_holds_reservation(const struct kprobe *kp)
 	return false;
 }
 
+/* Where ftrace expects the mflr that saves its caller, it takes a trap for corruption. */
+static inline bool tt_insn_upsets_ftrace(const struct kprobe *kp, unsigned long offset)
+{
+	u32 next;
+
+	if (!TT_FTRACE_READS_PROLOGUE || !is_vmalloc_addr(kp->addr) || offset > 12 ||
+	    kp->flags & KPROBE_FLAG_FTRACE || get_kernel_nofault(next, kp->addr + 1))
+		return false;
+	return (kp->opcode == PPC_RAW_MFLR(_R0) || kp->opcode == PPC_INST_STD_LR) &&
+	       (next == TT_INSN_NOP || tt_insn_is_branch(next));
+}
+
 /*
  * The kernel takes any offset up to 16 for the entry. But past the mflr, the
  * real return address is already on its way to the stack: the hook would never
@@ -121,6 +134,11 @@ static inline bool tt_insn_branch_is_fatal(const struct kprobe *kp)
 }
 
 static inline bool tt_insn_holds_reservation(const struct kprobe *kp)
+{
+	return false;
+}
+
+static inline bool tt_insn_upsets_ftrace(const struct kprobe *kp, unsigned long offset)
 {
 	return false;
 }

@@ -62,4 +62,5 @@ def leftovers(guest):
 
 def settle(guest):
     """Wait until the kernel has freed the probes that were removed."""
-    guest.sh(until(f"! grep -v trampoline {KPROBES}"))
+    guest.sh(f"for _ in $(seq 600); do grep -qv trampoline {KPROBES} || exit 0; usleep 20000; "
+             f"done; cat {KPROBES} {PROBES}; exit 1")

@@ -42,8 +42,7 @@ def test_partial_and_killed_readers_lose_nothing(guest):
     client(guest, "task count 9000")
     ctl(guest, "freeze")
     assert guest.sh("head -1 /proc/timetrace").startswith("cpu_khz: ")
-    guest.sh("mkfifo /tmp/f; exec 4<>/tmp/f; cat /proc/timetrace >/tmp/f & "
-             "head -c 1 <&4; kill -9 $!; wait")
+    assert guest.run(f"{OPEN}; head -c 100000 <&3; kill -9 $$").status == 128 + 9
     assert status(guest)["tt_freeze"] == "yes"
     assert len(read(guest).events) == 9002
 
