@@ -222,13 +222,10 @@ struct probe_totals probe_totals(void)
 		die("cannot read %s: %m", PROBES_FILE);
 	while ((line = next_line(&rest))) {
 		const char *name = strchr(line, ':'), *state = strrchr(line, '#');
-		uint64_t hits;
 
 		if (name && state && starts_with(name, group) &&
-		    sscanf(state, "# mechanism=%15s hits=%" SCNu64, totals.mechanism, &hits) == 2) {
+		    sscanf(state, "# mechanism=%15s", totals.mechanism) == 1)
 			totals.count++;
-			totals.hits += hits;
-		}
 	}
 	free(group);
 	free(list);

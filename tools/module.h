@@ -44,12 +44,10 @@ void probes_remove(void);
 /**
  * struct probe_totals - a sum over the probes of this tt's group
  * @count: how many there are
- * @hits: their hits
  * @mechanism: that of the last one
  */
 struct probe_totals {
 	size_t count;
-	uint64_t hits;
 	char mechanism[16];
 };
 

@@ -6,7 +6,6 @@
  * it, and checks the kernel's text around each. This file sets the sysctl in
  * between, in the order trap, branch, branch, trap, so that drift favours neither.
  */
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -61,24 +60,25 @@ static void time_site(struct result *r, enum row_id row, enum mechanism expected
 	add_round(r, row, round);
 }
 
-/* Empty the rings, provided that @ours events are all that they hold. */
-static bool take_back_events(uint64_t ours)
+/*
+ * Empty the rings, provided that our probe's hits are all that they hold. By reading, not by
+ * "clear": stopping short of the end keeps the trace, and so does a tt_freeze() meanwhile.
+ */
+static bool take_back_events(void)
 {
-	char buffer[16384];
-	bool taken;
-	int fd;
+	FILE *trace = fopen(TRACE_FILE, "re");
+	char line[4097];
+	bool ours = trace;
 
-	if (status_number("offered") > ours)
-		return false;
-	/* By reading, not by "clear": a tt_freeze() that comes meanwhile then keeps the trace. */
-	fd = open(TRACE_FILE, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return false;
-	taken = status_number("offered") <= ours && status_is("tt_freeze", "no");
-	while (taken && read(fd, buffer, sizeof(buffer)) > 0)
-		;
-	close(fd);
-	return taken;
+	while (ours && fgets(line, sizeof(line), trace)) {
+		if (starts_with(line, "# events:"))
+			ours = strstr(line, " trimmed=0 dropped=0 ");
+		else if (line[0] != '#' && !starts_with(line, "cpu_khz:"))
+			ours = strstr(line, "] tt_overhead pid=");
+	}
+	if (trace)
+		fclose(trace);
+	return ours;
 }
 
 /*
@@ -110,7 +110,7 @@ static const char *time_recording(struct result *r, const struct round *counting
 	round = time_built_in("foreign");
 	after = probe_totals();
 	probes_remove();
-	taken = take_back_events(after.hits);
+	taken = take_back_events();
 	sigprocmask(SIG_SETMASK, &old, NULL);
 
 	if (!taken)

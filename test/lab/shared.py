@@ -10,7 +10,7 @@ from .launch import boot
 _RESET = """
 kill -KILL -1
 grep -q ' /mnt ' /proc/mounts && umount -l /mnt
-if cd /sys/kernel/tracing && [ -s kprobe_events -o -d events/kprobes ]; then
+if cd /sys/kernel/tracing && grep -qs . kprobe_events; then
     echo >set_event
     echo >kprobe_events
     echo >trace
