@@ -3,6 +3,7 @@
 
 import subprocess
 
+from lab import boot
 from traces import Trace, client_script, log_dumps
 
 NAMED = ("reserve_mem=1M:65536:tt nokaslr", "tt")
@@ -16,6 +17,11 @@ def region(kernel):
     if kernel.arch == "x86_64":
         return "memmap=1M$0x30000000 nokaslr", BY_ADDRESS[1]
     return BY_ADDRESS
+
+
+def boot_victim(kernel, disk):
+    # On one thread, a stopped POWER CPU spins for a whole time slice after every 16 bytes printed.
+    return boot(kernel, append=region(kernel)[0], disk=disk, parallel=kernel.arch == "ppc64le")
 
 
 def new_disk(directory):

@@ -3,7 +3,7 @@
 
 import pytest
 
-from crashes import crash, from_client, from_disk, new_disk, region, start
+from crashes import boot_victim, crash, from_client, from_disk, new_disk, start
 from lab import boot
 from traces import Trace, client, client_script, ctl, log_dumps, read, status, wait_for_dumps
 
@@ -18,7 +18,7 @@ def disk(tmp_path):
 
 @pytest.fixture
 def victim(kernel, disk):
-    with boot(kernel, append=region(kernel)[0], disk=disk) as guest:
+    with boot_victim(kernel, disk) as guest:
         yield guest
 
 

@@ -3,7 +3,7 @@
 
 import pytest
 
-from crashes import crash, from_client, new_disk, region, start
+from crashes import boot_victim, crash, from_client, new_disk, start
 from lab import boot
 from stress import COUNTS, Stress
 from traces import CTL, Trace
@@ -43,7 +43,7 @@ def test_a_hundred_million_events(kernel):
 @pytest.mark.kernels("x86_64-6.12", "ppc64le-6.12")
 def test_panics_in_a_row(kernel, tmp_path):
     recovered = 0
-    with boot(kernel, append=region(kernel)[0], disk=new_disk(tmp_path)) as guest:
+    with boot_victim(kernel, new_disk(tmp_path)) as guest:
         start(guest)
         for n in range(PANICS):
             context = ("irq", "probe", "lock", "softirq")[n % 4]
