@@ -4,6 +4,7 @@
 #define _TT_COMPAT_H
 
 #include <linux/fs.h>
+#include <linux/fs_struct.h>
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
 #include <linux/ptrace.h>
@@ -50,6 +51,11 @@ static inline void tt_hrtimer_setup(struct hrtimer *timer,
 #include <asm/code-patching.h>
 #elif defined(CONFIG_PPC64)
 #include <asm/text-patching.h>
+#endif
+
+/* In 7.3 a kernel thread has an empty root unless it asks for init's. */
+#ifndef scoped_with_init_fs
+#define scoped_with_init_fs()
 #endif
 
 #endif /* _TT_COMPAT_H */

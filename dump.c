@@ -13,6 +13,7 @@
 #include <linux/mutex.h>
 #include <linux/workqueue.h>
 
+#include "compat.h"
 #include "crash_mem.h"
 #include "dump.h"
 #include "proc.h"
@@ -188,10 +189,12 @@ static void file_worker(struct work_struct *work)
 {
 	struct request *request = container_of(work, struct request, work);
 
-	if (request->path[0])
-		dump_file(request);
-	else
+	if (!request->path[0]) {
 		end(request, NULL, "no crash_file to write");
+		return;
+	}
+	scoped_with_init_fs()
+		dump_file(request);
 }
 
 int tt_print_file(const char *path)

@@ -52,15 +52,6 @@ def test_a_write_waits_for_few_grace_periods(probing):
     assert probing.definitions() == ["p:wait synchronize_rcu"]
 
 
-@pytest.mark.kernels("x86_64-6.12")
-def test_the_limit_on_probes(probing):
-    probing.write(*(f"p:n{n} pt_work" for n in range(4096)))
-    assert "4096 probes" in probing.refusal("p:more pt_inner")
-    probing.write("p:n0 pt_work")
-    assert sorted(probing.hits("count 1 1")) == sorted(f"n{n}" for n in range(4096))
-    probing.write("-:n0", "p:more pt_inner")
-
-
 @pytest.mark.kernels("x86_64-6.12", "ppc64le-6.1")
 def test_hundreds_of_return_probes_in_a_small_guest(kernel):
     with boot(kernel, memory=512) as guest:

@@ -16,3 +16,13 @@ def test_a_trace_names_16384_probes(guest):
     assert "read or clear it" in probing.refusal("-:*", "p:more pt_inner")
     assert {hit.split()[0] for hit in probing.messages()} == {f"n{n}" for n in range(16384)}
     probing.write("p:more pt_inner")
+
+
+@pytest.mark.kernels("x86_64-6.12")
+def test_the_limit_on_probes(guest):
+    probing = Probing(guest)
+    probing.write(*(f"p:n{n} pt_work" for n in range(4096)))
+    assert "4096 probes" in probing.refusal("p:more pt_inner")
+    probing.write("p:n0 pt_work")
+    assert sorted(probing.hits("count 1 1")) == sorted(f"n{n}" for n in range(4096))
+    probing.write("-:n0", "p:more pt_inner")

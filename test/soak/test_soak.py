@@ -3,10 +3,10 @@
 
 import pytest
 
-from crashes import boot_victim, crash, from_client, new_disk, start
+from crashes import crash, from_client, region
 from lab import boot
 from stress import COUNTS, Stress
-from traces import CTL, Trace
+from traces import CTL, Trace, load
 
 EVENTS = 100_000_000
 PANICS = 20
@@ -41,15 +41,17 @@ def test_a_hundred_million_events(kernel):
 
 
 @pytest.mark.kernels("x86_64-6.12", "ppc64le-6.12")
-def test_panics_in_a_row(kernel, tmp_path):
+def test_panics_in_a_row(kernel):
+    append, crash_mem = region(kernel)
+    parameters = dict(crash_mem=crash_mem, crash_file="/tmp/trace", dump_on_crash=0)
     recovered = 0
-    with boot_victim(kernel, new_disk(tmp_path)) as guest:
-        start(guest)
+    with boot(kernel, append=append, memory=512) as guest:
+        load(guest, **parameters)
         for n in range(PANICS):
             context = ("irq", "probe", "lock", "softirq")[n % 4]
-            crash(guest, f"{context} panic {n}", "insmod /lib/modules/tt_stress.ko; sleep 0.3")
-            start(guest, crash_file="/mnt/trace")
-            text = guest.run("cat /mnt/trace && rm /mnt/trace").stdout
+            crash(guest, f"{context} panic {n}", "insmod /lib/modules/tt_stress.ko; sleep 0.1")
+            load(guest, **parameters)
+            text = guest.run("cat /tmp/trace").stdout
             recovered += bool(text) and from_client(Trace(text)) == [f"last words {n}"]
     print(f"\n{kernel.name}: {recovered} of {PANICS} panics recovered with their last event")
     assert recovered == PANICS
