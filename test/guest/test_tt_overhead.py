@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from measuring import (CTL, HAMMER, KPROBES, OPTIMISING, PROBES, SYSCTL, leftovers, overhead,
+from measuring import (CTL, HAMMER, OPTIMISING, PROBES, SYSCTL, leftovers, overhead,
                        read_messages, refusal, settle, status, until)
 
 WORKLOAD = f"sh -c 'echo $$ >/tmp/workload; {HAMMER}'"
@@ -50,10 +50,10 @@ def test_rows_that_would_disturb_others_are_left_out(loaded):
 def test_a_signal_leaves_nothing_behind(loaded, signal, number, setting, site):
     loaded.sh(f"echo {setting} >{SYSCTL}")
     before = leftovers(loaded)
-    changed = f"grep -qv {setting} {SYSCTL}"
     ended = loaded.sh(f"""
         tt overhead {site} -o /tmp/samples -- {WORKLOAD} >/dev/null 2>&1 & tt=$!
-        {until(f"[ -s /tmp/workload ] && {changed} && grep -qv trampoline {KPROBES}")}
+        {until("[ -s /tmp/workload ]")}
+        while [ -e /proc/$tt/exe ] && grep -q {setting} {SYSCTL}; do :; done
         tt sites hex_to_bin 2>&1 | grep 'another tt' >&2 || exit
         kill -{signal} $tt; wait $tt; echo $?""")
     assert int(ended) == 128 + number
