@@ -36,6 +36,7 @@ static struct writers {
 	unsigned long count[CONTEXTS];
 	struct task_struct *task;
 	struct hrtimer hard, soft;
+	unsigned int interrupts;
 	atomic_t nmis_sent;
 } writers[64];
 
@@ -91,7 +92,7 @@ static void stop_nmis(void) { }
 static enum hrtimer_restart on_hard_timer(struct hrtimer *timer)
 {
 	struct writers *w = container_of(timer, struct writers, hard);
-	int count = get_random_u32() % lap_odds ? 1 : 70; /* more than the smallest ring */
+	int count = ++w->interrupts % lap_odds ? 1 : 70; /* more than the smallest ring */
 
 	while (count--)
 		offer(w - writers, TIMER);
