@@ -31,6 +31,8 @@ EXCUSED = {
                        "MEMORY_BARRIER,IS_ENABLED_CONFIG",
     # The peer that it measures.
     "bench/modules/*.c": "TRACE_PRINTK",
+    # Its macro defines a function, and it has an array of pointers to them.
+    "bench/native.c": "MACRO_WITH_FLOW_CONTROL,LINE_SPACING",
     # Odd format strings are their test cases.
     "test/modules/tt_client.c": "QUOTED_WHITESPACE_BEFORE_NEWLINE,VSPRINTF_SPECIFIER_PX",
     "test/unit/formats.c": "QUOTED_WHITESPACE_BEFORE_NEWLINE,STRING_FRAGMENTS",

@@ -13,10 +13,10 @@
 
 #define PERIOD	(HZ / 10)
 
-static void tick(struct work_struct *work);
-static DECLARE_DELAYED_WORK(ticker, tick);
+static void run_ticker(struct work_struct *work);
+static DECLARE_DELAYED_WORK(ticker, run_ticker);
 
-static void tick(struct work_struct *work)
+static void run_ticker(struct work_struct *work)
 {
 	long late = (long)jiffies - (long)ticker.timer.expires;
 	static unsigned int count;
