@@ -6,7 +6,7 @@ endif
 obj-$(CONFIG_TIMETRACE) += timetrace.o
 
 timetrace-y := recorder.o catalog.o clock.o
-timetrace-y += view.o merge.o format.o text.o reader.o proc.o ctl.o
+timetrace-y += view.o merge.o format.o text.o reader.o proc.o command.o ctl.o
 timetrace-y += dump.o save.o crash.o crash_mem.o
 
 ifdef CONFIG_KPROBES

@@ -15,8 +15,8 @@
 #include <linux/slab.h>
 
 #include "clock.h"
+#include "command.h"
 #include "measure.h"
-#include "proc.h"
 #include "site_arch.h"
 
 #define SERIES_TIMEOUT	(10 * HZ)

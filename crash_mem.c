@@ -18,9 +18,9 @@
 #include <linux/mutex.h>
 #include <linux/overflow.h>
 
+#include "command.h"
 #include "compat.h"
 #include "crash_mem.h"
-#include "proc.h"
 #include "save.h"
 
 #define MAGIC		"timetrace crash\n"

@@ -13,10 +13,10 @@
 #include <linux/mutex.h>
 #include <linux/workqueue.h>
 
+#include "command.h"
 #include "compat.h"
 #include "crash_mem.h"
 #include "dump.h"
-#include "proc.h"
 #include "reader.h"
 #include "recorder.h"
 #include "save.h"

@@ -28,8 +28,8 @@
 #include <linux/slab.h>
 
 #include "clock.h"
+#include "command.h"
 #include "measure.h"
-#include "proc.h"
 #include "recorder.h"
 #include "text.h"
 
@@ -198,11 +198,11 @@ static const struct tt_command_file measure_file = {
 
 int tt_measure_init(void)
 {
-	return tt_proc_add(&measure_file);
+	return tt_command_file_add(&measure_file);
 }
 
 void tt_measure_exit(void)
 {
-	tt_proc_remove(&measure_file);
+	tt_command_file_remove(&measure_file);
 	forget_reply();
 }

@@ -2,9 +2,9 @@
 /* What stands in for the probes in a kernel without kprobes. */
 #include <linux/errno.h>
 
+#include "command.h"
 #include "measure.h"
 #include "probes.h"
-#include "proc.h"
 #include "timediff.h"
 
 static int refuse(void)
@@ -30,12 +30,12 @@ static const struct tt_command_file probes_file = {
 
 int tt_probes_init(void)
 {
-	return tt_proc_add(&probes_file);
+	return tt_command_file_add(&probes_file);
 }
 
 void tt_probes_exit(void)
 {
-	tt_proc_remove(&probes_file);
+	tt_command_file_remove(&probes_file);
 }
 
 void tt_probe_format(struct tt_line *line, const struct tt_event *event)

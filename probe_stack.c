@@ -14,6 +14,7 @@
 
 #include "compat.h"
 #include "probe_stack.h"
+#include "site_arch.h"
 
 /* The task's hooked returns, innermost first, and what stands in their place. */
 #if defined(CONFIG_KRETPROBE_ON_RETHOOK)
@@ -69,18 +70,10 @@ static bool __maybe_unused link_is_news(const struct tt_stack_site *site,
 }
 
 /*
- * Each architecture has:
- *
- * entry_return_address(): where a function that has just been entered returns.
- * add_callers(): add the callers of the function that @regs are in. @site is
- * NULL if that function is one that a probed function has just returned to.
+ * Each architecture's add_callers() adds the callers of the function that @regs
+ * are in. @site is NULL if that is one that a probed function has just returned to.
  */
 #if defined(CONFIG_X86_64)
-
-static unsigned long entry_return_address(struct pt_regs *regs)
-{
-	return regs_get_kernel_stack_nth(regs, 0);
-}
 
 static void add_callers(struct chain *chain, const struct tt_stack_site *site,
 			struct pt_regs *regs)
@@ -92,7 +85,7 @@ static void add_callers(struct chain *chain, const struct tt_stack_site *site,
 		/* A handler sees ip one byte on, which may be past a push. */
 		at.ip = site->addr;
 		if (site->at_entry && IS_ENABLED(CONFIG_UNWINDER_FRAME_POINTER))
-			add(chain, unhook(&chain->hooks, entry_return_address(regs)));
+			add(chain, unhook(&chain->hooks, tt_return_address(regs)));
 	}
 	unwind_start(&state, current, &at, NULL);
 	while (!unwind_done(&state) && add(chain, unwind_get_return_address(&state)))
@@ -100,11 +93,6 @@ static void add_callers(struct chain *chain, const struct tt_stack_site *site,
 }
 
 #elif defined(CONFIG_PPC64)
-
-static unsigned long entry_return_address(struct pt_regs *regs)
-{
-	return regs->link;
-}
 
 /* 0 for a bad address, and so for a user's stack, which ends every chain. */
 static unsigned long peek(unsigned long addr)
@@ -140,18 +128,12 @@ static void add_callers(struct chain *chain, const struct tt_stack_site *site,
 
 #else /* CONFIG_ARM64 */
 
-/* Without the signature that pointer authentication may have put in. */
-static unsigned long entry_return_address(struct pt_regs *regs)
-{
-	return regs->regs[30] | GENMASK_ULL(63, vabits_actual);
-}
-
 /* The kernel's own chain passes through the trap, and has the returns unhooked. */
 static void add_callers(struct chain *chain, const struct tt_stack_site *site,
 			struct pt_regs *regs)
 {
 	unsigned long *all = (unsigned long *)chain->frames + chain->len;
-	unsigned long link = entry_return_address(regs);
+	unsigned long link = tt_return_address(regs);
 	unsigned int i = 0, len = 0;
 
 #ifdef CONFIG_STACKTRACE
@@ -184,7 +166,7 @@ struct llist_node *tt_stack_outer_hooks(struct pt_regs *regs)
 {
 	struct llist_node *hooks = first_hook();
 
-	unhook(&hooks, entry_return_address(regs));
+	unhook(&hooks, tt_return_address(regs));
 	return hooks;
 }
 

@@ -15,10 +15,10 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
+#include "command.h"
 #include "probe.h"
 #include "probes.h"
 #include "probes_glue.h"
-#include "proc.h"
 #include "site.h"
 
 #define MAX_PROBES	4096
@@ -324,7 +324,7 @@ int tt_probes_init(void)
 
 	if (err)
 		return err;
-	err = tt_proc_add(&probes_file);
+	err = tt_command_file_add(&probes_file);
 	if (err)
 		tt_glue_exit();
 	return err;
@@ -332,7 +332,7 @@ int tt_probes_init(void)
 
 void tt_probes_exit(void)
 {
-	tt_proc_remove(&probes_file);
+	tt_command_file_remove(&probes_file);
 	mutex_lock(&probes_mutex);
 	retire_all("");
 	sweep();

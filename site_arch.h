@@ -50,7 +50,9 @@
 #define TT_BRANCH_BYTES		4
 #define TT_INSN_TRAP		BRK64_OPCODE_KPROBES
 #define TT_INSN_NOP		0xd503201f
-#define tt_return_address(regs)	procedure_link_pointer(regs)
+
+/* Without the signature that pointer authentication may have put in. */
+#define tt_return_address(regs)	(procedure_link_pointer(regs) | GENMASK_ULL(63, vabits_actual))
 
 static inline bool tt_insn_is_branch(u32 insn)
 {

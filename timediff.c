@@ -14,9 +14,9 @@
 #include <linux/sched/signal.h>
 
 #include "clock.h"
+#include "command.h"
 #include "compat.h"
 #include "probes_glue.h"
-#include "proc.h"
 #include "recorder.h"
 #include "timediff.h"
 
