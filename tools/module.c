@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -185,49 +184,4 @@ bool wait_for_freeze(void)
 			return false;
 	}
 	return true;
-}
-
-const char *probe_group(void)
-{
-	static char *group;
-
-	if (!group)
-		group = format("tt_%d", getpid());
-	return group;
-}
-
-void probes_remove(void)
-{
-	char *line = format("-:%s/\n", probe_group());
-
-	/* Removing nothing is an error, which would hide the user's own last_error. */
-	if (!access(PROBES_FILE, F_OK) && probe_totals().count && !write_file(PROBES_FILE, line))
-		die("cannot remove the probes of group %s: %m", probe_group());
-	free(line);
-}
-
-void probes_begin(void)
-{
-	probe_group();	/* is named after this process, not the one that undoes */
-	undo_later(probes_remove);
-}
-
-struct probe_totals probe_totals(void)
-{
-	char *list = read_file(PROBES_FILE), *rest = list, *line;
-	char *group = format(":%s/", probe_group());
-	struct probe_totals totals = {};
-
-	if (!list)
-		die("cannot read %s: %m", PROBES_FILE);
-	while ((line = next_line(&rest))) {
-		const char *name = strchr(line, ':'), *state = strrchr(line, '#');
-
-		if (name && state && starts_with(name, group) &&
-		    sscanf(state, "# mechanism=%15s", totals.mechanism) == 1)
-			totals.count++;
-	}
-	free(group);
-	free(list);
-	return totals;
 }

@@ -36,21 +36,4 @@ __printf(1, 2) char *try_measure(const char *fmt, ...);
 /* Block until tt_freeze() stands (true) or a signal comes (false). */
 bool wait_for_freeze(void);
 
-/* This tt's own group of probes, which probes_begin() has removed at the end. */
-const char *probe_group(void);
-void probes_begin(void);
-void probes_remove(void);
-
-/**
- * struct probe_totals - a sum over the probes of this tt's group
- * @count: how many there are
- * @mechanism: that of the last one
- */
-struct probe_totals {
-	size_t count;
-	char mechanism[16];
-};
-
-struct probe_totals probe_totals(void);
-
 #endif

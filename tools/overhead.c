@@ -11,6 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "group.h"
 #include "module.h"
 #include "output.h"
 #include "process.h"
@@ -87,7 +88,7 @@ static bool take_back_events(void)
  */
 static const char *time_recording(struct result *r, const struct round *counting)
 {
-	struct probe_totals before, after;
+	struct group_state before, after;
 	struct round round;
 	sigset_t all, old;
 	char *definition;
@@ -102,14 +103,14 @@ static const char *time_recording(struct result *r, const struct round *counting
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, &old);
 	exit_if_stopped();
-	definition = format("p:%s/tt_overhead %s\n", probe_group(), BUILT_IN_SITE);
+	definition = format("p:%s/tt_overhead %s\n", group_name(), BUILT_IN_SITE);
 	if (!write_file(PROBES_FILE, definition))
 		die("%s", status_text("last_error"));
 	free(definition);
-	before = probe_totals();
+	before = group_state();
 	round = time_built_in("foreign");
-	after = probe_totals();
-	probes_remove();
+	after = group_state();
+	group_remove();
 	taken = take_back_events();
 	sigprocmask(SIG_SETMASK, &old, NULL);
 
@@ -250,7 +251,7 @@ int tt_overhead(const struct options *options)
 	atexit(explain_at_exit);
 
 	if (r->built_in)
-		probes_begin();
+		group_begin();
 	if (options->command)
 		workload_start(options->command);
 	if (!r->built_in)

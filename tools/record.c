@@ -3,110 +3,18 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "definition.h"
+#include "group.h"
 #include "module.h"
 #include "output.h"
 #include "process.h"
 #include "tt.h"
 
 #define DEFAULT_OUTPUT	"timetrace.tt"
-
-/* Probes in one write, which cannot be interrupted. */
-#define BATCH		256
-
-/* If so many of a glob's functions are refused and none is taken, the definition is at fault. */
-#define HOPELESS	32
-
-/* Returns how many lines the module took. If not all, errno says why it refused the next. */
-static size_t add_lines(char **lines, size_t count)
-{
-	size_t before = probe_totals().count, size, i;
-	char *text;
-	FILE *stream = open_memstream(&text, &size);
-	int err;
-
-	for (i = 0; stream && i < count; i++)
-		fprintf(stream, "%s\n", lines[i]);
-	if (!stream || fclose(stream))
-		die("out of memory");
-	err = write_file(PROBES_FILE, text) ? 0 : errno;
-	free(text);
-	if (err) {
-		/* A line that repeats an earlier one adds nothing, so go on from here singly. */
-		count = count > 1 ? probe_totals().count - before : 0;
-		errno = err;
-	}
-	return count;
-}
-
-static void add_glob(const struct definition *d, const char *text)
-{
-	char *kallsyms = read_file("/proc/kallsyms"), **lines;
-	size_t count, namesakes, done = 0, refused = 0, batch = BATCH;
-
-	if (!kallsyms)
-		die("cannot read /proc/kallsyms, which a glob needs: %m");
-	lines = definition_expand(d, probe_group(), kallsyms, &count, &namesakes);
-	free(kallsyms);
-	if (!count)
-		die("-p '%s': no function in the kernel or a loaded module matches", text);
-
-	while (done < count) {
-		size_t tried = batch < count - done ? batch : count - done;
-		size_t taken = add_lines(lines + done, tried);
-		bool skip = taken < tried && tried == 1;
-
-		if (taken < tried && errno != EINVAL && errno != ENOENT && errno != EILSEQ &&
-		    errno != ERANGE)
-			die("-p '%s' matches %zu functions: %s", text, count,
-			    status_text("last_error"));
-		exit_if_stopped();
-		done += taken + skip;
-		refused += skip;
-		batch = taken < tried ? 1 : BATCH;
-		if (refused == done && (done == count || done == HOPELESS))
-			die("-p '%s': %s", text, status_text("last_error"));
-	}
-
-	if (refused)
-		note("-p '%s': left out %zu of %zu functions, which cannot be probed; the kernel log has each",
-		     text, refused, count);
-	if (namesakes)
-		note("-p '%s': left out %zu functions that have an earlier one's name", text,
-		     namesakes);
-	while (count)
-		free(lines[--count]);
-	free(lines);
-}
-
-static void add_probes(const struct options *options)
-{
-	size_t i;
-
-	module_require_kprobes();
-	probes_begin();
-	for (i = 0; i < options->definition_count; i++) {
-		const char *text = options->definitions[i];
-		struct definition d = definition_parse(text);
-		char *line;
-
-		if (definition_is_glob(&d)) {
-			add_glob(&d, text);
-			continue;
-		}
-		line = definition_line(&d, probe_group(), d.module, d.symbol);
-		if (!add_lines(&line, 1))
-			die("-p '%s': %s", text, status_text("last_error"));
-		free(line);
-		exit_if_stopped();
-	}
-}
 
 /* Returns false if the command is still running. */
 static bool reap(pid_t child, int *status, int flags)
@@ -251,13 +159,16 @@ int tt_record(const struct options *options)
 	struct counts counts;
 	pid_t child = 0;
 	int status = 0;
+	size_t i;
 
 	module_require();
 	frozen = check_state(options);
 	output_open(path);
 	catch_signals();
 	if (options->definition_count)
-		add_probes(options);
+		group_begin();
+	for (i = 0; i < options->definition_count; i++)
+		group_add(options->definitions[i]);
 
 	if (options->command)
 		child = command_start(options->command, to_stdout);
