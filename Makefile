@@ -74,4 +74,4 @@ help:		## list these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' $(MAKEFILE_LIST) | \
 		awk -F '|' '{ printf "make %-14s %s\n", $$1, $$2 }'
 
--include install.mk
+include install.mk

@@ -6,6 +6,8 @@ import shlex
 from collections import namedtuple
 
 CTL = "/proc/timetrace_ctl"
+PROBES = "/proc/timetrace_probes"
+SYSCTL = "/proc/sys/debug/kprobes-optimization"
 Event = namedtuple("Event", "ticks cpu message")
 
 
@@ -59,6 +61,10 @@ def read(guest):
     return Trace(guest.sh("cat /proc/timetrace"))
 
 
+def read_file(guest, path):
+    return Trace(guest.get(path).decode())
+
+
 def ctl(guest, *commands):
     guest.sh(f"cat >{CTL}", stdin="".join(f"{command}\n" for command in commands).encode())
 
@@ -80,6 +86,11 @@ def client(guest, words, cpu=0):
 def load(guest, **parameters):
     guest.insmod("timetrace", **parameters)
     guest.insmod("tt_client")
+
+
+def until(condition):
+    """A script that waits for another to succeed."""
+    return f"until {condition}; do usleep 20000; done"
 
 
 def wait_for_dumps(guest):

@@ -5,9 +5,8 @@ import json
 import re
 from typing import NamedTuple
 
-CTL = "/proc/timetrace_ctl"
-PROBES = "/proc/timetrace_probes"
-SYSCTL = "/proc/sys/debug/kprobes-optimization"
+from traces import PROBES
+
 KPROBES = "/sys/kernel/debug/kprobes/list"
 
 # The kernels that have a branch at the built-in site. KASAN's calls rule it out on the others.
@@ -24,18 +23,6 @@ class Site(NamedTuple):
     why: str
 
 
-def status(guest):
-    return dict(line.split(": ", 1) for line in guest.sh(f"cat {CTL}").splitlines())
-
-
-def messages(trace):
-    return re.findall(r"^\d+ \[C\d+\] (.*)", trace, re.M)
-
-
-def read_messages(guest):
-    return messages(guest.sh("cat /proc/timetrace"))
-
-
 def sites(guest, symbol):
     rows = re.findall(r"^\+(0x\w+) +(\w+) *(.*)", guest.sh(f"tt sites {symbol}"), re.M)
     return [Site(int(offset, 16), mechanism, why) for offset, mechanism, why in rows]
@@ -43,10 +30,6 @@ def sites(guest, symbol):
 
 def overhead(guest, arguments=""):
     return json.loads(guest.sh(f"tt overhead --json {arguments}"))
-
-
-def until(condition):
-    return f"until {condition}; do usleep 20000; done"
 
 
 def refusal(guest, command, status=1):

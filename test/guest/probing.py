@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import pytest
 
-PROBES = "/proc/timetrace_probes"
-SYSCTL = "/proc/sys/debug/kprobes-optimization"
+from traces import PROBES, ctl, read, status, until
 
 # The registers of the first two parameters and of the result, as perf writes them.
 REGISTERS = {"x86_64": ("%di", "%si", "%ax"), "ppc64le": ("%gpr3", "%gpr4", "%gpr3"),
@@ -69,10 +68,10 @@ class Probing:
         return [row.definition for row in self.listing()]
 
     def status(self):
-        return dict(line.split(": ", 1) for line in self.sh("cat /proc/timetrace_ctl").splitlines())
+        return status(self.guest)
 
     def control(self, command):
-        self.sh(f"echo {command} >/proc/timetrace_ctl")
+        ctl(self.guest, command)
 
     def call(self, *commands):
         """Have probe_target call its functions, and return the caller's pid."""
@@ -81,11 +80,9 @@ class Probing:
 
     def events(self):
         """Read the trace as (ticks, message), and keep its header's counts."""
-        text = self.sh("cat /proc/timetrace")
-        counts = fields(re.search(r"^# events:(.*)", text, re.M)[1])
-        self.counts = {key: int(value) for key, value in counts.items()}
-        return [(int(ticks), message)
-                for ticks, message in re.findall(r"^(\d+) \[C\d+\] (.*)", text, re.M)]
+        trace = read(self.guest)
+        self.counts = trace.counts
+        return [(event.ticks, event.message) for event in trace.events]
 
     def messages(self):
         return [message for _, message in self.events()]
@@ -96,7 +93,7 @@ class Probing:
         return [message.replace(f" pid={pid}", "", 1) for message in self.messages()]
 
     def wait_for(self, condition):
-        self.sh(f"until {condition}; do usleep 20000; done")
+        self.sh(until(condition))
 
     def address(self, symbol):
         return int(self.sh(f"grep -m 1 -w {symbol} /proc/kallsyms").split()[0], 16)

@@ -5,7 +5,7 @@ import pytest
 
 from crashes import boot_victim, crash, from_client, from_disk, new_disk, start
 from lab import boot
-from traces import Trace, client, client_script, ctl, log_dumps, read, status, wait_for_dumps
+from traces import client, client_script, ctl, log_dumps, read, read_file, status, wait_for_dumps
 
 TRAPS = "f=/proc/sys/debug/kprobes-optimization; [ ! -e $f ] || echo 0 >$f"
 STRESS = "insmod /lib/modules/tt_stress.ko; sleep 1"
@@ -20,10 +20,6 @@ def disk(tmp_path):
 def victim(kernel, disk):
     with boot_victim(kernel, disk) as guest:
         yield guest
-
-
-def saved(guest, name):
-    return Trace(guest.get(f"/mnt/{name}").decode())
 
 
 @pytest.mark.kernels("x86_64-*", "ppc64le-*", "arm64-6.12")
@@ -58,7 +54,7 @@ def test_panics_in_hard_places(victim, disk):
     def crash_and_recover(name, words, before="", reason="panic"):
         (logged_reason, logged), = crash(victim, words, before)
         start(victim, crash_file=f"/mnt/{name}")
-        trace = saved(victim, name)
+        trace = read_file(victim, f"/mnt/{name}")
         assert logged_reason == reason and set(logged.events) <= set(trace.events)
         return logged, trace
 
@@ -127,4 +123,4 @@ def test_with_kdump_an_oops_reaches_the_log_and_ram(kernel, disk):
         assert (reason, from_client(logged)) == ("oops", ["last words 6"])
         assert "elfcorehdr=" in console[console.index("dump ends"):]
         start(guest, crash_mem=name, crash_file="/mnt/kdump")
-        assert from_client(saved(guest, "kdump")) == ["last words 6"]
+        assert from_client(read_file(guest, "/mnt/kdump")) == ["last words 6"]

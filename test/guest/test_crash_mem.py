@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from lab import boot
-from traces import Trace, client_script, load, status, wait_for_dumps
+from traces import Trace, client_script, load, read_file, status, wait_for_dumps
 
 IMAGE = (Path(__file__).parents[1] / "fixtures" / "crash-v1.img")
 ADDRESS = 0x30000000
@@ -88,5 +88,5 @@ def test_a_file_that_outlived_an_oops_is_not_replaced_from_ram(kernel):
         load(guest, crash_mem=REGION)
         guest.oops(client_script("task file+oops /tmp/t"))
         wait_for_dumps(guest)
-        assert Trace(guest.get("/tmp/t").decode()).messages == ["last words 0"]
+        assert read_file(guest, "/tmp/t").messages == ["last words 0"]
         assert status(guest)["crash_mem"].startswith("empty")

@@ -3,15 +3,14 @@
 
 import pytest
 
-from traces import CTL, Trace, client, ctl, load, log_dumps, read, status, wait_for_dumps
-
-OPTIMISE = "/proc/sys/debug/kprobes-optimization"
+from traces import (CTL, SYSCTL, client, ctl, load, log_dumps, read, read_file, status,
+                    wait_for_dumps)
 
 
 def contexts(guest):
     yield from ["task", "lock", "softirq", "irq", "probe"]
     if guest.kernel.arch != "arm64":
-        guest.sh(f"echo 0 >{OPTIMISE}")
+        guest.sh(f"echo 0 >{SYSCTL}")
         yield "probe"
     if guest.kernel.arch == "x86_64":
         yield "nmi"
@@ -24,7 +23,7 @@ def test_both_dumps_work_from_every_context(guest):
         ctl(guest, "clear", f"mark from {context}")
         assert client(guest, f"{context} file /tmp/{n}") == "0"
         wait_for_dumps(guest)
-        saved = Trace(guest.get(f"/tmp/{n}").decode())
+        saved = read_file(guest, f"/tmp/{n}")
         assert saved.messages == [f"from {context}", "last words 0"]
         assert status(guest)["file_dump"] == f"wrote 2 events to /tmp/{n}"
 
@@ -39,7 +38,7 @@ def test_a_dump_keeps_the_events_and_a_freeze(guest):
     load(guest)
     ctl(guest, "mark one", "dump /tmp/t", "printk", "mark two", "freeze", "dump /tmp/t", "printk")
     assert status(guest)["state"] == "frozen"
-    assert read(guest).events == Trace(guest.get("/tmp/t").decode()).events
+    assert read(guest).events == read_file(guest, "/tmp/t").events
     assert [trace.messages for _, trace in log_dumps(guest.sh("dmesg"))] == \
         [["one"], ["one", "two", "timetrace frozen"]]
 
@@ -49,7 +48,7 @@ def test_one_dump_of_each_kind_is_pending_and_rmmod_finishes_them(guest):
     client(guest, "task count 10000")
     assert client(guest, "lock twice /tmp/t") == "0 -16 0 -16"
     guest.sh("rmmod tt_client timetrace")
-    assert len(Trace(guest.get("/tmp/t").decode()).events) == 10000
+    assert len(read_file(guest, "/tmp/t").events) == 10000
 
 
 def test_the_log_gets_the_newest_events(guest):
@@ -70,7 +69,7 @@ def test_an_old_file_is_replaced_and_made_private(guest):
     guest.put("/tmp/old trace", b"old\n" * 10000, mode=0o666)
     guest.sh("chown user '/tmp/old trace'")
     ctl(guest, "mark new", "dump /tmp/old trace", "dump /tmp/new")
-    assert Trace(guest.get("/tmp/old trace").decode()).messages == ["new"]
+    assert read_file(guest, "/tmp/old trace").messages == ["new"]
     assert guest.sh("stat -c %a:%u '/tmp/old trace' /tmp/new").split() == ["600:0", "600:0"]
 
 

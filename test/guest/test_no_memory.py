@@ -9,7 +9,8 @@ import pytest
 
 from lab import boot
 from lab.host import BUILD
-from traces import CTL, client_script, ctl, read, status
+from probing import Probing
+from traces import CTL, PROBES, client_script, ctl, read, status
 
 NTH = "/sys/module/tt_fail/parameters/nth"
 
@@ -76,3 +77,26 @@ def test_every_allocation_may_fail_without_a_leak(kernel):
         # kmemleak reports nothing younger than five seconds, or changed since its last scan.
         assert guest.sh("cd /sys/kernel/debug; echo scan >kmemleak; sleep 6; echo scan >kmemleak; "
                         "cat kmemleak") == ""
+
+
+@pytest.mark.kernels("x86_64-debug")
+def test_the_kernels_own_allocations_for_a_probe_may_fail(kernel):
+    line = "r:x pt_work a=$arg1:u8 c=$comm if a > 1 do stack"
+    with boot(kernel) as guest:
+        probing = Probing(guest)
+        guest.sh("cd /sys/kernel/debug; for f in failslab fail_page_alloc; do "
+                 "echo 0 >$f/verbose; echo N >$f/ignore-gfp-wait; done")
+        failures = 0
+        for nth in range(1, 200):
+            failed, left = guest.sh(
+                f"exec 3>{PROBES} 4>/proc/self/fail-nth; line='{line}'; echo {nth} >&4; "
+                'echo "$line" >&3; s=$?; read -r left </proc/self/fail-nth; echo 0 >&4; '
+                "echo $s ${left:-late}").split()    # "late": the fault struck the read
+            assert probing.definitions() == [line] * (failed == "0")
+            assert len(probing.hits("count 1 2")) == (failed == "0")
+            probing.write("-:*")
+            failures += failed != "0"
+            if left != "0":
+                break
+        assert failed == "0" and failures >= 8
+        guest.rmmod("timetrace")

@@ -11,7 +11,8 @@ from statistics import median
 import pytest
 
 from lab import boot
-from measuring import CTL, HAMMER, OPTIMISING, SYSCTL, messages, overhead, sites, status, until
+from measuring import HAMMER, OPTIMISING, overhead, sites
+from traces import CTL, SYSCTL, Trace, status, until
 
 CHECKOUT = Path(__file__).parent.parent.parent
 sys.path.append(str(CHECKOUT / "examples"))
@@ -71,7 +72,7 @@ def test_other_tasks_at_the_site_change_no_figure(counting):
     alone = demo.medians(counting.sh(run))
     trace = counting.sh(f"({HAMMER}) & usleep 10000; {run}; kill $!")
     assert demo.medians(trace) == pytest.approx(alone, abs=2)
-    assert len(messages(trace)) == 401
+    assert len(Trace(trace).messages) == 401
 
 
 @pytest.mark.kernels(*NEWER)

@@ -3,16 +3,11 @@
 
 import pytest
 
-from probing import Probing, anywhere, fields
+from probing import anywhere, fields
 
 pytestmark = pytest.mark.kernels("*", "x86_64-rt")
 
 FROZEN = "timetrace frozen"
-
-
-@pytest.fixture
-def probing(guest):
-    return Probing(guest)
 
 
 @anywhere

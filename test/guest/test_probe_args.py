@@ -7,14 +7,10 @@ import pytest
 
 from lab import boot
 from lab.host import CHECKOUT
-from probing import PROBES, REGISTERS, Probing, fields, functions
+from probing import REGISTERS, Probing, fields, functions
+from traces import PROBES
 
 pytestmark = pytest.mark.kernels("*", "x86_64-rt")
-
-
-@pytest.fixture
-def probing(guest):
-    return Probing(guest)
 
 
 def test_parameters_registers_and_types(probing):

@@ -4,14 +4,10 @@
 import pytest
 
 from lab import boot
-from probing import PROBES, Probing, SYSCTL, anywhere, fields
+from probing import Probing, anywhere, fields
+from traces import PROBES, SYSCTL
 
 pytestmark = pytest.mark.kernels("*", "x86_64-rt")
-
-
-@pytest.fixture
-def probing(guest):
-    return Probing(guest)
 
 
 @anywhere
@@ -204,26 +200,3 @@ def test_lockdown_forbids_new_probes(kernel):
             assert "locked down" in probing.refusal(line)
         probing.write("-:old")
         assert probing.listing() == []
-
-
-@pytest.mark.kernels("x86_64-debug")
-def test_each_allocation_may_fail(kernel):
-    line = "r:x pt_work a=$arg1:u8 c=$comm if a > 1 do stack"
-    with boot(kernel) as guest:
-        probing = Probing(guest)
-        guest.sh("cd /sys/kernel/debug; for f in failslab fail_page_alloc; do "
-                 "echo 0 >$f/verbose; echo N >$f/ignore-gfp-wait; done")
-        failures = 0
-        for nth in range(1, 200):
-            status, left = guest.sh(
-                f"exec 3>{PROBES} 4>/proc/self/fail-nth; line='{line}'; echo {nth} >&4; "
-                'echo "$line" >&3; s=$?; read -r left </proc/self/fail-nth; echo 0 >&4; '
-                "echo $s ${left:-late}").split()    # "late": the fault struck the read
-            assert probing.definitions() == [line] * (status == "0")
-            assert len(probing.hits("count 1 2")) == (status == "0")
-            probing.write("-:*")
-            failures += status != "0"
-            if left != "0":
-                break
-        assert status == "0" and failures >= 8
-        guest.rmmod("timetrace")

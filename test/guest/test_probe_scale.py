@@ -4,12 +4,8 @@
 import pytest
 
 from lab import boot
-from probing import PROBES, SYSCTL, Probing, fields
-
-
-@pytest.fixture
-def probing(guest):
-    return Probing(guest)
+from probing import Probing, fields
+from traces import PROBES, SYSCTL
 
 
 def test_every_offset_of_kernel_clone_under_forks(probing):

@@ -3,7 +3,7 @@
 
 import pytest
 
-from traces import CTL, Trace, client, ctl, load, read, status
+from traces import CTL, Trace, client, ctl, load, read, read_file, status
 
 OPEN = "exec 3</proc/timetrace"
 
@@ -80,7 +80,7 @@ def test_overlapping_readers_of_any_size_see_the_same(guest):
     guest.sh(f"{OPEN}; for size in 1 33 1M; do echo mark unseen >{CTL}; "
              "dd if=/proc/timetrace of=/tmp/$size bs=$size; done")
     assert guest.get("/tmp/1") == guest.get("/tmp/33") == guest.get("/tmp/1M")
-    assert len(Trace(guest.get("/tmp/1").decode()).events) == 101
+    assert len(read_file(guest, "/tmp/1").events) == 101
     assert read(guest).messages == []
 
 

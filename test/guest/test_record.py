@@ -6,7 +6,7 @@ import re
 import pytest
 
 from lab import boot
-from traces import Trace, client, ctl, load, read, status
+from traces import client, ctl, load, read, read_file, status
 
 
 def events(first, last):
@@ -122,7 +122,7 @@ def test_a_cpu_that_goes_offline_keeps_its_events(guest):
     client(guest, "task count 2", cpu=1)
     guest.sh("echo 0 >/sys/devices/system/cpu/cpu1/online")
     ctl(guest, "dump /tmp/t")
-    assert Trace(guest.get("/tmp/t").decode()).messages == events(0, 2)
+    assert read_file(guest, "/tmp/t").messages == events(0, 2)
     guest.rmmod("tt_client")
     guest.sh("echo 1 >/sys/devices/system/cpu/cpu1/online")
     guest.insmod("tt_client")

@@ -5,8 +5,7 @@ import pytest
 
 from lab import boot
 from stress import CONTEXTS, COUNTS, Stress
-
-OPTIMISE = "/proc/sys/debug/kprobes-optimization"
+from traces import SYSCTL
 
 
 def run_stress(guest, probes=True, hotplug=False, also=()):
@@ -20,7 +19,7 @@ def run_stress(guest, probes=True, hotplug=False, also=()):
                      "echo $state >/sys/devices/system/cpu/cpu1/online; done; done")
     for round in range(200):
         if probes:
-            guest.sh(f"[ ! -e {OPTIMISE} ] || echo {round % 2} >{OPTIMISE}")
+            guest.sh(f"[ ! -e {SYSCTL} ] || echo {round % 2} >{SYSCTL}")
         guest.sh("sleep 1")
         totals = stress.totals()
         if round and stress.overlaps and len(stress.traces) >= 15 and \

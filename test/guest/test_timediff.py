@@ -5,12 +5,12 @@ import re
 
 import pytest
 
-from measuring import (CTL, HAMMER, KPROBES, OPTIMISING, PROBES, SYSCTL, read_messages, refusal,
-                       status)
+from measuring import HAMMER, KPROBES, OPTIMISING, refusal
+from traces import CTL, PROBES, SYSCTL, read, status
 
 
 def shape(guest):
-    return [re.sub(r"0x[0-9a-f]+$", "N", message) for message in read_messages(guest)]
+    return [re.sub(r"0x[0-9a-f]+$", "N", message) for message in read(guest).messages]
 
 
 def run_of(passes, mechanism):

@@ -5,16 +5,10 @@ import re
 
 import pytest
 
-from measuring import (CTL, HAMMER, OPTIMISING, PROBES, SYSCTL, leftovers, overhead,
-                       read_messages, refusal, settle, status, until)
+from measuring import HAMMER, OPTIMISING, leftovers, overhead, refusal, settle
+from traces import CTL, PROBES, SYSCTL, read, status, until
 
 WORKLOAD = f"sh -c 'echo $$ >/tmp/workload; {HAMMER}'"
-
-
-@pytest.fixture
-def loaded(guest):
-    guest.insmod("timetrace")
-    return guest
 
 
 def test_the_built_in_site_with_a_frozen_unread_trace(loaded):
@@ -22,7 +16,7 @@ def test_the_built_in_site_with_a_frozen_unread_trace(loaded):
     before = status(loaded), leftovers(loaded)
     text = loaded.sh("tt overhead")
     assert (status(loaded), leftovers(loaded)) == before
-    assert read_messages(loaded) == ["precious", "timetrace frozen"]
+    assert read(loaded).messages == ["precious", "timetrace frozen"]
 
     rows = re.findall(r"^(\w[\w -]*?) +2000 +[\d.]+ +[\d.]+ ", text, re.M)
     assert {"trap", "return probe", "handler alone"} <= set(rows)
@@ -41,7 +35,7 @@ def test_rows_that_would_disturb_others_are_left_out(loaded):
     result = overhead(loaded)
     assert result["trap_ns"] is not None
     assert [result[f"{key}_ns"] for key in ("recording_handler", "ftrace", "return")] == [None] * 3
-    assert read_messages(loaded) == ["precious"]
+    assert read(loaded).messages == ["precious"]
 
 
 @pytest.mark.kernels(*OPTIMISING)

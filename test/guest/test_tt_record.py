@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from measuring import CTL, PROBES, messages, read_messages, refusal, status, until
+from measuring import refusal
+from traces import CTL, PROBES, Trace, read, read_file, status, until
 
 ONE = ("ppc64le-6.12", "x86_64-debug")      # for what does not depend on the kernel
 WORK = "sh -c 'echo count 1 3 >/proc/probe_target'"
@@ -20,7 +21,7 @@ def loaded(guest):
 
 def saved(guest, path="/tmp/t"):
     return [re.sub(r" (pid|dur|sp)=\w+", "", message)
-            for message in messages(guest.get(path).decode())]
+            for message in read_file(guest, path).messages]
 
 
 def assert_clean(guest):
@@ -92,7 +93,7 @@ def test_it_waits_for_a_freeze(loaded):
 def test_waiting_makes_no_system_calls(loaded):
     in_background(loaded, "-p 'p:call vfs_read' -p 'p:call vfs_write'",
                   f"sleep 1; echo mark $tt >{CTL}; sleep 2; echo freeze >{CTL}")
-    events = messages(loaded.get("/tmp/t").decode())
+    events = read_file(loaded, "/tmp/t").messages
     pid = next(event for event in events if event.isdigit())
     assert f"call pid={pid}" in events and f"call pid={pid}" not in events[events.index(pid):]
 
@@ -117,7 +118,7 @@ def test_a_freeze_is_saved_while_the_command_runs_on(loaded):
 def test_a_killed_tt_leaves_no_probe_and_keeps_the_events(loaded):
     in_background(loaded, "-p p:pt_work", f"{WORK}; kill -KILL $tt")
     loaded.sh(until(f"! grep -q . {PROBES}"))
-    assert len(read_messages(loaded)) == 3
+    assert len(read(loaded).messages) == 3
 
 
 @pytest.mark.kernels(*ONE)
@@ -142,7 +143,7 @@ def test_loss_is_reported_and_standard_output_has_only_the_trace(loaded):
     result = loaded.run("taskset 1 tt record -o - -p p:pt_work -- "
                         "sh -c 'echo noise; echo count 1 5000 >/proc/probe_target'")
     assert result.stdout.startswith("cpu_khz:") and "noise" in result.stderr
-    lost = 5001 - len(messages(result.stdout))
+    lost = 5001 - len(Trace(result.stdout).messages)
     assert lost > 0 and f"{lost} overwritten" in result.stderr
 
 

@@ -65,19 +65,18 @@ def modules(kernel: Kernel, *, product_only: bool = False, variant: str = "",
 
     with locked(mirror):
         symbols = []
-        if _sources(".", "Kbuild") and not tree.has("TIMETRACE"):
+        if not tree.has("TIMETRACE"):
             kbuild("timetrace", ".", _sources(".", "*.[ch] *.mk Kbuild"), [])
             symbols = [mirror / "Module.symvers"]
         if product_only:
             return built
-        if client := _sources("examples/client"):
-            kbuild("examples/client", "examples/client", headers + client, symbols)
+        kbuild("examples/client", "examples/client", headers + _sources("examples/client"), symbols)
         for directory in _COLLECTIONS:
-            if objects := [f"{file.stem}.o" for file in _sources(directory, "*.c")]:
-                (mirror / directory).mkdir(parents=True, exist_ok=True)
-                (mirror / directory / "Kbuild").write_text(
-                    f"obj-m := {' '.join(objects)}\nccflags-y := -I{mirror}\n")
-                kbuild(directory, directory, headers + _sources(directory, "*.[ch]"), symbols)
+            objects = " ".join(f"{file.stem}.o" for file in _sources(directory, "*.c"))
+            (mirror / directory).mkdir(parents=True, exist_ok=True)
+            (mirror / directory / "Kbuild").write_text(
+                f"obj-m := {objects}\nccflags-y := -I{mirror}\n")
+            kbuild(directory, directory, headers + _sources(directory, "*.[ch]"), symbols)
     return built
 
 
@@ -96,7 +95,7 @@ def lab_program(kernel: Kernel, name: str) -> Path:
 def programs(kernel: Kernel, *, product_only: bool = False) -> list[Path]:
     """Build tt and the test programs, statically, and return their files."""
     mirror = BUILD / kernel.arch
-    built = []
+    built = [mirror / "tools/tt"]
 
     def make_tools() -> None:
         kernel.machine.need_compiler()
@@ -105,13 +104,11 @@ def programs(kernel: Kernel, *, product_only: bool = False) -> list[Path]:
 
     def test_program(source: Path) -> Path:
         program = mirror / "programs" / source.stem
-        refresh(program.with_suffix(".stamp"), digest([source, *_sources("test/programs", "*.h")]),
+        refresh(program.with_suffix(".stamp"), digest([source]),
                 lambda: compile_static(kernel, source, program))
         return program
 
-    if tools := _sources("tools"):
-        _step(mirror, "tools", tools + _sources(".", "*.h"), make_tools)
-        built.append(mirror / "tools/tt")
+    _step(mirror, "tools", [*_sources("tools"), CHECKOUT / "recorder.h"], make_tools)
     if not product_only:
         with ThreadPoolExecutor(host.JOBS) as pool:
             built += pool.map(test_program, _sources("test/programs", "*.c"))

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The limit on the probes that one trace can name. Emulated, reaching it takes minutes."""
+"""The limits on probes. Emulated, reaching them takes minutes."""
 
 import pytest
 
