@@ -144,10 +144,14 @@ def test_each_ring_is_on_its_own_node(kernel):
     numa = [word for n in (0, 1) for word in (
         "-object", f"memory-backend-ram,id=m{n},size=512M", "-numa", f"node,cpus={n},memdev=m{n}")]
     with boot(kernel, qemu_args=numa) as guest:
+        # The list cannot name the caller, an init function that is gone, so the size tells.
+        def nodes_of_16_mib_areas():
+            return sorted(re.findall(r" pages=4096 .*?((?: N\d=\d+)+)",
+                                     guest.sh("cat /proc/vmallocinfo")))
+
+        assert nodes_of_16_mib_areas() == []
         guest.insmod("timetrace", events_per_cpu=1 << 19)
-        rings = re.findall(r"timetrace.* pages=4096 .*?((?: N\d=\d+)+)",
-                           guest.sh("cat /proc/vmallocinfo"))
-        assert sorted(rings) == [" N0=4096", " N1=4096"]
+        assert nodes_of_16_mib_areas() == [" N0=4096", " N1=4096"]
 
 
 def test_the_example_freezes_from_its_probe(guest):
