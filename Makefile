@@ -7,8 +7,8 @@ JOBS ?= $(shell nproc)
 # Debian's python3 is the one that sees Debian's modules.
 PYTHON := PYTHONPATH=$(CURDIR)/test /usr/bin/python3
 PYTEST = $(PYTHON) -m pytest --junit-xml=build/reports/$@.xml $(PYTESTFLAGS)
-# Each worker runs up to two guests of 1 GiB.
-PARALLEL = -n $(JOBS) --maxprocesses 8 --dist loadgroup
+# Guests often wait, so one worker more than CPUs. Each runs up to two guests of 1 GiB.
+PARALLEL = -n $$(($(JOBS) + 1)) --maxprocesses 8 --dist loadgroup
 LAB := test/lab/lab
 NEED := test/lab/need
 

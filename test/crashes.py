@@ -7,25 +7,29 @@ from lab import boot
 from traces import Trace, client_script, log_dumps
 
 NAMED = ("reserve_mem=1M:65536:tt nokaslr", "tt")
-BY_ADDRESS = ("mem=768M", "1M@0x30000000")
+ADDRESS = "1M@0x30000000"
 
 
-def region(kernel):
-    """The kernel arguments that set RAM aside, and the crash_mem that names it."""
-    if not kernel.name.endswith("-6.1"):
-        return NAMED
-    if kernel.arch == "x86_64":
-        return "memmap=1M$0x30000000 nokaslr", BY_ADDRESS[1]
-    return BY_ADDRESS
+def by_address(kernel):
+    """The kernel arguments that set RAM aside, and the crash_mem that names it.
+
+    This way needs no nokaslr. Without KASLR an x86 kernel is unpacked over code that QEMU has
+    translated, which makes a reboot three times as slow.
+    """
+    return "memmap=1M$0x30000000" if kernel.arch == "x86_64" else "mem=768M", ADDRESS
 
 
-def boot_victim(kernel, disk):
+def by_name_if_possible(kernel):
+    return by_address(kernel) if kernel.name.endswith("-6.1") else NAMED
+
+
+def boot_victim(kernel, disk, append):
     # On one thread, a stopped POWER CPU spins for a whole time slice after every 16 bytes printed.
-    return boot(kernel, append=region(kernel)[0], disk=disk, parallel=kernel.arch == "ppc64le")
+    return boot(kernel, append=append, disk=disk, parallel=kernel.arch == "ppc64le")
 
 
 def new_disk(directory):
-    disk = directory / "disk.img"
+    disk = directory / "disk,1.img"      # a comma ends an option of QEMU's
     subprocess.run(["/sbin/mkfs.ext4", "-qF", "-b", "4096", disk, "32M"], check=True,
                    stdout=subprocess.DEVNULL)
     return disk
@@ -38,10 +42,10 @@ def from_disk(disk, name):
                                 capture_output=True, text=True).stdout)
 
 
-def start(guest, **parameters):
+def start(guest, crash_mem=ADDRESS, **parameters):
     """Mount the disk and load the modules, which recovers what the last crash left."""
     guest.sh("grep -q /mnt /proc/mounts || mount /dev/vda /mnt")
-    guest.insmod("timetrace", **{"crash_mem": region(guest.kernel)[1], **parameters})
+    guest.insmod("timetrace", crash_mem=crash_mem, **parameters)
     guest.insmod("tt_client")
 
 

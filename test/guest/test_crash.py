@@ -3,8 +3,10 @@
 
 import pytest
 
-from crashes import boot_victim, crash, from_client, from_disk, new_disk, start
+from crashes import (boot_victim, by_address, by_name_if_possible, crash, from_client, from_disk,
+                     new_disk, start)
 from lab import boot
+from scripts.support import merged
 from traces import client, client_script, ctl, log_dumps, read, read_file, status, wait_for_dumps
 
 TRAPS = "f=/proc/sys/debug/kprobes-optimization; [ ! -e $f ] || echo 0 >$f"
@@ -18,32 +20,36 @@ def disk(tmp_path):
 
 @pytest.fixture
 def victim(kernel, disk):
-    with boot_victim(kernel, disk) as guest:
+    with boot_victim(kernel, disk, by_address(kernel)[0]) as guest:
         yield guest
 
 
 @pytest.mark.kernels("x86_64-*", "ppc64le-*", "arm64-6.12")
-def test_an_oops_then_a_panic_among_writers(victim, disk):
-    start(victim, crash_file="/mnt/oops")
-    client(victim, "task count 1", cpu=1)
-    client(victim, "task count 20000")
-    (reason, logged), = log_dumps(victim.oops(client_script("task oops 1", cpu=1)))
-    assert (reason, logged.messages[-2:]) == ("oops", ["last words 1", "timetrace frozen"])
-    wait_for_dumps(victim)
-    assert "BUG: " in victim.sh("dmesg") or "Unable to handle" in victim.sh("dmesg")
-    assert status(victim)["state"] == "frozen"
-    assert status(victim)["crash_mem"].startswith("empty")
-    assert read(victim).lost() == {"overwritten": 20000 - 16384, "trimmed": 1}
+def test_an_oops_then_a_panic_among_writers(kernel, disk):
+    append, crash_mem = by_name_if_possible(kernel)
+    with boot_victim(kernel, disk, append) as victim:
+        start(victim, crash_mem, crash_file="/mnt/oops")
+        client(victim, "task count 1", cpu=1)
+        client(victim, "task count 20000")
+        (reason, logged), = log_dumps(victim.oops(client_script("task oops 1", cpu=1)))
+        assert (reason, logged.messages[-2:]) == ("oops", ["last words 1", "timetrace frozen"])
+        wait_for_dumps(victim)
+        assert "BUG: " in victim.sh("dmesg") or "Unable to handle" in victim.sh("dmesg")
+        assert status(victim)["state"] == "frozen"
+        assert status(victim)["crash_mem"].startswith("empty")
+        assert read(victim).lost() == {"overwritten": 20000 - 16384, "trimmed": 1}
 
-    # The oops left tt_client's parameter locked, so the panic comes from the sysrq file.
-    console = victim.crash(f"{STRESS}; echo mark last words 2 >/proc/timetrace_ctl; "
-                           "echo freeze >/proc/timetrace_ctl; echo c >/proc/sysrq-trigger")
-    (reason, logged), = log_dumps(console)
-    assert reason == "panic" and logged.messages.count("timetrace frozen") == 1
+        # The oops left tt_client's parameter locked, so the panic comes from the sysrq file.
+        console = victim.crash(f"{STRESS}; echo mark last words 2 >/proc/timetrace_ctl; "
+                               "echo freeze >/proc/timetrace_ctl; echo c >/proc/sysrq-trigger")
+        (reason, logged), = log_dumps(console)
+        assert reason == "panic" and logged.messages.count("timetrace frozen") == 1
+        events, said = merged("-", stdin=console)
+        assert events == logged.events and "cut off" not in said
 
-    start(victim, crash_file="/mnt/panic")
-    assert "recovered" in status(victim)["crash_mem"]
-    victim.kill()
+        start(victim, crash_mem, crash_file="/mnt/panic")
+        assert "recovered" in status(victim)["crash_mem"]
+        victim.kill()
     untrimmed = from_disk(disk, "oops").messages
     assert (untrimmed[0], untrimmed[-3:-1]) == ("event 0", ["event 20000", "last words 1"])
     assert from_client(from_disk(disk, "panic")) == ["last words 2"]
@@ -74,18 +80,15 @@ def test_panics_in_hard_places(victim, disk):
     assert logged.messages == trace.messages == ["before the read"]
     assert trace.lost() == {"dropped": 2}
 
-    logged, trace = crash_and_recover("torn", "lock tear+panic 4")
-    assert (from_client(trace), trace.lost()) == (["last words 4"], {"torn": 1})
-
     # A pending file gets its own path, and a pending log dump is printed in any case.
     victim.sh("echo 0 >/sys/module/timetrace/parameters/dump_on_crash")
     assert crash(victim, "lock file+panic /mnt/asked") == []
     start(victim, crash_file="/mnt/not-this", dump_on_crash=0)
     assert "not-this" not in victim.sh("ls /mnt")
-    (_, logged), = crash(victim, "lock printk+panic 5")
-    assert logged.messages == ["last words 5"]
+    logged, trace = crash_and_recover("torn", "lock tear+printk+panic 4")
+    assert logged.messages == trace.messages == ["last words 4"]
+    assert trace.lost() == {"torn": 1, "dropped": 2}
 
-    start(victim)
     victim.kill()
     assert from_disk(disk, "asked").messages == ["last words 0"]
 
@@ -110,7 +113,7 @@ def test_a_dump_is_whole_after_a_power_cut(victim, disk):
 
 @pytest.mark.kernels("x86_64-6.12")
 def test_with_kdump_an_oops_reaches_the_log_and_ram(kernel, disk):
-    memory, name = "crashkernel=256M memmap=1M$0x10000000 nokaslr", "1M@0x10000000"
+    memory, name = "crashkernel=256M memmap=1M$0x10000000", "1M@0x10000000"
     with boot(kernel, append=memory, disk=disk, programs=["kexec"], with_image=True) as guest:
         start(guest, crash_mem=name)
         assert status(guest)["kdump"] == "not loaded"

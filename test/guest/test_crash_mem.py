@@ -21,7 +21,7 @@ pytestmark = pytest.mark.kernels("x86_64-6.12")
 
 @pytest.fixture(scope="module")
 def machine(kernel):
-    with boot(kernel, append=f"memmap=64K${ADDRESS:#x} iomem=relaxed nokaslr") as guest:
+    with boot(kernel, append=f"memmap=64K${ADDRESS:#x} iomem=relaxed") as guest:
         yield guest
 
 
@@ -84,7 +84,7 @@ def test_the_image_stays_until_a_file_has_it(machine):
 
 
 def test_a_file_that_outlived_an_oops_is_not_replaced_from_ram(kernel):
-    with boot(kernel, cpus=1, append=f"memmap=64K${ADDRESS:#x} nokaslr preempt=none") as guest:
+    with boot(kernel, cpus=1, append=f"memmap=64K${ADDRESS:#x} preempt=none") as guest:
         load(guest, crash_mem=REGION)
         guest.oops(client_script("task file+oops /tmp/t"))
         wait_for_dumps(guest)

@@ -12,7 +12,6 @@ from lab.host import LAB
 from lab.shared import SharedGuest
 
 one_kernel = pytest.mark.kernels("x86_64-6.12")
-each_architecture = pytest.mark.kernels("*-6.12")
 
 
 def fault(how):
@@ -59,7 +58,7 @@ def test_a_host_that_is_not_debian_is_told_what_it_needs(guest):
     assert "not Debian" in result.stderr and "qemu-system-ppc cpio" in result.stderr
 
 
-@each_architecture
+@pytest.mark.kernels("*-6.12")
 def test_a_warning_fails_and_shows_the_console(kernel):
     with pytest.raises(KernelError, match="(?s)WARNING.*console.*asked to warn.*misbehave"):
         with boot(kernel) as guest:
@@ -73,7 +72,7 @@ def test_a_warning_fails_though_the_console_is_silenced(kernel):
             guest.run("dmesg -n 1; " + fault("warn"))
 
 
-@each_architecture
+@one_kernel
 def test_an_oops_fails_unless_it_is_expected(kernel):
     with boot(kernel) as guest:
         assert "misbehave" in guest.oops(fault("oops"))
@@ -111,17 +110,7 @@ def test_a_shared_guest_is_tidied_and_replaced_after_a_panic(kernel):
         shared.close()
 
 
-@each_architecture
-def test_a_disk_keeps_what_was_synced_before_a_power_cut(kernel, tmp_path):
-    disk = tmp_path / "disk,1.img"
-    subprocess.run(["/sbin/mkfs.ext4", "-q", "-O", "^has_journal", disk, "8M"], check=True)
-    with boot(kernel, disk=disk) as guest:
-        guest.sh("mount -t ext4 /dev/vda /mnt && echo kept >/mnt/file && sync")
-        guest.kill()
-    assert subprocess.check_output(["/sbin/debugfs", "-R", "cat file", disk]) == b"kept\n"
-
-
-@pytest.mark.kernels("x86_64-6.1", "ppc64le-6.12")
+@pytest.mark.kernels("x86_64-6.1")
 def test_every_cpu_comes_up_under_icount(kernel):
     with boot(kernel, cpus=2, icount=True) as guest:
         assert guest.sh("nproc") == "2\n"

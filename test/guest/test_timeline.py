@@ -191,17 +191,6 @@ def test_call_tree_of_real_forks(guest):
 
 
 @pytest.mark.kernels("ppc64le-6.12")
-def test_console_of_a_panic(kernel):
-    with boot(kernel) as guest:
-        guest.insmod("timetrace")
-        guest.sh("echo mark last words >/proc/timetrace_ctl")
-        guest.crash("echo c >/proc/sysrq-trigger")
-        events, said = merged("-", stdin=guest.console())
-    assert "last words" in [text for _, _, text in events]
-    assert "cut off" not in said
-
-
-@pytest.mark.kernels("ppc64le-6.12")
 def test_two_architectures_are_aligned_by_their_messages(guest):
     with boot(KERNELS["x86_64-6.12"], cpus=1) as other:
         hosts = [guest, other]

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from measuring import HAMMER, OPTIMISING, leftovers, overhead, refusal, settle
+from measuring import HAMMER, leftovers, overhead, refusal, settle
 from traces import CTL, PROBES, SYSCTL, read, status, until
 
 WORKLOAD = f"sh -c 'echo $$ >/tmp/workload; {HAMMER}'"
@@ -38,7 +38,7 @@ def test_rows_that_would_disturb_others_are_left_out(loaded):
     assert read(loaded).messages == ["precious"]
 
 
-@pytest.mark.kernels(*OPTIMISING)
+@pytest.mark.kernels("x86_64-6.12", "ppc64le-6.12")
 @pytest.mark.parametrize("signal, number, setting, site", [
     ("INT", 2, 0, ""), ("INT", 2, 1, "hex_to_bin"), ("KILL", 9, 0, "hex_to_bin")])
 def test_a_signal_leaves_nothing_behind(loaded, signal, number, setting, site):

@@ -11,6 +11,10 @@ from .errors import LabError
 from .kernels import Kernel
 from .options import Options
 
+# Self-tests of ciphers, entropy for FIPS and parsing BTF are a fifth of an emulated boot.
+_QUICK_BOOT = ("cryptomgr.notests "
+               "initcall_blacklist=jent_mod_init,bpf_tcp_ca_kfunc_init,bpf_dummy_struct_ops_init")
+
 
 def _kvm(kernel: Kernel) -> bool:
     choice = os.environ.get("TIMETRACE_ACCEL")
@@ -37,10 +41,12 @@ def _accelerator(kernel: Kernel, options: Options) -> list[str]:
 
 
 def _kernel_arguments(kernel: Kernel, options: Options) -> str:
-    words = [f"console={kernel.machine.console} loglevel=5 panic=1", kernel.machine.append]
+    words = [f"console={kernel.machine.console} loglevel=5 panic=-1", _QUICK_BOOT,
+             kernel.machine.append]
     if options.icount and kernel.arch == "x86_64":
-        # At boot, 6.1 spins while it waits for the next CPU, which icount then never runs.
-        words.append("maxcpus=1 late_cpus=1")
+        # Calibrating the APIC's timer spins for 6 s of host time, and one CPU can do without it.
+        # With more, 6.1 spins at boot while it waits for the next, which icount then never runs.
+        words.append("noapictimer" if options.cpus == 1 else "maxcpus=1 late_cpus=1")
     elif kernel.arch == platform.machine() == "x86_64":
         # The guest's counter is the host's. On a busy host it can misjudge the rate many times
         # over, and then drown in its own timers.

@@ -130,17 +130,12 @@ static void file_and_oops(void)
 	oops();
 }
 
-static void printk_and_panic(void)
+static void tear_printk_and_panic(void)
 {
+	/* As a writer that is stopped just after its claim. */
+	tt_claim(raw_cpu_ptr(&tt_ring), 1);
 	do_printk();
 	panic("as the test asked");
-}
-
-/* As a writer that is stopped just after its claim. */
-static void tear_and_panic(void)
-{
-	tt_claim(raw_cpu_ptr(&tt_ring), 1);
-	do_panic();
 }
 
 static void act(void)
@@ -252,8 +247,7 @@ static const struct verb actions[] = {
 	{ "freeze", tt_freeze }, { "unfreeze", tt_unfreeze },
 	{ "printk", do_printk }, { "file", print_file }, { "twice", dump_twice },
 	{ "oops", oops }, { "panic", do_panic }, { "file+panic", file_and_panic },
-	{ "printk+panic", printk_and_panic }, { "tear+panic", tear_and_panic },
-	{ "file+oops", file_and_oops },
+	{ "tear+printk+panic", tear_printk_and_panic }, { "file+oops", file_and_oops },
 	{ }
 };
 

@@ -3,7 +3,7 @@
 
 import pytest
 
-from crashes import crash, from_client, region
+from crashes import by_name_if_possible, crash, from_client
 from lab import boot
 from stress import COUNTS, Stress
 from traces import CTL, Trace, load
@@ -42,7 +42,7 @@ def test_a_hundred_million_events(kernel):
 
 @pytest.mark.kernels("x86_64-6.12", "ppc64le-6.12")
 def test_panics_in_a_row(kernel):
-    append, crash_mem = region(kernel)
+    append, crash_mem = by_name_if_possible(kernel)
     parameters = dict(crash_mem=crash_mem, crash_file="/tmp/trace", dump_on_crash=0)
     recovered = 0
     with boot(kernel, append=append, memory=512) as guest:
