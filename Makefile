@@ -15,14 +15,14 @@ NEED := test/lab/need
 # The lab itself installs QEMU and a compiler for each architecture that it is asked for.
 PLOT_PACKAGES := python3 python3-numpy python3-matplotlib
 TEST_PACKAGES := $(PLOT_PACKAGES) python3-pytest python3-pytest-xdist gcc libc6-dev clang \
-	libclang-rt-dev spin e2fsprogs trace-cmd linux-perf git chromium python3-setuptools \
-	python3-wheel python3-pip python3-venv mmdebstrap uidmap debhelper dh-dkms dh-python \
-	build-essential lintian kmod
+	libclang-rt-dev spin e2fsprogs trace-cmd linux-perf chromium kmod
+INSTALL_PACKAGES := $(TEST_PACKAGES) git python3-setuptools python3-wheel python3-pip \
+	python3-venv mmdebstrap uidmap debhelper dh-dkms dh-python build-essential lintian
 LINT_PACKAGES := $(PLOT_PACKAGES) perl sparse shellcheck flake8 mypy
 
 DEBUG_KERNELS := x86_64-debug x86_64-builtin x86_64-tiny
 
-.PHONY: modules demo test test-debug soak bench bench-here lint clean help
+.PHONY: modules demo test test-install test-debug soak bench bench-here lint clean help
 
 modules:	## build timetrace.ko for the running kernel, or for KDIR=its build directory
 	@test -e "$(KDIR)/Makefile" || { \
@@ -42,13 +42,18 @@ test:		## run the native tests, then the guest tests on Debian's kernels
 	@$(LAB) prepare
 	$(PYTEST) $(PARALLEL)
 
+test-install:	## test make install, pip, and the Debian packages in a throwaway root
+	@$(NEED) $(INSTALL_PACKAGES)
+	@$(LAB) prepare --product-only x86_64-6.12
+	$(PYTEST) $(PARALLEL) test/install
+
 test-debug:	## build a kernel with KASAN and lockdep, and run the guest tests on it
 	@$(NEED) $(TEST_PACKAGES)
 	@$(LAB) prepare $(DEBUG_KERNELS)
 	$(PYTEST) $(PARALLEL) -m in_guest $(DEBUG_KERNELS:%=--kernel %)
 
-soak:		## run the long tests, which "make test" leaves out
-	@$(NEED) $(TEST_PACKAGES)
+soak:		## run the long tests, which CI leaves out
+	@$(NEED) $(INSTALL_PACKAGES)
 	$(PYTEST) -s test/soak
 
 bench:		## print every benchmark's table, from guests and native code

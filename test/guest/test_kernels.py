@@ -1,12 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 """Other compilers, other configurations and other people's kernels."""
 
-import subprocess
-
 import pytest
 
 from lab import LabError, boot, build, source
-from lab.host import CHECKOUT, LAB
+from lab.host import LAB
 from lab.kernels import find
 
 # Debian configured its kernel for gcc. These take back the options that clang 14 does not have.
@@ -60,21 +58,3 @@ def test_an_unusable_build_tree_is_refused_with_the_reason(tmp_path, config, com
         (tmp_path / ".config").write_text(config)
     with pytest.raises(LabError, match=complaint):
         find(str(tmp_path))
-
-
-def test_make_says_what_to_install_when_there_are_no_headers(tmp_path):
-    done = subprocess.run(["make", "-C", CHECKOUT, f"KDIR={tmp_path}"], capture_output=True,
-                          text=True)
-    assert done.returncode and "apt install linux-headers-" in done.stderr
-
-
-@pytest.mark.kernels("x86_64-6.12")
-def test_make_builds_the_module_alone_in_a_clean_copy(kernel, tmp_path):
-    subprocess.run(["cp", "-r", *CHECKOUT.glob("*.[ch]"), *CHECKOUT.glob("*.mk"), "Kbuild",
-                    "Makefile", "test", tmp_path], cwd=CHECKOUT, check=True)
-    before = set(tmp_path.rglob("*.[ch]"))
-    subprocess.run(["make", "-s", "-C", tmp_path, f"KDIR={kernel.tree.headers}",
-                    "CONFIG_DEBUG_INFO=", "CONFIG_DEBUG_INFO_BTF_MODULES="], check=True)
-    assert list(tmp_path.rglob("*.ko")) == [tmp_path / "timetrace.ko"]
-    subprocess.run(["make", "-s", "-C", tmp_path, "clean"], check=True)
-    assert set(tmp_path.rglob("*.[cho]")) <= before and not list(tmp_path.rglob("*.ko"))

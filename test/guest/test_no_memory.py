@@ -33,11 +33,16 @@ def in_turn(guest, script, check):
         check(result)
 
 
-def fail_everything(guest):
+def fail_loading(guest):
     def not_loaded(result):
         assert result.status and "timetrace: not loaded: out of memory" in guest.sh("dmesg -c")
         assert "timetrace" not in guest.sh("ls /proc")
 
+    guest.insmod("tt_fail", allocators=",".join(allocators(guest.kernel)))
+    in_turn(guest, "load_module /lib/modules/timetrace.ko", not_loaded)
+
+
+def fail_using(guest):
     def nothing_lost(result):
         assert (status(guest)["state"], status(guest)["offered"]) == ("recording", "1")
 
@@ -49,8 +54,6 @@ def fail_everything(guest):
         assert result.stdout == "-12"
         nothing_lost(result)
 
-    guest.insmod("tt_fail", allocators=",".join(allocators(guest.kernel)))
-    in_turn(guest, "load_module /lib/modules/timetrace.ko", not_loaded)
     guest.insmod("tt_client")
     ctl(guest, "mark precious")
 
@@ -66,14 +69,15 @@ def fail_everything(guest):
 
 
 @pytest.mark.kernels("x86_64-6.12")
-def test_every_allocation_may_fail(guest):
-    fail_everything(guest)
+def test_every_allocation_at_load_may_fail(guest):
+    fail_loading(guest)
 
 
 @pytest.mark.kernels("x86_64-debug")
 def test_every_allocation_may_fail_without_a_leak(kernel):
     with boot(kernel, append="kmemleak=on") as guest:
-        fail_everything(guest)
+        fail_loading(guest)
+        fail_using(guest)
         # kmemleak reports nothing younger than five seconds, or changed since its last scan.
         assert guest.sh("cd /sys/kernel/debug; echo scan >kmemleak; sleep 6; echo scan >kmemleak; "
                         "cat kmemleak") == ""

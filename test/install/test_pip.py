@@ -20,7 +20,8 @@ def output(*command):
 
 
 @pytest.mark.parametrize("way", ["wheel", "git"])
-def test_install(way):
+def test_install(way, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     # A copy, so that changes not yet committed are tested and the checkout stays clean.
     for name in "scripts", "docs":
         shutil.copytree(CHECKOUT / name, f"source/{name}")

@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: GPL-2.0
+"""make, as a user first runs it."""
+
+import subprocess
+
+import pytest
+
+from lab.host import CHECKOUT
+
+
+def test_make_says_what_to_install_when_there_are_no_headers(tmp_path):
+    done = subprocess.run(["make", "-C", CHECKOUT, f"KDIR={tmp_path}"], capture_output=True,
+                          text=True)
+    assert done.returncode and "apt install linux-headers-" in done.stderr
+
+
+@pytest.mark.kernels("x86_64-6.12")
+def test_make_builds_the_module_alone_in_a_clean_copy(kernel, tmp_path):
+    subprocess.run(["cp", "-r", *CHECKOUT.glob("*.[ch]"), *CHECKOUT.glob("*.mk"), "Kbuild",
+                    "Makefile", "test", tmp_path], cwd=CHECKOUT, check=True)
+    before = set(tmp_path.rglob("*.[ch]"))
+    subprocess.run(["make", "-s", "-C", tmp_path, f"KDIR={kernel.tree.headers}",
+                    "CONFIG_DEBUG_INFO=", "CONFIG_DEBUG_INFO_BTF_MODULES="], check=True)
+    assert list(tmp_path.rglob("*.ko")) == [tmp_path / "timetrace.ko"]
+    subprocess.run(["make", "-s", "-C", tmp_path, "clean"], check=True)
+    assert set(tmp_path.rglob("*.[cho]")) <= before and not list(tmp_path.rglob("*.ko"))
