@@ -18,10 +18,9 @@ else
 timetrace-y += no_kprobes.o
 endif
 
-# An ftrace callback may record, so recording must not call back. Nor should reading, which runs
-# for every event while the tracer is blind, and in a panic.
-$(foreach name,recorder catalog view merge format text,\
-	$(eval CFLAGS_REMOVE_$(name).o = $(CC_FLAGS_FTRACE)))
+# An ftrace callback may record, so recording must not call back. Nor should a probe's handler, or
+# reading, which runs for every event while the tracer is blind, and in a panic.
+ccflags-remove-y := $(CC_FLAGS_FTRACE)
 
 # timetrace.o is the whole module, so timetrace.c needs another object name.
 # kbuild tells from the stem which module an object belongs to.

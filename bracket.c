@@ -97,7 +97,7 @@ static __always_inline void add_pass(struct series *series, u64 start, u64 value
 	}
 }
 
-static int notrace tt_bracket_open(struct kprobe *kp, struct pt_regs *regs)
+static int tt_bracket_open(struct kprobe *kp, struct pt_regs *regs)
 {
 	struct passage *p = raw_cpu_ptr(&passage);
 
@@ -108,14 +108,14 @@ static int notrace tt_bracket_open(struct kprobe *kp, struct pt_regs *regs)
 }
 NOKPROBE_SYMBOL(tt_bracket_open);
 
-static int notrace tt_bracket_site(struct kprobe *kp, struct pt_regs *regs)
+static int tt_bracket_site(struct kprobe *kp, struct pt_regs *regs)
 {
 	raw_cpu_inc(passage.hits);
 	return 0;
 }
 NOKPROBE_SYMBOL(tt_bracket_site);
 
-static int notrace tt_bracket_close(struct kprobe *kp, struct pt_regs *regs)
+static int tt_bracket_close(struct kprobe *kp, struct pt_regs *regs)
 {
 	u64 now = tt_clock_ordered();
 	struct bracket *b = container_of(kp, struct bracket, probe[CLOSE]);
@@ -129,7 +129,7 @@ static int notrace tt_bracket_close(struct kprobe *kp, struct pt_regs *regs)
 }
 NOKPROBE_SYMBOL(tt_bracket_close);
 
-static int notrace tt_note_caller(struct kprobe *kp, struct pt_regs *regs)
+static int tt_note_caller(struct kprobe *kp, struct pt_regs *regs)
 {
 	struct bracket *b = container_of(kp, struct bracket, probe[SITE]);
 

@@ -14,7 +14,7 @@
 #include "probes_glue.h"
 #include "recorder.h"
 
-int notrace tt_count_hit(struct kprobe *kp, struct pt_regs *regs)
+int tt_count_hit(struct kprobe *kp, struct pt_regs *regs)
 {
 	struct tt_counting_probe *probe = container_of(kp, struct tt_counting_probe, kp);
 
@@ -64,7 +64,7 @@ static __always_inline bool take_hit(struct tt_probe *probe)
 	return true;
 }
 
-int notrace tt_record_bare_hit(struct kprobe *kp, struct pt_regs *regs)
+int tt_record_bare_hit(struct kprobe *kp, struct pt_regs *regs)
 {
 	struct tt_probe *probe = container_of(kp, struct tt_probe, rp.kp);
 
@@ -157,7 +157,7 @@ static __always_inline void handle(struct tt_probe *probe, struct pt_regs *regs,
 		tt_actions_fire(&probe->actions, probe->def);
 }
 
-int notrace tt_record_hit(struct kprobe *kp, struct pt_regs *regs)
+int tt_record_hit(struct kprobe *kp, struct pt_regs *regs)
 {
 	handle(container_of(kp, struct tt_probe, rp.kp), regs, NULL);
 	return 0;
@@ -173,7 +173,7 @@ static __always_inline struct tt_probe *probe_of(struct kretprobe_instance *ri)
 }
 
 /* An answer other than 0 leaves the return unhooked. */
-int notrace tt_note_call(struct kretprobe_instance *ri, struct pt_regs *regs)
+int tt_note_call(struct kretprobe_instance *ri, struct pt_regs *regs)
 {
 	struct tt_call *call = (struct tt_call *)ri->data;
 	struct tt_probe *probe = probe_of(ri);
@@ -189,7 +189,7 @@ int notrace tt_note_call(struct kretprobe_instance *ri, struct pt_regs *regs)
 }
 NOKPROBE_SYMBOL(tt_note_call);
 
-int notrace tt_record_return(struct kretprobe_instance *ri, struct pt_regs *regs)
+int tt_record_return(struct kretprobe_instance *ri, struct pt_regs *regs)
 {
 	struct tt_probe *probe = probe_of(ri);
 

@@ -202,7 +202,7 @@ static const char *explain(int err, const struct kprobe *kp, bool is_return)
 	}
 }
 
-void notrace tt_stay_a_trap(struct kprobe *kp, struct pt_regs *regs, unsigned long flags)
+void tt_stay_a_trap(struct kprobe *kp, struct pt_regs *regs, unsigned long flags)
 {
 }
 NOKPROBE_SYMBOL(tt_stay_a_trap);

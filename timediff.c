@@ -28,7 +28,7 @@ static DEFINE_MUTEX(experiment_mutex);
 static struct tt_counting_probe counter;
 static struct kretprobe return_probe;
 
-static int notrace tt_count_return(struct kretprobe_instance *ri, struct pt_regs *regs)
+static int tt_count_return(struct kretprobe_instance *ri, struct pt_regs *regs)
 {
 	return tt_count_hit(&counter.kp, regs);
 }
