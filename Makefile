@@ -42,7 +42,7 @@ test:		## run the native tests, then the guest tests on Debian's kernels
 	@$(LAB) prepare
 	$(PYTEST) $(PARALLEL)
 
-test-install:	## test make install, pip, and the Debian packages in a throwaway root
+test-install:	## test make install, pip, the Debian packages and the walk-through
 	@$(NEED) $(INSTALL_PACKAGES)
 	@$(LAB) prepare --product-only x86_64-6.12
 	$(PYTEST) $(PARALLEL) test/install

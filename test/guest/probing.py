@@ -4,16 +4,11 @@
 import re
 from typing import NamedTuple
 
-import pytest
-
 from traces import PROBES, ctl, read, status, until
 
 # The registers of the first two parameters and of the result, as perf writes them.
 REGISTERS = {"x86_64": ("%di", "%si", "%ax"), "ppc64le": ("%gpr3", "%gpr4", "%gpr3"),
              "arm64": ("%x0", "%x1", "%x0")}
-
-# For a test of code that is the same on every kernel.
-anywhere = pytest.mark.kernels("x86_64-6.12", "x86_64-debug")
 
 
 class Listed(NamedTuple):

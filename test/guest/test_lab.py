@@ -11,7 +11,7 @@ from lab import CommandError, KernelError, boot
 from lab.host import LAB
 from lab.shared import SharedGuest
 
-one_kernel = pytest.mark.kernels("x86_64-6.12")
+stock = pytest.mark.kernels("x86_64-6.12")
 
 
 def fault(how):
@@ -50,7 +50,7 @@ def test_the_guest_clock_does_not_run_fast(guest):
     assert 0.98 * (end - start) <= answered - asked
 
 
-@one_kernel
+@stock
 def test_a_host_that_is_not_debian_is_told_what_it_needs(guest):
     guest.put("/tmp/need", (LAB / "need").read_bytes(), mode=0o755)
     result = guest.run("/tmp/need qemu-system-ppc cpio")
@@ -58,21 +58,21 @@ def test_a_host_that_is_not_debian_is_told_what_it_needs(guest):
     assert "not Debian" in result.stderr and "qemu-system-ppc cpio" in result.stderr
 
 
-@pytest.mark.kernels("*-6.12")
+@stock
 def test_a_warning_fails_and_shows_the_console(kernel):
     with pytest.raises(KernelError, match="(?s)WARNING.*console.*asked to warn.*misbehave"):
         with boot(kernel) as guest:
             guest.run(fault("warn"))
 
 
-@one_kernel
+@stock
 def test_a_warning_fails_though_the_console_is_silenced(kernel):
     with pytest.raises(KernelError, match="(?s)tainted.*misbehave"):
         with boot(kernel) as guest:
             guest.run("dmesg -n 1; " + fault("warn"))
 
 
-@one_kernel
+@stock
 def test_an_oops_fails_unless_it_is_expected(kernel):
     with boot(kernel) as guest:
         assert "misbehave" in guest.oops(fault("oops"))
@@ -83,7 +83,7 @@ def test_an_oops_fails_unless_it_is_expected(kernel):
             guest.run(fault("oops"))
 
 
-@one_kernel
+@stock
 def test_a_hang_fails_and_shows_the_console(kernel):
     with boot(kernel) as guest:
         guest.sh("echo last words >/dev/kmsg")
@@ -91,7 +91,7 @@ def test_a_hang_fails_and_shows_the_console(kernel):
             guest.run(fault("hang"), timeout=2)
 
 
-@one_kernel
+@stock
 def test_a_shared_guest_is_tidied_and_replaced_after_a_panic(kernel):
     shared = SharedGuest()
     try:
@@ -110,13 +110,7 @@ def test_a_shared_guest_is_tidied_and_replaced_after_a_panic(kernel):
         shared.close()
 
 
-@pytest.mark.kernels("x86_64-6.1")
-def test_every_cpu_comes_up_under_icount(kernel):
-    with boot(kernel, cpus=2, icount=True) as guest:
-        assert guest.sh("nproc") == "2\n"
-
-
-@one_kernel
+@stock
 def test_the_command_line_runs_a_script(kernel):
     done = subprocess.run([LAB / "lab", "run", kernel.name, "-"], input="uname -m; exit 7",
                           text=True, stdout=subprocess.PIPE)

@@ -11,7 +11,7 @@ from statistics import median
 import pytest
 
 from lab import boot
-from measuring import HAMMER, OPTIMISING, overhead, sites
+from measuring import HAMMER, overhead, sites
 from traces import CTL, SYSCTL, Trace, status, until
 
 CHECKOUT = Path(__file__).parent.parent.parent
@@ -52,7 +52,7 @@ def near(value, share=0.1):
     return pytest.approx(value, rel=share)
 
 
-@pytest.mark.kernels(*OPTIMISING)
+@pytest.mark.kernels(*NEWER)
 def test_the_ratio_floors_by_timediff_and_by_tt(counting, direct):
     ns = demo.medians(counting.sh(demo.EXPERIMENT))
     trap, branch = ns["trap"] - ns["no probe"], ns["branch"] - ns["no probe"]

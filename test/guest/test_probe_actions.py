@@ -3,14 +3,15 @@
 
 import pytest
 
-from probing import anywhere, fields
+from matrix import one_kernel
+from probing import fields
 
 pytestmark = pytest.mark.kernels("*", "x86_64-rt")
 
 FROZEN = "timetrace frozen"
 
 
-@anywhere
+@one_kernel
 def test_conditions(probing):
     conditions = ["s < 0", "s <= -2", "s > -2", "s >= 2", "s == -1", "s != 0", "u < 2", "u > 253",
                   "x > 0x7fffffffffffffff", "s > -3 && s < 1 && s != -1", "s == -3 || s == 3",
@@ -38,7 +39,7 @@ END
     assert mine == f"mine pid={pid}" and other.startswith("cpu1 ")
 
 
-@anywhere
+@one_kernel
 def test_only_a_hit_that_passes_is_a_drop(probing):
     probing.write("p:some pt_work i=$arg1 if i > 7", "p:all pt_work")
     probing.control("freeze")
@@ -57,7 +58,7 @@ def test_a_slow_call_among_thousands_freezes_the_trace(probing):
     assert last == FROZEN and probing.counts["dropped"] == 3999
 
 
-@anywhere
+@one_kernel
 def test_freeze_fires_again_after_a_read(probing):
     probing.write("p:f pt_work i=$arg1:u8 if i >= 2 do freeze")
     assert probing.hits("count 1 5") == ["f i=2", FROZEN]
@@ -77,7 +78,7 @@ def test_freeze_after_counts_from_the_first_hit(probing):
 
 @pytest.mark.parametrize("undo", ["echo clear >/proc/timetrace_ctl",
                                   "echo -:f >/proc/timetrace_probes"], ids=["clear", "removal"])
-@anywhere
+@one_kernel
 def test_freeze_after_is_cancelled(probing, undo):
     probing.write("p:f pt_work do freeze_after=1s")
     # If the host stalls and the freeze wins, try again.
@@ -102,7 +103,7 @@ def test_dumps_hold_the_hit_and_fire_once(probing):
 
 
 @pytest.mark.parametrize("stop, resume", [("freeze", "clear"), ("off", "on")])
-@anywhere
+@one_kernel
 def test_no_action_fires_while_stopped(probing, stop, resume):
     probing.write("p:a pt_work do freeze_after=0,dump=/tmp/dump", "r:b pt_work do freeze,printk")
     probing.control(stop)

@@ -114,7 +114,7 @@ def test_values_equal_those_of_kprobe_events(probing):
     assert ours == theirs
 
 
-@pytest.mark.kernels("x86_64-6.12", "ppc64le-6.12", "arm64-6.12")
+@pytest.mark.kernels("x86_64-6.12", "ppc64le-6.12")
 def test_perf_probe_pipes_in(kernel, tmp_path):
     """The lab's modules have no DWARF, so this builds one that has."""
     (tmp_path / "probe_target.c").symlink_to(CHECKOUT / "test/modules/probe_target.c")

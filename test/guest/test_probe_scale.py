@@ -1,10 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Probes by the hundred, and their limits."""
+"""Probes by the hundred."""
 
 import pytest
 
-from lab import boot
-from probing import Probing, fields
 from traces import PROBES, SYSCTL
 
 
@@ -19,8 +17,10 @@ def test_every_offset_of_kernel_clone_under_forks(probing):
     probing.sh(f"(:); echo '-:*' >{PROBES}; [ ! -e {SYSCTL} ] || echo 1 >{SYSCTL}")
     probing.control("clear")
 
-    # ppc64 with 4 KiB pages has room for seven branches, and an x86 branch takes five bytes.
-    rounds = {"x86_64": 5, "arm64": 1, "ppc64le": -(-len(sites) // 7)}[probing.arch]
+    # ppc64 with 4 KiB pages has room for seven branches. An x86 branch takes five bytes.
+    small_pages = probing.guest.kernel.tree.has("PPC_4K_PAGES")
+    rounds = {"x86_64": 5, "arm64": 1,
+              "ppc64le": -(-len(sites) // (7 if small_pages else 100))}[probing.arch]
     rows = []
     for first in range(rounds):
         probing.write(*(f"-:{row.definition.split()[0][2:]}" for row in probing.listing()),
@@ -46,20 +46,3 @@ def test_a_write_waits_for_few_grace_periods(probing):
     assert len(probing.hits("count 1 1")) >= 500
     assert 0 < grace_periods(*(f"-:n{n}" for n in range(500))) < 10
     assert probing.definitions() == ["p:wait synchronize_rcu"]
-
-
-@pytest.mark.kernels("x86_64-6.12", "ppc64le-6.1")
-def test_hundreds_of_return_probes_in_a_small_guest(kernel):
-    with boot(kernel, memory=512) as guest:
-        probing = Probing(guest)
-        names = guest.sh("grep -E '^(vfs|shmem|seq|generic|simple|inode|d)_[a-z_]+$' "
-                         "/sys/kernel/tracing/available_filter_functions | sort -u | tail -n 300"
-                         ).split()
-        probing.write(*(f"r:{name} {name} ret=$retval:s32" for name in names))
-        probing.control("clear")
-        guest.sh("echo hello >/tmp/file; cat /tmp/file")
-        hits = probing.messages()
-        assert len(names) == len(probing.listing()) == 300
-        assert any(hit.startswith("vfs_write ") and fields(hit)["ret"] == "6" for hit in hits)
-        assert probing.counts["missed"] == 0
-        guest.sh(f"echo '-:*' >{PROBES}")

@@ -5,10 +5,10 @@ import re
 
 import pytest
 
+from matrix import one_kernel, some_kernels
 from measuring import refusal
 from traces import CTL, PROBES, Trace, read, read_file, status, until
 
-ONE = ("ppc64le-6.12", "x86_64-debug")      # for what does not depend on the kernel
 WORK = "sh -c 'echo count 1 3 >/proc/probe_target'"
 
 
@@ -42,6 +42,7 @@ def test_a_command_is_recorded_and_others_probes_stay(loaded):
     assert_clean(loaded)
 
 
+@some_kernels
 def test_a_glob(loaded):
     loaded.sh("tt record -o /tmp/t -p 'r:probe_t*:pt_[mo]* if $duration > 0ns' -- "
               "sh -c 'echo chain >/proc/probe_target'")
@@ -49,7 +50,7 @@ def test_a_glob(loaded):
     assert_clean(loaded)
 
 
-@pytest.mark.kernels(*ONE)
+@one_kernel
 def test_a_glob_leaves_out_what_cannot_be_probed(loaded):
     result = loaded.run("tt record -o /tmp/t -p 'p:notify_di[e]' -- true")
     assert result.status == 1 and "allows no probe" in result.stderr
@@ -61,7 +62,7 @@ def test_a_glob_leaves_out_what_cannot_be_probed(loaded):
     assert_clean(loaded)
 
 
-@pytest.mark.kernels(*ONE)
+@one_kernel
 def test_a_bad_definition_runs_nothing_and_keeps_the_old_file(loaded):
     loaded.put("/tmp/t", "old")
     for definition, reason in [("p:nonesuch", "no such symbol"), ("p:x pt_work a=%zz", "column"),
@@ -89,7 +90,7 @@ def test_it_waits_for_a_freeze(loaded):
     assert_clean(loaded)
 
 
-@pytest.mark.kernels(*ONE)
+@one_kernel
 def test_waiting_makes_no_system_calls(loaded):
     in_background(loaded, "-p 'p:call vfs_read' -p 'p:call vfs_write'",
                   f"sleep 1; echo mark $tt >{CTL}; sleep 2; echo freeze >{CTL}")
@@ -98,7 +99,7 @@ def test_waiting_makes_no_system_calls(loaded):
     assert f"call pid={pid}" in events and f"call pid={pid}" not in events[events.index(pid):]
 
 
-@pytest.mark.kernels(*ONE)
+@one_kernel
 @pytest.mark.parametrize("command", ["", "-- sh -c 'echo recording >&2; exec sleep 1000'"])
 def test_ctrl_c_saves(loaded, command):
     assert in_background(loaded, f"-p p:pt_work {command}", f"{WORK}; kill -INT $tt")[0] == "0"
@@ -106,7 +107,7 @@ def test_ctrl_c_saves(loaded, command):
     assert_clean(loaded)
 
 
-@pytest.mark.kernels(*ONE)
+@one_kernel
 def test_a_freeze_is_saved_while_the_command_runs_on(loaded):
     result = loaded.run(f"tt record -o /tmp/t -- sh -c 'echo freeze >{CTL}; "
                         f"{until('[ -s /tmp/t ]')}; exit 7'")
@@ -114,14 +115,14 @@ def test_a_freeze_is_saved_while_the_command_runs_on(loaded):
     assert saved(loaded) == ["timetrace frozen"]
 
 
-@pytest.mark.kernels(*ONE)
+@one_kernel
 def test_a_killed_tt_leaves_no_probe_and_keeps_the_events(loaded):
     in_background(loaded, "-p p:pt_work", f"{WORK}; kill -KILL $tt")
     loaded.sh(until(f"! grep -q . {PROBES}"))
     assert len(read(loaded).messages) == 3
 
 
-@pytest.mark.kernels(*ONE)
+@one_kernel
 @pytest.mark.parametrize("calls", [1, 4000])
 def test_a_failed_save_does_not_cost_the_trace(loaded, calls):
     """The disk is full at the first write, which is also the last, or part of the way."""
@@ -138,7 +139,7 @@ def test_a_failed_save_does_not_cost_the_trace(loaded, calls):
     assert_clean(loaded)
 
 
-@pytest.mark.kernels(*ONE)
+@one_kernel
 def test_loss_is_reported_and_standard_output_has_only_the_trace(loaded):
     result = loaded.run("taskset 1 tt record -o - -p p:pt_work -- "
                         "sh -c 'echo noise; echo count 1 5000 >/proc/probe_target'")
@@ -147,7 +148,7 @@ def test_loss_is_reported_and_standard_output_has_only_the_trace(loaded):
     assert lost > 0 and f"{lost} overwritten" in result.stderr
 
 
-@pytest.mark.kernels(*ONE)
+@one_kernel
 def test_recording_that_is_off_or_held_is_refused(loaded):
     assert "has /proc/timetrace open" in refusal(loaded, "tt record -- true </proc/timetrace")
     loaded.sh(f"echo off >{CTL}")

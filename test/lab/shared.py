@@ -9,8 +9,8 @@ from .launch import boot
 
 _RESET = """
 kill -KILL -1
-grep -q ' /mnt ' /proc/mounts && umount -l /mnt
-if cd /sys/kernel/tracing && grep -qs . kprobe_events; then
+umount -l /mnt
+if cd /sys/kernel/tracing && read -r _ <kprobe_events; then
     echo >set_event
     echo >kprobe_events
     echo >trace

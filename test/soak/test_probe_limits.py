@@ -3,7 +3,9 @@
 
 import pytest
 
-from guest.probing import Probing
+from guest.probing import Probing, fields
+from lab import boot
+from traces import PROBES
 
 
 @pytest.mark.kernels("x86_64-6.12")
@@ -26,3 +28,20 @@ def test_the_limit_on_probes(guest):
     probing.write("p:n0 pt_work")
     assert sorted(probing.hits("count 1 1")) == sorted(f"n{n}" for n in range(4096))
     probing.write("-:n0", "p:more pt_inner")
+
+
+@pytest.mark.kernels("x86_64-6.12", "ppc64le-6.1")
+def test_hundreds_of_return_probes_in_a_small_guest(kernel):
+    with boot(kernel, memory=512) as guest:
+        probing = Probing(guest)
+        names = guest.sh("grep -E '^(vfs|shmem|seq|generic|simple|inode|d)_[a-z_]+$' "
+                         "/sys/kernel/tracing/available_filter_functions | sort -u | tail -n 300"
+                         ).split()
+        probing.write(*(f"r:{name} {name} ret=$retval:s32" for name in names))
+        probing.control("clear")
+        guest.sh("echo hello >/tmp/file; cat /tmp/file")
+        hits = probing.messages()
+        assert len(names) == len(probing.listing()) == 300
+        assert any(hit.startswith("vfs_write ") and fields(hit)["ret"] == "6" for hit in hits)
+        assert probing.counts["missed"] == 0
+        guest.sh(f"echo '-:*' >{PROBES}")

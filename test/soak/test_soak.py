@@ -55,3 +55,9 @@ def test_panics_in_a_row(kernel):
             recovered += bool(text) and from_client(Trace(text)) == [f"last words {n}"]
     print(f"\n{kernel.name}: {recovered} of {PANICS} panics recovered with their last event")
     assert recovered == PANICS
+
+
+@pytest.mark.kernels("x86_64-6.1")
+def test_every_cpu_comes_up_under_icount(kernel):
+    with boot(kernel, cpus=2, icount=True) as guest:
+        assert guest.sh("nproc") == "2\n"
