@@ -28,7 +28,7 @@ static const struct verb {
 		"set probes, run a command or wait, and save the trace",
 		"Without COMMAND, wait until the trace freezes, or for Ctrl-C.\n\n"
 		"  -p, --probe DEFINITION  a line for /proc/timetrace_probes, such as\n"
-		"                            'r:slow vfs_fsync if $duration > 5ms do freeze'\n"
+		"                            'r:slow vfs_fsync_range if $duration > 5ms do freeze'\n"
 		"                          or just a function or a glob: 'p:vfs_read', 'r:ext4_*'\n"
 		"  -o, --output FILE       where to save (default: timetrace.tt; - is standard output)\n",
 	}, {

@@ -10,8 +10,8 @@ from clients import release
 from lab import apt, host
 from lab.cache import cached, digest
 
-# What our packages depend on, and what Debian's kernel headers do.
-PACKAGES = "dkms,gcc,libelf1,openssl,pahole,python3,python3-numpy"
+# What our packages depend on, what Debian's kernel headers do, and what building tt takes.
+PACKAGES = "dkms,gcc,libc6-dev,libelf1,openssl,pahole,python3,python3-numpy"
 
 # The root shares the host's kernel. Its user namespace has no power over that kernel, it has no
 # network and no /sys, and these programs only leave a note that they were called.
