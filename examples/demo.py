@@ -120,7 +120,9 @@ def leave_files(outcomes: list[Outcome]) -> None:
     subprocess.run([sys.executable, CHECKOUT / "scripts/ttreport.py", "compare",
                     OUTPUT / f"{first.kernel}-fork.tt", "--html", page,
                     "--title", f"Trap against branch at {first.fork_site}, {first.kernel}",
-                    "--note", "Times are guest instructions: 1 ns is 1 instruction."], check=True)
+                    "--note", "Times are guest instructions: 1 ns is 1 instruction.",
+                    "--note", "Two more probes, of the same kind, read the counter around the "
+                              "site. No probe Diff is what they cost by themselves."], check=True)
     print(f"\nThe traces are in {OUTPUT}, and a page with plots is {page}")
 
 
