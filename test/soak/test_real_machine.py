@@ -50,4 +50,5 @@ def test_the_readmes_commands(machine):
     print(output)
     assert "Trap / branch" in output
     assert re.search(r"Call tree.* ext4_sync_fs\b", output, re.S)
-    assert re.search(r"slow pid=\d+ dur=\d+ .* stack=vfs_fsync_range\+.*\n.*timetrace frozen\n$", output)
+    assert re.search(r"slow pid=\d+ dur=\d+ .* stack=vfs_fsync_range\+.*\n.*timetrace frozen\n$",
+                     output)
