@@ -7,7 +7,8 @@ from crashes import (boot_victim, by_address, by_name_if_possible, crash, from_c
                      new_disk, start)
 from lab import boot
 from scripts.support import merged
-from traces import client, client_script, ctl, log_dumps, read, read_file, status, wait_for_dumps
+from traces import (PROBES, client, client_script, ctl, log_dumps, read, read_file, status,
+                    wait_for_dumps)
 
 TRAPS = "f=/proc/sys/debug/kprobes-optimization; [ ! -e $f ] || echo 0 >$f"
 STRESS = "insmod /lib/modules/tt_stress.ko; sleep 1"
@@ -39,9 +40,10 @@ def test_an_oops_then_a_panic_among_writers(kernel, disk):
         assert status(victim)["crash_mem"].startswith("empty")
         assert read(victim).lost() == {"overwritten": 20000 - 16384, "trimmed": 1}
 
-        # The oops left tt_client's parameter locked, so the panic comes from the sysrq file.
-        console = victim.crash(f"{STRESS}; echo mark last words 2 >/proc/timetrace_ctl; "
-                               "echo freeze >/proc/timetrace_ctl; echo c >/proc/sysrq-trigger")
+        # The oops left tt_client's parameter locked, so the panic comes from the sysrq file. The
+        # last event is a probe's: in the time of a system call, the writers can fill the rings.
+        console = victim.crash(f"echo p:last sysrq_handle_crash do freeze >{PROBES}; {STRESS}; "
+                               "taskset 2 sh -c 'echo c >/proc/sysrq-trigger'")
         (reason, logged), = log_dumps(console)
         assert reason == "panic" and logged.messages.count("timetrace frozen") == 1
         events, said = merged("-", stdin=console)
@@ -52,7 +54,8 @@ def test_an_oops_then_a_panic_among_writers(kernel, disk):
         victim.kill()
     untrimmed = from_disk(disk, "oops").messages
     assert (untrimmed[0], untrimmed[-3:-1]) == ("event 0", ["event 20000", "last words 1"])
-    assert from_client(from_disk(disk, "panic")) == ["last words 2"]
+    hit, = from_client(from_disk(disk, "panic"))
+    assert hit.startswith("last pid=") and from_client(logged) == [hit]
 
 
 @pytest.mark.kernels("x86_64-6.12", "ppc64le-6.12")
