@@ -92,15 +92,15 @@ def test_the_kernels_own_allocations_for_a_probe_may_fail(kernel):
                  "echo 0 >$f/verbose; echo N >$f/ignore-gfp-wait; done")
         failures = 0
         for nth in range(1, 200):
-            failed, left = guest.sh(
+            code, left = guest.sh(
                 f"exec 3>{PROBES} 4>/proc/self/fail-nth; line='{line}'; echo {nth} >&4; "
                 'echo "$line" >&3; s=$?; read -r left </proc/self/fail-nth; echo 0 >&4; '
                 "echo $s ${left:-late}").split()    # "late": the fault struck the read
-            assert probing.definitions() == [line] * (failed == "0")
-            assert len(probing.hits("count 1 2")) == (failed == "0")
+            assert probing.definitions() == [line] * (code == "0")
+            assert len(probing.hits("count 1 2")) == (code == "0")
             probing.write("-:*")
-            failures += failed != "0"
+            failures += code != "0"
             if left != "0":
                 break
-        assert failed == "0" and failures >= 8
+        assert code == "0" and failures >= 8
         guest.rmmod("timetrace")
