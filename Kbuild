@@ -5,18 +5,21 @@ endif
 
 obj-$(CONFIG_TIMETRACE) += timetrace.o
 
-timetrace-y := recorder.o catalog.o clock.o
-timetrace-y += view.o merge.o format.o text.o reader.o proc.o command.o ctl.o
-timetrace-y += dump.o save.o crash.o crash_mem.o
+timetrace-y := recorder.o ring/schema.o ring/clock.o
+timetrace-y += read/snapshot.o read/merge.o output/format.o output/text.o read/share.o proc.o proc/command.o proc/ctl.o
+timetrace-y += output/dump.o output/save.o output/crash.o output/crash_mem.o
 
 ifdef CONFIG_KPROBES
-timetrace-y += site.o decode.o probes_glue.o
-timetrace-y += probes.o probe.o probe_action.o probe_fetch.o probe_format.o probe_label.o
-timetrace-y += probe_parse.o probe_parse_arg.o probe_parse_if.o probe_regs.o probe_scan.o probe_stack.o
-timetrace-y += timediff.o measure.o bracket.o survey.o
+timetrace-y += probe/site/site.o arch/insn.o probes_glue.o
+timetrace-y += probe/registry.o probe/probe.o probe/action.o probe/fetch.o output/decode.o probe/label.o
+timetrace-y += probe/parse/parse.o probe/parse/arg.o probe/parse/condition.o arch/regs.o probe/parse/scan.o probe/stack.o
+timetrace-y += cost/timediff.o cost/measure.o cost/bracket.o cost/survey.o
 else
 timetrace-y += no_kprobes.o
 endif
+
+# Includes are written from this directory down, which $(src) does not name on every kernel.
+ccflags-y := -I$(dir $(lastword $(MAKEFILE_LIST)))
 
 # An ftrace callback may record, so recording must not call back. Nor should a probe's handler, or
 # reading, which runs for every event while the tracer is blind, and in a panic.

@@ -3,12 +3,12 @@
 
 PREFIX ?= /usr/local
 
-VERSION = $(shell sed -n 's/^.define TT_VERSION "\(.*\)"/\1/p' recorder.h)
+VERSION = $(shell sed -n 's/^.define TT_VERSION "\(.*\)"/\1/p' lib/version.h)
 # The one name that modprobe goes by. Debian's kernel.release may hold another.
 RELEASE = $(shell cut -d '"' -f 2 "$(KDIR)/include/generated/utsrelease.h")
 
-PUBLIC_HEADERS := timetrace.h timetrace_ring.h
-MODULE_SOURCES = Kbuild $(filter-out %.mod.c,$(wildcard *.[ch]))
+PUBLIC_HEADERS = $(shell ./list-sources --public)
+MODULE_SOURCES = $(shell ./list-sources)
 SCRIPTS := ttmerge ttreport
 PYTHON_PACKAGES = $(patsubst scripts/%/__init__.py,%,$(shell find scripts -name __init__.py))
 MAN_PAGES := tools/tt.1 $(SCRIPTS:%=scripts/%.1)
@@ -22,6 +22,9 @@ $(INSTALLERS): export ROOT = $(DESTDIR)
 depmod = if [ -e "$$ROOT/lib/modules/$(1)/modules.dep" ]; then \
 	PATH="$$PATH:/usr/sbin:/sbin" depmod -b "$$ROOT/" "$(1)"; fi
 
+# Install the files $(1) below the directory $(2), each in its own subdirectory.
+install-tree = for file in $(1); do install -D -m 644 $$file "$(2)/$$file" || exit; done
+
 .PHONY: $(INSTALLERS) check-prefix deb
 
 check-prefix:
@@ -31,7 +34,7 @@ check-prefix:
 install: check-prefix modules	## install the module, for the running kernel or KDIR, and the tools
 	$(MAKE) install-tools
 	install -D -m 644 -t "$$ROOT/lib/modules/$(RELEASE)/updates" timetrace.ko
-	install -D -m 644 -t "$$DEST/lib/timetrace/$(RELEASE)" Module.symvers timetrace_ring.h
+	install -D -m 644 -t "$$DEST/lib/timetrace/$(RELEASE)" Module.symvers ring/writer.h
 	$(call depmod,$(RELEASE))
 
 install-tools: check-prefix	## install tt, ttmerge, ttreport, the headers and the man pages
@@ -45,13 +48,14 @@ install-tools: check-prefix	## install tt, ttmerge, ttreport, the headers and th
 	for name in $(SCRIPTS); do \
 		ln -sf ../share/timetrace/$$name.py "$$DEST/bin/$$name" || exit; \
 	done
-	install -D -m 644 -t "$$DEST/include/timetrace" $(PUBLIC_HEADERS)
+	rm -rf "$$DEST/include/timetrace"
+	$(call install-tree,$(PUBLIC_HEADERS),$$DEST/include/timetrace)
 	install -m 644 -t "$$DEST/include" timetrace.mk
 	install -D -m 644 -t "$$DEST/share/man/man1" $(MAN_PAGES)
 
 # For packages, which add a dkms.conf.
 install-dkms-source: check-prefix
-	install -D -m 644 -t "$$DEST/src/timetrace-$(VERSION)" $(MODULE_SOURCES)
+	$(call install-tree,$(MODULE_SOURCES),$$DEST/src/timetrace-$(VERSION))
 
 # Each kernel's symbols are the record that a module was installed for it.
 uninstall: check-prefix	## remove what install and install-tools installed, for every kernel
@@ -64,20 +68,20 @@ uninstall: check-prefix	## remove what install and install-tools installed, for 
 	done
 	rm -f $(foreach name,tt $(SCRIPTS),"$$DEST/bin/$(name)" "$$DEST/share/man/man1/$(name).1")
 	rm -f $(SCRIPTS:%="$$DEST/share/timetrace/%.py")
-	rm -rf "$$DEST/share/timetrace/timetrace"
-	rm -f $(PUBLIC_HEADERS:%="$$DEST/include/timetrace/%") "$$DEST/include/timetrace.mk"
-	for own in $(foreach dir,lib share include,"$$DEST/$(dir)/timetrace"); do \
+	rm -rf "$$DEST/share/timetrace/timetrace" "$$DEST/include/timetrace"
+	rm -f "$$DEST/include/timetrace.mk"
+	for own in $(foreach dir,lib share,"$$DEST/$(dir)/timetrace"); do \
 		[ ! -d "$$own" ] || rmdir --ignore-fail-on-non-empty "$$own" || exit; \
 	done
 
 # dpkg-buildpackage writes in and beside its source, so it gets a copy.
 DEB_SOURCE = build/deb/timetrace-$(VERSION)
-DEB_FILES = $(MODULE_SOURCES) Makefile install.mk timetrace.mk COPYING \
+DEB_FILES = $(MODULE_SOURCES) Makefile install.mk timetrace.mk list-sources COPYING \
 	debian docs examples/client scripts tools
 
 deb:		## build timetrace-dkms and timetrace-tools in build/deb/
 	@grep -q '^timetrace ($(VERSION))' debian/changelog || { \
-		echo "debian/changelog has no entry for $(VERSION), the version in recorder.h" >&2; \
+		echo "debian/changelog has no entry for $(VERSION), the version in lib/version.h" >&2; \
 		exit 1; }
 	rm -rf build/deb
 	mkdir -p $(DEB_SOURCE)

@@ -2,10 +2,10 @@
 /* What stands in for the probes in a kernel without kprobes. */
 #include <linux/errno.h>
 
-#include "command.h"
-#include "measure.h"
-#include "probes.h"
-#include "timediff.h"
+#include "proc/command.h"
+#include "cost/measure.h"
+#include "probe/registry.h"
+#include "cost/timediff.h"
 
 static int refuse(void)
 {

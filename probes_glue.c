@@ -9,10 +9,10 @@
 #include <linux/math64.h>
 #include <linux/percpu.h>
 
-#include "probe.h"
-#include "probe_fetch.h"
-#include "probes_glue.h"
-#include "recorder.h"
+#include "probe/probe.h"
+#include "probe/fetch.h"
+#include "probe/hit.h"
+#include "ring/ring.h"
 
 int tt_count_hit(struct kprobe *kp, struct pt_regs *regs)
 {

@@ -11,10 +11,10 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "ctl.h"
-#include "proc.h"
-#include "reader.h"
-#include "recorder.h"
+#include "proc/ctl.h"
+#include "proc/proc.h"
+#include "read/share.h"
+#include "ring/ring.h"
 
 /**
  * struct trace_file - an open /proc/timetrace

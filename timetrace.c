@@ -13,15 +13,15 @@
 #include <linux/slab.h>
 #include <linux/smp.h>
 
-#include "catalog.h"
-#include "clock.h"
-#include "crash.h"
-#include "dump.h"
-#include "measure.h"
-#include "probes.h"
-#include "proc.h"
-#include "recorder.h"
-#include "view.h"
+#include "ring/schema.h"
+#include "ring/clock.h"
+#include "output/crash.h"
+#include "output/dump.h"
+#include "cost/measure.h"
+#include "probe/registry.h"
+#include "proc/proc.h"
+#include "ring/ring.h"
+#include "read/snapshot.h"
 
 #define MIN_SLOTS	64
 #define MAX_SLOTS	(1 << 24)

@@ -76,7 +76,7 @@ static __always_inline u64 tt_clock(void)
 
 #ifndef TIMETRACE_DISABLE
 
-#include "timetrace_ring.h"
+#include "ring/writer.h"
 
 /**
  * tt_freeze() - record "timetrace frozen", and keep the trace until it is read

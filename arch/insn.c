@@ -5,8 +5,8 @@
  */
 #include <linux/bitops.h>
 
-#include "decode.h"
-#include "site_arch.h"
+#include "arch/insn.h"
+#include "arch/kprobes.h"
 
 #if defined(CONFIG_X86_64)
 

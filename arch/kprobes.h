@@ -19,7 +19,7 @@
 #include <linux/kprobes.h>
 #include <linux/uaccess.h>
 
-#include "compat.h"
+#include "lib/compat.h"
 
 #if defined(CONFIG_X86_64)
 

@@ -3,7 +3,7 @@
 #include <linux/ptrace.h>
 #include <linux/string.h>
 
-#include "probe_regs.h"
+#include "arch/regs.h"
 
 /* A register, or with @count a row of them whose names end in their number. */
 struct named_register {

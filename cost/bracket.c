@@ -14,10 +14,10 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "clock.h"
-#include "command.h"
-#include "measure.h"
-#include "site_arch.h"
+#include "ring/clock.h"
+#include "proc/command.h"
+#include "cost/measure.h"
+#include "arch/kprobes.h"
 
 #define SERIES_TIMEOUT	(10 * HZ)
 #define FEW_PASSES	9

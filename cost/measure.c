@@ -27,11 +27,11 @@
 #include <linux/mutex.h>
 #include <linux/slab.h>
 
-#include "clock.h"
-#include "command.h"
-#include "measure.h"
-#include "recorder.h"
-#include "text.h"
+#include "ring/clock.h"
+#include "proc/command.h"
+#include "cost/measure.h"
+#include "ring/ring.h"
+#include "output/text.h"
 
 #define LINE_ROOM	64	/* for a line of numbers; one line may hold a symbol too */
 #define WAIT_POLL_MS	20

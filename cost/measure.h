@@ -3,7 +3,7 @@
 #ifndef _TT_MEASURE_H
 #define _TT_MEASURE_H
 
-#include "timediff.h"
+#include "cost/timediff.h"
 
 /* The most passes that one command times in a series. */
 #define TT_MAX_PASSES	1024

@@ -17,9 +17,9 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
-#include "command.h"
-#include "decode.h"
-#include "measure.h"
+#include "proc/command.h"
+#include "arch/insn.h"
+#include "cost/measure.h"
 
 #define MAX_FUNCTION	SZ_64K
 #define BATCH		64

@@ -13,12 +13,12 @@
 #include <linux/mutex.h>
 #include <linux/sched/signal.h>
 
-#include "clock.h"
-#include "command.h"
-#include "compat.h"
-#include "probes_glue.h"
-#include "recorder.h"
-#include "timediff.h"
+#include "ring/clock.h"
+#include "proc/command.h"
+#include "lib/compat.h"
+#include "probe/hit.h"
+#include "ring/ring.h"
+#include "cost/timediff.h"
 
 /* Passes that fill the caches and the branch predictor, and are thrown away. */
 #define WARM_UP	32

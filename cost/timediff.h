@@ -2,7 +2,7 @@
 #ifndef _TT_TIMEDIFF_H
 #define _TT_TIMEDIFF_H
 
-#include "site.h"
+#include "probe/site/site.h"
 
 /* What a pass over a built-in site is timed with, against nothing. */
 enum tt_subject {

@@ -15,11 +15,11 @@
 #include <linux/nmi.h>
 #include <linux/panic_notifier.h>
 
-#include "crash.h"
-#include "crash_mem.h"
-#include "dump.h"
-#include "recorder.h"
-#include "save.h"
+#include "output/crash.h"
+#include "output/crash_mem.h"
+#include "output/dump.h"
+#include "ring/ring.h"
+#include "output/save.h"
 
 static bool dump_on_crash = true;
 module_param(dump_on_crash, bool, 0644);

@@ -18,10 +18,10 @@
 #include <linux/mutex.h>
 #include <linux/overflow.h>
 
-#include "command.h"
-#include "compat.h"
-#include "crash_mem.h"
-#include "save.h"
+#include "proc/command.h"
+#include "lib/compat.h"
+#include "output/crash_mem.h"
+#include "output/save.h"
 
 #define MAGIC		"timetrace crash\n"
 #define VERSION		1

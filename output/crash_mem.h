@@ -4,7 +4,7 @@
 
 #include <linux/seq_file.h>
 
-#include "text.h"
+#include "output/text.h"
 
 void tt_crash_mem_store(struct tt_text *text, const struct tt_view *view, int cpu,
 			const char *path, char *scratch);

@@ -3,8 +3,8 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 
-#include "probe_event.h"
-#include "probes.h"
+#include "probe/event.h"
+#include "probe/registry.h"
 
 /* The words of a hit that are yet to be printed. */
 struct words {

@@ -13,13 +13,13 @@
 #include <linux/mutex.h>
 #include <linux/workqueue.h>
 
-#include "command.h"
-#include "compat.h"
-#include "crash_mem.h"
-#include "dump.h"
-#include "reader.h"
-#include "recorder.h"
-#include "save.h"
+#include "proc/command.h"
+#include "lib/compat.h"
+#include "output/crash_mem.h"
+#include "output/dump.h"
+#include "read/share.h"
+#include "ring/ring.h"
+#include "output/save.h"
 
 /*
  * A longer line counts as several events. The default dump is thus at most

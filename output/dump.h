@@ -4,7 +4,7 @@
 
 #include <linux/seq_file.h>
 
-#include "text.h"
+#include "output/text.h"
 
 /* printk() cuts a record at about 1000 bytes, without saying so. */
 #define TT_LOG_LINE_MAX	900

@@ -11,10 +11,10 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 
-#include "catalog.h"
-#include "compat.h"
-#include "format.h"
-#include "probes.h"
+#include "ring/schema.h"
+#include "lib/compat.h"
+#include "output/format.h"
+#include "probe/registry.h"
 
 #define UNPRINTABLE	"<?>"
 #define ELLIPSIS	"..."

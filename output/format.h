@@ -2,7 +2,7 @@
 #ifndef _TT_FORMAT_H
 #define _TT_FORMAT_H
 
-#include "event.h"
+#include "ring/event.h"
 
 /* The longest line of a trace, with its newline. */
 #define TT_LINE_MAX	4096

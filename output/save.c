@@ -7,8 +7,8 @@
 #include <linux/mount.h>
 #include <linux/string.h>
 
-#include "compat.h"
-#include "save.h"
+#include "lib/compat.h"
+#include "output/save.h"
 
 #define MODE	0600
 

@@ -8,7 +8,7 @@
 #include <linux/slab.h>
 #include <linux/utsname.h>
 
-#include "text.h"
+#include "output/text.h"
 
 #define HEADER_LINES	5
 

@@ -2,8 +2,8 @@
 #ifndef _TT_TEXT_H
 #define _TT_TEXT_H
 
-#include "format.h"
-#include "merge.h"
+#include "output/format.h"
+#include "read/merge.h"
 
 /* Room for all the lines of a trace that are not events. */
 #define TT_TEXT_OVERHEAD	1024

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/ktime.h>
 
-#include "compat.h"
-#include "probe_action.h"
+#include "lib/compat.h"
+#include "probe/action.h"
 #include "timetrace.h"
 
 static enum hrtimer_restart freeze_if_due(struct hrtimer *timer)

@@ -6,7 +6,7 @@
 #include <linux/hrtimer.h>
 #include <linux/irq_work.h>
 
-#include "probe_def.h"
+#include "probe/parse/def.h"
 
 /**
  * struct tt_actions - the state of one probe's actions

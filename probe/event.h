@@ -5,7 +5,7 @@
 
 #include <linux/rcupdate.h>
 
-#include "probe_def.h"
+#include "probe/parse/def.h"
 
 /*
  * The words of a hit:

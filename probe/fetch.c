@@ -3,8 +3,8 @@
 #include <linux/string.h>
 #include <linux/uaccess.h>
 
-#include "probe_event.h"
-#include "probe_fetch.h"
+#include "probe/event.h"
+#include "probe/fetch.h"
 
 /* Strings are read in aligned pieces, so that none reaches into the next page. */
 #define STRING_PIECE	64

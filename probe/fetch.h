@@ -5,7 +5,7 @@
 
 #include <linux/ptrace.h>
 
-#include "probe_def.h"
+#include "probe/parse/def.h"
 
 /**
  * struct tt_fetch - the arguments of one hit

@@ -9,7 +9,7 @@
 #include <linux/mutex.h>
 #include <linux/slab.h>
 
-#include "probe_event.h"
+#include "probe/event.h"
 
 static DEFINE_MUTEX(labels_mutex);
 static DEFINE_HASHTABLE(labels, 10);

@@ -3,11 +3,11 @@
 #include <linux/percpu.h>
 #include <linux/slab.h>
 
-#include "clock.h"
-#include "probe.h"
-#include "probe_fetch.h"
-#include "probes_glue.h"
-#include "site.h"
+#include "ring/clock.h"
+#include "probe/probe.h"
+#include "probe/fetch.h"
+#include "probe/hit.h"
+#include "probe/site/site.h"
 
 /* The kernel's default can be one call a CPU, too few for a function that sleeps. */
 #define DEFAULT_ACTIVE	128U

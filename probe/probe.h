@@ -5,9 +5,9 @@
 
 #include <linux/kprobes.h>
 
-#include "probe_action.h"
-#include "probe_parse.h"
-#include "probe_stack.h"
+#include "probe/action.h"
+#include "probe/parse/parse.h"
+#include "probe/stack.h"
 
 /**
  * struct tt_probe - a probe

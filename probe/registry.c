@@ -15,11 +15,11 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "command.h"
-#include "probe.h"
-#include "probes.h"
-#include "probes_glue.h"
-#include "site.h"
+#include "proc/command.h"
+#include "probe/probe.h"
+#include "probe/registry.h"
+#include "probe/hit.h"
+#include "probe/site/site.h"
 
 #define MAX_PROBES	4096
 #define BATCH		1024	/* probes that share a grace period */

@@ -3,7 +3,7 @@
 #ifndef _TT_PROBES_H
 #define _TT_PROBES_H
 
-#include "format.h"
+#include "output/format.h"
 
 int tt_probes_init(void);
 void tt_probes_exit(void);

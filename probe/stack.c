@@ -12,9 +12,9 @@
 #include <asm/unwind.h>
 #endif
 
-#include "compat.h"
-#include "probe_stack.h"
-#include "site_arch.h"
+#include "lib/compat.h"
+#include "probe/stack.h"
+#include "arch/kprobes.h"
 
 /* The task's hooked returns, innermost first, and what stands in their place. */
 #if defined(CONFIG_KRETPROBE_ON_RETHOOK)

@@ -5,7 +5,7 @@
 
 #include <linux/kprobes.h>
 
-#include "probe_event.h"
+#include "probe/event.h"
 
 /* Words that taking a chain may use: its frames, and those that it leaves out. */
 #define TT_STACK_ROOM	(TT_HIT_FRAMES + 32)

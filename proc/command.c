@@ -13,8 +13,8 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "command.h"
-#include "format.h"
+#include "proc/command.h"
+#include "output/format.h"
 
 static DEFINE_MUTEX(error_mutex);
 static char last_error[768] = "none";

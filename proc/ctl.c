@@ -4,13 +4,13 @@
 #include <linux/sched.h>
 #include <linux/string.h>
 
-#include "catalog.h"
-#include "crash.h"
-#include "ctl.h"
-#include "dump.h"
-#include "reader.h"
-#include "recorder.h"
-#include "timediff.h"
+#include "ring/schema.h"
+#include "output/crash.h"
+#include "proc/ctl.h"
+#include "output/dump.h"
+#include "read/share.h"
+#include "ring/ring.h"
+#include "cost/timediff.h"
 
 static int show_status(struct seq_file *m, void *unused)
 {

@@ -2,7 +2,7 @@
 #ifndef _TT_CTL_H
 #define _TT_CTL_H
 
-#include "command.h"
+#include "proc/command.h"
 
 extern const struct tt_command_file tt_ctl_file;
 

@@ -8,7 +8,7 @@
  */
 #include <linux/slab.h>
 
-#include "merge.h"
+#include "read/merge.h"
 
 #define RUNS_PER_CPU	2
 

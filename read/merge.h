@@ -2,7 +2,7 @@
 #ifndef _TT_MERGE_H
 #define _TT_MERGE_H
 
-#include "view.h"
+#include "read/snapshot.h"
 
 #define TT_ALL_CPUS	(-1)
 

@@ -9,9 +9,9 @@
 #include <linux/sched.h>
 #include <linux/slab.h>
 
-#include "probes.h"
-#include "reader.h"
-#include "recorder.h"
+#include "probe/registry.h"
+#include "read/share.h"
+#include "ring/ring.h"
 
 static bool keep_all;
 module_param(keep_all, bool, 0644);

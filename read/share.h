@@ -4,7 +4,7 @@
 
 #include <linux/sizes.h>
 
-#include "text.h"
+#include "output/text.h"
 
 /**
  * struct tt_reader - one pass through the frozen trace, in process context

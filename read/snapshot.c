@@ -9,8 +9,8 @@
 #include <linux/slab.h>
 #include <linux/sort.h>
 
-#include "probes.h"
-#include "view.h"
+#include "probe/registry.h"
+#include "read/snapshot.h"
 
 #define SLOT		sizeof(struct tt_slot)
 #define RELAX_EVERY	4096

@@ -2,8 +2,8 @@
 #ifndef _TT_VIEW_H
 #define _TT_VIEW_H
 
-#include "clock.h"
-#include "event.h"
+#include "ring/clock.h"
+#include "ring/event.h"
 
 /* The header's counts. The first five add up to the events offered. */
 struct tt_counts {

@@ -4,7 +4,7 @@
 #include <linux/math64.h>
 #include <linux/sched/clock.h>
 
-#include "clock.h"
+#include "ring/clock.h"
 
 #define TRIES	3
 

@@ -3,9 +3,8 @@
 #ifndef _TT_RECORDER_H
 #define _TT_RECORDER_H
 
-#include "event.h"
-
-#define TT_VERSION "1.0.0"
+#include "lib/version.h"
+#include "ring/event.h"
 
 /* The parts of the freeze count. */
 #define TT_STOPPED	BIT_ULL(32)	/* tt_freeze() stands */

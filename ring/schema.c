@@ -13,7 +13,7 @@
 #include <linux/slab.h>
 #include <linux/string.h>
 
-#include "catalog.h"
+#include "ring/schema.h"
 
 #define BUCKETS	2048
 

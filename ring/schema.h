@@ -4,7 +4,7 @@
 
 #include <linux/sizes.h>
 
-#include "event.h"
+#include "ring/event.h"
 
 #define TT_CATALOG_SIZE	SZ_1M
 

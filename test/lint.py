@@ -23,9 +23,9 @@ KERNEL_ONLY_RULES = ("PREFER_DEFINED_ATTRIBUTE_MACRO,PREFER_KERNEL_TYPES,SSCANF_
                      "AVOID_EXTERNS")
 EXCUSED = {
     # Comparing versions is its job.
-    "compat.h": "LINUX_VERSION_CODE,CONSTANT_COMPARISON",
+    "lib/compat.h": "LINUX_VERSION_CODE,CONSTANT_COMPARISON",
     # Macros that count arguments, or that one architecture defines as nothing.
-    "timetrace*.h": "MACRO_ARG_UNUSED",
+    **dict.fromkeys(("timetrace.h", "ring/writer.h", "arch/*.h"), "MACRO_ARG_UNUSED"),
     # These define the kernel's API for a process, and checkpatch takes definitions for uses.
     "test/native/*.h": "MACRO_ARG_UNUSED,COMPLEX_MACRO,EXPORT_SYMBOL,LINUX_VERSION_CODE,"
                        "MEMORY_BARRIER,IS_ENABLED_CONFIG",

@@ -2,11 +2,11 @@
 # Builds tt. For a busybox target: make CC=powerpc64le-linux-gnu-gcc LDFLAGS=-static
 
 CFLAGS ?= -O2 -g
-VERSION := $(shell sed -n 's/^.define TT_VERSION "\(.*\)"/\1/p' ../recorder.h)
+VERSION := $(shell sed -n 's/^.define TT_VERSION "\(.*\)"/\1/p' ../lib/version.h)
 SOURCES := $(sort $(wildcard *.c))
 
 # One step with no objects, so that none is left over from another compiler.
-tt: $(SOURCES) $(wildcard *.h) ../recorder.h Makefile .tt.cmd
+tt: $(SOURCES) $(wildcard *.h) ../lib/version.h Makefile .tt.cmd
 	$(COMMAND)
 
 COMMAND = $(CC) -std=gnu11 -Wall -Wextra -Wshadow -Wno-unused-parameter -D_GNU_SOURCE \

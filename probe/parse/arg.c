@@ -4,8 +4,8 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 
-#include "probe_parse.h"
-#include "probe_regs.h"
+#include "probe/parse/parse.h"
+#include "arch/regs.h"
 
 /* A hit has fields of its own by these names. */
 static bool is_reserved(const char *name)

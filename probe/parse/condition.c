@@ -3,7 +3,7 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 
-#include "probe_parse.h"
+#include "probe/parse/parse.h"
 
 static int parse_named_subject(struct tt_scan *s, const struct tt_def *def,
 			       struct tt_term *term)

@@ -11,7 +11,7 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 
-#include "probe_parse.h"
+#include "probe/parse/parse.h"
 
 #define DEFAULT_GROUP	"kprobes"
 

@@ -3,8 +3,8 @@
 #ifndef _TT_PROBE_PARSE_H
 #define _TT_PROBE_PARSE_H
 
-#include "probe_def.h"
-#include "probe_scan.h"
+#include "probe/parse/def.h"
+#include "probe/parse/scan.h"
 
 /**
  * struct tt_parser - the parsing of one line

@@ -6,7 +6,7 @@
 #include <linux/string.h>
 #include <linux/time64.h>
 
-#include "probe_scan.h"
+#include "probe/parse/scan.h"
 
 #define QUOTE_MAX	40
 

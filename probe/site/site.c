@@ -16,8 +16,8 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "site.h"
-#include "site_arch.h"
+#include "probe/site/site.h"
+#include "arch/kprobes.h"
 
 const char *tt_mechanism_name(enum tt_mechanism mechanism)
 {

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from lab.host import CHECKOUT
+from lab.host import CHECKOUT, module_sources
 
 
 def test_make_says_what_to_install_when_there_are_no_headers(tmp_path):
@@ -16,8 +16,9 @@ def test_make_says_what_to_install_when_there_are_no_headers(tmp_path):
 
 @pytest.mark.kernels("x86_64-6.12")
 def test_make_builds_the_module_alone_in_a_clean_copy(kernel, tmp_path):
-    subprocess.run(["cp", "-r", *CHECKOUT.glob("*.[ch]"), *CHECKOUT.glob("*.mk"), "Kbuild",
-                    "Makefile", "test", tmp_path], cwd=CHECKOUT, check=True)
+    files = [file.relative_to(CHECKOUT) for file in (*module_sources(), *CHECKOUT.glob("*.mk"))]
+    subprocess.run(["cp", "-r", "--parents", *files, "Makefile", "test", tmp_path], cwd=CHECKOUT,
+                   check=True)
     before = set(tmp_path.rglob("*.[ch]"))
     subprocess.run(["make", "-s", "-C", tmp_path, f"KDIR={kernel.tree.headers}",
                     "CONFIG_DEBUG_INFO=", "CONFIG_DEBUG_INFO_BTF_MODULES="], check=True)

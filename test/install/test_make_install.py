@@ -14,7 +14,7 @@ pytestmark = pytest.mark.kernels("x86_64-6.12")
 
 OTHER_KERNEL = KERNELS["x86_64-6.1"]
 TOOLS = {"bin/tt", "bin/ttmerge", "bin/ttreport", "include/timetrace.mk",
-         "include/timetrace/timetrace.h", "include/timetrace/timetrace_ring.h",
+         "include/timetrace/timetrace.h", "include/timetrace/ring/writer.h",
          "share/man/man1/tt.1", "share/man/man1/ttmerge.1", "share/man/man1/ttreport.1",
          *(f"share/timetrace/{file.relative_to(host.CHECKOUT / 'scripts')}"
            for file in (host.CHECKOUT / "scripts").rglob("*.py"))}
@@ -63,7 +63,7 @@ def test_install_then_uninstall(make, kernel, tmp_path, prefix):
     assert ours == {
         *(f"{prefix}/{name}" for name in TOOLS), f"lib/modules/{release}/updates/timetrace.ko",
         f"{prefix}/lib/timetrace/{release}/Module.symvers",
-        f"{prefix}/lib/timetrace/{release}/timetrace_ring.h"}
+        f"{prefix}/lib/timetrace/{release}/writer.h"}
     for name in ours:
         assert (root / name).stat().st_mode & 0o446 == 0o444, name
         assert (root / name).parent.stat().st_mode & 0o007 == 0o005, name
@@ -149,7 +149,7 @@ def test_a_kernel_without_the_module_is_named(include, example):
 
 
 def test_a_module_of_another_version_is_refused(kernel, include, example, tmp_path):
-    with open(tmp_path / "root/usr/local/include/timetrace/timetrace_ring.h", "a") as header:
+    with open(tmp_path / "root/usr/local/include/timetrace/ring/writer.h", "a") as header:
         header.write("/* a later version */\n")
     with pytest.raises(LabError, match="is of another version than .*/usr/local/include/timetrace"):
         clients.make(kernel, example, include)

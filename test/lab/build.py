@@ -12,7 +12,7 @@ from pathlib import Path
 
 from . import host
 from .cache import cached, digest, locked, refresh
-from .host import BUILD, CHECKOUT
+from .host import BUILD, CHECKOUT, module_sources
 from .kernels import Kernel
 
 # The directories of test modules, where each C file is a module of its own.
@@ -51,7 +51,7 @@ def modules(kernel: Kernel, *, product_only: bool = False, variant: str = "",
     tree = kernel.tree
     mirror = BUILD / f"{kernel.name}{variant and '-'}{variant}"
     settings = (tree.headers, (tree.headers / "Module.symvers").stat().st_mtime, arguments)
-    headers = _sources(".", "*.h *.mk")
+    headers = [*module_sources("--public"), CHECKOUT / "timetrace.mk"]
     built: list[Path] = []
 
     def kbuild(name: str, directory: str, sources: list[Path], symbols: list[Path]) -> None:
@@ -66,7 +66,7 @@ def modules(kernel: Kernel, *, product_only: bool = False, variant: str = "",
     with locked(mirror):
         symbols = []
         if not tree.has("TIMETRACE"):
-            kbuild("timetrace", ".", _sources(".", "*.[ch] *.mk Kbuild"), [])
+            kbuild("timetrace", ".", module_sources(), [])
             symbols = [mirror / "Module.symvers"]
         if product_only:
             return built
@@ -76,7 +76,8 @@ def modules(kernel: Kernel, *, product_only: bool = False, variant: str = "",
             (mirror / directory).mkdir(parents=True, exist_ok=True)
             (mirror / directory / "Kbuild").write_text(
                 f"obj-m := {objects}\nccflags-y := -I{mirror}\n")
-            kbuild(directory, directory, headers + _sources(directory, "*.[ch]"), symbols)
+            sources = [*headers, CHECKOUT / "lib/compat.h", *_sources(directory, "*.[ch]")]
+            kbuild(directory, directory, sources, symbols)
     return built
 
 
@@ -108,7 +109,9 @@ def programs(kernel: Kernel, *, product_only: bool = False) -> list[Path]:
                 lambda: compile_static(kernel, source, program))
         return program
 
-    _step(mirror, "tools", [*_sources("tools"), CHECKOUT / "recorder.h"], make_tools)
+    # tt compiles some of the module's files too.
+    _step(mirror, "tools", [*_sources("tools", "**/*.[ch] Makefile"), *module_sources()],
+          make_tools)
     if not product_only:
         with ThreadPoolExecutor(host.JOBS) as pool:
             built += pool.map(test_program, _sources("test/programs", "*.c"))

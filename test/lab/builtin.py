@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from . import host, source
 from .buildtree import read_build_tree
 from .cache import digest, refresh
-from .host import BUILD, CHECKOUT
+from .host import BUILD, CHECKOUT, module_sources
 from .machines import Machine
 from .tree import Tree
 
@@ -32,7 +32,7 @@ class BuiltIn:
                 host.run("sed", "-i", "-f", _EXPERIMENT, source.edit("kernel/fork.c"))
                 source.build(machine, self.config, product, "CONFIG_TIMETRACE=y\n")
 
-        inputs = [*sorted(CHECKOUT.glob("*.[ch]")), CHECKOUT / "Kbuild", CHECKOUT / "Kconfig",
-                  _ADD, _EXPERIMENT, *source.fragments(self.config)]
+        inputs = [*module_sources(), CHECKOUT / "Kconfig", _ADD, _EXPERIMENT,
+                  *source.fragments(self.config)]
         refresh(BUILD / f"{name}.stamp", digest(inputs), build)
         return read_build_tree(product)[1]

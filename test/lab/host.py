@@ -51,3 +51,8 @@ def run(*argv: str | Path, cwd: Path | None = None, env: Mapping[str, str] = {})
 @functools.cache
 def debian_arch() -> str:
     return run("dpkg", "--print-architecture").strip()
+
+
+def module_sources(*options: str) -> list[Path]:
+    """The module's own files; with "--public", the headers that its clients need."""
+    return [CHECKOUT / name for name in run(CHECKOUT / "list-sources", *options).split()]

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * One CPU's ring, as timetrace_ring.h describes it, and a reader on another.
+ * One CPU's ring, as ring/writer.h describes it, and a reader on another.
  *
  * A writer takes a step only while it is the innermost, so that a task, an
  * interrupt and an NMI nest at every step. An event has two words, both equal

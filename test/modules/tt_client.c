@@ -13,7 +13,7 @@
 #include <asm/nmi.h>
 #endif
 
-#include "compat.h"
+#include "lib/compat.h"
 #include "timetrace.h"
 
 static char argument[400];

@@ -14,7 +14,7 @@
 #include <asm/nmi.h>
 #endif
 
-#include "compat.h"
+#include "lib/compat.h"
 #include "timetrace.h"
 
 #define MAX_BURST	400

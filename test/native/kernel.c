@@ -2,12 +2,12 @@
 /* The functions behind kernel.h, and the parts of the module that need a real kernel. */
 #include "kernel.h"
 
-#include "clock.h"
-#include "crash.h"
-#include "dump.h"
-#include "measure.h"
-#include "probes.h"
-#include "proc.h"
+#include "ring/clock.h"
+#include "output/crash.h"
+#include "output/dump.h"
+#include "cost/measure.h"
+#include "probe/registry.h"
+#include "proc/proc.h"
 
 unsigned long native_percpu_offset;
 unsigned int nr_cpu_ids;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The real formatter: known answers, integers against the C library, and seeded noise. */
-#include "catalog.h"
+#include "ring/schema.h"
 #include "check.h"
-#include "reader.h"
-#include "recorder.h"
+#include "read/share.h"
+#include "ring/ring.h"
 
 static u64 counter;
 

@@ -8,10 +8,10 @@
 #include <assert.h>
 #include <sanitizer/asan_interface.h>
 
-#include "probe_event.h"
-#include "probe_parse.h"
-#include "probe_regs.h"
-#include "probes.h"
+#include "probe/event.h"
+#include "probe/parse/parse.h"
+#include "arch/regs.h"
+#include "probe/registry.h"
 
 /* A machine whose registers are %r0 to %r9. */
 int tt_register_offset(const char *name)

@@ -7,8 +7,8 @@
 #include <setjmp.h>
 
 #include "check.h"
-#include "reader.h"
-#include "recorder.h"
+#include "read/share.h"
+#include "ring/ring.h"
 
 #define MAX_EVENTS	200000
 #define MAX_DEPTH	3

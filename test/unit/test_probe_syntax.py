@@ -14,8 +14,7 @@ import pytest
 
 HERE = Path(__file__).parent
 ROOT = HERE.parent.parent
-SOURCES = [HERE / "probe_syntax.c", ROOT / "probe_scan.c", ROOT / "probe_format.c",
-           *ROOT.glob("probe_parse*.c")]
+SOURCES = [HERE / "probe_syntax.c", ROOT / "output/decode.c", *ROOT.glob("probe/parse/*.c")]
 HEADERS = "bits compiler ctype kernel overflow rcupdate string time64 types".split()
 
 
