@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The guest and kernel fixtures, the kernels marker and --kernel. See docs/testing.md."""
+"""The guest and kernel fixtures, and the choice of each test's kernels. See docs/testing.md."""
 
 from fnmatch import fnmatchcase
 
@@ -8,6 +8,7 @@ import pytest
 from lab import KERNELS, LabError
 from lab.kernels import find
 from lab.shared import SharedGuest
+from matrix import USUAL
 
 SELECTED = pytest.StashKey()
 
@@ -16,6 +17,8 @@ def pytest_addoption(parser):
     parser.addoption("--kernel", action="append", default=[], metavar="NAME",
                      help="run guest tests on this kernel: a name, a glob or a kernel's build "
                           "tree; may be repeated (default: all of Debian's)")
+    parser.addoption("--full-matrix", action="store_true",
+                     help="treat every guest test as if it had the mark every_kernel")
 
 
 def pytest_configure(config):
@@ -34,14 +37,24 @@ def wants(patterns, kernel):
     return any(fnmatchcase(kernel.name, pattern) for pattern in patterns)
 
 
+def patterns_of(test):
+    """The patterns of the names of the kernels on which a test runs."""
+    only = test.get_closest_marker("kernels")
+    more = [pattern for mark in test.iter_markers("also_on") for pattern in mark.args]
+    patterns = only.args if only else [*USUAL, *more]
+    for pattern in patterns:
+        if not any(wants([pattern], kernel) for kernel in KERNELS.values()):
+            pytest.fail(f"{test.nodeid}: no kernel matches {pattern}", pytrace=False)
+    if only:
+        return patterns
+    # A user's own kernel may differ from the usual ones in anything.
+    return [*patterns, "*" if test.config.getoption("full_matrix") else "*-own"]
+
+
 def pytest_generate_tests(metafunc):
     if "kernel" not in metafunc.fixturenames:
         return
-    marker = metafunc.definition.get_closest_marker("kernels")
-    patterns = marker.args if marker else ["*"]
-    for pattern in patterns:
-        if not any(wants([pattern], kernel) for kernel in KERNELS.values()):
-            pytest.fail(f"{metafunc.definition.nodeid}: no kernel matches {pattern}", pytrace=False)
+    patterns = patterns_of(metafunc.definition)
     # With no parameter pytest would report a skip, so None stands in until collection ends.
     kernels = [k for k in dict.fromkeys(metafunc.config.stash[SELECTED]) if wants(patterns, k)]
     metafunc.parametrize("kernel", kernels or [None], indirect=True, scope="session",

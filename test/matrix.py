@@ -1,10 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Marks for the guest tests that need not run on every kernel."""
+"""The kernels on which a guest test runs.
+
+A test runs on the usual kernels. Each mark below adds more, and several marks add up. A test that
+makes sense only on certain kernels names those instead, with pytest.mark.kernels().
+"""
 
 import pytest
 
-# For code that is the same on every kernel.
-one_kernel = pytest.mark.kernels("x86_64-6.12", "x86_64-debug")
+USUAL = ("x86_64-6.12", "x86_64-debug")
 
-# For code that may differ by architecture or by version, but not by their combination.
-some_kernels = pytest.mark.kernels("x86_64-7.3", "ppc64le-6.1", "arm64-6.12", "x86_64-debug")
+# For registers, instructions, stacks, clocks and memory ordering.
+every_arch = pytest.mark.also_on("ppc64le-6.12", "arm64-6.12")
+
+# For kernel interfaces that have changed between the oldest and the newest version.
+every_version = pytest.mark.also_on("x86_64-6.1", "x86_64-7.3")
+
+# For what an architecture does differently from one version to the next, as with kprobes.
+every_kernel = pytest.mark.also_on("*")
+
+# For locks, timers and deferred work, which PREEMPT_RT runs in other contexts.
+realtime = pytest.mark.also_on("x86_64-rt")

@@ -6,6 +6,7 @@ import pytest
 from crashes import (boot_victim, by_address, by_name_if_possible, crash, from_client, from_disk,
                      new_disk, start)
 from lab import boot
+from matrix import every_arch, every_version
 from scripts.support import merged
 from traces import (PROBES, client, client_script, ctl, log_dumps, read, read_file, status,
                     wait_for_dumps)
@@ -25,7 +26,8 @@ def victim(kernel, disk):
         yield guest
 
 
-@pytest.mark.kernels("x86_64-*", "ppc64le-*", "arm64-6.12")
+@every_arch
+@every_version
 def test_an_oops_then_a_panic_among_writers(kernel, disk):
     append, crash_mem = by_name_if_possible(kernel)
     with boot_victim(kernel, disk, append) as victim:

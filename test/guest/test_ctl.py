@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """Commands and parameters: good ones as people write them, and bad ones."""
 
-from matrix import one_kernel
 from traces import CTL, ctl, read, status
 
 BAD_COMMANDS = [
@@ -24,7 +23,6 @@ def write(guest, data, block="1M"):
     return guest.run(f"dd if=/tmp/in of={CTL} bs={block}")
 
 
-@one_kernel
 def test_a_bad_command_says_why_and_changes_nothing(guest):
     guest.insmod("timetrace", events_per_cpu=64)
     ctl(guest, "mark kept")
@@ -39,14 +37,12 @@ def test_a_bad_command_says_why_and_changes_nothing(guest):
     assert read(guest).messages == ["kept"]
 
 
-@one_kernel
 def test_the_lines_before_a_bad_one_stand(guest):
     guest.insmod("timetrace")
     assert write(guest, b"mark one\nnonsense\nmark two\n").status
     assert read(guest).messages == ["one"]
 
 
-@one_kernel
 def test_commands_as_editors_save_them(guest):
     guest.insmod("timetrace")
     saved = b"\xef\xbb\xbfmark one\r\n\r\n# why\n \tmark\ttwo  2\r\nmark end"
@@ -65,7 +61,6 @@ def test_a_last_line_without_a_newline_runs_at_exit_unless_the_writer_was_killed
     assert read(guest).messages == ["one", "two"]
 
 
-@one_kernel
 def test_a_long_event_is_cut_to_one_line(guest):
     guest.insmod("timetrace")
     ctl(guest, "mark " + "x" * 5000)
@@ -85,7 +80,6 @@ BAD_PARAMETERS = [
 ]
 
 
-@one_kernel
 def test_a_bad_parameter_says_why_and_leaves_nothing(guest):
     for parameter, reason in BAD_PARAMETERS:
         assert guest.run(f"insmod /lib/modules/timetrace.ko {parameter}").status, parameter

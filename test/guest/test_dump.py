@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Dumps to the log and to a file, in a kernel that lives on."""
 
-import pytest
-
+from matrix import every_arch, every_version, realtime
 from traces import (CTL, SYSCTL, client, ctl, load, log_dumps, read, read_file, status,
                     wait_for_dumps)
 
@@ -16,7 +15,8 @@ def contexts(guest):
         yield "nmi"
 
 
-@pytest.mark.kernels("*", "x86_64-rt")
+@every_arch
+@realtime
 def test_both_dumps_work_from_every_context(guest):
     load(guest)
     for n, context in enumerate(contexts(guest)):
@@ -64,6 +64,7 @@ def test_the_log_gets_the_newest_events(guest):
     assert len(ten.events) == 5
 
 
+@every_version
 def test_an_old_file_is_replaced_and_made_private(guest):
     load(guest)
     guest.put("/tmp/old trace", b"old\n" * 10000, mode=0o666)

@@ -10,6 +10,7 @@ import pytest
 from lab import CommandError, KernelError, boot
 from lab.host import LAB
 from lab.shared import SharedGuest
+from matrix import every_kernel
 
 stock = pytest.mark.kernels("x86_64-6.12")
 
@@ -18,6 +19,7 @@ def fault(how):
     return f"insmod /lib/modules/lab_fault.ko; echo {how} >/sys/module/lab_fault/parameters/do"
 
 
+@every_kernel
 def test_a_command_gives_its_status_and_both_streams(guest):
     result = guest.run("cat; echo err >&2; exit 3", stdin="in")
     assert (result.status, result.stdout, result.stderr) == (3, "in", "err\n")
@@ -40,7 +42,6 @@ def test_there_is_an_ordinary_user(guest):
     assert guest.sh("su user -c 'id -u'") == "1000\n"
 
 
-@pytest.mark.kernels("x86_64-*")
 def test_the_guest_clock_does_not_run_fast(guest):
     """It would if the guest took its counter for slower than it is, as it can on a busy host."""
     times = []

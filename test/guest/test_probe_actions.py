@@ -3,15 +3,12 @@
 
 import pytest
 
-from matrix import one_kernel
+from matrix import every_arch, every_version, realtime
 from probing import fields
-
-pytestmark = pytest.mark.kernels("*", "x86_64-rt")
 
 FROZEN = "timetrace frozen"
 
 
-@one_kernel
 def test_conditions(probing):
     conditions = ["s < 0", "s <= -2", "s > -2", "s >= 2", "s == -1", "s != 0", "u < 2", "u > 253",
                   "x > 0x7fffffffffffffff", "s > -3 && s < 1 && s != -1", "s == -3 || s == 3",
@@ -26,6 +23,7 @@ def test_conditions(probing):
     assert [row.hits for row in probing.listing()] == [7] * len(conditions)
 
 
+@every_arch
 def test_pid_cpu_and_faults_in_conditions(probing):
     pid = probing.sh("""
         cat >/proc/timetrace_probes <<END
@@ -39,7 +37,6 @@ END
     assert mine == f"mine pid={pid}" and other.startswith("cpu1 ")
 
 
-@one_kernel
 def test_only_a_hit_that_passes_is_a_drop(probing):
     probing.write("p:some pt_work i=$arg1 if i > 7", "p:all pt_work")
     probing.control("freeze")
@@ -47,6 +44,8 @@ def test_only_a_hit_that_passes_is_a_drop(probing):
     assert probing.counts["dropped"] == 13
 
 
+@every_arch
+@realtime
 def test_a_slow_call_among_thousands_freezes_the_trace(probing):
     """An overloaded host can stall a fast call too, so the slow one is very slow."""
     probing.write("p:call pt_work i=$arg1:u32",
@@ -58,13 +57,14 @@ def test_a_slow_call_among_thousands_freezes_the_trace(probing):
     assert last == FROZEN and probing.counts["dropped"] == 3999
 
 
-@one_kernel
 def test_freeze_fires_again_after_a_read(probing):
     probing.write("p:f pt_work i=$arg1:u8 if i >= 2 do freeze")
     assert probing.hits("count 1 5") == ["f i=2", FROZEN]
     assert probing.hits("count 4 5") == ["f i=4", FROZEN]
 
 
+@every_version
+@realtime
 def test_freeze_after_counts_from_the_first_hit(probing):
     probing.write("p:f pt_work do freeze_after=300ms")
     for _ in range(2):
@@ -78,7 +78,6 @@ def test_freeze_after_counts_from_the_first_hit(probing):
 
 @pytest.mark.parametrize("undo", ["echo clear >/proc/timetrace_ctl",
                                   "echo -:f >/proc/timetrace_probes"], ids=["clear", "removal"])
-@one_kernel
 def test_freeze_after_is_cancelled(probing, undo):
     probing.write("p:f pt_work do freeze_after=1s")
     # If the host stalls and the freeze wins, try again.
@@ -90,6 +89,7 @@ def test_freeze_after_is_cancelled(probing, undo):
     assert probing.status()["state"] == "recording"
 
 
+@realtime
 def test_dumps_hold_the_hit_and_fire_once(probing):
     probing.write("p:d pt_in_irq do printk,dump=/tmp/100%s.tt")
     for _ in range(2):
@@ -103,7 +103,6 @@ def test_dumps_hold_the_hit_and_fire_once(probing):
 
 
 @pytest.mark.parametrize("stop, resume", [("freeze", "clear"), ("off", "on")])
-@one_kernel
 def test_no_action_fires_while_stopped(probing, stop, resume):
     probing.write("p:a pt_work do freeze_after=0,dump=/tmp/dump", "r:b pt_work do freeze,printk")
     probing.control(stop)

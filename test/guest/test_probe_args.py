@@ -7,12 +7,12 @@ import pytest
 
 from lab import boot
 from lab.host import CHECKOUT
+from matrix import every_arch, every_kernel, every_version, realtime
 from probing import REGISTERS, Probing, fields, functions
 from traces import PROBES
 
-pytestmark = pytest.mark.kernels("*", "x86_64-rt")
 
-
+@every_kernel
 def test_parameters_registers_and_types(probing):
     first, second, result = REGISTERS[probing.arch]
     types = [kind + bits for kind in "usx" for bits in ("8", "16", "32", "64")]
@@ -31,6 +31,9 @@ def test_parameters_registers_and_types(probing):
     assert re.fullmatch(r"back dur=\d+ sp=0x[0-9a-f]{16} arg1=273 arg2=273 arg3=2 arg4=-8", back)
 
 
+@every_arch
+@every_version
+@realtime
 def test_memory_and_faults(probing):
     probing.write("p:at pt_pointers node=$arg1")
     node = int(fields(probing.hits("pointers")[0])["node"], 16)
@@ -47,6 +50,7 @@ def test_memory_and_faults(probing):
                        via="3")
 
 
+@every_arch
 def test_strings_are_copied_escaped_and_cut(probing):
     probing.write("p:s pt_string s=+0($arg1):string")
     cases = {'string a "b" \\ %s\tcafé': r's="a \"b\" \\ %s\x09café"',
@@ -65,6 +69,7 @@ def test_the_largest_hit(probing):
     assert " arg32=(fault) stack=pt_string+" in hit
 
 
+@every_arch
 def test_a_return_describes_its_call(probing):
     probing.write("p:in pt_work at=$stack", "r:out pt_work")
     pid = probing.call("sleep 1 30000")
@@ -76,6 +81,7 @@ def test_a_return_describes_its_call(probing):
     assert 30_000_000 <= between <= int(fields(back)["dur"]) + 1 < 2 * between
 
 
+@every_kernel
 def test_values_equal_those_of_kprobe_events(probing):
     """Every form that perf probe -D writes, set in both tracers at once."""
     first, second, _ = REGISTERS[probing.arch]
@@ -140,6 +146,8 @@ def test_perf_probe_pipes_in(kernel, tmp_path):
 CHAIN = ["pt_inner", "pt_middle", "pt_outer", "pt_command", "pt_write"]
 
 
+@every_kernel
+@realtime
 def test_a_stack_starts_at_the_hit(probing):
     probing.write("p:s pt_inner n=$comm do stack")
     hit, = probing.hits("chain")
@@ -147,6 +155,7 @@ def test_a_stack_starts_at_the_hit(probing):
     assert functions(hit)[:5] == CHAIN and "vfs_write" in functions(hit)
 
 
+@every_kernel
 def test_a_stack_sees_through_return_probes(probing):
     probing.write("p:plain pt_inner do stack")
     plain = probing.hits("chain")[0].split("<")[1:]
@@ -161,6 +170,8 @@ def test_a_stack_sees_through_return_probes(probing):
         assert hit.split("<")[1:] == plain[depth:], hit
 
 
+@every_arch
+@realtime
 def test_a_stack_in_recursion_and_in_an_interrupt(probing):
     probing.write("r:r pt_recurse do stack")
     for depth, hit in zip((3, 2, 1), probing.hits("recurse 3"), strict=True):
@@ -173,6 +184,7 @@ def test_a_stack_in_recursion_and_in_an_interrupt(probing):
     assert "pt_write" in functions(interrupt)
 
 
+@every_arch
 def test_a_stack_in_the_middle_of_a_function(probing):
     """Only where a prologue or an epilogue is half done may the caller be off."""
     probing.offer(f"p:at{n} pt_middle+{n} do stack" for n in probing.offsets("pt_middle"))

@@ -4,12 +4,11 @@
 import pytest
 
 from lab import boot
-from matrix import one_kernel, some_kernels
+from matrix import every_arch, every_kernel, every_version, realtime
 from probing import Probing, fields
 from traces import PROBES, SYSCTL
 
 
-@one_kernel
 def test_the_list_can_be_written_back(probing):
     lines = ["p:g/a pt_work i=$arg1:s32 if i > 1 do stack", "p:g/a pt_inner", "r5:b pt_work",
              f"p {probing.address('pt_outer'):#x}"]
@@ -26,14 +25,12 @@ def test_the_list_can_be_written_back(probing):
     assert probing.definitions() == lines
 
 
-@one_kernel
 def test_lines_may_span_writes(probing):
     text = "\ufeffp:a pt_work $comm\r\n\r\nr:b pt_work\r\np:c pt_inner"
     probing.sh(f"dd bs=1 of={PROBES}", stdin=text)
     assert probing.definitions() == ["p:a pt_work $comm", "r:b pt_work", "p:c pt_inner"]
 
 
-@one_kernel
 def test_removal(probing):
     names = ["g/a", "h/a", "g/b", "g/c", "h/d", "h/d", "e", "f"]
     probing.write(*(f"p:{name} pt_work $stack{n}" for n, name in enumerate(names)))
@@ -45,7 +42,7 @@ def test_removal(probing):
     assert probing.hits("count 1 1") == []
 
 
-@some_kernels
+@every_arch
 def test_a_refused_line_changes_nothing(probing):
     middle = next(n for n in range(20, 64) if not probing.try_write(f"p:x vfs_read+{n}").status)
     refused = [("p:x no_such_function", 5, "no such symbol"),
@@ -68,12 +65,12 @@ def test_a_refused_line_changes_nothing(probing):
     assert probing.status()["state"] == "recording"
 
 
-@one_kernel
 def test_the_file_is_roots_alone(probing):
     for command in (f"cat {PROBES}", f"echo p pt_work >{PROBES}"):
         assert "Permission denied" in probing.guest.run(f"su user -c '{command}'").stderr
 
 
+@every_kernel
 def test_the_mechanism_is_final_when_the_write_returns(probing):
     def mechanisms():
         return [line.split("mechanism=")[1].split()[0] for line in probing.sh(
@@ -89,7 +86,6 @@ def test_the_mechanism_is_final_when_the_write_returns(probing):
     assert mechanisms() == ["trap", "ftrace"]
 
 
-@one_kernel
 def test_hits_outlive_their_probes(probing):
     probing.write("p:a pt_work one=$arg1:u8")
     probing.call("count 1 1")
@@ -103,6 +99,7 @@ def test_hits_outlive_their_probes(probing):
     assert probing.hits("count 4 4") == ["c three=0x4"]
 
 
+@every_kernel
 def test_a_probed_module_may_unload_and_return(probing):
     lines = ["p:a probe_target:pt_string s=+0($arg1):string do stack", "r:b pt_middle",
              f"p:c pt_outer+{probing.offsets('pt_outer')[-1] // 8 * 4}"]
@@ -123,6 +120,8 @@ def test_a_probed_module_may_unload_and_return(probing):
     assert len(probing.listing()) == len(lines) - 1
 
 
+@every_arch
+@every_version
 def test_missed_hits_are_counted_once(probing):
     probing.write("r2:r pt_recurse")
     assert len(probing.hits("recurse 5")) == 2
@@ -134,7 +133,8 @@ def test_missed_hits_are_counted_once(probing):
     assert probing.messages() == [] and probing.counts["missed"] == 0
 
 
-@pytest.mark.kernels("*", "x86_64-rt")
+@every_kernel
+@realtime
 def test_probing_what_a_handler_calls_is_harmless(probing):
     callees = """copy_from_kernel_nofault copy_from_user_nofault copy_from_kernel_nofault_allowed
         strnlen irq_work_queue arch_irq_work_raise ktime_get_mono_fast_ns hrtimer_start_range_ns
@@ -151,6 +151,7 @@ def test_probing_what_a_handler_calls_is_harmless(probing):
     assert len(probing.listing()) > len(callees)
 
 
+@every_kernel
 def test_what_a_trap_itself_runs_is_refused(probing):
     """These are not on the kernel's blacklist, and kprobe_events refuses them too."""
     names = {"x86_64": ["ftrace_regs_caller", "rcu_is_watching"],
@@ -161,7 +162,9 @@ def test_what_a_trap_itself_runs_is_refused(probing):
     probing.write("p:x vsnprintf", "p:x kernel_clone")
 
 
-@pytest.mark.kernels("*", "x86_64-rt")
+@every_arch
+@every_version
+@realtime
 def test_removal_and_unloading_in_the_middle_of_a_call(probing):
     for undo in (f"echo '-:*' >{PROBES}", "rmmod timetrace"):
         probing.write("p:in pt_work do freeze_after=100s", "r:out pt_work $arg1 do stack")
@@ -171,7 +174,6 @@ def test_removal_and_unloading_in_the_middle_of_a_call(probing):
     assert probing.sh("cat /sys/kernel/debug/kprobes/list | grep -c pt_work || true") == "0\n"
 
 
-@some_kernels
 def test_writers_readers_and_hits_at_once(probing):
     probing.sh(f"""
         touch /tmp/go

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from lab import boot
+from matrix import every_arch, every_kernel, every_version
 from traces import client, ctl, load, read, read_file, status
 
 
@@ -13,6 +14,7 @@ def events(first, last):
     return [f"event {n}" for n in range(first, last)]
 
 
+@every_kernel
 def test_header_and_merge(guest):
     load(guest)
     for cpu in 0, 1, 0:
@@ -27,6 +29,7 @@ def test_header_and_merge(guest):
     assert abs(trace.clocks[1]["real"] / 1e9 - int(guest.sh("date +%s"))) < 100
 
 
+@every_arch
 def test_the_rate_agrees_with_a_known_delay(guest):
     load(guest)
     # The host may hold the guest up between two clock readings; it will not do so every time.
@@ -67,6 +70,8 @@ def test_overwriting_and_trimming(guest):
     assert trace.lost() == {"overwritten": 73}
 
 
+@every_arch
+@every_version
 def test_pointers_print_as_in_printk_and_outlive_their_module(guest):
     load(guest)
     wanted = client(guest, "task pointers").split("; ")
@@ -77,6 +82,7 @@ def test_pointers_print_as_in_printk_and_outlive_their_module(guest):
     assert read(guest).messages == wanted[:2] + [wanted[2].replace("own ", "own 0x")]
 
 
+@every_version
 def test_events_outlive_their_module(guest):
     guest.insmod("timetrace")
     used = set()
@@ -154,6 +160,7 @@ def test_each_ring_is_on_its_own_node(kernel):
         assert nodes_of_16_mib_areas() == [" N0=4096", " N1=4096"]
 
 
+@every_arch
 def test_the_example_freezes_from_its_probe(guest):
     guest.insmod("timetrace")
     guest.insmod("tt_example")

@@ -4,6 +4,7 @@
 import pytest
 
 from lab import boot
+from matrix import every_arch, realtime
 from stress import CONTEXTS, COUNTS, Stress
 from traces import SYSCTL
 
@@ -37,7 +38,8 @@ def load(guest, **stress):
     guest.insmod("tt_stress", **stress)
 
 
-@pytest.mark.kernels("*", "x86_64-rt")
+@every_arch
+@realtime
 def test_nothing_is_torn_misplaced_or_uncounted(guest):
     load(guest)
     run_stress(guest)

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from matrix import every_arch
 from measuring import HAMMER, KPROBES, OPTIMISING, refusal
 from traces import CTL, PROBES, SYSCTL, read, status
 
@@ -54,6 +55,7 @@ def test_refused_unless_recording(guest, command, reason):
     assert after["offered"] == before["offered"]
 
 
+@every_arch
 def test_another_probe_at_the_site_is_refused_but_not_once_removed(guest):
     guest.insmod("timetrace")
     guest.sh(f"echo 'p:other hex_to_bin if $pid == 1' >{PROBES}")

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from lab import KERNELS, boot
-from matrix import some_kernels
+from matrix import every_arch
 from scripts.support import events_of, merged, table, ttmerge, ttreport
 
 both_architectures = pytest.mark.kernels("x86_64-6.12", "ppc64le-6.12")
@@ -158,7 +158,6 @@ def test_other_tools_lost_events_are_reported(tools):
         assert "skipped" not in said
 
 
-@some_kernels
 def test_overlapping_log_dumps_give_the_trace_itself(guest):
     guest.insmod("timetrace")
     for dump in 1, 2:
@@ -173,7 +172,7 @@ def test_overlapping_log_dumps_give_the_trace_itself(guest):
     assert ttmerge("-", "--format", "raw", stdin=raw).stdout == raw
 
 
-@some_kernels
+@every_arch
 def test_call_tree_of_real_forks(guest):
     guest.insmod("timetrace")
     raw = guest.sh("""for name in kernel_clone copy_process sched_fork wake_up_new_task; do

@@ -5,14 +5,15 @@ import re
 
 import pytest
 
-from matrix import some_kernels
+from matrix import every_arch, every_version
 from measuring import HAMMER, leftovers, overhead, refusal, settle
 from traces import CTL, PROBES, SYSCTL, read, status, until
 
 WORKLOAD = f"sh -c 'echo $$ >/tmp/workload; {HAMMER}'"
 
 
-@some_kernels
+@every_arch
+@every_version
 def test_the_built_in_site_with_a_frozen_unread_trace(loaded):
     loaded.sh(f"echo mark precious >{CTL}; echo freeze >{CTL}")
     before = status(loaded), leftovers(loaded)
@@ -91,7 +92,7 @@ def test_a_site_that_nothing_runs(loaded):
     assert "nearest site that can be is probe_target:pt_eight+0x" in text
 
 
-@some_kernels
+@every_arch
 def test_a_site_with_another_probe_or_within_an_instruction(loaded):
     text = refusal(loaded, "tt overhead hex_to_bin+5")
     assert "not the start of an instruction" in text and "nearest site" in text

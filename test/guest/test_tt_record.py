@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from matrix import one_kernel, some_kernels
+from matrix import every_arch, every_version
 from measuring import refusal
 from traces import CTL, PROBES, Trace, read, read_file, status, until
 
@@ -29,6 +29,8 @@ def assert_clean(guest):
     assert (state["state"], state["offered"], guest.sh(f"cat {PROBES}")) == ("recording", "0", "")
 
 
+@every_arch
+@every_version
 def test_a_command_is_recorded_and_others_probes_stay(loaded):
     loaded.sh(f"echo p:work pt_inner >{PROBES}")
     result = loaded.run(f"cd /tmp; tt record -p 'p:work pt_work i=$arg1:s32' -p r:pt_command "
@@ -42,7 +44,7 @@ def test_a_command_is_recorded_and_others_probes_stay(loaded):
     assert_clean(loaded)
 
 
-@some_kernels
+@every_arch
 def test_a_glob(loaded):
     loaded.sh("tt record -o /tmp/t -p 'r:probe_t*:pt_[mo]* if $duration > 0ns' -- "
               "sh -c 'echo chain >/proc/probe_target'")
@@ -50,7 +52,6 @@ def test_a_glob(loaded):
     assert_clean(loaded)
 
 
-@one_kernel
 def test_a_glob_leaves_out_what_cannot_be_probed(loaded):
     result = loaded.run("tt record -o /tmp/t -p 'p:notify_di[e]' -- true")
     assert result.status == 1 and "allows no probe" in result.stderr
@@ -62,7 +63,6 @@ def test_a_glob_leaves_out_what_cannot_be_probed(loaded):
     assert_clean(loaded)
 
 
-@one_kernel
 def test_a_bad_definition_runs_nothing_and_keeps_the_old_file(loaded):
     loaded.put("/tmp/t", "old")
     for definition, reason in [("p:nonesuch", "no such symbol"), ("p:x pt_work a=%zz", "column"),
@@ -90,7 +90,6 @@ def test_it_waits_for_a_freeze(loaded):
     assert_clean(loaded)
 
 
-@one_kernel
 def test_waiting_makes_no_system_calls(loaded):
     in_background(loaded, "-p 'p:call vfs_read' -p 'p:call vfs_write'",
                   f"sleep 1; echo mark $tt >{CTL}; sleep 2; echo freeze >{CTL}")
@@ -99,7 +98,6 @@ def test_waiting_makes_no_system_calls(loaded):
     assert f"call pid={pid}" in events and f"call pid={pid}" not in events[events.index(pid):]
 
 
-@one_kernel
 @pytest.mark.parametrize("command", ["", "-- sh -c 'echo recording >&2; exec sleep 1000'"])
 def test_ctrl_c_saves(loaded, command):
     assert in_background(loaded, f"-p p:pt_work {command}", f"{WORK}; kill -INT $tt")[0] == "0"
@@ -107,7 +105,6 @@ def test_ctrl_c_saves(loaded, command):
     assert_clean(loaded)
 
 
-@one_kernel
 def test_a_freeze_is_saved_while_the_command_runs_on(loaded):
     result = loaded.run(f"tt record -o /tmp/t -- sh -c 'echo freeze >{CTL}; "
                         f"{until('[ -s /tmp/t ]')}; exit 7'")
@@ -115,14 +112,12 @@ def test_a_freeze_is_saved_while_the_command_runs_on(loaded):
     assert saved(loaded) == ["timetrace frozen"]
 
 
-@one_kernel
 def test_a_killed_tt_leaves_no_probe_and_keeps_the_events(loaded):
     in_background(loaded, "-p p:pt_work", f"{WORK}; kill -KILL $tt")
     loaded.sh(until(f"! grep -q . {PROBES}"))
     assert len(read(loaded).messages) == 3
 
 
-@one_kernel
 @pytest.mark.parametrize("calls", [1, 4000])
 def test_a_failed_save_does_not_cost_the_trace(loaded, calls):
     """The disk is full at the first write, which is also the last, or part of the way."""
@@ -139,7 +134,6 @@ def test_a_failed_save_does_not_cost_the_trace(loaded, calls):
     assert_clean(loaded)
 
 
-@one_kernel
 def test_loss_is_reported_and_standard_output_has_only_the_trace(loaded):
     result = loaded.run("taskset 1 tt record -o - -p p:pt_work -- "
                         "sh -c 'echo noise; echo count 1 5000 >/proc/probe_target'")
@@ -148,7 +142,6 @@ def test_loss_is_reported_and_standard_output_has_only_the_trace(loaded):
     assert lost > 0 and f"{lost} overwritten" in result.stderr
 
 
-@one_kernel
 def test_recording_that_is_off_or_held_is_refused(loaded):
     assert "has /proc/timetrace open" in refusal(loaded, "tt record -- true </proc/timetrace")
     loaded.sh(f"echo off >{CTL}")

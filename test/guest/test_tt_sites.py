@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from matrix import some_kernels
+from matrix import every_arch, every_kernel
 from measuring import OPTIMISING, leftovers, refusal, settle, sites
 from traces import PROBES, SYSCTL, status
 
@@ -27,6 +27,7 @@ def real_mechanism(guest, place):
     return re.search(r"mechanism=(\w+)", result.stdout)[1] if result.stdout else "none"
 
 
+@every_kernel
 def test_a_real_probe_gets_what_sites_foretold(loaded):
     listed = fork_sites(loaded)
     assert len(listed) > 100
@@ -93,7 +94,6 @@ def test_a_return_probe_past_the_entry_is_refused_on_ppc64(loaded):
 
 
 @pytest.mark.parametrize("verb", ["sites", "overhead"])
-@some_kernels
 def test_bad_sites_are_explained(loaded, verb):
     for site, reason in [("no_such_function", "no such symbol"),
                          ("no_such_module:f", "no such symbol"),
@@ -102,14 +102,14 @@ def test_bad_sites_are_explained(loaded, verb):
         assert reason in refusal(loaded, f"tt {verb} {site}")
 
 
-@some_kernels
+@every_arch
 def test_an_offset_past_the_function_is_refused(loaded):
     refusal(loaded, f"echo p:far hex_to_bin+4096 >{PROBES}")
     assert "past the end" in status(loaded)["last_error"]
     assert "past the end" in refusal(loaded, "tt overhead hex_to_bin+4096")
 
 
-@some_kernels
+@every_arch
 def test_a_site_as_perf_writes_it(loaded):
     text, function = (int(loaded.sh(f"grep -m 1 ' {name}$' /proc/kallsyms").split()[0], 16)
                       for name in ("_stext", "hex_to_bin"))

@@ -3,11 +3,8 @@
 
 import re
 
-from matrix import one_kernel
 from measuring import refusal
 from traces import CTL, PROBES, status
-
-pytestmark = one_kernel
 
 VERBS = ["status", "record -- true", "sites kernel_clone", "overhead"]
 
