@@ -12,7 +12,7 @@ timetrace-y += output/dump.o output/save.o output/crash.o output/crash_mem.o
 ifdef CONFIG_KPROBES
 timetrace-y += probe/site/site.o arch/insn.o probes_glue.o
 timetrace-y += probe/registry.o probe/probe.o probe/action.o probe/fetch.o output/decode.o probe/label.o
-timetrace-y += probe/parse/parse.o probe/parse/arg.o probe/parse/condition.o arch/regs.o probe/parse/scan.o probe/stack.o
+timetrace-y += probe/parse/parse.o probe/parse/head.o probe/parse/arg.o probe/parse/condition.o arch/regs.o probe/parse/scan.o probe/stack.o
 timetrace-y += cost/timediff.o cost/measure.o cost/bracket.o cost/survey.o
 else
 timetrace-y += no_kprobes.o

@@ -3,13 +3,18 @@
 
 CFLAGS ?= -O2 -g
 VERSION := $(shell sed -n 's/^.define TT_VERSION "\(.*\)"/\1/p' ../lib/version.h)
-SOURCES := $(sort $(wildcard *.c))
+
+# The module's files that tt compiles too, with include/ in place of the kernel's headers.
+SHARED := ../probe/parse/head.c ../probe/parse/scan.c
+SOURCES := $(sort $(wildcard *.c */*.c)) $(SHARED)
+HEADERS := $(wildcard *.h */*.h include/*/*.h ../*/*.h ../*/*/*.h)
 
 # One step with no objects, so that none is left over from another compiler.
-tt: $(SOURCES) $(wildcard *.h) ../lib/version.h Makefile .tt.cmd
+tt: $(SOURCES) $(HEADERS) Makefile .tt.cmd
 	$(COMMAND)
 
 COMMAND = $(CC) -std=gnu11 -Wall -Wextra -Wshadow -Wno-unused-parameter -D_GNU_SOURCE \
+	  -iquote . -iquote .. -Iinclude \
 	  -DTT_VERSION=\"$(VERSION)\" $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o tt $(SOURCES)
 
 # Another CC or LDFLAGS means another tt.

@@ -6,84 +6,38 @@
 #include <string.h>
 
 #include "definition.h"
+#include "probe/parse/parse.h"
 
-#define BLANKS		" \t"
-#define MAX_NAME	127
-
-static const char *skip_blanks(const char *text)
+static char *copy(const char *start, const char *end)
 {
-	return text + strspn(text, BLANKS);
+	return format("%.*s", (int)(end - start), start);
 }
 
-static const char *skip_word(const char *text)
+char *definition_parse(struct definition *d, const char *text)
 {
-	return skip_blanks(text + strcspn(text, BLANKS));
-}
+	struct tt_def def = {};
+	struct tt_parser p = { .scan.pos = text, .def = &def, .is_pattern = true };
+	int err;
 
-/* Is the word at @text a site, and not what may follow one? */
-static bool is_site(const char *text)
-{
-	size_t len = strcspn(text, BLANKS);
-
-	if (len == 2 && (starts_with(text, "if") || starts_with(text, "do")))
-		return false;
-	return len && !strchr("$%@+-\\", *text) && !memchr(text, '=', len);
-}
-
-static const char *after_type(const char *text)
-{
-	return *text == 'r' ? text + 1 + strspn(text + 1, "0123456789") : text + 1;
-}
-
-const char *definition_problem(const char *text)
-{
-	const char *after;
-
-	text = skip_blanks(text);
+	*d = (struct definition){};
 	if (strchr(text, '\n'))
-		return "a definition is one line; give each its own -p";
-	if ((*text != 'p' && *text != 'r') || !strchr(":" BLANKS, *after_type(text)))
-		return "a definition starts with p: or r:, as in p:vfs_read";
-	after = after_type(text);
-	if (!is_site(skip_word(text)) && !(*after == ':' && is_site(after + 1)))
-		return "it names no function";
+		return format("a definition is one line; give each its own -p");
+	tt_scan_more(&p.scan);
+	text = p.scan.pos;
+	err = tt_parse_head(&p);
+	if (def.verb != TT_VERB_ADD)
+		return format("a definition starts with p: or r:, as in p:vfs_read");
+	if (p.target)
+		d->kind = copy(text, p.kind_end);
+	if (err)
+		return format("%s", p.scan.reason);
+
+	d->name = def.name[0] ? format("%s", def.name) : NULL;
+	if (p.function > p.target)
+		d->module = copy(def.symbol, def.symbol + (p.function - p.target) - 1);
+	d->symbol = copy(p.function, p.tail);
+	d->tail = p.tail;
 	return NULL;
-}
-
-static char *copy(const char *text, size_t len)
-{
-	return format("%.*s", (int)len, text);
-}
-
-struct definition definition_parse(const char *text)
-{
-	const char *type = skip_blanks(text), *name = after_type(type);
-	const char *site = skip_word(type), *colon, *slash;
-	struct definition d = { .type = copy(type, name - type) };
-	size_t len;
-
-	name += *name == ':';
-	if (is_site(site)) {
-		/* The probe goes in tt's own group, which no event shows. */
-		slash = memchr(name, '/', strcspn(name, BLANKS));
-		name = slash ? slash + 1 : name;
-		len = strcspn(name, BLANKS);
-		d.name = len ? copy(name, len) : NULL;
-	} else {
-		site = name;
-	}
-
-	/* A colon in "[[:digit:]]" names no module. */
-	colon = site + strcspn(site, ":" BLANKS);
-	if (*colon == ':' && colon > site && colon[-1] != '[') {
-		d.module = copy(site, colon - site);
-		site = colon + 1;
-	}
-	len = strcspn(site, "+%" BLANKS);
-	d.symbol = copy(site, len);
-	d.suffix = copy(site + len, strcspn(site + len, BLANKS));
-	d.rest = format("%s", skip_word(site));
-	return d;
 }
 
 bool definition_is_glob(const struct definition *d)
@@ -95,14 +49,14 @@ char *definition_line(const struct definition *d, const char *group, const char 
 		      const char *symbol)
 {
 	bool digit = isdigit((unsigned char)*symbol);
-	char *name = format("%s%.*s", digit ? "_" : "", MAX_NAME - digit, symbol);
+	char *name = format("%s%.*s", digit ? "_" : "", TT_PROBE_NAME_LEN - digit, symbol);
 	char *c, *line;
 
 	/* As in "copy.isra.0", a symbol may have what an event's name may not. */
 	for (c = name; *c; c++)
 		*c = isalnum((unsigned char)*c) ? *c : '_';
-	line = format("%s:%s/%s %s%s%s%s%s%s", d->type, group, d->name ?: name, module ?: "",
-		      module ? ":" : "", symbol, d->suffix, *d->rest ? " " : "", d->rest);
+	line = format("%s:%s/%s %s%s%s%s", d->kind, group, d->name ?: name, module ?: "",
+		      module ? ":" : "", symbol, d->tail);
 	free(name);
 	return line;
 }

@@ -5,33 +5,24 @@
 
 #include "util.h"
 
-#define SYMBOL_CHARACTERS \
-	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.$"
-#define MAX_SYMBOL	511
-
 /**
- * struct definition - "TYPE[:[GROUP/]NAME] [MODULE:]SYMBOL[SUFFIX] [REST]", taken apart
- * @type: "p", "r" or "r" and a number
+ * struct definition - an argument of -p, cut where tt puts in its own group, name and symbol
+ * @kind: "p", "r", or "r" and a MAXACTIVE
  * @name: the event's name, or NULL for the function's own
- * @module: or NULL
- * @symbol: a name, an address or a glob
- * @suffix: "+OFFSET", "%return", both or nothing
- * @rest: arguments, condition and actions, which are the module's to judge
- *
- * In the short form "TYPE:[MODULE:]SYMBOL[SUFFIX] [REST]" there is no name.
+ * @module: a name, a glob or NULL
+ * @symbol: a name, a glob or an address
+ * @tail: all that follows @symbol; its arguments, condition and actions are the module's to judge
  */
 struct definition {
-	char *type;
+	char *kind;
 	char *name;
 	char *module;
 	char *symbol;
-	char *suffix;
-	char *rest;
+	const char *tail;
 };
 
-/* Why @text cannot be taken apart, or NULL if it can. */
-const char *definition_problem(const char *text);
-struct definition definition_parse(const char *text);
+/* Returns NULL, or why @text is refused. @d->kind is set if @text has a kind and a site. */
+char *definition_parse(struct definition *d, const char *text);
 bool definition_is_glob(const struct definition *d);
 
 /* The line, in @group, for one function; @module may be NULL. */

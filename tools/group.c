@@ -126,9 +126,11 @@ static void add_glob(const struct definition *d, const char *text)
 
 void group_add(const char *text)
 {
-	struct definition d = definition_parse(text);
-	char *line;
+	struct definition d;
+	char *line, *problem = definition_parse(&d, text);
 
+	if (problem)
+		die("-p '%s': %s", text, problem);
 	if (definition_is_glob(&d)) {
 		add_glob(&d, text);
 		return;

@@ -9,7 +9,11 @@
 #include <string.h>
 
 #include "definition.h"
+#include "probe/parse/def.h"
 #include "tt.h"
+
+#define SYMBOL_CHARACTERS \
+	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.$"
 
 enum operand { NO_SITE, OPTIONAL_SITE, NEEDS_SITE };
 
@@ -104,7 +108,7 @@ static void parse_site(struct options *options, const char *site)
 	if (verb->operand == NO_SITE || options->symbol)
 		usage_error("unexpected argument \"%s\"%s", site,
 			    strchr(verb->letters, 'o') ? "; a command goes after \"--\"" : "");
-	if (!len || len > MAX_SYMBOL || strspn(site, SYMBOL_CHARACTERS ":") < len)
+	if (!len || len > TT_PROBE_SYMBOL_LEN || strspn(site, SYMBOL_CHARACTERS ":") < len)
 		usage_error("\"%s\" is not of the form [MODULE:]SYMBOL[+OFFSET]", site);
 	options->symbol = format("%.*s", (int)len, site);
 	if (!site[len])
@@ -145,8 +149,10 @@ static bool parse_options(struct options *options, int argc, char **argv)
 		} else if (letter == 'o') {
 			options->output = optarg;
 		} else {
-			problem = definition_problem(optarg);
-			if (problem)
+			struct definition d;
+
+			problem = definition_parse(&d, optarg);
+			if (!d.kind)
 				usage_error("-p '%s': %s", optarg, problem);
 			APPEND(options->definitions, options->definition_count) = optarg;
 		}

@@ -3,11 +3,7 @@
 #ifndef TT_UTIL_H
 #define TT_UTIL_H
 
-#include <stdbool.h>
-#include <stddef.h>
-
-#define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
-#define __printf(fmt, first)	__attribute__((__format__(__printf__, fmt, first)))
+#include <linux/kernel.h>
 
 /* A line on standard error; die() then exits with 1. */
 __printf(1, 2) void note(const char *fmt, ...);

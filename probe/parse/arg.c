@@ -55,8 +55,12 @@ static int parse_arg_name(struct tt_scan *s, struct tt_def *def, struct tt_arg *
 static int parse_index(struct tt_scan *s, const char *start, u64 first, u64 last, u64 *index)
 {
 	int prefix = s->pos - start;
-	int err = tt_scan_number(s, "a number", index);
+	int err;
 
+	/* As in kprobe_events, a leading zero does not make this number octal. */
+	while (*s->pos == '0' && isdigit(s->pos[1]))
+		s->pos++;
+	err = tt_scan_number(s, "a number", index);
 	if (!err && (*index < first || *index > last))
 		return tt_scan_refuse(s, start, -ERANGE, "%.*sN needs an N from %llu to %llu",
 				      prefix, start, first, last);
@@ -152,7 +156,7 @@ static int parse_address(struct tt_scan *s, struct tt_arg *arg)
 	       add_deref(s, start, arg, 0, false);
 }
 
-static int parse_source(struct tt_parser *p, struct tt_arg *arg)
+static int parse_origin(struct tt_parser *p, struct tt_arg *arg)
 {
 	struct tt_scan *s = &p->scan;
 
@@ -173,15 +177,18 @@ static int parse_source(struct tt_parser *p, struct tt_arg *arg)
 	return tt_scan_expected(s, "%REGISTER, $VARIABLE, @ADDRESS or +OFFSET(...)");
 }
 
-/* The "+OFFSET(" or "-uOFFSET(" that opens a dereference. */
+/* The "+OFFSET(" or "-uOFFSET(" that opens a dereference. After a +, OFFSET may have a sign. */
 static int parse_deref(struct tt_scan *s, struct tt_arg *arg)
 {
 	const char *start = s->pos++;
 	bool user = tt_scan_text(s, "u");
+	bool negative = *start == '-' || tt_scan_text(s, "-");
 	s64 offset;
 	int err;
 
-	err = tt_scan_signed(s, "an offset", *start == '-', &offset);
+	if (!negative)
+		tt_scan_text(s, "+");
+	err = tt_scan_signed(s, "an offset", negative, &offset);
 	if (err)
 		return err;
 	if (!tt_scan_text(s, "("))
@@ -189,7 +196,7 @@ static int parse_deref(struct tt_scan *s, struct tt_arg *arg)
 	return add_deref(s, start, arg, offset, user);
 }
 
-static int parse_fetch(struct tt_parser *p, struct tt_arg *arg)
+int tt_parse_fetch(struct tt_parser *p, struct tt_arg *arg)
 {
 	struct tt_scan *s = &p->scan;
 	unsigned int depth = 0;
@@ -200,7 +207,7 @@ static int parse_fetch(struct tt_parser *p, struct tt_arg *arg)
 		if (err)
 			return err;
 	}
-	err = parse_source(p, arg);
+	err = parse_origin(p, arg);
 	for (; !err && depth; depth--)
 		if (!tt_scan_text(s, ")"))
 			err = tt_scan_expected(s, "a )");
@@ -278,7 +285,7 @@ int tt_parse_arg(struct tt_parser *p)
 	if (def->nargs == TT_PROBE_MAX_ARGS)
 		return tt_scan_refuse(s, start, -E2BIG, "a probe has at most %d arguments",
 				      TT_PROBE_MAX_ARGS);
-	err = parse_arg_name(s, def, arg) ?: parse_fetch(p, arg);
+	err = parse_arg_name(s, def, arg) ?: tt_parse_fetch(p, arg);
 	if (err)
 		return err;
 

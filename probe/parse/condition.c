@@ -5,6 +5,39 @@
 
 #include "probe/parse/parse.h"
 
+#define FETCH_QUOTE_MAX	60
+
+static int refuse_string(struct tt_scan *s, const char *start, const char *name)
+{
+	return tt_scan_refuse(s, start, -EINVAL,
+			      "%s is a string, and a condition compares only numbers, such as $pid",
+			      name);
+}
+
+static int refuse_unknown(struct tt_scan *s, const char *start)
+{
+	return tt_scan_refuse(s, start, -EINVAL,
+			      "%c%.*s is none of $pid, $cpu, $duration and this probe's arguments",
+			      *start, (int)min_t(size_t, tt_name_length(start + 1), FETCH_QUOTE_MAX),
+			      start + 1);
+}
+
+/* Advise making the subject an argument, but only if that argument could then be compared. */
+static int refuse_fetch(struct tt_parser *p)
+{
+	struct tt_scan *s = &p->scan;
+	const char *start = s->pos;
+	struct tt_arg arg = {};
+
+	if (tt_parse_fetch(p, &arg) || s->pos - start > FETCH_QUOTE_MAX)
+		return refuse_unknown(s, start);
+	if (arg.source == TT_FROM_COMM)
+		return refuse_string(s, start, "$comm");
+	return tt_scan_refuse(s, start, -EINVAL,
+			      "a condition compares arguments by name; put NAME=%.*s before \"if\", and compare NAME",
+			      (int)(s->pos - start), start);
+}
+
 static int parse_named_subject(struct tt_scan *s, const struct tt_def *def,
 			       struct tt_term *term)
 {
@@ -17,25 +50,24 @@ static int parse_named_subject(struct tt_scan *s, const struct tt_def *def,
 		return err;
 	i = tt_find_arg(def, name);
 	if (i < 0)
-		return tt_scan_refuse(s, start, -EINVAL,
-				      "%s is none of $pid, $cpu, $duration and this probe's arguments",
-				      name);
+		return refuse_unknown(s, start);
 	if (def->args[i].field.style == TT_AS_STRING)
-		return tt_scan_refuse(s, start, -EINVAL,
-				      "%s is a string, and a condition compares only numbers", name);
+		return refuse_string(s, start, name);
 	term->subject = i;
 	term->is_signed = def->args[i].field.style == TT_AS_SIGNED;
 	return 0;
 }
 
-static int parse_subject(struct tt_scan *s, const struct tt_def *def, struct tt_term *term)
+static int parse_subject(struct tt_parser *p, struct tt_term *term)
 {
+	const struct tt_def *def = p->def;
+	struct tt_scan *s = &p->scan;
 	const char *start = s->pos;
 
 	if (*start == '(' || *start == '!')
 		return tt_scan_refuse(s, start, -EINVAL,
 				      "a condition has no parentheses and no !; && binds more tightly than ||");
-	if (*start != '$' && *start != '%')
+	if (!strchr("$%@+-", *start))
 		return parse_named_subject(s, def, term);
 
 	if (tt_scan_word(s, "$pid"))
@@ -45,9 +77,7 @@ static int parse_subject(struct tt_scan *s, const struct tt_def *def, struct tt_
 	else if (tt_scan_word(s, "$duration"))
 		term->subject = TT_TERM_DURATION;
 	else
-		return tt_scan_refuse(s, start, -EINVAL,
-				      "%c%.*s is none of $pid, $cpu and $duration; fetch it as NAME=... and compare NAME",
-				      *start, tt_quote_length(start + 1), start + 1);
+		return refuse_fetch(p);
 
 	if (term->subject == TT_TERM_DURATION && !def->is_return)
 		return tt_scan_refuse(s, start, -EINVAL, "only a return probe has $duration");
@@ -106,7 +136,7 @@ int tt_parse_condition(struct tt_parser *p)
 					      "a condition has at most %d comparisons",
 					      TT_PROBE_MAX_TERMS);
 		term = &def->terms[def->nterms++];
-		err = parse_subject(s, def, term) ?: parse_operator(s, term) ?:
+		err = parse_subject(p, term) ?: parse_operator(s, term) ?:
 		      parse_number(s, term);
 		if (err)
 			return err;

@@ -7,6 +7,7 @@
 #include <linux/types.h>
 
 /* The limits that docs/probes.md states. Lengths do not count a NUL. */
+#define TT_PROBE_MAX		4096
 #define TT_PROBE_MAX_ARGS	32
 #define TT_PROBE_MAX_STRINGS	12
 #define TT_PROBE_MAX_DEREFS	8
@@ -22,7 +23,7 @@
 #define TT_ARG_PREFIX		"arg_"
 
 /* Where the fetching of an argument starts, and what its operand is then. */
-enum tt_source {
+enum tt_origin {
 	TT_FROM_REGISTER,	/* an offset in struct pt_regs */
 	TT_FROM_ARGUMENT,	/* a parameter of the function, counted from 0 */
 	TT_FROM_STACK_SLOT,	/* a number of words above the stack pointer */
@@ -53,7 +54,7 @@ struct tt_field {
  * struct tt_arg - one argument
  * @field: how it prints
  * @size: bytes in an integer
- * @source: an enum tt_source
+ * @source: an enum tt_origin
  * @nderefs: how many times memory is read; the last read gives the value
  * @user: bit N is set if read N is of user memory
  * @operand: as @source says

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The syntax of /proc/timetrace_probes. It needs no kernel, so it is fuzzed natively. */
+/* The syntax of /proc/timetrace_probes. It needs no kernel, so tt and a fuzzer use it too. */
 #ifndef _TT_PROBE_PARSE_H
 #define _TT_PROBE_PARSE_H
 
@@ -12,18 +12,31 @@
  * @def: receives the result; has room for TT_PROBE_MAX_ARGS arguments
  * @target: where the line names its site, or what it removes
  * @entry_arg: where it first uses $argN, which not every site has; or NULL
+ * @is_pattern: accept tt's globs and short form; see head.c
+ * @kind_end: the end of the "p" or "r[MAXACTIVE]" that a definition starts with
+ * @function: within @target, where the symbol or address starts, after any "MODULE:"
+ * @tail: where that symbol or address ends
+ *
+ * The last three let tt write a pattern out again with another name and symbol.
  */
 struct tt_parser {
 	struct tt_scan scan;
 	struct tt_def *def;
 	const char *target;
 	const char *entry_arg;
+	bool is_pattern;
+	const char *kind_end;
+	const char *function;
+	const char *tail;
 };
 
 /* Parse @line, cutting off its comment. Returns 0, or the error of the refusal. */
 int tt_parse_line(struct tt_parser *p, char *line, struct tt_def *def);
 
-/* The parts of a line that have a file of their own. */
+/* The parts of a line. Each starts at @p->scan.pos, and returns as tt_parse_line() does. */
+int tt_parse_head(struct tt_parser *p);
+int tt_parse_event(struct tt_scan *s, struct tt_def *def);
+int tt_parse_fetch(struct tt_parser *p, struct tt_arg *arg);
 int tt_parse_arg(struct tt_parser *p);
 int tt_parse_condition(struct tt_parser *p);
 

@@ -21,12 +21,7 @@ int tt_scan_refuse(struct tt_scan *s, const char *at, int err, const char *fmt, 
 	return err;
 }
 
-/* The kernel's ctype is Latin-1, in which pieces of UTF-8 are letters and blanks. */
-static bool is_gap(char c)
-{
-	return !c || c == ' ' || c == '\t';
-}
-
+/* The kernel's ctype is Latin-1, in which some bytes of UTF-8 would be letters. */
 size_t tt_name_length(const char *text)
 {
 	size_t len = 0;
@@ -38,7 +33,7 @@ size_t tt_name_length(const char *text)
 
 int tt_quote_length(const char *text)
 {
-	return min_t(size_t, tt_name_length(text) ?: strcspn(text, " \t"), QUOTE_MAX);
+	return min_t(size_t, tt_name_length(text) ?: strcspn(text, TT_BLANKS), QUOTE_MAX);
 }
 
 int tt_scan_expected(struct tt_scan *s, const char *what)
@@ -51,7 +46,7 @@ int tt_scan_expected(struct tt_scan *s, const char *what)
 
 bool tt_scan_more(struct tt_scan *s)
 {
-	s->pos += strspn(s->pos, " \t");
+	s->pos += strspn(s->pos, TT_BLANKS);
 	return *s->pos;
 }
 
@@ -75,7 +70,7 @@ bool tt_scan_word(struct tt_scan *s, const char *word)
 
 bool tt_scan_at_gap(const struct tt_scan *s)
 {
-	return is_gap(*s->pos);
+	return !*s->pos || strchr(TT_BLANKS, *s->pos);
 }
 
 int tt_scan_gap(struct tt_scan *s)
@@ -83,10 +78,8 @@ int tt_scan_gap(struct tt_scan *s)
 	return tt_scan_at_gap(s) ? 0 : tt_scan_expected(s, "a space");
 }
 
-int tt_scan_name(struct tt_scan *s, const char *what, char *name, size_t max_len)
+int tt_scan_copy_name(struct tt_scan *s, const char *what, size_t len, char *name, size_t max_len)
 {
-	size_t len = tt_name_length(s->pos);
-
 	if (!len || isdigit(*s->pos))
 		return tt_scan_expected(s, what);
 	if (len > max_len)
@@ -96,6 +89,11 @@ int tt_scan_name(struct tt_scan *s, const char *what, char *name, size_t max_len
 	name[len] = '\0';
 	s->pos += len;
 	return 0;
+}
+
+int tt_scan_name(struct tt_scan *s, const char *what, char *name, size_t max_len)
+{
+	return tt_scan_copy_name(s, what, tt_name_length(s->pos), name, max_len);
 }
 
 /* Convert the next @len bytes. */
@@ -120,13 +118,11 @@ static int scan_digits(struct tt_scan *s, const char *what, size_t len,
 	return 0;
 }
 
-/* Decimal, hexadecimal or octal, as in C. */
 int tt_scan_number(struct tt_scan *s, const char *what, u64 *number)
 {
 	return scan_digits(s, what, tt_name_length(s->pos), 0, number);
 }
 
-/* The digits that follow a sign. */
 int tt_scan_signed(struct tt_scan *s, const char *what, bool negative, s64 *number)
 {
 	const char *start = s->pos;
@@ -143,7 +139,6 @@ int tt_scan_signed(struct tt_scan *s, const char *what, bool negative, s64 *numb
 	return 0;
 }
 
-/* A decimal number, with or without a fraction, and a unit. It fits in an s64. */
 int tt_scan_duration(struct tt_scan *s, u64 *ns)
 {
 	static const char digits[] = "0123456789";

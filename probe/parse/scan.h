@@ -5,13 +5,17 @@
 #include <linux/compiler.h>
 #include <linux/types.h>
 
+/* What separates words. As in kprobe_events, a line may end in a carriage return. */
+#define TT_BLANKS	" \t\r\v\f"
+
 /**
  * struct tt_scan - a place in a line
- * @pos: the next byte; after a refusal, the one that is at fault
+ * @pos: the next byte; after a refusal, the byte that is at fault
  * @reason: why the line was refused
  *
- * The functions that return an int give 0 and move on, or refuse the line.
- * Their @what names the expected thing, as in "an offset".
+ * A function here that returns an int either moves @pos past what it has read
+ * and returns 0, or refuses the line and returns a negative errno. Its @what
+ * names the expected thing for the refusal, as in "an offset".
  */
 struct tt_scan {
 	const char *pos;
@@ -40,9 +44,15 @@ size_t tt_name_length(const char *text);
 /* How much of @text a message should quote. */
 int tt_quote_length(const char *text);
 
+/* Copy a name into @name: one of letters, digits and underscores, or else the next @len bytes. */
 int tt_scan_name(struct tt_scan *s, const char *what, char *name, size_t max_len);
+int tt_scan_copy_name(struct tt_scan *s, const char *what, size_t len, char *name, size_t max_len);
+
+/* Decimal, hexadecimal or octal, as in C. The caller of the second has read the sign. */
 int tt_scan_number(struct tt_scan *s, const char *what, u64 *number);
 int tt_scan_signed(struct tt_scan *s, const char *what, bool negative, s64 *number);
+
+/* A decimal number, with or without a fraction, and a unit. The result fits in an s64. */
 int tt_scan_duration(struct tt_scan *s, u64 *ns);
 
 #endif /* _TT_PROBE_SCAN_H */

@@ -3,15 +3,15 @@
  * The probes' parser, natively. As a program it answers each line of its input
  * with the line's canonical form, or with its refusal. With -DFUZZ it is a
  * libFuzzer target: whatever is accepted must be within the limits and mean the
- * same as its canonical form, and any words at all must print under its label.
+ * same as its canonical form. Each input is parsed as a pattern of tt too.
  */
 #include <assert.h>
-#include <sanitizer/asan_interface.h>
+#include <linux/ctype.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
 
-#include "probe/event.h"
-#include "probe/parse/parse.h"
 #include "arch/regs.h"
-#include "probe/registry.h"
+#include "probe/parse/parse.h"
 
 /* A machine whose registers are %r0 to %r9. */
 int tt_register_offset(const char *name)
@@ -119,23 +119,6 @@ static void print_def(FILE *out, const struct tt_def *def)
 	print_actions(out, def);
 }
 
-static struct tt_label *label;
-
-const struct tt_label *tt_label_find(u32 id)
-{
-	return id & 1 ? NULL : label;
-}
-
-void tt_line_text(struct tt_line *line, const char *text, size_t len)
-{
-	fwrite(text, 1, len, line->file);
-}
-
-void tt_line_format(struct tt_line *line, const char *fmt, const u64 *args, unsigned int nargs)
-{
-	fwrite(args, sizeof(*args), nargs, line->file);
-}
-
 #ifdef FUZZ
 
 static void check_round_trip(const struct tt_def *def)
@@ -154,36 +137,24 @@ static void check_round_trip(const struct tt_def *def)
 	free(again);
 }
 
-static void print_words(const struct tt_def *def, const u8 *bytes, size_t size)
+static void check_pattern(const char *line, struct tt_def *def)
 {
-	static struct tt_event event;
-	static struct tt_line line;
+	struct tt_parser p = { .scan.pos = line, .def = def, .is_pattern = true };
 
-	label = calloc(1, sizeof(*label) + def->nargs * sizeof(struct tt_field));
-	label->is_return = def->is_return;
-	label->has_stack = def->actions & TT_DO_STACK;
-	label->nargs = def->nargs;
-	for (int i = 0; i < def->nargs; i++)
-		label->fields[i] = def->args[i].field;
-
-	event.id = size / sizeof(u64);
-	size = min_t(size_t, event.id * sizeof(u64), sizeof(event.word));
-	ASAN_POISON_MEMORY_REGION(event.word, sizeof(event.word));
-	ASAN_UNPOISON_MEMORY_REGION(event.word, size);
-	memcpy(event.word, bytes, size);
-	line.file = line.file ?: fopen("/dev/null", "w");
-	tt_probe_format(&line, &event);
-	free(label);
+	memset(def, 0, sizeof(*def));
+	if (!tt_parse_head(&p))
+		assert(line < p.kind_end && p.kind_end < p.target && p.target <= p.function &&
+		       p.function < p.tail && p.tail <= p.scan.pos);
+	assert(p.scan.pos <= line + strlen(line));
 }
 
-/* The input is a line, and after a NUL the words of a hit. */
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	struct tt_def *def = malloc(tt_def_size(TT_PROBE_MAX_ARGS));
 	char *line = strndup((const char *)data, size);
-	size_t used = min_t(size_t, strlen(line) + 1, size);
 	struct tt_parser p;
 
+	check_pattern(line, def);
 	if (tt_parse_line(&p, line, def)) {
 		assert(p.scan.pos >= line && p.scan.pos <= line + strlen(line));
 		assert(p.scan.reason[0] && strlen(p.scan.reason) < sizeof(p.scan.reason) - 1);
@@ -191,7 +162,6 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		assert(def->nargs <= TT_PROBE_MAX_ARGS && def->nterms <= TT_PROBE_MAX_TERMS);
 		assert(def->verb == TT_VERB_NONE || p.target);
 		check_round_trip(def);
-		print_words(def, data + used, size - used);
 	}
 	free(line);
 	free(def);

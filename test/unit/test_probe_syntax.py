@@ -14,17 +14,13 @@ import pytest
 
 HERE = Path(__file__).parent
 ROOT = HERE.parent.parent
-SOURCES = [HERE / "probe_syntax.c", ROOT / "output/decode.c", *ROOT.glob("probe/parse/*.c")]
-HEADERS = "bits compiler ctype kernel overflow rcupdate string time64 types".split()
+SOURCES = [HERE / "probe_syntax.c", *ROOT.glob("probe/parse/*.c")]
 
 
 def build(directory, *flags):
-    (directory / "linux").mkdir()
-    for header in HEADERS:
-        (directory / "linux" / f"{header}.h").touch()
     subprocess.run(["clang", "-g", "-O1", "-Wall", "-Werror", "-fsanitize=address,undefined",
-                    "-fno-sanitize-recover=all", "-include", HERE / "probe_shim.h", *flags,
-                    f"-I{directory}", f"-I{ROOT}", *SOURCES, "-o", directory / "a.out"], check=True)
+                    "-fno-sanitize-recover=all", "-D_GNU_SOURCE", *flags, f"-I{ROOT}/tools/include",
+                    f"-I{ROOT}", *SOURCES, "-o", directory / "a.out"], check=True)
     return directory / "a.out"
 
 
@@ -70,6 +66,15 @@ ACCEPTED = [
      "r:kprobes/x f+0 if $duration > 0ns && $duration < 10000ns || $duration == 2000000000ns"),
     ("p:x f do dump=/tmp/a#1%s, printk ,stack,freeze_after=7ns,freeze # comment",
      "p:kprobes/x f+0 do freeze,freeze_after=7ns,stack,printk,dump=/tmp/a#1%s"),
+    ("p:my-tool/reads f", "p:my-tool/reads f+0"),
+    ("p:mytool.reads f", "p:mytool/reads f+0"),
+    ("p:-g. f", "p:-g/p_f_0 f+0"),
+    ("p:reads vmlinux:f", "p:kprobes/reads vmlinux:f+0"),
+    ("p:x f +-8(++8(+u-0x10(%r1)))", "p:kprobes/x f+0 arg1=-8(+8(-u16(%r1))):x64"),
+    ("p:x f $stack010 $arg08", "p:kprobes/x f+0 arg1=$stack10:x64 arg2=$arg8:x64"),
+    ("p:x\vf\f%r1\r", "p:kprobes/x f+0 arg1=%r1:x64"),
+    ("p:x f %r1#comment", "p:kprobes/x f+0 arg1=%r1:x64"),
+    ("-:my-tool.reads", "-:my-tool/reads"),
     ("-:x", "-:x"),
     ("-:g/x ", "-:g/x"),
     ("-:g/", "-:g/"),
@@ -98,7 +103,8 @@ REFUSED = [
     ("p:^ f", EINVAL, "probe name is missing"),
     ("p:^1x f", EINVAL, "probe name"),
     ("p:^/x f", EINVAL, "group name"),
-    ("p:a^.b f", EINVAL, "letters, digits"),
+    ("p:g/a^.b f", EINVAL, "letters, digits"),
+    ("p:a^-b f", EINVAL, "letters, digits"),
     ("p:caf^é f", EINVAL, "letters, digits"),
     (f"p:^{'n' * 128} f", E2BIG, "127"),
     ("p:x^", EINVAL, "symbol or address"),
@@ -136,6 +142,7 @@ REFUSED = [
     ("p:x f +0(^$comm)", EINVAL, "not an address"),
     ("p:x f +0(%r1^", EINVAL, ") is missing"),
     ("p:x f +0(%r1)^)", EINVAL, "a space"),
+    ("p:x f -^-8(%r1)", EINVAL, "an offset"),
     ("p:x f +8^%r1", EINVAL, "a ("),
     ("p:x f +^9223372036854775808(%r1)", ERANGE, "64 bits"),
     ("p:x f a=^", EINVAL, "missing"),
@@ -150,7 +157,11 @@ REFUSED = [
     ("p:x f if $pid == 1 &&^", EINVAL, "comparison is missing"),
     ("p:x f if ^a == 1", EINVAL, "a is none of"),
     ("p:x f if ^$duration > 1ms", EINVAL, "only a return probe"),
-    ("r:x f if ^$retval == 1", EINVAL, "$retval is none of"),
+    ("r:x f if ^$retval == 1", EINVAL, "put NAME=$retval before"),
+    ("p:x f if ^+8(%r1) == 1", EINVAL, "put NAME=+8(%r1) before"),
+    ("p:x f if ^$retval == 1", EINVAL, "$retval is none of"),
+    ("p:x f if ^%rdi == 1", EINVAL, "%rdi is none of"),
+    ('p:x f if ^$comm == "w"', EINVAL, "$comm is a string, and a condition compares only numbers"),
     ("p:x f c=$comm if ^c == 1", EINVAL, "string"),
     ("p:x f if ^($pid == 1)", EINVAL, "parentheses"),
     ("p:x f if $pid ^= 1", EINVAL, "operator"),
@@ -205,7 +216,7 @@ def test_fuzz(tmp_path):
     corpus.mkdir()
     lines = [line.replace("^", "") for line, *_ in ACCEPTED + REFUSED] + AT_THE_LIMITS
     for index, line in enumerate(lines):
-        (corpus / str(index)).write_bytes(line.encode() + bytes(1 + 8 * (index % 12)))
+        (corpus / str(index)).write_bytes(line.encode())
 
     seconds = os.environ.get("FUZZ_SECONDS")
     length = [f"-max_total_time={seconds}"] if seconds else ["-seed=1", "-runs=50000"]

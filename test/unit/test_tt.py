@@ -15,12 +15,14 @@ import pytest
 
 HERE = Path(__file__).parent
 TOOLS = HERE.parent.parent / "tools"
+SHARED = [TOOLS.parent / f"probe/parse/{name}.c" for name in ("head", "scan")]
 
 
 def build(program, *sources):
     subprocess.run(["gcc", "-g", "-Wall", "-Werror", "-fsanitize=address,undefined",
                     "-fno-sanitize-recover=all", "-D_GNU_SOURCE", '-DTT_VERSION="1.2.3"',
-                    f"-I{TOOLS}", *sources, "-o", program], check=True)
+                    f"-I{TOOLS}", f"-I{TOOLS}/include", f"-I{TOOLS.parent}", *sources, *SHARED,
+                    "-o", program], check=True)
 
     def run(*arguments, text=""):
         # tt leaves to its exit what it needs until then.
@@ -157,6 +159,8 @@ KALLSYMS = ["1 t __pfx_ext4_a", "2 T ext4_a", "3 t ext4_a.cold", "4 t ext4_b.isr
     ("r:*ext4_* $retval", ["r:g/ext4_a ext4_a $retval", "r:g/ext4_b_isra_0 ext4_b.isra.0 $retval",
                            "r:g/ext4_a other:ext4_a $retval", "1 namesakes"]),
     ("p:x o*:ext4_a+4", ["p:g/x other:ext4_a+4"]),
+    ("p:my-tool.x my-module:f", ["p:g/x my_module:f"]),
+    ("p:[n-p]ther:ext4_[a-b]", ["p:g/ext4_a other:ext4_a"]),
     ("p:ext[[:digit:]]_b*", ["p:g/ext4_b_isra_0 ext4_b.isra.0"]),
 ])
 def test_definitions(driver, definition, lines):

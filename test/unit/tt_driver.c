@@ -55,10 +55,12 @@ static void reasons(char *survey, const char *arch)
 
 static void lines(char *kallsyms, const char *text)
 {
-	struct definition d = definition_parse(text);
 	size_t count, namesakes, i;
+	struct definition d;
 	char **all;
 
+	if (definition_parse(&d, text))
+		exit(1);
 	if (!definition_is_glob(&d)) {
 		puts(definition_line(&d, "g", d.module, d.symbol));
 		return;
