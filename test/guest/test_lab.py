@@ -2,6 +2,7 @@
 """The lab itself: every other guest test is only as good as its power to fail."""
 
 import random
+import re
 import subprocess
 import time
 
@@ -13,6 +14,9 @@ from lab.shared import SharedGuest
 from matrix import every_kernel
 
 stock = pytest.mark.kernels("x86_64-6.12")
+
+HARSHNESS = "cat /sys/devices/system/cpu/vulnerabilities/retbleed /sys/kernel/debug/sched/preempt"
+PLAIN = "Not affected\nnone (voluntary) full \n"
 
 
 def fault(how):
@@ -49,6 +53,17 @@ def test_the_guest_clock_does_not_run_fast(guest):
         times.append((time.monotonic(), float(guest.sh(script).split()[0]), time.monotonic()))
     (asked, start, _), (_, end, answered) = times
     assert 0.98 * (end - start) <= answered - asked
+
+
+@stock
+def test_the_usual_guest_has_return_thunks_and_full_preemption(guest):
+    assert re.search(r"return thunk.*\n.*\(full\)", guest.sh(HARSHNESS))
+
+
+@stock
+def test_a_guest_that_counts_instructions_has_neither(kernel):
+    with boot(kernel, cpus=1, icount=True) as guest:
+        assert guest.sh(HARSHNESS) == PLAIN
 
 
 @stock
@@ -113,6 +128,6 @@ def test_a_shared_guest_is_tidied_and_replaced_after_a_panic(kernel):
 
 @stock
 def test_the_command_line_runs_a_script(kernel):
-    done = subprocess.run([LAB / "lab", "run", kernel.name, "-"], input="uname -m; exit 7",
-                          text=True, stdout=subprocess.PIPE)
-    assert (done.returncode, done.stdout) == (7, "x86_64\n")
+    done = subprocess.run([LAB / "lab", "run", "--no-harsh", kernel.name, "-"],
+                          input=f"{HARSHNESS}; exit 7", text=True, stdout=subprocess.PIPE)
+    assert (done.returncode, done.stdout) == (7, PLAIN)

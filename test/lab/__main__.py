@@ -34,7 +34,7 @@ def _run(arguments: argparse.Namespace) -> int:
                                 else Path(arguments.script).read_bytes())
         script = "sh /root/script"
     options = {name: getattr(arguments, name) for name in (
-        "cpus", "memory", "icount", "parallel", "append", "programs", "modules", "disk")}
+        "cpus", "memory", "icount", "harsh", "parallel", "append", "programs", "modules", "disk")}
     with boot(kernel, files=files, interactive=script is None, **options) as guest:
         if script is None:
             host.progress('the modules are in /lib/modules; "exit" ends the guest')
@@ -64,6 +64,9 @@ def _parser() -> argparse.ArgumentParser:
     verb.add_argument("--cpus", type=int, default=2)
     verb.add_argument("--memory", type=int, default=1024, metavar="MIB")
     verb.add_argument("--icount", action="store_true", help="1 ns is 1 instruction")
+    verb.add_argument("--harsh", action=argparse.BooleanOptionalAction,
+                      help="return thunks and full preemption (default: on x86_64-6.12, unless "
+                           "with --icount)")
     verb.add_argument("--parallel", action="store_true", help="a host thread for each CPU")
     verb.add_argument("--append", default="", metavar="ARGUMENTS", help="for the kernel")
     verb.add_argument("--program", dest="programs", action="append", default=[], choices=PROGRAMS)

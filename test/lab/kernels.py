@@ -17,12 +17,26 @@ from .tree import Tree
 
 
 @dataclass(frozen=True)
+class Harsh:
+    """What makes a guest as hard on a tracer as a real machine, where QEMU's defaults are kind."""
+
+    cpu: str        # in place of the machine's
+    append: str
+
+
+# On AMD's Zen 2, every function of the kernel returns by a jump to a shared thunk. QEMU cannot
+# emulate all of that CPU's features; check=off keeps it from listing them.
+_THUNKS_AND_PREEMPTION = Harsh(cpu="EPYC-Rome,-x2apic,check=off", append="preempt=full")
+
+
+@dataclass(frozen=True)
 class Kernel:
     name: str                   # ARCH-VARIANT
     provider: Callable[[str, Machine], Tree] = field(repr=False)
     compiled: bool = False      # built from source, so left to "make test-debug"
     special: bool = False       # runs only the tests that give its exact name
     product_only: bool = False  # the test modules and programs are not built for it
+    harsh: Harsh | None = None  # how its guests run, unless they count instructions
 
     @property
     def arch(self) -> str:
@@ -44,7 +58,7 @@ class Kernel:
 
 
 KERNELS = {kernel.name: kernel for kernel in (
-    Kernel("x86_64-6.12", Stock("6.12-amd64")),
+    Kernel("x86_64-6.12", Stock("6.12-amd64"), harsh=_THUNKS_AND_PREEMPTION),
     Kernel("ppc64le-6.12", Stock("6.12-powerpc64le")),
     Kernel("arm64-6.12", Stock("6.12-arm64")),
     Kernel("x86_64-6.1", Stock("amd64")),

@@ -14,6 +14,7 @@ class Options:
     maxcpus: int | None = None
     memory: int = 1024
     icount: bool = False
+    harsh: bool | None = None
     parallel: bool = False
     append: str = ""
     qemu_args: Sequence[str] = ()

@@ -8,12 +8,21 @@ from pathlib import Path
 
 from . import build, host
 from .errors import LabError
-from .kernels import Kernel
+from .kernels import Harsh, Kernel
 from .options import Options
 
 # Self-tests of ciphers, entropy for FIPS and parsing BTF are a fifth of an emulated boot.
 _QUICK_BOOT = ("cryptomgr.notests "
                "initcall_blacklist=jent_mod_init,bpf_tcp_ca_kfunc_init,bpf_dummy_struct_ops_init")
+
+
+def _harsh(kernel: Kernel, options: Options) -> Harsh | None:
+    if options.harsh is None:
+        # Instruction counts are compared with those of other kernels, which have a plain machine.
+        return None if options.icount else kernel.harsh
+    if options.harsh and not kernel.harsh:
+        raise LabError(f"{kernel.name} has no harsh machine")
+    return kernel.harsh if options.harsh else None
 
 
 def _kvm(kernel: Kernel) -> bool:
@@ -34,7 +43,8 @@ def _accelerator(kernel: Kernel, options: Options) -> list[str]:
         if options.parallel:
             raise LabError("icount and parallel exclude each other: QEMU counts on one thread")
         return ["-accel", "tcg,thread=single", "-icount", "shift=0,sleep=off"]
-    if _kvm(kernel):
+    # Under KVM a guest sees the vendor and the flaws of the host's CPU, whatever model is asked.
+    if _kvm(kernel) and not _harsh(kernel, options):
         return ["-accel", "kvm"]
     # One thread by default, since x86 guests on several can oops while the kernel patches its text.
     return ["-accel", f"tcg,thread={'multi' if options.parallel else 'single'}"]
@@ -51,6 +61,8 @@ def _kernel_arguments(kernel: Kernel, options: Options) -> str:
         # The guest's counter is the host's. On a busy host it can misjudge the rate many times
         # over, and then drown in its own timers.
         words.append(f"tsc_early_khz={host.run(build.lab_program(kernel, 'tsc_khz')).strip()}")
+    if harsh := _harsh(kernel, options):
+        words.append(harsh.append)
     return " ".join([*words, options.append])
 
 
@@ -64,6 +76,7 @@ def command(kernel: Kernel, options: Options, initrd: Path, console: Path, port:
     terminal = "stdio,signal=off,logfile" if options.interactive else "file,path"
     argv = [
         *kernel.machine.qemu.split(), *_accelerator(kernel, options),
+        "-cpu", (_harsh(kernel, options) or kernel.machine).cpu,
         "-nodefaults", "-no-user-config", "-display", "none", "-vga", "none", "-nic", "none",
         "-action", "panic=none",        # leave a panic to the kernel, which reboots
         # A socket each, so that any CPU can be given to any NUMA node.
