@@ -151,6 +151,8 @@ def report() -> None:
         if not find_spec(module):
             raise TraceError(f"{sys.executable} has no {module}: install python3-{module}, "
                              f"or pip install {module}")
+    # No report multiplies matrices, and each of numpy's idle threads would reserve memory.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     names = args.files or [default_input()]
     wishes = options.check(args, names, args.html)
     with Inputs(args.dump) as inputs:
@@ -166,7 +168,7 @@ def report() -> None:
             from timetrace.report.document import as_text
             text = as_text(blocks)
         with options.open_output(args.html) as output:
-            output.write(text)
+            output.write(console.printable(text))
 
 
 def main() -> int:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -17,8 +18,8 @@ from operator import itemgetter
 
 from . import sync
 from .clocks import Conversion, same_boot, to_ticks
-from .console import duration, note, plural
-from .model import NS, Batch, Reading, Trace, TraceError, batched, divide
+from .console import duration, note, plural, printable
+from .model import BATCH, NS, Batch, Reading, Trace, TraceError, batched, divide
 
 
 @dataclass
@@ -49,7 +50,8 @@ class Source:
 
     def batches(self) -> Iterator[Batch]:
         batches, label = self.trace.read(), self.label
-        if not self.trace.ordered:
+        # Reading a short trace at once closes its file, so that there can be thousands of them.
+        if not self.trace.ordered or self.trace.size <= BATCH:
             batches = batched(sorted(chain.from_iterable(batches), key=itemgetter(0)))
         for batch in batches:
             for step in self.steps:
@@ -65,14 +67,15 @@ class Host:
     hz: int
     readings: list[Reading]
     name: str = ""
+    # The ticks that a further trace must overlap, or else its clock is in doubt.
+    covered: tuple[int, int] | None = None
 
     @property
     def leader(self) -> Trace:
         return self.sources[0].trace
 
-    def span(self, tool: str | None = None) -> tuple[int, int]:
-        times = [time for source in self.sources for time in source.span()
-                 if source.trace.size and tool in (None, source.trace.tool)]
+    def span(self) -> tuple[int, int]:
+        times = [time for source in self.sources if source.trace.size for time in source.span()]
         return min(times, default=0), max(times, default=0)
 
     def ticks_from(self, clock: str) -> Conversion | None:
@@ -102,12 +105,14 @@ def _timetrace_hosts(traces: list[Trace], wishes: Wishes, apart: bool = False) -
                                  "rate is unknown; give it with --cpu-khz")
             hosts.append(Host([Source(trace)], trace.hz, list(trace.readings)))
             continue
+        doubts = []
         if not (trace.readings and host.readings):
-            note(f"{trace.path}: assuming the same counter as {host.leader.path}; "
-                 "for another host, use --offset or --sync")
-        for other in (source.trace for source in host.sources):
-            if max(trace.first, other.first) < min(trace.last, other.last):
-                note(f"{trace.path} overlaps {other.path}: an event in both will appear twice")
+            doubts.append(f"assuming the same counter as {host.leader.path} "
+                          "(for another host, use --offset or --sync)")
+        if other := next((s.trace for s in host.sources if s.trace.overlaps(trace)), None):
+            doubts.append(f"it overlaps {other.path}, so an event in both will appear twice")
+        if doubts:
+            note("; ".join(doubts), about=trace.path)
         host.sources.append(Source(trace))
         host.readings += trace.readings
     if wishes.sync and len(hosts) == 1 and not apart:
@@ -122,16 +127,18 @@ def _own_host(trace: Trace, wishes: Wishes) -> Host:
                     for reading in trace.readings or [{"ticks": trace.first}]]
         return Host([Source(trace)], NS, readings)
     if not wishes.hz:
-        note(f"{trace.path}: its times are ticks at an unknown rate; assuming 1 GHz, so durations "
-             "are wrong by a factor: add a timetrace of the same boot, or give --cpu-khz")
+        note("its times are ticks at an unknown rate; assuming 1 GHz, so durations are wrong by a "
+             "factor: add a timetrace of the same boot, or give --cpu-khz", about=trace.path)
     return Host([Source(trace)], wishes.hz or NS, [])
 
 
 def _attach(trace: Trace, host: Host, wishes: Wishes) -> None:
     """Add another tool's trace to its host, if its clock can be the one that we take it for."""
     # Only the timetraces count, if there are any: another tool's may itself be misplaced.
-    known = [*host.span(host.leader.tool), *(reading["ticks"] for reading in host.readings)]
-    start, end = min(known), max(known)
+    if not host.covered:
+        known = [*host.span(), *(reading["ticks"] for reading in host.readings)]
+        host.covered = min(known), max(known)
+    start, end = host.covered
     offset = _shift(wishes.offsets.get(trace.path, 0), host.hz)
 
     def on(clock: str) -> Source | None:
@@ -161,14 +168,21 @@ def _attach(trace: Trace, host: Host, wishes: Wishes) -> None:
         apart = f"{duration(gap(source) * NS / host.hz)} away from {host.leader.path}"
         if trace.clock_assumed and not host.leader.tool:
             raise refusal(f"but that puts it {apart}")
-        note(f"{trace.path}: no overlap: it lies {apart}; are they from one boot?")
+        note(f"no overlap: it lies {apart}; are they from one boot?", about=trace.path)
     host.sources.append(source)
+    if trace.tool == host.leader.tool:
+        host.covered = min(start, source.span()[0]), max(end, source.span()[1])
 
 
 def _group(traces: list[Trace], wishes: Wishes) -> list[Host]:
     hosts = _timetrace_hosts([trace for trace in traces if not trace.tool], wishes)
     position = {trace: index for index, trace in enumerate(traces)}
     for trace in (trace for trace in traces if trace.tool):
+        if trace.relative and len(traces) > 1 and trace.path not in wishes.offsets:
+            raise TraceError(
+                f"{trace.path}: with latency-format on, times count from the start of the trace, "
+                "so they cannot be merged; save the buffer with that option off or with trace-cmd "
+                f"extract, or give the start with --offset {trace.path}=TIME")
         if trace.path in wishes.clocks:
             trace.clock, trace.clock_assumed = wishes.clocks[trace.path], False
         # The user who names a clock vouches for the host too.
@@ -183,19 +197,19 @@ def _group(traces: list[Trace], wishes: Wishes) -> list[Host]:
         else:
             hosts.append(_own_host(trace, wishes))
         if trace.clock_assumed and len(traces) > 1:
-            note(f"{trace.path}: assuming {trace.clock} for its times "
-                 f"(if not, use --clock {trace.path}=NAME)")
+            note(f"assuming {trace.clock} for its times (if not, use --clock FILE=NAME)",
+                 about=trace.path)
     return hosts
 
 
 def _distinct(choices: Sequence[tuple[str, ...]]) -> list[str]:
     """For each tuple of names, the first that no other has in the same place."""
-    def unique(names: tuple[str, ...]) -> Iterator[str]:
-        for place, name in enumerate(names):
-            if name and sum(other[place] == name for other in choices) == 1:
-                yield name
+    uses = Counter(use for names in choices for use in enumerate(names))
 
-    return [re.sub(r"[]@\s]", "_", next(unique(names), f"{names[-1]}#{index}"))
+    def unique(names: tuple[str, ...]) -> Iterator[str]:
+        return (name for place, name in enumerate(names) if name and uses[place, name] == 1)
+
+    return [re.sub(r"[]@\s]", "_", printable(next(unique(names), f"{names[-1]}#{index}")))
             for index, names in enumerate(choices, 1)]
 
 
@@ -221,8 +235,8 @@ def _place(host: Host, axis: Host, wishes: Wishes) -> None:
     if real and axis_real:
         host.move(real.inverse(), axis_real)
         if not wishes.sync:
-            note(f"{host.name} is aligned with {axis.name} by real time, and so only as well as "
-                 "their clocks agree")
+            note(f"aligned with {axis.name} by real time, and so only as well as their clocks "
+                 "agree", about=host.name)
     elif wishes.sync or {host.leader.path, axis.leader.path} & wishes.offsets.keys():
         host.move(Conversion([0], [0], Fraction(axis.hz, host.hz)))
     else:

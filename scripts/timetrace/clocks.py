@@ -62,8 +62,8 @@ def _without_steps(readings: list[Reading], name: str) -> list[Reading]:
     step = setting - (old["real"] - old["mono"])
     if abs(step) <= _JITTER_NS + MAX_DRIFT * abs(new["mono"] - old["mono"]):
         return readings
-    note(f"{name}: the real-time clock was set by {duration(step)} during the trace; "
-         "using its last setting")
+    note(f"the real-time clock was set by {duration(step)} during the trace; "
+         "using its last setting", about=name)
     return [{**r, "real": r["mono"] + setting} for r in known]
 
 
@@ -89,8 +89,8 @@ def to_ticks(readings: list[Reading], clock: str, hz: int, name: str) -> Convers
         if abs(measured / slope - 1) <= MAX_DRIFT:
             slope = measured
         else:
-            note(f"{name}: the counter ran {float(measured / slope - 1):+.2%} against {clock}, "
-                 "which is more than drift; was the machine suspended or migrated?")
+            note(f"the counter ran {float(measured / slope - 1):+.2%} against {clock}, "
+                 "which is more than drift; was the machine suspended or migrated?", about=name)
     return Conversion(xs, ys, slope)
 
 

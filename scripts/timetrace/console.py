@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import os
+import re
 import signal
 import sys
 import time
@@ -12,6 +13,14 @@ from collections.abc import Callable
 from .model import TraceError
 
 _CLEAR_LINE = "\r\x1b[K"
+# The control characters but tab and newline, and those that break a line or reverse its order.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_NAMES_SHOWN = 3
+
+
+def printable(text: str) -> str:
+    """Escape the characters that a terminal would obey, as the module does."""
+    return _CONTROL.sub(lambda c: ("\\x%02x" if c[0] <= "\xff" else "\\u%04x") % ord(c[0]), text)
 
 
 def _clear_progress() -> None:
@@ -20,16 +29,37 @@ def _clear_progress() -> None:
         print(end=_CLEAR_LINE, file=sys.stderr, flush=True)
 
 
-# Everything said so far, so that a saved report carries its caveats with it.
-notes: list[str] = []
+# Everything said so far, in order, so that a saved report carries its caveats with it.
+notes: dict[str, None] = {}
+# The notes about inputs that are still to be printed: each text, with the inputs' names.
+_held: dict[str, dict[str, None]] = {}
 
 
-def note(text: str) -> None:
-    if text in notes:
-        return
-    notes.append(text)
-    _clear_progress()
-    print(f"{os.path.basename(sys.argv[0])}: {text}", file=sys.stderr)
+def _say(text: str) -> None:
+    text = printable(text)
+    if text not in notes:
+        notes[text] = None
+        _clear_progress()
+        print(f"{os.path.basename(sys.argv[0])}: {text}", file=sys.stderr)
+
+
+def note(text: str, about: str = "") -> None:
+    """Tell the user.  A note `about` an input is held, so that many inputs can share one line."""
+    if about:
+        _held.setdefault(text, {})[about] = None
+    else:
+        release_notes()
+        _say(text)
+
+
+def release_notes() -> None:
+    for text, inputs in _held.items():
+        names = list(inputs)
+        if len(names) > _NAMES_SHOWN:
+            names = [f"{', '.join(names[:_NAMES_SHOWN])} and {len(names) - _NAMES_SHOWN} more"]
+        for name in names:
+            _say(f"{name}: {text}")
+    _held.clear()
 
 
 def plural(count: int, noun: str) -> str:
@@ -51,7 +81,7 @@ class Progress:
     _due = time.monotonic() + 0.5
 
     def __init__(self, what: str, total: int = 0) -> None:
-        self._what, self._total = what, total
+        self._what, self._total = printable(what), total
         self._wanted = sys.stderr.isatty()
 
     def show(self, done: int) -> None:
@@ -75,17 +105,25 @@ def describe(error: Exception) -> str:
 
 def run(command: Callable[[], None]) -> int:
     """Run a command, and return its exit status.  No mistake of the user's shows a traceback."""
+    if sys.stderr is None:      # closed; print() would send the notes to standard output
+        sys.stderr = open(os.devnull, "w")
     # Events hold no cycles, and searching millions of tuples for them is slow.
     gc.disable()
     # Unwind, so that temporary files are removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         command()
+        return 0
     except BrokenPipeError:
-        pass
+        return 0
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except (TraceError, OSError) as error:
-        note(describe(error))
-        return 1
-    return 0
+        failure = describe(error)
+    except MemoryError:
+        # The note has to wait until the exception, and the data that it holds, are freed.
+        failure = "out of memory; select fewer events with --grep, --since or --until"
+    except ImportError as error:
+        failure = f"cannot load a library; is memory short? {str(error).strip().splitlines()[-1]}"
+    note(failure)
+    return 1

@@ -7,6 +7,7 @@ import re
 import shutil
 import stat
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -28,6 +29,10 @@ _NOT_TEXT = {
         "it is compressed; unpack it, or pipe it in and name the input -",
 }
 
+_STAMP = re.compile(r"\d\.\d{3}|\d{9}|\d(?:us.?)?:\s|\d\s+\[C")
+_NEEDS_TIMES = ("perf script needs its time field, and tracefs needs context-info on and raw, hex, "
+                "bin and verbose off")
+
 Reader = Callable[[TextFile], list[Trace]]
 
 
@@ -37,7 +42,7 @@ def title(name: str) -> str:
 
 
 def default_input() -> str:
-    piped = not stat.S_ISCHR(os.fstat(0).st_mode)
+    piped = sys.stdin is not None and not stat.S_ISCHR(os.fstat(0).st_mode)
     if os.path.exists(PROC):
         if piped:
             note(f"reading {PROC}; to read standard input, name it as -")
@@ -46,6 +51,29 @@ def default_input() -> str:
         note(f"{PROC} does not exist; reading standard input")
         return STDIN
     raise TraceError(f"{PROC} does not exist: load the timetrace module, or name a file")
+
+
+def _refuse_unless_idle(file: TextFile, traces: list[Trace]) -> None:
+    """Of the inputs without events, accept only a timetrace that really recorded none.
+
+    Such a trace is a result, and its clock lines can still place the events of other tools.
+    """
+    ours = [trace for trace in traces if trace.hz]
+    if any(trace.counts.get("shown") for trace in traces):
+        why = "the events that its header promises are missing"
+    elif ours and all("shown" in trace.counts for trace in ours):
+        return
+    elif file.skipped:
+        why = ("its lines are in an unknown layout" if any(
+            _STAMP.search(line) for _, line in file.examples) else "its lines have no time stamps")
+        why += "" if ours else f"; {_NEEDS_TIMES}"
+    elif file.unfinished:
+        why = "it is cut off"
+    elif ours:
+        return
+    else:
+        why = "the tool that wrote it recorded no event"
+    raise TraceError(f"{file.name}: nothing to read: {why}")
 
 
 class Inputs:
@@ -83,6 +111,8 @@ class Inputs:
 
     def _rereadable(self, name: str) -> str:
         if name == STDIN:
+            if sys.stdin is None:
+                raise TraceError("standard input is closed")
             return self._copy(0, "reading stdin")
         status = os.stat(name)
         if stat.S_ISCHR(status.st_mode) and name != os.devnull:
@@ -106,30 +136,38 @@ class Inputs:
                 command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors) as child:
             assert child.stdout
             text = self._copy(child.stdout.fileno(), f"running {tool}")
-        said = "".join(f"\n  {line}" for _, line in TextFile(tool, errors.name).lines())
+        said = "".join(f"\n  {line}" for line in TextFile(tool, errors.name).whole().split("\n")
+                       if line.strip())
         if child.returncode:
             raise TraceError(f"{name}: {tool} failed with status {child.returncode}{said}")
         if said:
-            note(f"{name}: {tool} says:{said}")
+            note(f"{tool} says:{said}", about=name)
         return TextFile(name, text)
 
     def _recognise(self, file: TextFile) -> Reader | None:
-        """Go by an opening line, or else by the most lines in the first chunk that has any."""
+        """Go by a header that comes before every event, or else by the most events' lines.
+
+        Only the first chunk that has any such line is looked at.
+        """
         read_log = partial(log.read, only=self._dump)
         openings: dict[re.Pattern[str], Reader] = {
             exported.CSV_OPENING: exported.read_csv, exported.JSON_OPENING: exported.read_json,
+            native.OPENING: native.read, ftrace.OPENING: ftrace.read, perf.OPENING: perf.read,
             log.OPENING: read_log}
-        # A message can quote another format's line, so of equals the stricter comes first.
+        # A message can quote another format's line, so on a tie the stricter format wins.
         signatures: dict[re.Pattern[str], Reader] = {
             native.SIGNATURE: native.read, cooked.SIGNATURE: cooked.read,
             ftrace.SIGNATURE: ftrace.read, perf.SIGNATURE: perf.read, log.SIGNATURE: read_log}
-        for _, chunk in file.chunks():
-            lines = [line[:_TELLING] for line in chunk.split("\n")]
-            for line in lines:
-                if opened := [read for opening, read in openings.items() if opening.match(line)]:
-                    return opened[0]
-            votes = {read: sum(1 for line in lines if signature.match(line))
-                     for signature, read in signatures.items()}
+        for _, chunk in file.chunks(with_unfinished=True):
+            votes = dict.fromkeys(signatures.values(), 0)
+            for line in (line[:_TELLING] for line in chunk.split("\n")):
+                readers = [read for signature, read in signatures.items() if signature.match(line)]
+                if not any(votes.values()) and readers in ([], [read_log]):
+                    for opening, read in openings.items():
+                        if opening.match(line):
+                            return read
+                for read in readers:
+                    votes[read] += 1
             if any(votes.values()):
                 return max(votes, key=votes.__getitem__)
         return None
@@ -144,7 +182,7 @@ class Inputs:
         if start.startswith(perf.MAGIC):
             return self._run(name, perf.script_command(path)), read_perf
         if start.startswith(ftrace.MAGIC):
-            dump = "".join(text for _, text in self._run(name, ftrace.dump_command(path)).chunks())
+            dump = self._run(name, ftrace.dump_command(path)).whole()
             return self._run(name, ftrace.report_command(path)), partial(ftrace.read, dump=dump)
         for magic, cause in _NOT_TEXT.items():
             if start.startswith(magic):
@@ -153,11 +191,14 @@ class Inputs:
         if reader := self._recognise(file):
             return file, reader
         raise TraceError(f"{name}: not a trace: " + (
-            "no line is from timetrace, a log dump, ftrace or perf script" if start
-            else "it is empty"))
+            "it has no time stamps as timetrace, a log dump, ftrace or perf script write them; "
+            + _NEEDS_TIMES if start else "it is empty"))
 
     def read(self, name: str) -> list[Trace]:
         file, reader = self._open(name)
         traces = reader(file)
-        file.report_skipped()
+        file.report_unread()
+        if not any(trace.size for trace in traces):
+            _refuse_unless_idle(file, traces)
+            note("the trace has no events", about=file.name)
         return traces

@@ -9,6 +9,7 @@ from itertools import islice
 
 NS = 10**9
 NO_CPU = -1
+BATCH = 1024
 
 # Time, CPU, message.  Times are integers from the reader to the writer, because a float cannot
 # tell neighbouring ticks apart at 2^56.  Plain tuples, handled a batch at a time, keep the
@@ -37,9 +38,12 @@ class Trace:
     read: Callable[[], Iterator[Batch]] = lambda: iter(())      # may be called many times
     clock: str = "ticks"            # the key of a Reading that the times are in
     clock_assumed: bool = False
+    relative: bool = False          # the times count from the trace's start, not the clock's zero
     hz: int = 0                     # of the counter; 0 if the input does not say
     info: dict[str, str] = field(default_factory=dict)          # the "# timetrace:" line
     counts: dict[str, int] = field(default_factory=dict)        # the "# events:" line
+    marks: set[str] = field(default_factory=set)                # see losses.py
+    incomplete: list[str] = field(default_factory=list)         # the "# incomplete:" lines
     readings: list[Reading] = field(default_factory=list)
     boot: int = 0                   # in a log, how many boots came before
     size: int = 0
@@ -62,6 +66,9 @@ class Trace:
         self.first, self.last = min(self.first, in_order[0]), max(self.last, in_order[-1])
         self.size += len(times)
 
+    def overlaps(self, other: Trace) -> bool:
+        return max(self.first, other.first) < min(self.last, other.last)
+
     def survey(self, events: Iterable[Event]) -> None:
         for batch in batched(events):
             self.measure([event[0] for event in batch])
@@ -74,7 +81,7 @@ class Trace:
 
 def batched(events: Iterable[Event]) -> Iterator[Batch]:
     remaining = iter(events)
-    while batch := list(islice(remaining, 1024)):
+    while batch := list(islice(remaining, BATCH)):
         yield batch
 
 

@@ -10,9 +10,9 @@ from fractions import Fraction
 from typing import TextIO, TypeVar
 
 from .align import Wishes, align
-from .console import note
+from .console import release_notes
 from .inputs import PROC, STDIN, Inputs, title
-from .model import NS, Trace, TraceError
+from .model import NS, TraceError
 from .timeline import Selection, Timeline
 
 _UNITS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": NS}
@@ -107,6 +107,8 @@ def check(args: argparse.Namespace, names: list[str], output: str | None) -> Wis
     """Find the mistakes that can be found before any input is read."""
     if names.count(STDIN) > 1:
         raise TraceError("standard input can be read only once")
+    if output in (None, STDIN) and sys.stdout is None:
+        raise TraceError("standard output is closed")
     if output and output != STDIN and any(_same_file(output, name) for name in names):
         raise TraceError(f"{output} is an input; writing to it would destroy it")
     if args.since is not None and args.until is not None and args.since > args.until:
@@ -123,14 +125,11 @@ def check(args: argparse.Namespace, names: list[str], output: str | None) -> Wis
 def load(args: argparse.Namespace, names: list[str], wishes: Wishes, inputs: Inputs) -> Timeline:
     # Reading the module's trace empties it, so it waits until the others have proved readable.
     found = {name: inputs.read(name) for name in sorted(dict.fromkeys(names), key=PROC.__eq__)}
-    traces = []
-    for name in names:
-        if not any(trace.size for trace in found[name]):
-            note(f"{title(name)}: the trace has no events")
-        # An empty timetrace can still lend its clock lines.
-        traces += [trace for trace in found[name] if trace.size or trace.hz]
-    return Timeline(align(traces or [Trace(names[0], hz=NS)], wishes),
-                    Selection(args.since, args.until, args.cpu, args.grep, args.exclude))
+    # An empty timetrace can still lend its clock lines.
+    traces = [trace for name in names for trace in found[name] if trace.size or trace.hz]
+    hosts = align(traces, wishes)
+    release_notes()
+    return Timeline(hosts, Selection(args.since, args.until, args.cpu, args.grep, args.exclude))
 
 
 def open_output(path: str | None) -> TextIO:

@@ -7,20 +7,16 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from .console import Progress, note, plural
+from .console import Progress, note, plural, printable
 from .model import TraceError
 
 _CHUNK = 1 << 16
 MAX_LINE = 1 << 22
 
-_ORDINARY = bytes([9, *range(32, 127), *range(128, 256)])
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
+# The bytes of UTF-8 that begin no character which printable() would change.
+_ORDINARY = bytes({9, *range(32, 127), *range(128, 256)} - {0xc2, 0xe2})
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-
-
-def _printable(chunk: str) -> str:
-    """Drop a terminal's colours, and write other control characters as the module does."""
-    return _CONTROL.sub(lambda c: f"\\x{ord(c[0]):02x}", _TERMINAL_CODE.sub("", chunk))
+_EXAMPLES = 3
 
 
 @dataclass
@@ -28,15 +24,20 @@ class TextFile:
     name: str       # what the user calls it
     path: str       # a regular file with the text: the same, or a temporary one
     shows_progress: bool = True
-    _skipped: int = 0
-    _examples: list[str] = field(default_factory=list)
+    skipped: int = 0                # lines that the reader could not use
+    examples: list[tuple[int, str]] = field(default_factory=list)       # the first of those
+    unfinished: tuple[int, str] | None = None   # a last line without its newline, and its number
 
     def again(self) -> TextFile:
         """The file for a later pass, which has nothing new to tell the user."""
         return TextFile(self.name, self.path, shows_progress=False)
 
-    def chunks(self) -> Iterator[tuple[range, str]]:
-        """Runs of whole lines, each with their numbers."""
+    def chunks(self, with_unfinished: bool = False) -> Iterator[tuple[range, str]]:
+        """Runs of whole lines, each with their numbers.
+
+        A last line without a newline may have been cut anywhere, even inside a number, so it is
+        put aside in `unfinished` unless the caller asks for it.
+        """
         number = 1
         with open(self.path, encoding="utf-8-sig", errors="backslashreplace") as file, \
                 Progress(f"reading {self.name}", os.path.getsize(self.path)) as progress:
@@ -46,15 +47,24 @@ class TextFile:
                     raise TraceError(f"{self.name}: not a trace: it has a line of more than "
                                      f"{MAX_LINE >> 20} MiB")
                 chunk += rest
-                if not chunk.endswith("\n"):
-                    chunk += "\n"
                 # One quick scan both counts the lines and finds out if any needs cleaning.
                 special = chunk.encode().translate(None, _ORDINARY)
                 numbers = range(number, number + special.count(b"\n"))
-                yield numbers, chunk if len(special) == len(numbers) else _printable(chunk)
+                if len(special) != len(numbers):
+                    chunk = printable(_TERMINAL_CODE.sub("", chunk))
+                last = chunk[chunk.rfind("\n") + 1:]
+                if numbers:
+                    yield numbers, chunk.removesuffix(last)
                 number = numbers.stop
+                if last and with_unfinished:
+                    yield range(number, number + 1), last + "\n"
+                elif last.strip():
+                    self.unfinished = number, last
                 if self.shows_progress:
                     progress.show(file.buffer.tell())
+
+    def whole(self) -> str:
+        return "".join(chunk for _, chunk in self.chunks(with_unfinished=True))
 
     def lines(self) -> Iterator[tuple[int, str]]:
         for numbers, chunk in self.chunks():
@@ -62,14 +72,19 @@ class TextFile:
 
     def skip(self, number: int, line: str) -> None:
         """Remember a line that a reader could not use."""
-        self._skipped += 1
-        if len(self._examples) < 3:
-            self._examples.append(f"\n  line {number}: {line.strip()[:100]}")
+        self.skipped += 1
+        if len(self.examples) < _EXAMPLES:
+            self.examples.append((number, line))
 
-    def report_skipped(self) -> None:
-        if self._skipped:
-            note(f"{self.name}: skipped {plural(self._skipped, 'line')} that could not be read:"
-                 + "".join(self._examples) + "\n  ..." * (self._skipped > len(self._examples)))
+    def report_unread(self) -> None:
+        if self.skipped:
+            note(f"skipped {plural(self.skipped, 'line')} that could not be read:"
+                 + "".join(f"\n  line {n}: {line.strip()[:100]}" for n, line in self.examples)
+                 + "\n  ..." * (self.skipped > len(self.examples)), about=self.name)
+        if self.unfinished:
+            number, line = self.unfinished
+            note(f"line {number} has no newline, so it may be cut off, and is left out; if it is "
+                 f"whole, add the newline:\n  {line.strip()[:100]}", about=self.name)
 
 
 def numbered(numbers: range, chunk: str) -> Iterator[tuple[int, str]]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from operator import itemgetter
 
@@ -12,9 +12,14 @@ from .align import Host
 from .console import Progress
 from .model import NS, Batch, divide
 
+# Each step of a merge looks at every stream, so more than this many are merged in groups.
+_FAN_IN = 16
 
-def merge(streams: Iterable[Iterator[Batch]]) -> Iterator[Batch]:
+
+def merge(streams: list[Iterator[Batch]]) -> Iterator[Batch]:
     """Merge sorted streams, holding one batch of each.  Ties keep the order of the streams."""
+    while len(streams) > _FAN_IN:
+        streams = [merge(streams[n:n + _FAN_IN]) for n in range(0, len(streams), _FAN_IN)]
     heads = [(batch, stream) for stream in streams if (batch := next(stream, None))]
     while len(heads) > 1:
         # Nothing still unread can come before the end of the batch that ends first.
@@ -75,7 +80,7 @@ class Timeline:
         """The selected events, in batches that are never empty."""
         until, done = self.selection.until, 0
         with Progress("merging", self.size) as progress:
-            for batch in merge(source.batches() for source in self.sources):
+            for batch in merge([source.batches() for source in self.sources]):
                 if until is not None and batch[0][0] > self._ticks(until):
                     return
                 done += len(batch)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import json
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import chain
 
 from .hits import Task, parse_return
+from .losses import merged_counts
 from .model import NO_CPU, Batch, divide, split_label
 from .timeline import Selection, Timeline
 
@@ -21,15 +21,17 @@ def _header(timeline: Timeline) -> list[str]:
     """The header of format version 1, describing the host whose counter is the axis."""
     axis = timeline.hosts[0]
     readings = {reading["ticks"]: reading for reading in axis.readings}
-    counts: Counter[str] = Counter()
-    for source in timeline.sources:
-        counts.update(dict({"shown": source.trace.size}, **source.trace.counts))
-    if timeline.selection != Selection():
-        del counts["shown"]     # not known until the end
+    counts = merged_counts([source.trace for source in timeline.sources],
+                           selected=timeline.selection != Selection())
     return [f"cpu_khz: {divide(timeline.hz, 1000)}",
             _line("timetrace", {"version": "1", **axis.leader.info, "hz": str(timeline.hz)}),
             *(_line("clock", readings[ticks]) for ticks in sorted(readings)),
             *([_line("events", counts)] if counts else [])]
+
+
+def _trailer(timeline: Timeline) -> list[str]:
+    return list(dict.fromkeys(f"# incomplete: {reason}" for source in timeline.sources
+                              for reason in source.trace.incomplete))
 
 
 def write_raw(timeline: Timeline, batches: Iterator[Batch]) -> Iterator[str]:
@@ -37,6 +39,7 @@ def write_raw(timeline: Timeline, batches: Iterator[Batch]) -> Iterator[str]:
     for batch in batches:
         yield "".join(["%d [C%02d] %s\n" % (time, cpu if cpu > 0 else 0, text)
                        for time, cpu, text in batch])
+    yield "".join(line + "\n" for line in _trailer(timeline))
 
 
 def _with_previous(batches: Iterator[Batch]) -> Iterator[tuple[int, Batch, list[int]]]:
@@ -131,7 +134,7 @@ def write_json(timeline: Timeline, batches: Iterator[Batch]) -> Iterator[str]:
     items: list[object] = []
     tracks, separator = _Tracks(items), "\n"
     yield '{"displayTimeUnit": "ns", "otherData": %s, "traceEvents": [' % json.dumps(
-        {"timetrace_header": _header(timeline)})
+        {"timetrace_header": _header(timeline) + _trailer(timeline)})
     for batch in batches:
         for event in batch:
             time, cpu, text = event

@@ -83,4 +83,4 @@ def read(file: TextFile) -> list[Trace]:
     trace = Trace(file.name, hz=NS)
     trace.survey(_parse(file, trace))
     trace.read = lambda: batched(_parse(file.again(), trace))
-    return [trace]
+    return [trace] if trace.size else []

@@ -7,9 +7,11 @@ import json
 import re
 from collections.abc import Iterator
 
+from .. import losses
+from ..console import printable
 from ..model import NO_CPU, Event, Trace, TraceError, batched
 from ..textfile import MAX_LINE, TextFile
-from .native import parse_header, report_loss
+from .native import parse_header
 
 # People reorder columns, and programs reorder keys.
 CSV_OPENING = re.compile(r'(?=.*\bticks\b)(?=.*\bhz\b)[\s"]*\w+[ "]*([,;\t])[\w\s",;]*$', re.I)
@@ -17,19 +19,33 @@ JSON_OPENING = re.compile(r'\s*(?:\{.*?)?"(?:traceEvents|timetrace_header)"\s*:'
 _NEEDED = {"ticks", "hz", "cpu", "message"}
 
 
+def _one_line(text: str) -> str:
+    return printable(text).replace("\n", "\\x0a")
+
+
+def _integer(value: object) -> int:
+    """A number that has been through a float has lost its last digits, and is refused."""
+    if not re.fullmatch(r"\s*-?\d{1,20}\s*", str(value)):
+        raise ValueError(f"{str(value)[:40]!r} is not a whole number of up to 20 digits")
+    return int(str(value))
+
+
 def read_json(file: TextFile) -> list[Trace]:
     trace = Trace(file.name)
     try:
-        document = json.loads("".join(chunk for _, chunk in file.chunks()))
+        document = json.loads(file.whole())
         for line in document["otherData"]["timetrace_header"]:
-            parse_header(trace, line)
-        trace.hold([(int(item["args"]["ticks"]), int(item["args"].get("cpu", NO_CPU)),
-                     item["name"].replace("\n", "\\x0a"))
-                    for item in document["traceEvents"] if item["ph"] == "i"])
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
+            parse_header(trace, _one_line(line))
+        events = [(_integer(item["args"]["ticks"]), _integer(item["args"].get("cpu", NO_CPU)),
+                   _one_line(item["name"]))
+                  for item in document["traceEvents"] if item["ph"] == "i"]
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise TraceError(f"{file.name}: JSON that is cut off, or not as ttmerge wrote it: "
                          f"{error}") from error
-    report_loss(file.name, trace.counts)
+    trace.hold(events)
+    trace.marks = losses.marks_in_messages(event[2] for event in events)
+    losses.classify_drops(trace)
+    losses.report(trace, file.name)
     return [trace]
 
 
@@ -49,8 +65,8 @@ def _rows(file: TextFile, trace: Trace) -> Iterator[Event]:
                                  + " or ".join(sorted(missing)))
         elif row.keys() >= _NEEDED and row["ticks"]:
             try:
-                trace.hz = abs(int(row["hz"]))
-                yield (int(row["ticks"]), int(row["cpu"] or NO_CPU),
+                trace.hz = abs(_integer(row["hz"]))
+                yield (_integer(row["ticks"]), _integer(row["cpu"] or NO_CPU),
                        row["message"].removeprefix("'"))
             except ValueError as error:
                 raise TraceError(f"{file.name}: line {number}: ticks, hz and cpu must be whole "

@@ -2,32 +2,46 @@
 """What the readers of perf's and ftrace's text have in common."""
 from __future__ import annotations
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 
 from ..console import note
 from ..model import NO_CPU, Event, Trace
 
+# A task, a CPU or a time stamp, as they stand in the first columns of an event's line.
+_COLUMN = re.compile(r"\S-\d+\s+(?:[\[(]|\d+[A-Za-z.][\w.]{3})|\s\[\d{3,}\]|\s\d+\.\S{3,12}:(?!\S)")
+_COLUMNS_WIDTH = 100
+
 
 @dataclass
 class Sample:
-    """An event that is still collecting the lines of its call chain."""
+    """An event that may go on in the next lines, with more of its message or with a call chain."""
 
-    stamp: str
+    time: int
     cpu: int
-    text: str
+    lines: list[str]
     frames: list[str] = field(default_factory=list)
 
     def event(self) -> Event:
-        whole, point, fraction = self.stamp.partition(".")
-        time = int(whole + fraction.ljust(9, "0")) if point else int(whole)
         stack = " stack=" + " <- ".join(self.frames) if self.frames else ""
-        return time, self.cpu, self.text + stack
+        return self.time, self.cpu, "\\x0a".join(self.lines) + stack
+
+
+def resembles_event(line: str) -> bool:
+    """Whether a line that could not be parsed is a damaged event, and so continues no other."""
+    return bool(_COLUMN.search(line, 0, _COLUMNS_WIDTH))
+
+
+def parse_time(stamp: str) -> int:
+    """Seconds become ns.  A whole number is already in its clock's unit."""
+    whole, point, fraction = stamp.partition(".")
+    return int(whole + fraction.ljust(9, "0")) if point else int(whole)
 
 
 def message(comm: str | None, pid: str | None, text: str) -> str:
     """The task goes first, as pid=N, which is how a probe hit gives it too."""
-    return " ".join(filter(None, (comm, pid and f"pid={pid}", text.strip())))
+    return " ".join(filter(None, (comm and comm.strip(), pid and f"pid={pid}", text.strip())))
 
 
 def use_clock(trace: Trace, name: str) -> None:
@@ -54,4 +68,4 @@ class Losses:
                   + ("" if cpu == NO_CPU else f" on CPU {cpu}"))
                  for cpu, count in sorted(self._lost.items())]
         if parts:
-            note(f"{name}: events were lost: {', '.join(parts)}")
+            note(f"events were lost: {', '.join(parts)}", about=name)

@@ -4,37 +4,54 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
+from typing import NamedTuple
 
 from ..model import NO_CPU, Batch, Event, Trace, TraceError, batched
 from ..textfile import TextFile
-from .foreign import Losses, Sample, message, use_clock
+from .foreign import Losses, Sample, message, parse_time, resembles_event, use_clock
 
 MAGIC = (b"\x17\x08Dtracing",)
+OPENING = re.compile(r"\s*(?:# tracer: |cpus=\d+\s*$)")
 
-_FLAGS = r"[A-Za-z.][\w.]{3,5}"
-_EVENT = re.compile(
-    r"(?:(?P<instance>[^\s:]+):\s)?\s*(?P<comm>\S.{0,63}?)-(?P<pid>\d+)\s+(?:\(\s*[-\d]+\)\s+)?"
-    # trace-cmd leaves no space before a long time stamp.  The latency format has no brackets.
-    rf"(?:\[(?P<cpu>\d{{1,9}})\]\s*(?:{_FLAGS}\s+)?|(?P<bare_cpu>\d{{1,9}}){_FLAGS}\s*)"
-    r"(?P<stamp>\d{1,20}(?:\.\d{1,9})?):\s*(?P<name>\S+:(?=\s))?\s*(?P<text>.*)")
-SIGNATURE = re.compile(rf"# tracer: |cpus=\d+\s*$|{_EVENT.pattern}")
+SIGNATURE = _EVENT = re.compile(r"""
+    (?!\#\s) (?:(?P<instance>[^\s:]+):\s)?
+    \s* (?P<comm>\S.{0,63}?)?? -(?P<pid>\d{1,10}) \s+
+    (?:\(\s*[-\d]+\)\s+)?                                   # record-tgid
+    (?: \[(?P<cpu>\d{1,9})\] \s* (?:[A-Za-z.][\w.]{3,9}\s+)?     # irq-info's flags
+      | (?P<bare_cpu>\d{1,9}) (?P<flags>[A-Za-z.][\w.]{2,9}?)    # latency-format, or report -l,
+        (?:\s+|(?P<joined>)(?=\d{12})) )                    # which leaves no space before 12 digits
+    (?: (?P<us>\d{1,17})us\s?[-+!\#*@$]? | (?P<stamp>\d{1,20}(?:\.\d{1,9})?) ) :
+    \s* (?:\(\+-?\d+\)\s+)?                                 # report --ts-diff
+    (?P<name>\S+:(?=\s))? \s* (?P<text>.*)""", re.X)
 _FRAME = re.compile(r"\s*=> (.*)")
 _LOST = re.compile(r"(?:\S+:\s)?\s*CPU:(\d{1,9}) \[(?:LOST )?(?:(\d{1,20}) )?EVENTS(?: DROPPED)?\]")
-_ENTRIES = re.compile(r"# entries-in-buffer/entries-written: (\d{1,20})/(\d{1,20})")
-_PREAMBLE = re.compile(r"\s*(?:#|cpus=\d+\s*$|version = \d+\s*$|CPU \d+ is empty)")
+_ENTRIES = re.compile(r"# (?:entries-in-buffer/entries-written: |latency: \d+ us, #)"
+                      r"(\d{1,20})/(\d{1,20})")
+_PREAMBLE = re.compile(r"\s*(?:#(?:$|[\s#])|cpus=\d+\s*$|version = \d+\s*$|CPU \d+ is empty)")
+# The events whose message is whatever a program wrote, so its next line can look like anything.
+_FREE_TEXT = {"print:", "bprint:", "bputs:", "tracing_mark_write:"}
+# trace-cmd can print the first frame of these on the event's own line.
+_STACKS = {"kernel_stack:", "user_stack:"}
+# Since Linux 5.15.
+_USUAL_FLAGS = 5
 
 # In the output of trace-cmd dump.  The kernel's list has the main buffer's clock in brackets.
 _BUFFER_CLOCK = re.compile(r'\[buffer "(.*)", "(.*)" clock')
-_MAIN_CLOCK = re.compile(r"^[\w -]*\[([a-z][\w-]*)\][\w -]*$", re.M)
-_UNAME = re.compile(r"^Linux (\S+) (\S+) (\S+)$", re.M)
+_MAIN_CLOCK = re.compile(r"^[\w \t-]*\[([a-z][\w-]*)\][\w -]*$", re.M)
+_UNAME = re.compile(r"^\s*Linux (\S+) (\S+) (\S+)$", re.M)
 _CLOCK_KEYS = {"local": "sched_clock", "global": "local_clock", "perf": "local_clock",
                "x86-tsc": "ticks", "ppc-tb": "ticks"}
 
-# Instances can have different clocks, and trace-cmd 3.1 may then store the wrong name for one.  So
-# each that has a name is a trace of its own, and is checked by itself.  Without names, all that
-# tells clocks apart is whether the stamps are in seconds.
-_Clock = tuple[str, bool]
+
+class _Clock(NamedTuple):
+    """What sets one clock's events apart from the others in a file.  Each clock makes a Trace."""
+
+    # Instances can have different clocks, and trace-cmd 3.1 may then store the wrong name for
+    # one.  So where clocks are named, each instance is checked by itself.
+    instance: str
+    in_ns: bool
+    relative: bool
 
 
 def report_command(path: str) -> list[str]:
@@ -45,57 +62,106 @@ def dump_command(path: str) -> list[str]:
     return ["trace-cmd", "dump", "--summary", "--options", "--clock", "-i", path]
 
 
-def _parse(file: TextFile, named: bool, losses: Losses) -> Iterator[tuple[_Clock, Event]]:
-    sample, clock = None, ("", False)
-    for number, line in file.lines():
-        if match := _EVENT.match(line):
-            if sample:
-                yield clock, sample.event()
-            instance, name, text = match["instance"] or "", match["name"], match["text"]
-            text = message(match["comm"], match["pid"], f"{name} {text}" if name else text)
-            sample = Sample(match["stamp"], int(match["cpu"] or match["bare_cpu"]),
-                            f"{instance}: {text}" if instance else text)
-            clock = instance if named else "", "." in sample.stamp
-        elif sample and (frame := _FRAME.match(line)):
-            sample.frames.append(frame[1].strip())
-        elif lost := _LOST.match(line):
-            losses.add(int(lost[1]), lost[2])
+class _Parser:
+    """One pass over a file."""
+
+    def __init__(self, file: TextFile, by_instance: bool) -> None:
+        self._file, self._by_instance = file, by_instance
+        self._from_tracefs = False
+        self.losses = Losses()
+
+    @cached_property
+    def _flag_count(self) -> int:
+        """How many flags each line has.  A line whose last flag is no digit shows the number."""
+        matches = [match for _, line in self._file.again().lines()
+                   if (match := _EVENT.match(line)) and match["flags"]
+                   and (match["joined"] is None or len(match["flags"]) >= _USUAL_FLAGS)]
+        if not matches:
+            raise TraceError(f"{self._file.name}: the flags run into the time stamps, and cannot "
+                             "be told from them; run trace-cmd report without -l")
+        return max(len(match["flags"]) for match in matches)
+
+    def _begin(self, match: re.Match[str]) -> tuple[_Clock, Sample]:
+        instance, name, text, stamp = match.group("instance", "name", "text", "stamp")
+        if match["joined"] is not None and stamp:
+            stamp = stamp[self._flag_count - len(match["flags"]):]
+        frames = []
+        if name in _STACKS and (frame := _FRAME.match(text)):
+            frames, text = [frame[1].strip()], ""
+        text = message(match["comm"], match["pid"], f"{name} {text}" if name else text)
+        return (_Clock(instance if instance and self._by_instance else "",
+                       in_ns=not stamp or "." in stamp,
+                       relative=not stamp or (self._from_tracefs and bool(match["bare_cpu"]))),
+                Sample(parse_time(stamp) if stamp else int(match["us"]) * 1000,
+                       int(match["cpu"] or match["bare_cpu"]),
+                       [f"{instance}: {text}" if instance else text], frames))
+
+    def _take_notice(self, line: str) -> bool:
+        """Take in a line of the header, or a notice of lost events.  False if it is neither."""
+        if lost := _LOST.match(line):
+            self.losses.add(int(lost[1]), lost[2])
         elif entries := _ENTRIES.match(line):
             if (overwritten := int(entries[2]) - int(entries[1])) > 0:
-                losses.add(NO_CPU, str(overwritten))
+                self.losses.add(NO_CPU, str(overwritten))
         elif line.startswith("# tracer: function_graph"):
-            raise TraceError(f"{file.name}: tracefs's function_graph layout cannot be read; "
+            raise TraceError(f"{self._file.name}: tracefs's function_graph layout cannot be read; "
                              "save the buffer with trace-cmd extract instead")
-        elif not _PREAMBLE.match(line):
-            file.skip(number, line)
-    if sample:
-        yield clock, sample.event()
+        elif OPENING.match(line):
+            self._from_tracefs = "tracer" in line
+        return bool(lost or _PREAMBLE.match(line))
+
+    def events(self) -> Iterator[tuple[_Clock, Event]]:
+        sample, clock, free_text = None, _Clock("", False, False), False
+        for number, line in self._file.lines():
+            match = _EVENT.match(line)
+            if not match:
+                if sample and (frame := _FRAME.match(line)):
+                    sample.frames.append(frame[1].strip())
+                    continue
+                if self._take_notice(line):
+                    continue
+                if (sample and not sample.frames and (free_text or line[0].isspace())
+                        and not resembles_event(line)):
+                    sample.lines.append(line.rstrip())
+                    continue
+                self._file.skip(number, line)
+            if sample:
+                yield clock, sample.event()
+            sample = None
+            if match:
+                clock, sample = self._begin(match)
+                free_text = match["name"] in _FREE_TEXT
+        if sample:
+            yield clock, sample.event()
 
 
-def _events(file: TextFile, named: bool, wanted: _Clock) -> Iterator[Batch]:
-    parsed = _parse(file.again(), named, Losses())
+def _events(file: TextFile, by_instance: bool, wanted: _Clock) -> Iterator[Batch]:
+    parsed = _Parser(file.again(), by_instance).events()
     return batched(event for clock, event in parsed if clock == wanted)
 
 
 def read(file: TextFile, dump: str = "") -> list[Trace]:
     """`dump` is the output of dump_command(), where the text was made from a trace.dat."""
     # "tsc2nsec" is a conversion of trace-cmd's own, which --raw-ts leaves out.
-    clocks = {instance: name for instance, name in _BUFFER_CLOCK.findall(dump)
-              if name != "tsc2nsec"}
+    names = {instance: name for instance, name in _BUFFER_CLOCK.findall(dump)
+             if name != "tsc2nsec"}
     if main := _MAIN_CLOCK.search(dump):
-        clocks.setdefault("", main[1])
+        names.setdefault("", main[1])
     traces: dict[_Clock, Trace] = {}
-    losses, named = Losses(), bool(clocks)
-    for clock, event in _parse(file, named, losses):
+    parser = _Parser(file, bool(names))
+    for clock, event in parser.events():
         if clock not in traces:
-            traces[clock] = Trace(file.name, "ftrace", partial(_events, file, named, clock))
+            traces[clock] = Trace(file.name, "ftrace", partial(_events, file, bool(names), clock))
         traces[clock].measure([event[0]])
-    losses.report(file.name)
-    for (instance, in_seconds), trace in traces.items():
-        if name := clocks.get(instance, clocks.get("")):
+    parser.losses.report(file.name)
+    for clock, trace in traces.items():
+        if name := names.get(clock.instance, names.get("")):
             use_clock(trace, _CLOCK_KEYS.get(name, name))
         else:
-            trace.clock, trace.clock_assumed = "sched_clock" if in_seconds else "ticks", True
+            # With --raw-ts, trace-cmd prints whole numbers on any clock.
+            trace.clock = "sched_clock" if clock.in_ns or dump else "ticks"
+            trace.clock_assumed = True
+        trace.relative = clock.relative
         if uname := _UNAME.search(dump):
             trace.info = {"host": uname[1], "arch": uname[3], "kernel": uname[2]}
     return list(traces.values())

@@ -7,20 +7,22 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from .. import losses
 from ..clocks import same_boot
 from ..console import note, plural
-from ..model import Batch, Trace, TraceError
+from ..model import Batch, Event, Trace, TraceError
 from ..textfile import TextFile
-from .native import RATE, parse_event, parse_header, report_loss
+from .native import RATE, parse_event, parse_header
 
 _OURS = re.compile(r"timetrace: (dump (?:begins|ends):.*|cpu_khz:.*|#.*|\d+ \[C.*)")
 _HOMAS = re.compile(r"(?:^|(?<=[]\s;>]))(Dumping timetrace on core.*|cpu_khz: \d+.*|"
                     r"Finished dumping \d+ timetrace events.*|\d+ \[C\d+\](?: .*)?$)")
 # Without a prefix, as from dmesg -t, only its opening tells Homa's dump from a plain trace.
 SIGNATURE = re.compile(rf"\s*\S.*?{_HOMAS.pattern}|.*?{_OURS.pattern}")
-OPENING = re.compile(r"Dumping timetrace on core|cpu_khz: \d+, start:")
+OPENING = re.compile(r"Dumping timetrace on core|cpu_khz: \d+, start:|.*timetrace: dump begins:")
 
 _BEGIN = re.compile(r"dump begins:|Dumping timetrace")
 _END = re.compile(r"(?:dump ends: events=|Finished dumping )(\d{1,20})")
@@ -37,11 +39,20 @@ class _Dump:
     promised: int | None = None     # by its end line
 
 
+def _lines(file: TextFile) -> Iterator[tuple[int, str]]:
+    yield from file.lines()
+    # A console's capture often ends in a prompt, and a cut end line shows by its wrong count.
+    if last := file.unfinished:
+        if _END.search(last[1]) or not (_OURS.search(last[1]) or _HOMAS.search(last[1])):
+            file.unfinished = None
+            yield last
+
+
 def _find_dumps(file: TextFile) -> list[_Dump]:
     dumps: list[_Dump] = []
     unfinished: dict[bool, _Dump] = {}
     boot = 0
-    for number, line in file.lines():
+    for number, line in _lines(file):
         ours = _OURS.search(line)
         match = ours or _HOMAS.search(line)
         if not match:
@@ -77,26 +88,32 @@ def _report(dump: _Dump, name: str) -> None:
         (f"it should have {plural(promised or 0, 'event')}",
          promised not in (None, len(dump.events)))) if found]
     if faults:
-        note(f"{name} is cut off: {'; '.join(faults)}; {plural(len(dump.events), 'event')} found")
-    report_loss(name, dump.trace.counts)
+        note(f"cut off: {'; '.join(faults)}; {plural(len(dump.events), 'event')} found", about=name)
+    dump.trace.marks = losses.marks_in_messages(event[2] for event in dump.events)
+    losses.classify_drops(dump.trace)
+    losses.report(dump.trace, name)
 
 
 def _join(dumps: list[_Dump]) -> Trace:
     """One trace from the dumps of one boot.  An event that several of them show counts once."""
     trace = max(reversed(dumps), key=lambda dump: dump.trace.hz > 0).trace
     trace.readings = [reading for dump in dumps for reading in dump.trace.readings]
+    trace.marks = {mark for dump in dumps for mark in dump.trace.marks}
+    trace.incomplete = [reason for dump in dumps for reason in dump.trace.incomplete]
     events: Batch = []
+    known: Counter[Event] = Counter()
     for dump in dumps:
         # Two events of one dump can be equal, on a slow counter, and are still two events.
-        known = Counter(events)
+        seen: Counter[Event] = Counter()
         newest_first = not dump.ours and dump.events and dump.events[0][0] >= dump.events[-1][0]
         for event in reversed(dump.events) if newest_first else dump.events:
-            known[event] -= 1
-            if known[event] < 0:
+            seen[event] += 1
+            if seen[event] > known[event]:
+                known[event] += 1
                 events.append(event)
     if repeated := sum(len(dump.events) for dump in dumps) - len(events):
-        note(f"{trace.path}: {len(dumps)} dumps overlap; "
-             f"{plural(repeated, 'repeated event')} shown once")
+        note(f"{len(dumps)} dumps overlap; {plural(repeated, 'repeated event')} shown once",
+             about=trace.path)
     if len(dumps) > 1:
         trace.counts = {}       # each dump's are about another stretch of time
     trace.hold(events)

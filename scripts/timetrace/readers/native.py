@@ -7,12 +7,14 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 
+from .. import losses
 from ..clocks import same_boot
 from ..console import note, plural
 from ..model import Batch, Event, Trace, TraceError
 from ..textfile import TextFile, numbered
 
-SIGNATURE = re.compile(r"\s*(cpu_khz:\s*\d+\s*$|# timetrace: version=|-?\d+\s+\[C\d+\])")
+OPENING = re.compile(r"\s*(?:cpu_khz:\s*\d+\s*$|# timetrace: version=)")
+SIGNATURE = re.compile(r"\s*-?\d+\s+\[C\d+\]")
 
 # A chunk of nothing but well-formed events is parsed in one call; any other, line by line.
 _TIMES = re.compile(r"\n(-?[0-9]{1,20}) \[C[0-9]{1,9}\] ")
@@ -20,10 +22,10 @@ _PREFIXES = re.compile(r"\n(-?[0-9]{1,20}) \[C([0-9]{1,9})\] ")
 _cpu_number: Callable[[str], int] = lru_cache(maxsize=None)(int)
 _EVENT = re.compile(r"\s*(-?\d{1,20})\s+\[C(\d{1,9})\](?:\s(.*))?$")
 RATE = re.compile(r"\W*cpu_khz:\s*(\d{1,12})\s*(?:$|, start:)")
-_HEADER = re.compile(r"\s*#\s*(timetrace|clock|events):(.*)")
+_HEADER = re.compile(r"\s*#\s*(timetrace|clock|events|incomplete):(.*)")
 _INTEGER = re.compile(r"-?\d{1,20}")
 _CLOCKS = ("ticks", "mono_raw", "mono", "real", "sched_clock", "local_clock")
-LOSSES = ("overwritten", "trimmed", "dropped", "torn", "missed")
+_COUNTS = ("shown", *losses.LOSSES, losses.OUTSIDE)
 
 
 def parse_event(line: str) -> Event | None:
@@ -37,14 +39,17 @@ def parse_header(trace: Trace, line: str, events_before: int = 0) -> bool:
         trace.hz = trace.hz or int(rate[1]) * 1000
         return True
     if line.strip() == "# every CPU is complete from here" and events_before:
-        note(f"{trace.path}: every CPU is complete only after the first "
-             f"{plural(events_before, 'event')}")
+        note(f"every CPU is complete only after the first {plural(events_before, 'event')}",
+             about=trace.path)
     header = _HEADER.match(line)
     if not header:
         return line.lstrip().startswith("#")
+    if header[1] == "incomplete":
+        trace.incomplete.append(header[2].strip())
+        return True
     fields = dict(word.split("=", 1) for word in header[2].split() if "=" in word)
     numbers = {key: int(value) for key, value in fields.items() if _INTEGER.fullmatch(value)}
-    if any(key in fields and key not in numbers for key in (*_CLOCKS, *LOSSES, "shown", "hz")):
+    if any(key in fields and key not in numbers for key in (*_CLOCKS, *_COUNTS, "hz")):
         return False
     if header[1] == "timetrace":
         if fields.get("version", "1") != "1":
@@ -59,11 +64,6 @@ def parse_header(trace: Trace, line: str, events_before: int = 0) -> bool:
     else:
         return False
     return True
-
-
-def report_loss(name: str, counts: dict[str, int]) -> None:
-    if lost := [f"{key}={counts[key]}" for key in LOSSES if counts.get(key)]:
-        note(f"{name}: events were lost: {' '.join(lost)}")
 
 
 def _events(file: TextFile, start: int, end: int) -> Iterator[Batch]:
@@ -88,6 +88,7 @@ def _sections(file: TextFile) -> Iterator[tuple[Trace, int]]:
         times, end = _TIMES.findall("\n" + chunk), numbers.stop
         if len(times) == len(numbers):
             trace.measure(list(map(int, times)))
+            trace.marks |= losses.marks_in_lines(chunk)
             continue
         for n, line in numbered(numbers, chunk):
             if RATE.match(line) and trace.hz and (trace.size or trace.counts):
@@ -95,18 +96,24 @@ def _sections(file: TextFile) -> Iterator[tuple[Trace, int]]:
                 trace = Trace(file.name)
             if event := parse_event(line):
                 trace.measure([event[0]])
+                trace.marks |= losses.marks_in_lines(line)
             elif not parse_header(trace, line, trace.size):
                 file.skip(n, line)
     yield trace, end
 
 
 def _append(trace: Trace, more: Trace) -> None:
+    if trace.overlaps(more):
+        note("the traces in it overlap: an event in two of them will appear twice",
+             about=trace.path)
     size = trace.size + more.size
     if more.size:
         trace.measure([more.first, more.last])
     trace.size, trace.ordered = size, trace.ordered and more.ordered
     trace.hz = trace.hz or more.hz
     trace.readings += more.readings
+    trace.marks |= more.marks
+    trace.incomplete += more.incomplete
     counts = Counter(trace.counts)
     counts.update(more.counts)
     trace.counts = dict(counts)
@@ -118,8 +125,9 @@ def read(file: TextFile) -> list[Trace]:
     for section, end in _sections(file):
         shown = section.counts.get("shown", section.size)
         if shown != section.size:
-            note(f"{file.name}: {'cut off' if shown > section.size else 'changed'}: the header "
-                 f"promises {plural(shown, 'event')}, and the file has {section.size}")
+            note(f"{'cut off' if shown > section.size else 'changed'}: the header promises "
+                 f"{plural(shown, 'event')}, and the file has {section.size}", about=file.name)
+        losses.classify_drops(section)
         if traces and same_boot(traces[-1], section):
             _append(traces[-1], section)
         else:
@@ -128,5 +136,5 @@ def read(file: TextFile) -> list[Trace]:
         traces[-1].read = partial(_events, file, start, end)
         previous_end = end
     for trace in traces:
-        report_loss(file.name, trace.counts)
+        losses.report(trace, file.name)
     return traces

@@ -5,19 +5,42 @@ from __future__ import annotations
 import re
 import shutil
 from collections.abc import Iterator
+from itertools import islice
 
-from ..model import NO_CPU, NS, Event, Trace, batched
+from ..model import NO_CPU, NS, Event, Trace, TraceError, batched
 from ..textfile import TextFile
-from .foreign import Losses, Sample, message, use_clock
+from .foreign import Losses, Sample, message, parse_time, resembles_event, use_clock
 
 MAGIC = (b"PERFILE2", b"2ELIFREP")
 
-_SAMPLE = re.compile(r"\s*(?!\[\s*\d+\.\d+\])(?:(?P<comm>\S.{0,31}?)\s+)??"
-                     r"(?:(?:-?\d+/)?(?P<tid>-?\d+)\s+)?(?:\[(?P<cpu>-?\d{1,9})\]\s+)?"
-                     r"(?P<stamp>\d{1,11}\.\d{6,9}):(?:\s(?P<text>.*))?$")
-SIGNATURE = re.compile(rf"# perf version :|{_SAMPLE.pattern}")
-_FRAME = re.compile(r"\s+[0-9a-f]{1,16}(?:\s|$)|[0-9a-f]{1,16} .*\)\s*$")
-_LOST = re.compile(r"\s*PERF_RECORD_LOST\w*:?(?:.*?\blost\D*(\d{1,20}))?")
+OPENING = re.compile(r"# (?:captured on *|perf version ):")
+
+
+def _sample_pattern(before_ids: str) -> re.Pattern[str]:
+    """The columns of perf script -F, in its order.  Only the time is needed."""
+    return re.compile(r"""
+        (?!\#\s) \s* (?!\[\s*\d+\.\d+\])                    # not a comment, nor a kernel log's line
+        (?:(?P<comm>\S.{0,63}?)\s+)??
+        (?: %s (?P<pid>-?\d{1,10}/)? (?P<tid>-?\d{1,10})
+            (?:(?(pid)\ *|(?<=[ \d]{5}))\ (?P<bare_cpu>[ \d]{2}\d))? \s+ )?      # the CPU under -L
+        (?:\[(?P<cpu>(?(tid)-?\d{1,9}|(?:-\d\d|\d{3,9})))\]\s+)?
+        (?:(?(tid)|(?(cpu)|(?=[KUHGgMESp ]{6}))) [KUHGgMESp]{1,6}\s+)?          # misc
+        (?:\d{4}-\d\d-\d\d\ \d\d:\d\d:\d\d\.\d+\s+)?                            # tod
+        (?P<stamp>\d{1,11}\.(?(tid)\d{1,9}|(?(cpu)\d{1,9}|\d{6,9}))):
+        (?:\s(?P<text>.*))?$""" % before_ids, re.X)
+
+
+_SAMPLE = _sample_pattern("")
+# A line that begins with ftrace's COMM-PID [CPU] could be perf's too, but is no evidence for perf.
+SIGNATURE = re.compile(rf"(?!.{{0,40}}?[^\s/]-\d+\s+[\[(]){_SAMPLE.pattern}", re.X)
+# In a file without an id column, the 2 of "Web Content 2" belongs to the name.  There, a number
+# counts as an id only if it follows a name and is padded as perf pads ids.
+_SAMPLE_WITHOUT_IDS = _sample_pattern(r"(?(comm)(?:(?<=\s\s)|(?=[-\d/]{5}))|(?!))")
+_LINES_THAT_TELL = 1000
+_COMM_WIDTH = 16
+_CPU_IN_NAME = re.compile(r"\s\[\d{3,}\]\s")
+_FRAME = re.compile(r"(?:\t|\s{4})\s*[0-9a-f]{1,16}(?:\s|$)|\s*[0-9a-f]{1,16}\s.*\)\s*$")
+_LOST = re.compile(r"\s*PERF_RECORD_LOST\w*:?(?:.*?\blost\D{0,20}(\d{1,20}))?")
 _FACT = re.compile(r"# (hostname|os release|arch|nrcpus avail) : (\S+)")
 _FACT_KEYS = {"hostname": "host", "os release": "kernel", "arch": "arch", "nrcpus avail": "cpus"}
 _CLOCK_ID = re.compile(r"# clockid: .*\((\d+)\)|# event : .*use_clockid = 1(?:.*clockid = (\d+))?")
@@ -44,36 +67,71 @@ def _parse_header(trace: Trace, line: str) -> None:
         trace.readings = [{"ticks": time, "real": real}]
 
 
+def _choose_pattern(file: TextFile) -> re.Pattern[str]:
+    for _, line in islice(file.again().lines(), _LINES_THAT_TELL):
+        if match := _SAMPLE.match(line):
+            ends_name = line[0] == " " and match.end("tid") == _COMM_WIDTH
+            if not match["tid"] or (ends_name and match.start("tid") - match.end("comm") == 1):
+                return _SAMPLE_WITHOUT_IDS
+    return _SAMPLE
+
+
+def _match_sample(pattern: re.Pattern[str], line: str) -> re.Match[str] | None:
+    """None also if the line matches only because the name has swallowed an unknown column."""
+    match = pattern.match(line)
+    if match and (comm := match["comm"]):
+        if len(comm) >= _COMM_WIDTH and ("  " in comm or resembles_event(comm)):
+            return None
+        if not match["tid"] and _CPU_IN_NAME.search(comm):
+            return None
+    return match
+
+
+def _continue(sample: Sample, line: str) -> bool:
+    """Add a line to the sample above it.  False if the line is no part of that sample."""
+    if resembles_event(line):
+        return False
+    if _FRAME.match(line):
+        sample.frames.append(line.strip())
+    elif not line[0].isspace():
+        return False
+    elif sample.frames:
+        sample.frames[-1] += " " + line.strip()     # the frame's source line, from -F +srcline
+    else:
+        sample.lines.append(line.rstrip())
+    return True
+
+
 def _parse(file: TextFile, trace: Trace, losses: Losses) -> Iterator[Event]:
-    sample, in_command = None, False
+    sample, in_command, pattern = None, False, _choose_pattern(file)
     for number, line in file.lines():
-        # The header quotes the recorded command, newlines and all.
-        if line.startswith("#"):
-            in_command = line.startswith("# cmdline :")
-        elif in_command and not _SAMPLE.match(line):
-            continue
         # A tab and an address begin a frame, whatever its symbol looks like.
-        frame = sample and _FRAME.match(line)
-        match = None if frame and line[0] == "\t" else _SAMPLE.match(line)
+        if sample and line[0] == "\t" and _FRAME.match(line):
+            sample.frames.append(line.strip())
+            continue
+        match = _match_sample(pattern, line)
+        if not match:
+            if line.startswith("#"):
+                # The header quotes the recorded command, newlines and all.
+                in_command = line.startswith("# cmdline :")
+                _parse_header(trace, line)
+                continue
+            if lost := _LOST.match(line):
+                losses.add(NO_CPU, lost[1])
+            if lost or in_command or (sample and _continue(sample, line)):
+                continue
+            file.skip(number, line)
+        if sample:
+            yield sample.event()
+        sample, in_command = None, False
         if match:
-            if sample:
-                yield sample.event()
-            cpu, text = max(int(match["cpu"] or NO_CPU), NO_CPU), match["text"] or ""
+            cpu = max(int(match["cpu"] or match["bare_cpu"] or NO_CPU), NO_CPU)
+            text = match["text"] or ""
             if lost := _LOST.match(text):
                 losses.add(cpu, lost[1])
-                sample = None
             else:
-                sample = Sample(match["stamp"], cpu, message(match["comm"], match["tid"], text))
-        elif sample and frame:
-            sample.frames.append(line.strip())
-        elif sample and sample.frames and line[0].isspace():
-            sample.frames[-1] += " " + line.strip()     # its source line, from -F +srcline
-        elif line.startswith("#"):
-            _parse_header(trace, line)
-        elif lost := _LOST.match(line):
-            losses.add(NO_CPU, lost[1])
-        else:
-            file.skip(number, line)
+                sample = Sample(parse_time(match["stamp"]), cpu,
+                                [message(match["comm"], match["tid"], text)])
     if sample:
         yield sample.event()
 
@@ -85,4 +143,7 @@ def read(file: TextFile, whole_header: bool = False) -> list[Trace]:
     trace.survey(_parse(file, trace, losses))
     losses.report(file.name)
     trace.read = lambda: batched(_parse(file.again(), Trace(""), Losses()))
+    if not trace.ordered and not whole_header and next(trace.read())[0][0] == 0:
+        raise TraceError(f"{file.name}: its times start at 0 and go up and down, so they are "
+                         "differences; run perf script without --deltatime")
     return [trace]

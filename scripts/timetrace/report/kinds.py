@@ -11,7 +11,8 @@ from ..hits import parse_return
 from ..model import NS, Event, split_label
 
 # A string, or a number that is not part of a name.  A unit may follow a decimal one.
-_VALUE = re.compile(r'"(?:[^"\\]|\\.)*"|\(fault\)|(?<![\w.])-?(?:0x[0-9a-fA-F]+\b|[0-9a-f]{8,}\b|'
+_VALUE = re.compile(r'(?<!\\)"[^"\\]*(?:\\.[^"\\]*)*"|\(fault\)|'
+                    r"(?<![\w.])-?(?:0x[0-9a-fA-F]+\b|[0-9a-f]{8,}\b|"
                     r"(?=[a-f]*\d)[0-9a-f]+\b(?:\.\d+)*|\d+(?:\.\d+)*(?=[a-zA-Z]{1,3}\b))")
 _TOOL_EVENT = re.compile(r"pid=-?\d+ +(?:\d+ +)?(\S+)")
 _DIFF = re.compile(r"(.*\bDiff) = (0x[0-9a-fA-F]{1,16}|\d{1,20})\s*$")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from base64 import b64encode
+from collections.abc import Iterable
 from html import escape
 
 from .document import Bars, Block, Heading, Histogram, Table
@@ -63,6 +64,6 @@ def _element(block: Block) -> str:
     return f'<img alt="{escape(what)}" src="data:image/svg+xml;base64,{svg}">'
 
 
-def as_html(title: str, notes: list[str], blocks: list[Block]) -> str:
+def as_html(title: str, notes: Iterable[str], blocks: list[Block]) -> str:
     body = [*(f'<p class="note">{escape(note)}</p>' for note in notes), *map(_element, blocks)]
     return _PAGE % {"title": escape(title), "body": "\n".join(body)}
