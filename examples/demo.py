@@ -122,7 +122,8 @@ def leave_files(outcomes: list[Outcome]) -> None:
                     "--title", f"Trap against branch at {first.fork_site}, {first.kernel}",
                     "--note", "Times are guest instructions: 1 ns is 1 instruction.",
                     "--note", "Two more probes, of the same kind, read the counter around the "
-                              "site. No probe Diff is what they cost by themselves."], check=True)
+                              "site. No probe Diff is what they cost by themselves. The headline "
+                              "and the plot are net of that cost."], check=True)
     print(f"\nThe traces are in {OUTPUT}, and a page with plots is {page}")
 
 

@@ -8,12 +8,13 @@ import os
 import sys
 from collections.abc import Iterator
 from importlib.util import find_spec
-from itertools import chain
+from itertools import chain, repeat
 from typing import TYPE_CHECKING
 
 from timetrace import __version__, console, options
+from timetrace.fields import Record
 from timetrace.inputs import PROC, Inputs, default_input
-from timetrace.model import Event, TraceError
+from timetrace.model import NS, TraceError
 from timetrace.timeline import Timeline
 
 # The analyses are imported where they are used, so that --help works without numpy.
@@ -23,13 +24,13 @@ if TYPE_CHECKING:
 Parser = argparse.ArgumentParser
 
 
-def events(timeline: Timeline) -> Iterator[Event]:
+def events(timeline: Timeline) -> Iterator[Record]:
     batches = timeline.batches()
     first = next(batches, None)
     if not first:
         raise TraceError("no event is left to report on" if timeline.size
                          else "there are no events to report on")
-    return chain(first, chain.from_iterable(batches))
+    return map(Record, chain(first, chain.from_iterable(batches)), repeat(timeline.hz))
 
 
 def summary(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
@@ -45,28 +46,31 @@ def intervals(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
 
 def spans(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
     from timetrace.report.spans import report
-    return report(events(timeline), timeline.hz, timeline.first, args.focus, args.depth)
+    return report(events(timeline), timeline.first, args.focus, args.depth)
 
 
 def compare(args: argparse.Namespace, *sides: Timeline) -> list[Block]:
-    from timetrace.report.compare import report, report_mechanisms
+    from timetrace.report.compare import report, report_latencies, report_mechanisms
     from timetrace.report.intervals import Matching
-    from timetrace.report.kinds import Measures, measure
+    from timetrace.report.kinds import measure
     if len(sides) == 1:
         return report_mechanisms(measure(events(sides[0]), sides[0].hz, False), args.labels)
     short = [os.path.basename(name) for name in args.files]
     labels = args.labels or (short if short[0] != short[1] else args.files)
-    measures = []
+    measures, latencies = [], []
     for name, timeline in zip(args.files, sides):
         try:
             if args.between:
                 found = Matching(list(events(timeline)), timeline.hz, args.between, args.by)
                 console.note(f"{name}: {found.account()}")
-                measures.append(Measures(timed={"Latency": found.latencies()}))
+                latencies.append(found.latencies())
             else:
                 measures.append(measure(events(timeline), timeline.hz, args.per_cpu))
         except TraceError as error:
             raise TraceError(f"{name}: {error}") from error
+    if args.between:
+        ticks = NS / sides[0].hz, NS / sides[1].hz
+        return report_latencies(latencies[0], latencies[1], ticks, labels)
     return report(measures[0], measures[1], labels)
 
 

@@ -22,7 +22,7 @@ Reading = dict[str, int]
 
 # An event's source stands in its message, as [perf], [perf:FILE], [@HOST] or [perf@HOST], so that
 # it survives every output format and can be read back.
-LABEL = re.compile(r"\[(?=[^]])((?:perf|ftrace)(?::[^]@ ]+)?)?(?:@([^] ]+))?\] ")
+_LABEL = re.compile(r"\[(?=[^]])((?:perf|ftrace)(?::[^]@ ]+)?)?(?:@([^] ]+))?\] ")
 
 
 class TraceError(Exception):
@@ -92,7 +92,7 @@ def divide(numerator: int, denominator: int) -> int:
 
 def split_label(message: str) -> tuple[str, str, str]:
     """A message's tool and host, each "" if it has none, and the rest."""
-    label = LABEL.match(message)
+    label = _LABEL.match(message)
     if not label:
         return "", "", message
     return label[1] or "", label[2] or "", message[label.end():]

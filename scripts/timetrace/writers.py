@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import chain
 
-from .hits import Task, parse_return
+from .fields import Record, Task
 from .losses import merged_counts
 from .model import NO_CPU, Batch, divide, split_label
 from .timeline import Selection, Timeline
@@ -125,7 +125,7 @@ def write_json(timeline: Timeline, batches: Iterator[Batch]) -> Iterator[str]:
     """
     hz = timeline.hz
     # Perfetto drops negative times, and a call can begin before the first event.
-    origin = min((call.start if (call := parse_return(event, hz)) else event[0]
+    origin = min((call.start if (call := Record(event, hz).call) else event[0]
                   for event in chain.from_iterable(timeline.batches())), default=0)
 
     def us(ticks: int) -> float:
@@ -138,8 +138,9 @@ def write_json(timeline: Timeline, batches: Iterator[Batch]) -> Iterator[str]:
     for batch in batches:
         for event in batch:
             time, cpu, text = event
-            host = split_label(text)[1]
-            if call := parse_return(event, hz):
+            record = Record(event, hz)
+            host = record.host
+            if call := record.call:
                 items.append(dict(tracks.of(host, call.task), ph="X", name=call.name,
                                   ts=us(call.start), dur=round(us(time) - us(call.start), 3),
                                   args={"cpu": cpu, "message": text}))

@@ -17,7 +17,8 @@ import pytest
 from scripts.support import FIXTURES, SCRIPTS, refusal, save, table, trace, ttmerge, ttreport
 
 sys.path.insert(0, str(SCRIPTS))
-from timetrace.report import kinds, stats  # noqa: E402
+from timetrace.fields import Record  # noqa: E402
+from timetrace.report import compare, kinds, stats  # noqa: E402
 
 
 def in_us(events):
@@ -41,7 +42,7 @@ def numbers(text, heading):
     ("[perf@db1] Web 2 pid=7 250000 cpu-clock: 11 leaf", "[perf@db1] cpu-clock"),
     ("[@10] id 5", "[@10] id #")])
 def test_kind_of_a_message(message, kind):
-    assert kinds.kind_of(message) == kind
+    assert kinds.kind_of(Record((0, 0, message), 1)) == kind
 
 
 def test_summary():
@@ -78,6 +79,55 @@ def test_intervals_with_a_key_of_two_parts():
     assert [[name for cells, name in table(text, f"Slowest {rank}") if "*" in cells]
             for rank in (1, 2)] == [["syn db1:81", "retry db1:81", "ack db1:81"],
                                     ["syn db1:80", "ack db1:80"]]
+
+
+def own_events(text, rank=1):
+    return [name for cells, name in table(text, f"Slowest {rank}") if "*" in cells][1:-1]
+
+
+KEYED = "intervals", r"req (\S+) begin", r"req (\S+) end"
+
+
+def test_intervals_by_key_own_their_tasks_events_and_not_a_strangers():
+    text = ttreport(*KEYED, FIXTURES / "layouts" / "interval-keys.tt").stdout
+    assert own_events(text) == ["mine pid=100"]
+    assert list(numbers(text, "Usual steps")) == ["mine pid=#", "req # end pid=#"]
+
+
+def test_small_key_counts_only_where_keys_stand():
+    events = []
+    for n in range(1, 9):
+        events += [(n * 100 + step, 0, text) for step, text in enumerate([
+            f"req {n} begin", f"retry req={n}", f"queued {n}", f"done pid=55 tag={n}",
+            "got 8 bytes", "copy len=8", f"took 0.{n} s", f"[@{n}] elsewhere",
+            f"x stack=f [{n}]"])] + [(n * 101 + 50, 0, f"req {n} end")]
+    assert own_events(report(events, *KEYED)) == ["retry req=8", "queued 8", "done pid=55 tag=8"]
+
+
+def test_one_coincidence_in_another_task_is_no_mention():
+    events = [(0, 0, "req 7 begin pid=1"), (1, 1, "read pid=2 got 7 bytes"), (2, 1, "queued 7"),
+              (3, 0, "req 7 end pid=1")]
+    assert own_events(report(events, *KEYED)) == ["queued 7"]
+
+
+def test_long_key_counts_anywhere():
+    events = [(0, 0, "req 0xffff888001 begin"), (1, 1, "free skbaddr=0xffff888001"),
+              (2, 0, "req 0xffff888001 end")]
+    assert own_events(report(events, *KEYED)) == ["free skbaddr=0xffff888001"]
+
+
+def test_task_with_two_open_intervals_gives_its_events_to_neither():
+    texts = ["req 0 begin", "req 1 begin", "alone", "req 2 begin", "either", "about req 2",
+             "req 2 end", "req 1 end"]
+    text = report([(n, 0, f"{text} pid=100") for n, text in enumerate(texts)], *KEYED)
+    assert (own_events(text, 1), own_events(text, 2)) == (["alone pid=100"],
+                                                          ["about req 2 pid=100"])
+
+
+def test_ts_diff_column_is_no_kind():
+    text = ttreport("summary", FIXTURES / "layouts" / "ts-diff.txt").stdout
+    assert [(cells[0], name) for cells, name in table(text, "Time since")] == [
+        ("3", "[ftrace] job_tick")]
 
 
 @pytest.mark.parametrize("by, latencies", [([], [9, 10]), (["--by", "cpu"], [8, 11]),
@@ -216,6 +266,78 @@ def test_compare_time_diff_in_two_traces_or_in_one():
         assert 2.4 < low < 2.5 < high < 2.6
     medians = numbers(ttreport("summary", "both").stdout, "Durations")
     assert (medians["Time Diff, trap"][2], medians["Time Diff, branch"][2]) == (2, 0.8)
+
+
+def overhead_trace(chance, costs, rounds=10, passes=21, step=1, noise=0.03):
+    """The passes of tt overhead -o, in ticks.  Each round has a disturbance of its own."""
+    def series(label, ticks):
+        return [f"{label} Diff = {round(chance.gauss(ticks, 3) / step) * step:#x}"
+                for _ in range(passes)]
+
+    texts = []
+    for n in range(rounds):
+        for mechanism, cost in list(costs.items())[::-1 if n % 2 else 1]:
+            texts += [*series("No probe", cost), f"timediff: mechanism={mechanism}",
+                      *series("Time", cost + cost * chance.gauss(1, noise))]
+    return texts
+
+
+@pytest.mark.parametrize("step", [1, 50])
+def test_interval_of_rounds_holds_the_truth_95_times_in_100(step):
+    chance, held = random.Random(step), 0
+    for _ in range(100):
+        trap, branch = chance.uniform(900, 1100), chance.uniform(300, 400)
+        texts = overhead_trace(chance, dict(trap=trap, branch=branch), step=step)
+        found = kinds.measure((Record((0, 0, text), 10**9) for text in texts), 10**9, False)
+        headline = compare.report_mechanisms(found, None)[1]
+        low, high = map(float, re.search(r"interval (\S+) to (\S+)\)", headline).groups())
+        held += low <= trap / branch <= high
+        assert high / low < (1.4 if step == 1 else 2.5)
+    assert held >= 95
+
+
+def rounds_of(mechanism, nets, baseline):
+    return [text for net in nets for text in (
+        *(f"No probe Diff = {baseline + 2 * n}" for n in (-1, 0, 1)),
+        f"timediff: mechanism={mechanism}",
+        *(f"Time Diff = {baseline + net + 2 * n}" for n in (-1, 0, 1)))]
+
+
+TRAP_ROUNDS = rounds_of("trap", [900, 980, 990, 996, 998, 1002, 1004, 1010, 1020, 1500], 1100)
+BRANCH_ROUNDS = rounds_of("branch", [100, 390, 392, 396, 398, 402, 404, 406, 410, 500], 300)
+
+
+def test_compare_leads_with_the_net_figures_of_the_rounds():
+    text = ttreport("compare", "-", stdin=as_trace(TRAP_ROUNDS + BRANCH_ROUNDS, 10**9)).stdout
+    # From the second lowest round to the second highest, and the counter's step of 2 beyond.
+    assert text.split("\n\n")[1] == (
+        "Time Diff, net of no probe: median 1.000 us for trap and 400 ns for branch, a ratio of "
+        f"2.50 (95% confidence interval {978 / 412:.2f} to {1022 / 388:.2f}).")
+    plot = text.split("\n\n")[-2:]
+    assert plot[0].startswith("Time Diff, net of no probe\n")
+    assert re.findall(r"[\d.]+ .s", plot[1])[-1] == "1.503 us"
+
+
+@pytest.mark.parametrize("nets, doubt", [([400] * 6, "under 7 rounds"),
+                                         ([100] * 5 + [400] * 5, "noise between the rounds")])
+def test_compare_gives_no_interval_that_the_rounds_do_not_bear_out(nets, doubt):
+    text = as_trace(TRAP_ROUNDS + rounds_of("branch", nets, 300))
+    assert f"(inconclusive: {doubt}" in ttreport("compare", "-", stdin=text).stdout
+
+
+def test_compare_of_two_overhead_files_keeps_the_mechanisms_apart():
+    for name, hz in ("slow", 10**9), ("fast", 2 * 10**9):
+        save(name, as_trace(TRAP_ROUNDS + BRANCH_ROUNDS, hz))
+    rows = table(ttreport("compare", "slow", "fast").stdout, "Durations")
+    assert [(cells[1], cells[6], name) for cells, name in rows if "net" in name] == [
+        ("1.000", "2.00", "Time Diff, net of no probe, trap: slow is slower"),
+        ("0.400", "2.00", "Time Diff, net of no probe, branch: slow is slower")]
+
+
+def test_compare_does_not_trust_a_difference_of_one_tick():
+    for name, ticks in ("a", 4), ("b", 3):
+        save(name, trace([(n * ticks, 0, "tick") for n in range(100)], 25 * 10**6))
+    assert table(ttreport("compare", "a", "b").stdout, "Time since")[0][1] == "tick: inconclusive"
 
 
 def test_compare_uses_each_traces_own_rate_and_distrusts_few_samples():

@@ -6,74 +6,39 @@ import heapq
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
 
 from ..console import duration, plural
-from ..hits import task_of
-from ..model import NO_CPU, NS, Batch, Event, TraceError, split_label
+from ..fields import Record
+from ..model import NO_CPU, NS, TraceError
+from . import keys
 from .document import Bars, Block, Heading, Histogram, Scatter, Table, us
-from .kinds import HOLE, kind_of
+from .keys import Interval, Key
+from .kinds import kind_of
 from .stats import SPREAD, median, percentile
 from .summary import figures
 
-_WORD = re.compile(r"\w+")
+_HOLE = "timetrace resumed"
 _CASE_LINES = 40
 # Events that lie in many intervals at once are counted for each, so the work has to be bounded.
 _MAX_STEPS = 1000
 
 
-@dataclass
-class Interval:
-    start: int              # these are indices of events
-    end: int = 0
-    steps: list[int] = field(default_factory=list)
-
-
-class _Waiting:
-    """The intervals that have begun, found by their scope or by the words of their key."""
-
-    def __init__(self) -> None:
-        self.by_scope: dict[Hashable, Interval] = {}
-        self._by_word: dict[str, dict[Hashable, set[str]]] = {}
-        self._filed_under: dict[Hashable, str] = {}
-
-    def add(self, scope: Hashable, interval: Interval, key: tuple[str, ...]) -> None:
-        self.take(scope)
-        self.by_scope[scope] = interval
-        if words := set(_WORD.findall(" ".join(key))):
-            # Under its rarest word, so that an address which all keys share costs nothing.
-            word = min(words, key=lambda word: len(self._by_word.get(word, ())))
-            self._by_word.setdefault(word, {})[scope] = words
-            self._filed_under[scope] = word
-
-    def take(self, scope: Hashable) -> Interval | None:
-        if word := self._filed_under.pop(scope, None):
-            del self._by_word[word][scope]
-            if not self._by_word[word]:
-                del self._by_word[word]
-        return self.by_scope.pop(scope, None)
-
-    def mentioned_in(self, message: str) -> Iterator[Interval]:
-        said = set(_WORD.findall(message))
-        return (self.by_scope[scope] for word in said
-                for scope, words in self._by_word.get(word, {}).items() if words <= said)
-
-
 class Matching:
     """The intervals that two patterns find in a list of events."""
 
-    def __init__(self, events: Batch, hz: int, patterns: Sequence[re.Pattern[str]],
+    def __init__(self, events: list[Record], hz: int, patterns: Sequence[re.Pattern[str]],
                  by: str | None) -> None:
         self.events, self.hz = events, hz
         self.intervals: list[Interval] = []
         self._patterns = patterns
+        self._key_words: set[str] = set()
         self._begins, self._finishes = map(self._search, patterns)
         if by:
             self.by = by
         elif all(pattern.groups for pattern in patterns):
             self.by = "key"
         else:
-            tasks = all(task_of(events[index]) for index in (*self._begins, *self._finishes))
+            tasks = all(events[index].task for index in (*self._begins, *self._finishes))
             self.by = "pid" if tasks else "cpu"
         self._pair()
         if not self.intervals:
@@ -81,47 +46,59 @@ class Matching:
                              f"{len(self._finishes)} events, but none pair up by {self.by}; "
                              "see --by")
 
-    def _search(self, pattern: re.Pattern[str]) -> dict[int, tuple[str, ...]]:
-        found = {index: match.groups("") for index, event in enumerate(self.events)
-                 if (match := pattern.search(event[2]))}
+    def _search(self, pattern: re.Pattern[str]) -> dict[int, Key]:
+        found = {}
+        for index, event in enumerate(self.events):
+            if match := pattern.search(event.message):
+                found[index] = match.groups("")
+                if pattern.groups and match[1]:
+                    self._key_words.add(keys.place_of(event.message, match.start(1)).word)
         if not found:
             raise TraceError(f"no message matches '{pattern.pattern}'")
         return found
 
-    def _scope(self, event: Event, key: tuple[str, ...] = ()) -> Hashable:
+    def _scope(self, event: Record, key: Key = ()) -> Hashable:
         """What an event must have in common with the other end of its interval."""
         if self.by == "pid":
-            return task_of(event)
+            return event.task
         if self.by == "cpu":
-            return None if event[1] == NO_CPU else (split_label(event[2])[1], event[1])
+            return None if event.cpu == NO_CPU else (event.host, event.cpu)
         return key if self.by == "key" else ()
 
-    def _containing(self, event: Event, waiting: _Waiting) -> Iterator[Interval]:
-        if self.by == "key":
-            yield from waiting.mentioned_in(event[2])
-        elif interval := waiting.by_scope.get(self._scope(event)):
-            yield interval
-
     def _pair(self) -> None:
-        waiting = _Waiting()
+        waiting: dict[Hashable, int] = {}
         for index, event in enumerate(self.events):
-            if event[2].endswith(HOLE):
-                # The true end, and the next beginning, may both be in the hole.
-                waiting = _Waiting()
+            if event.message.endswith(_HOLE):
+                # The true end, and the next beginning, may both have been dropped.
+                waiting.clear()
             if (key := self._finishes.get(index)) is not None:
-                if interval := waiting.take(self._scope(event, key)):
-                    interval.end = index
-                    self.intervals.append(interval)
+                if (start := waiting.pop(self._scope(event, key), None)) is not None:
+                    self.intervals.append(Interval(start, index, key))
             if (key := self._begins.get(index)) is not None:
                 if (scope := self._scope(event, key)) is not None:
-                    waiting.add(scope, Interval(index), key)
-            elif waiting.by_scope and index not in self._finishes:
-                for interval in self._containing(event, waiting):
-                    if len(interval.steps) < _MAX_STEPS:
-                        interval.steps.append(index)
+                    waiting[scope] = index
+
+    def _members_by_scope(self, ends: set[int]) -> Iterator[tuple[Interval, int]]:
+        starts = {interval.start: interval for interval in self.intervals}
+        latest: dict[Hashable, Interval] = {}
+        for index, event in enumerate(self.events):
+            scope = self._scope(event)
+            if index in starts:
+                latest[scope] = starts[index]
+            elif scope in latest and index < latest[scope].end and index not in ends:
+                yield latest[scope], index
+
+    def find_steps(self) -> None:
+        """Give each interval its own events."""
+        ends = {*self._begins, *self._finishes}
+        members = (keys.members(self.events, self.intervals, self._key_words, ends)
+                   if self.by == "key" else self._members_by_scope(ends))
+        for interval, index in members:
+            if len(interval.steps) < _MAX_STEPS:
+                interval.steps.append(index)
 
     def ns(self, earlier: int, later: int) -> float:
-        return (self.events[later][0] - self.events[earlier][0]) * NS / self.hz
+        return (self.events[later].time - self.events[earlier].time) * NS / self.hz
 
     def latencies(self) -> list[float]:
         return [self.ns(interval.start, interval.end) for interval in self.intervals]
@@ -143,7 +120,7 @@ def _usual_steps(found: Matching) -> list[Block]:
         seen: dict[str, int] = defaultdict(int)
         path: list[tuple[tuple[str, int] | None, int]] = []
         for index in interval.steps:
-            kind = kind_of(found.events[index][2])
+            kind = kind_of(found.events[index])
             seen[kind] += 1
             path.append(((kind, seen[kind]), index))
         path.append((None, interval.end))
@@ -159,7 +136,7 @@ def _usual_steps(found: Matching) -> list[Block]:
             if step in usual:
                 took[step].append(found.ns(previous, index))
                 previous = index
-    last = kind_of(found.events[found.intervals[0].end][2])
+    last = kind_of(found.events[found.intervals[0].end])
     names = {step: last if not step else step[0] + f" ({step[1]})" * (step[1] > 1)
              for step in sorted(usual, key=lambda step: (step is None, usual[step]))}
     if len(names) == 1:
@@ -176,7 +153,7 @@ def _usual_steps(found: Matching) -> list[Block]:
 def _case(found: Matching, interval: Interval) -> Table:
     """An interval's own events, among all others on its CPUs: those often are the cause."""
     def place(index: int) -> tuple[str, int]:
-        return split_label(found.events[index][2])[1], found.events[index][1]
+        return found.events[index].host, found.events[index].cpu
 
     own = {interval.start, *interval.steps, interval.end}
     places = set(map(place, own))
@@ -191,7 +168,7 @@ def _case(found: Matching, interval: Interval) -> Table:
         if position > expected:
             rows.append(["", "", "", "", f"... {plural(position - expected, 'event')}"])
         index, expected = every[position], position + 1
-        _, cpu, message = found.events[index]
+        cpu, message = found.events[index].cpu, found.events[index].message
         rows.append([us(found.ns(interval.start, index)), "+" + us(gaps[position]),
                      "-" if cpu == NO_CPU else str(cpu), "*" * (index in own), message])
     return Table(["at (us)", "gap", "CPU", "own", "message"], rows)
@@ -199,8 +176,9 @@ def _case(found: Matching, interval: Interval) -> Table:
 
 def report(found: Matching, first: int, slowest: int) -> list[Block]:
     """Times count from the tick `first`, as those of --since and --until do."""
+    found.find_steps()
     latencies = found.latencies()
-    starts = [(found.events[each.start][0] - first) * NS / found.hz for each in found.intervals]
+    starts = [(found.events[each.start].time - first) * NS / found.hz for each in found.intervals]
     blocks: list[Block] = [
         found.account(), Heading("Latency, in us"),
         Table(["count", *SPREAD, ""], [[str(len(latencies)), *figures(latencies), ""]]),

@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from ..console import plural
-from ..hits import Return, Task, parse_return
-from ..model import Event, TraceError
+from ..fields import Record, Return, Task
+from ..model import TraceError
 from .document import Bars, Block, Heading, Table, us
 
 # The smallest kernel stack of a 64-bit machine.  Pointers further apart are on different stacks.
@@ -133,9 +133,9 @@ class Profile:
                            key=lambda child: (-child[2].total, child[1]), reverse=True)
 
 
-def report(events: Iterable[Event], hz: int, first: int, focus: list[str],
+def report(events: Iterable[Record], first: int, focus: list[str],
            depth: int | None) -> list[Block]:
-    hits = [hit for event in events if (hit := parse_return(event, hz))]
+    hits = [event.call for event in events if event.call]
     if not hits:
         raise TraceError("no event is from a return probe (NAME pid=N dur=NS sp=HEX); "
                          "record some with tt record -p 'r:GLOB'")

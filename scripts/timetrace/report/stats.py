@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import comb
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,11 @@ Values = Sequence[float]
 
 SPREAD = ["min", "median", "p90", "p99", "max", "mean"]
 # With fewer, even the smallest and the largest value hold the median less than 95% of the time.
-MIN_SAMPLES = 6
+_MIN_SAMPLES = 6
+# These three are the same as in tools/stats.c, so that ttreport and tt overhead agree.
+_MIN_ROUNDS = 7
+_RISK_IN = 40           # each side's interval may miss once in 40, and so the ratio's once in 20
+_WIDEST_RATIO = 3       # an interval whose ends are further apart than this factor says too little
 _RESAMPLES = 20000
 
 
@@ -60,21 +65,58 @@ def _resampled_medians(values: Values, random: np.random.Generator) -> NDArray[n
 
 class Ratio(NamedTuple):
     value: float
-    interval: tuple[float, float] | None    # 95%; None if the samples cannot give one
+    interval: tuple[float, float] | None = None     # with 95% confidence
+    doubt: str = ""                                 # why there is no interval
 
 
-def ratio(a: Values, b: Values, baselines: tuple[Values, Values] | None = None) -> Ratio | None:
-    """The median of a over that of b, each less its baseline's.  None if that has no meaning."""
-    random = np.random.default_rng(0)       # the same input gives the same report
-    middle = [median(a), median(b)]
-    resampled = [_resampled_medians(a, random), _resampled_medians(b, random)]
-    for side, baseline in enumerate(baselines or ()):
-        middle[side] -= median(baseline)
-        resampled[side] -= _resampled_medians(baseline, random)
-    if middle[0] < 0 or middle[1] <= 0:
+def ratio(a: Values, b: Values, baselines: tuple[Values, Values] | None = None,
+          steps: tuple[float, float] = (0, 0)) -> Ratio | None:
+    """The median of a over that of b, for independent samples.  None if that has no meaning.
+
+    If the medians of `baselines` were subtracted from the samples, their scatter counts too.
+    `steps` is the most by which each side's counter can have rounded a sample.
+    """
+    if median(a) < 0 or median(b) <= 0:
         return None
-    ratios = np.divide(resampled[0], resampled[1], out=np.full(_RESAMPLES, np.inf),
-                       where=resampled[1] > 0)
-    low, high = np.percentile(ratios, [2.5, 97.5], method="nearest").tolist()
-    enough = min(map(len, (a, b, *(baselines or ())))) >= MIN_SAMPLES and high != np.inf
-    return Ratio(middle[0] / middle[1], (low, high) if enough else None)
+    random = np.random.default_rng(0)       # the same input gives the same report
+    top, bottom = _resampled_medians(a, random), _resampled_medians(b, random)
+    for side, baseline in zip((top, bottom), baselines or ()):
+        side -= _resampled_medians(baseline, random) - median(baseline)
+
+    def end(sign: int, percent: float) -> float:
+        divisor = bottom - sign * steps[1]
+        ratios = np.divide(top + sign * steps[0], divisor, out=np.full(_RESAMPLES, np.inf),
+                           where=divisor > 0)
+        return float(np.percentile(ratios, percent, method="nearest"))
+
+    value, low, high = median(a) / median(b), max(end(-1, 2.5), 0), end(1, 97.5)
+    if min(map(len, (a, b, *(baselines or ())))) < _MIN_SAMPLES or high == np.inf:
+        return Ratio(value, doubt=f"under {_MIN_SAMPLES} samples, or too near zero")
+    return Ratio(value, (low, high))
+
+
+def _median_interval(rounds: Values, step: float) -> tuple[float, float]:
+    """Two of the rounds, chosen so that the true median is between them, widened by a step.
+
+    Each round is below the true median as often as a coin shows heads.  So leaving out k rounds at
+    each end misses the median as often as there are at most k heads, or at most k tails.
+    """
+    ordered, n = sorted(rounds), len(rounds)
+    k, ways = 0, 1 + n
+    while 2 * ways * _RISK_IN <= 2**n:
+        k += 1
+        ways += comb(n, k + 1)
+    return ordered[k] - step, ordered[-1 - k] + step
+
+
+def ratio_of_rounds(a: Values, b: Values, steps: tuple[float, float]) -> Ratio | None:
+    """As ratio(), for one figure from each round, and by the method of tt overhead."""
+    if median(a) < 0 or median(b) <= 0:
+        return None
+    value = median(a) / median(b)
+    if min(len(a), len(b)) < _MIN_ROUNDS:
+        return Ratio(value, doubt=f"under {_MIN_ROUNDS} rounds")
+    (a_low, a_high), (b_low, b_high) = map(_median_interval, (a, b), steps)
+    if a_low <= 0 or b_low <= 0 or a_high / b_low > _WIDEST_RATIO * a_low / b_high:
+        return Ratio(value, doubt="noise between the rounds, or the counter's step, is too large")
+    return Ratio(value, (a_low / b_high, a_high / b_low))

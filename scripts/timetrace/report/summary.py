@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ..console import plural
-from ..model import Event
+from ..fields import Record
 from .document import Bars, Block, Heading, Table, us
-from .kinds import PROBED, measure
+from .experiment import PROBED
+from .kinds import measure
 from .stats import SPREAD, Values, spread
 
 
@@ -15,7 +16,7 @@ def figures(values: Values) -> list[str]:
     return [us(figure) for figure in spread(values)] if values else ["-"] * len(SPREAD)
 
 
-def summarise(events: Iterable[Event], hz: int, per_cpu: bool) -> list[Block]:
+def summarise(events: Iterable[Record], hz: int, per_cpu: bool) -> list[Block]:
     found = measure(events, hz, per_cpu)
     kinds = sorted(found.counts, key=lambda kind: -found.counts[kind])
     totals = sorted(((kind, sum(gaps) / 1000) for kind, gaps in found.gaps.items()),
@@ -27,10 +28,10 @@ def summarise(events: Iterable[Event], hz: int, per_cpu: bool) -> list[Block]:
               [[str(found.counts[kind]), *figures(found.gaps[kind]), kind] for kind in kinds]),
         Bars("total time since the event before (us)", totals)]
     timed = dict(found.timed)
-    if len(found.runs) > 1:
+    if len(mechanisms := found.experiment.by_mechanism()) > 1:
         # Trap and branch in one heap would have a median that is neither's.
         timed.pop(PROBED, None)
-        timed.update({f"{PROBED}, {name}": run[PROBED] for name, run in found.runs.items()})
+        timed.update({f"{PROBED}, {name}": rounds.probed for name, rounds in mechanisms.items()})
     if timed:
         blocks += [Heading("Durations that the events give, in us"),
                    Table(["count", *SPREAD, "what"],

@@ -1,0 +1,72 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The Time Diff experiment, as the timediff command and tt overhead -o write it.
+
+A pass is one timing of a site.  A round is some passes without a probe ("No probe Diff"), an event
+that names the probe's mechanism, and some passes with the probe ("Time Diff").
+"""
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+
+from .stats import median
+
+PROBED, BASELINE = "Time Diff", "No probe Diff"
+
+
+@dataclass
+class Round:
+    """Times are in ns."""
+
+    baseline: list[float] = field(default_factory=list)
+    probed: list[float] = field(default_factory=list)
+
+    def net_passes(self) -> list[float]:
+        """The passes with the probe, each less the median pass without it."""
+        less = median(self.baseline)
+        return [ns - less for ns in self.probed]
+
+
+@dataclass
+class Rounds:
+    """The rounds of one mechanism."""
+
+    rounds: list[Round] = field(default_factory=list)
+    step: float = 0         # in ns: the most by which the counter can have rounded a pass
+
+    @property
+    def probed(self) -> list[float]:
+        return [ns for each in self.rounds for ns in each.probed]
+
+
+class Experiment:
+    """Sorts a trace's passes into rounds."""
+
+    def __init__(self, tick_ns: float) -> None:
+        self.tick_ns = tick_ns
+        self._rounds: list[tuple[str, Round]] = [("", Round())]
+        self._step = 0
+
+    def add_pass(self, what: str, ticks: int) -> None:
+        if what not in (PROBED, BASELINE):
+            return
+        if what == BASELINE and self._rounds[-1][0]:
+            self._rounds.append(("", Round()))
+        latest = self._rounds[-1][1]
+        (latest.probed if what == PROBED else latest.baseline).append(ticks * self.tick_ns)
+        self._step = math.gcd(self._step, ticks)
+
+    def name_mechanism(self, mechanism: str) -> None:
+        if self._rounds[-1][0] or self._rounds[-1][1].probed:
+            self._rounds.append(("", Round()))
+        self._rounds[-1] = mechanism, self._rounds[-1][1]
+
+    def by_mechanism(self) -> dict[str, Rounds]:
+        """If no event names a mechanism, all the passes are one round, under the name ""."""
+        found: dict[str, Rounds] = {}
+        named = [(name, each) for name, each in self._rounds if name]
+        for name, each in named or self._rounds:
+            if each.probed:
+                found.setdefault(name, Rounds(step=max(self._step, 1) * self.tick_ns))
+                found[name].rounds.append(each)
+        return found
