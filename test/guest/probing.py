@@ -50,9 +50,8 @@ class Probing:
         return self.status()["last_error"]
 
     def offer(self, lines):
-        """Write the lines one by one, whatever becomes of each."""
-        self.sh(f'while read -r line; do echo "$line" >{PROBES}; done 2>/dev/null; true',
-                stdin="".join(f"{line}\n" for line in lines))
+        """Write the lines one by one, and return those that were accepted."""
+        return self.sh("offer_probes", stdin="".join(f"{line}\n" for line in lines)).splitlines()
 
     def listing(self):
         rows = [re.fullmatch(r"(.*) # mechanism=(\w+) hits=(\d+) missed=(\d+)", line)

@@ -101,10 +101,12 @@ def test_hits_outlive_their_probes(probing):
 
 @every_kernel
 def test_a_probed_module_may_unload_and_return(probing):
-    lines = ["p:a probe_target:pt_string s=+0($arg1):string do stack", "r:b pt_middle",
-             f"p:c pt_outer+{probing.offsets('pt_outer')[-1] // 8 * 4}"]
-    lines[2:] = [] if probing.try_write(lines[2]).status else lines[2:]
+    probing.offer(f"p:c pt_outer+{n}" for n in probing.offsets("pt_outer")[1:])
+    probing.call("chain")
+    reached = [row.definition for row in probing.listing() if row.hits]
+    lines = ["p:a probe_target:pt_string s=+0($arg1):string do stack", "r:b pt_middle", reached[-1]]
     probing.write("-:*")
+    probing.control("clear")
     for _ in range(2):
         probing.write(*lines)
         assert probing.definitions() == lines
@@ -112,12 +114,13 @@ def test_a_probed_module_may_unload_and_return(probing):
         probing.guest.rmmod("probe_target")
         assert [row[:2] for row in probing.listing()] == [(f"# {line}", "none") for line in lines]
         hits = {hit[0]: hit for hit in probing.messages()}
-        assert ' s="middle" stack=0x' in hits["a"] and "<vfs_write+" in hits["a"] and "b" in hits
+        assert ' s="middle" stack=0x' in hits["a"] and "<vfs_write+" in hits["a"]
+        assert hits.keys() == set("abc")
         probing.sh(f"cat {PROBES} >/tmp/saved; cat /tmp/saved >{PROBES}")
         assert "no such symbol" in probing.refusal(lines[0])
         probing.guest.insmod("probe_target")
     probing.write("-:a")
-    assert len(probing.listing()) == len(lines) - 1
+    assert probing.definitions() == [f"# {line}" for line in lines[1:]]
 
 
 @every_arch

@@ -95,18 +95,32 @@ def test_chosen_clocks_merge_in_causal_order(tools):
         assert "assuming ticks" in said
 
 
-@pytest.mark.kernels("x86_64-6.12")
-@pytest.mark.parametrize("options", ["--date", "--tsc2nsec", "-C global", "-C boot -T",
-                                     "-C mono -e sched:sched_process_fork -B other -C x86-tsc"])
-def test_trace_cmds_other_clocks_are_right_or_reported(tools, options):
-    tools.sh(f"""set -e; cd /tmp; echo clear >/proc/timetrace_ctl
+def record_with_trace_cmd(guest, options):
+    """Returns the true order of the steps that timetrace and trace-cmd have recorded."""
+    guest.sh(f"""set -e; cd /tmp; echo clear >/proc/timetrace_ctl
         trace-cmd record {options} -e syscalls:sys_enter_getpriority -o trace.dat timeline_relay 4
         cat /proc/timetrace >run.tt""")
-    fetch(tools, "run.tt", "trace.dat")
+    fetch(guest, "run.tt", "trace.dat")
+    return [step for step in TRUE_ORDER[:16] if step[0] != "perf"]
+
+
+@pytest.mark.kernels("x86_64-6.12")
+@pytest.mark.parametrize("options", ["--date", "--tsc2nsec", "-C global", "-C boot -T",
+                                     "-C mono -e sched:sched_process_fork -B other -C mono"])
+def test_trace_cmds_other_clocks_merge_in_causal_order(tools, options):
+    true_order = record_with_trace_cmd(tools, options)
     order, said = relay_order("run.tt", "trace.dat")
-    # trace-cmd 3.1 stores the main buffer's clock as the instance's.
-    assert (order == [step for step in TRUE_ORDER[:16] if step[0] != "perf"]
-            or "-B" in options and "no overlap" in said)
+    assert order == true_order and "no overlap" not in said
+
+
+@pytest.mark.kernels("x86_64-6.12")
+def test_an_instance_with_a_misnamed_clock_is_reported_and_can_be_corrected(tools):
+    """The guest's trace-cmd, 3.1, stores the main buffer's clock as the instance's."""
+    true_order = record_with_trace_cmd(tools, "-C mono -B other -C x86-tsc")
+    order, said = relay_order("run.tt", "trace.dat")
+    assert "no overlap" in said
+    assert order != true_order and sorted(order) == sorted(true_order)
+    assert relay_order("run.tt", "trace.dat", "--clock", "trace.dat=ticks") == (true_order, "")
 
 
 @both_architectures
