@@ -1,20 +1,45 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The names of registers, whose table the kernel does not export. */
-#ifndef _TT_PROBE_REGS_H
-#define _TT_PROBE_REGS_H
+/*
+ * What a probe reads from the registers that it is handed. Each architecture
+ * defines the following inline, and the rest in its regs.c.
+ *
+ * TT_MAX_PARAMETERS		the highest N of $argN
+ * TT_REGISTER_EXAMPLES		for the message that refuses a register's name
+ * TT_ARCH_TRAP_IS_NMI		1 if the kernel counts a probe's trap as an NMI, else 0
+ * tt_arch_parameter(regs, n)	at a function's entry: its parameter n, counted from 0
+ * tt_arch_result(regs)		at its return: its result
+ * tt_arch_return_address(regs)	at its first or last instruction: where it returns to
+ */
+#ifndef _TT_ARCH_REGS_H
+#define _TT_ARCH_REGS_H
 
 #if defined(CONFIG_X86_64)
-#define TT_MAX_PARAMETERS	16
-#define TT_REGISTER_EXAMPLES	"%di, %ax and %r8"
+#include "arch/x86_64/regs.h"
 #elif defined(CONFIG_PPC64)
-#define TT_MAX_PARAMETERS	8
-#define TT_REGISTER_EXAMPLES	"%gpr3, %r3 and %link"
+#include "arch/ppc64/regs.h"
 #else
-#define TT_MAX_PARAMETERS	8
-#define TT_REGISTER_EXAMPLES	"%x0, %lr and %sp"
+#include "arch/arm64/regs.h"
 #endif
 
-/* The offset in struct pt_regs of the register that kprobe_events calls @name, or -1. */
+/**
+ * struct tt_register - a register, as kprobe_events names it
+ * @name: its name; NULL ends the table
+ * @offset: its place in &struct pt_regs
+ * @count: if not 0, this is a row of so many registers, whose names end in their number
+ */
+struct tt_register {
+	const char *name;
+	unsigned int offset;
+	unsigned int count;
+};
+
+#define TT_REGISTER_AS(name, member)	{ name, offsetof(struct pt_regs, member) }
+#define TT_REGISTER(member)		TT_REGISTER_AS(#member, member)
+#define TT_REGISTER_ROW(name, member, n) { name, offsetof(struct pt_regs, member), n }
+
+extern const struct tt_register tt_arch_registers[];
+
+/* The offset in &struct pt_regs of the register that kprobe_events calls @name, or -1. */
 int tt_register_offset(const char *name);
 
-#endif /* _TT_PROBE_REGS_H */
+#endif /* _TT_ARCH_REGS_H */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Every difference between kernel versions, from 6.1 on. */
+/* Every difference between kernel versions, from 6.1 on, and what their headers leave out. */
 #ifndef _TT_COMPAT_H
 #define _TT_COMPAT_H
 
@@ -7,14 +7,9 @@
 #include <linux/fs_struct.h>
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
-#include <linux/ptrace.h>
+#include <linux/module.h>
+#include <linux/syscore_ops.h>
 #include <linux/version.h>
-
-/* Where a ppc64 interrupt frame has its registers and its marker; named in 6.2. */
-#if defined(CONFIG_PPC64) && !defined(STACK_INT_FRAME_REGS)
-#define STACK_INT_FRAME_REGS	STACK_FRAME_OVERHEAD
-#define STACK_INT_FRAME_MARKER	(STACK_FRAME_MARKER * sizeof(long))
-#endif
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0)
 #define file_mnt_idmap(file)	file_mnt_user_ns(file)
@@ -47,10 +42,44 @@ static inline void tt_hrtimer_setup(struct hrtimer *timer,
 #define hrtimer_setup tt_hrtimer_setup
 #endif
 
-#if defined(CONFIG_PPC64) && LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
-#include <asm/code-patching.h>
-#elif defined(CONFIG_PPC64)
-#include <asm/text-patching.h>
+/* ppc64's <asm/code-patching.h> was renamed. */
+#define TT_HAS_TEXT_PATCHING_H	(LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0))
+
+#ifdef CONFIG_MODULES
+/* Call @function with the start and size of each piece of a module's memory, or of its init's. */
+static inline void tt_for_module_memory(const struct module *mod, bool init,
+					void (*function)(const void *start, size_t size))
+{
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 4, 0)
+	const struct module_layout *layout = init ? &mod->init_layout : &mod->core_layout;
+
+	function(layout->base, layout->size);
+#else
+	for_each_mod_mem_type(type)
+		if (mod_mem_type_is_init(type) == init)
+			function(mod->mem[type].base, mod->mem[type].size);
+#endif
+}
+#endif
+
+/* Stable kernels took this change too, so Kbuild looks for it in the header. */
+#ifdef TT_HAS_STRUCT_SYSCORE
+#define TT_SYSCORE_PARAMETER	void *unused
+#define TT_DEFINE_SYSCORE(name, ...) 	static struct syscore name = { .ops = &(const struct syscore_ops){ __VA_ARGS__ } }
+#else
+#define TT_SYSCORE_PARAMETER	void
+#define TT_DEFINE_SYSCORE(name, ...) static struct syscore_ops name = { __VA_ARGS__ }
+#define register_syscore	register_syscore_ops
+#define unregister_syscore	unregister_syscore_ops
+#endif
+
+/* The kernel exports these, but declares them in a header of RCU's own. */
+#ifdef CONFIG_TINY_RCU
+static inline void rcu_expedite_gp(void) { }
+static inline void rcu_unexpedite_gp(void) { }
+#else
+void rcu_expedite_gp(void);
+void rcu_unexpedite_gp(void);
 #endif
 
 /* In 7.3 a kernel thread has an empty root unless it asks for init's. */

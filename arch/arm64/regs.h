@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#define TT_MAX_PARAMETERS		8
+#define TT_REGISTER_EXAMPLES		"%x0, %lr and %sp"
+#define TT_ARCH_TRAP_IS_NMI		0
+
+#define tt_arch_parameter(regs, n)	regs_get_kernel_argument(regs, n)
+#define tt_arch_result(regs)		regs_return_value(regs)
+
+/* Without the signature that pointer authentication may have put in. */
+#define tt_arch_return_address(regs) \
+	(procedure_link_pointer(regs) | GENMASK_ULL(63, vabits_actual))

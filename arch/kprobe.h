@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What kprobes look like in an architecture's text, and where they go wrong. See its kprobe.c. */
+#ifndef _TT_ARCH_KPROBE_H
+#define _TT_ARCH_KPROBE_H
+
+#include <linux/kprobes.h>
+
+/**
+ * struct tt_arch_text - facts of the kernel's text
+ * @trap: the instruction of a probe that is a trap; on x86, its first byte
+ * @nop: likewise, an ftrace site that is not in use
+ * @branch_mask: the bits that tell a branch from other instructions
+ * @branch: their value in the branch of an optimised probe
+ * @branch_bytes: how much text that branch covers
+ * @last_ftrace_offset: the furthest that an ftrace site is from its function's start
+ * @few_detours: only a few probes can be branches at once, and none in a module
+ */
+struct tt_arch_text {
+	u32 trap;
+	u32 nop;
+	u32 branch_mask;
+	u32 branch;
+	unsigned int branch_bytes;
+	unsigned int last_ftrace_offset;
+	bool few_detours;
+};
+
+extern const struct tt_arch_text tt_arch_text;
+
+static inline bool tt_arch_is_branch(u32 insn)
+{
+	return (insn & tt_arch_text.branch_mask) == tt_arch_text.branch;
+}
+
+/**
+ * struct tt_insn - as much of an instruction as explains a probe on it
+ * @size: its length in bytes
+ * @kind: "call", "jump", "conditional" or "return" if it changes the flow; on
+ *	ppc64 "memory", "r1" or "unemulated" if that rules out a branch; or "plain"
+ * @target: where it goes, if the instruction itself says so; otherwise 0
+ */
+struct tt_insn {
+	unsigned int size;
+	const char *kind;
+	unsigned long target;
+};
+
+/*
+ * Fill in @insn, which starts out plain, for the instruction that a registered
+ * probe has displaced. The probe is not on an ftrace site.
+ */
+void tt_arch_decode(const struct kprobe *kp, struct tt_insn *insn);
+
+/* The offset at which calls from nearby code enter the function at @start. */
+unsigned int tt_arch_local_entry(unsigned long start);
+
+/* The kernel takes @kp to be at the entry of the function at @start. Is that so? */
+bool tt_arch_is_entry(const struct kprobe *kp, unsigned long start);
+
+/* Why @kp, which the kernel has accepted @offset into a function, must not be armed; or NULL. */
+const char *tt_arch_objection(const struct kprobe *kp, unsigned long offset);
+
+/* Would the kernel optimise @kp into a branch, and then crash at its first hit? */
+bool tt_arch_branch_is_fatal(const struct kprobe *kp);
+
+#endif /* _TT_ARCH_KPROBE_H */

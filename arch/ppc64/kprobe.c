@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/mm.h>
+#include <linux/uaccess.h>
+#include <asm/inst.h>
+#include <asm/ppc-opcode.h>
+#include <asm/sstep.h>
+
+#include "arch/kprobe.h"
+#include "lib/compat.h"
+
+#if TT_HAS_TEXT_PATCHING_H
+#include <asm/text-patching.h>
+#else
+#include <asm/code-patching.h>
+#endif
+
+const struct tt_arch_text tt_arch_text = {
+	.trap			= BREAKPOINT_INSTRUCTION,
+	.nop			= PPC_RAW_NOP(),
+	.branch_mask		= GENMASK(31, 26),
+	.branch			= 18 << 26,
+	.branch_bytes		= 4,
+	.last_ftrace_offset	= 16,
+	.few_detours		= true,
+};
+
+/* Callers that share the function's TOC pointer skip the two instructions that set it. */
+unsigned int tt_arch_local_entry(unsigned long start)
+{
+	return ppc_function_entry((void *)start) - start;
+}
+
+/*
+ * The kernel takes any offset up to 16 for the entry. But past the mflr, the
+ * return address is already on its way to the stack. A return hook would never
+ * fire, and its stale record would later send another return astray.
+ */
+bool tt_arch_is_entry(const struct kprobe *kp, unsigned long start)
+{
+	return kp->flags & KPROBE_FLAG_FTRACE ||
+	       (unsigned long)kp->addr - start <= tt_arch_local_entry(start);
+}
+
+/* Decode what @kp displaced. True if emulating it takes only the registers. */
+static bool analyse(const struct kprobe *kp, struct instruction_op *op)
+{
+	struct pt_regs regs = { .nip = (unsigned long)kp->addr, .msr = MSR_KERNEL };
+
+	return analyse_instr(op, &regs, ppc_inst_read(kp->ainsn.insn)) == 1;
+}
+
+/*
+ * The detour of an optimised probe keeps the registers in a frame below r1,
+ * and pops that frame whatever the emulated instruction did to r1. The kernel
+ * optimises such an instruction all the same, and panics at the first hit.
+ */
+bool tt_arch_branch_is_fatal(const struct kprobe *kp)
+{
+	struct instruction_op op;
+
+	if (kp->flags & KPROBE_FLAG_FTRACE || !analyse(kp, &op))
+		return false;
+	if (GETTYPE(op.type) == COMPUTE)
+		return op.type & SETREG && op.reg == 1;
+	return GETTYPE(op.type) == MFSPR && op.reg == 1;
+}
+
+/*
+ * A probe from a larx to its stcx. loses the reservation at every hit, so the
+ * loop around them never ends. The kernel checks for that on arm64, not here.
+ */
+static bool holds_reservation(const struct kprobe *kp)
+{
+	struct pt_regs regs = { .msr = MSR_KERNEL };
+	struct instruction_op op;
+	u32 insn;
+
+	for (int i = 0; i < 16 && !get_kernel_nofault(insn, kp->addr + i); i++) {
+		analyse_instr(&op, &regs, ppc_inst(insn));
+		if (GETTYPE(op.type) == LARX || GETTYPE(op.type) == STCX)
+			return !i || GETTYPE(op.type) == STCX;
+	}
+	return false;
+}
+
+/*
+ * When an older ftrace patches a module's site out, it checks the instruction
+ * before the site. It takes a trap there for corruption, and shuts itself down.
+ */
+static bool upsets_ftrace(const struct kprobe *kp, unsigned long offset)
+{
+	u32 next;
+
+	if (!TT_FTRACE_READS_PROLOGUE || !is_vmalloc_addr(kp->addr) || offset > 12 ||
+	    kp->flags & KPROBE_FLAG_FTRACE || get_kernel_nofault(next, kp->addr + 1))
+		return false;
+	return (kp->opcode == PPC_RAW_MFLR(_R0) || kp->opcode == PPC_INST_STD_LR) &&
+	       (next == tt_arch_text.nop || tt_arch_is_branch(next));
+}
+
+const char *tt_arch_objection(const struct kprobe *kp, unsigned long offset)
+{
+	if (holds_reservation(kp))
+		return "inside an atomic sequence (larx to stcx.), which would never finish";
+	if (upsets_ftrace(kp, offset))
+		return "just before a module's ftrace site, where a probe makes this kernel's ftrace fail";
+	return NULL;
+}
+
+void tt_arch_decode(const struct kprobe *kp, struct tt_insn *insn)
+{
+	struct instruction_op op;
+	bool emulated = analyse(kp, &op);
+
+	insn->size = ppc_inst_len(ppc_inst_read(kp->ainsn.insn));
+	if (GETTYPE(op.type) == BRANCH) {
+		/* The link and count registers were zero, so only a real target shows. */
+		insn->target = op.val;
+		if (kp->opcode == PPC_RAW_BLR())
+			insn->kind = "return";
+		else if (op.type & SETLK)
+			insn->kind = "call";
+		else if (tt_arch_is_branch(kp->opcode) || kp->opcode == PPC_RAW_BCTR())
+			insn->kind = "jump";
+		else
+			insn->kind = "conditional";
+	} else if (OP_IS_LOAD_STORE(GETTYPE(op.type))) {
+		insn->kind = "memory";
+	} else if (tt_arch_branch_is_fatal(kp)) {
+		insn->kind = "r1";
+	} else if (!emulated) {
+		insn->kind = "unemulated";
+	}
+}

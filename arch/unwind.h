@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Taking a call chain from the registers at a probe. Each architecture has its
+ * tt_arch_add_callers() in its regs.c.
+ *
+ * The kernel's stack_trace_save_regs() is not exported, and would not do. It
+ * misses the caller of a function that has no frame yet, and on ppc64 it shows
+ * a trampoline wherever a return probe has hooked a return address.
+ */
+#ifndef _TT_ARCH_UNWIND_H
+#define _TT_ARCH_UNWIND_H
+
+#include <linux/kprobes.h>
+#include <linux/sched.h>
+
+/*
+ * A return probe "hooks" a call: it puts a trampoline's address in place of the
+ * return address, and keeps the real one on a list in the task, innermost first.
+ */
+#if defined(CONFIG_RETHOOK)
+#define TT_TRAMPOLINE		"arch_rethook_trampoline"
+#define tt_first_hook()		(current->rethooks.first)
+#define tt_hooked_address(node)	(container_of(node, struct rethook_node, llist)->ret_addr)
+#elif defined(CONFIG_KRETPROBES)
+#define TT_TRAMPOLINE		"__kretprobe_trampoline"
+#define tt_first_hook()		(current->kretprobe_instances.first)
+#define tt_hooked_address(node) \
+	((unsigned long)container_of(node, struct kretprobe_instance, llist)->ret_addr)
+#else
+#define TT_TRAMPOLINE		""
+#define tt_first_hook()		NULL
+#define tt_hooked_address(node)	0
+#endif
+
+/**
+ * struct tt_place - where a probe is
+ * @addr: the probed instruction
+ * @start: its function's first byte
+ * @size: its function's size
+ * @at_entry: the function has done nothing to its stack or return address yet
+ */
+struct tt_place {
+	unsigned long addr;
+	unsigned long start;
+	unsigned long size;
+	bool at_entry;
+};
+
+/**
+ * struct tt_chain - a call chain in the making
+ * @frames: its addresses, innermost first
+ * @len: how many there are
+ * @max_len: the most that are wanted
+ * @room: the words at @frames; an unwinder may use those past @max_len as it likes
+ * @hooks: the hooked returns that the chain has not come to yet
+ * @trampoline: the address that stands in for each of them
+ */
+struct tt_chain {
+	u64 *frames;
+	unsigned int len;
+	unsigned int max_len;
+	unsigned int room;
+	struct llist_node *hooks;
+	unsigned long trampoline;
+};
+
+/* Returns false once the chain has ended or is full. */
+static inline bool tt_chain_add(struct tt_chain *chain, unsigned long addr)
+{
+	if (!addr || chain->len == chain->max_len)
+		return false;
+	chain->frames[chain->len++] = addr;
+	return true;
+}
+
+/* The real return address for one found on the stack. A return can be hooked many times over. */
+static inline unsigned long tt_chain_unhook(struct tt_chain *chain, unsigned long addr)
+{
+	for (; addr == chain->trampoline && chain->hooks; chain->hooks = chain->hooks->next)
+		addr = tt_hooked_address(chain->hooks);
+	return addr;
+}
+
+/*
+ * Is the link register a caller that the stack does not show? It is not if the
+ * function has saved it there, as @saved, or has since made a call of its own.
+ */
+static inline bool tt_link_is_unsaved(const struct tt_place *place, unsigned long link,
+				      unsigned long saved)
+{
+	return place->at_entry || (link != saved && link - place->start >= place->size);
+}
+
+/*
+ * Add the callers of the function that @regs are in. That is the function at
+ * @place or, if @place is NULL, one to which a probed function has just returned.
+ */
+void tt_arch_add_callers(struct tt_chain *chain, const struct tt_place *place,
+			 struct pt_regs *regs);
+
+#endif /* _TT_ARCH_UNWIND_H */

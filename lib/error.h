@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _TT_LIB_ERROR_H
+#define _TT_LIB_ERROR_H
+
+#include <linux/compiler.h>
+
+struct seq_file;
+
+/* Put a reason in the kernel log and under last_error in the status. Returns @err. May sleep. */
+__printf(2, 3) int tt_refuse(int err, const char *fmt, ...);
+
+/* The same for a command that was carried out, but perhaps not as the user meant it. */
+#define tt_warn(fmt, ...)	tt_refuse(0, "warning: " fmt, ##__VA_ARGS__)
+
+void tt_show_last_error(struct seq_file *m);
+
+#endif /* _TT_LIB_ERROR_H */
