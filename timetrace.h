@@ -6,7 +6,8 @@
  * Every call here but tt_get_messages() is safe in a task, a softirq, a hard
  * interrupt, an NMI and a probe handler, with any lock held.
  *
- * With TIMETRACE_DISABLE defined, all of them compile to nothing.
+ * With TIMETRACE_DISABLE defined, nothing is recorded and the module is not
+ * needed. tt_clock() still reads the counter, and the other calls do nothing.
  */
 #ifndef _TIMETRACE_H
 #define _TIMETRACE_H
@@ -15,21 +16,7 @@
 #include <linux/compiler.h>
 #include <linux/types.h>
 
-#if defined(CONFIG_X86_64)
-#include <asm/msr.h>
-#include <asm/tsc.h>
-#define __tt_counter()	rdtsc()
-#elif defined(CONFIG_PPC64)
-#include <asm/time.h>
-#define __tt_counter()	mftb()
-#elif defined(CONFIG_ARM64)
-#include <asm/arch_timer.h>
-#define __tt_counter()	arch_timer_reg_read_stable(cntvct_el0)
-#elif defined(TIMETRACE_DISABLE)
-#define __tt_counter()	0
-#else
-#error "timetrace needs x86_64, ppc64 or arm64"
-#endif
+#include "arch/writer.h"
 
 /**
  * tt_clock() - read the counter that stamps events
@@ -38,7 +25,7 @@
  */
 static __always_inline u64 tt_clock(void)
 {
-	return __tt_counter();
+	return tt_arch_counter();
 }
 
 /**
@@ -49,7 +36,7 @@ static __always_inline u64 tt_clock(void)
  * Nothing is dereferenced for the format: %s, %n, a * and the %p forms that
  * follow their pointer print as "<?>". As with a tracepoint, the arguments
  * should have no side effects, for they are not evaluated while tracing is
- * off. A format that is not a literal is copied at each hit, which is slower.
+ * off. A format that is not a literal is copied into each event, which is slower.
  */
 #define tt_record(fmt, ...) __tt_checked(false, 0, fmt, ##__VA_ARGS__)
 
@@ -91,6 +78,17 @@ void tt_freeze(void);
  * The events stay.
  */
 void tt_unfreeze(void);
+
+/**
+ * tt_is_frozen() - would an event be left out if it were recorded now?
+ *
+ * Return: true after tt_freeze(), during a read or a dump, and while recording
+ * is off or compiled out.
+ */
+static __always_inline bool tt_is_frozen(void)
+{
+	return !static_branch_likely(&tt_enabled) || atomic64_read(&tt_freeze_word) < 0;
+}
 
 /**
  * tt_printk() - freeze now, and log the newest events as soon as that is safe
@@ -136,6 +134,7 @@ do {									\
 static inline void __tt_ignore(const char *fmt, ...) { }
 static inline void tt_freeze(void) { }
 static inline void tt_unfreeze(void) { }
+static inline bool tt_is_frozen(void) { return true; }
 static inline int tt_printk(void) { return 0; }
 static inline int tt_print_file(const char *path) { return 0; }
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef _TT_CLOCK_H
-#define _TT_CLOCK_H
+#ifndef _TT_RING_CLOCK_H
+#define _TT_RING_CLOCK_H
 
-#include "timetrace.h"
+#include <linux/types.h>
 
 /**
  * struct tt_clocks - the kernel's clocks at one value of the counter, in ns
@@ -22,27 +22,10 @@ struct tt_clocks {
 	u64 local_clock;
 };
 
-/* tt_clock(), read after all that comes before it and before all that follows. */
-static __always_inline u64 tt_clock_ordered(void)
-{
-	u64 ticks;
+/* The counter's rate. It does not change while the module is loaded. */
+extern u64 tt_clock_hz;
 
-#if defined(CONFIG_X86_64)
-	ticks = rdtsc_ordered();
-	barrier_nospec();
-#elif defined(CONFIG_PPC64)
-	isync();
-	ticks = tt_clock();
-	isync();
-#else
-	ticks = tt_clock(); /* which begins with an isb */
-	isb();
-#endif
-	return ticks;
-}
-
-u64 tt_clock_hz(void);
-const char *tt_clock_name(void);
 void tt_clocks_read(struct tt_clocks *clocks);
+int tt_clock_init(void);
 
-#endif /* _TT_CLOCK_H */
+#endif /* _TT_RING_CLOCK_H */

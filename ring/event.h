@@ -1,35 +1,58 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What an event is, to the code that writes it and to the code that prints it. */
-#ifndef _TT_EVENT_H
-#define _TT_EVENT_H
+/*
+ * What an event is, to the code that writes it and to the code that decodes it.
+ * This header and schema.h need nothing of the kernel's but its integer types.
+ */
+#ifndef _TT_RING_EVENT_H
+#define _TT_RING_EVENT_H
 
-#include "timetrace.h"
+#include <linux/bits.h>
+#include <linux/types.h>
 
-/* The longest text that an event carries; a line cannot show more. */
-#define TT_MAX_TEXT	4096
-#define TT_MAX_WORDS	(TT_MAX_TEXT / 8 + 4 * TT_SLOT_WORDS)
+#define TT_MAX_ARGS	4	/* of tt_record() */
+#define TT_MAX_TEXT	4096	/* bytes of text in an event; a line cannot show more */
+#define TT_MAX_WORDS	522	/* in an event; a whole number of slots */
 
-/* What the words behind the time mean. */
-enum tt_type {
-	TT_TYPE_TEXT = 1,	/* text, which is not a format */
-	TT_TYPE_COPY,		/* a tt_copy, then the text of its format */
-	TT_TYPE_PROBE,		/* a probe hit, which tt_probe_format() knows */
-	TT_TYPE_CATALOG,	/* from here on: arguments for a catalogued format */
-};
-
-/* An id is a type, a flag and a length: enough to walk a ring and to sort it. */
+/*
+ * An event's id has its length in words, a flag, and its type. The length and
+ * the flag are all that it takes to walk a ring and to sort it.
+ */
 #define TT_ID_WORDS		GENMASK(9, 0)
 #define TT_ID_BACKDATED		BIT(10)
 #define TT_ID_TYPE_SHIFT	11
-#define TT_ID_ABOVE_MASK	BIT(31)	/* see tt_gate */
+#define TT_ID_ABOVE_MASK	BIT(31)	/* see tt_freeze_word */
 #define TT_ID(type, nwords)	(TT_ID_ABOVE_MASK | (type) << TT_ID_TYPE_SHIFT | (nwords))
+
+/* The type says what the words behind the time mean. */
+enum tt_type {
+	TT_TYPE_TEXT = 1,	/* text, which is not a format */
+	TT_TYPE_COPY,		/* the rest of a &struct tt_copy, then the text of a format */
+	TT_TYPE_SCHEMA = 4,	/* from here on: the index of an entry in the schema */
+};
 
 /* The start of an event that carries its own format. */
 struct tt_copy {
 	u64 ticks;
-	struct tt_layout layout;
+	u64 nargs;
 	u64 arg[TT_MAX_ARGS];
 };
+
+/*
+ * The words of a probe's hit:
+ *
+ *	the time
+ *	the pid; and in the upper half, bit N is set if argument N could not be read
+ *	for a return probe, the duration in ns and the stack pointer at the entry
+ *	a word for each argument: its value, or for a string its length
+ *	the bytes of the strings, each padded to whole words
+ *	with the stack action, return addresses
+ *
+ * So a hit with one integer fills one slot. A string or a call chain that is too
+ * long is recorded as one byte or frame longer than its limit, to show the cut.
+ */
+#define TT_HIT_FAULTS_SHIFT	32
+#define TT_HIT_STRING_LEN	256
+#define TT_HIT_FRAMES		64
 
 /**
  * struct tt_event - an event, copied out of its slots
@@ -49,11 +72,6 @@ struct tt_event {
 	};
 };
 
-static inline struct tt_slot *tt_ring_slot(const struct tt_ring *ring, unsigned long pos)
-{
-	return ring->slots + (pos & ring->mask);
-}
-
 static inline unsigned int tt_id_type(u32 id)
 {
 	return (id & ~TT_ID_ABOVE_MASK) >> TT_ID_TYPE_SHIFT;
@@ -64,15 +82,4 @@ static inline unsigned int tt_id_words(u32 id)
 	return id & TT_ID_WORDS;
 }
 
-static inline unsigned int tt_id_slots(u32 id)
-{
-	return (tt_id_words(id) + TT_SLOT_WORDS - 1) / TT_SLOT_WORDS;
-}
-
-/* The length of what tt_put_args() records. */
-static inline unsigned int tt_layout_words(struct tt_layout layout)
-{
-	return 1 + (layout.wide ? layout.nargs : (layout.nargs + 1) / 2);
-}
-
-#endif /* _TT_EVENT_H */
+#endif /* _TT_RING_EVENT_H */

@@ -1,16 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What timetrace.c offers the rest of the module: recording and freezing. */
-#ifndef _TT_RECORDER_H
-#define _TT_RECORDER_H
+/* The rings, as the rest of the module records into them. writer.h explains the steps. */
+#ifndef _TT_RING_RING_H
+#define _TT_RING_RING_H
 
-#include "lib/version.h"
+#include <linux/string.h>
+
 #include "ring/event.h"
-
-/* The parts of the freeze count. */
-#define TT_STOPPED	BIT_ULL(32)	/* tt_freeze() stands */
-#define TT_KEEP		BIT_ULL(33)	/* the read under way must not empty */
-#define TT_UNFROZEN	BIT_ULL(34)	/* tt_unfreeze() has yet to be marked */
-#define TT_HOLD		BIT_ULL(35)	/* one reader or dump; counts upwards */
+#include "ring/writer.h"
 
 extern unsigned int tt_events_per_cpu;
 
@@ -19,19 +15,19 @@ static __always_inline bool tt_is_on(void)
 	return static_branch_likely(&tt_enabled);
 }
 
-static __always_inline u64 tt_count_in(s64 gate)
+static inline struct tt_slot *tt_ring_slot(const struct tt_ring *ring, unsigned long pos)
 {
-	return (u32)gate - gate;
+	return ring->slots + (pos & ring->mask);
 }
 
-static __always_inline u64 tt_freeze_count(void)
+static inline unsigned long tt_ring_slots(const struct tt_ring *ring)
 {
-	return tt_count_in(atomic64_read(&tt_gate));
+	return (ring->mask + 1) / sizeof(struct tt_slot);
 }
 
-static __always_inline bool tt_is_frozen(void)
+static inline unsigned int tt_id_slots(u32 id)
 {
-	return atomic64_read(&tt_gate) < 0;
+	return (tt_id_words(id) + TT_SLOT_WORDS - 1) / TT_SLOT_WORDS;
 }
 
 static __always_inline void tt_count_drop(void)
@@ -40,39 +36,59 @@ static __always_inline void tt_count_drop(void)
 }
 
 /*
- * Step 1 for an event of the module's own. Preemption must be off from here
- * to the end of the tt_put() or tt_write() that a true answer allows.
+ * Step 1 for an event of the module's own, once tt_is_on() has said yes.
+ * Preemption must be off from here to the end of the write that this allows.
  */
 static __always_inline bool tt_admit(void)
 {
-	if (!tt_is_on())
-		return false;
-	if (likely(!tt_is_frozen()))
+	if (likely(atomic64_read(&tt_freeze_word) >= 0))
 		return true;
 	tt_count_drop();
 	return false;
 }
 
-/* Record an event that fills one slot. */
-static __always_inline void tt_put(enum tt_type type, u64 ticks, u64 a, u64 b)
+/*
+ * Steps 2 to 4 for an event of any length, which @id gives. This is the one
+ * writer of such events. It calls @fill for each slot in turn, with @source;
+ * being inlined, it calls @fill directly.
+ */
+static __always_inline void tt_write(u32 id, void (*fill)(u64 *word, void *source), void *source)
 {
-	const struct tt_layout two_words = { .nargs = 2, .wide = true };
 	struct tt_ring *ring = tt_this_ring(&tt_ring);
+	unsigned long nslots = tt_id_slots(id), pos = tt_claim(ring, nslots);
 
-	tt_put_args(ring, tt_ring_read(ring, mask), TT_ID(type, TT_SLOT_WORDS), two_words,
-		    ticks, a, b, 0, 0);
+	do {
+		struct tt_slot *slot = tt_ring_read(ring, slots) + (pos & tt_ring_read(ring, mask));
+
+		fill(slot->word, source);
+		tt_commit(slot, pos, id);
+		pos += sizeof(*slot);
+		id = 0;
+	} while (--nslots);
 }
 
-void tt_write(u32 id, const u64 *words, unsigned int nwords,
-	      const char *text, unsigned int len);
+static __always_inline void tt_fill_from_words(u64 *word, void *source)
+{
+	const u64 **next = source;
+
+	memcpy(word, *next, TT_SLOT_WORDS * sizeof(u64));
+	*next += TT_SLOT_WORDS;
+}
+
+/* tt_write() for an event that is ready in @words, which has room for whole slots. */
+static __always_inline void tt_write_words(u32 id, const u64 *words)
+{
+	tt_write(id, tt_fill_from_words, &words);
+}
+
 int tt_mark(const char *text);
 
-void tt_hold(void);
-void tt_hold_and_keep(void);
+unsigned long tt_rings_dropped(void);
+void tt_rings_switch(bool on);
+unsigned int tt_rings_times_off(void);
 void tt_drain(void);
-void tt_read_started(void);
-bool tt_release_unless_last(void);
-bool tt_may_empty(void);
-void tt_release(bool emptied);
 
-#endif /* _TT_RECORDER_H */
+int tt_rings_init(void);
+void tt_rings_exit(void);
+
+#endif /* _TT_RING_RING_H */

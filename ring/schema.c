@@ -1,97 +1,184 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The catalog: a copy of every literal format that has been recorded.
+ * Adding entries to the schema, and taking them out.
  *
- * An event names its format by a number, not a pointer. That leaves room in a
- * slot for the commit mark, and the trace stays readable, even in a panic,
- * when the format's module or init section is gone.
+ * An event names its entry by a number, not a pointer. That leaves room in a
+ * slot for @seq, and the trace stays readable, even in a panic, when the module
+ * that had the format or the probe that made the hit is gone.
  *
- * Entries are added at a site's first hit, so from any context, and are never
- * removed. Equal formats share an entry, so reloading a client takes no room.
+ * Equal entries are shared, so reloading a client or adding a probe again takes
+ * no more room. The two kinds differ only in how long they live:
+ *
+ * - A format is added when its call site first records, which can be in any
+ *   context. So formats are added without a lock, and are never removed.
+ * - A probe's entry is added by a task. It stays while a probe has it, and
+ *   after that until the rings have been emptied of its hits.
  */
+#include <linux/bitmap.h>
 #include <linux/jhash.h>
+#include <linux/mutex.h>
 #include <linux/slab.h>
 #include <linux/string.h>
 
 #include "ring/schema.h"
 
-#define BUCKETS	2048
+#define BUCKETS		2048
+#define FORMAT_WORDS	(TT_SCHEMA_FORMAT_BYTES / sizeof(u64))
+#define PROBE_WORDS	(TT_SCHEMA_PROBE_BYTES / sizeof(u64))
 
-/* A type is its entry's index in here. */
-static u64 *arena;
-static atomic_t next_type = ATOMIC_INIT(TT_TYPE_CATALOG);
-static u32 buckets[BUCKETS];
+/* In an entry's @users: a probe that is gone may have left hits in the rings. */
+#define IN_RINGS	BIT(31)
 
-const struct tt_format *tt_catalog_get(unsigned int type)
+struct tt_schema *tt_schema;
+
+static atomic_t next_format = ATOMIC_INIT(TT_TYPE_SCHEMA);
+static u32 format_buckets[BUCKETS];
+
+static DEFINE_MUTEX(probes_mutex);	/* guards the three below */
+static DECLARE_BITMAP(probe_words_taken, PROBE_WORDS);
+static u32 probe_buckets[BUCKETS];
+static bool any_to_prune;
+
+static struct tt_entry *entry_of(unsigned int type)
 {
-	return (const struct tt_format *)&arena[type];
+	return (struct tt_entry *)&tt_schema->word[type];
 }
 
-static unsigned int find(u32 type, const char *text, unsigned int len, struct tt_layout layout)
+static unsigned int words_of(const struct tt_entry *entry)
 {
-	while (type) {
-		const struct tt_format *format = tt_catalog_get(type);
+	return DIV_ROUND_UP(offsetof(struct tt_entry, text) + entry->len + 1, sizeof(u64));
+}
 
-		if (format->len == len && !memcmp(&format->layout, &layout, sizeof(layout)) &&
-		    !memcmp(format->text, text, len))
+static u32 *bucket_of(u32 *buckets, const struct tt_entry *entry, const char *text)
+{
+	return &buckets[jhash(text, entry->len, 0) % BUCKETS];
+}
+
+/* The type of the entry that equals @entry with @text, or 0. */
+static unsigned int find(const u32 *bucket, const struct tt_entry *entry, const char *text)
+{
+	u32 type = smp_load_acquire(bucket); /* D: pairs with insert() */
+
+	for (; type; type = entry_of(type)->next) {
+		const struct tt_entry *old = entry_of(type);
+
+		if (old->len == entry->len && old->flags == entry->flags &&
+		    old->nargs == entry->nargs && old->signs == entry->signs &&
+		    !memcmp(old->text, text, entry->len))
 			break;
-		type = format->next;
 	}
 	return type;
 }
 
-static unsigned int reserve(size_t size)
+static void insert(u32 *bucket, unsigned int type, const struct tt_entry *entry, const char *text)
 {
-	int words = DIV_ROUND_UP(size, sizeof(*arena));
-	int type = atomic_read(&next_type);
+	struct tt_entry *new = entry_of(type);
 
+	*new = *entry;
+	memcpy(new->text, text, entry->len);
+	new->text[entry->len] = '\0';
 	do {
-		if ((type + words) * sizeof(*arena) > TT_CATALOG_SIZE)
-			return 0;
-	} while (!atomic_try_cmpxchg(&next_type, &type, type + words));
-	return type;
+		new->next = READ_ONCE(*bucket);
+	} while (cmpxchg(bucket, new->next, type) != new->next); /* D: pairs with find() */
 }
 
 /*
- * Returns the type for events of this format, or 0 if the catalog is full.
+ * Returns the type for a format, or 0 if there is no room. Safe in any context.
  * Callers that race may add the same format twice, which only wastes room.
  */
-unsigned int tt_catalog_add(const char *text, unsigned int len, struct tt_layout layout)
+unsigned int tt_schema_add_format(const struct tt_entry *entry, const char *text)
 {
-	u32 *bucket = &buckets[jhash(text, len, 0) % BUCKETS];
-	struct tt_format *format;
-	unsigned int type;
+	u32 *bucket = bucket_of(format_buckets, entry, text);
+	int type = find(bucket, entry, text), words = words_of(entry);
 
-	type = find(smp_load_acquire(bucket), text, len, layout); /* D */
 	if (type)
 		return type;
 
-	type = reserve(offsetof(struct tt_format, text) + len + 1);
-	if (!type)
-		return 0;
-
-	format = (struct tt_format *)&arena[type];
-	format->layout = layout;
-	format->len = len;
-	memcpy(format->text, text, len);
+	type = atomic_read(&next_format);
 	do {
-		format->next = READ_ONCE(*bucket);
-	} while (cmpxchg(bucket, format->next, type) != format->next); /* D */
+		if (type + words > FORMAT_WORDS)
+			return 0;
+	} while (!atomic_try_cmpxchg(&next_format, &type, type + words));
+	insert(bucket, type, entry, text);
 	return type;
 }
 
-size_t tt_catalog_used(void)
+size_t tt_schema_format_bytes(void)
 {
-	return atomic_read(&next_type) * sizeof(*arena);
+	return atomic_read(&next_format) * sizeof(u64);
 }
 
-int tt_catalog_init(void)
+/* Returns the type for a probe's hits, or 0 if there is no room. */
+unsigned int tt_schema_get_probe(const struct tt_entry *entry, const char *text)
 {
-	arena = kvzalloc(TT_CATALOG_SIZE, GFP_KERNEL | __GFP_NOWARN);
-	return arena ? 0 : -ENOMEM;
+	u32 *bucket = bucket_of(probe_buckets, entry, text);
+	unsigned int type, words = words_of(entry);
+
+	mutex_lock(&probes_mutex);
+	type = find(bucket, entry, text);
+	if (!type) {
+		size_t at = bitmap_find_next_zero_area(probe_words_taken, PROBE_WORDS, 0, words, 0);
+
+		if (at >= PROBE_WORDS)
+			goto unlock;
+		bitmap_set(probe_words_taken, at, words);
+		type = FORMAT_WORDS + at;
+		insert(bucket, type, entry, text);
+	}
+	entry_of(type)->users++;
+unlock:
+	mutex_unlock(&probes_mutex);
+	return type;
 }
 
-void tt_catalog_exit(void)
+/* Free the entries of a bucket that have no users, once the bits of @ignored are cleared. */
+static void free_unused(u32 *link, u32 ignored)
 {
-	kvfree(arena);
+	while (*link) {
+		struct tt_entry *entry = entry_of(*link);
+
+		entry->users &= ~ignored;
+		if (entry->users) {
+			link = &entry->next;
+			continue;
+		}
+		bitmap_clear(probe_words_taken, *link - FORMAT_WORDS, words_of(entry));
+		*link = entry->next;
+	}
+}
+
+/* A probe will record no more. @was_hit says whether it ever may have. */
+void tt_schema_put_probe(unsigned int type, bool was_hit)
+{
+	struct tt_entry *entry = entry_of(type);
+
+	mutex_lock(&probes_mutex);
+	entry->users--;
+	if (was_hit) {
+		entry->users |= IN_RINGS;
+		any_to_prune = true;
+	}
+	free_unused(bucket_of(probe_buckets, entry, entry->text), 0);
+	mutex_unlock(&probes_mutex);
+}
+
+/* The rings are empty and still frozen, so the entries of removed probes can go. */
+void tt_schema_prune(void)
+{
+	mutex_lock(&probes_mutex);
+	for (unsigned int i = 0; any_to_prune && i < BUCKETS; i++)
+		free_unused(&probe_buckets[i], IN_RINGS);
+	any_to_prune = false;
+	mutex_unlock(&probes_mutex);
+}
+
+int tt_schema_init(void)
+{
+	tt_schema = kvzalloc(sizeof(*tt_schema), GFP_KERNEL | __GFP_NOWARN);
+	return tt_schema ? 0 : -ENOMEM;
+}
+
+void tt_schema_exit(void)
+{
+	kvfree(tt_schema);
 }

@@ -1,31 +1,99 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef _TT_CATALOG_H
-#define _TT_CATALOG_H
-
-#include <linux/sizes.h>
+/*
+ * The schema says how to print every kind of event. It is one block of memory
+ * without pointers, so a copy of it and of the rings is all that a decoder needs.
+ */
+#ifndef _TT_RING_SCHEMA_H
+#define _TT_RING_SCHEMA_H
 
 #include "ring/event.h"
 
-#define TT_CATALOG_SIZE	SZ_1M
+/* How an argument of a probe prints. */
+enum tt_style {
+	TT_AS_UNSIGNED,
+	TT_AS_SIGNED,
+	TT_AS_HEX,
+	TT_AS_STRING,
+};
+
+/* The flags of an entry. It has one of the first two. */
+#define TT_ENTRY_FORMAT		BIT(0)	/* for the events of tt_record() */
+#define TT_ENTRY_PROBE		BIT(1)	/* for the hits of a probe */
+#define TT_ENTRY_WIDE		BIT(2)	/* a format's arguments take a word each, not half */
+#define TT_ENTRY_RETURN		BIT(3)	/* a hit has a duration and a stack pointer */
+#define TT_ENTRY_STACK		BIT(4)	/* a hit has a call chain */
 
 /**
- * struct tt_format - an entry of the catalog; it never changes once added
- * @next: type of the next entry with the same hash, or 0
- * @layout: how its events store their arguments
- * @len: the length of @text
- * @text: the format, with a NUL
+ * struct tt_entry - how to print the events of one type
+ * @next: the type of the next entry with the same hash, or 0; not for decoders
+ * @users: how many probes have this entry; not for decoders
+ * @len: the bytes in @text, without its final NUL
+ * @flags: TT_ENTRY_FORMAT and the others
+ * @nargs: how many arguments an event has
+ * @signs: in a format, bit N is set if argument N is to be sign-extended
+ * @text: a format. Or the probe's name and a NUL, and then for each argument
+ *	its style and its size in bytes (a byte each), its name and a NUL.
+ *
+ * From @len on, an entry never changes while an event has its type.
  */
-struct tt_format {
+struct tt_entry {
 	u32 next;
-	struct tt_layout layout;
+	u32 users;
 	u16 len;
+	u8 flags;
+	u8 nargs;
+	u8 signs;
 	char text[];
 };
 
-unsigned int tt_catalog_add(const char *text, unsigned int len, struct tt_layout layout);
-const struct tt_format *tt_catalog_get(unsigned int type);
-size_t tt_catalog_used(void);
-int tt_catalog_init(void);
-void tt_catalog_exit(void);
+/**
+ * struct tt_vacated - addresses that a module has given up
+ * @start: the first
+ * @end: just past the last
+ * @ticks: when. In older events, such an address is not what has that address now.
+ */
+struct tt_vacated {
+	u64 start;
+	u64 end;
+	u64 ticks;
+};
 
-#endif /* _TT_CATALOG_H */
+#define TT_SCHEMA_FORMAT_BYTES	(1 << 20)
+#define TT_SCHEMA_PROBE_BYTES	(3 << 20)
+#define TT_SCHEMA_WORDS		((TT_SCHEMA_FORMAT_BYTES + TT_SCHEMA_PROBE_BYTES) / 8)
+#define TT_SCHEMA_VACATED	128
+
+/**
+ * struct tt_schema - the schema
+ * @word: the entries, first those of formats and then those of probes. An
+ *	event's type is the index of the word at which its entry starts.
+ * @end: zeros, which end every text however the entries are damaged
+ * @vacated: in no order; unused ones are zero
+ */
+struct tt_schema {
+	u64 word[TT_SCHEMA_WORDS];
+	u64 end[2];
+	struct tt_vacated vacated[TT_SCHEMA_VACATED];
+};
+
+/* NULL if @type is out of range. %TT_TYPE_TEXT and %TT_TYPE_COPY get an entry without flags. */
+static inline const struct tt_entry *tt_schema_entry(const struct tt_schema *schema,
+						     unsigned int type)
+{
+	return type < TT_SCHEMA_WORDS ? (const struct tt_entry *)&schema->word[type] : NULL;
+}
+
+/* The module's own schema, and the calls that change it. See schema.c. */
+extern struct tt_schema *tt_schema;
+
+unsigned int tt_schema_add_format(const struct tt_entry *entry, const char *text);
+size_t tt_schema_format_bytes(void);
+
+unsigned int tt_schema_get_probe(const struct tt_entry *entry, const char *text);
+void tt_schema_put_probe(unsigned int type, bool was_hit);
+void tt_schema_prune(void);
+
+int tt_schema_init(void);
+void tt_schema_exit(void);
+
+#endif /* _TT_RING_SCHEMA_H */

@@ -3,8 +3,8 @@
  * The writer's side of the rings. It is inlined into every client, which is
  * the only reason that it is installed: nothing here is a stable interface.
  */
-#ifndef _TIMETRACE_RING_H
-#define _TIMETRACE_RING_H
+#ifndef _TT_RING_WRITER_H
+#define _TT_RING_WRITER_H
 
 #include <linux/atomic.h>
 #include <linux/bits.h>
@@ -13,56 +13,77 @@
 #include <linux/percpu.h>
 #include <linux/preempt.h>
 
+#include "../arch/writer.h"
+
 /**
  * DOC: The rings
  *
- * Each CPU has a ring of 32-byte slots that it alone writes, with preemption
- * off. Writers therefore never run side by side; they only nest, as a task,
- * an interrupt, a probe handler and an NMI do.
+ * Each CPU has a ring of 32-byte slots, which only that CPU writes, with
+ * preemption off. So two writers of one ring never run side by side, but they
+ * can nest: an interrupt, a probe's handler or an NMI can record in the middle
+ * of another event.
  *
- * An event is a row of 64-bit words, three to a slot, starting with its time.
- * To record one, a writer
+ * An event is a row of 64-bit words, starting with its time. A slot holds three.
  *
- *  1. looks at the freeze count, and if that is not zero only counts a drop;
- *  2. claims slots by advancing the head, in one step that no NMI can split;
- *  3. fills each slot;
- *  4. commits each slot by storing the position that it claimed in @seq.
+ * A *position* is a count of the bytes that the ring has handed out since the
+ * module was loaded. Its low bits select a slot, and the bits above them count
+ * the *laps* of the ring. The *head* is the next position to hand out. It
+ * only ever grows.
  *
- * The head only grows, so a position names a slot and a lap, and a slot is
- * whole exactly when its @seq is the position that the reader expects there.
- * A slot that was claimed but not committed still shows the lap before. A
- * writer that was interrupted for a whole lap spoils the newer event in its
- * slot, but ends by storing its own stale position, which disowns both.
+ * Writing
+ * -------
  *
- * A reader raises the freeze count and waits for the writers that are past
- * step 1. In a crash it cannot wait, so after copying an event every reader
- * looks at the head again, to see that nobody has claimed those slots since.
+ *  1. Check. If the freeze word (see freeze.c) says that the trace is frozen,
+ *     count the event as dropped, and stop.
+ *  2. Claim. Advance the head past the event's slots, in one step that not even
+ *     an NMI can split. The slots now belong to this writer.
+ *  3. Fill the slots.
+ *  4. Commit. Store each slot's position in its @seq.
  *
- * Nesting leaves a ring slightly out of time order; the reader sorts that out.
+ * Reading
+ * -------
  *
- * Barriers, for weakly ordered CPUs:
+ * A reader knows the position that it expects in each slot, and the slot is
+ * *whole* if @seq matches that position. The test fails in two cases:
  *
- * ===  ==========================  ===========================  =================
- * Tag  Writer                      Reader                       Guarantees
- * ===  ==========================  ===========================  =================
- * A    tt_claim(): the slot's      head_after_copy(): a         Who has seen new
- *      address depends on the      release that writes the      data in a slot
- *      head that the claim read    head, adding nothing         sees its claim.
- * B    tt_commit(): release of     slot_is_whole(): acquire     The right @seq
- *      @seq                        of @seq                      implies its data.
- * C    preemption off from the     tt_drain(): a grace period   A writer sees the
- *      gate to the commit          and an IPI, after raising    freeze, or is
- *                                  the count                    waited for.
- * D    tt_catalog_add() and the    the loads that depend on     An id implies its
- *      site's id: releases         the id, after B              format's text.
- * E    the branch on the gate,     let_go(): the cmpxchg()      No slot changes
- *      before any store            that lowers the count        under a reader.
- * ===  ==========================  ===========================  =================
+ * - The slot is claimed but not committed, so @seq is still a lap behind.
+ * - A writer was interrupted between steps 2 and 4 for a whole lap, and then
+ *   filled a slot that held a newer event. Its commit stores its own, stale
+ *   position. The reader thus skips the slot, and never shows a mixture.
+ *
+ * A reader normally freezes the trace, and waits for the writers that had
+ * passed step 1. In a crash it cannot wait, and such a writer may claim a slot
+ * while the reader copies it. So after each copy the reader looks at the head
+ * again, and discards the copy if the head has come round to those slots.
+ *
+ * A writer can be interrupted between reading the time and step 2, which leaves
+ * its event behind a later one. The reader sorts such events into place.
+ *
+ * Barriers
+ * --------
+ *
+ * These matter on weakly ordered CPUs. The code marks each with its letter.
+ *
+ * A. If the reader sees a new event's data in a slot, it also sees the head
+ *    that claimed the slot. In tt_claim(), the slot's address depends on the
+ *    head that the claim read. In head_after_copy(), the reader reads the head
+ *    with a release operation that adds 0.
+ * B. If the reader sees the right @seq, it also sees the slot's data.
+ *    tt_commit() stores @seq with a release, and tt_slot_is_whole() loads it
+ *    with an acquire.
+ * C. Every writer either sees the freeze or is waited for. A writer has
+ *    preemption off from step 1 to step 4, and tt_drain() waits for a grace
+ *    period and an IPI after the freeze.
+ * D. If the reader sees an event's id, it also sees the schema's entry for that
+ *    id. The entry and the call site's id are published with releases, and the
+ *    reader's loads of the entry depend on the id that it got under B.
+ * E. No slot changes while a frozen trace is being read. A writer's stores all
+ *    depend on its branch in step 1, and the reader resumes recording with a
+ *    fully ordered cmpxchg() in let_go().
  *
  * test/model/ring.pml is a SPIN model of these steps.
  */
 
-#define TT_MAX_ARGS	4
 #define TT_SLOT_WORDS	3
 
 /**
@@ -86,7 +107,7 @@ struct tt_slot {
  * @head: position of the next claim, in bytes
  * @mask: size of @slots in bytes, less one
  * @slots: the slots, on the CPU's own node
- * @extra: slots claimed beyond each event's first, to turn slots into events
+ * @extra: slots claimed beyond each event's first, so that events can be counted
  * @dropped: events offered while frozen
  */
 struct tt_ring {
@@ -115,81 +136,31 @@ DECLARE_PER_CPU_ALIGNED(struct tt_ring, tt_ring);
 DECLARE_STATIC_KEY_FALSE(tt_enabled);
 
 /*
- * The gate's lower half is the rings' mask, which is less than any id. Its
- * upper half is minus the freeze count. So with one load and one comparison a
- * call site learns that it has an id and is not frozen, and has the mask too.
+ * While the trace is being recorded, the freeze word equals the rings' mask,
+ * which is less than any id. While it is frozen, the word is negative. So a
+ * call site gets the mask with the same load as the state, and one comparison
+ * with its id tells it both that it has an id and that it may record.
  */
-extern atomic64_t tt_gate;
+extern atomic64_t tt_freeze_word;
 
 /**
- * struct tt_site - one tt_record() in the source
- * @id: the id of its events; 0 until its first hit
+ * struct tt_callsite - one tt_record() in the source
+ * @id: the id of its events; 0 until it first records
  * @layout: how it stores its arguments
- * @literal: its format is the same at every hit; if not, it never gets an id
- * @gate: &tt_gate
- * @ring: &tt_ring
- * @dropped: &tt_ring.dropped
- *
- * A ppc64 module takes two instructions to find a symbol, and one to load its
- * address from the site.
+ * @literal: its format is always the same; if not, it never gets an id
  */
-struct tt_site {
+struct tt_callsite {
 	unsigned long id;
 	struct tt_layout layout;
 	bool literal;
-#ifdef CONFIG_PPC64
-	atomic64_t *gate;
-	struct tt_ring __percpu *ring;
-	unsigned long __percpu *dropped;
-#endif
+	TT_CALLSITE_MEMBERS
 };
 
-/*
- * This CPU's ring, and additions to its counters that no NMI can split. On x86
- * an unlocked instruction does it, through %gs and with no need of a pointer.
- * Elsewhere this_cpu and local_t operations may only mask interrupts, and a
- * relaxed atomic is the cheapest that is safe.
- */
-#ifdef CONFIG_X86
-#define tt_this_ring(percpu)		NULL
-#define tt_ring_read(ring, field)	raw_cpu_read(tt_ring.field)
-#define tt_ring_add(ring, field, n)	raw_cpu_add(tt_ring.field, n)
-#define tt_ring_advance(ring, n)	(raw_cpu_add_return(tt_ring.head, n) - (n))
-#else
-#define tt_this_ring(percpu)		raw_cpu_ptr(percpu)
-#define tt_ring_read(ring, field)	((ring)->field)
-#define tt_ring_add(ring, field, n)	atomic_long_add(n, (atomic_long_t *)&(ring)->field)
-#define tt_ring_advance(ring, n) \
-	atomic_long_fetch_add_relaxed(n, (atomic_long_t *)&(ring)->head)
-#endif
-
-#ifdef CONFIG_PPC64
-#define TT_SITE_SYMBOLS		.gate = &tt_gate, .ring = &tt_ring, .dropped = &tt_ring.dropped,
-#define tt_site_gate(site)	((site)->gate)
-#define tt_site_ring(site)	tt_this_ring((site)->ring)
-
-/* The indexed forms add this CPU's offset for nothing. */
-static __always_inline void tt_site_drop(struct tt_site *site)
-{
-	unsigned long count;
-
-	asm volatile("1:	ldarx	%0,%1,%2\n"
-		     "	addi	%0,%0,1\n"
-		     "	stdcx.	%0,%1,%2\n"
-		     "	bne-	1b"
-		     : "=&b"(count) : "b"(site->dropped), "r"(__my_cpu_offset) : "cr0", "memory");
-}
-#else
-#define TT_SITE_SYMBOLS
-#define tt_site_gate(site)	(&tt_gate)
-#define tt_site_ring(site)	tt_this_ring(&tt_ring)
-#define tt_site_drop(site)	tt_ring_add(tt_site_ring(site), dropped, 1)
-#endif
-
-void __tt_record_slow(struct tt_site *site, const char *fmt, u64 a, u64 b, u64 c, u64 d);
-void __tt_record_slow_at(struct tt_site *site, const char *fmt, u64 a, u64 b, u64 c, u64 d,
+void __tt_record_slow(struct tt_callsite *site, const char *fmt, u64 a, u64 b, u64 c, u64 d);
+void __tt_record_slow_at(struct tt_callsite *site, const char *fmt, u64 a, u64 b, u64 c, u64 d,
 			 u64 ticks);
 
+/* Step 2. Returns the position of the first slot. */
 static __always_inline unsigned long tt_claim(struct tt_ring *ring, unsigned long nslots)
 {
 	unsigned long pos;
@@ -201,13 +172,17 @@ static __always_inline unsigned long tt_claim(struct tt_ring *ring, unsigned lon
 	return pos;
 }
 
+/* Step 4, for one slot. */
 static __always_inline void tt_commit(struct tt_slot *slot, unsigned long pos, u32 id)
 {
 	slot->id = id;
-	smp_store_release(&slot->seq, (u32)pos); /* B: pairs with slot_is_whole() */
+	smp_store_release(&slot->seq, (u32)pos); /* B: pairs with tt_slot_is_whole() */
 }
 
-/* Steps 2 to 4 for an event with arguments. A call site's @layout is a constant. */
+/*
+ * Steps 2 to 4 for up to four arguments. A call site's @layout is a constant, so
+ * this compiles to straight-line code. Every other event goes through tt_write().
+ */
 static __always_inline void
 tt_put_args(struct tt_ring *ring, unsigned long mask, u32 id, struct tt_layout layout,
 	    u64 ticks, u64 a, u64 b, u64 c, u64 d)
@@ -251,19 +226,19 @@ tt_put_args(struct tt_ring *ring, unsigned long mask, u32 id, struct tt_layout l
 }
 
 static __always_inline void
-tt_record_site(struct tt_site *site, struct tt_layout layout, const char *fmt,
-	       u64 ticks, u64 a, u64 b, u64 c, u64 d)
+tt_record_inline(struct tt_callsite *site, struct tt_layout layout, const char *fmt,
+		 u64 ticks, u64 a, u64 b, u64 c, u64 d)
 {
-	u64 id, gate;
+	u64 id, word;
 
 	preempt_disable_notrace(); /* C: pairs with tt_drain() */
 	id = READ_ONCE(site->id);
-	gate = atomic64_read(tt_site_gate(site));
-	if (likely(id > gate)) {
-		tt_put_args(tt_site_ring(site), gate, id, layout,
-			    layout.backdated ? ticks : tt_clock(), a, b, c, d);
-	} else if ((s64)id > (s64)gate) { /* frozen, and told by the same comparison */
-		tt_site_drop(site);
+	word = atomic64_read(tt_callsite_freeze_word(site));
+	if (likely(id > word)) {
+		tt_put_args(tt_callsite_ring(site), word, id, layout,
+			    layout.backdated ? ticks : tt_arch_counter(), a, b, c, d);
+	} else if ((s64)id > (s64)word) { /* frozen; the same comparison, read as signed */
+		tt_callsite_drop(site);
 	} else {
 		barrier(); /* keeps the call's set-up out of the frozen path */
 		if (layout.backdated)
@@ -300,16 +275,16 @@ do {										\
 		__auto_type _tt_d = __tt_promote(d);				\
 		const struct tt_layout _tt_layout =				\
 			__tt_layout(n, at, _tt_a, _tt_b, _tt_c, _tt_d);		\
-		static struct tt_site _tt_site = {				\
+		static struct tt_callsite _tt_site = {				\
 			.layout = __tt_layout(n, at, _tt_a, _tt_b, _tt_c, _tt_d),	\
 			.literal = __builtin_constant_p(fmt),			\
-			TT_SITE_SYMBOLS						\
+			TT_CALLSITE_INITIALISERS				\
 		};								\
 										\
-		tt_record_site(&_tt_site, _tt_layout, fmt, ticks,		\
-			       (__force u64)_tt_a, (__force u64)_tt_b,		\
-			       (__force u64)_tt_c, (__force u64)_tt_d);		\
+		tt_record_inline(&_tt_site, _tt_layout, fmt, ticks,		\
+				 (__force u64)_tt_a, (__force u64)_tt_b,		\
+				 (__force u64)_tt_c, (__force u64)_tt_d);		\
 	}									\
 } while (0)
 
-#endif /* _TIMETRACE_RING_H */
+#endif /* _TT_RING_WRITER_H */

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The ways into the rings that are not inline: a call site without an id, and plain text. */
+#include <linux/export.h>
+#include <linux/kprobes.h>
+#include <linux/minmax.h>
+
+#include "ring/ring.h"
+#include "ring/schema.h"
+
+static_assert(TT_MAX_WORDS % TT_SLOT_WORDS == 0 &&
+	      TT_MAX_WORDS > (sizeof(struct tt_copy) + TT_MAX_TEXT) / sizeof(u64));
+
+/* What is still to be written of an event that is some words and then text. */
+struct words_and_text {
+	const u64 *words;
+	unsigned int nwords;
+	const char *text;
+	unsigned int len;
+};
+
+static __always_inline void fill_with_text(u64 *word, void *source)
+{
+	struct words_and_text *left = source;
+
+	for (int i = 0; i < TT_SLOT_WORDS; i++) {
+		unsigned int len = min_t(unsigned int, left->len, sizeof(u64));
+
+		if (left->nwords) {
+			word[i] = *left->words++;
+			left->nwords--;
+			continue;
+		}
+		word[i] = 0;
+		if (len == sizeof(u64))
+			memcpy(&word[i], left->text, sizeof(u64));
+		else
+			memcpy(&word[i], left->text, len);
+		left->text += len;
+		left->len -= len;
+	}
+}
+
+/* @id lacks its length. The text is padded with at least one NUL. */
+static void write_with_text(u32 id, struct words_and_text event)
+{
+	tt_write(id | (event.nwords + event.len / sizeof(u64) + 1), fill_with_text, &event);
+}
+NOKPROBE_SYMBOL(write_with_text);
+
+static __always_inline unsigned int add_format(struct tt_layout layout, const char *fmt,
+					       unsigned int len)
+{
+	const struct tt_entry entry = {
+		.len = len,
+		.flags = TT_ENTRY_FORMAT | (layout.wide ? TT_ENTRY_WIDE : 0),
+		.nargs = layout.nargs,
+		.signs = layout.signs,
+	};
+
+	return tt_schema_add_format(&entry, fmt);
+}
+
+/*
+ * A literal format goes into the schema, and gives its call site an id. Any
+ * other format might be gone by the time of the read, so it is copied into the
+ * event. A literal is copied too if the schema has no room for it.
+ */
+void __tt_record_slow_at(struct tt_callsite *site, const char *fmt, u64 a, u64 b, u64 c, u64 d,
+			 u64 ticks)
+{
+	const struct tt_layout layout = site->layout;
+	struct tt_copy copy = { ticks, layout.nargs, { a, b, c, d } };
+	u32 flags = layout.backdated ? TT_ID_BACKDATED : 0;
+	unsigned int len, type = 0;
+
+	fmt = fmt ?: "(null)";
+	len = strnlen(fmt, TT_MAX_TEXT);
+	if (site->literal)
+		type = add_format(layout, fmt, len);
+
+	if (type) {
+		unsigned int nwords = 1 + (layout.wide ? layout.nargs : (layout.nargs + 1) / 2);
+		struct tt_ring *ring = raw_cpu_ptr(&tt_ring);
+		u32 id = TT_ID(type, nwords) | flags;
+
+		smp_store_release(&site->id, id); /* D: other CPUs use the id too */
+		tt_put_args(ring, ring->mask, id, layout, ticks, a, b, c, d);
+	} else {
+		write_with_text(TT_ID(TT_TYPE_COPY, 0) | flags, (struct words_and_text){
+			(u64 *)&copy, sizeof(copy) / sizeof(u64), fmt, len });
+	}
+}
+EXPORT_SYMBOL_GPL(__tt_record_slow_at);
+NOKPROBE_SYMBOL(__tt_record_slow_at);
+
+void __tt_record_slow(struct tt_callsite *site, const char *fmt, u64 a, u64 b, u64 c, u64 d)
+{
+	__tt_record_slow_at(site, fmt, a, b, c, d, tt_arch_counter());
+}
+EXPORT_SYMBOL_GPL(__tt_record_slow);
+NOKPROBE_SYMBOL(__tt_record_slow);
+
+/* Record text as it is. Fails only if the event would not fit in a ring. */
+int tt_mark(const char *text)
+{
+	unsigned int len = strnlen(text, TT_MAX_TEXT);
+
+	if (len + sizeof(u64) >= tt_events_per_cpu * TT_SLOT_WORDS * sizeof(u64))
+		return -E2BIG;
+
+	preempt_disable_notrace();
+	if (tt_is_on() && tt_admit()) {
+		u64 ticks = tt_arch_counter();
+
+		write_with_text(TT_ID(TT_TYPE_TEXT, 0),
+				(struct words_and_text){ &ticks, 1, text, len });
+	}
+	preempt_enable_notrace();
+	return 0;
+}

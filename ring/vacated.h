@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _TT_RING_VACATED_H
+#define _TT_RING_VACATED_H
+
+int tt_vacated_init(void);
+void tt_vacated_exit(void);
+
+#endif /* _TT_RING_VACATED_H */
