@@ -3,11 +3,9 @@
  * What happens at an oops and at a panic.
  *
  * Any CPU may have been stopped anywhere, holding any lock, even in the middle
- * of a read. So a crash has a view of its own, allocated at load, and takes it
+ * of a read. So a crash has a snapshot of its own, allocated at load, and takes it
  * without waiting for anybody.
  */
-#define pr_fmt(fmt) "timetrace: " fmt
-
 #include <linux/kdebug.h>
 #include <linux/kexec.h>
 #include <linux/kprobes.h>
@@ -18,8 +16,8 @@
 #include "output/crash.h"
 #include "output/crash_mem.h"
 #include "output/dump.h"
-#include "ring/ring.h"
 #include "output/save.h"
+#include "ring/freeze.h"
 
 static bool dump_on_crash = true;
 module_param(dump_on_crash, bool, 0644);
@@ -51,7 +49,7 @@ static const struct kparam_string crash_file_string = { sizeof(crash_file), cras
 module_param_cb(crash_file, &crash_file_ops, (void *)&crash_file_string, 0644);
 MODULE_PARM_DESC(crash_file, "Where the trace goes after an oops, or from crash_mem after a panic");
 
-static struct tt_view *view;
+static struct tt_snapshot *snapshot;
 static struct tt_text *text;
 static char line[TT_LINE_MAX];
 
@@ -71,7 +69,7 @@ static bool already_logged(void)
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
-		heads += view->rings[cpu].end.head;
+		heads += snapshot->bounds.rings[cpu].end.head;
 	return xchg(&logged, heads) == heads;
 }
 
@@ -80,10 +78,10 @@ static void preserve(const char *reason, bool requested)
 {
 	int cpu = raw_smp_processor_id();
 
-	tt_view_take(view, false);
-	tt_crash_mem_store(text, view, cpu, tt_dump_pending_path() ?: "", line);
+	tt_snapshot_take(snapshot, false);
+	tt_crash_mem_store(text, snapshot, cpu, tt_dump_pending_path() ?: "", line);
 	if (requested || (READ_ONCE(dump_on_crash) && !already_logged()))
-		tt_dump_to_log(text, view, reason, cpu, line);
+		tt_dump_to_log(text, snapshot, reason, cpu, line);
 }
 
 /* Unlike the panic notifier, this runs before kdump starts. */
@@ -92,7 +90,7 @@ static int on_die(struct notifier_block *nb, unsigned long event, void *args)
 	if (event != DIE_OOPS)
 		return NOTIFY_DONE;
 
-	tt_freeze();
+	tt_freeze_stop();
 	tt_dump_after_oops(crash_file);
 	if (!test_bit(IN_PANIC, &crashing) && !test_and_set_bit_lock(IN_OOPS, &crashing)) {
 		preserve("oops", false);
@@ -108,7 +106,7 @@ static int on_panic(struct notifier_block *nb, unsigned long event, void *messag
 	if (test_and_set_bit(IN_PANIC, &crashing))
 		return NOTIFY_DONE;
 
-	tt_freeze();
+	tt_freeze_stop();
 	preserve("panic", tt_dump_log_is_pending() ||
 			  (test_bit(IN_OOPS, &crashing) && READ_ONCE(dump_on_crash)));
 	return NOTIFY_DONE;
@@ -129,12 +127,12 @@ int tt_crash_init(void)
 {
 	int err;
 
-	view = tt_view_alloc(keep_watchdogs_quiet);
+	snapshot = tt_snapshot_alloc(keep_watchdogs_quiet);
 	text = tt_text_alloc();
-	err = view && text ? tt_crash_mem_init() : -ENOMEM;
+	err = snapshot && text ? tt_crash_mem_init() : -ENOMEM;
 	if (err) {
 		tt_text_free(text);
-		tt_view_free(view);
+		tt_snapshot_free(snapshot);
 		return err;
 	}
 
@@ -156,5 +154,5 @@ void tt_crash_exit(void)
 	unregister_die_notifier(&die_notifier);
 	tt_crash_mem_exit();
 	tt_text_free(text);
-	tt_view_free(view);
+	tt_snapshot_free(snapshot);
 }

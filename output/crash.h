@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef _TT_CRASH_H
-#define _TT_CRASH_H
+#ifndef _TT_OUTPUT_CRASH_H
+#define _TT_OUTPUT_CRASH_H
 
 #include <linux/seq_file.h>
 
@@ -8,4 +8,4 @@ void tt_crash_show(struct seq_file *m);
 int tt_crash_init(void);
 void tt_crash_exit(void);
 
-#endif /* _TT_CRASH_H */
+#endif /* _TT_OUTPUT_CRASH_H */

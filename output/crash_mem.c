@@ -6,20 +6,17 @@
  * in reserved memory, and the next load writes the file. Text needs nothing
  * from the kernel or the module that made it.
  */
-#define pr_fmt(fmt) "timetrace: " fmt
-
-#include <linux/cacheflush.h>
 #include <linux/crc32.h>
 #include <linux/ctype.h>
 #include <linux/io.h>
 #include <linux/ioport.h>
-#include <linux/libnvdimm.h>
 #include <linux/module.h>
 #include <linux/mutex.h>
 #include <linux/overflow.h>
 
-#include "proc/command.h"
+#include "arch/machine.h"
 #include "lib/compat.h"
+#include "lib/error.h"
 #include "output/crash_mem.h"
 #include "output/save.h"
 
@@ -68,17 +65,12 @@ static u32 checksum(size_t length)
 /* A reset need not write the caches back. */
 static void write_back(size_t len)
 {
-#ifdef CONFIG_PPC64
-	/* The pmem helper uses an instruction that emulated POWER9s lack. */
-	flush_dcache_range((unsigned long)image, (unsigned long)image + len);
-#else
-	arch_wb_cache_pmem(image, len);
-#endif
+	tt_arch_write_back(image, len);
 	mb(); /* completes the write-back */
 }
 
 /* @path is the file to recover it to, or empty. @scratch has room for a line. */
-void tt_crash_mem_store(struct tt_text *text, const struct tt_view *view, int cpu,
+void tt_crash_mem_store(struct tt_text *text, const struct tt_snapshot *snapshot, int cpu,
 			const char *path, char *scratch)
 {
 	size_t capacity = size - sizeof(*image), length = 0, len;
@@ -96,11 +88,11 @@ void tt_crash_mem_store(struct tt_text *text, const struct tt_view *view, int cp
 		return;
 	}
 
-	tt_text_start_newest(text, view, &room, scratch);
+	tt_text_start_newest(text, snapshot, &room, scratch);
 	while ((len = tt_text_line(text, scratch, TT_LINE_MAX)) && len <= capacity - length) {
 		memcpy(image->text + length, scratch, len);
 		length += len;
-		view->relax();
+		snapshot->relax();
 	}
 
 	memcpy(image->magic, MAGIC, sizeof(image->magic));

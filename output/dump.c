@@ -6,20 +6,18 @@
  * request only freezes the rings and raises an irq_work, which queues a worker,
  * which is then a reader like any other.
  */
-#define pr_fmt(fmt) "timetrace: " fmt
-
 #include <linux/irq_work.h>
 #include <linux/module.h>
 #include <linux/mutex.h>
 #include <linux/workqueue.h>
 
-#include "proc/command.h"
 #include "lib/compat.h"
+#include "lib/error.h"
 #include "output/crash_mem.h"
 #include "output/dump.h"
-#include "read/share.h"
-#include "ring/ring.h"
+#include "output/reader.h"
 #include "output/save.h"
+#include "ring/freeze.h"
 
 /*
  * A longer line counts as several events. The default dump is thus at most
@@ -35,7 +33,7 @@ enum { UNAVAILABLE, IDLE, CLAIMED, PENDING };
 
 /**
  * struct request - the one pending dump of a kind
- * @state: UNAVAILABLE before the start, then IDLE, CLAIMED, PENDING and round
+ * @state: UNAVAILABLE before the start, then in turn IDLE, CLAIMED and PENDING
  * @path: valid while PENDING; empty if there is no file to write
  * @irq_work: the only way out of any context
  * @work: does the dump
@@ -57,7 +55,7 @@ static int begin(struct request *request, const char *path)
 {
 	if (atomic_cmpxchg(&request->state, IDLE, CLAIMED) != IDLE)
 		return -EBUSY;
-	tt_hold_and_keep();
+	tt_freeze_hold_and_keep();
 	strscpy(request->path, path, sizeof(request->path));
 	atomic_set_release(&request->state, PENDING); /* pairs with is_pending() */
 	return 0;
@@ -101,7 +99,7 @@ end(struct request *request, struct tt_reader *reader, const char *outcome, ...)
  * Oldest first, so that a log that overflows keeps the newest. @line has room
  * for %TT_LOG_LINE_MAX bytes. A crash calls this too, with its own @cpu.
  */
-void tt_dump_to_log(struct tt_text *text, const struct tt_view *view,
+void tt_dump_to_log(struct tt_text *text, const struct tt_snapshot *snapshot,
 		    const char *reason, int cpu, char *line)
 {
 	const struct tt_room room = {
@@ -112,11 +110,11 @@ void tt_dump_to_log(struct tt_text *text, const struct tt_view *view,
 	};
 	int len;
 
-	tt_text_start_newest(text, view, &room, line);
+	tt_text_start_newest(text, snapshot, &room, line);
 	pr_info("dump begins: reason=%s\n", reason);
 	while ((len = tt_text_line(text, line, TT_LOG_LINE_MAX))) {
 		pr_info("%.*s\n", len - 1, line);
-		view->relax();
+		snapshot->relax();
 	}
 	pr_info("dump ends: events=%llu\n", text->printed);
 }
@@ -130,15 +128,14 @@ static void log_worker(struct work_struct *work)
 		end(&log_request, reader, "failed: out of memory");
 		return;
 	}
-	tt_dump_to_log(reader->text, reader->text->view, "request", TT_ALL_CPUS, reader->buf);
+	tt_dump_to_log(reader->text, reader->text->snapshot, "request", TT_ALL_CPUS, reader->buf);
 	end(&log_request, reader, "wrote %llu events", reader->text->printed);
 }
 
-int tt_printk(void)
+int tt_dump_log_later(void)
 {
 	return submit(&log_request, "");
 }
-EXPORT_SYMBOL_GPL(tt_printk);
 
 void tt_dump_wait_for_log(void)
 {
@@ -197,13 +194,12 @@ static void file_worker(struct work_struct *work)
 		dump_file(request);
 }
 
-int tt_print_file(const char *path)
+int tt_dump_file_later(const char *path)
 {
 	return tt_path_is_valid(path) ? submit(&file_request, path) : -EINVAL;
 }
-EXPORT_SYMBOL_GPL(tt_print_file);
 
-/* As tt_print_file(), but by the calling task, to which the path means what it sees. */
+/* Dump in the calling task, so that the path is looked up from that task's own root. */
 int tt_dump_file_now(const char *path)
 {
 	if (!tt_path_is_valid(path))

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef _TT_DUMP_H
-#define _TT_DUMP_H
+#ifndef _TT_OUTPUT_DUMP_H
+#define _TT_OUTPUT_DUMP_H
 
 #include <linux/seq_file.h>
 
@@ -9,8 +9,13 @@
 /* printk() cuts a record at about 1000 bytes, without saying so. */
 #define TT_LOG_LINE_MAX	900
 
-void tt_dump_to_log(struct tt_text *text, const struct tt_view *view,
+void tt_dump_to_log(struct tt_text *text, const struct tt_snapshot *snapshot,
 		    const char *reason, int cpu, char *line);
+
+/* Safe in any context: the work of tt_printk() and tt_print_file(). */
+int tt_dump_log_later(void);
+int tt_dump_file_later(const char *path);
+
 void tt_dump_wait_for_log(void);
 bool tt_dump_log_is_pending(void);
 
@@ -23,4 +28,4 @@ void tt_dump_show(struct seq_file *m);
 int tt_dump_init(void);
 void tt_dump_exit(void);
 
-#endif /* _TT_DUMP_H */
+#endif /* _TT_OUTPUT_DUMP_H */

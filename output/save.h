@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef _TT_SAVE_H
-#define _TT_SAVE_H
+#ifndef _TT_OUTPUT_SAVE_H
+#define _TT_OUTPUT_SAVE_H
 
 #include <linux/types.h>
 
@@ -15,4 +15,4 @@ int tt_save_write(struct file *file, const char *buf, size_t len);
 int tt_save_close(struct file *file, int err);
 const char *tt_save_reason(int err);
 
-#endif /* _TT_SAVE_H */
+#endif /* _TT_OUTPUT_SAVE_H */

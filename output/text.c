@@ -2,7 +2,7 @@
 /*
  * A trace as text: the header, then the merged events. Every output takes its
  * lines from here. Nothing but tt_text_alloc() allocates, and nothing sleeps
- * but the view's own relax().
+ * but the snapshot's own relax().
  */
 #include <linux/ctype.h>
 #include <linux/slab.h>
@@ -12,7 +12,7 @@
 
 #define HEADER_LINES	5
 
-/* The part of the room that a crashing CPU gets before the others have any. */
+/* A CPU that has crashed gets a quarter of the room before the other CPUs get any. */
 #define OWN_SHARE	4
 
 /* A name from the user, made fit to be a value: one word of plain characters. */
@@ -41,16 +41,16 @@ static noinline size_t header_line(struct tt_text *text, char *buf, size_t size)
 
 	switch (text->header++) {
 	case 0:
-		return scnprintf(buf, size, "cpu_khz: %llu\n", (tt_clock_hz() + 500) / 1000);
+		return scnprintf(buf, size, "cpu_khz: %llu\n", (tt_clock_hz + 500) / 1000);
 	case 1:
 		return scnprintf(buf, size,
 				 "# timetrace: version=1 host=%s arch=%s kernel=%s cpus=%u hz=%llu\n",
 				 one_word(host, uts->nodename), uts->machine, uts->release,
-				 num_present_cpus(), tt_clock_hz());
+				 num_present_cpus(), tt_clock_hz);
 	case 2:
-		return tt_clocks_line(&text->view->since, buf, size);
+		return tt_clocks_line(&text->snapshot->bounds.since, buf, size);
 	case 3:
-		return tt_clocks_line(&text->view->now, buf, size);
+		return tt_clocks_line(&text->snapshot->bounds.until, buf, size);
 	default:
 		return scnprintf(buf, size,
 				 "# events: shown=%llu overwritten=%llu trimmed=%llu dropped=%llu torn=%llu missed=%llu\n",
@@ -79,12 +79,12 @@ size_t tt_text_line(struct tt_text *text, char *buf, size_t size)
 
 	if (unlikely(text->complete && text->event.word[0] >= text->complete)) {
 		text->complete = 0;
-		if (text->printed || !text->view->trim)
+		if (text->printed || !text->snapshot->trim)
 			return scnprintf(buf, size, "# every CPU is complete from here\n");
 	}
 	tt_merge_step(text->merge);
 	text->printed++;
-	return tt_format_event(&text->event, buf, size);
+	return tt_decode_event(&text->decoder, &text->event, buf, size);
 }
 
 /* As many whole lines as surely fit in @size bytes (at least %TT_LINE_MAX). */
@@ -99,21 +99,21 @@ size_t tt_text_fill(struct tt_text *text, char *buf, size_t size)
 	return used;
 }
 
-static void reset(struct tt_text *text, const struct tt_view *view, bool to_end)
+static void reset(struct tt_text *text, const struct tt_snapshot *snapshot, bool to_end)
 {
-	text->view = view;
-	text->counts = view->counts;
-	text->complete = view->complete;
+	text->snapshot = snapshot;
+	text->counts = snapshot->counts;
+	text->complete = snapshot->complete;
 	text->header = 0;
 	text->printed = 0;
 	text->ended = false;
-	tt_merge_rewind(text->merge, view, to_end);
+	tt_merge_rewind(text->merge, snapshot, to_end);
 }
 
-/* Begin the whole of @view. */
-void tt_text_start(struct tt_text *text, const struct tt_view *view)
+/* Begin the whole of @snapshot. */
+void tt_text_start(struct tt_text *text, const struct tt_snapshot *snapshot)
 {
-	reset(text, view, false);
+	reset(text, snapshot, false);
 	tt_merge_aim(text->merge, false, TT_ALL_CPUS);
 }
 
@@ -126,7 +126,7 @@ static bool step_back(struct tt_text *text, const struct tt_room *room, int cpu,
 {
 	tt_merge_aim(text->merge, true, cpu);
 	while (tt_merge_peek(text->merge, &text->event)) {
-		size_t len = tt_format_event(&text->event, scratch, room->line_max);
+		size_t len = tt_decode_event(&text->decoder, &text->event, scratch, room->line_max);
 		size_t units = DIV_ROUND_UP(len, room->unit);
 
 		if (units > *left)
@@ -134,18 +134,18 @@ static bool step_back(struct tt_text *text, const struct tt_room *room, int cpu,
 		*left -= units;
 		text->counts.shown++;
 		tt_merge_step(text->merge);
-		text->view->relax();
+		text->snapshot->relax();
 	}
 	return false;
 }
 
-/* Begin the newest events of @view that fit. @scratch has room for a line. */
-void tt_text_start_newest(struct tt_text *text, const struct tt_view *view,
+/* Begin the newest events of @snapshot that fit. @scratch has room for a line. */
+void tt_text_start_newest(struct tt_text *text, const struct tt_snapshot *snapshot,
 			  const struct tt_room *room, char *scratch)
 {
 	size_t left = room->total;
 
-	reset(text, view, true);
+	reset(text, snapshot, true);
 	text->counts.shown = 0;
 
 	if (room->cpu != TT_ALL_CPUS) {
@@ -160,8 +160,13 @@ void tt_text_start_newest(struct tt_text *text, const struct tt_view *view,
 	if (step_back(text, room, TT_ALL_CPUS, &left, scratch))
 		text->complete = max(text->complete, text->event.word[0] + 1);
 
-	text->counts.trimmed += view->counts.shown - text->counts.shown;
+	text->counts.trimmed += snapshot->counts.shown - text->counts.shown;
 	tt_merge_aim(text->merge, false, TT_ALL_CPUS);
+}
+
+static int print_pointer(char *buf, size_t size, const char *fmt, u64 value)
+{
+	return snprintf(buf, size, fmt, (void *)(unsigned long)value);
 }
 
 struct tt_text *tt_text_alloc(void)
@@ -170,6 +175,7 @@ struct tt_text *tt_text_alloc(void)
 
 	if (!text)
 		return NULL;
+	text->decoder = (struct tt_decoder){ tt_schema, print_pointer };
 	text->merge = tt_merge_alloc();
 	if (!text->merge) {
 		kvfree(text);

@@ -1,18 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef _TT_TEXT_H
-#define _TT_TEXT_H
+#ifndef _TT_OUTPUT_TEXT_H
+#define _TT_OUTPUT_TEXT_H
 
-#include "output/format.h"
+#include "output/decode/decode.h"
 #include "read/merge.h"
 
 /* Room for all the lines of a trace that are not events. */
 #define TT_TEXT_OVERHEAD	1024
 
 /**
- * struct tt_text - a view as a stream of lines, in trace format version 1
- * @view: the view
+ * struct tt_text - a snapshot as a stream of lines, in trace format version 1
+ * @snapshot: the snapshot
+ * @decoder: turns its events into lines
  * @merge: the place in its events
- * @counts: the view's, with the events that there is no room for as trimmed
+ * @counts: the snapshot's, with the events that there is no room for as trimmed
  * @complete: the time from which no CPU has holes, or 0 if that is not to be marked
  * @header: how many lines of the header are out
  * @printed: how many events are out
@@ -20,7 +21,8 @@
  * @event: the event at hand
  */
 struct tt_text {
-	const struct tt_view *view;
+	const struct tt_snapshot *snapshot;
+	struct tt_decoder decoder;
 	struct tt_merge *merge;
 	struct tt_counts counts;
 	u64 complete;
@@ -48,10 +50,10 @@ size_t tt_clocks_line(const struct tt_clocks *c, char *buf, size_t size);
 
 struct tt_text *tt_text_alloc(void);
 void tt_text_free(struct tt_text *text);
-void tt_text_start(struct tt_text *text, const struct tt_view *view);
-void tt_text_start_newest(struct tt_text *text, const struct tt_view *view,
+void tt_text_start(struct tt_text *text, const struct tt_snapshot *snapshot);
+void tt_text_start_newest(struct tt_text *text, const struct tt_snapshot *snapshot,
 			  const struct tt_room *room, char *scratch);
 size_t tt_text_line(struct tt_text *text, char *buf, size_t size);
 size_t tt_text_fill(struct tt_text *text, char *buf, size_t size);
 
-#endif /* _TT_TEXT_H */
+#endif /* _TT_OUTPUT_TEXT_H */

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The one iterator over a view. Each ring gives two sorted runs, and a heap of
+ * The one iterator over a snapshot. Each ring gives two sorted runs, and a heap of
  * the runs picks the next event in O(log CPUs).
  *
- * Every run has a cursor between two of its events. To show only the newest
+ * The merge stands between two events in every run. To show only the newest
  * events, start at the end, step backward as far as there is room, and turn.
  */
 #include <linux/slab.h>
 
+#include "read/cursor.h"
 #include "read/merge.h"
 
 #define RUNS_PER_CPU	2
@@ -15,19 +16,19 @@
 /**
  * struct run - a sorted part of one ring's index
  * @key: the time of the next event; inverted going backward, so least is next
- * @entry: the index entry of the next event
- * @cursor: the boundary between older and newer events
- * @begin: the first entry
- * @end: just past the last entry
- * @rv: the ring
+ * @offset: the offset of the next event
+ * @at: the boundary between older and newer events
+ * @begin: the first offset
+ * @end: just past the last offset
+ * @index: the ring
  */
 struct run {
 	u64 key;
-	u32 entry;
-	const u32 *cursor;
+	u32 offset;
+	const u32 *at;
 	const u32 *begin;
 	const u32 *end;
-	const struct tt_ring_view *rv;
+	const struct tt_ring_index *index;
 };
 
 struct tt_merge {
@@ -44,9 +45,9 @@ comes_first(const struct tt_merge *merge, const struct run *a, const struct run 
 {
 	if (likely(a->key != b->key))
 		return a->key < b->key;
-	if (a->rv != b->rv)
-		return (a->rv->cpu < b->rv->cpu) != merge->backward;
-	return (a->entry < b->entry) != merge->backward;
+	if (a->index != b->index)
+		return (a->index->cpu < b->index->cpu) != merge->backward;
+	return (a->offset < b->offset) != merge->backward;
 }
 
 static __always_inline void sift_down(struct tt_merge *merge, unsigned long hole)
@@ -65,51 +66,51 @@ static __always_inline void sift_down(struct tt_merge *merge, unsigned long hole
 	heap[hole] = run;
 }
 
-/* Look up the event ahead of the cursor; false if there is none. */
+/* Look up the event that comes next in a run; false if there is none. */
 static __always_inline bool load(const struct tt_merge *merge, struct run *run)
 {
 	if (merge->backward) {
-		if (run->cursor == run->begin)
+		if (run->at == run->begin)
 			return false;
-		run->entry = run->cursor[-1];
-		run->key = ~tt_view_ticks(run->rv, run->entry);
+		run->offset = run->at[-1];
+		run->key = ~tt_index_ticks(run->index, run->offset);
 	} else {
-		if (run->cursor == run->end)
+		if (run->at == run->end)
 			return false;
-		run->entry = run->cursor[0];
-		run->key = tt_view_ticks(run->rv, run->entry);
+		run->offset = run->at[0];
+		run->key = tt_index_ticks(run->index, run->offset);
 	}
 	return true;
 }
 
-static void add_run(struct tt_merge *merge, const struct tt_ring_view *rv,
+static void add_run(struct tt_merge *merge, const struct tt_ring_index *index,
 		    const u32 *begin, unsigned int count, bool to_end)
 {
 	merge->runs[merge->nr_runs++] = (struct run) {
-		.cursor = to_end ? begin + count : begin,
+		.at = to_end ? begin + count : begin,
 		.begin = begin,
 		.end = begin + count,
-		.rv = rv,
+		.index = index,
 	};
 }
 
-/* Put the cursors at the start of @view, or at its end. Then aim. */
-void tt_merge_rewind(struct tt_merge *merge, const struct tt_view *view, bool to_end)
+/* Go to the start of @snapshot, or at its end. Then call tt_merge_aim(). */
+void tt_merge_rewind(struct tt_merge *merge, const struct tt_snapshot *snapshot, bool to_end)
 {
 	unsigned int cpu;
 
 	merge->nr_runs = 0;
 	merge->nr_heap = 0;
 	for_each_possible_cpu(cpu) {
-		const struct tt_ring_view *rv = &view->rings[cpu];
+		const struct tt_ring_index *index = &snapshot->rings[cpu];
 
-		add_run(merge, rv, rv->index, rv->nr_prompt, to_end);
-		add_run(merge, rv, rv->index + tt_ring_slots(rv->ring) - rv->nr_late,
-			rv->nr_late, to_end);
+		add_run(merge, index, index->offsets, index->nr_prompt, to_end);
+		add_run(merge, index, index->offsets + tt_ring_slots(index->ring) - index->nr_late,
+			index->nr_late, to_end);
 	}
 }
 
-/* From where the cursors stand, go through the events of @cpu or %TT_ALL_CPUS. */
+/* From where the merge stands, go through the events of @cpu or %TT_ALL_CPUS. */
 void tt_merge_aim(struct tt_merge *merge, bool backward, int cpu)
 {
 	unsigned int i;
@@ -119,7 +120,7 @@ void tt_merge_aim(struct tt_merge *merge, bool backward, int cpu)
 	for (i = 0; i < merge->nr_runs; i++) {
 		struct run *run = &merge->runs[i];
 
-		if ((cpu == TT_ALL_CPUS || cpu == run->rv->cpu) && load(merge, run))
+		if ((cpu == TT_ALL_CPUS || cpu == run->index->cpu) && load(merge, run))
 			merge->heap[merge->nr_heap++] = run;
 	}
 	for (i = merge->nr_heap / 2; i--; )
@@ -131,7 +132,7 @@ void tt_merge_step(struct tt_merge *merge)
 {
 	struct run *run = merge->heap[0];
 
-	run->cursor += merge->backward ? -1 : 1;
+	run->at += merge->backward ? -1 : 1;
 	if (!load(merge, run))
 		merge->heap[0] = merge->heap[--merge->nr_heap];
 	sift_down(merge, 0);
@@ -143,7 +144,8 @@ bool tt_merge_peek(struct tt_merge *merge, struct tt_event *event)
 	while (merge->nr_heap) {
 		const struct run *run = merge->heap[0];
 
-		if (tt_view_fetch(run->rv, run->entry, event))
+		event->cpu = run->index->cpu;
+		if (tt_copy_event(run->index->ring, run->index->first + run->offset, event))
 			return true;
 		tt_merge_step(merge);
 	}

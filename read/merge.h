@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef _TT_MERGE_H
-#define _TT_MERGE_H
+#ifndef _TT_READ_MERGE_H
+#define _TT_READ_MERGE_H
 
 #include "read/snapshot.h"
 
@@ -10,9 +10,9 @@ struct tt_merge;
 
 struct tt_merge *tt_merge_alloc(void);
 void tt_merge_free(struct tt_merge *merge);
-void tt_merge_rewind(struct tt_merge *merge, const struct tt_view *view, bool to_end);
+void tt_merge_rewind(struct tt_merge *merge, const struct tt_snapshot *snapshot, bool to_end);
 void tt_merge_aim(struct tt_merge *merge, bool backward, int cpu);
 bool tt_merge_peek(struct tt_merge *merge, struct tt_event *event);
 void tt_merge_step(struct tt_merge *merge);
 
-#endif /* _TT_MERGE_H */
+#endif /* _TT_READ_MERGE_H */

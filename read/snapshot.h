@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef _TT_VIEW_H
-#define _TT_VIEW_H
+#ifndef _TT_READ_SNAPSHOT_H
+#define _TT_READ_SNAPSHOT_H
 
-#include "ring/clock.h"
-#include "ring/event.h"
+#include "read/bounds.h"
 
 /* The header's counts. The first five add up to the events offered. */
 struct tt_counts {
@@ -15,73 +14,51 @@ struct tt_counts {
 	u64 missed;
 };
 
-/* A ring's counters at one moment; see &struct tt_ring. */
-struct tt_cut {
-	unsigned long head;
-	unsigned long extra;
-	unsigned long dropped;
-};
-
 /**
- * struct tt_ring_view - the events to show from one ring
+ * struct tt_ring_index - the events to show from one ring
  * @ring: the ring
  * @cpu: its CPU
- * @start: where the ring was last emptied
- * @end: where the view ends
  * @first: position of the oldest slot that has not been overwritten
- * @index: room for an entry a slot; an entry is a distance in bytes from @first
- * @nr_prompt: entries at the start of @index: events found in time order
- * @nr_late: entries at the end of @index: the others, sorted
+ * @offsets: room for one a slot; each is the distance of an event from @first
+ * @nr_prompt: offsets at the start of the array: the events found in time order
+ * @nr_late: offsets at the end of the array: the other events, sorted
  */
-struct tt_ring_view {
+struct tt_ring_index {
 	const struct tt_ring *ring;
 	unsigned int cpu;
-	struct tt_cut start;
-	struct tt_cut end;
 	unsigned long first;
-	u32 *index;
+	u32 *offsets;
 	unsigned int nr_prompt;
 	unsigned int nr_late;
 };
 
 /**
- * struct tt_view - the frozen rings, counted and ready to merge
+ * struct tt_snapshot - the frozen rings, counted and indexed for the merge
+ * @bounds: the stretch of the rings that it covers
  * @counts: what became of the events offered since the rings were emptied
  * @complete: no ring has lost an event from this time on; 0 if none has wrapped
  * @trim: events before @complete are left out
  * @relax: called now and then during long work
- * @missed: tt_probes_missed() when the view was taken
- * @since: the clocks when the rings were last emptied
- * @now: the clocks when the view was taken
  * @rings: indexed by CPU, up to nr_cpu_ids
+ *
+ * It holds no copy of the events, so the rings must stay frozen while it is used.
  */
-struct tt_view {
+struct tt_snapshot {
+	struct tt_bounds bounds;
 	struct tt_counts counts;
 	u64 complete;
 	bool trim;
 	void (*relax)(void);
-	u64 missed;
-	struct tt_clocks since;
-	struct tt_clocks now;
-	struct tt_ring_view rings[];
+	struct tt_ring_index rings[];
 };
 
-static inline unsigned long tt_ring_slots(const struct tt_ring *ring)
+static inline u64 tt_index_ticks(const struct tt_ring_index *index, u32 offset)
 {
-	return (ring->mask + 1) / sizeof(struct tt_slot);
+	return READ_ONCE(tt_ring_slot(index->ring, index->first + offset)->word[0]);
 }
 
-/* The time of the event that an entry of the index names. */
-static inline u64 tt_view_ticks(const struct tt_ring_view *rv, u32 entry)
-{
-	return READ_ONCE(tt_ring_slot(rv->ring, rv->first + entry)->word[0]);
-}
+struct tt_snapshot *tt_snapshot_alloc(void (*relax)(void));
+void tt_snapshot_free(struct tt_snapshot *snapshot);
+void tt_snapshot_take(struct tt_snapshot *snapshot, bool trim);
 
-struct tt_view *tt_view_alloc(void (*relax)(void));
-void tt_view_free(struct tt_view *view);
-void tt_view_take(struct tt_view *view, bool trim);
-bool tt_view_fetch(const struct tt_ring_view *rv, u32 entry, struct tt_event *event);
-void tt_view_empty(const struct tt_view *view);
-void tt_view_totals(u64 *offered, u64 *dropped, u64 *missed);
-
-#endif /* _TT_VIEW_H */
+#endif /* _TT_READ_SNAPSHOT_H */

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A probe's hit as text. ring/event.h has the layout of its words. */
+#include <linux/math.h>
+#include <linux/minmax.h>
+
+#include "output/decode/digits.h"
+#include "output/decode/format.h"
+#include "output/decode/hit.h"
+
+/* The words of a hit that are yet to be printed. */
+struct words {
+	const u64 *next;
+	const u64 *end;
+};
+
+/* The next @count words, or NULL if there are not so many. */
+static const u64 *take(struct words *words, u64 count)
+{
+	if (count > (u64)(words->end - words->next))
+		return NULL;
+	words->next += count;
+	return words->next - count;
+}
+
+/* Append @text, and return what follows its NUL. */
+static const char *put_text(struct tt_line *line, const char *text)
+{
+	while (*text)
+		tt_line_char(line, *text++);
+	return text + 1;
+}
+
+static bool put_string(struct tt_line *line, struct words *words, u64 len)
+{
+	size_t shown = min_t(u64, len, TT_HIT_STRING_LEN);
+	const char *text = (const char *)take(words, DIV_ROUND_UP(shown, sizeof(u64)));
+
+	if (!text)
+		return false;
+	tt_line_char(line, '"');
+	for (size_t i = 0; i < shown; i++) {
+		if (text[i] == '"' || text[i] == '\\')
+			tt_line_char(line, '\\');
+		tt_line_char(line, text[i]);
+	}
+	put_text(line, len > shown ? "\"..." : "\"");
+	return true;
+}
+
+/* A hit has all 64 bits of a register, of which only the low @size bytes count. */
+static bool put_value(struct tt_line *line, struct words *words, u8 style, u8 size, u64 value)
+{
+	unsigned int unused = -8 * size & 63;
+
+	value = style == TT_AS_SIGNED ? (u64)tt_as_signed(value, unused) :
+					tt_as_unsigned(value, unused);
+	switch (style) {
+	case TT_AS_UNSIGNED:
+		tt_line_format(line, "%llu", &value, 1);
+		return true;
+	case TT_AS_SIGNED:
+		tt_line_format(line, "%lld", &value, 1);
+		return true;
+	case TT_AS_HEX:
+		tt_line_format(line, "0x%llx", &value, 1);
+		return true;
+	case TT_AS_STRING:
+		return put_string(line, words, value);
+	}
+	return false;
+}
+
+/* @field is where the entry's text describes the first argument. */
+static bool put_args(struct tt_line *line, const struct tt_entry *entry, const char *field,
+		     struct words *words, u32 faults)
+{
+	const u64 *values = take(words, entry->nargs);
+
+	if (!values)
+		return false;
+	for (unsigned int i = 0; i < entry->nargs; i++, faults >>= 1) {
+		u8 style, size;
+
+		if (field + 2 > entry->text + entry->len)
+			return false;
+		style = *field++;
+		size = *field++;
+		tt_line_char(line, ' ');
+		field = put_text(line, field);
+		tt_line_char(line, '=');
+		if (faults & 1)
+			put_text(line, "(fault)");
+		else if (!put_value(line, words, style, size, values[i]))
+			return false;
+	}
+	return true;
+}
+
+static void put_stack(struct tt_line *line, struct words *words)
+{
+	for (unsigned int i = 0; i < TT_HIT_FRAMES && words->next < words->end; i++)
+		tt_line_format(line, i ? "<%pS" : " stack=%pS", words->next++, 1);
+	if (words->next < words->end)
+		put_text(line, "<...");
+}
+
+bool tt_line_hit(struct tt_line *line, const struct tt_entry *entry)
+{
+	const struct tt_event *event = line->event;
+	struct words words = { event->word, event->word + tt_id_words(event->id) };
+	const u64 *head = take(&words, 2), *call;
+	const char *fields;
+
+	if (!head)
+		return false;
+	fields = put_text(line, entry->text);
+	tt_line_format(line, " pid=%u", &head[1], 1);
+
+	if (entry->flags & TT_ENTRY_RETURN) {
+		call = take(&words, 2);
+		if (!call)
+			return false;
+		tt_line_format(line, " dur=%llu sp=0x%llx", call, 2);
+	}
+	if (!put_args(line, entry, fields, &words, head[1] >> TT_HIT_FAULTS_SHIFT))
+		return false;
+	if (entry->flags & TT_ENTRY_STACK)
+		put_stack(line, &words);
+	return true;
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _TT_OUTPUT_READER_H
+#define _TT_OUTPUT_READER_H
+
+#include <linux/sizes.h>
+
+#include "output/text.h"
+
+/**
+ * struct tt_reader - one pass through the frozen trace as text, in process context
+ * @text: the place in the trace, at its start after tt_reader_open()
+ * @own_snapshot: its snapshot, if it does not share the other readers'
+ * @buf: for its lines
+ */
+struct tt_reader {
+	struct tt_text *text;
+	struct tt_snapshot *own_snapshot;
+	char buf[SZ_32K - 2 * sizeof(void *)];
+};
+
+struct tt_reader *tt_reader_open(void);
+struct tt_reader *tt_reader_open_untrimmed(void);
+void tt_reader_close(struct tt_reader *reader, bool finished);
+int tt_reader_messages(char *buf, size_t size);
+
+#endif /* _TT_OUTPUT_READER_H */

@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Where the trace starts and ends in each ring, and what the counters say of that stretch. */
+#ifndef _TT_READ_BOUNDS_H
+#define _TT_READ_BOUNDS_H
+
+#include "ring/clock.h"
+#include "ring/ring.h"
+
+/* A ring's counters at one moment; see &struct tt_ring. */
+struct tt_counters {
+	unsigned long head;
+	unsigned long extra;
+	unsigned long dropped;
+};
+
+/**
+ * struct tt_ring_bounds - one ring's part of the trace
+ * @emptied: its counters when the rings were last emptied
+ * @start: the same; or later, if the events up to here cannot be shown
+ * @end: its counters at the trace's end
+ */
+struct tt_ring_bounds {
+	struct tt_counters emptied;
+	struct tt_counters start;
+	struct tt_counters end;
+};
+
+/**
+ * struct tt_bounds - the trace as it stands at one moment
+ * @since: the clocks at its start
+ * @until: the clocks at its end
+ * @missed: the hits that probes missed in it
+ * @missed_ever: the same, since the load
+ * @rings: indexed by CPU, up to nr_cpu_ids
+ */
+struct tt_bounds {
+	struct tt_clocks since;
+	struct tt_clocks until;
+	u64 missed;
+	u64 missed_ever;
+	struct tt_ring_bounds *rings;
+};
+
+/**
+ * struct tt_totals - what can be counted without a freeze
+ * @offered: events since the rings were last emptied
+ * @dropped: those of them that came while the trace was frozen
+ * @missed: hits of probes that were missed in the same time
+ * @emptyings: how often the rings have been emptied since the load
+ * @emptied_events: how many recorded events that has taken away
+ */
+struct tt_totals {
+	u64 offered;
+	u64 dropped;
+	u64 missed;
+	u64 emptyings;
+	u64 emptied_events;
+};
+
+/**
+ * struct tt_producer - a layer above that records events and can lose some
+ * @missed: how many it has lost since the load. Never decreases; safe in a panic.
+ * @emptied: the rings have been emptied, and are still frozen. May sleep.
+ */
+struct tt_producer {
+	u64 (*missed)(void);
+	void (*emptied)(void);
+};
+
+/* To be called at most once, before anything can read. */
+void tt_bounds_set_producer(const struct tt_producer *producer);
+
+static inline long tt_events_between(const struct tt_counters *from, const struct tt_counters *to)
+{
+	return (to->head - from->head) / sizeof(struct tt_slot) - (to->extra - from->extra);
+}
+
+/* Takes no lock, so that a panic can call it. */
+void tt_bounds_take(struct tt_bounds *bounds);
+
+/* These two are for read/share.c, which calls them under its mutex. */
+void tt_bounds_empty(const struct tt_bounds *bounds);
+void tt_bounds_totals(struct tt_totals *totals);
+
+int tt_bounds_init(void);
+void tt_bounds_exit(void);
+
+#endif /* _TT_READ_BOUNDS_H */
