@@ -1,23 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Time Diff for any site, under whatever passes it. One probe shortly before
- * the site reads the counter, and one shortly after it reads it again: first
- * with nothing between them, and then with a third probe on the site. The
- * difference is the cost of that third probe.
+ * Time Diff for any site, under whatever passes it. Two probes, the
+ * "brackets", read the counter shortly before the site and shortly after it.
+ * One series of passes has nothing between them, and one has a third probe on
+ * the site. The difference is the cost of that third probe.
  *
- * It is that only if both series time the same path. While the site has its
- * probe, a pass from one bracket to the other that misses it counts as astray,
- * and tt scouts for brackets at which hardly any do.
+ * That holds only if both series time the same path. So while the site has its
+ * probe, a pass from one bracket to the other that misses the site is counted
+ * as "astray". tt scouts for a pair of brackets with hardly any such passes.
  */
 #include <linux/jiffies.h>
 #include <linux/percpu.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "ring/clock.h"
-#include "proc/command.h"
-#include "cost/measure.h"
-#include "arch/kprobes.h"
+#include "arch/kprobe.h"
+#include "arch/machine.h"
+#include "arch/regs.h"
+#include "cost/bracket.h"
+#include "cost/reply.h"
+#include "lib/error.h"
 
 #define SERIES_TIMEOUT	(10 * HZ)
 #define FEW_PASSES	9
@@ -103,7 +105,7 @@ static int tt_bracket_open(struct kprobe *kp, struct pt_regs *regs)
 
 	p->task = current;
 	p->hits_before = p->hits;
-	p->start = tt_clock_ordered();
+	p->start = tt_arch_counter_ordered();
 	return 0;
 }
 NOKPROBE_SYMBOL(tt_bracket_open);
@@ -117,7 +119,7 @@ NOKPROBE_SYMBOL(tt_bracket_site);
 
 static int tt_bracket_close(struct kprobe *kp, struct pt_regs *regs)
 {
-	u64 now = tt_clock_ordered();
+	u64 now = tt_arch_counter_ordered();
 	struct bracket *b = container_of(kp, struct bracket, probe[CLOSE]);
 	struct passage *p = raw_cpu_ptr(&passage);
 
@@ -133,7 +135,7 @@ static int tt_note_caller(struct kprobe *kp, struct pt_regs *regs)
 {
 	struct bracket *b = container_of(kp, struct bracket, probe[SITE]);
 
-	add_pass(b->current_series, tt_clock(), tt_return_address(regs), 0);
+	add_pass(b->current_series, tt_arch_counter(), tt_arch_return_address(regs), 0);
 	return 0;
 }
 NOKPROBE_SYMBOL(tt_note_caller);
@@ -180,7 +182,7 @@ static int collect(struct bracket *b, bool probed)
 	err = nap();	/* to warm up */
 
 	series->site_hits = probed;
-	series->since = tt_clock_ordered();
+	series->since = tt_arch_counter_ordered();
 	WRITE_ONCE(b->current_series, series);
 	smp_store_release(&series->room, passes); /* pairs with add_pass() */
 
@@ -311,19 +313,20 @@ int tt_bracket(const struct tt_watch *watch, const struct tt_observer *observer)
 	};
 	const unsigned long addr[PROBES] = { watch->open, watch->site, watch->close };
 	struct bracket *b = new_bracket(watch);
-	const char *why;
 	int n, err;
 
 	if (!b)
 		return -ENOMEM;
 	for (n = 0; n < PROBES; n++) {
+		struct tt_site site = { .offset = addr[n] };
+
 		b->probe[n].pre_handler = handler[n];
 		/* A bracket whose branch would cover the site must be a trap in both series. */
-		if (n != SITE && addr[SITE] - addr[n] < TT_BRANCH_BYTES)
+		if (n != SITE && addr[SITE] - addr[n] < tt_arch_text.branch_bytes)
 			b->probe[n].post_handler = tt_stay_a_trap;
-		err = tt_site_register(&b->probe[n], NULL, addr[n], &why);
+		err = tt_site_register(&b->probe[n], &site);
 		if (err) {
-			tt_refuse(err, "%pS: %s", (void *)addr[n], why);
+			tt_refuse(err, "%pS: %s", (void *)addr[n], site.why);
 			goto remove;
 		}
 	}
@@ -354,14 +357,14 @@ static unsigned long commonest(const struct series *series, int n)
 static unsigned long instruction_before(unsigned long addr)
 {
 	unsigned long back;
-	const char *why;
 
 	for (back = 1; back <= LONGEST_CALL; back++) {
+		struct tt_site site = { .offset = addr - back };
 		struct kprobe kp = {};
 
-		if (!tt_site_register(&kp, NULL, addr - back, &why)) {
+		if (!tt_site_register(&kp, &site)) {
 			tt_site_disarm(&kp);
-			unregister_kprobe(&kp);
+			tt_site_unregister(&kp);
 			return addr - back;
 		}
 	}
@@ -376,16 +379,16 @@ static unsigned long instruction_before(unsigned long addr)
 int tt_find_caller(const struct tt_watch *watch)
 {
 	struct bracket *b = new_bracket(watch);
+	struct tt_site site = { .offset = watch->site };
 	unsigned long back;
-	const char *why;
 	int err, taken;
 
 	if (!b)
 		return -ENOMEM;
 	b->probe[SITE].pre_handler = tt_note_caller;
-	err = tt_site_register(&b->probe[SITE], NULL, watch->site, &why);
+	err = tt_site_register(&b->probe[SITE], &site);
 	if (err) {
-		tt_refuse(err, "%pS: %s", (void *)watch->site, why);
+		tt_refuse(err, "%pS: %s", (void *)watch->site, site.why);
 		goto free;
 	}
 	taken = collect(b, false);

@@ -5,21 +5,24 @@
  *
  * The reply is
  *
- *	function START SIZE SITE MODULE NAME
+ *	function START SIZE SITE ENTRY MODULE NAME
  *	insn OFFSET MECHANISM KIND TARGET SHARED
  *
  * SITE is where the kernel puts a probe on the symbol and offset that were
- * asked for, and MODULE is "-" in the kernel itself. KIND and TARGET are as in
- * &struct tt_insn. SHARED is 1 if somebody else has a probe there.
+ * asked for. ENTRY is the offset at which local calls enter, and MODULE is "-" in
+ * the kernel proper. KIND and TARGET are as in &struct tt_insn.
+ * SHARED is 1 if somebody else has a probe there.
  */
-#include <linux/kallsyms.h>
 #include <linux/sched/signal.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
-#include "proc/command.h"
-#include "arch/insn.h"
-#include "cost/measure.h"
+#include "arch/kprobe.h"
+#include "cost/reply.h"
+#include "cost/survey.h"
+#include "lib/error.h"
+#include "probe/site/site.h"
+#include "probe/site/symbol.h"
 
 #define MAX_FUNCTION	SZ_64K
 #define BATCH		64
@@ -27,22 +30,20 @@
 
 /**
  * struct survey - a survey under way
- * @start: where the function starts
- * @size: its length in bytes
+ * @function: the function
  * @why: why the latest probe was refused
  * @used: how many of @probes are registered; they are disarmed
  * @probes: kept until a batch can share the grace period of their removal
  * @list: the same, as unregister_kprobes() wants them
- * @name: the function, as sprint_symbol() gives it
+ * @hint: what else the user may have meant, if the function was not found
  */
 struct survey {
-	unsigned long start;
-	unsigned long size;
+	struct tt_symbol function;
 	const char *why;
 	unsigned int used;
 	struct kprobe probes[BATCH];
 	struct kprobe *list[BATCH];
-	char name[KSYM_SYMBOL_LEN];
+	char hint[160];
 };
 
 static void flush(struct survey *s)
@@ -54,12 +55,14 @@ static void flush(struct survey *s)
 /* Arm a probe in the batch's next place. Either way, @kp shows where it was to go. */
 static int arm(struct survey *s, const char *symbol, unsigned long offset, struct kprobe **kp)
 {
+	struct tt_site site = { symbol, offset, symbol ? s->hint : NULL, sizeof(s->hint) };
 	int err;
 
 	if (s->used == BATCH)
 		flush(s);
 	*kp = memset(&s->probes[s->used], 0, sizeof(**kp));
-	err = tt_site_register(*kp, symbol, offset, &s->why);
+	err = tt_site_register(*kp, &site);
+	s->why = site.why;
 	if (!err)
 		s->list[s->used++] = *kp;
 	return err;
@@ -72,10 +75,20 @@ static int arm(struct survey *s, const char *symbol, unsigned long offset, struc
 static bool crowded_out(const struct survey *s, enum tt_mechanism mechanism,
 			const struct tt_insn *insn)
 {
-	if (!IS_ENABLED(CONFIG_PPC64) || mechanism != TT_MECH_TRAP || s->used == 1 ||
-	    strchr(s->name, '['))
+	if (!tt_arch_text.few_detours || mechanism != TT_MECH_TRAP || s->used == 1 ||
+	    s->function.module)
 		return false;
 	return !strcmp(insn->kind, "plain") || (insn->target && strcmp(insn->kind, "conditional"));
+}
+
+static struct tt_insn decode(const struct kprobe *kp)
+{
+	/* An ftrace site is as long as a branch, and a probe on it keeps no copy of it. */
+	struct tt_insn insn = { .size = tt_arch_text.branch_bytes, .kind = "plain" };
+
+	if (!(kp->flags & KPROBE_FLAG_FTRACE))
+		tt_arch_decode(kp, &insn);
+	return insn;
 }
 
 /* Reply for the instruction at @offset. Returns its size, 0 if it is refused, or an error. */
@@ -87,14 +100,14 @@ static int try_offset(struct survey *s, unsigned long offset)
 	int err;
 
 	for (;;) {
-		err = arm(s, NULL, s->start + offset, &kp);
+		err = arm(s, NULL, s->function.start + offset, &kp);
 		if (err == -EINVAL || err == -EILSEQ)
 			return 0;
 		if (err)
-			return tt_refuse(err, "%pS: %s", (void *)s->start + offset, s->why);
+			return tt_refuse(err, "%pS: %s", (void *)s->function.start + offset, s->why);
 
 		mechanism = tt_site_outlook(kp);
-		insn = tt_decode(kp);
+		insn = decode(kp);
 		err = tt_site_disarm(kp);
 		if (err)
 			return err;
@@ -104,9 +117,9 @@ static int try_offset(struct survey *s, unsigned long offset)
 	}
 
 	if (mechanism == TT_MECH_NONE)
-		return tt_refuse(-ENODEV, "kprobes are disarmed; see kprobes/enabled in debugfs");
+		return tt_refuse(-ENODEV, TT_DISARMED);
 	/* x86 moves a probe off an endbr64. */
-	if ((unsigned long)kp->addr != s->start + offset)
+	if ((unsigned long)kp->addr != s->function.start + offset)
 		return 0;
 	tt_reply("insn %lx %s %s %lx %d\n", offset, tt_mechanism_name(mechanism), insn.kind,
 		 insn.target, tt_site_mechanism(kp) != TT_MECH_NONE);
@@ -118,7 +131,7 @@ static int try_all(struct survey *s)
 	unsigned long offset = 0;
 	bool boundary = true, any = false;
 
-	while (offset < s->size && (any || offset < HOPELESS)) {
+	while (offset < s->function.size && (any || offset < HOPELESS)) {
 		int size;
 
 		if (signal_pending(current))
@@ -134,14 +147,14 @@ static int try_all(struct survey *s)
 		offset += size ?: sizeof(kprobe_opcode_t);
 		any |= size;
 	}
-	return any ? 0 : tt_refuse(-EINVAL, "%ps: %s", (void *)s->start, s->why);
+	return any ? 0 : tt_refuse(-EINVAL, "%ps: %s", (void *)s->function.start, s->why);
 }
 
 /* Find the function, and begin the reply. */
 static int locate(struct survey *s, const char *symbol, unsigned long offset)
 {
-	unsigned long site, within;
-	const char *plus, *module;
+	const struct tt_symbol *f = &s->function;
+	unsigned long site;
 	struct kprobe *kp;
 	int err;
 
@@ -149,23 +162,19 @@ static int locate(struct survey *s, const char *symbol, unsigned long offset)
 	err = arm(s, symbol, offset, &kp) ?: tt_site_disarm(kp);
 	site = (unsigned long)kp->addr;
 	if (err && (!site || (err != -EINVAL && err != -EILSEQ)))
-		return tt_refuse(err, "%s: %s", symbol, s->why);
+		return tt_refuse(err, "%s: %s%s%s", symbol, s->why, s->hint[0] ? "; " : "", s->hint);
 	flush(s);
 
-	sprint_symbol(s->name, site);
-	plus = strchrnul(s->name, '+');
-	if (sscanf(plus, "+%lx/%lx", &within, &s->size) != 2)
+	if (!tt_symbol_at(site, &s->function))
 		return tt_refuse(-ENOENT, "%s: not in a function", symbol);
-	if (s->size > MAX_FUNCTION)
+	if (f->size > MAX_FUNCTION)
 		return tt_refuse(-E2BIG, "%s: longer than the limit of %d bytes", symbol, MAX_FUNCTION);
-	s->start = site - within;
 
-	err = tt_reply_reserve(s->size / sizeof(kprobe_opcode_t) + 2);
+	err = tt_reply_reserve(f->size / sizeof(kprobe_opcode_t) + 2);
 	if (err)
 		return err;
-	module = strchr(plus, '[') ?: "[-]";
-	tt_reply("function %lx %lx %lx %.*s %.*s\n", s->start, s->size, site,
-		 (int)strcspn(module + 1, " ]"), module + 1, (int)(plus - s->name), s->name);
+	tt_reply("function %lx %lx %lx %x %s %s\n", f->start, f->size, site,
+		 tt_arch_local_entry(f->start), f->module ?: "-", f->name);
 	return 0;
 }
 

@@ -13,20 +13,44 @@
 #include <linux/mutex.h>
 #include <linux/sched/signal.h>
 
-#include "ring/clock.h"
-#include "proc/command.h"
-#include "lib/compat.h"
-#include "probe/hit.h"
-#include "ring/ring.h"
+#include "arch/machine.h"
 #include "cost/timediff.h"
+#include "lib/compat.h"
+#include "lib/error.h"
+#include "ring/freeze.h"
 
 /* Passes that fill the caches and the branch predictor, and are thrown away. */
 #define WARM_UP	32
 
 /* One experiment at a time: another's probe would be in this one's baseline. */
 static DEFINE_MUTEX(experiment_mutex);
-static struct tt_counting_probe counter;
 static struct kretprobe return_probe;
+
+/**
+ * struct counter - a kprobe that costs next to nothing but its mechanism
+ * @kp: the probe
+ * @task: the one task whose hits count; others only read, so as not to disturb it
+ * @hits: how often it ran for @task
+ */
+static struct counter {
+	struct kprobe kp;
+	struct task_struct *task;
+	unsigned long hits;
+} counter;
+
+/* Not inlined, since a plain call of it is timed too. */
+static noinline int tt_count_hit(struct kprobe *kp, struct pt_regs *regs)
+{
+	struct counter *c = container_of(kp, struct counter, kp);
+
+	if (current == c->task)
+		c->hits++;
+	return 0;
+}
+NOKPROBE_SYMBOL(tt_count_hit);
+
+/* As tt_record(), whose header is a layer above this one. */
+#define record(fmt, value)	__tt_record(1, false, 0, fmt, value, 0, 0, 0)
 
 static int tt_count_return(struct kretprobe_instance *ri, struct pt_regs *regs)
 {
@@ -41,14 +65,14 @@ static bool on_ftrace_site(enum tt_subject subject)
 
 static const char *site_of(enum tt_subject subject)
 {
-	return on_ftrace_site(subject) ? "clock_t_to_jiffies" : "hex_to_bin";
+	return on_ftrace_site(subject) ? "clock_t_to_jiffies" : TT_PLAIN_FUNCTION;
 }
 
 #define TIME(start, statement)			\
 ({						\
-	*(start) = tt_clock_ordered();		\
+	*(start) = tt_arch_counter_ordered();	\
 	statement;				\
-	tt_clock_ordered() - *(start);		\
+	tt_arch_counter_ordered() - *(start);	\
 })
 
 /* Not inlined, so that passes with and without the probe run the same code. */
@@ -113,7 +137,7 @@ static int compare(enum tt_subject subject, struct kprobe *kp, unsigned int pass
 		return err;
 	mechanism = tt_site_mechanism(kp);
 	if (mechanism == TT_MECH_NONE)
-		return tt_refuse(-ENODEV, "timediff: kprobes are disarmed; see kprobes/enabled in debugfs");
+		return tt_refuse(-ENODEV, "timediff: " TT_DISARMED);
 
 	observer->armed(mechanism);
 	counter.hits = 0;
@@ -139,10 +163,10 @@ static int experiment(enum tt_subject subject, unsigned int passes,
 {
 	bool is_return = subject == TT_SUBJECT_RETURN;
 	struct kprobe *kp = is_return ? &return_probe.kp : &counter.kp;
-	const char *why;
+	struct tt_site site = { .symbol = site_of(subject) };
 	int err;
 
-	counter = (struct tt_counting_probe){ .kp.pre_handler = tt_count_hit, .task = current };
+	counter = (struct counter){ .kp.pre_handler = tt_count_hit, .task = current };
 	return_probe = (struct kretprobe){ .handler = tt_count_return };
 
 	if (subject == TT_SUBJECT_HANDLER)
@@ -152,11 +176,11 @@ static int experiment(enum tt_subject subject, unsigned int passes,
 		return time_passes(subject, true, passes, observer);
 
 	if (is_return)
-		err = tt_site_register_return(&return_probe, site_of(subject), 0, &why);
+		err = tt_site_register_return(&return_probe, &site);
 	else
-		err = tt_site_register(kp, site_of(subject), 0, &why);
+		err = tt_site_register(kp, &site);
 	if (err)
-		return tt_refuse(err, "timediff: %s: %s", site_of(subject), why);
+		return tt_refuse(err, "timediff: %s: %s", site.symbol, site.why);
 
 	err = compare(subject, kp, passes, observer);
 
@@ -201,20 +225,20 @@ free:
 static void record_pass(bool probed, u64 start, u64 ticks)
 {
 	if (probed)
-		tt_record("Time Diff = 0x%llx", ticks);
+		record("Time Diff = 0x%llx", ticks);
 	else
-		tt_record("No probe Diff = 0x%llx", ticks);
+		record("No probe Diff = 0x%llx", ticks);
 }
 
 /* An event's format cannot take a string. */
 static void record_mechanism(enum tt_mechanism mechanism)
 {
 	if (mechanism == TT_MECH_BRANCH)
-		tt_record("timediff: mechanism=branch");
+		record("timediff: mechanism=branch", 0);
 	else if (mechanism == TT_MECH_TRAP)
-		tt_record("timediff: mechanism=trap");
+		record("timediff: mechanism=trap", 0);
 	else
-		tt_record("timediff: mechanism=ftrace");
+		record("timediff: mechanism=ftrace", 0);
 }
 
 int tt_timediff(unsigned int passes)
@@ -229,11 +253,11 @@ int tt_timediff(unsigned int passes)
 				 passes, tt_events_per_cpu, most);
 	if (!tt_is_on())
 		return tt_refuse(-EBUSY, "timediff: recording is off; write \"on\" first");
-	if (tt_is_frozen())
+	if (tt_freeze_state())
 		return tt_refuse(-EBUSY, "timediff: the trace is frozen; read it, or write \"clear\" or \"unfreeze\"");
 
 	err = tt_experiment(TT_SUBJECT_PROBE, passes, &recorder);
-	if (!err && (!tt_is_on() || tt_is_frozen()))
+	if (!err && (!tt_is_on() || tt_freeze_state()))
 		return tt_refuse(-EBUSY, "timediff: recording stopped during the run, so passes may be missing");
 	return err;
 }

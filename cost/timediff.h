@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef _TT_TIMEDIFF_H
-#define _TT_TIMEDIFF_H
+#ifndef _TT_COST_TIMEDIFF_H
+#define _TT_COST_TIMEDIFF_H
 
 #include "probe/site/site.h"
 
@@ -28,4 +28,4 @@ int tt_experiment(enum tt_subject subject, unsigned int passes,
 		  const struct tt_observer *observer);
 int tt_timediff(unsigned int passes);
 
-#endif /* _TT_TIMEDIFF_H */
+#endif /* _TT_COST_TIMEDIFF_H */

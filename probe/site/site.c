@@ -1,204 +1,138 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Putting a kprobe on a place in the kernel's text, and seeing what it became.
+ * Placing a kprobe safely.
  *
- * The only symbol look-up that a module is offered is the one inside
+ * The only look-up by name that a module is offered is the one inside
  * register_kprobe(). So a probe is first registered disabled, which finds the
- * address and touches no text, then checked, and only then armed.
+ * address and touches no text. Then it is checked, and only then armed.
  */
-#include <linux/delay.h>
-#include <linux/fs.h>
-#include <linux/ftrace.h>
-#include <linux/kallsyms.h>
 #include <linux/module.h>
-#include <linux/sched/signal.h>
 #include <linux/security.h>
 #include <linux/slab.h>
-#include <linux/uaccess.h>
 
+#include "arch/kprobe.h"
+#include "lib/compat.h"
+#include "probe/site/namesake.h"
+#include "probe/site/rule.h"
 #include "probe/site/site.h"
-#include "arch/kprobes.h"
 
-const char *tt_mechanism_name(enum tt_mechanism mechanism)
-{
-	static const char * const names[] = {
-		[TT_MECH_NONE] = "none",
-		[TT_MECH_TRAP] = "trap",
-		[TT_MECH_BRANCH] = "branch",
-		[TT_MECH_FTRACE] = "ftrace",
-	};
+#define NOT_AN_ENTRY	"a return probe needs the entry of a function"
+#define NO_SUCH_SYMBOL	"no such symbol in the kernel or a loaded module, or no code at that offset"
 
-	return names[mechanism];
-}
-
-enum tt_mechanism tt_site_mechanism(const struct kprobe *kp)
-{
-	kprobe_opcode_t text;
-	u32 insn;
-
-	if (READ_ONCE(kp->flags) & KPROBE_FLAG_GONE ||
-	    copy_from_kernel_nofault(&text, kp->addr, sizeof(text)))
-		return TT_MECH_NONE;
-	insn = (__force u32)text;
-	if (kp->flags & KPROBE_FLAG_FTRACE)
-		return insn == TT_INSN_NOP ? TT_MECH_NONE : TT_MECH_FTRACE;
-	if (insn == TT_INSN_TRAP)
-		return TT_MECH_TRAP;
-	/* The probed instruction may be a branch itself. */
-	if (tt_insn_is_branch(insn) && text != kp->opcode)
-		return TT_MECH_BRANCH;
-	return TT_MECH_NONE;
-}
-
-/*
- * The kernel decides for or against a branch at once, and patches the text
- * later. It notes the decision in a probe of its own, on whose list are all
- * those at the site. Return that probe's flags if it is for a branch, or 0.
+/**
+ * struct attempt - a probe on its way to a site
+ * @site: what was asked for
+ * @kp: the probe
+ * @rp: the return probe that holds @kp, or NULL
+ * @name: the site's symbol without any "MODULE:"; NULL for an address
+ * @function: where the kernel has found that to be
  */
-static u32 branch_flags(const struct kprobe *kp)
+struct attempt {
+	struct tt_site *site;
+	struct kprobe *kp;
+	struct kretprobe *rp;
+	const char *name;
+	struct tt_symbol function;
+};
+
+static int refuse(struct attempt *a, int err, const char *why)
 {
-	const struct kprobe *other;
-	u32 found = 0;
-
-	rcu_read_lock();
-	list_for_each_entry_rcu(other, &kp->list, list) {
-		u32 flags = READ_ONCE(other->flags);
-
-		if (flags & KPROBE_FLAG_OPTIMIZED)
-			found = flags;
-	}
-	rcu_read_unlock();
-	return found;
-}
-
-enum tt_mechanism tt_site_outlook(const struct kprobe *kp)
-{
-	enum tt_mechanism now = tt_site_mechanism(kp);
-
-	return now == TT_MECH_TRAP && branch_flags(kp) ? TT_MECH_BRANCH : now;
-}
-
-static int nap(void)
-{
-	schedule_timeout_killable(1);
-	return fatal_signal_pending(current) ? -EINTR : 0;
-}
-
-int tt_site_settle(const struct kprobe *kp)
-{
-	int err = 0;
-
-	while (!err && branch_flags(kp) && tt_site_mechanism(kp) == TT_MECH_TRAP)
-		err = nap();
+	a->site->why = why;
 	return err;
 }
 
-int tt_site_disarm(struct kprobe *kp)
+/* Built in, our text has no bounds. What the names miss, the rule refuses as notrace. */
+static bool is_own(const struct tt_symbol *function)
 {
-	int err = disable_kprobe(kp);
-
-	while (!err && branch_flags(kp) & KPROBE_FLAG_DISABLED)
-		err = nap();
-	/* The optimiser drops the flag first. This waits for its lock. */
-	return err ?: disable_kprobe(kp);
-}
-
-/*
- * Built in, our text has no bounds, and only the names tell. What they miss is
- * as harmless as the kernel functions that we call: a probe that is hit inside
- * a handler is skipped, and counted as missed.
- */
-static bool is_own_text(const void *addr)
-{
-	char name[sizeof("__tt_")];
-
 	if (__is_defined(MODULE))
-		return within_module((unsigned long)addr, THIS_MODULE);
-	scnprintf(name, sizeof(name), "%ps", addr);
-	return str_has_prefix(name, "tt_") || str_has_prefix(name, "__tt_");
+		return within_module(function->start, THIS_MODULE);
+	return str_has_prefix(function->name, "tt_") || str_has_prefix(function->name, "__tt_");
+}
+
+/* Is the symbol a base for offsets into all of the kernel's text, as perf writes them? */
+static bool is_text_base(const char *name)
+{
+	return !strcmp(name, "_text") || !strcmp(name, "_stext");
+}
+
+/* Find the function that holds the probe's address, and check that it is the one meant. */
+static int locate(struct attempt *a)
+{
+	unsigned long addr = (unsigned long)a->kp->addr;
+	struct tt_symbol *function = &a->function;
+
+	if (!tt_symbol_at(addr, function))
+		return refuse(a, -EINVAL, "no function has code at that address or offset");
+	if (a->name && function->module && str_has_prefix(a->site->symbol, TT_VMLINUX ":"))
+		return refuse(a, -ENOENT, NO_SUCH_SYMBOL);
+	if (a->name && !is_text_base(a->name) && addr - function->start < a->site->offset)
+		return refuse(a, -ERANGE, "the offset is past the end of the function");
+	if (is_own(function))
+		return refuse(a, -EINVAL, "timetrace cannot probe itself");
+	return 0;
 }
 
 /*
- * What a trap runs on its way in and out, the sanitisers' hooks and the
- * assembly that switches stacks are not all on the kernel's blacklist, and a
- * probe there can crash. All of it is built without an ftrace site, which is
- * why kprobe_events refuses every such function. But so is lib/, where probes
- * are safe and useful. The dangerous ones are in arch/, kernel/ and mm/, which
- * are linked ahead of fs/. A function's cold part has no site of its own.
+ * ppc64 moves a probe at offset 0 on to an ftrace site within 16 bytes, even to
+ * that of the next function. Another name alone may be just an alias.
  */
-static bool is_shielded(unsigned long start, const char *name)
+static bool has_strayed(const struct attempt *a, const char *symbol)
 {
-#ifdef CONFIG_DYNAMIC_FTRACE
-	struct ftrace_ops none = {};
+	const struct tt_symbol *function = &a->function;
 
-	if (start >= (unsigned long)filp_open || strchr(name, '[') || strstr(name, ".cold"))
-		return false;
-	/* Taking it out of an empty filter fails with ENOENT if it has a site. */
-	return ftrace_set_filter_ip(&none, start, 1, 0) == -EINVAL;
-#else
-	return false;
-#endif
+	return a->name && !a->site->offset && (unsigned long)a->kp->addr != function->start &&
+	       strcmp(a->name, function->name) && tt_symbol_address(symbol) != function->start;
 }
 
-/*
- * Check the address that the kernel has found for @symbol and @offset. If it has
- * not @accepted the probe, only look for a better reason than its error gives.
- */
-static int vet(const struct kprobe *kp, bool accepted, bool is_return, const char *symbol,
-	       unsigned long offset, const char **why)
+static bool is_at_entry(const struct attempt *a)
 {
-	char *name = kmalloc(KSYM_SYMBOL_LEN, GFP_KERNEL);
-	unsigned long within;
-	int err = -EINVAL;
-
-	if (!name) {
-		*why = "out of memory";
-		return -ENOMEM;
-	}
-	sprint_symbol(name, (unsigned long)kp->addr);
-
-	if (sscanf(strchrnul(name, '+'), "+%lx/", &within) != 1) {
-		*why = "no function has code at that address or offset";
-	} else if (symbol && within < offset && strcmp(symbol, "_text") && strcmp(symbol, "_stext")) {
-		*why = "the offset is past the end of the function";
-		err = -ERANGE;
-	} else if (is_own_text(kp->addr)) {
-		*why = "timetrace cannot probe itself";
-	} else if (!accepted) {
-		err = 0;
-	} else if (is_shielded((unsigned long)kp->addr - within, name)) {
-		*why = "the kernel keeps tracers out of this function (notrace), and a probe there can crash it";
-	} else if (tt_insn_holds_reservation(kp)) {
-		*why = "inside an atomic sequence (larx to stcx.), which would never finish";
-	} else if (tt_insn_upsets_ftrace(kp, within)) {
-		*why = "just before a module's ftrace site, where a probe makes this kernel's ftrace fail";
-	} else if (is_return && (!tt_can_hook_return(kp, within) || tt_insn_branch_is_fatal(kp))) {
-		*why = "a return probe needs the entry of a function";
-	} else {
-		err = 0;
-	}
-	kfree(name);
-	return err;
+	return a->kp->flags & KPROBE_FLAG_ON_FUNC_ENTRY && !tt_is_cold(&a->function) &&
+	       tt_arch_is_entry(a->kp, a->function.start);
 }
 
-/* Why register_kprobe() or register_kretprobe() gave @err. */
-static const char *explain(int err, const struct kprobe *kp, bool is_return)
+/* Check a site that the kernel has accepted. */
+static int vet(struct attempt *a, const char *symbol)
 {
-	switch (err) {
+	const char *why;
+	int err = locate(a);
+
+	if (err)
+		return err;
+	if (has_strayed(a, symbol))
+		return refuse(a, -EINVAL, "the function is too short for the kernel to place a probe in it");
+	err = tt_rule_on(&a->function, &a->site->why);
+	if (err)
+		return err;
+	why = tt_arch_objection(a->kp, (unsigned long)a->kp->addr - a->function.start);
+	if (why)
+		return refuse(a, -EINVAL, why);
+	if (a->rp && (!is_at_entry(a) || tt_arch_branch_is_fatal(a->kp)))
+		return refuse(a, -EINVAL, NOT_AN_ENTRY);
+	return 0;
+}
+
+/* Find the reason why register_kprobe() or register_kretprobe() gave @err. */
+static int explain(struct attempt *a, int err)
+{
+	int better = a->kp->addr && (err == -EINVAL || err == -EILSEQ) ? locate(a) : 0;
+
+	switch (better ? 0 : err) {
+	case 0:
+		return better;
 	case -ENOENT:
-		return "no such symbol in the kernel or a loaded module, or no code at that offset";
+		return refuse(a, err, NO_SUCH_SYMBOL);
 	case -EILSEQ:
-		return "not the start of an instruction that can be probed";
+		return refuse(a, err, "not the start of an instruction that can be probed");
 	case -ENOMEM:
-		return "out of memory";
+		return refuse(a, err, "out of memory");
 	case -EOPNOTSUPP:
-		return "this kernel lacks that kind of probe";
+		return refuse(a, err, "this kernel lacks that kind of probe");
 	case -EINVAL:
-		if (is_return && (!kp->addr || !kp->symbol_name))
-			return "a return probe needs the entry of a function that the kernel lets it probe";
-		return "the kernel allows no probe there (not code, blacklisted, or an instruction that it patches or cannot step)";
+		if (a->rp && (!a->kp->addr || !a->name))
+			return refuse(a, err, NOT_AN_ENTRY " that the kernel lets it probe");
+		return refuse(a, err, "the kernel allows no probe there (not code, blacklisted, or an instruction that it patches or cannot step)");
 	default:
-		return "the kernel refused the probe";
+		return refuse(a, err, "the kernel refused the probe");
 	}
 }
 
@@ -207,72 +141,144 @@ void tt_stay_a_trap(struct kprobe *kp, struct pt_regs *regs, unsigned long flags
 }
 NOKPROBE_SYMBOL(tt_stay_a_trap);
 
-/* @rp is NULL, or the return probe that holds @kp. */
-static int place(struct kprobe *kp, struct kretprobe *rp, const char *symbol,
-		 unsigned long offset, const char **why)
+/* A glob can have hundreds of refused sites, and each would take a whole grace period. */
+static void unregister(struct kprobe *kp, struct kretprobe *rp)
 {
-	int err;
+	rcu_expedite_gp();
+	if (rp)
+		unregister_kretprobe(rp);
+	else
+		unregister_kprobe(kp);
+	rcu_unexpedite_gp();
+}
 
-	/* register_kprobe() leaves this check to its callers. */
-	err = security_locked_down(LOCKDOWN_KPROBES);
-	if (err) {
-		*why = "the kernel is locked down, which forbids probes";
-		return err;
-	}
-	if (!IS_ALIGNED(offset, sizeof(kprobe_opcode_t))) {
-		*why = explain(-EILSEQ, kp, rp);
-		return -EILSEQ;
-	}
-	if (symbol ? offset > INT_MAX : !offset) {
-		*why = "no code at that offset";
-		return -ERANGE;
-	}
+void tt_site_unregister(struct kprobe *kp)
+{
+	unregister(kp, NULL);
+}
+
+/* @symbol is what the kernel is to look up, or NULL. */
+static int place(struct attempt *a, const char *symbol)
+{
+	unsigned long offset = a->site->offset;
+	struct kprobe *kp = a->kp;
+	int err;
 
 	kp->symbol_name = symbol;
 	kp->offset = symbol ? offset : 0;
 	kp->addr = symbol ? NULL : (kprobe_opcode_t *)offset;
 	kp->flags = KPROBE_FLAG_DISABLED;
-	err = rp ? register_kretprobe(rp) : register_kprobe(kp);
-	if (err)
-		*why = explain(err, kp, rp);
+	err = a->rp ? register_kretprobe(a->rp) : register_kprobe(kp);
 	kp->symbol_name = NULL;
 	kp->offset = 0;
-	if (kp->addr && (err == -EINVAL || err == -EILSEQ))
-		return vet(kp, false, rp, symbol, offset, why) ?: err;
 	if (err)
-		return err;
+		return explain(a, err);
 
-	err = vet(kp, true, rp, symbol, offset, why);
-	if (err)
-		goto unregister;
-
-	if (tt_insn_branch_is_fatal(kp) && !kp->post_handler) {
+	err = vet(a, symbol);
+	if (!err && tt_arch_branch_is_fatal(kp) && !kp->post_handler) {
 		/* The kernel looks at post_handler only when it registers. */
-		unregister_kprobe(kp);
+		unregister(kp, NULL);
 		kp->post_handler = tt_stay_a_trap;
-		return place(kp, NULL, symbol, offset, why);
+		return place(a, symbol);
 	}
-
-	err = enable_kprobe(kp);
-	if (!err)
-		return 0;
-	*why = "the kernel could not arm the probe";
-unregister:
-	if (rp)
-		unregister_kretprobe(rp);
-	else
-		unregister_kprobe(kp);
+	if (!err && enable_kprobe(kp))
+		err = refuse(a, -EBUSY, "the kernel could not arm the probe");
+	if (err)
+		unregister(kp, a->rp);
 	return err;
 }
 
-int tt_site_register(struct kprobe *kp, const char *symbol, unsigned long offset,
-		     const char **why)
+/* The first symbol of a name may be a variable, or code that has been freed. */
+static int place_by_name(struct attempt *a)
 {
-	return place(kp, NULL, symbol, offset, why);
+	const char *symbol = a->site->symbol;
+	int err = place(a, symbol + str_has_prefix(symbol, TT_VMLINUX ":"));
+	char *in_module;
+
+	if (!err || a->name != symbol || tt_is_kernel_text((unsigned long)a->kp->addr))
+		return err;
+	in_module = tt_module_namesake(symbol);
+	if (in_module)
+		err = place(a, in_module);
+	kfree(in_module);
+	return err;
 }
 
-int tt_site_register_return(struct kretprobe *rp, const char *symbol,
-			    unsigned long offset, const char **why)
+static void add_warning(struct attempt *a)
 {
-	return place(&rp->kp, rp, symbol, offset, why);
+	const struct tt_symbol *function = &a->function;
+	struct tt_site *site = a->site;
+	unsigned int count = 1;
+
+	if (a->name && !is_text_base(a->name))
+		count = tt_count_namesakes(a->name, function, a->name != site->symbol);
+	if (count > 1)
+		snprintf(site->remark, site->remark_size,
+			 "%u functions are called %.48s, and the probe is on the first; choose another by its address or as MODULE:NAME",
+			 count, a->name);
+	else if (site->place.addr - function->start < tt_arch_local_entry(function->start))
+		snprintf(site->remark, site->remark_size,
+			 "most calls enter %.48s at +%u, and so skip this probe",
+			 function->name, tt_arch_local_entry(function->start));
+}
+
+static void add_hint(struct attempt *a)
+{
+	char *clone = a->function.name;
+
+	if (a->name && tt_find_clone(a->name, clone, sizeof(a->function.name)))
+		snprintf(a->site->remark, a->site->remark_size, "the compiler has renamed it %s",
+			 clone);
+}
+
+static int check_request(struct attempt *a)
+{
+	const struct tt_site *site = a->site;
+	int err = security_locked_down(LOCKDOWN_KPROBES);
+
+	/* register_kprobe() leaves this check to its callers. */
+	if (err)
+		return refuse(a, err, "the kernel is locked down, which forbids probes");
+	if (!IS_ALIGNED(site->offset, sizeof(kprobe_opcode_t)))
+		return explain(a, -EILSEQ);
+	if (site->symbol ? site->offset > INT_MAX : !site->offset)
+		return refuse(a, -ERANGE, "no code at that offset");
+	return 0;
+}
+
+static int attempt(struct kprobe *kp, struct kretprobe *rp, struct tt_site *site)
+{
+	struct attempt *a = kmalloc(sizeof(*a), GFP_KERNEL);
+	int err;
+
+	if (!a) {
+		site->why = "out of memory";
+		return -ENOMEM;
+	}
+	a->site = site;
+	a->kp = kp;
+	a->rp = rp;
+	a->name = site->symbol ? strchr(site->symbol, ':') : NULL;
+	a->name = a->name ? a->name + 1 : site->symbol;
+
+	err = check_request(a) ?: site->symbol ? place_by_name(a) : place(a, NULL);
+	if (!err)
+		site->place = (struct tt_place){ (unsigned long)kp->addr, a->function.start,
+						 a->function.size, is_at_entry(a) };
+	if (!err && site->remark)
+		add_warning(a);
+	else if (err == -ENOENT && site->remark)
+		add_hint(a);
+	kfree(a);
+	return err;
+}
+
+int tt_site_register(struct kprobe *kp, struct tt_site *site)
+{
+	return attempt(kp, NULL, site);
+}
+
+int tt_site_register_return(struct kretprobe *rp, struct tt_site *site)
+{
+	return attempt(&rp->kp, rp, site);
 }

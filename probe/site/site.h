@@ -1,11 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Putting a kprobe on a place in the kernel's text, and seeing what it became. */
-#ifndef _TT_SITE_H
-#define _TT_SITE_H
+#ifndef _TT_PROBE_SITE_H
+#define _TT_PROBE_SITE_H
 
-#include <linux/kprobes.h>
+#include "arch/unwind.h"
 
-/* How a probe gets control. */
+/* An exported function that is pure, seldom called, and has no ftrace site. */
+#define TT_PLAIN_FUNCTION	"hex_to_bin"
+
+#define TT_DISARMED		"kprobes are disarmed; see kprobes/enabled in debugfs"
+
+/* How a kprobe gets control. */
 enum tt_mechanism {
 	TT_MECH_NONE,	/* it does not: its module is gone, or kprobes are disarmed */
 	TT_MECH_TRAP,
@@ -14,24 +19,42 @@ enum tt_mechanism {
 };
 
 /**
- * tt_site_register() - find a site, check it, and arm a probe there
- * @kp: zeroed but for its handlers; on success, its addr is the site
+ * struct tt_site - a request for a probe, and the answer
  * @symbol: "[MODULE:]SYMBOL", not kept; or NULL if @offset is an address
  * @offset: bytes from @symbol, within it unless it is _text or _stext
- * @why: on failure, set to a constant phrase that gives the user the reason
+ * @remark: NULL; or room for a hint after a refusal, and for a warning after a
+ *	success. Finding either can take a tenth of a second.
+ * @remark_size: the size of that room
+ * @why: after a refusal, a constant phrase that gives the user the reason
+ * @place: after a success, where the probe is
+ */
+struct tt_site {
+	const char *symbol;
+	unsigned long offset;
+	char *remark;
+	size_t remark_size;
+	const char *why;
+	struct tt_place place;
+};
+
+/**
+ * tt_site_register() - find a site, check it, and arm a probe there
+ * @kp: zeroed but for its handlers. Even after a refusal, its addr is the
+ *	site's if that was found.
+ * @site: where
  *
- * This costs one symbol look-up and, but for a few rare sites, no grace period.
  * The probe may start as a trap: see tt_site_settle(). Remove it with
- * unregister_kprobe(), or many at once with unregister_kprobes().
+ * tt_site_unregister(), or many at once with unregister_kprobes().
  *
  * Return: 0, or an error with nothing left registered.
  */
-int tt_site_register(struct kprobe *kp, const char *symbol, unsigned long offset,
-		     const char **why);
+int tt_site_register(struct kprobe *kp, struct tt_site *site);
 
 /* The same for a return probe, with its handlers, data_size and maxactive set. */
-int tt_site_register_return(struct kretprobe *rp, const char *symbol,
-			    unsigned long offset, const char **why);
+int tt_site_register_return(struct kretprobe *rp, struct tt_site *site);
+
+/* unregister_kprobe(), with a quicker grace period. */
+void tt_site_unregister(struct kprobe *kp);
 
 /**
  * tt_site_settle() - wait until a registered probe is in its final state
@@ -47,7 +70,7 @@ int tt_site_settle(const struct kprobe *kp);
 
 /*
  * disable_kprobe(), and wait until its branch has left the text too. If
- * tt_site_mechanism() finds anything afterwards, it is somebody else's.
+ * tt_site_mechanism() finds anything afterwards, that is somebody else's probe.
  */
 int tt_site_disarm(struct kprobe *kp);
 
@@ -59,4 +82,4 @@ const char *tt_mechanism_name(enum tt_mechanism mechanism);
 /* Does nothing, but a probe with a post_handler is never made a branch. */
 void tt_stay_a_trap(struct kprobe *kp, struct pt_regs *regs, unsigned long flags);
 
-#endif /* _TT_SITE_H */
+#endif /* _TT_PROBE_SITE_H */

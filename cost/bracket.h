@@ -1,19 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* /proc/timetrace_measure, and the commands behind it. See measure.c. */
-#ifndef _TT_MEASURE_H
-#define _TT_MEASURE_H
+#ifndef _TT_COST_BRACKET_H
+#define _TT_COST_BRACKET_H
 
 #include "cost/timediff.h"
 
 /* The most passes that one command times in a series. */
 #define TT_MAX_PASSES	1024
-
-int tt_measure_init(void);
-void tt_measure_exit(void);
-
-/* For the commands, which run one at a time: make room, then fill it. */
-int tt_reply_reserve(size_t lines);
-__printf(1, 2) void tt_reply(const char *fmt, ...);
 
 /**
  * struct tt_watch - how to watch a site that others pass
@@ -33,10 +25,10 @@ struct tt_watch {
 	pid_t workload;
 };
 
-int tt_survey(const char *symbol, unsigned long offset);
+/* These return 0, or an error that has been through tt_refuse(). */
 int tt_find_caller(const struct tt_watch *watch);
 
 /* With no @observer, only reply whether passes go through all three places. */
 int tt_bracket(const struct tt_watch *watch, const struct tt_observer *observer);
 
-#endif /* _TT_MEASURE_H */
+#endif /* _TT_COST_BRACKET_H */

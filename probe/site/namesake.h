@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Functions that a name might mean besides the first symbol that has it. All of this may sleep. */
+#ifndef _TT_PROBE_NAMESAKE_H
+#define _TT_PROBE_NAMESAKE_H
+
+#include "probe/site/symbol.h"
+
+/*
+ * How many functions are called @name, given that one of them is @found. With
+ * @qualified, only those count that are in the same module as @found.
+ */
+unsigned int tt_count_namesakes(const char *name, const struct tt_symbol *found, bool qualified);
+
+/* "MODULE:NAME" for a module's function called @name, to be freed; or NULL. */
+char *tt_module_namesake(const char *name);
+
+/* Copy the name that the compiler gave the function @name, such as NAME.isra.0, if it did. */
+bool tt_find_clone(const char *name, char *clone, size_t size);
+
+void tt_namesakes_exit(void);
+
+#endif /* _TT_PROBE_NAMESAKE_H */

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Which functions may be probed.
+ *
+ * The kernel's blacklist is not enough. It lacks much of what a trap itself
+ * runs, the thunks and trampolines that the kernel patches, the sanitisers'
+ * hooks, and assembly that has no ordinary stack. A probe there recurses or
+ * corrupts the text. The kernel's developers mark such code by keeping ftrace out
+ * of it, and so the rule is that of kprobe_events, with one exception:
+ *
+ *  1. A function with an ftrace site may be probed.
+ *  2. So may the cold part of such a function, which has no site of its own.
+ *  3. Exception: so may the functions that allowed.c lists.
+ *  4. But not a part or a copy that the compiler has made of a blacklisted
+ *     function. The blacklist goes by address, and so covers only the original.
+ *
+ * All else is refused, and that includes whatever cannot be told.
+ */
+#include <linux/ftrace.h>
+#include <linux/module.h>
+#include <linux/slab.h>
+
+#include "arch/kprobe.h"
+#include "probe/site/rule.h"
+
+/*
+ * Returns 1, 0 or an error. The test is to take an address out of an empty
+ * filter, which fails with ENOENT only if the address is inside an ftrace site.
+ *
+ * A function's very first byte would not do. For that, the kernel searches on to
+ * the next symbol, through any weak function that has lost its name there.
+ */
+static int has_ftrace_site(unsigned long start, unsigned long size)
+{
+#ifdef CONFIG_DYNAMIC_FTRACE
+	for (unsigned int at = 0; at <= tt_arch_text.last_ftrace_offset && at < size; at += 4) {
+		struct ftrace_ops none = {};
+		int err = ftrace_set_filter_ip(&none, start + at + 1, 1, 0);
+
+		if (err != -EINVAL)
+			return err == -ENOENT ? 1 : err ?: -ENODEV;
+	}
+	return 0;
+#else
+	return -ENODEV;
+#endif
+}
+
+/* "[MODULE:]NAME" for @function's name up to @end, to be freed; or NULL. */
+static char *name_up_to(const struct tt_symbol *function, const char *end)
+{
+	return kasprintf(GFP_KERNEL, "%s%s%.*s", function->module ?: "",
+			 function->module ? ":" : "", (int)(end - function->name), function->name);
+}
+
+static int hot_part_has_ftrace_site(const struct tt_symbol *cold)
+{
+	char *name = name_up_to(cold, strstr(cold->name, ".cold"));
+	struct tt_symbol *hot = kmalloc(sizeof(*hot), GFP_KERNEL);
+	int found = name && hot ? 0 : -ENOMEM;
+
+	if (!found && tt_symbol_at(tt_symbol_address(name), hot) && !hot->module == !cold->module)
+		found = has_ftrace_site(hot->start, hot->size);
+	kfree(hot);
+	kfree(name);
+	return found;
+}
+
+/* Returns 1, 0 or an error. */
+static int is_clone_of_blacklisted(const struct tt_symbol *function)
+{
+	const char *dot = strchr(function->name, '.');
+	char *original;
+	bool blacklisted;
+
+	if (!dot)
+		return 0;
+	original = name_up_to(function, dot);
+	if (!original)
+		return -ENOMEM;
+	blacklisted = !tt_symbol_takes_kprobes(original);
+	kfree(original);
+	return blacklisted;
+}
+
+int tt_rule_on(const struct tt_symbol *function, const char **why)
+{
+	int verdict;
+
+	if (!function->module && tt_is_allowed(function->name))
+		verdict = 1;
+	else if (tt_is_cold(function))
+		verdict = hot_part_has_ftrace_site(function);
+	else
+		verdict = has_ftrace_site(function->start, function->size);
+	if (!verdict) {
+		*why = "the kernel keeps tracers out of this function (notrace), and a probe there can crash it";
+		return -EINVAL;
+	}
+
+	if (verdict > 0)
+		verdict = is_clone_of_blacklisted(function);
+	if (verdict > 0) {
+		*why = "the compiler made this from a function that the kernel has blacklisted";
+		return -EINVAL;
+	}
+
+	if (verdict == -ENOMEM)
+		*why = "out of memory";
+	else if (verdict)
+		*why = "only ftrace can tell whether a probe is safe there, and it has shut down or the kernel lacks CONFIG_DYNAMIC_FTRACE";
+	return verdict;
+}

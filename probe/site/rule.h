@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _TT_PROBE_RULE_H
+#define _TT_PROBE_RULE_H
+
+#include "probe/site/symbol.h"
+
+/* May probes go into @function? Returns 0, or an error and its reason. May sleep. */
+int tt_rule_on(const struct tt_symbol *function, const char **why);
+
+/* Is @function the rarely run part of another, which is jumped to and never called? */
+static inline bool tt_is_cold(const struct tt_symbol *function)
+{
+	return strstr(function->name, ".cold");
+}
+
+/* Is @name, of a function in the kernel proper, on the list in allowed.c? */
+bool tt_is_allowed(const char *name);
+
+#endif /* _TT_PROBE_RULE_H */

@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The kernel exports no look-up by name, and no walk through its symbols. What
+ * it does export is enough to make both: register_kprobe() looks a name up, and
+ * sprint_symbol() tells where the next symbol starts.
+ */
+#include <linux/ctype.h>
+#include <linux/kprobes.h>
+#include <linux/module.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "lib/compat.h"
+#include "probe/site/symbol.h"
+
+bool tt_symbol_at(unsigned long addr, struct tt_symbol *symbol)
+{
+	unsigned long offset;
+	char *plus, *module;
+
+	/* NAME+OFFSET/SIZE [MODULE] */
+	sprint_symbol(symbol->name, addr);
+	plus = strchr(symbol->name, '+');
+	if (!plus || sscanf(plus, "+%lx/%lx", &offset, &symbol->size) != 2)
+		return false;
+	symbol->start = addr - offset;
+
+	module = strchr(plus, '[');
+	if (module)
+		module[strcspn(module, " ]")] = '\0';
+	symbol->module = module ? module + 1 : NULL;
+	*plus = '\0';
+	return true;
+}
+
+/* A disabled kprobe touches no text. It gets its address even if it is then refused. */
+static int try_kprobe(const char *name, unsigned int offset, unsigned long *addr)
+{
+	struct kprobe kp = { .symbol_name = name, .offset = offset, .flags = KPROBE_FLAG_DISABLED };
+	int err = register_kprobe(&kp);
+
+	if (!err) {
+		rcu_expedite_gp();
+		unregister_kprobe(&kp);
+		rcu_unexpedite_gp();
+	}
+	*addr = kp.addr ? (unsigned long)kp.addr - offset : 0;
+	return err;
+}
+
+unsigned long tt_symbol_address(const char *name)
+{
+	unsigned long addr;
+
+	/* Not at offset 0, from which ppc64 moves on to the nearest ftrace site. */
+	try_kprobe(name, sizeof(kprobe_opcode_t), &addr);
+	return addr;
+}
+
+bool tt_symbol_takes_kprobes(const char *name)
+{
+	unsigned long addr;
+
+	return try_kprobe(name, 0, &addr) != -EINVAL;
+}
+
+/*
+ * Unless the kernel has symbols for its data too, it has none at _etext. The
+ * bound is then not needed, for all the symbols that it has are in the text.
+ */
+static void find_text(unsigned long *start, unsigned long *end)
+{
+	static unsigned long stext, etext;
+
+	if (!READ_ONCE(etext)) {
+		WRITE_ONCE(stext, tt_symbol_address("_stext"));
+		smp_store_release(&etext, tt_symbol_address("_etext") ?: ULONG_MAX); /* see below */
+	}
+	*end = smp_load_acquire(&etext); /* so that stext is set too */
+	*start = READ_ONCE(stext);
+}
+
+bool tt_is_kernel_text(unsigned long addr)
+{
+	unsigned long start, end;
+
+	find_text(&start, &end);
+	return addr >= start && addr < end;
+}
+
+bool tt_for_kernel_functions(tt_visit_t *visit, void *data)
+{
+	struct tt_symbol *symbol = kmalloc(sizeof(*symbol), GFP_KERNEL | __GFP_NOFAIL);
+	unsigned long addr, end;
+	bool done = false;
+
+	find_text(&addr, &end);
+	while (!done && addr < end && tt_symbol_at(addr, symbol) && !symbol->module &&
+	       symbol->start + symbol->size > addr) {
+		done = visit(NULL, symbol->name, data);
+		addr = symbol->start + symbol->size;
+		cond_resched();
+	}
+	kfree(symbol);
+	return done;
+}
+
+#ifdef CONFIG_MODULES
+
+/* Some node of the kernel's circular list of modules. Its head is not exported. */
+#ifdef MODULE
+#define some_node	(&THIS_MODULE->list)
+#else
+extern struct list_head modules;
+#define some_node	(&modules)
+#endif
+
+/* NULL for the list's head, which is inside no module, and for one that is not loaded yet. */
+static struct module *module_of(struct list_head *node)
+{
+	struct module *mod = list_entry(node, struct module, list), *self;
+
+	if (get_kernel_nofault(self, &mod->mkobj.mod) || self != mod)
+		return NULL;
+	return mod->state == MODULE_STATE_UNFORMED ? NULL : mod;
+}
+
+static bool for_functions_of(struct module *mod, tt_visit_t *visit, void *data)
+{
+	const struct mod_kallsyms *symbols = rcu_dereference_sched(mod->kallsyms);
+
+	for (unsigned int i = 0; i < symbols->num_symtab; i++)
+		if (tolower(symbols->typetab[i]) == 't' &&
+		    visit(mod->name, symbols->strtab + symbols->symtab[i].st_name, data))
+			return true;
+	return false;
+}
+
+bool tt_for_module_functions(tt_visit_t *visit, void *data)
+{
+	struct list_head *node = some_node;
+	bool done = false;
+
+	rcu_read_lock_sched();
+	while (!done && (node = rcu_dereference_sched(list_next_rcu(node))) != some_node) {
+		struct module *mod = module_of(node);
+
+		done = mod && for_functions_of(mod, visit, data);
+	}
+	rcu_read_unlock_sched();
+	return done;
+}
+
+#else
+
+bool tt_for_module_functions(tt_visit_t *visit, void *data)
+{
+	return false;
+}
+
+#endif
