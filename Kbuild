@@ -3,30 +3,39 @@ ifneq ($(KBUILD_EXTMOD),)
 CONFIG_TIMETRACE := m
 endif
 
+tt-arch-$(CONFIG_X86_64) := arch/x86_64
+tt-arch-$(CONFIG_PPC64) := arch/ppc64
+tt-arch-$(CONFIG_ARM64) := arch/arm64
+
 obj-$(CONFIG_TIMETRACE) += timetrace.o
 
-timetrace-y := recorder.o ring/schema.o ring/clock.o
-timetrace-y += read/snapshot.o read/merge.o output/format.o output/text.o read/share.o proc.o proc/command.o proc/ctl.o
-timetrace-y += output/dump.o output/save.o output/crash.o output/crash_mem.o
+timetrace-y := main.o proc.o probes_glue.o
+timetrace-y += $(addprefix proc/, command.o ctl.o probes.o recording.o trace.o)
+timetrace-y += $(addprefix probe/, action.o fetch.o probe.o registry.o stack.o source/source.o)
+timetrace-y += $(addprefix probe/parse/, arg.o condition.o head.o parse.o scan.o)
+timetrace-y += $(addprefix output/, crash.o crash_mem.o dump.o reader.o save.o text.o)
+timetrace-y += $(addprefix output/decode/, decode.o format.o hit.o)
+timetrace-y += $(addprefix read/, bounds.o merge.o share.o snapshot.o)
+timetrace-y += $(addprefix ring/, clock.o freeze.o ring.o schema.o slow.o vacated.o)
+timetrace-y += arch/regs.o $(tt-arch-y)/regs.o lib/error.o
 
 ifdef CONFIG_KPROBES
-timetrace-y += probe/site/site.o arch/insn.o probes_glue.o
-timetrace-y += probe/registry.o probe/probe.o probe/action.o probe/fetch.o output/decode.o probe/label.o
-timetrace-y += probe/parse/parse.o probe/parse/head.o probe/parse/arg.o probe/parse/condition.o arch/regs.o probe/parse/scan.o probe/stack.o
-timetrace-y += cost/timediff.o cost/measure.o cost/bracket.o cost/survey.o
-else
-timetrace-y += no_kprobes.o
+timetrace-y += proc/measure.o $(addprefix cost/, bracket.o reply.o survey.o timediff.o)
+timetrace-y += probe/source/kprobe.o $(tt-arch-y)/kprobe.o
+timetrace-y += $(addprefix probe/site/, allowed.o mechanism.o namesake.o rule.o site.o symbol.o)
 endif
 
 # Includes are written from this directory down, which $(src) does not name on every kernel.
-ccflags-y := -I$(dir $(lastword $(MAKEFILE_LIST)))
+ccflags-y := -I$(dir $(lastword $(MAKEFILE_LIST))) -D'pr_fmt(fmt)="timetrace: " fmt'
+ccflags-y += $(shell grep -qs '^struct syscore {' $(srctree)/include/linux/syscore_ops.h && \
+		     echo -DTT_HAS_STRUCT_SYSCORE)
 
-# An ftrace callback may record, so recording must not call back. Nor should a probe's handler, or
-# reading, which runs for every event while the tracer is blind, and in a panic.
+# The module has no ftrace sites. An ftrace callback may record, so recording must not call back
+# into ftrace; nor should a probe's handler, or the code that prints the trace in a panic.
 ccflags-remove-y := $(CC_FLAGS_FTRACE)
 
 # timetrace.o is the whole module, so timetrace.c needs another object name.
 # kbuild tells from the stem which module an object belongs to.
-$(obj)/recorder.o: $(obj)/%.o: $(src)/timetrace.c FORCE
+$(obj)/main.o: $(obj)/%.o: $(src)/timetrace.c FORCE
 	$(call if_changed_rule,cc_o_c)
 	$(call cmd,force_checksrc)

@@ -1,114 +1,94 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The kprobe handlers: what runs at a hit.
- *
- * They run with preemption off, and otherwise in any context, an NMI included.
- * The kernel skips a probe that is hit from inside a handler, and counts it as
- * missed. That makes a probe on whatever a handler calls harmless.
+ * What runs at a hit, whatever its source: decide whether the probe listens,
+ * fetch its arguments, test its condition, record, and act. See probe/hit.h.
  */
 #include <linux/math64.h>
 #include <linux/percpu.h>
 
-#include "probe/probe.h"
-#include "probe/fetch.h"
+#include "arch/regs.h"
 #include "probe/hit.h"
+#include "probe/stack.h"
+#include "ring/clock.h"
 #include "ring/ring.h"
 
-int tt_count_hit(struct kprobe *kp, struct pt_regs *regs)
-{
-	struct tt_counting_probe *probe = container_of(kp, struct tt_counting_probe, kp);
-
-	if (current == probe->task)
-		probe->hits++;
-	return 0;
-}
-NOKPROBE_SYMBOL(tt_count_hit);
-
 /**
- * struct draft - where a CPU puts a hit together; it is too large for the stack
+ * struct scratch - where a CPU puts a hit together; it is too large for the stack
  * @busy: a handler is using it
- * @word: as probe_event.h lays them out
+ * @word: the event, as ring/event.h lays it out
  */
-struct draft {
+struct scratch {
 	bool busy;
 	u64 word[TT_MAX_WORDS];
 };
 
 static_assert(4 + TT_PROBE_MAX_ARGS + TT_PROBE_MAX_STRINGS * TT_HIT_STRING_LEN / sizeof(u64) +
-	      TT_STACK_ROOM + 1 + TT_SLOT_WORDS <= TT_MAX_WORDS);
+	      TT_STACK_ROOM + TT_SLOT_WORDS <= TT_MAX_WORDS);
 
-static struct draft __percpu *drafts;
+static struct scratch __percpu *scratches;
 
-int tt_glue_init(void)
+/* With 32 bits behind the binary point. */
+static u64 ns_per_tick __read_mostly;
+
+int tt_hits_init(void)
 {
-	drafts = alloc_percpu(struct draft);
-	return drafts ? 0 : -ENOMEM;
+	ns_per_tick = DIV64_U64_ROUND_CLOSEST((u64)NSEC_PER_SEC << 32, tt_clock_hz);
+	scratches = alloc_percpu(struct scratch);
+	return scratches ? 0 : -ENOMEM;
 }
 
-void tt_glue_exit(void)
+void tt_hits_exit(void)
 {
-	free_percpu(drafts);
+	free_percpu(scratches);
+}
+
+/* Was the probed code running for an interrupt, and not for the current task? */
+static __always_inline bool hit_in_interrupt(void)
+{
+	/* An NMI counts as a hard interrupt too. */
+	return hardirq_count() > (in_nmi() ? TT_ARCH_TRAP_IS_NMI * HARDIRQ_OFFSET : 0) ||
+	       in_serving_softirq();
 }
 
 static __always_inline bool is_listening(struct tt_probe *probe)
 {
-	/* Pairs with the release in arm(), before which the probe is incomplete. */
-	return tt_is_on() && likely(smp_load_acquire(&probe->live));
+	/* Pairs with tt_probe_listen(), before which the probe may be incomplete. */
+	return tt_is_on() && likely(smp_load_acquire(&probe->listening)) &&
+	       (likely(current->tgid != probe->ignored_tgid) || hit_in_interrupt());
 }
 
-static __always_inline bool take_hit(struct tt_probe *probe)
+int tt_hit_bare(struct tt_probe *probe)
 {
+	const struct tt_layout one_word = { .nargs = 1, .wide = true };
+	struct tt_ring *ring = tt_this_ring(&tt_ring);
+
 	if (!is_listening(probe))
-		return false;
-	raw_cpu_inc(*probe->hits);
-	return true;
-}
-
-int tt_record_bare_hit(struct kprobe *kp, struct pt_regs *regs)
-{
-	struct tt_probe *probe = container_of(kp, struct tt_probe, rp.kp);
-
-	if (take_hit(probe) && tt_admit())
-		tt_put(TT_TYPE_PROBE, tt_clock(), probe->head | (u32)current->pid, 0);
+		return 0;
+	raw_cpu_inc(probe->counts->hits);
+	if (tt_admit())
+		tt_put_args(ring, tt_ring_read(ring, mask), probe->id + 2, one_word,
+			    tt_arch_counter(), (u32)current->pid, 0, 0, 0);
 	return 0;
 }
-NOKPROBE_SYMBOL(tt_record_bare_hit);
+NOKPROBE_SYMBOL(tt_hit_bare);
 
 /* A task may return on a CPU whose counter is a little behind. */
-static __always_inline u64 duration(const struct tt_probe *probe, u64 from, u64 to)
+static __always_inline u64 duration(u64 from, u64 to)
 {
-	return to > from ? mul_u64_u64_shr(to - from, probe->ns_per_tick, 32) : 0;
-}
-
-/* tt_write(), but by whole slots, for which a draft has room, which is much quicker. */
-static __always_inline void put_words(const u64 *word, unsigned int nwords)
-{
-	u32 id = TT_ID(TT_TYPE_PROBE, nwords);
-	struct tt_ring *ring = raw_cpu_ptr(&tt_ring);
-	unsigned long pos = tt_claim(ring, tt_id_slots(id));
-
-	for (const u64 *end = word + nwords; word < end; word += TT_SLOT_WORDS, id = 0) {
-		struct tt_slot *slot = tt_ring_slot(ring, pos);
-
-		memcpy(slot->word, word, sizeof(slot->word));
-		tt_commit(slot, pos, id);
-		pos += sizeof(*slot);
-	}
+	return to > from ? mul_u64_u64_shr(to - from, ns_per_tick, 32) : 0;
 }
 
 /* @call is NULL unless this is a return. Returns whether the hit was recorded. */
-static __always_inline bool record(struct tt_probe *probe, struct pt_regs *regs,
+static __always_inline bool record(struct tt_probe *probe, const struct tt_context *context,
 				   const struct tt_call *call, u64 *word, u64 ticks)
 {
 	const struct tt_def *def = probe->def;
-	struct tt_fetch fetch = { .def = def, .regs = regs, .values = &word[2] };
+	struct tt_fetch fetch = { .def = def, .context = context, .values = &word[2] };
 	u64 *end;
 
-	word[0] = ticks;
-	word[1] = probe->head | (u32)current->pid;
 	if (call) {
-		fetch.parameters = call->parameters;
-		fetch.duration = duration(probe, call->ticks, ticks);
+		fetch.saved = call->parameters;
+		fetch.duration = duration(call->ticks, ticks);
 		*fetch.values++ = fetch.duration;
 		*fetch.values++ = call->sp;
 	}
@@ -119,82 +99,68 @@ static __always_inline bool record(struct tt_probe *probe, struct pt_regs *regs,
 
 	end = def->nstrings ? tt_fetch_strings(&fetch) : fetch.values + def->nargs;
 	if (def->actions & TT_DO_STACK)
-		end += call ? tt_stack_at_return(&probe->site, regs, call->outer_hooks, end) :
-			      tt_stack_at_hit(&probe->site, regs, end);
-	if (fetch.faults) {
-		word[1] |= TT_HIT_FAULTS;
-		*end++ = fetch.faults;
-	}
-	put_words(word, end - word);
+		end += call ? tt_stack_at_return(&probe->place, context->regs, call->outer_hooks, end) :
+			      tt_stack_at_hit(&probe->place, context->regs, end);
+	word[0] = ticks;
+	word[1] = (u64)fetch.faults << TT_HIT_FAULTS_SHIFT | (u32)current->pid;
+	tt_write_words(probe->id + (end - word), word);
 	return true;
 }
 
-static __always_inline void handle(struct tt_probe *probe, struct pt_regs *regs,
-				   const struct tt_call *call)
+static __always_inline void handle(struct tt_probe *probe, const struct tt_context *context,
+				   const struct tt_call *call, u64 ticks)
 {
-	struct draft *draft = raw_cpu_ptr(drafts);
-	u64 ticks = tt_clock();
+	struct scratch *scratch = raw_cpu_ptr(scratches);
 	bool recorded;
 
-	/*
-	 * The kernel skips probes in interrupts of a handler too, unless
-	 * kprobe_flush_task() in a softirq has made it forget that handler.
-	 */
-	if (unlikely(draft->busy)) {
-		probe->rp.kp.nmissed++;
+	/* This hit has interrupted another, or comes from something that the other called. */
+	if (unlikely(scratch->busy)) {
+		atomic_long_inc(&probe->nested);
 		return;
 	}
-	if (!take_hit(probe))
-		return;
+	raw_cpu_inc(probe->counts->hits);
 
-	WRITE_ONCE(draft->busy, true);
+	WRITE_ONCE(scratch->busy, true);
 	barrier();
-	recorded = record(probe, regs, call, draft->word, ticks);
+	recorded = record(probe, context, call, scratch->word, ticks);
 	barrier();
-	WRITE_ONCE(draft->busy, false);
+	WRITE_ONCE(scratch->busy, false);
 
 	if (recorded && probe->def->actions)
 		tt_actions_fire(&probe->actions, probe->def);
 }
 
-int tt_record_hit(struct kprobe *kp, struct pt_regs *regs)
+void tt_hit(struct tt_probe *probe, const struct tt_context *context)
 {
-	handle(container_of(kp, struct tt_probe, rp.kp), regs, NULL);
-	return 0;
+	if (is_listening(probe))
+		handle(probe, context, NULL, tt_arch_counter());
 }
-NOKPROBE_SYMBOL(tt_record_hit);
+NOKPROBE_SYMBOL(tt_hit);
 
-/* NULL, on some kernels, if the probe is being unregistered. */
-static __always_inline struct tt_probe *probe_of(struct kretprobe_instance *ri)
+bool tt_hit_entry(struct tt_probe *probe, const struct tt_context *context, struct tt_call *call)
 {
-	struct kretprobe *rp = get_kretprobe(ri);
-
-	return rp ? container_of(rp, struct tt_probe, rp) : NULL;
-}
-
-/* An answer other than 0 leaves the return unhooked. */
-int tt_note_call(struct kretprobe_instance *ri, struct pt_regs *regs)
-{
-	struct tt_call *call = (struct tt_call *)ri->data;
-	struct tt_probe *probe = probe_of(ri);
-
-	if (!probe || !is_listening(probe))
-		return 1;
-	call->sp = kernel_stack_pointer(regs);
-	tt_fetch_parameters(probe->def, regs, call->parameters);
+	if (!is_listening(probe))
+		return false;
+	raw_cpu_inc(probe->counts->unfinished);
+	call->sp = kernel_stack_pointer(context->regs);
+	tt_fetch_parameters(probe->def, context, call->parameters);
 	if (probe->def->actions & TT_DO_STACK)
-		call->outer_hooks = tt_stack_outer_hooks(regs);
-	call->ticks = tt_clock();
-	return 0;
+		call->outer_hooks = tt_stack_outer_hooks(context->regs);
+	call->ticks = tt_arch_counter();
+	return true;
 }
-NOKPROBE_SYMBOL(tt_note_call);
+NOKPROBE_SYMBOL(tt_hit_entry);
 
-int tt_record_return(struct kretprobe_instance *ri, struct pt_regs *regs)
+void tt_hit_return(struct tt_probe *probe, const struct tt_context *context,
+		   const struct tt_call *call)
 {
-	struct tt_probe *probe = probe_of(ri);
+	u64 ticks = tt_arch_counter();
 
-	if (probe)
-		handle(probe, regs, (struct tt_call *)ri->data);
-	return 0;
+	/* A call that outlasts its probe's listening stays unfinished. */
+	if (!READ_ONCE(probe->listening))
+		return;
+	raw_cpu_dec(probe->counts->unfinished);
+	if (tt_is_on())
+		handle(probe, context, call, ticks);
 }
-NOKPROBE_SYMBOL(tt_record_return);
+NOKPROBE_SYMBOL(tt_hit_return);

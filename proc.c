@@ -1,155 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * /proc/timetrace, and /proc/timetrace_ctl beside it, whose contents are in
- * ctl.c. An open file pins the module, so rmmod cannot cut a read short.
- */
-#include <linux/fs.h>
-#include <linux/module.h>
-#include <linux/mutex.h>
+/* The module's files in /proc. An open one pins the module, so rmmod cannot cut its use short. */
 #include <linux/proc_fs.h>
-#include <linux/sched/signal.h>
-#include <linux/slab.h>
-#include <linux/uaccess.h>
 
-#include "proc/ctl.h"
+#include "proc/command.h"
 #include "proc/proc.h"
-#include "read/share.h"
-#include "ring/ring.h"
 
-/**
- * struct trace_file - an open /proc/timetrace
- * @mutex: for threads that share it
- * @reader: its text, a bufferful at a time
- * @pos: how much of the buffer the user has
- * @len: how much there is
- * @finished: a read has returned 0
- */
-struct trace_file {
-	struct mutex mutex;
-	struct tt_reader *reader;
-	size_t pos;
-	size_t len;
-	bool finished;
+#define TRACE_FILE	"timetrace"
+
+static const struct tt_command_file * const command_files[] = {
+	&tt_ctl_file,
+	&tt_probes_file,
+	&tt_recording_file,
+#ifdef CONFIG_KPROBES
+	&tt_measure_file,
+#endif
 };
 
-static int trace_release(struct inode *inode, struct file *file)
+static void remove_files(size_t count)
 {
-	struct trace_file *tf = file->private_data;
-
-	tt_reader_close(tf->reader, tf->finished);
-	kfree(tf);
-	module_put(THIS_MODULE);
-	return 0;
+	while (count)
+		remove_proc_entry(command_files[--count]->name, NULL);
+	remove_proc_entry(TRACE_FILE, NULL);
 }
-
-static int trace_open(struct inode *inode, struct file *file)
-{
-	struct trace_file *tf;
-
-	if (file->f_mode & FMODE_WRITE)
-		return tt_refuse(-EACCES, "/proc/timetrace is for reading; write to /proc/timetrace_ctl");
-
-	tf = kzalloc(sizeof(*tf), GFP_KERNEL);
-	if (!tf)
-		return -ENOMEM;
-	if (!try_module_get(THIS_MODULE)) {
-		kfree(tf);
-		return -ENOENT;
-	}
-	mutex_init(&tf->mutex);
-	file->private_data = tf;
-
-	tt_hold();
-	tf->reader = tt_reader_open();
-	if (!tf->reader) {
-		trace_release(inode, file);
-		return -ENOMEM;
-	}
-	file->f_mode &= ~FMODE_PREAD;
-	return 0;
-}
-
-static ssize_t trace_read(struct file *file, char __user *to, size_t count, loff_t *offset)
-{
-	struct trace_file *tf = file->private_data;
-	struct tt_reader *reader = tf->reader;
-	size_t done = 0;
-	int err = 0;
-
-	if (mutex_lock_interruptible(&tf->mutex))
-		return -ERESTARTSYS;
-
-	while (done < count) {
-		size_t len;
-
-		if (fatal_signal_pending(current)) {
-			err = -EINTR;
-			break;
-		}
-		if (tf->pos == tf->len) {
-			/* A small read stays within one bufferful, for trace_lseek(). */
-			if (done && count < sizeof(reader->buf))
-				break;
-			cond_resched();
-			tf->pos = 0;
-			tf->len = tt_text_fill(reader->text, reader->buf, sizeof(reader->buf));
-			if (!tf->len) {
-				tf->finished |= !done;
-				break;
-			}
-		}
-
-		len = min(count - done, tf->len - tf->pos);
-		if (copy_to_user(to + done, reader->buf + tf->pos, len)) {
-			err = -EFAULT;
-			break;
-		}
-		tf->pos += len;
-		done += len;
-	}
-
-	*offset += done;
-	mutex_unlock(&tf->mutex);
-	return done ?: err;
-}
-
-/* The trace is a stream, but head(1) complains unless it can give back its last read. */
-static loff_t trace_lseek(struct file *file, loff_t distance, int whence)
-{
-	struct trace_file *tf = file->private_data;
-	loff_t result = -ESPIPE;
-
-	mutex_lock(&tf->mutex);
-	if (whence == SEEK_CUR && distance < 0 && distance >= -(loff_t)tf->pos) {
-		tf->pos += distance;
-		file->f_pos += distance;
-		result = file->f_pos;
-	}
-	mutex_unlock(&tf->mutex);
-	return result;
-}
-
-static const struct proc_ops trace_ops = {
-	.proc_open	= trace_open,
-	.proc_read	= trace_read,
-	.proc_lseek	= trace_lseek,
-	.proc_release	= trace_release,
-};
 
 int tt_proc_init(void)
 {
-	int err;
-
-	if (!proc_create("timetrace", 0400, NULL, &trace_ops))
+	if (!proc_create(TRACE_FILE, 0400, NULL, &tt_trace_ops))
 		return -ENOMEM;
-	err = tt_command_file_add(&tt_ctl_file);
-	if (err)
-		remove_proc_entry("timetrace", NULL);
-	return err;
+	for (size_t i = 0; i < ARRAY_SIZE(command_files); i++) {
+		if (tt_command_file_add(command_files[i])) {
+			remove_files(i);
+			return -ENOMEM;
+		}
+	}
+	return 0;
 }
 
 void tt_proc_exit(void)
 {
-	tt_command_file_remove(&tt_ctl_file);
-	remove_proc_entry("timetrace", NULL);
+	remove_files(ARRAY_SIZE(command_files));
 }

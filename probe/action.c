@@ -2,8 +2,15 @@
 #include <linux/ktime.h>
 
 #include "lib/compat.h"
+#include "output/dump.h"
 #include "probe/action.h"
-#include "timetrace.h"
+#include "ring/freeze.h"
+
+static void freeze(struct tt_actions *actions)
+{
+	if (tt_freeze_stop())
+		WRITE_ONCE(actions->froze, true);
+}
 
 static enum hrtimer_restart freeze_if_due(struct hrtimer *timer)
 {
@@ -13,7 +20,7 @@ static enum hrtimer_restart freeze_if_due(struct hrtimer *timer)
 	/* The freeze may have been cancelled, and a later one asked for. */
 	if (deadline && deadline <= ktime_get_ns() &&
 	    atomic64_try_cmpxchg(&actions->deadline, &deadline, 0))
-		tt_freeze();
+		freeze(actions);
 	return HRTIMER_NORESTART;
 }
 
@@ -54,12 +61,12 @@ void tt_actions_fire(struct tt_actions *actions, const struct tt_def *def)
 	if (def->actions & TT_DO_FREEZE_AFTER)
 		freeze_after(actions, def->freeze_after);
 	if (def->actions & TT_DO_FREEZE)
-		tt_freeze();
+		freeze(actions);
 
 	/* A dump that finds another one pending has not fired, and is left for the next hit. */
-	if (spend(actions, def, TT_DO_PRINTK) && tt_printk())
+	if (spend(actions, def, TT_DO_PRINTK) && tt_dump_log_later())
 		atomic_andnot(TT_DO_PRINTK, &actions->spent);
-	if (spend(actions, def, TT_DO_DUMP) && tt_print_file(def->path))
+	if (spend(actions, def, TT_DO_DUMP) && tt_dump_file_later(def->path))
 		atomic_andnot(TT_DO_DUMP, &actions->spent);
 }
 

@@ -11,12 +11,14 @@
 /**
  * struct tt_actions - the state of one probe's actions
  * @spent: TT_DO_* bits of the dumps that have fired
+ * @froze: one of its actions has frozen the trace
  * @deadline: CLOCK_MONOTONIC time of the coming freeze_after, or 0
- * @work: starts @timer, which a handler cannot, for that takes a lock
+ * @work: starts @timer. A handler may not, because starting a timer takes a lock.
  * @timer: freezes at @deadline
  */
 struct tt_actions {
 	atomic_t spent;
+	bool froze;
 	atomic64_t deadline;
 	struct irq_work work;
 	struct hrtimer timer;

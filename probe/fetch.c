@@ -3,20 +3,11 @@
 #include <linux/string.h>
 #include <linux/uaccess.h>
 
-#include "probe/event.h"
+#include "arch/regs.h"
 #include "probe/fetch.h"
 
 /* Strings are read in aligned pieces, so that none reaches into the next page. */
 #define STRING_PIECE	64
-
-#ifdef CONFIG_PPC64
-/* 6.1 has no regs_get_kernel_argument(); regs_return_value() negates r3 if CR0 says so. */
-#define parameter(regs, n)	((regs)->gpr[3 + (n)])
-#define return_value(regs)	((regs)->gpr[3])
-#else
-#define parameter(regs, n)	regs_get_kernel_argument(regs, n)
-#define return_value(regs)	regs_return_value(regs)
-#endif
 
 unsigned int tt_count_parameters(const struct tt_def *def)
 {
@@ -27,11 +18,16 @@ unsigned int tt_count_parameters(const struct tt_def *def)
 	return count;
 }
 
-void tt_fetch_parameters(const struct tt_def *def, struct pt_regs *regs, u64 *parameters)
+static __always_inline u64 parameter(const struct tt_context *context, unsigned int n)
+{
+	return context->parameters ? context->parameters[n] : tt_arch_parameter(context->regs, n);
+}
+
+void tt_fetch_parameters(const struct tt_def *def, const struct tt_context *context, u64 *saved)
 {
 	for (unsigned int i = 0; i < def->nargs; i++)
 		if (def->args[i].source == TT_FROM_ARGUMENT)
-			*parameters++ = parameter(regs, def->args[i].operand);
+			*saved++ = parameter(context, def->args[i].operand);
 }
 
 /* As in kprobe_events, a user's address is read as one even without the u. */
@@ -47,17 +43,17 @@ static bool is_user(const struct tt_arg *arg, unsigned int deref)
 	return arg->user & BIT(deref);
 }
 
-/* For a stack slot, its address. The commonest sources come first. */
-static u64 source_value(struct tt_fetch *fetch, const struct tt_arg *arg)
+/* For a stack slot, its address. The commonest origins come first. */
+static u64 origin_value(struct tt_fetch *fetch, const struct tt_arg *arg)
 {
-	struct pt_regs *regs = fetch->regs;
+	struct pt_regs *regs = fetch->context->regs;
 
 	if (arg->source == TT_FROM_REGISTER)
 		return regs_get_register(regs, arg->operand);
 	if (arg->source == TT_FROM_ARGUMENT)
-		return fetch->parameters ? *fetch->parameters++ : parameter(regs, arg->operand);
+		return fetch->saved ? *fetch->saved++ : parameter(fetch->context, arg->operand);
 	if (arg->source == TT_FROM_RETURN_VALUE)
-		return return_value(regs);
+		return fetch->context->result;
 	if (arg->source == TT_FROM_ADDRESS || arg->source == TT_FROM_COMM)
 		return arg->operand;
 	return kernel_stack_pointer(regs) + arg->operand * sizeof(long);
@@ -95,10 +91,10 @@ void tt_fetch_integers(struct tt_fetch *fetch)
 	for (u64 *value = fetch->values; arg < end; arg++, value++) {
 		unsigned int unused = BITS_PER_BYTE * (sizeof(*value) - arg->size);
 
-		*value = source_value(fetch, arg);
+		*value = origin_value(fetch, arg);
 		if ((arg->nderefs || arg->source == TT_FROM_STACK_SLOT) &&
-		    !follow(arg, fetch->regs, value))
-			fetch->faults |= BIT_ULL(value - fetch->values);
+		    !follow(arg, fetch->context->regs, value))
+			fetch->faults |= BIT(value - fetch->values);
 		else if (arg->field.style == TT_AS_SIGNED)
 			*value = (s64)(*value << unused) >> unused;
 		else
@@ -122,7 +118,7 @@ static bool term_holds(const struct tt_fetch *fetch, const struct tt_term *term)
 		value = fetch->duration;
 		break;
 	default:
-		if (fetch->faults & BIT_ULL(term->subject))
+		if (fetch->faults & BIT(term->subject))
 			return false;
 		value = fetch->values[term->subject];
 	}
@@ -186,7 +182,7 @@ u64 *tt_fetch_strings(struct tt_fetch *fetch)
 		const struct tt_arg *arg = &def->args[i];
 		long len;
 
-		if (arg->field.style != TT_AS_STRING || fetch->faults & BIT_ULL(i))
+		if (arg->field.style != TT_AS_STRING || fetch->faults & BIT(i))
 			continue;
 		if (arg->source == TT_FROM_COMM)
 			len = read_comm((char *)end);
@@ -194,7 +190,7 @@ u64 *tt_fetch_strings(struct tt_fetch *fetch)
 			len = read_string((char *)end, fetch->values[i],
 					  is_user(arg, arg->nderefs - 1));
 		if (len < 0) {
-			fetch->faults |= BIT_ULL(i);
+			fetch->faults |= BIT(i);
 			continue;
 		}
 		fetch->values[i] = len;

@@ -1,26 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef _TT_PROBES_GLUE_H
-#define _TT_PROBES_GLUE_H
-
-#include <linux/kprobes.h>
-
-/**
- * struct tt_counting_probe - a kprobe that costs next to nothing but its mechanism
- * @kp: the probe, whose pre_handler is tt_count_hit()
- * @task: the one task whose hits count; others only read, so as not to disturb it
- * @hits: how often it ran for @task
+/*
+ * The hit path, which every source calls and probes_glue.c implements. All of
+ * it needs preemption off, and is otherwise safe in any context, an NMI included.
  */
-struct tt_counting_probe {
-	struct kprobe kp;
-	struct task_struct *task;
-	unsigned long hits;
-};
+#ifndef _TT_PROBE_HIT_H
+#define _TT_PROBE_HIT_H
 
-int tt_count_hit(struct kprobe *kp, struct pt_regs *regs);
+#include "probe/fetch.h"
+#include "probe/probe.h"
 
 /**
  * struct tt_call - what a return probe keeps from a call's entry to its return
- * @ticks: when it was entered
+ * @ticks: when the function was entered
  * @sp: the stack pointer then
  * @outer_hooks: for the stack action
  * @parameters: the value of each $argN
@@ -32,13 +23,31 @@ struct tt_call {
 	u64 parameters[];
 };
 
-/* The handlers of a struct tt_probe. A bare one has no argument, condition or action. */
-int tt_record_bare_hit(struct kprobe *kp, struct pt_regs *regs);
-int tt_record_hit(struct kprobe *kp, struct pt_regs *regs);
-int tt_note_call(struct kretprobe_instance *ri, struct pt_regs *regs);
-int tt_record_return(struct kretprobe_instance *ri, struct pt_regs *regs);
+static inline size_t tt_call_size(const struct tt_def *def)
+{
+	return sizeof(struct tt_call) + tt_count_parameters(def) * sizeof(u64);
+}
 
-int tt_glue_init(void);
-void tt_glue_exit(void);
+/* The kernel has passed the site of a probe that is not a return probe. */
+void tt_hit(struct tt_probe *probe, const struct tt_context *context);
 
-#endif /* _TT_PROBES_GLUE_H */
+/* A quicker tt_hit(), for a definition that is bare. Returns 0, as a kprobe's handler must. */
+int tt_hit_bare(struct tt_probe *probe);
+
+static inline bool tt_hit_is_bare(const struct tt_def *def)
+{
+	return !def->nargs && !def->nterms && !def->actions;
+}
+
+/*
+ * The function of a return probe has been entered. If this returns true, the
+ * source must keep @call, and hand it to tt_hit_return() when that call returns.
+ */
+bool tt_hit_entry(struct tt_probe *probe, const struct tt_context *context, struct tt_call *call);
+void tt_hit_return(struct tt_probe *probe, const struct tt_context *context,
+		   const struct tt_call *call);
+
+int tt_hits_init(void);
+void tt_hits_exit(void);
+
+#endif /* _TT_PROBE_HIT_H */

@@ -1,31 +1,53 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/math64.h>
 #include <linux/percpu.h>
 #include <linux/slab.h>
 
-#include "ring/clock.h"
+#include "probe/parse/scan.h"
 #include "probe/probe.h"
-#include "probe/fetch.h"
-#include "probe/hit.h"
-#include "probe/site/site.h"
+#include "probe/source/source.h"
+#include "probe/stack.h"
+#include "ring/schema.h"
 
-/* The kernel's default can be one call a CPU, too few for a function that sleeps. */
-#define DEFAULT_ACTIVE	128U
-
-unsigned long tt_probe_hits(const struct tt_probe *probe)
+struct tt_probe_counts tt_probe_counts(const struct tt_probe *probe)
 {
-	unsigned long hits = 0;
+	struct tt_probe_counts sum = {};
 	int cpu;
 
-	for_each_possible_cpu(cpu)
-		hits += READ_ONCE(*per_cpu_ptr(probe->hits, cpu));
-	return hits;
+	for_each_possible_cpu(cpu) {
+		sum.hits += READ_ONCE(per_cpu_ptr(probe->counts, cpu)->hits);
+		sum.unfinished += READ_ONCE(per_cpu_ptr(probe->counts, cpu)->unfinished);
+	}
+	/* A call that moves between CPUs meanwhile may be seen to return, but not to enter. */
+	if ((long)sum.unfinished < 0)
+		sum.unfinished = 0;
+	return sum;
 }
 
-/* Hits inside a handler, and calls beyond the number that a return probe can follow. */
+static unsigned long missed_ever(const struct tt_probe *probe)
+{
+	return probe->source->missed(probe) + atomic_long_read(&probe->nested);
+}
+
+/* The hits that were missed while the probe listened. Safe in a panic. */
 unsigned long tt_probe_missed(const struct tt_probe *probe)
 {
-	return READ_ONCE(probe->rp.kp.nmissed) + (unsigned int)READ_ONCE(probe->rp.nmissed);
+	/* Pairs with the two functions below. */
+	if (smp_load_acquire(&probe->listening))
+		return missed_ever(probe) - probe->missed_before;
+	return probe->missed_in_all;
+}
+
+void tt_probe_listen(struct tt_probe *probe, pid_t ignored_tgid)
+{
+	probe->ignored_tgid = ignored_tgid;
+	probe->missed_before = missed_ever(probe);
+	smp_store_release(&probe->listening, true); /* pairs with is_listening() */
+}
+
+void tt_probe_deafen(struct tt_probe *probe)
+{
+	probe->missed_in_all = tt_probe_missed(probe);
+	smp_store_release(&probe->listening, false); /* pairs with tt_probe_missed() */
 }
 
 /* A copy of @line with single spaces between its words. */
@@ -36,7 +58,7 @@ static char *tidy_copy(const char *line)
 	if (!copy)
 		return NULL;
 	for (; *line; line++) {
-		if (*line != ' ' && *line != '\t')
+		if (!strchr(TT_BLANKS, *line))
 			*to++ = *line;
 		else if (to != copy && to[-1] != ' ')
 			*to++ = ' ';
@@ -45,12 +67,36 @@ static char *tidy_copy(const char *line)
 	return copy;
 }
 
+/* Tell the schema how the probe's hits print. Returns their type, or an error. */
+static int add_to_schema(const struct tt_def *def)
+{
+	size_t size = sizeof(def->name) + def->nargs * (2 + sizeof(def->args->field.name));
+	struct tt_entry entry = { .flags = TT_ENTRY_PROBE, .nargs = def->nargs };
+	char *text = kmalloc(size, GFP_KERNEL);
+	unsigned int type;
+
+	if (!text)
+		return -ENOMEM;
+	if (def->is_return)
+		entry.flags |= TT_ENTRY_RETURN;
+	if (def->actions & TT_DO_STACK)
+		entry.flags |= TT_ENTRY_STACK;
+
+	entry.len = scnprintf(text, size, "%s", def->name);
+	for (const struct tt_arg *arg = def->args; arg < def->args + def->nargs; arg++)
+		entry.len += scnprintf(text + entry.len, size - entry.len, "%c%c%c%s", '\0',
+				       arg->field.style, arg->size, arg->field.name);
+	type = tt_schema_get_probe(&entry, text);
+	kfree(text);
+	return type ?: -ENOSPC;
+}
+
 void tt_probe_destroy(struct tt_probe *probe)
 {
 	tt_actions_stop(&probe->actions);
-	if (!IS_ERR_OR_NULL(probe->label))
-		tt_label_put(probe->label, tt_probe_hits(probe));
-	free_percpu(probe->hits);
+	if (probe->id)
+		tt_schema_put_probe(tt_id_type(probe->id), tt_probe_counts(probe).hits);
+	free_percpu(probe->counts);
 	kfree(probe->def);
 	kfree(probe->text);
 	kfree_rcu(probe, rcu);
@@ -58,85 +104,64 @@ void tt_probe_destroy(struct tt_probe *probe)
 
 static int furnish(struct tt_probe *probe, const struct tt_def *def, const char *line)
 {
+	int type;
+
 	tt_actions_init(&probe->actions);
-	probe->ns_per_tick = DIV64_U64_ROUND_CLOSEST((u64)NSEC_PER_SEC << 32, tt_clock_hz());
 	probe->def = kmemdup(def, tt_def_size(def->nargs), GFP_KERNEL);
 	probe->text = tidy_copy(line);
-	probe->hits = alloc_percpu(unsigned long);
-	if (!probe->def || !probe->text || !probe->hits)
+	probe->counts = alloc_percpu(struct tt_probe_counts);
+	if (!probe->def || !probe->text || !probe->counts)
 		return -ENOMEM;
 
-	probe->label = tt_label_get(def);
-	if (IS_ERR(probe->label))
-		return PTR_ERR(probe->label);
-	probe->head = (u64)probe->label->id << TT_HIT_LABEL_SHIFT;
+	type = add_to_schema(def);
+	if (type < 0)
+		return type;
+	probe->id = TT_ID(type, 0);
+	if (def->actions & TT_DO_STACK)
+		tt_stack_prepare();
 	return 0;
 }
 
-static int place(struct tt_probe *probe, const char **why)
+static struct tt_probe *refuse(struct tt_verdict *verdict, int err, const char *why)
 {
-	const struct tt_def *def = probe->def;
-	const char *symbol = def->symbol[0] ? def->symbol : NULL;
-	struct kretprobe *rp = &probe->rp;
-
-	if (!def->is_return) {
-		bool bare = !def->nargs && !def->nterms && !def->actions;
-
-		rp->kp.pre_handler = bare ? tt_record_bare_hit : tt_record_hit;
-		return tt_site_register(&rp->kp, symbol, def->offset, why);
-	}
-
-	rp->entry_handler = tt_note_call;
-	rp->handler = tt_record_return;
-	rp->data_size = sizeof(struct tt_call) + tt_count_parameters(def) * sizeof(u64);
-	rp->maxactive = def->maxactive ?: max(DEFAULT_ACTIVE, 2 * num_possible_cpus());
-	return tt_site_register_return(rp, symbol, def->offset, why);
+	verdict->why = why;
+	return ERR_PTR(err);
 }
 
-static int arm(struct tt_probe *probe, struct tt_parser *p)
+/* NULL if the source leaves the probe to the next. */
+static struct tt_probe *offer(const struct tt_source *source, const struct tt_def *def,
+			      const char *line, struct tt_verdict *verdict)
 {
-	struct kprobe *kp = &probe->rp.kp;
-	const char *why;
-	int err;
-
-	err = place(probe, &why);
-	if (err)
-		return tt_scan_refuse(&p->scan, p->target, err, "%s", why);
-
-	/* A return probe has passed this test already. */
-	if (p->entry_arg && !probe->def->is_return && !(kp->flags & KPROBE_FLAG_ON_FUNC_ENTRY)) {
-		unregister_kprobe(kp);
-		return tt_scan_refuse(&p->scan, p->entry_arg, -EINVAL,
-				      "$argN is known only at a function's entry; use a register");
-	}
-	if (probe->def->actions & TT_DO_STACK)
-		tt_stack_prepare(&probe->site, kp);
-
-	probe->registered = true;
-	smp_store_release(&probe->live, true); /* pairs with is_listening() */
-	return 0;
-}
-
-static int refuse_for_room(struct tt_parser *p, int err)
-{
-	if (err == -ENOSPC)
-		return tt_scan_refuse(&p->scan, p->target, err,
-				      "the trace can name only %d different probes, removed ones included; read or clear it",
-				      TT_MAX_LABELS);
-	return tt_scan_refuse(&p->scan, p->target, err, "out of memory");
-}
-
-struct tt_probe *tt_probe_create(struct tt_parser *p, const char *line)
-{
-	struct tt_probe *probe = kzalloc(sizeof(*probe), GFP_KERNEL);
+	struct tt_probe *probe = kzalloc(source->size, GFP_KERNEL);
 	int err;
 
 	if (!probe)
-		return ERR_PTR(refuse_for_room(p, -ENOMEM));
-	err = furnish(probe, p->def, line);
-	err = err ? refuse_for_room(p, err) : arm(probe, p);
+		return refuse(verdict, -ENOMEM, "out of memory");
+	probe->source = source;
+
+	err = furnish(probe, def, line);
+	if (err == -ENOSPC)
+		verdict->why = "the names of all probes, removed ones included, fill the room for them; read or clear the trace";
+	else if (err)
+		verdict->why = "out of memory";
+	else
+		err = source->prepare(probe, verdict);
+
+	probe->attached = !err;
 	if (!err)
 		return probe;
 	tt_probe_destroy(probe);
-	return ERR_PTR(err);
+	return err == TT_NOT_MINE ? NULL : ERR_PTR(err);
+}
+
+struct tt_probe *tt_probe_create(const struct tt_def *def, const char *line,
+				 struct tt_verdict *verdict)
+{
+	for (const struct tt_source * const *source = tt_sources; *source; source++) {
+		struct tt_probe *probe = offer(*source, def, line, verdict);
+
+		if (probe)
+			return probe;
+	}
+	return refuse(verdict, -EOPNOTSUPP, TT_NEEDS_KPROBES);
 }

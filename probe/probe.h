@@ -1,59 +1,85 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One probe of /proc/timetrace_probes, from its definition to its end. */
-#ifndef _TT_PROBE_H
-#define _TT_PROBE_H
+/* One probe, from its definition to its end. */
+#ifndef _TT_PROBE_PROBE_H
+#define _TT_PROBE_PROBE_H
 
-#include <linux/kprobes.h>
-
+#include "arch/unwind.h"
 #include "probe/action.h"
-#include "probe/parse/parse.h"
-#include "probe/stack.h"
+
+struct tt_owner;
+struct tt_source;
+struct tt_verdict;
 
 /**
- * struct tt_probe - a probe
- * @rp: the kernel's side; an entry or mid-function probe uses only its kp
- * @live: the handlers do their work. It is set once the site has passed every
- *	check, and cleared at the removal, whose grace period comes later.
- * @registered: @rp is; it ceases to be early if its module is unloaded
- * @head: the second word of each hit, but for the pid and the flag
- * @hits: how often a handler ran
+ * struct tt_probe_counts - one CPU's share of a probe's counts
+ * @hits: how often the probe was reached while it listened, whatever its condition
+ * @unfinished: for a return probe, calls entered less calls returned
+ */
+struct tt_probe_counts {
+	unsigned long hits;
+	unsigned long unfinished;
+};
+
+/**
+ * struct tt_probe - a probe; its source's own members follow it in memory
+ * @listening: its hits count. Before and after, its handlers may run but do nothing.
+ * @ignored_tgid: a process whose own hits do not count, or -1
+ * @id: of its events, less their length
+ * @counts: see &struct tt_probe_counts
  * @def: what it is to do
- * @ns_per_tick: with 32 bits behind the binary point
+ * @place: where it is
  * @actions: their state
- * @site: for the stack action
- * @label: how its hits print
+ * @nested: hits that were missed because they came in the middle of another
+ * @missed_before: hits that were missed before it listened, which do not count
+ * @missed_in_all: how many it missed, once it has stopped listening
+ * @missed_in_total: how many of its missed hits the registry has added to its total
+ * @source: what it gets its hits from
+ * @attached: the source has it. This ends early if the probed module is unloaded.
+ * @removed: it is only waiting to be detached and freed
+ * @owner: the recording that it belongs to, or NULL
  * @text: the definition as it was written, to list it
- * @missed_in_total: how many of its missed hits tt_probes_missed() has added up
  * @list: all probes, in the order of their definition
- * @by_name: the live ones
+ * @batch: for the lists that sources are handed
+ * @by_name: the probes that are not removed
  * @rcu: for the lock-free walkers of @list
  */
 struct tt_probe {
-	struct kretprobe rp;
-	bool live;
-	bool registered;
-	u64 head;
-	unsigned long __percpu *hits;
+	bool listening;
+	pid_t ignored_tgid;
+	u32 id;
+	struct tt_probe_counts __percpu *counts;
 	const struct tt_def *def;
-	u64 ns_per_tick;
+	struct tt_place place;
 	struct tt_actions actions;
-	struct tt_stack_site site;
 
-	struct tt_label *label;
-	char *text;
+	atomic_long_t nested;
+	unsigned long missed_before;
+	unsigned long missed_in_all;
 	atomic_long_t missed_in_total;
+
+	const struct tt_source *source;
+	bool attached;
+	bool removed;
+	struct tt_owner *owner;
+	char *text;
 	struct list_head list;
+	struct list_head batch;
 	struct hlist_node by_name;
 	struct rcu_head rcu;
 };
 
-/* A live probe for the line that @p has parsed; or an error, with the reason in @p. */
-struct tt_probe *tt_probe_create(struct tt_parser *p, const char *line);
+/* A probe that its source has prepared, and that does not listen yet; or an error. */
+struct tt_probe *tt_probe_create(const struct tt_def *def, const char *line,
+				 struct tt_verdict *verdict);
 
-/* Free a probe that is no longer registered. */
+/* Free a probe that is no longer attached. */
 void tt_probe_destroy(struct tt_probe *probe);
 
-unsigned long tt_probe_hits(const struct tt_probe *probe);
+/* Each may take effect once, and in this order. */
+void tt_probe_listen(struct tt_probe *probe, pid_t ignored_tgid);
+void tt_probe_deafen(struct tt_probe *probe);
+
+struct tt_probe_counts tt_probe_counts(const struct tt_probe *probe);
 unsigned long tt_probe_missed(const struct tt_probe *probe);
 
-#endif /* _TT_PROBE_H */
+#endif /* _TT_PROBE_PROBE_H */

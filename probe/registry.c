@@ -1,12 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * /proc/timetrace_probes, and the list of probes behind it.
- *
- * A line is parsed (probe_parse.c) and becomes a probe (probe.c), whose
- * handlers (probes_glue.c) record hits that probe_format.c prints.
- *
- * Whatever has to be waited for is waited for once, at the end of a write: the
- * grace period of the probes that it removed, and the branches of the new ones.
+ * The list of probes. A line is parsed (parse/) and becomes a probe (probe.c),
+ * which a source (source/) attaches to the kernel.
  */
 #include <linux/hashtable.h>
 #include <linux/jhash.h>
@@ -15,24 +10,23 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "proc/command.h"
-#include "probe/probe.h"
+#include "lib/error.h"
+#include "probe/parse/parse.h"
 #include "probe/registry.h"
-#include "probe/hit.h"
-#include "probe/site/site.h"
+#include "read/bounds.h"
 
-#define MAX_PROBES	4096
-#define BATCH		1024	/* probes that share a grace period */
+#define MAX_REMOVED	1024	/* probes that may wait to be swept up */
 #define EARLY_SWEEPS	4	/* in one write, which must not take a grace period a line */
 #define QUOTED_LEN	200	/* of a refused line */
 
-/* The mutex is held for a whole write, and guards all below but missed_total. */
-static DEFINE_MUTEX(probes_mutex);
+/* Guards all below but missed_total. */
+static DEFINE_MUTEX(registry_mutex);
 
-/* Also walked under RCU. A removed probe stays on it, not live, until sweep(). */
+/* Also walked under RCU. A removed probe stays on it until sweep(). */
 static LIST_HEAD(probes);
-static DEFINE_HASHTABLE(live_by_name, 10);
-static unsigned int nlive, nremoved, early_sweeps;
+static DEFINE_HASHTABLE(by_name, 10);
+static unsigned int nprobes, nremoved, early_sweeps;
+static struct tt_def *parsed;
 
 static atomic64_t missed_total;
 
@@ -50,7 +44,7 @@ static void add_up_missed(struct tt_probe *probe)
 	}
 }
 
-u64 tt_probes_missed(void)
+static u64 all_missed(void)
 {
 	struct tt_probe *probe;
 
@@ -61,92 +55,50 @@ u64 tt_probes_missed(void)
 	return atomic64_read(&missed_total);
 }
 
-void tt_probes_emptied(void)
+/* The hit that asked for a later freeze is gone, so there is nothing to keep. */
+static void on_emptied(void)
 {
 	struct tt_probe *probe;
 
-	/* The hit that asked for a freeze is gone, so there is nothing to keep. */
 	rcu_read_lock();
 	list_for_each_entry_rcu(probe, &probes, list)
 		tt_actions_cancel_freeze(&probe->actions);
 	rcu_read_unlock();
-	tt_labels_prune();
 }
 
-/* Its module has been unloaded. */
-static bool is_orphan(struct tt_probe *probe)
+static void remove(struct tt_probe *probe)
 {
-	return kprobe_gone(&probe->rp.kp);
-}
-
-static void retire(struct tt_probe *probe)
-{
-	WRITE_ONCE(probe->live, false);
+	tt_probe_deafen(probe);
+	probe->removed = true;
 	hash_del(&probe->by_name);
-	nlive--;
+	nprobes--;
 	nremoved++;
 }
 
-static bool is_leaving(struct tt_probe *probe)
-{
-	return probe->registered && (!probe->live || is_orphan(probe));
-}
-
 /*
- * Left to itself, the kernel takes a branch out some time after the probe has
- * gone, and until then ppc64 lacks its detour slot for the next probe. Disable
- * them all before waiting for any, so that they are taken out together.
- */
-static void take_out_branches(void)
-{
-	struct tt_probe *probe;
-
-	list_for_each_entry(probe, &probes, list)
-		if (is_leaving(probe) && tt_site_mechanism(&probe->rp.kp) == TT_MECH_BRANCH)
-			disable_kprobe(&probe->rp.kp);
-	list_for_each_entry(probe, &probes, list)
-		if (is_leaving(probe) && kprobe_disabled(&probe->rp.kp) && !is_orphan(probe))
-			tt_site_disarm(&probe->rp.kp);
-}
-
-/* Returns false if nothing was left to unregister. */
-static bool unregister_batch(void)
-{
-	/* Static, so that a removal cannot fail. */
-	static struct kretprobe *returns[BATCH];
-	static struct kprobe *others[BATCH];
-	int nreturns = 0, nothers = 0;
-	struct tt_probe *probe;
-
-	list_for_each_entry(probe, &probes, list) {
-		if (!is_leaving(probe))
-			continue;
-		probe->registered = false;
-		if (probe->def->is_return)
-			returns[nreturns++] = &probe->rp;
-		else
-			others[nothers++] = &probe->rp.kp;
-		if (nreturns + nothers == BATCH)
-			break;
-	}
-	unregister_kretprobes(returns, nreturns);
-	unregister_kprobes(others, nothers);
-	return nreturns + nothers;
-}
-
-/*
- * Free the removed probes. Orphans stay listed but leave the kernel too, which
- * would take them for the first probe at whatever is loaded there next.
+ * Detach and free the removed probes. Those whose module is gone stay listed, but
+ * are detached too, lest the kernel mix them up with whatever is loaded there next.
  */
 static void sweep(void)
 {
 	struct tt_probe *probe, *next;
 
-	take_out_branches();
-	while (unregister_batch())
-		;
+	for (const struct tt_source * const *source = tt_sources; *source; source++) {
+		LIST_HEAD(leaving);
+
+		list_for_each_entry(probe, &probes, list) {
+			if (probe->source != *source || !probe->attached ||
+			    !(probe->removed || probe->source->is_gone(probe)))
+				continue;
+			probe->attached = false;
+			list_add_tail(&probe->batch, &leaving);
+		}
+		if (!list_empty(&leaving))
+			(*source)->detach(&leaving);
+	}
+
 	list_for_each_entry_safe(probe, next, &probes, list) {
-		if (probe->live)
+		if (!probe->removed)
 			continue;
 		add_up_missed(probe);
 		list_del_rcu(&probe->list);
@@ -155,23 +107,20 @@ static void sweep(void)
 	nremoved = 0;
 }
 
-/* Not only the new ones: on x86 a probe can become a branch when its neighbour goes. */
-static int settle(void)
+static int attach_all(void)
 {
-	const void *settled = NULL;
 	struct tt_probe *probe;
-	int err;
+	int err = 0;
 
-	list_for_each_entry(probe, &probes, list) {
-		/* Each call looks at all the probes of its site. */
-		if (!probe->registered || probe->rp.kp.addr == settled)
-			continue;
-		err = tt_site_settle(&probe->rp.kp);
-		if (err)
-			return err;
-		settled = probe->rp.kp.addr;
+	for (const struct tt_source * const *source = tt_sources; *source && !err; source++) {
+		LIST_HEAD(staying);
+
+		list_for_each_entry(probe, &probes, list)
+			if (probe->source == *source && probe->attached)
+				list_add_tail(&probe->batch, &staying);
+		err = (*source)->attach(&staying);
 	}
-	return 0;
+	return err;
 }
 
 static u32 name_key(const struct tt_def *def)
@@ -179,164 +128,222 @@ static u32 name_key(const struct tt_def *def)
 	return jhash(def->name, strlen(def->name), 0);
 }
 
-static struct tt_probe *find_twin(const struct tt_def *def)
+/* The owner's probe that means the same as @def, if it has one. */
+static struct tt_probe *find_twin(const struct tt_def *def, const struct tt_owner *owner)
 {
 	struct tt_probe *probe;
 
-	hash_for_each_possible(live_by_name, probe, by_name, name_key(def))
-		if (probe->def->nargs == def->nargs &&
+	hash_for_each_possible(by_name, probe, by_name, name_key(def))
+		if (probe->owner == owner && probe->def->nargs == def->nargs &&
 		    !memcmp(probe->def, def, tt_def_size(def->nargs)))
 			return probe;
 	return NULL;
 }
 
-static int add_probe(struct tt_parser *p, const char *line)
+/* A recording must not start with a probe that cannot be hit. Returns why it cannot, or NULL. */
+static const char *why_deaf(const struct tt_probe *probe, struct tt_owner *owner)
 {
-	struct tt_probe *probe, *twin = find_twin(p->def);
+	const char *why = NULL;
+	unsigned int n = 0;
 
-	if (twin && !is_orphan(twin))
+	while (tt_sources[n] != probe->source)
+		n++;
+	if (!test_bit(n, &owner->checked))
+		why = probe->source->trouble();
+	if (why)
+		return why;
+	__set_bit(n, &owner->checked);
+	return probe->source->mechanism(probe) ? NULL :
+	       "ftrace is switched off, so the probe would never be hit; set kernel.ftrace_enabled to 1";
+}
+
+static bool blames_site(int err)
+{
+	return err == -EINVAL || err == -ENOENT || err == -EILSEQ || err == -ERANGE;
+}
+
+static int add_probe(struct tt_parser *p, const char *line, struct tt_owner *owner,
+		     struct tt_verdict *verdict)
+{
+	struct tt_probe *probe, *twin = find_twin(p->def, owner);
+	const char *why;
+
+	if (twin && !twin->source->is_gone(twin))
 		return 0;
-	if (!twin && nlive == MAX_PROBES)
+	if (!twin && nprobes == TT_PROBE_MAX)
 		return tt_scan_refuse(&p->scan, line, -ENOSPC,
 				      "there are %d probes already, which is the limit",
-				      MAX_PROBES);
+				      TT_PROBE_MAX);
 
-	/* A removed probe still has its detour slot on ppc64, and its five bytes on x86. */
+	/* A removed probe still has its detour on ppc64, and its five bytes on x86. */
 	if (nremoved && early_sweeps++ < EARLY_SWEEPS)
 		sweep();
 
-	probe = tt_probe_create(p, line);
+	probe = tt_probe_create(p->def, line, verdict);
+	if (IS_ERR(probe) && verdict->quiet && blames_site(PTR_ERR(probe)))
+		return TT_SITE_REFUSED;
 	if (IS_ERR(probe))
-		return PTR_ERR(probe);
-	hash_add(live_by_name, &probe->by_name, name_key(p->def));
+		return tt_scan_refuse(&p->scan, verdict->blames_argn ? p->entry_arg : p->target,
+				      PTR_ERR(probe), "%s%s%s", verdict->why,
+				      verdict->remark[0] ? "; " : "", verdict->remark);
+
+	probe->owner = owner;
+	hash_add(by_name, &probe->by_name, name_key(p->def));
 	list_add_tail_rcu(&probe->list, &probes);
-	nlive++;
+	nprobes++;
 	if (twin)
-		retire(twin);
+		remove(twin);
+
+	why = owner ? why_deaf(probe, owner) : NULL;
+	if (why) {
+		remove(probe);
+		return tt_scan_refuse(&p->scan, p->target, -ENODEV, "%s", why);
+	}
+	if (!owner)
+		tt_probe_listen(probe, -1);
 	return 0;
 }
 
-/* Every probe is in the empty group. */
-static bool in_group(const struct tt_probe *probe, const char *group)
+/* Is @probe one of @owner's, and in @group? Every probe is in the empty group. */
+static bool matches(const struct tt_probe *probe, const struct tt_owner *owner, const char *group)
 {
-	return !*group || !strcmp(probe->def->group, group);
+	return !probe->removed && probe->owner == owner &&
+	       (!*group || !strcmp(probe->def->group, group));
 }
 
-static void retire_all(const char *group)
+static void remove_all(const struct tt_owner *owner, const char *group)
 {
 	struct tt_probe *probe;
 
 	list_for_each_entry(probe, &probes, list)
-		if (probe->live && in_group(probe, group))
-			retire(probe);
+		if (matches(probe, owner, group))
+			remove(probe);
 }
 
-static int remove_probes(struct tt_parser *p)
+static int remove_probes(struct tt_parser *p, const struct tt_owner *owner)
 {
 	const struct tt_def *def = p->def;
-	unsigned int before = nlive;
+	unsigned int before = nprobes;
 	struct hlist_node *next;
 	struct tt_probe *probe;
 
 	if (def->name[0]) {
-		hash_for_each_possible_safe(live_by_name, probe, next, by_name, name_key(def))
-			if (!strcmp(probe->def->name, def->name) && in_group(probe, def->group))
-				retire(probe);
+		hash_for_each_possible_safe(by_name, probe, next, by_name, name_key(def))
+			if (!strcmp(probe->def->name, def->name) && matches(probe, owner, def->group))
+				remove(probe);
 	} else {
-		retire_all(def->group);
+		remove_all(owner, def->group);
 	}
+	if (nprobes != before || (!def->name[0] && !def->group[0]))
+		return 0;
 
-	if (nlive == before && (def->name[0] || def->group[0]))
-		return tt_scan_refuse(&p->scan, p->target, -ENOENT, "no such probe");
-	return 0;
+	list_for_each_entry(probe, &probes, list)
+		if (probe->owner && matches(probe, probe->owner, def->group) &&
+		    (!def->name[0] || !strcmp(probe->def->name, def->name)))
+			return tt_scan_refuse(&p->scan, p->target, -EBUSY,
+					      "that belongs to a running tt, and goes when it ends");
+	return tt_scan_refuse(&p->scan, p->target, -ENOENT, "no such probe");
 }
 
-static int run_line(char *line, struct tt_def *def)
+int tt_registry_run(char *line, struct tt_owner *owner, struct tt_verdict *verdict)
 {
 	struct tt_parser p;
 	int err;
 
-	err = tt_parse_line(&p, line, def);
-	if (!err && def->verb == TT_VERB_ADD)
-		err = add_probe(&p, line);
-	else if (!err && def->verb == TT_VERB_REMOVE)
-		err = remove_probes(&p);
-	if (!err)
-		return 0;
+	if (fatal_signal_pending(current))
+		return -EINTR;
+	if (nremoved >= MAX_REMOVED)
+		sweep();
+	cond_resched();
+
+	err = tt_parse_line(&p, line, parsed);
+	if (!err && parsed->verb == TT_VERB_ADD)
+		err = add_probe(&p, line, owner, verdict);
+	else if (!err && parsed->verb == TT_VERB_REMOVE)
+		err = remove_probes(&p, owner);
+	if (err >= 0)
+		return err;
 	return tt_refuse(err, "column %td: %s, in: %.*s%s", p.scan.pos - line + 1, p.scan.reason,
 			 QUOTED_LEN, line, strlen(line) > QUOTED_LEN ? "..." : "");
 }
 
-static int probes_run(char *lines)
+int tt_registry_open(void)
 {
-	struct tt_def *def = kmalloc(tt_def_size(TT_PROBE_MAX_ARGS), GFP_KERNEL);
-	int err = 0, settled;
-	char *line;
-
-	if (!def)
-		return tt_refuse(-ENOMEM, "out of memory for a probe's definition");
-	if (mutex_lock_killable(&probes_mutex)) {
-		kfree(def);
+	if (mutex_lock_killable(&registry_mutex))
 		return -EINTR;
-	}
-
 	sweep();
 	early_sweeps = 0;
-	while (!err && (line = tt_next_line(&lines))) {
-		err = fatal_signal_pending(current) ? -EINTR : run_line(line, def);
-		if (nremoved >= BATCH)
-			sweep();
-		cond_resched();
-	}
-	sweep();
-	settled = settle();
-
-	mutex_unlock(&probes_mutex);
-	kfree(def);
-	return err ?: settled;
-}
-
-static int probes_show(struct seq_file *m, void *unused)
-{
-	struct tt_probe *probe;
-
-	if (mutex_lock_interruptible(&probes_mutex))
-		return -ERESTARTSYS;
-	/* An orphan is a comment, so that the list can still be written back. */
-	list_for_each_entry(probe, &probes, list)
-		seq_printf(m, "%s%s # mechanism=%s hits=%lu missed=%lu\n",
-			   is_orphan(probe) ? "# " : "", probe->text,
-			   tt_mechanism_name(tt_site_mechanism(&probe->rp.kp)),
-			   tt_probe_hits(probe), tt_probe_missed(probe));
-	mutex_unlock(&probes_mutex);
 	return 0;
 }
 
-static const struct tt_command_file probes_file = {
-	.name	= "timetrace_probes",
-	.show	= probes_show,
-	.run	= probes_run,
-};
-
-int tt_probes_init(void)
+int tt_registry_close(void)
 {
-	int err = tt_glue_init();
+	int err;
 
-	if (err)
-		return err;
-	err = tt_command_file_add(&probes_file);
-	if (err)
-		tt_glue_exit();
+	sweep();
+	err = attach_all();
+	mutex_unlock(&registry_mutex);
 	return err;
 }
 
-void tt_probes_exit(void)
+int tt_registry_start(struct tt_owner *owner, pid_t ignored_tgid)
 {
-	tt_command_file_remove(&probes_file);
-	mutex_lock(&probes_mutex);
-	retire_all("");
-	sweep();
-	mutex_unlock(&probes_mutex);
-	tt_labels_prune();
-	tt_glue_exit();
+	struct tt_probe *probe;
+
+	if (mutex_lock_killable(&registry_mutex))
+		return -EINTR;
+	list_for_each_entry(probe, &probes, list)
+		if (matches(probe, owner, ""))
+			tt_probe_listen(probe, ignored_tgid);
+	owner->listening = true;
+	mutex_unlock(&registry_mutex);
+	return 0;
+}
+
+void tt_registry_stop(struct tt_owner *owner)
+{
+	struct tt_probe *probe;
+
+	mutex_lock(&registry_mutex);
+	list_for_each_entry(probe, &probes, list)
+		if (matches(probe, owner, ""))
+			tt_probe_deafen(probe);
+	mutex_unlock(&registry_mutex);
+}
+
+/* Remove the probes of @owner, or those that have no owner. This cannot fail. */
+void tt_registry_disown(struct tt_owner *owner)
+{
+	mutex_lock(&registry_mutex);
+	remove_all(owner, "");
+	tt_registry_close();
+}
+
+int tt_registry_for_each(void (*function)(const struct tt_probe *probe, void *data), void *data)
+{
+	struct tt_probe *probe;
+
+	if (mutex_lock_interruptible(&registry_mutex))
+		return -ERESTARTSYS;
+	list_for_each_entry(probe, &probes, list)
+		function(probe, data);
+	mutex_unlock(&registry_mutex);
+	return 0;
+}
+
+int tt_registry_init(void)
+{
+	static const struct tt_producer producer = { .missed = all_missed, .emptied = on_emptied };
+
+	parsed = kmalloc(tt_def_size(TT_PROBE_MAX_ARGS), GFP_KERNEL);
+	if (!parsed)
+		return -ENOMEM;
+	tt_bounds_set_producer(&producer);
+	return 0;
+}
+
+void tt_registry_exit(void)
+{
+	tt_registry_disown(NULL);
+	kfree(parsed);
 }

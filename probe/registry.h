@@ -1,20 +1,43 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the rest of the module needs from /proc/timetrace_probes. */
-#ifndef _TT_PROBES_H
-#define _TT_PROBES_H
+/* All the probes there are, and the lines that add and remove them. */
+#ifndef _TT_PROBE_REGISTRY_H
+#define _TT_PROBE_REGISTRY_H
 
-#include "output/format.h"
+#include "probe/probe.h"
+#include "probe/source/source.h"
 
-int tt_probes_init(void);
-void tt_probes_exit(void);
+/**
+ * struct tt_owner - a recording, as far as its probes are concerned
+ * @listening: its probes have been started
+ * @checked: bit N is set once source N has been found to work
+ *
+ * An owner's probes wait for tt_registry_start(), and only the owner can remove them.
+ */
+struct tt_owner {
+	bool listening;
+	unsigned long checked;
+};
 
-/* Append the message of a TT_TYPE_PROBE event. Safe in a panic, whatever its words. */
-void tt_probe_format(struct tt_line *line, const struct tt_event *event);
+/*
+ * Calls of tt_registry_run() must come between these two, which take and release
+ * a mutex. The second does all the waiting, once for many lines: until removed
+ * probes are gone, and until new ones are in their final state.
+ */
+int tt_registry_open(void);
+int tt_registry_close(void);
 
-/* Hits since the load for which no handler ran. Never decreases; safe in a panic. */
-u64 tt_probes_missed(void);
+/* Add or remove what one line says. An error has been through tt_refuse(). */
+int tt_registry_run(char *line, struct tt_owner *owner, struct tt_verdict *verdict);
 
-/* The rings have been emptied, and are still frozen. May sleep. */
-void tt_probes_emptied(void);
+/* As tt_registry_run() returns it for a quiet verdict, when the site alone is at fault. */
+#define TT_SITE_REFUSED	1
 
-#endif /* _TT_PROBES_H */
+int tt_registry_start(struct tt_owner *owner, pid_t ignored_tgid);
+void tt_registry_stop(struct tt_owner *owner);
+void tt_registry_disown(struct tt_owner *owner);
+int tt_registry_for_each(void (*function)(const struct tt_probe *probe, void *data), void *data);
+
+int tt_registry_init(void);
+void tt_registry_exit(void);
+
+#endif /* _TT_PROBE_REGISTRY_H */

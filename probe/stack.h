@@ -3,37 +3,21 @@
 #ifndef _TT_PROBE_STACK_H
 #define _TT_PROBE_STACK_H
 
-#include <linux/kprobes.h>
-
-#include "probe/event.h"
+#include "arch/unwind.h"
+#include "ring/event.h"
 
 /* Words that taking a chain may use: its frames, and those that it leaves out. */
 #define TT_STACK_ROOM	(TT_HIT_FRAMES + 32)
 
-/**
- * struct tt_stack_site - what unwinding needs to know of a probe's site
- * @addr: the probed instruction
- * @start: its function's first byte
- * @size: its function's size
- * @at_entry: the function has done nothing to its stack or return address yet
- */
-struct tt_stack_site {
-	unsigned long addr;
-	unsigned long start;
-	unsigned long size;
-	bool at_entry;
-};
-
-/* Describe the site of a registered probe. May sleep; calls must not overlap. */
-void tt_stack_prepare(struct tt_stack_site *site, const struct kprobe *kp);
+/* Call this before any of the others. May sleep; calls must not overlap. */
+void tt_stack_prepare(void);
 
 /* At a function's entry: what tt_stack_at_return() will need as @outer_hooks. */
 struct llist_node *tt_stack_outer_hooks(struct pt_regs *regs);
 
 /* Store the chain in @frames, innermost first, and return its length. */
-unsigned int tt_stack_at_hit(const struct tt_stack_site *site, struct pt_regs *regs,
-			     u64 *frames);
-unsigned int tt_stack_at_return(const struct tt_stack_site *site, struct pt_regs *regs,
+unsigned int tt_stack_at_hit(const struct tt_place *place, struct pt_regs *regs, u64 *frames);
+unsigned int tt_stack_at_return(const struct tt_place *place, struct pt_regs *regs,
 				struct llist_node *outer_hooks, u64 *frames);
 
 #endif /* _TT_PROBE_STACK_H */

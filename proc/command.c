@@ -1,10 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * What the /proc files that take commands have in common: writes cut into
- * lines, and the reason for the latest refusal. An open file pins the module.
- */
-#define pr_fmt(fmt) "timetrace: " fmt
-
+/* What the /proc files that take commands have in common: writes are cut into lines. */
 #include <linux/module.h>
 #include <linux/mutex.h>
 #include <linux/proc_fs.h>
@@ -13,38 +8,8 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "lib/error.h"
 #include "proc/command.h"
-#include "output/format.h"
-
-static DEFINE_MUTEX(error_mutex);
-static char last_error[768] = "none";
-
-int tt_refuse(int err, const char *fmt, ...)
-{
-	va_list args;
-	char *c;
-
-	mutex_lock(&error_mutex);
-	va_start(args, fmt);
-	vsnprintf(last_error, sizeof(last_error), fmt, args);
-	va_end(args);
-
-	/* It quotes the user, and must stay one line. */
-	for (c = last_error; *c; c++) {
-		if (tt_is_control(*c))
-			*c = *c == '\t' ? ' ' : '?';
-	}
-	pr_warn("%s\n", last_error);
-	mutex_unlock(&error_mutex);
-	return err;
-}
-
-void tt_show_last_error(struct seq_file *m)
-{
-	mutex_lock(&error_mutex);
-	seq_printf(m, "last_error: %s\n", last_error);
-	mutex_unlock(&error_mutex);
-}
 
 #define UTF8_BOM	"\xef\xbb\xbf"
 #define WRITE_MAX	SZ_1M	/* a longer write is a short one */
@@ -56,13 +21,20 @@ void tt_show_last_error(struct seq_file *m)
  * @mutex: for threads that share it
  * @len: the length of @partial
  * @partial: the line that the last write left unfinished
+ * @state: the file's own
  */
 struct command_stream {
 	const struct tt_command_file *file;
 	struct mutex mutex;
 	size_t len;
 	char partial[TT_COMMAND_MAX + 1];
+	u64 state[];
 };
+
+static struct command_stream *stream_of(struct file *file)
+{
+	return ((struct seq_file *)file->private_data)->private;
+}
 
 char *tt_next_line(char **lines)
 {
@@ -91,7 +63,7 @@ static int run_lines(struct command_stream *cs, char *buf, size_t len)
 		char first = *rest;
 
 		*rest = '\0';
-		err = cs->file->run(buf);
+		err = cs->file->run(buf, cs->state);
 		if (err)
 			return err;
 		*rest = first;
@@ -111,7 +83,7 @@ static int run_lines(struct command_stream *cs, char *buf, size_t len)
 static ssize_t command_write(struct file *file, const char __user *from, size_t count,
 			     loff_t *unused)
 {
-	struct command_stream *cs = ((struct seq_file *)file->private_data)->private;
+	struct command_stream *cs = stream_of(file);
 	int err = -EFAULT;
 	size_t len;
 	char *buf;
@@ -138,19 +110,39 @@ static ssize_t command_write(struct file *file, const char __user *from, size_t 
 	return err ? err : (ssize_t)count;
 }
 
+static int command_show(struct seq_file *m, void *unused)
+{
+	struct command_stream *cs = m->private;
+	int err;
+
+	if (mutex_lock_interruptible(&cs->mutex))
+		return -ERESTARTSYS;
+	err = cs->file->show(m, cs->state);
+	mutex_unlock(&cs->mutex);
+	return err;
+}
+
+static __poll_t command_poll(struct file *file, poll_table *table)
+{
+	const struct tt_command_file *kind = stream_of(file)->file;
+
+	return kind->poll ? kind->poll(file, table) : DEFAULT_POLLMASK;
+}
+
 static int command_open(struct inode *inode, struct file *file)
 {
+	const struct tt_command_file *kind = pde_data(inode);
 	struct command_stream *cs;
 	int err = -ENOMEM;
 
 	if (!try_module_get(THIS_MODULE))
 		return -ENOENT;
 
-	cs = kvzalloc(sizeof(*cs), GFP_KERNEL);
+	cs = kvzalloc(sizeof(*cs) + kind->state_size, GFP_KERNEL);
 	if (cs) {
-		cs->file = pde_data(inode);
+		cs->file = kind;
 		mutex_init(&cs->mutex);
-		err = single_open(file, cs->file->show, cs);
+		err = single_open(file, command_show, cs);
 	}
 	if (err) {
 		kvfree(cs);
@@ -161,13 +153,15 @@ static int command_open(struct inode *inode, struct file *file)
 
 static int command_release(struct inode *inode, struct file *file)
 {
-	struct command_stream *cs = ((struct seq_file *)file->private_data)->private;
+	struct command_stream *cs = stream_of(file);
 
 	/* close() cannot fail from here, so an error shows only in last_error. */
 	if (cs->len && current->flags & PF_SIGNALED)
 		tt_refuse(-EINTR, "%s: the writer was killed in the middle of a line", cs->file->name);
 	else if (cs->len)
-		cs->file->run(cs->partial);
+		cs->file->run(cs->partial, cs->state);
+	if (cs->file->release)
+		cs->file->release(cs->state);
 	kvfree(cs);
 	module_put(THIS_MODULE);
 	return single_release(inode, file);
@@ -178,15 +172,11 @@ static const struct proc_ops command_ops = {
 	.proc_read	= seq_read,
 	.proc_lseek	= seq_lseek,
 	.proc_write	= command_write,
+	.proc_poll	= command_poll,
 	.proc_release	= command_release,
 };
 
 int tt_command_file_add(const struct tt_command_file *file)
 {
 	return proc_create_data(file->name, 0600, NULL, &command_ops, (void *)file) ? 0 : -ENOMEM;
-}
-
-void tt_command_file_remove(const struct tt_command_file *file)
-{
-	remove_proc_entry(file->name, NULL);
 }

@@ -4,32 +4,38 @@
 #include <linux/sched.h>
 #include <linux/string.h>
 
-#include "ring/schema.h"
-#include "output/crash.h"
-#include "proc/ctl.h"
-#include "output/dump.h"
-#include "read/share.h"
-#include "ring/ring.h"
+#include "arch/machine.h"
 #include "cost/timediff.h"
+#include "lib/error.h"
+#include "lib/version.h"
+#include "output/crash.h"
+#include "output/dump.h"
+#include "probe/source/source.h"
+#include "proc/command.h"
+#include "proc/proc.h"
+#include "read/share.h"
+#include "ring/freeze.h"
+#include "ring/schema.h"
 
 static int show_status(struct seq_file *m, void *unused)
 {
-	u64 frozen = tt_freeze_count();
-	u64 offered, dropped, missed;
+	u64 frozen = tt_freeze_state();
+	struct tt_totals totals;
 
-	tt_view_totals(&offered, &dropped, &missed);
+	tt_read_totals(&totals);
 	seq_printf(m, "version: %s\n", TT_VERSION);
 	seq_printf(m, "state: %s\n", !tt_is_on() ? "off" : frozen ? "frozen" : "recording");
 	seq_printf(m, "tt_freeze: %s\n", frozen & TT_STOPPED ? "yes" : "no");
 	seq_printf(m, "readers: %llu\n", frozen / TT_HOLD);
 	seq_printf(m, "events_per_cpu: %u\n", tt_events_per_cpu);
 	seq_printf(m, "cpus: %u\n", num_present_cpus());
-	seq_printf(m, "hz: %llu\n", tt_clock_hz());
-	seq_printf(m, "clock: %s\n", tt_clock_name());
-	seq_printf(m, "offered: %llu\n", offered);
-	seq_printf(m, "dropped: %llu\n", dropped);
-	seq_printf(m, "missed: %llu\n", missed);
-	seq_printf(m, "formats: %zu of %u bytes\n", tt_catalog_used(), TT_CATALOG_SIZE);
+	seq_printf(m, "hz: %llu\n", tt_clock_hz);
+	seq_printf(m, "clock: %s\n", tt_arch_counter_name());
+	seq_printf(m, "offered: %llu\n", totals.offered);
+	seq_printf(m, "dropped: %llu\n", totals.dropped);
+	seq_printf(m, "missed: %llu\n", totals.missed);
+	seq_printf(m, "formats: %zu of %u bytes\n", tt_schema_format_bytes(),
+		   TT_SCHEMA_FORMAT_BYTES);
 	tt_dump_show(m);
 	tt_crash_show(m);
 	tt_show_last_error(m);
@@ -38,32 +44,32 @@ static int show_status(struct seq_file *m, void *unused)
 
 static int do_freeze(char *unused)
 {
-	tt_freeze();
+	tt_freeze_stop();
 	return 0;
 }
 
 static int do_unfreeze(char *unused)
 {
-	tt_unfreeze();
+	tt_freeze_lift();
 	return 0;
 }
 
 static int do_clear(char *unused)
 {
-	if (tt_clear())
+	if (tt_read_clear())
 		return tt_refuse(-EBUSY, "clear: the trace is open for a reader or a dump");
 	return 0;
 }
 
 static int do_off(char *unused)
 {
-	static_branch_disable(&tt_enabled);
+	tt_rings_switch(false);
 	return 0;
 }
 
 static int do_on(char *unused)
 {
-	static_branch_enable(&tt_enabled);
+	tt_rings_switch(true);
 	return 0;
 }
 
@@ -77,7 +83,7 @@ static int do_mark(char *text)
 
 static int do_printk(char *unused)
 {
-	if (tt_printk())
+	if (tt_dump_log_later())
 		return tt_refuse(-EBUSY, "printk: another log dump is pending");
 	tt_dump_wait_for_log();
 	return 0;
@@ -92,6 +98,8 @@ static int do_timediff(char *number)
 {
 	unsigned int passes;
 
+	if (!IS_ENABLED(CONFIG_KPROBES))
+		return tt_refuse(-EOPNOTSUPP, TT_NEEDS_KPROBES);
 	number = strim(number);
 	if (kstrtouint(number, 10, &passes) || !passes)
 		return tt_refuse(-EINVAL, "timediff: \"%.32s\" is not a number of passes from 1 to %u",
@@ -136,7 +144,7 @@ static int run_command(char *line)
 			 name);
 }
 
-static int run_commands(char *lines)
+static int run_commands(char *lines, void *unused)
 {
 	char *line;
 	int err = 0;

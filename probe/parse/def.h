@@ -6,6 +6,8 @@
 #include <linux/bits.h>
 #include <linux/types.h>
 
+#include "ring/schema.h"
+
 /* The limits that docs/probes.md states. Lengths do not count a NUL. */
 #define TT_PROBE_MAX		4096
 #define TT_PROBE_MAX_ARGS	32
@@ -31,13 +33,6 @@ enum tt_origin {
 	TT_FROM_STACK_POINTER,
 	TT_FROM_RETURN_VALUE,
 	TT_FROM_COMM,
-};
-
-enum tt_style {
-	TT_AS_UNSIGNED,
-	TT_AS_SIGNED,
-	TT_AS_HEX,
-	TT_AS_STRING,
 };
 
 /**

@@ -54,7 +54,8 @@ class Probing:
         return self.sh("offer_probes", stdin="".join(f"{line}\n" for line in lines)).splitlines()
 
     def listing(self):
-        rows = [re.fullmatch(r"(.*) # mechanism=(\w+) hits=(\d+) missed=(\d+)", line)
+        rows = [re.fullmatch(r"(.*) # mechanism=(\w+) hits=(\d+) missed=(\d+)( unfinished=\d+)?",
+                             line)
                 for line in self.sh(f"cat {PROBES}").splitlines()]
         return [Listed(row[1], row[2], int(row[3]), int(row[4])) for row in rows]
 

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A source is a way of getting control when the kernel passes some place. It
+ * knows how to put probes there and to take them out, and at each hit it calls
+ * the functions of probe/hit.h. Conditions, arguments, actions, the list and
+ * the counts are the same for all sources.
+ *
+ * To add a source: write its file in this folder, add it to Kbuild and to
+ * tt_sources[] in source.c, and add a line to test/guest/test_sources.py.
+ */
+#ifndef _TT_PROBE_SOURCE_H
+#define _TT_PROBE_SOURCE_H
+
+#include <linux/list.h>
+
+struct tt_probe;
+
+/**
+ * struct tt_verdict - what a source has to say about a new probe
+ * @quiet: set by the caller, if a @remark is not worth any time
+ * @why: the reason for a refusal, as a constant phrase
+ * @blames_argn: the refusal is because of a $argN, not of the site alone
+ * @remark: after a refusal, a hint; otherwise a warning; or empty
+ */
+struct tt_verdict {
+	bool quiet;
+	const char *why;
+	bool blames_argn;
+	char remark[160];
+};
+
+/**
+ * struct tt_source - the operations of a source
+ * @size: of its own structure for a probe, which begins with a &struct tt_probe
+ * @prepare: find and check the site of a new probe, and fill in its place.
+ *	Returns 0; %TT_NOT_MINE to let the next source try; or an error.
+ * @attach: finish attaching the probes on a list, which has all of the source's.
+ *	When it returns 0, they are in their final state. Prepared probes may be
+ *	hit earlier than that.
+ * @detach: take out the probes on a list. When it returns, no handler of
+ *	theirs is running, or ever will be.
+ * @missed: how many of a probe's hits did not reach its handler
+ * @mechanism: a word for what is in the kernel for a probe now; NULL if nothing
+ * @is_gone: has the module that held the probe's site been unloaded?
+ * @trouble: why none of the source's probes can be hit at present; or NULL
+ *
+ * Lists are linked through &tt_probe.batch, so that many probes can share one
+ * wait. All calls are made under one mutex, except for @missed, which must be
+ * safe in a panic.
+ */
+struct tt_source {
+	size_t size;
+	int (*prepare)(struct tt_probe *probe, struct tt_verdict *verdict);
+	int (*attach)(struct list_head *probes);
+	void (*detach)(struct list_head *probes);
+	unsigned long (*missed)(const struct tt_probe *probe);
+	const char *(*mechanism)(const struct tt_probe *probe);
+	bool (*is_gone)(const struct tt_probe *probe);
+	const char *(*trouble)(void);
+};
+
+#define TT_NOT_MINE	1
+
+#define TT_NEEDS_KPROBES	"probes need a kernel built with CONFIG_KPROBES"
+
+extern const struct tt_source tt_kprobe_source;
+
+/* In the order in which they are offered a new probe. Ends with NULL. */
+extern const struct tt_source * const tt_sources[];
+
+#endif /* _TT_PROBE_SOURCE_H */

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * /proc/timetrace_measure: the measurements behind tt overhead and tt sites.
+ * The file is private, and may change with any version.
+ *
+ * A write runs one command to its end, and a read gives the latest reply.
+ * No probe outlives the write, so a killed tt leaves none behind, and no
+ * result goes through the rings, so measuring costs nobody a trace.
+ *
+ * Command			Lines of its reply
+ * ---------------------------  ------------------------------------------------
+ * clock			the "# clock:" line of a trace, for now
+ * time SUBJECT N		"bare START TICKS", "mechanism NAME",
+ *				"probed START TICKS"; see cost/timediff.c
+ * bracket WATCH		the same; see cost/bracket.c
+ * scout WATCH			"hits N through N astray N"; see cost/bracket.c
+ * caller WATCH			"caller CALL RETURN"; see cost/bracket.c
+ * survey SYMBOL OFFSET		"function ...", "insn ..."; see cost/survey.c
+ *
+ * WATCH is the members of a &struct tt_watch. Addresses and offsets are in hex,
+ * and other numbers in decimal.
+ */
+#include <linux/mutex.h>
+
+#include "cost/bracket.h"
+#include "cost/reply.h"
+#include "cost/survey.h"
+#include "lib/error.h"
+#include "lib/version.h"
+#include "output/text.h"
+#include "proc/command.h"
+#include "proc/proc.h"
+
+static DEFINE_MUTEX(reply_mutex);
+
+static int show_reply(struct seq_file *m, void *unused)
+{
+	if (mutex_lock_interruptible(&reply_mutex))
+		return -EINTR;
+	seq_puts(m, tt_reply_text());
+	mutex_unlock(&reply_mutex);
+	return 0;
+}
+
+static void reply_pass(bool probed, u64 start, u64 ticks)
+{
+	tt_reply("%s %llu %llu\n", probed ? "probed" : "bare", start, ticks);
+}
+
+static void reply_mechanism(enum tt_mechanism mechanism)
+{
+	tt_reply("mechanism %s\n", tt_mechanism_name(mechanism));
+}
+
+static const struct tt_observer replier = { reply_pass, reply_mechanism };
+
+static int reserve_passes(unsigned int passes)
+{
+	if (!passes || passes > TT_MAX_PASSES)
+		return tt_refuse(-EINVAL, "measure: takes 1 to %d passes", TT_MAX_PASSES);
+	return tt_reply_reserve(2 * passes + 2);
+}
+
+static int do_clock(void)
+{
+	int err = tt_reply_reserve(4);
+	struct tt_clocks now;
+	char line[256];
+
+	if (err)
+		return err;
+	tt_clocks_read(&now);
+	tt_clocks_line(&now, line, sizeof(line));
+	tt_reply("%s", line);
+	return 0;
+}
+
+static int do_time(const char *name, unsigned int passes)
+{
+	static const char * const subjects[] = {
+		[TT_SUBJECT_PROBE] = "probe",
+		[TT_SUBJECT_FTRACE] = "ftrace",
+		[TT_SUBJECT_RETURN] = "return",
+		[TT_SUBJECT_HANDLER] = "handler",
+		[TT_SUBJECT_FOREIGN] = "foreign",
+	};
+	int subject = match_string(subjects, ARRAY_SIZE(subjects), name);
+
+	if (subject < 0)
+		return tt_refuse(-EINVAL, "measure: cannot time \"%.32s\"", name);
+	return reserve_passes(passes) ?: tt_experiment(subject, passes, &replier);
+}
+
+static bool parse_watch(const char *args, struct tt_watch *w)
+{
+	return args && sscanf(args, "%lx %lx %lx %u %u %d", &w->open, &w->site, &w->close,
+			      &w->passes, &w->ms, &w->workload) == 6;
+}
+
+static int run_command(char *args)
+{
+	char *word, *name = strsep(&args, " ");
+	struct tt_watch watch;
+	unsigned long offset;
+	unsigned int passes;
+
+	if (!strcmp(name, "clock") && !args)
+		return do_clock();
+	if (!strcmp(name, "bracket") && parse_watch(args, &watch))
+		return reserve_passes(watch.passes) ?: tt_bracket(&watch, &replier);
+	if (!strcmp(name, "scout") && parse_watch(args, &watch))
+		return reserve_passes(watch.passes) ?: tt_bracket(&watch, NULL);
+	if (!strcmp(name, "caller") && parse_watch(args, &watch))
+		return reserve_passes(watch.passes) ?: tt_find_caller(&watch);
+
+	word = strsep(&args, " ");
+	if (args && !strcmp(name, "time") && !kstrtouint(args, 10, &passes))
+		return do_time(word, passes);
+	if (args && !strcmp(name, "survey") && !kstrtoul(args, 16, &offset))
+		return tt_survey(word, offset);
+
+	return tt_refuse(-EINVAL, "measure: bad command \"%.32s\"; this file is private to the tt of version %s",
+			 name, TT_VERSION);
+}
+
+static int run_commands(char *lines, void *unused)
+{
+	char *line;
+	int err = 0;
+
+	while (!err && (line = tt_next_line(&lines))) {
+		if (mutex_lock_interruptible(&reply_mutex))
+			return -EINTR;
+		tt_reply_forget();
+		err = run_command(line);
+		if (err)
+			tt_reply_forget();
+		mutex_unlock(&reply_mutex);
+	}
+	return err;
+}
+
+const struct tt_command_file tt_measure_file = {
+	.name	= "timetrace_measure",
+	.show	= show_reply,
+	.run	= run_commands,
+};

@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0
+/* /proc/timetrace_probes: lines that add and remove probes, and the list of them. */
+#include "lib/error.h"
+#include "probe/registry.h"
+#include "proc/command.h"
+#include "proc/proc.h"
+
+static int run_lines(char *lines, void *unused)
+{
+	int closed, err = tt_registry_open();
+	char *line;
+
+	if (err)
+		return err;
+	while (!err && (line = tt_next_line(&lines))) {
+		struct tt_verdict verdict = {};
+
+		err = tt_registry_run(line, NULL, &verdict);
+		if (!err && verdict.remark[0])
+			tt_warn("%s", verdict.remark);
+	}
+	closed = tt_registry_close();
+	return err ?: closed;
+}
+
+static void show_probe(const struct tt_probe *probe, void *m)
+{
+	struct tt_probe_counts counts = tt_probe_counts(probe);
+	bool gone = probe->source->is_gone(probe);
+
+	if (probe->owner && !probe->owner->listening)
+		return;
+	/* A probe whose module is gone is a comment, so that the list can be written back. */
+	seq_printf(m, "%s%s # mechanism=%s hits=%lu missed=%lu", gone ? "# " : "", probe->text,
+		   probe->source->mechanism(probe) ?: "none", counts.hits, tt_probe_missed(probe));
+	if (counts.unfinished)
+		seq_printf(m, " unfinished=%lu", counts.unfinished);
+	seq_putc(m, '\n');
+}
+
+static int show_probes(struct seq_file *m, void *unused)
+{
+	return tt_registry_for_each(show_probe, m);
+}
+
+const struct tt_command_file tt_probes_file = {
+	.name	= "timetrace_probes",
+	.show	= show_probes,
+	.run	= run_lines,
+};

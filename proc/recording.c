@@ -1,0 +1,364 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * /proc/timetrace_recording: the kernel's side of one run of tt. The file is
+ * private, and may change with any version.
+ *
+ * Each open file is a recording. Whatever it has set up goes when the file is
+ * closed, however its process ends. It never keeps others from reading or
+ * freezing the trace, but it notices, so that tt does not call a spoilt trace whole.
+ *
+ * Command		Effect
+ * -------------------  ---------------------------------------------------------
+ * claim		Own the rings. Only one recording can at a time.
+ * probe DEFINITION	Add a probe, which waits for "start". Refused if it could
+ *			not be hit.
+ * try DEFINITION	The same, but a site that is refused is only counted.
+ * start [all]		Have the probes listen: without "all", to every process
+ *			but this one.
+ * stop			Have them stop. With a claim, freeze the trace.
+ * undo FD TEXT		At the close, write TEXT and a newline to that file.
+ *
+ * poll() reports the file readable while a tt_freeze() stands. A read gives the
+ * report, which covers the time from "start" to "stop":
+ *
+ * Line			Meaning
+ * -------------------  ---------------------------------------------------------
+ * emptied TIMES EVENTS	Others have emptied the rings, and taken these events.
+ * paused TIMES DROPPED	The trace was frozen for a while, at the cost of at most
+ *			so many events.
+ * off TIMES		Recording was switched off.
+ * frozen WHO		Who had frozen the trace by the end: none, own or other.
+ * refused COUNT REASON	Sites that "try" has left out.
+ * warning TEXT		A probe may not be where it was meant to be.
+ * probe HITS MISSED UNFINISHED MECHANISM NAME SITE
+ */
+#include <linux/file.h>
+#include <linux/fs.h>
+#include <linux/slab.h>
+
+#include "lib/error.h"
+#include "probe/registry.h"
+#include "proc/command.h"
+#include "proc/proc.h"
+#include "read/share.h"
+#include "ring/freeze.h"
+
+#define MAX_REASONS	16	/* more than there are */
+#define MAX_UNDOS	4
+
+/* The counts of what can spoil a recording, at one moment. */
+struct upsets {
+	u64 emptyings;
+	u64 emptied_events;
+	unsigned long dropped;
+	unsigned int pauses;
+	unsigned int times_off;
+};
+
+/**
+ * struct recording - an open file
+ * @owner: what its probes belong to
+ * @stopped: "stop" has been run
+ * @frozen: a tt_freeze() stood before that
+ * @at_start: the upsets at "start"
+ * @at_stop: the upsets at "stop"
+ * @refusals: the sites that "try" has left out, by their reason
+ * @warnings: the report's lines of them, or NULL
+ * @undos: what to write at the close, and where
+ * @nundos: how many of @undos there are
+ */
+struct recording {
+	struct tt_owner owner;
+	bool stopped;
+	bool frozen;
+	struct upsets at_start;
+	struct upsets at_stop;
+	struct {
+		const char *why;
+		unsigned int count;
+	} refusals[MAX_REASONS];
+	char *warnings;
+	struct {
+		struct file *file;
+		char text[32];
+	} undos[MAX_UNDOS];
+	unsigned int nundos;
+};
+
+static DEFINE_MUTEX(claim_mutex);	/* guards changes to these two */
+static struct recording *claimant;
+static struct pid *claimant_pid;
+
+static bool has_claim(const struct recording *r)
+{
+	return READ_ONCE(claimant) == r;
+}
+
+static struct upsets upsets_now(void)
+{
+	struct tt_totals totals;
+
+	tt_read_totals(&totals);
+	return (struct upsets) {
+		.emptyings = totals.emptyings,
+		.emptied_events = totals.emptied_events,
+		.dropped = tt_rings_dropped(),
+		.pauses = tt_freeze_pauses(),
+		.times_off = tt_rings_times_off(),
+	};
+}
+
+static int do_claim(struct recording *r, char *unused)
+{
+	int err = 0;
+
+	mutex_lock(&claim_mutex);
+	if (!claimant) {
+		WRITE_ONCE(claimant, r);
+		claimant_pid = get_task_pid(current, PIDTYPE_TGID);
+	} else if (claimant != r && pid_vnr(claimant_pid)) {
+		err = tt_refuse(-EBUSY, "another tt is recording, as process %d",
+				pid_vnr(claimant_pid));
+	} else if (claimant != r) {
+		err = tt_refuse(-EBUSY, "another tt is recording, in another pid namespace");
+	}
+	mutex_unlock(&claim_mutex);
+	return err;
+}
+
+static void count_refusal(struct recording *r, const char *why)
+{
+	unsigned int i = 0;
+
+	while (i < MAX_REASONS - 1 && r->refusals[i].why && strcmp(r->refusals[i].why, why))
+		i++;
+	r->refusals[i].why = why;
+	r->refusals[i].count++;
+}
+
+static int add_warning(struct recording *r, const char *text)
+{
+	char *more = kasprintf(GFP_KERNEL, "%swarning %s\n", r->warnings ?: "", text);
+
+	if (!more)
+		return tt_refuse(-ENOMEM, "out of memory");
+	kfree(r->warnings);
+	r->warnings = more;
+	return 0;
+}
+
+static int add_probe(struct recording *r, char *line, bool quiet)
+{
+	struct tt_verdict verdict = { .quiet = quiet };
+	int err;
+
+	if (r->owner.listening)
+		return tt_refuse(-EINVAL, "recording: probes come before the start");
+	err = tt_registry_run(line, &r->owner, &verdict);
+	if (err == TT_SITE_REFUSED) {
+		count_refusal(r, verdict.why);
+		return 0;
+	}
+	return !err && verdict.remark[0] ? add_warning(r, verdict.remark) : err;
+}
+
+static int do_probe(struct recording *r, char *line)
+{
+	return add_probe(r, line, false);
+}
+
+static int do_try(struct recording *r, char *line)
+{
+	return add_probe(r, line, true);
+}
+
+/* The counts come first, so that an upset is either refused here or counted later. */
+static int do_start(struct recording *r, char *how)
+{
+	if (r->owner.listening || r->stopped)
+		return tt_refuse(-EINVAL, "recording: it has started already");
+	r->at_start = upsets_now();
+	if (has_claim(r) && !tt_is_on())
+		return tt_refuse(-EBUSY, "recording is off");
+	if (has_claim(r) && tt_freeze_state())
+		return tt_refuse(-EBUSY, "the trace is frozen");
+	return tt_registry_start(&r->owner, strcmp(how, "all") ? current->tgid : -1);
+}
+
+/* The freeze comes first, so that whatever spoils the trace before it is counted. */
+static int do_stop(struct recording *r, char *unused)
+{
+	if (r->stopped)
+		return 0;
+	r->frozen = has_claim(r) ? !tt_freeze_stop() : tt_freeze_state() & TT_STOPPED;
+	tt_registry_stop(&r->owner);
+	r->at_stop = upsets_now();
+	if (!r->owner.listening)
+		r->at_start = r->at_stop;
+	r->stopped = true;
+	return 0;
+}
+
+static int do_undo(struct recording *r, char *args)
+{
+	char *number = strsep(&args, " ");
+	struct file *file;
+	unsigned int fd;
+
+	if (!args || kstrtouint(number, 10, &fd) || r->nundos == MAX_UNDOS ||
+	    strlen(args) >= sizeof(r->undos->text) - 1)
+		return tt_refuse(-EINVAL, "recording: bad undo");
+
+	/* Our own files have no write_iter. One that held itself would never be closed. */
+	file = fget(fd);
+	if (!file || !(file->f_mode & FMODE_WRITE) || !file->f_op->write_iter || file->f_op->write ||
+	    !S_ISREG(file_inode(file)->i_mode)) {
+		if (file)
+			fput(file);
+		return tt_refuse(-EBADF, "recording: undo needs a setting that is open for writing");
+	}
+	r->undos[r->nundos].file = file;
+	snprintf(r->undos[r->nundos++].text, sizeof(r->undos->text), "%s\n", args);
+	return 0;
+}
+
+static const struct command {
+	const char *name;
+	int (*run)(struct recording *r, char *args);
+	bool changes_probes;
+} commands[] = {
+	{ "claim",	do_claim },
+	{ "probe",	do_probe,	true },
+	{ "try",	do_try,		true },
+	{ "start",	do_start },
+	{ "stop",	do_stop },
+	{ "undo",	do_undo },
+};
+
+static const struct command *command_named(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (!strcmp(name, commands[i].name))
+			return &commands[i];
+	return NULL;
+}
+
+/* A row of probes shares one opening of the registry, and so one wait. */
+static int run_lines(char *lines, void *state)
+{
+	int closed = 0, err = 0;
+	bool open = false;
+	char *line;
+
+	while (!err && (line = tt_next_line(&lines))) {
+		const char *name = strsep(&line, " ");
+		const struct command *command = command_named(name);
+
+		if (!command) {
+			err = tt_refuse(-EINVAL, "recording: bad command \"%.32s\"; this file is private to tt",
+					name);
+			break;
+		}
+		if (command->changes_probes != open) {
+			err = open ? tt_registry_close() : tt_registry_open();
+			open = !open && !err;
+		}
+		err = err ?: command->run(state, line ?: (char []){ "" });
+	}
+	if (open)
+		closed = tt_registry_close();
+	return err ?: closed;
+}
+
+/**
+ * struct report - a report in the making
+ * @m: where it goes
+ * @owner: whose probes it is about
+ * @froze: one of them has frozen the trace
+ */
+struct report {
+	struct seq_file *m;
+	const struct tt_owner *owner;
+	bool froze;
+};
+
+static void report_probe(const struct tt_probe *probe, void *data)
+{
+	const struct tt_def *def = probe->def;
+	struct report *report = data;
+	struct tt_probe_counts counts;
+
+	if (probe->owner != report->owner)
+		return;
+	counts = tt_probe_counts(probe);
+	report->froze |= READ_ONCE(probe->actions.froze);
+
+	seq_printf(report->m, "probe %lu %lu %lu %s %s %s", counts.hits, tt_probe_missed(probe),
+		   counts.unfinished,
+		   probe->source->is_gone(probe) ? "gone" : probe->source->mechanism(probe) ?: "none",
+		   def->name, def->symbol);
+	if (def->offset)
+		seq_printf(report->m, "%s0x%llx", def->symbol[0] ? "+" : "", def->offset);
+	seq_putc(report->m, '\n');
+}
+
+static int show_report(struct seq_file *m, void *state)
+{
+	const struct recording *r = state;
+	const struct upsets to = r->stopped ? r->at_stop : upsets_now();
+	const struct upsets from = r->owner.listening ? r->at_start : to;
+	bool frozen = r->stopped ? r->frozen : tt_freeze_state() & TT_STOPPED;
+	struct report report = { .m = m, .owner = &r->owner };
+	int err;
+
+	seq_printf(m, "emptied %llu %llu\n", to.emptyings - from.emptyings,
+		   to.emptied_events - from.emptied_events);
+	seq_printf(m, "paused %u %lu\n", to.pauses - from.pauses, to.dropped - from.dropped);
+	seq_printf(m, "off %u\n", to.times_off - from.times_off);
+	for (unsigned int i = 0; i < MAX_REASONS && r->refusals[i].why; i++)
+		seq_printf(m, "refused %u %s\n", r->refusals[i].count, r->refusals[i].why);
+	seq_puts(m, r->warnings ?: "");
+	err = tt_registry_for_each(report_probe, &report);
+	seq_printf(m, "frozen %s\n", !frozen ? "none" : report.froze ? "own" : "other");
+	return err;
+}
+
+static __poll_t poll_for_freeze(struct file *file, poll_table *table)
+{
+	poll_wait(file, &tt_stopped_queue, table);
+	smp_mb(); /* pairs with tt_freeze_stop(): it sees this waiter, or this sees its change */
+	return tt_freeze_state() & TT_STOPPED ? EPOLLIN | EPOLLRDNORM : 0;
+}
+
+static void release(void *state)
+{
+	struct recording *r = state;
+
+	tt_registry_disown(&r->owner);
+	while (r->nundos--) {
+		struct file *file = r->undos[r->nundos].file;
+		const char *text = r->undos[r->nundos].text;
+		loff_t pos = 0;
+
+		if (kernel_write(file, text, strlen(text), &pos) < 0)
+			tt_warn("could not restore %pD", file);
+		fput(file);
+	}
+	kfree(r->warnings);
+
+	mutex_lock(&claim_mutex);
+	if (claimant == r) {
+		WRITE_ONCE(claimant, NULL);
+		put_pid(claimant_pid);
+	}
+	mutex_unlock(&claim_mutex);
+}
+
+const struct tt_command_file tt_recording_file = {
+	.name		= "timetrace_recording",
+	.state_size	= sizeof(struct recording),
+	.show		= show_report,
+	.run		= run_lines,
+	.poll		= poll_for_freeze,
+	.release	= release,
+};
