@@ -11,7 +11,8 @@ obj-$(CONFIG_TIMETRACE) += timetrace.o
 
 timetrace-y := main.o proc.o probes_glue.o
 timetrace-y += $(addprefix proc/, command.o ctl.o probes.o recording.o trace.o)
-timetrace-y += $(addprefix probe/, action.o fetch.o probe.o registry.o stack.o source/source.o)
+timetrace-y += $(addprefix probe/, action.o condition.o fetch.o plan.o probe.o registry.o scope.o)
+timetrace-y += probe/stack.o probe/source/source.o
 timetrace-y += $(addprefix probe/parse/, arg.o condition.o head.o parse.o scan.o)
 timetrace-y += $(addprefix output/, crash.o crash_mem.o dump.o reader.o save.o text.o)
 timetrace-y += $(addprefix output/decode/, decode.o format.o hit.o)
@@ -23,10 +24,24 @@ ifdef CONFIG_KPROBES
 timetrace-y += proc/measure.o $(addprefix cost/, bracket.o reply.o survey.o timediff.o)
 timetrace-y += probe/source/kprobe.o $(tt-arch-y)/kprobe.o
 timetrace-y += $(addprefix probe/site/, allowed.o mechanism.o namesake.o rule.o site.o symbol.o)
+ifneq ($(CONFIG_DYNAMIC_FTRACE_WITH_ARGS)$(CONFIG_DYNAMIC_FTRACE_WITH_REGS),)
+timetrace-y += probe/source/function.o probe/source/entry.o
+tt-has += -DTT_HAS_ENTRY_SOURCE
+# An fprobe can keep data from a call's entry to its return from 6.5 on.
+ifneq ($(and $(CONFIG_FPROBE),$(shell grep -s ret_ip $(srctree)/include/linux/fprobe.h)),)
+timetrace-y += probe/source/return.o
+tt-has += -DTT_HAS_RETURN_SOURCE
+endif
+endif
+endif
+
+ifdef CONFIG_TRACEPOINTS
+timetrace-y += $(addprefix probe/source/, known.o syscalls.o tracepoint.o)
 endif
 
 # Includes are written from this directory down, which $(src) does not name on every kernel.
 ccflags-y := -I$(dir $(lastword $(MAKEFILE_LIST))) -D'pr_fmt(fmt)="timetrace: " fmt'
+ccflags-y += $(tt-has)
 ccflags-y += $(shell grep -qs '^struct syscore {' $(srctree)/include/linux/syscore_ops.h && \
 		     echo -DTT_HAS_STRUCT_SYSCORE)
 
@@ -39,3 +54,15 @@ ccflags-remove-y := $(CC_FLAGS_FTRACE)
 $(obj)/main.o: $(obj)/%.o: $(src)/timetrace.c FORCE
 	$(call if_changed_rule,cc_o_c)
 	$(call cmd,force_checksrc)
+
+# The native system calls, as SYSCALL(name), from the __NR_name that the kernel defines.
+quiet_cmd_tt_syscalls = GEN     $@
+      cmd_tt_syscalls = $(CC) $(NOSTDINC_FLAGS) $(LINUXINCLUDE) -D__KERNEL__ -E -dM \
+	-include asm/unistd.h -x c /dev/null | sed -nE 's/^.define __NR_([a-z0-9_]+) .*/SYSCALL(\1)/p' | \
+	grep -vE '[(](ia32_|x32_|compat|seccomp_|syscalls|syscall_|arch_specific)' >$@
+
+$(obj)/syscalls.inc: FORCE
+	$(call if_changed,tt_syscalls)
+$(obj)/probe/source/syscalls.o: $(obj)/syscalls.inc
+CFLAGS_probe/source/syscalls.o := -I$(obj)
+targets += syscalls.inc

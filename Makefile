@@ -73,7 +73,7 @@ clean:		## remove what was built here; the lab's cache stays
 	rm -rf build tools/tt .pytest_cache
 	find . -name .git -prune -o \( -name '*.o' -o -name '*.o.d' -o -name '*.ko' -o -name '*.mod' \
 		-o -name '*.mod.c' -o -name '.*.cmd' -o -name Module.symvers -o -name modules.order \
-		-o -name __pycache__ \) -prune -exec rm -rf {} +
+		-o -name syscalls.inc -o -name __pycache__ \) -prune -exec rm -rf {} +
 
 help:		## list these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' $(MAKEFILE_LIST) | \

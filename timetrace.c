@@ -79,6 +79,7 @@ static const struct part {
 	{ NULL,			tt_namesakes_exit },
 	{ NULL,			tt_reply_forget },
 #endif
+	{ tt_sources_init,	tt_sources_exit },
 	{ tt_registry_init,	tt_registry_exit },
 	{ tt_dump_init,		tt_dump_exit },
 	{ tt_crash_init,	tt_crash_exit },

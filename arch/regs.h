@@ -6,8 +6,10 @@
  * TT_MAX_PARAMETERS		the highest N of $argN
  * TT_REGISTER_EXAMPLES		for the message that refuses a register's name
  * TT_ARCH_TRAP_IS_NMI		1 if the kernel counts a probe's trap as an NMI, else 0
+ * TT_REGISTER_PARAMETERS	how many parameters are passed in registers
+ * tt_arch_parameter_offset(n)	where such a one is in &struct pt_regs, and in ftrace_regs
+ * TT_ARCH_RESULT_OFFSET	likewise, a function's result
  * tt_arch_parameter(regs, n)	at a function's entry: its parameter n, counted from 0
- * tt_arch_result(regs)		at its return: its result
  * tt_arch_return_address(regs)	at its first or last instruction: where it returns to
  */
 #ifndef _TT_ARCH_REGS_H

@@ -10,6 +10,8 @@
  * tt_ring_add(ring, field, n)	add to a field, in one step that no NMI can split
  * tt_ring_advance(ring, n)	add to the head likewise, and return the old head
  *
+ * tt_arch_count(percpu, n)	add likewise to this CPU's copy of a per-CPU long
+ *
  * It may also define the tt_callsite_*() macros below, if it has a quicker way
  * for a call site to reach the module's variables.
  */
@@ -36,6 +38,7 @@
 #define tt_this_ring(percpu)		raw_cpu_ptr(percpu)
 #define tt_ring_read(ring, field)	((ring)->field)
 #define tt_ring_add(ring, field, n)	atomic_long_add(n, (atomic_long_t *)&(ring)->field)
+#define tt_arch_count(percpu, n)	atomic_long_add(n, (atomic_long_t *)raw_cpu_ptr(percpu))
 #define tt_ring_advance(ring, n) \
 	atomic_long_fetch_add_relaxed(n, (atomic_long_t *)&(ring)->head)
 #endif

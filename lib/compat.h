@@ -82,6 +82,28 @@ void rcu_expedite_gp(void);
 void rcu_unexpedite_gp(void);
 #endif
 
+/* Keeps the compiler from filling a large variable before its use, where it is told to. */
+#ifndef __uninitialized
+#define __uninitialized
+#endif
+
+/* In 6.14 fprobe moved from rethook to the function graph's shadow stack. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 14, 0)
+#define TT_FPROBE_HAS_ALL_REGS		true
+#define TT_FPROBE_MAX_DATA		0
+#define tt_fprobe_regs			pt_regs
+#define tt_fprobe_sp(regs)		kernel_stack_pointer(regs)
+#define tt_fprobe_set_maxactive(fp, n)	((fp)->nr_maxactive = (n))
+#define tt_fprobe_remove_ips(fp, ips, n) ftrace_set_filter_ips(&(fp)->ops, ips, n, 1, 0)
+#else
+#define TT_FPROBE_HAS_ALL_REGS		false
+#define TT_FPROBE_MAX_DATA		MAX_FPROBE_DATA_SIZE
+#define tt_fprobe_regs			ftrace_regs
+#define tt_fprobe_sp(regs)		ftrace_regs_get_stack_pointer(regs)
+#define tt_fprobe_set_maxactive(fp, n)	((void)0)
+#define tt_fprobe_remove_ips(fp, ips, n) ((void)0)
+#endif
+
 /* In 7.3 a kernel thread has an empty root unless it asks for init's. */
 #ifndef scoped_with_init_fs
 #define scoped_with_init_fs()

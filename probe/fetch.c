@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/ptrace.h>
 #include <linux/sched.h>
 #include <linux/string.h>
 #include <linux/uaccess.h>
@@ -9,25 +10,17 @@
 /* Strings are read in aligned pieces, so that none reaches into the next page. */
 #define STRING_PIECE	64
 
-unsigned int tt_count_parameters(const struct tt_def *def)
+static __always_inline u64 parameter(const struct tt_def *def, const void *from, unsigned int n)
 {
-	unsigned int count = 0;
-
-	for (unsigned int i = 0; i < def->nargs; i++)
-		count += def->args[i].source == TT_FROM_ARGUMENT;
-	return count;
+	return def->kind == TT_KIND_TRACEPOINT ? ((const u64 *)from)[n] :
+						 tt_arch_parameter((struct pt_regs *)from, n);
 }
 
-static __always_inline u64 parameter(const struct tt_context *context, unsigned int n)
-{
-	return context->parameters ? context->parameters[n] : tt_arch_parameter(context->regs, n);
-}
-
-void tt_fetch_parameters(const struct tt_def *def, const struct tt_context *context, u64 *saved)
+void tt_fetch_parameters(const struct tt_def *def, const void *from, u64 *saved)
 {
 	for (unsigned int i = 0; i < def->nargs; i++)
-		if (def->args[i].source == TT_FROM_ARGUMENT)
-			*saved++ = parameter(context, def->args[i].operand);
+		if (def->args[i].origin == TT_FROM_ARGUMENT)
+			saved[i] = parameter(def, from, def->args[i].operand);
 }
 
 /* As in kprobe_events, a user's address is read as one even without the u. */
@@ -43,27 +36,27 @@ static bool is_user(const struct tt_arg *arg, unsigned int deref)
 	return arg->user & BIT(deref);
 }
 
-/* For a stack slot, its address. The commonest origins come first. */
-static u64 origin_value(struct tt_fetch *fetch, const struct tt_arg *arg)
+/* What argument @i starts from; for a stack slot, its address. The commonest origins come first. */
+static u64 origin_value(const struct tt_fetch *fetch, const struct tt_arg *arg, unsigned int i)
 {
-	struct pt_regs *regs = fetch->context->regs;
-
-	if (arg->source == TT_FROM_REGISTER)
-		return regs_get_register(regs, arg->operand);
-	if (arg->source == TT_FROM_ARGUMENT)
-		return fetch->saved ? *fetch->saved++ : parameter(fetch->context, arg->operand);
-	if (arg->source == TT_FROM_RETURN_VALUE)
-		return fetch->context->result;
-	if (arg->source == TT_FROM_ADDRESS || arg->source == TT_FROM_COMM)
+	if (arg->origin == TT_FROM_ARGUMENT)
+		return fetch->saved ? fetch->saved[i] : parameter(fetch->def, fetch->from, arg->operand);
+	if (arg->origin == TT_FROM_REGISTER)
+		return *(const u64 *)(fetch->from + arg->operand);
+	if (arg->origin == TT_FROM_RETURN_VALUE)
+		return *(const u64 *)(fetch->from + TT_ARCH_RESULT_OFFSET);
+	if (arg->origin == TT_FROM_FIELDS)
+		return ((const u64 *)fetch->from)[i];
+	if (arg->origin == TT_FROM_ADDRESS || arg->origin == TT_FROM_COMM)
 		return arg->operand;
-	return kernel_stack_pointer(regs) + arg->operand * sizeof(long);
+	return kernel_stack_pointer((struct pt_regs *)fetch->from) + arg->operand * sizeof(long);
 }
 
 /* Follow *@value through memory. For a string, the last read is left out. */
 static noinline bool follow(const struct tt_arg *arg, struct pt_regs *regs, u64 *value)
 {
 	/* Stacks are aligned to their size; what lies beyond is someone else's. */
-	if (arg->source == TT_FROM_STACK_SLOT &&
+	if (arg->origin == TT_FROM_STACK_SLOT &&
 	    ((*value ^ kernel_stack_pointer(regs)) >= THREAD_SIZE ||
 	     !read_memory(value, *value, sizeof(*value), false)))
 		return false;
@@ -83,67 +76,17 @@ static noinline bool follow(const struct tt_arg *arg, struct pt_regs *regs, u64 
 	return true;
 }
 
-/* Each integer is extended to 64 bits; each string is only an address so far. */
+/* An integer keeps whatever lies above its size. A string is only an address so far. */
 void tt_fetch_integers(struct tt_fetch *fetch)
 {
-	const struct tt_arg *arg = fetch->def->args, *end = arg + fetch->def->nargs;
+	const struct tt_arg *arg = fetch->def->args;
 
-	for (u64 *value = fetch->values; arg < end; arg++, value++) {
-		unsigned int unused = BITS_PER_BYTE * (sizeof(*value) - arg->size);
-
-		*value = origin_value(fetch, arg);
-		if ((arg->nderefs || arg->source == TT_FROM_STACK_SLOT) &&
-		    !follow(arg, fetch->context->regs, value))
-			fetch->faults |= BIT(value - fetch->values);
-		else if (arg->field.style == TT_AS_SIGNED)
-			*value = (s64)(*value << unused) >> unused;
-		else
-			*value = *value << unused >> unused;
+	for (unsigned int i = 0; i < fetch->def->nargs; i++, arg++) {
+		fetch->values[i] = origin_value(fetch, arg, i);
+		if ((arg->nderefs || arg->origin == TT_FROM_STACK_SLOT) &&
+		    !follow(arg, (struct pt_regs *)fetch->from, &fetch->values[i]))
+			fetch->faults |= BIT(i);
 	}
-}
-
-/* What could not be read is neither less than, equal to nor greater than anything. */
-static bool term_holds(const struct tt_fetch *fetch, const struct tt_term *term)
-{
-	u64 value;
-
-	switch (term->subject) {
-	case TT_TERM_PID:
-		value = current->pid;
-		break;
-	case TT_TERM_CPU:
-		value = raw_smp_processor_id();
-		break;
-	case TT_TERM_DURATION:
-		value = fetch->duration;
-		break;
-	default:
-		if (fetch->faults & BIT(term->subject))
-			return false;
-		value = fetch->values[term->subject];
-	}
-
-	if (value == term->number)
-		return term->outcomes & TT_EQUAL;
-	if (term->is_signed ? (s64)value < (s64)term->number : value < term->number)
-		return term->outcomes & TT_LESS;
-	return term->outcomes & TT_GREATER;
-}
-
-bool tt_fetch_passes(const struct tt_fetch *fetch)
-{
-	const struct tt_def *def = fetch->def;
-	bool holds = true;
-
-	for (unsigned int i = 0; i < def->nterms; i++) {
-		holds = holds && term_holds(fetch, &def->terms[i]);
-		if (def->terms[i].ends_group) {
-			if (holds)
-				return true;
-			holds = true;
-		}
-	}
-	return false;
 }
 
 /* Returns the length, which is at most TT_HIT_STRING_LEN + 1, or -EFAULT. */
@@ -173,6 +116,34 @@ static long read_comm(char *to)
 	return strnlen(to, TASK_COMM_LEN);
 }
 
+static size_t kept_length(u64 len)
+{
+	return min_t(u64, len, TT_HIT_STRING_LEN);
+}
+
+static bool has_string(const struct tt_fetch *fetch, unsigned int i)
+{
+	return fetch->def->args[i].field.style == TT_AS_STRING && !(fetch->faults & BIT(i));
+}
+
+const char *tt_fetched_string(const struct tt_fetch *fetch, unsigned int index, size_t *len)
+{
+	const u64 *word = fetch->values + fetch->def->nargs;
+
+	for (unsigned int i = 0; i < index; i++)
+		if (has_string(fetch, i))
+			word += DIV_ROUND_UP(kept_length(fetch->values[i]), sizeof(u64));
+	*len = kept_length(fetch->values[index]);
+	return (const char *)word;
+}
+
+/* The source has laid the strings of $fields out as they are to be, with their lengths. */
+static long copy_field(const struct tt_fetch *fetch, unsigned int i, u64 *to)
+{
+	memcpy(to, (const u64 *)fetch->from + (to - fetch->values), fetch->values[i]);
+	return fetch->values[i];
+}
+
 u64 *tt_fetch_strings(struct tt_fetch *fetch)
 {
 	const struct tt_def *def = fetch->def;
@@ -182,10 +153,12 @@ u64 *tt_fetch_strings(struct tt_fetch *fetch)
 		const struct tt_arg *arg = &def->args[i];
 		long len;
 
-		if (arg->field.style != TT_AS_STRING || fetch->faults & BIT(i))
+		if (!has_string(fetch, i))
 			continue;
-		if (arg->source == TT_FROM_COMM)
+		if (arg->origin == TT_FROM_COMM)
 			len = read_comm((char *)end);
+		else if (arg->origin == TT_FROM_FIELDS)
+			len = copy_field(fetch, i, end);
 		else
 			len = read_string((char *)end, fetch->values[i],
 					  is_user(arg, arg->nderefs - 1));
@@ -194,7 +167,7 @@ u64 *tt_fetch_strings(struct tt_fetch *fetch)
 			continue;
 		}
 		fetch->values[i] = len;
-		end += DIV_ROUND_UP(min_t(long, len, TT_HIT_STRING_LEN), sizeof(u64));
+		end += DIV_ROUND_UP(kept_length(len), sizeof(u64));
 	}
 	return end;
 }

@@ -1,28 +1,30 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Reading a probe's arguments at a hit, and testing its condition. Safe in any context. */
+/* Reading a probe's arguments at a hit. Safe in any context. */
 #ifndef _TT_PROBE_FETCH_H
 #define _TT_PROBE_FETCH_H
-
-#include <linux/ptrace.h>
 
 #include "probe/parse/def.h"
 
 /**
- * struct tt_context - what a source knows at a hit
- * @regs: the registers, or NULL if the source has none
- * @parameters: the function's parameters in a row, or NULL if they are in @regs
- * @result: at a return, the function's result
+ * struct tt_context - what a source knows at a hit; small enough to pass in registers
+ * @values: for a tracepoint, its parameters in a row. For code, the registers as
+ *	in &struct pt_regs. If tt_needs_only_parameters(), only those of the
+ *	parameters and of the result need be there.
+ * @caller: for a tracepoint, where its handler returns to
+ * @sp: at the entry of a return probe's function, the stack pointer
  */
 struct tt_context {
-	struct pt_regs *regs;
-	const u64 *parameters;
-	u64 result;
+	const void *values;
+	union {
+		unsigned long caller;
+		unsigned long sp;
+	};
 };
 
 /**
  * struct tt_fetch - the arguments of one hit
  * @def: the probe's definition
- * @context: what they are fetched from
+ * @from: &tt_context.values; or for $fields, those
  * @saved: in a return probe, what tt_fetch_parameters() saved; else NULL
  * @values: a word for each argument, and room behind them for the strings
  * @faults: bit N is set if argument N could not be read
@@ -30,24 +32,21 @@ struct tt_context {
  */
 struct tt_fetch {
 	const struct tt_def *def;
-	const struct tt_context *context;
+	const void *from;
 	const u64 *saved;
 	u64 *values;
 	u32 faults;
 	u64 duration;
 };
 
-/* A return probe saves each $argN at the entry, in a word of its own. */
-unsigned int tt_count_parameters(const struct tt_def *def);
-void tt_fetch_parameters(const struct tt_def *def, const struct tt_context *context, u64 *saved);
+/* At the entry of a return probe's function: save each $argN in its argument's word. */
+void tt_fetch_parameters(const struct tt_def *def, const void *from, u64 *saved);
 
-/*
- * The steps of a hit, in order; the second is only for a probe with a
- * condition. Strings come last, so that a hit that fails its condition does
- * not pay for them. That step returns the end of the words.
- */
+/* The two steps of fetching, in order. The second returns the end of the words. */
 void tt_fetch_integers(struct tt_fetch *fetch);
-bool tt_fetch_passes(const struct tt_fetch *fetch);
 u64 *tt_fetch_strings(struct tt_fetch *fetch);
+
+/* After both: the bytes that were kept of the string that is argument @index. */
+const char *tt_fetched_string(const struct tt_fetch *fetch, unsigned int index, size_t *len);
 
 #endif /* _TT_PROBE_FETCH_H */

@@ -8,24 +8,31 @@
 #include "probe/stack.h"
 #include "ring/schema.h"
 
-struct tt_probe_counts tt_probe_counts(const struct tt_probe *probe)
+unsigned long tt_probe_hits(const struct tt_probe *probe)
 {
-	struct tt_probe_counts sum = {};
+	unsigned long hits = 0;
 	int cpu;
 
-	for_each_possible_cpu(cpu) {
-		sum.hits += READ_ONCE(per_cpu_ptr(probe->counts, cpu)->hits);
-		sum.unfinished += READ_ONCE(per_cpu_ptr(probe->counts, cpu)->unfinished);
-	}
-	/* A call that moves between CPUs meanwhile may be seen to return, but not to enter. */
-	if ((long)sum.unfinished < 0)
-		sum.unfinished = 0;
-	return sum;
+	for_each_possible_cpu(cpu)
+		hits += READ_ONCE(per_cpu_ptr(probe->counts, cpu)->hits);
+	return hits;
+}
+
+/* Calls that were entered, and whose return has been neither a hit nor missed. */
+unsigned long tt_probe_unfinished(const struct tt_probe *probe)
+{
+	long calls = -tt_probe_hits(probe) - atomic_long_read(&probe->nested);
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		calls += READ_ONCE(per_cpu_ptr(probe->counts, cpu)->entered);
+	return max(calls, 0L);
 }
 
 static unsigned long missed_ever(const struct tt_probe *probe)
 {
-	return probe->source->missed(probe) + atomic_long_read(&probe->nested);
+	return atomic_long_read(&probe->nested) +
+	       (probe->source->missed ? probe->source->missed(probe) : 0);
 }
 
 /* The hits that were missed while the probe listened. Safe in a panic. */
@@ -37,11 +44,12 @@ unsigned long tt_probe_missed(const struct tt_probe *probe)
 	return probe->missed_in_all;
 }
 
-void tt_probe_listen(struct tt_probe *probe, pid_t ignored_tgid)
+void tt_probe_listen(struct tt_probe *probe, const struct tt_scope *scope, pid_t ignored_tgid)
 {
+	probe->scope = scope;
 	probe->ignored_tgid = ignored_tgid;
 	probe->missed_before = missed_ever(probe);
-	smp_store_release(&probe->listening, true); /* pairs with is_listening() */
+	smp_store_release(&probe->listening, true); /* pairs with tt_probe_listens() */
 }
 
 void tt_probe_deafen(struct tt_probe *probe)
@@ -50,18 +58,21 @@ void tt_probe_deafen(struct tt_probe *probe)
 	smp_store_release(&probe->listening, false); /* pairs with tt_probe_missed() */
 }
 
-/* A copy of @line with single spaces between its words. */
+/* A copy of @line with single spaces between its words, but for those in strings. */
 static char *tidy_copy(const char *line)
 {
 	char *copy = kmalloc(strlen(line) + 1, GFP_KERNEL), *to = copy;
 
 	if (!copy)
 		return NULL;
-	for (; *line; line++) {
+	while (*line) {
+		size_t len = *line == '"' ? tt_string_length(line) : 1;
+
 		if (!strchr(TT_BLANKS, *line))
-			*to++ = *line;
+			to = memcpy(to, line, len) + len;
 		else if (to != copy && to[-1] != ' ')
 			*to++ = ' ';
+		line += len;
 	}
 	*to = '\0';
 	return copy;
@@ -95,7 +106,7 @@ void tt_probe_destroy(struct tt_probe *probe)
 {
 	tt_actions_stop(&probe->actions);
 	if (probe->id)
-		tt_schema_put_probe(tt_id_type(probe->id), tt_probe_counts(probe).hits);
+		tt_schema_put_probe(tt_id_type(probe->id), tt_probe_hits(probe));
 	free_percpu(probe->counts);
 	kfree(probe->def);
 	kfree(probe->text);
@@ -117,6 +128,7 @@ static int furnish(struct tt_probe *probe, const struct tt_def *def, const char 
 	if (type < 0)
 		return type;
 	probe->id = TT_ID(type, 0);
+	probe->quick_id = probe->id + tt_plan_make(&probe->plan, def);
 	if (def->actions & TT_DO_STACK)
 		tt_stack_prepare();
 	return 0;
@@ -154,14 +166,26 @@ static struct tt_probe *offer(const struct tt_source *source, const struct tt_de
 	return err == TT_NOT_MINE ? NULL : ERR_PTR(err);
 }
 
+static bool uses_globs(const struct tt_def *def)
+{
+	for (unsigned int i = 0; i < def->nterms; i++)
+		if (def->terms[i].outcomes == TT_MATCHES)
+			return true;
+	return false;
+}
+
 struct tt_probe *tt_probe_create(const struct tt_def *def, const char *line,
 				 struct tt_verdict *verdict)
 {
-	for (const struct tt_source * const *source = tt_sources; *source; source++) {
-		struct tt_probe *probe = offer(*source, def, line, verdict);
+	if (!IS_ENABLED(CONFIG_GLOB) && uses_globs(def))
+		return refuse(verdict, -EOPNOTSUPP, "~ needs a kernel built with CONFIG_GLOB");
+
+	tt_for_each_source(source) {
+		struct tt_probe *probe = offer(source, def, line, verdict);
 
 		if (probe)
 			return probe;
 	}
-	return refuse(verdict, -EOPNOTSUPP, TT_NEEDS_KPROBES);
+	return refuse(verdict, -EOPNOTSUPP, def->kind == TT_KIND_CODE ? TT_NEEDS_KPROBES :
+		      "tracepoints need a kernel built with CONFIG_TRACEPOINTS");
 }

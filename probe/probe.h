@@ -5,26 +5,32 @@
 
 #include "arch/unwind.h"
 #include "probe/action.h"
+#include "probe/plan.h"
 
 struct tt_owner;
+struct tt_scope;
 struct tt_source;
 struct tt_verdict;
 
 /**
  * struct tt_probe_counts - one CPU's share of a probe's counts
  * @hits: how often the probe was reached while it listened, whatever its condition
- * @unfinished: for a return probe, calls entered less calls returned
+ * @entered: for a return probe, the calls that it has begun to follow
  */
 struct tt_probe_counts {
 	unsigned long hits;
-	unsigned long unfinished;
+	unsigned long entered;
 };
 
 /**
  * struct tt_probe - a probe; its source's own members follow it in memory
  * @listening: its hits count. Before and after, its handlers may run but do nothing.
- * @ignored_tgid: a process whose own hits do not count, or -1
+ * @may_trap: its hits may come through a trap
+ * @ignored_tgid: without a @scope, a process whose own hits do not count; or -1
+ * @scope: the only processes whose hits count, or NULL
  * @id: of its events, less their length
+ * @quick_id: of its quick hits, with their length
+ * @plan: what its hits do
  * @counts: see &struct tt_probe_counts
  * @def: what it is to do
  * @place: where it is
@@ -35,6 +41,8 @@ struct tt_probe_counts {
  * @missed_in_total: how many of its missed hits the registry has added to its total
  * @source: what it gets its hits from
  * @attached: the source has it. This ends early if the probed module is unloaded.
+ * @fresh: it was added by the write that is under way
+ * @whole: it ignores its owner's scope
  * @removed: it is only waiting to be detached and freed
  * @owner: the recording that it belongs to, or NULL
  * @text: the definition as it was written, to list it
@@ -45,8 +53,12 @@ struct tt_probe_counts {
  */
 struct tt_probe {
 	bool listening;
+	bool may_trap;
 	pid_t ignored_tgid;
+	const struct tt_scope *scope;
 	u32 id;
+	u32 quick_id;
+	struct tt_plan plan;
 	struct tt_probe_counts __percpu *counts;
 	const struct tt_def *def;
 	struct tt_place place;
@@ -59,6 +71,8 @@ struct tt_probe {
 
 	const struct tt_source *source;
 	bool attached;
+	bool fresh;
+	bool whole;
 	bool removed;
 	struct tt_owner *owner;
 	char *text;
@@ -76,10 +90,11 @@ struct tt_probe *tt_probe_create(const struct tt_def *def, const char *line,
 void tt_probe_destroy(struct tt_probe *probe);
 
 /* Each may take effect once, and in this order. */
-void tt_probe_listen(struct tt_probe *probe, pid_t ignored_tgid);
+void tt_probe_listen(struct tt_probe *probe, const struct tt_scope *scope, pid_t ignored_tgid);
 void tt_probe_deafen(struct tt_probe *probe);
 
-struct tt_probe_counts tt_probe_counts(const struct tt_probe *probe);
+unsigned long tt_probe_hits(const struct tt_probe *probe);
+unsigned long tt_probe_unfinished(const struct tt_probe *probe);
 unsigned long tt_probe_missed(const struct tt_probe *probe);
 
 #endif /* _TT_PROBE_PROBE_H */

@@ -13,9 +13,11 @@
 #include "lib/error.h"
 #include "probe/parse/parse.h"
 #include "probe/registry.h"
+#include "probe/site/symbol.h"
+#include "probe/source/tracepoint.h"
 #include "read/bounds.h"
 
-#define MAX_REMOVED	1024	/* probes that may wait to be swept up */
+#define MAX_REMOVED	4096	/* probes that may wait to be swept up */
 #define EARLY_SWEEPS	4	/* in one write, which must not take a grace period a line */
 #define QUOTED_LEN	200	/* of a refused line */
 
@@ -24,7 +26,7 @@ static DEFINE_MUTEX(registry_mutex);
 
 /* Also walked under RCU. A removed probe stays on it until sweep(). */
 static LIST_HEAD(probes);
-static DEFINE_HASHTABLE(by_name, 10);
+static DEFINE_HASHTABLE(by_name, 12);
 static unsigned int nprobes, nremoved, early_sweeps;
 static struct tt_def *parsed;
 
@@ -46,13 +48,22 @@ static void add_up_missed(struct tt_probe *probe)
 
 static u64 all_missed(void)
 {
+	static atomic64_t highest;
 	struct tt_probe *probe;
+	s64 old, now = 0;
 
 	rcu_read_lock();
 	list_for_each_entry_rcu(probe, &probes, list)
 		add_up_missed(probe);
+	tt_for_each_source(source)
+		now += source->missed_by_any ? source->missed_by_any() : 0;
 	rcu_read_unlock();
-	return atomic64_read(&missed_total);
+
+	/* A source's count can dip for a moment, while it detaches probes. */
+	old = atomic64_read(&highest);
+	while (now > old && !atomic64_try_cmpxchg(&highest, &old, now))
+		;
+	return atomic64_read(&missed_total) + max(now, old);
 }
 
 /* The hit that asked for a later freeze is gone, so there is nothing to keep. */
@@ -83,18 +94,18 @@ static void sweep(void)
 {
 	struct tt_probe *probe, *next;
 
-	for (const struct tt_source * const *source = tt_sources; *source; source++) {
+	tt_for_each_source(source) {
 		LIST_HEAD(leaving);
 
 		list_for_each_entry(probe, &probes, list) {
-			if (probe->source != *source || !probe->attached ||
+			if (probe->source != source || !probe->attached ||
 			    !(probe->removed || probe->source->is_gone(probe)))
 				continue;
 			probe->attached = false;
 			list_add_tail(&probe->batch, &leaving);
 		}
 		if (!list_empty(&leaving))
-			(*source)->detach(&leaving);
+			source->detach(&leaving);
 	}
 
 	list_for_each_entry_safe(probe, next, &probes, list) {
@@ -107,19 +118,33 @@ static void sweep(void)
 	nremoved = 0;
 }
 
-static int attach_all(void)
+/* A new probe that its source could not attach is removed, and so is a recording's that is deaf. */
+static int attach_all(const struct tt_source *source)
 {
 	struct tt_probe *probe;
-	int err = 0;
+	LIST_HEAD(staying);
+	int err = 0, deaf = 0;
 
-	for (const struct tt_source * const *source = tt_sources; *source && !err; source++) {
-		LIST_HEAD(staying);
+	list_for_each_entry(probe, &probes, list)
+		if (probe->source == source && probe->attached)
+			list_add_tail(&probe->batch, &staying);
+	if (source->attach)
+		err = source->attach(&staying);
 
-		list_for_each_entry(probe, &probes, list)
-			if (probe->source == *source && probe->attached)
-				list_add_tail(&probe->batch, &staying);
-		err = (*source)->attach(&staying);
+	list_for_each_entry(probe, &staying, batch) {
+		if (probe->fresh && (err || probe->owner) && !source->mechanism(probe) &&
+		    !source->is_gone(probe)) {
+			remove(probe);
+			deaf++;
+		}
+		probe->fresh = false;
 	}
+
+	if (err && err != -EINTR)
+		return tt_refuse(err, "the kernel could not attach %d of the new probes (%pe)",
+				 deaf, ERR_PTR(err));
+	if (deaf && !err)
+		return tt_refuse(-ENODEV, "ftrace is switched off, so the probes would never be hit; set kernel.ftrace_enabled to 1");
 	return err;
 }
 
@@ -141,20 +166,15 @@ static struct tt_probe *find_twin(const struct tt_def *def, const struct tt_owne
 }
 
 /* A recording must not start with a probe that cannot be hit. Returns why it cannot, or NULL. */
-static const char *why_deaf(const struct tt_probe *probe, struct tt_owner *owner)
+static const char *why_deaf(const struct tt_source *source, struct tt_owner *owner)
 {
 	const char *why = NULL;
-	unsigned int n = 0;
 
-	while (tt_sources[n] != probe->source)
-		n++;
-	if (!test_bit(n, &owner->checked))
-		why = probe->source->trouble();
-	if (why)
-		return why;
-	__set_bit(n, &owner->checked);
-	return probe->source->mechanism(probe) ? NULL :
-	       "ftrace is switched off, so the probe would never be hit; set kernel.ftrace_enabled to 1";
+	if (source->trouble && source->trouble != owner->passed)
+		why = source->trouble();
+	if (source->trouble && !why)
+		owner->passed = source->trouble;
+	return why;
 }
 
 static bool blames_site(int err)
@@ -179,6 +199,7 @@ static int add_probe(struct tt_parser *p, const char *line, struct tt_owner *own
 	if (nremoved && early_sweeps++ < EARLY_SWEEPS)
 		sweep();
 
+	verdict->for_recording = owner;
 	probe = tt_probe_create(p->def, line, verdict);
 	if (IS_ERR(probe) && verdict->quiet && blames_site(PTR_ERR(probe)))
 		return TT_SITE_REFUSED;
@@ -188,19 +209,21 @@ static int add_probe(struct tt_parser *p, const char *line, struct tt_owner *own
 				      verdict->remark[0] ? "; " : "", verdict->remark);
 
 	probe->owner = owner;
+	probe->whole = owner && owner->whole;
+	probe->fresh = true;
 	hash_add(by_name, &probe->by_name, name_key(p->def));
 	list_add_tail_rcu(&probe->list, &probes);
 	nprobes++;
 	if (twin)
 		remove(twin);
 
-	why = owner ? why_deaf(probe, owner) : NULL;
+	why = owner ? why_deaf(probe->source, owner) : NULL;
 	if (why) {
 		remove(probe);
 		return tt_scan_refuse(&p->scan, p->target, -ENODEV, "%s", why);
 	}
 	if (!owner)
-		tt_probe_listen(probe, -1);
+		tt_probe_listen(probe, NULL, -1);
 	return 0;
 }
 
@@ -245,6 +268,20 @@ static int remove_probes(struct tt_parser *p, const struct tt_owner *owner)
 	return tt_scan_refuse(&p->scan, p->target, -ENOENT, "no such probe");
 }
 
+static unsigned long find_variable(const char *name)
+{
+	return IS_ENABLED(CONFIG_KPROBES) ? tt_symbol_address(name) : 0;
+}
+
+static const struct tt_known_field *find_fields(const char *tracepoint)
+{
+	const struct tt_known_tracepoint *known = tt_known_tracepoint(tracepoint);
+
+	return known ? known->fields : NULL;
+}
+
+static const struct tt_lookups lookups = { .variable = find_variable, .fields = find_fields };
+
 int tt_registry_run(char *line, struct tt_owner *owner, struct tt_verdict *verdict)
 {
 	struct tt_parser p;
@@ -256,7 +293,7 @@ int tt_registry_run(char *line, struct tt_owner *owner, struct tt_verdict *verdi
 		sweep();
 	cond_resched();
 
-	err = tt_parse_line(&p, line, parsed);
+	err = tt_parse_line(&p, line, parsed, &lookups);
 	if (!err && parsed->verb == TT_VERB_ADD)
 		err = add_probe(&p, line, owner, verdict);
 	else if (!err && parsed->verb == TT_VERB_REMOVE)
@@ -278,10 +315,16 @@ int tt_registry_open(void)
 
 int tt_registry_close(void)
 {
-	int err;
+	int err = 0;
 
 	sweep();
-	err = attach_all();
+	tt_for_each_source(source) {
+		int attached = attach_all(source);
+
+		err = err ?: attached;
+	}
+	if (nremoved)
+		sweep();
 	mutex_unlock(&registry_mutex);
 	return err;
 }
@@ -294,7 +337,7 @@ int tt_registry_start(struct tt_owner *owner, pid_t ignored_tgid)
 		return -EINTR;
 	list_for_each_entry(probe, &probes, list)
 		if (matches(probe, owner, ""))
-			tt_probe_listen(probe, ignored_tgid);
+			tt_probe_listen(probe, probe->whole ? NULL : owner->scope, ignored_tgid);
 	owner->listening = true;
 	mutex_unlock(&registry_mutex);
 	return 0;

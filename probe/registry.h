@@ -9,13 +9,17 @@
 /**
  * struct tt_owner - a recording, as far as its probes are concerned
  * @listening: its probes have been started
- * @checked: bit N is set once source N has been found to work
+ * @whole: the probes that are added now are to ignore @scope
+ * @scope: the processes that its probes listen to, or NULL for all
+ * @passed: the &tt_source.trouble that has last found none
  *
  * An owner's probes wait for tt_registry_start(), and only the owner can remove them.
  */
 struct tt_owner {
 	bool listening;
-	unsigned long checked;
+	bool whole;
+	struct tt_scope *scope;
+	const char *(*passed)(void);
 };
 
 /*

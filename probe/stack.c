@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/ptrace.h>
+#include <linux/stacktrace.h>
 
 #include "arch/regs.h"
 #include "probe/site/symbol.h"
@@ -30,6 +31,24 @@ unsigned int tt_stack_at_hit(const struct tt_place *place, struct pt_regs *regs,
 
 	tt_chain_add(&chain, place->addr);
 	tt_arch_add_callers(&chain, place, regs);
+	return chain.len;
+}
+
+/* Without registers: the kernel's own chain, from where a handler returns to. */
+unsigned int tt_stack_from_caller(unsigned long caller, u64 *frames)
+{
+	struct tt_chain chain = new_chain(frames, tt_first_hook());
+	unsigned long *all = (unsigned long *)frames;
+	unsigned int i = 0, len = 0;
+
+#ifdef CONFIG_STACKTRACE
+	len = stack_trace_save(all, TT_STACK_ROOM, 0);
+#endif
+	while (i < len && all[i++] != caller)
+		;
+	tt_chain_add(&chain, caller);
+	while (i < len && tt_chain_add(&chain, tt_chain_unhook(&chain, all[i])))
+		i++;
 	return chain.len;
 }
 

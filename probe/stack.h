@@ -17,6 +17,7 @@ struct llist_node *tt_stack_outer_hooks(struct pt_regs *regs);
 
 /* Store the chain in @frames, innermost first, and return its length. */
 unsigned int tt_stack_at_hit(const struct tt_place *place, struct pt_regs *regs, u64 *frames);
+unsigned int tt_stack_from_caller(unsigned long caller, u64 *frames);
 unsigned int tt_stack_at_return(const struct tt_place *place, struct pt_regs *regs,
 				struct llist_node *outer_hooks, u64 *frames);
 

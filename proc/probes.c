@@ -25,16 +25,17 @@ static int run_lines(char *lines, void *unused)
 
 static void show_probe(const struct tt_probe *probe, void *m)
 {
-	struct tt_probe_counts counts = tt_probe_counts(probe);
+	unsigned long unfinished = tt_probe_unfinished(probe);
 	bool gone = probe->source->is_gone(probe);
 
 	if (probe->owner && !probe->owner->listening)
 		return;
 	/* A probe whose module is gone is a comment, so that the list can be written back. */
 	seq_printf(m, "%s%s # mechanism=%s hits=%lu missed=%lu", gone ? "# " : "", probe->text,
-		   probe->source->mechanism(probe) ?: "none", counts.hits, tt_probe_missed(probe));
-	if (counts.unfinished)
-		seq_printf(m, " unfinished=%lu", counts.unfinished);
+		   probe->source->mechanism(probe) ?: "none", tt_probe_hits(probe),
+		   tt_probe_missed(probe));
+	if (unfinished)
+		seq_printf(m, " unfinished=%lu", unfinished);
 	seq_putc(m, '\n');
 }
 

@@ -13,6 +13,9 @@
  * probe DEFINITION	Add a probe, which waits for "start". Refused if it could
  *			not be hit.
  * try DEFINITION	The same, but a site that is refused is only counted.
+ * scope PID|children	Listen only to that process, or to the children that this
+ *			one has from now on; in both cases with their descendants.
+ * whole on|off		The probes that are added in between ignore the scope.
  * start [all]		Have the probes listen: without "all", to every process
  *			but this one.
  * stop			Have them stop. With a claim, freeze the trace.
@@ -38,6 +41,7 @@
 
 #include "lib/error.h"
 #include "probe/registry.h"
+#include "probe/scope.h"
 #include "proc/command.h"
 #include "proc/proc.h"
 #include "read/share.h"
@@ -172,6 +176,28 @@ static int do_try(struct recording *r, char *line)
 	return add_probe(r, line, true);
 }
 
+static int do_whole(struct recording *r, char *word)
+{
+	if (kstrtobool(word, &r->owner.whole))
+		return tt_refuse(-EINVAL, "recording: whole is on or off");
+	return 0;
+}
+
+static int do_scope(struct recording *r, char *word)
+{
+	struct tt_scope *scope;
+	pid_t pid = 0;
+
+	if (r->owner.scope || r->owner.listening ||
+	    (strcmp(word, "children") && (kstrtoint(word, 10, &pid) || pid <= 0)))
+		return tt_refuse(-EINVAL, "recording: one scope, a pid or children, comes before the start");
+	scope = tt_scope_create(pid);
+	if (IS_ERR(scope))
+		return PTR_ERR(scope);
+	r->owner.scope = scope;
+	return 0;
+}
+
 /* The counts come first, so that an upset is either refused here or counted later. */
 static int do_start(struct recording *r, char *how)
 {
@@ -230,6 +256,8 @@ static const struct command {
 	{ "claim",	do_claim },
 	{ "probe",	do_probe,	true },
 	{ "try",	do_try,		true },
+	{ "whole",	do_whole,	true },
+	{ "scope",	do_scope },
 	{ "start",	do_start },
 	{ "stop",	do_stop },
 	{ "undo",	do_undo },
@@ -286,15 +314,13 @@ static void report_probe(const struct tt_probe *probe, void *data)
 {
 	const struct tt_def *def = probe->def;
 	struct report *report = data;
-	struct tt_probe_counts counts;
 
 	if (probe->owner != report->owner)
 		return;
-	counts = tt_probe_counts(probe);
 	report->froze |= READ_ONCE(probe->actions.froze);
 
-	seq_printf(report->m, "probe %lu %lu %lu %s %s %s", counts.hits, tt_probe_missed(probe),
-		   counts.unfinished,
+	seq_printf(report->m, "probe %lu %lu %lu %s %s %s", tt_probe_hits(probe),
+		   tt_probe_missed(probe), tt_probe_unfinished(probe),
 		   probe->source->is_gone(probe) ? "gone" : probe->source->mechanism(probe) ?: "none",
 		   def->name, def->symbol);
 	if (def->offset)
@@ -335,6 +361,7 @@ static void release(void *state)
 	struct recording *r = state;
 
 	tt_registry_disown(&r->owner);
+	tt_scope_destroy(r->owner.scope);
 	while (r->nundos--) {
 		struct file *file = r->undos[r->nundos].file;
 		const char *text = r->undos[r->nundos].text;

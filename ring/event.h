@@ -43,13 +43,16 @@ struct tt_copy {
  *	the time
  *	the pid; and in the upper half, bit N is set if argument N could not be read
  *	for a return probe, the duration in ns and the stack pointer at the entry
- *	a word for each argument: its value, or for a string its length
+ *	a word for each argument: its value, or for a string its length,
+ *		though a NUL may end it sooner
  *	the bytes of the strings, each padded to whole words
  *	with the stack action, return addresses
  *
  * So a hit with one integer fills one slot. A string or a call chain that is too
  * long is recorded as one byte or frame longer than its limit, to show the cut.
  */
+#define TT_HIT_HEAD_WORDS	2
+#define TT_RETURN_HEAD_WORDS	4
 #define TT_HIT_FAULTS_SHIFT	32
 #define TT_HIT_STRING_LEN	256
 #define TT_HIT_FRAMES		64

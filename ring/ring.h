@@ -48,14 +48,15 @@ static __always_inline bool tt_admit(void)
 }
 
 /*
- * Steps 2 to 4 for an event of any length, which @id gives. This is the one
+ * Steps 2 to 4 for an event of any length. This is the one
  * writer of such events. It calls @fill for each slot in turn, with @source;
  * being inlined, it calls @fill directly.
  */
-static __always_inline void tt_write(u32 id, void (*fill)(u64 *word, void *source), void *source)
+static __always_inline void tt_write(u32 id, unsigned long nslots,
+				     void (*fill)(u64 *word, void *source), void *source)
 {
 	struct tt_ring *ring = tt_this_ring(&tt_ring);
-	unsigned long nslots = tt_id_slots(id), pos = tt_claim(ring, nslots);
+	unsigned long pos = tt_claim(ring, nslots);
 
 	do {
 		struct tt_slot *slot = tt_ring_read(ring, slots) + (pos & tt_ring_read(ring, mask));
@@ -76,9 +77,9 @@ static __always_inline void tt_fill_from_words(u64 *word, void *source)
 }
 
 /* tt_write() for an event that is ready in @words, which has room for whole slots. */
-static __always_inline void tt_write_words(u32 id, const u64 *words)
+static __always_inline void tt_write_words(u32 id, unsigned long nslots, const u64 *words)
 {
-	tt_write(id, tt_fill_from_words, &words);
+	tt_write(id, nslots, tt_fill_from_words, &words);
 }
 
 int tt_mark(const char *text);

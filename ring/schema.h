@@ -14,7 +14,31 @@ enum tt_style {
 	TT_AS_SIGNED,
 	TT_AS_HEX,
 	TT_AS_STRING,
+	TT_AS_ERRNO,		/* signed, but an error by its name */
+	TT_AS_ANY_ERRNO,	/* the same, from a register that may hold an int or a long */
+	TT_AS_SYMBOL,
+	TT_AS_CHAR,
+	TT_AS_SYSCALL,		/* a system call's number, with %TT_SYSCALL_COMPAT */
 };
+
+#define TT_SYSCALL_COMPAT	BIT_ULL(32)	/* made by a 32-bit program */
+#define TT_MAX_ERRNO		4095
+
+static inline bool tt_style_is_signed(u8 style)
+{
+	return style == TT_AS_SIGNED || style == TT_AS_ERRNO || style == TT_AS_ANY_ERRNO;
+}
+
+/* A hit may have all 64 bits of a register. This is the value of the @size bytes that count. */
+static inline u64 tt_value_of(u8 style, u8 size, u64 word)
+{
+	unsigned int unused = -8 * size & 63;
+
+	if (style == TT_AS_ANY_ERRNO && word == (u32)word && word >= (u32)-TT_MAX_ERRNO)
+		unused = 32;
+	word <<= unused;
+	return tt_style_is_signed(style) ? (u64)((s64)word >> unused) : word >> unused;
+}
 
 /* The flags of an entry. It has one of the first two. */
 #define TT_ENTRY_FORMAT		BIT(0)	/* for the events of tt_record() */
@@ -62,6 +86,8 @@ struct tt_vacated {
 #define TT_SCHEMA_PROBE_BYTES	(3 << 20)
 #define TT_SCHEMA_WORDS		((TT_SCHEMA_FORMAT_BYTES + TT_SCHEMA_PROBE_BYTES) / 8)
 #define TT_SCHEMA_VACATED	128
+#define TT_SCHEMA_SYSCALLS	640
+#define TT_SYSCALL_NAME_SIZE	32
 
 /**
  * struct tt_schema - the schema
@@ -69,11 +95,13 @@ struct tt_vacated {
  *	event's type is the index of the word at which its entry starts.
  * @end: zeros, which end every text however the entries are damaged
  * @vacated: in no order; unused ones are zero
+ * @syscalls: the names of the system calls by number, padded with NULs
  */
 struct tt_schema {
 	u64 word[TT_SCHEMA_WORDS];
 	u64 end[2];
 	struct tt_vacated vacated[TT_SCHEMA_VACATED];
+	char syscalls[TT_SCHEMA_SYSCALLS][TT_SYSCALL_NAME_SIZE];
 };
 
 /* NULL if @type is out of range. %TT_TYPE_TEXT and %TT_TYPE_COPY get an entry without flags. */

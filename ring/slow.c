@@ -43,7 +43,8 @@ static __always_inline void fill_with_text(u64 *word, void *source)
 /* @id lacks its length. The text is padded with at least one NUL. */
 static void write_with_text(u32 id, struct words_and_text event)
 {
-	tt_write(id | (event.nwords + event.len / sizeof(u64) + 1), fill_with_text, &event);
+	id |= event.nwords + event.len / sizeof(u64) + 1;
+	tt_write(id, tt_id_slots(id), fill_with_text, &event);
 }
 NOKPROBE_SYMBOL(write_with_text);
 

@@ -3,8 +3,11 @@
 #define TT_REGISTER_EXAMPLES		"%x0, %lr and %sp"
 #define TT_ARCH_TRAP_IS_NMI		0
 
+#define TT_REGISTER_PARAMETERS		8
+#define TT_ARCH_RESULT_OFFSET		offsetof(struct pt_regs, regs[0])
+#define tt_arch_parameter_offset(n)	(TT_ARCH_RESULT_OFFSET + (n) * sizeof(long))
+
 #define tt_arch_parameter(regs, n)	regs_get_kernel_argument(regs, n)
-#define tt_arch_result(regs)		regs_return_value(regs)
 
 /* Without the signature that pointer authentication may have put in. */
 #define tt_arch_return_address(regs) \

@@ -3,7 +3,10 @@
 #define TT_REGISTER_EXAMPLES		"%gpr3, %r3 and %link"
 #define TT_ARCH_TRAP_IS_NMI		0
 
-/* 6.1 has no regs_get_kernel_argument(), and regs_return_value() negates r3 if CR0 says so. */
+#define TT_REGISTER_PARAMETERS		8
+#define TT_ARCH_RESULT_OFFSET		offsetof(struct pt_regs, gpr[3])
+#define tt_arch_parameter_offset(n)	(TT_ARCH_RESULT_OFFSET + (n) * sizeof(long))
+
+/* 6.1 has no regs_get_kernel_argument(). */
 #define tt_arch_parameter(regs, n)	((regs)->gpr[3 + (n)])
-#define tt_arch_result(regs)		((regs)->gpr[3])
 #define tt_arch_return_address(regs)	((regs)->link)

@@ -3,6 +3,12 @@
 #define TT_REGISTER_EXAMPLES		"%di, %ax and %r8"
 #define TT_ARCH_TRAP_IS_NMI		1
 
+#define TT_REGISTER_PARAMETERS		6
+#define TT_ARCH_RESULT_OFFSET		offsetof(struct pt_regs, ax)
+#define tt_arch_parameter_offset(n)	((const u16 []){				\
+	offsetof(struct pt_regs, di), offsetof(struct pt_regs, si),			\
+	offsetof(struct pt_regs, dx), offsetof(struct pt_regs, cx),			\
+	offsetof(struct pt_regs, r8), offsetof(struct pt_regs, r9) }[n])
+
 #define tt_arch_parameter(regs, n)	regs_get_kernel_argument(regs, n)
-#define tt_arch_result(regs)		regs_return_value(regs)
 #define tt_arch_return_address(regs)	regs_get_kernel_stack_nth(regs, 0)

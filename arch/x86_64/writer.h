@@ -8,4 +8,5 @@
 #define tt_this_ring(percpu)		NULL
 #define tt_ring_read(ring, field)	raw_cpu_read(tt_ring.field)
 #define tt_ring_add(ring, field, n)	raw_cpu_add(tt_ring.field, n)
+#define tt_arch_count(percpu, n)	({ raw_cpu_add(*(percpu), n); })
 #define tt_ring_advance(ring, n)	(raw_cpu_add_return(tt_ring.head, n) - (n))

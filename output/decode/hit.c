@@ -3,7 +3,6 @@
 #include <linux/math.h>
 #include <linux/minmax.h>
 
-#include "output/decode/digits.h"
 #include "output/decode/format.h"
 #include "output/decode/hit.h"
 
@@ -38,7 +37,7 @@ static bool put_string(struct tt_line *line, struct words *words, u64 len)
 	if (!text)
 		return false;
 	tt_line_char(line, '"');
-	for (size_t i = 0; i < shown; i++) {
+	for (size_t i = 0; i < shown && text[i]; i++) {
 		if (text[i] == '"' || text[i] == '\\')
 			tt_line_char(line, '\\');
 		tt_line_char(line, text[i]);
@@ -47,13 +46,30 @@ static bool put_string(struct tt_line *line, struct words *words, u64 len)
 	return true;
 }
 
-/* A hit has all 64 bits of a register, of which only the low @size bytes count. */
-static bool put_value(struct tt_line *line, struct words *words, u8 style, u8 size, u64 value)
+static void put_syscall(struct tt_line *line, u64 value)
 {
-	unsigned int unused = -8 * size & 63;
+	const char *name = value < TT_SCHEMA_SYSCALLS ? line->decoder->schema->syscalls[value] : "";
 
-	value = style == TT_AS_SIGNED ? (u64)tt_as_signed(value, unused) :
-					tt_as_unsigned(value, unused);
+	if (*name)
+		tt_line_text(line, name, strnlen(name, TT_SYSCALL_NAME_SIZE));
+	else
+		tt_line_format(line, value & TT_SYSCALL_COMPAT ? "compat_%d" : "%d", &value, 1);
+}
+
+static void put_character(struct tt_line *line, u8 c)
+{
+	tt_line_char(line, '\'');
+	if (c == '\'' || c == '\\')
+		tt_line_char(line, '\\');
+	if (c > '~' || c == ' ')
+		tt_line_escape(line, c);
+	else
+		tt_line_char(line, c);
+	tt_line_char(line, '\'');
+}
+
+static bool put_value(struct tt_line *line, struct words *words, u8 style, u64 value)
+{
 	switch (style) {
 	case TT_AS_UNSIGNED:
 		tt_line_format(line, "%llu", &value, 1);
@@ -66,6 +82,19 @@ static bool put_value(struct tt_line *line, struct words *words, u8 style, u8 si
 		return true;
 	case TT_AS_STRING:
 		return put_string(line, words, value);
+	case TT_AS_ERRNO:
+	case TT_AS_ANY_ERRNO:
+		tt_line_format(line, value >= (u64)-TT_MAX_ERRNO ? "%pe" : "%lld", &value, 1);
+		return true;
+	case TT_AS_SYMBOL:
+		tt_line_format(line, "%ps", &value, 1);
+		return true;
+	case TT_AS_CHAR:
+		put_character(line, value);
+		return true;
+	case TT_AS_SYSCALL:
+		put_syscall(line, value);
+		return true;
 	}
 	return false;
 }
@@ -90,7 +119,7 @@ static bool put_args(struct tt_line *line, const struct tt_entry *entry, const c
 		tt_line_char(line, '=');
 		if (faults & 1)
 			put_text(line, "(fault)");
-		else if (!put_value(line, words, style, size, values[i]))
+		else if (!put_value(line, words, style, tt_value_of(style, size, values[i])))
 			return false;
 	}
 	return true;

@@ -4,8 +4,8 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 
-#include "probe/parse/parse.h"
 #include "arch/regs.h"
+#include "probe/parse/parse.h"
 
 /* A hit has fields of its own by these names. */
 static bool is_reserved(const char *name)
@@ -83,24 +83,25 @@ static int parse_variable(struct tt_parser *p, struct tt_arg *arg)
 	if (tt_scan_word(s, "$retval")) {
 		if (!p->def->is_return)
 			return tt_scan_refuse(s, start, -EINVAL, "only a return probe has $retval");
-		arg->source = TT_FROM_RETURN_VALUE;
+		arg->origin = TT_FROM_RETURN_VALUE;
 	} else if (tt_scan_word(s, "$comm") || tt_scan_word(s, "$COMM")) {
 		if (arg->nderefs)
 			return tt_scan_refuse(s, start, -EINVAL, "$comm is not an address");
-		arg->source = TT_FROM_COMM;
+		arg->origin = TT_FROM_COMM;
 	} else if (tt_scan_word(s, "$stack")) {
-		arg->source = TT_FROM_STACK_POINTER;
+		arg->origin = TT_FROM_STACK_POINTER;
 	} else if (scan_indexed(s, "$stack")) {
-		arg->source = TT_FROM_STACK_SLOT;
+		arg->origin = TT_FROM_STACK_SLOT;
 		err = parse_index(s, start, 0, TT_PROBE_MAX_STACK_SLOT, &arg->operand);
 	} else if (scan_indexed(s, "$arg")) {
-		arg->source = TT_FROM_ARGUMENT;
-		err = parse_index(s, start, 1, TT_MAX_PARAMETERS, &arg->operand);
+		arg->origin = TT_FROM_ARGUMENT;
+		err = parse_index(s, start, 1, p->def->kind == TT_KIND_TRACEPOINT ?
+				  TT_TRACEPOINT_MAX_PARAMETERS : TT_MAX_PARAMETERS, &arg->operand);
 		arg->operand--;
 		p->entry_arg = p->entry_arg ?: start;
 	} else if (tt_scan_text(s, "$arg*")) {
 		err = tt_scan_refuse(s, start, -EINVAL,
-				     "$arg* needs BTF, which is not supported; use $arg1, $arg2, ...");
+				     "$arg* needs BTF, which is not supported here; tt resolve expands it");
 	} else {
 		err = tt_scan_refuse(s, start, -EINVAL,
 				     "$%.*s is none of $argN, $retval, $stack, $stackN and $comm",
@@ -122,7 +123,7 @@ static int parse_register(struct tt_scan *s, struct tt_arg *arg)
 	if (offset < 0)
 		return tt_scan_refuse(s, start, -EINVAL, "no register %%%s; names here are like %s",
 				      name, TT_REGISTER_EXAMPLES);
-	arg->source = TT_FROM_REGISTER;
+	arg->origin = TT_FROM_REGISTER;
 	arg->operand = offset;
 	return 0;
 }
@@ -140,18 +141,40 @@ static int add_deref(struct tt_scan *s, const char *start, struct tt_arg *arg,
 	return 0;
 }
 
-static int parse_address(struct tt_scan *s, struct tt_arg *arg)
+/* SYMBOL[+OFFSET], which is looked up now and never again. */
+static int parse_global(struct tt_parser *p, u64 *address)
 {
+	char name[TT_PROBE_NAME_LEN + 1];
+	struct tt_scan *s = &p->scan;
+	const char *start = s->pos;
+	s64 offset = 0;
+	int err;
+
+	err = tt_scan_name(s, "a variable's name", name, TT_PROBE_NAME_LEN);
+	if (!err && (*s->pos == '+' || *s->pos == '-'))
+		err = tt_scan_signed(s, "an offset", *s->pos++ == '-', &offset);
+	if (err)
+		return err;
+	*address = p->lookups ? p->lookups->variable(name) : 0;
+	if (!*address)
+		return tt_scan_refuse(s, start, -ENOENT,
+				      "no variable %.40s; the kernel knows their names only with CONFIG_KALLSYMS_ALL",
+				      name);
+	*address += offset;
+	return 0;
+}
+
+static int parse_address(struct tt_parser *p, struct tt_arg *arg)
+{
+	struct tt_scan *s = &p->scan;
 	const char *start = s->pos++;
 
 	if (*s->pos == '+')
 		return tt_scan_refuse(s, start, -EINVAL,
 				      "a file offset (@+OFFSET) is for uprobes, which are not supported");
+	arg->origin = TT_FROM_ADDRESS;
 	if (tt_name_length(s->pos) && !isdigit(*s->pos))
-		return tt_scan_refuse(s, start, -EINVAL,
-				      "a symbol (@%.*s) is not supported; use @ADDRESS from /proc/kallsyms",
-				      tt_quote_length(s->pos), s->pos);
-	arg->source = TT_FROM_ADDRESS;
+		return parse_global(p, &arg->operand) ?: add_deref(s, start, arg, 0, false);
 	return tt_scan_number(s, "an address", &arg->operand) ?:
 	       add_deref(s, start, arg, 0, false);
 }
@@ -166,13 +189,13 @@ static int parse_origin(struct tt_parser *p, struct tt_arg *arg)
 	case '%':
 		return parse_register(s, arg);
 	case '@':
-		return parse_address(s, arg);
+		return parse_address(p, arg);
 	case '\\':
 		return tt_scan_refuse(s, s->pos, -EINVAL, "an immediate (\\IMM) is not supported");
 	}
 	if (tt_name_length(s->pos) && !isdigit(*s->pos))
 		return tt_scan_refuse(s, s->pos, -EINVAL,
-				      "a variable by name (%.*s) needs BTF, which is not supported; use $argN or perf probe -D",
+				      "a variable by name (%.*s) needs BTF, which is not supported here; use $argN or tt resolve",
 				      tt_quote_length(s->pos), s->pos);
 	return tt_scan_expected(s, "%REGISTER, $VARIABLE, @ADDRESS or +OFFSET(...)");
 }
@@ -200,6 +223,7 @@ int tt_parse_fetch(struct tt_parser *p, struct tt_arg *arg)
 {
 	struct tt_scan *s = &p->scan;
 	unsigned int depth = 0;
+	const char *origin;
 	int err;
 
 	for (; *s->pos == '+' || *s->pos == '-'; depth++) {
@@ -207,7 +231,11 @@ int tt_parse_fetch(struct tt_parser *p, struct tt_arg *arg)
 		if (err)
 			return err;
 	}
+	origin = s->pos;
 	err = parse_origin(p, arg);
+	if (!err && p->def->kind == TT_KIND_TRACEPOINT && tt_needs_registers(arg))
+		return tt_scan_refuse(s, origin, -EINVAL,
+				      "a tracepoint has no registers and no stack; use $argN");
 	for (; !err && depth; depth--)
 		if (!tt_scan_text(s, ")"))
 			err = tt_scan_expected(s, "a )");
@@ -234,9 +262,36 @@ static bool scan_integer_type(struct tt_scan *s, struct tt_arg *arg)
 	return false;
 }
 
+static bool scan_named_type(struct tt_scan *s, struct tt_arg *arg)
+{
+	static const struct {
+		const char *name;
+		u8 style;
+		u8 size;
+	} types[] = {
+		{ "errno32", TT_AS_ERRNO, 4 }, { "errno64", TT_AS_ERRNO, 8 },
+		{ "symbol", TT_AS_SYMBOL, 8 }, { "char", TT_AS_CHAR, 1 },
+	};
+
+	/* An error in memory is an int. In a register it may be an int or a long. */
+	if (tt_scan_word(s, "errno")) {
+		arg->field.style = arg->nderefs ? TT_AS_ERRNO : TT_AS_ANY_ERRNO;
+		arg->size = arg->nderefs ? 4 : 8;
+		return true;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+		if (tt_scan_word(s, types[i].name)) {
+			arg->field.style = types[i].style;
+			arg->size = types[i].size;
+			return true;
+		}
+	}
+	return false;
+}
+
 static int refuse_type(struct tt_scan *s)
 {
-	static const char * const known[] = { "char", "symbol", "symstr", "%pd", "%pD" };
+	static const char * const known[] = { "symstr", "%pd", "%pD" };
 	const char *start = s->pos;
 
 	if (start[0] == 'b' && isdigit(start[1]))
@@ -246,7 +301,7 @@ static int refuse_type(struct tt_scan *s)
 		if (tt_scan_word(s, known[i]))
 			return tt_scan_refuse(s, start, -EINVAL, "the type %s is not supported",
 					      known[i]);
-	return tt_scan_expected(s, "a type (u8 to u64, s8 to s64, x8 to x64, string or ustring)");
+	return tt_scan_expected(s, "a type (u8 to u64, s8 to s64, x8 to x64, errno, symbol, char, string or ustring)");
 }
 
 static int parse_type(struct tt_scan *s, struct tt_arg *arg)
@@ -256,12 +311,12 @@ static int parse_type(struct tt_scan *s, struct tt_arg *arg)
 
 	if (user || tt_scan_word(s, "string"))
 		arg->field.style = TT_AS_STRING;
-	else if (!scan_integer_type(s, arg))
+	else if (!scan_integer_type(s, arg) && !scan_named_type(s, arg))
 		return refuse_type(s);
 	if (*s->pos == '[')
 		return tt_scan_refuse(s, s->pos, -EINVAL, "an array (TYPE[N]) is not supported");
 
-	if (arg->source == TT_FROM_COMM) {
+	if (arg->origin == TT_FROM_COMM) {
 		if (user || arg->field.style != TT_AS_STRING)
 			return tt_scan_refuse(s, start, -EINVAL, "the type of $comm is string");
 	} else if (arg->field.style == TT_AS_STRING) {
@@ -274,6 +329,29 @@ static int parse_type(struct tt_scan *s, struct tt_arg *arg)
 	return 0;
 }
 
+static int parse_fields(struct tt_parser *p, const char *start)
+{
+	const struct tt_known_field *field = NULL;
+	struct tt_def *def = p->def;
+
+	if (p->lookups && def->kind == TT_KIND_TRACEPOINT)
+		field = p->lookups->fields(tt_unqualified(def->symbol));
+	if (!field)
+		return tt_scan_refuse(&p->scan, start, -EINVAL,
+				      "$fields is only for the tracepoints of tt record's sets; use $argN");
+	for (; field->name; field++) {
+		struct tt_arg *arg = &def->args[def->nargs++];
+
+		name_field(&arg->field, field->name);
+		arg->field.style = field->style;
+		arg->size = sizeof(u64);
+		arg->origin = TT_FROM_FIELDS;
+		def->nstrings += field->style == TT_AS_STRING;
+	}
+	def->has_fields = true;
+	return tt_scan_gap(&p->scan);
+}
+
 int tt_parse_arg(struct tt_parser *p)
 {
 	struct tt_scan *s = &p->scan;
@@ -282,6 +360,10 @@ int tt_parse_arg(struct tt_parser *p)
 	const char *start = s->pos;
 	int err;
 
+	if (def->has_fields || (def->nargs && tt_scan_word(s, "$fields")))
+		return tt_scan_refuse(s, start, -EINVAL, "$fields allows no other argument");
+	if (tt_scan_word(s, "$fields"))
+		return parse_fields(p, start);
 	if (def->nargs == TT_PROBE_MAX_ARGS)
 		return tt_scan_refuse(s, start, -E2BIG, "a probe has at most %d arguments",
 				      TT_PROBE_MAX_ARGS);
@@ -290,7 +372,7 @@ int tt_parse_arg(struct tt_parser *p)
 		return err;
 
 	arg->size = sizeof(u64);
-	arg->field.style = arg->source == TT_FROM_COMM ? TT_AS_STRING : TT_AS_HEX;
+	arg->field.style = arg->origin == TT_FROM_COMM ? TT_AS_STRING : TT_AS_HEX;
 	if (tt_scan_text(s, ":")) {
 		err = parse_type(s, arg);
 		if (err)

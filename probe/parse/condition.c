@@ -7,17 +7,10 @@
 
 #define FETCH_QUOTE_MAX	60
 
-static int refuse_string(struct tt_scan *s, const char *start, const char *name)
-{
-	return tt_scan_refuse(s, start, -EINVAL,
-			      "%s is a string, and a condition compares only numbers, such as $pid",
-			      name);
-}
-
 static int refuse_unknown(struct tt_scan *s, const char *start)
 {
 	return tt_scan_refuse(s, start, -EINVAL,
-			      "%c%.*s is none of $pid, $cpu, $duration and this probe's arguments",
+			      "%c%.*s is none of $pid, $tgid, $cpu, $comm, $duration and this probe's arguments",
 			      *start, (int)min_t(size_t, tt_name_length(start + 1), FETCH_QUOTE_MAX),
 			      start + 1);
 }
@@ -31,8 +24,6 @@ static int refuse_fetch(struct tt_parser *p)
 
 	if (tt_parse_fetch(p, &arg) || s->pos - start > FETCH_QUOTE_MAX)
 		return refuse_unknown(s, start);
-	if (arg.source == TT_FROM_COMM)
-		return refuse_string(s, start, "$comm");
 	return tt_scan_refuse(s, start, -EINVAL,
 			      "a condition compares arguments by name; put NAME=%.*s before \"if\", and compare NAME",
 			      (int)(s->pos - start), start);
@@ -51,10 +42,9 @@ static int parse_named_subject(struct tt_scan *s, const struct tt_def *def,
 	i = tt_find_arg(def, name);
 	if (i < 0)
 		return refuse_unknown(s, start);
-	if (def->args[i].field.style == TT_AS_STRING)
-		return refuse_string(s, start, name);
 	term->subject = i;
-	term->is_signed = def->args[i].field.style == TT_AS_SIGNED;
+	term->is_string = def->args[i].field.style == TT_AS_STRING;
+	term->is_signed = tt_style_is_signed(def->args[i].field.style);
 	return 0;
 }
 
@@ -72,6 +62,10 @@ static int parse_subject(struct tt_parser *p, struct tt_term *term)
 
 	if (tt_scan_word(s, "$pid"))
 		term->subject = TT_TERM_PID;
+	else if (tt_scan_word(s, "$tgid"))
+		term->subject = TT_TERM_TGID;
+	else if (tt_scan_word(s, "$comm") || tt_scan_word(s, "$COMM"))
+		term->subject = TT_TERM_COMM;
 	else if (tt_scan_word(s, "$cpu"))
 		term->subject = TT_TERM_CPU;
 	else if (tt_scan_word(s, "$duration"))
@@ -79,6 +73,7 @@ static int parse_subject(struct tt_parser *p, struct tt_term *term)
 	else
 		return refuse_fetch(p);
 
+	term->is_string = term->subject == TT_TERM_COMM;
 	if (term->subject == TT_TERM_DURATION && !def->is_return)
 		return tt_scan_refuse(s, start, -EINVAL, "only a return probe has $duration");
 	return 0;
@@ -99,18 +94,45 @@ static int parse_operator(struct tt_scan *s, struct tt_term *term)
 	};
 
 	tt_scan_more(s);
-	for (size_t i = 0; i < ARRAY_SIZE(operators); i++) {
+	if (term->is_string && tt_scan_text(s, "~")) {
+		term->outcomes = TT_MATCHES;
+		return 0;
+	}
+	/* Strings have only the first two. */
+	for (size_t i = 0; i < (term->is_string ? 2 : ARRAY_SIZE(operators)); i++) {
 		if (tt_scan_text(s, operators[i].text)) {
 			term->outcomes = operators[i].outcomes;
 			return 0;
 		}
 	}
-	return tt_scan_expected(s, "an operator (==, !=, <, <=, > or >=)");
+	return tt_scan_expected(s, term->is_string ? "an operator for strings (==, != or ~)" :
+						     "an operator (==, !=, <, <=, > or >=)");
+}
+
+/* A "string", in which a backslash makes the next character plain. *@used counts def->texts. */
+static int parse_string(struct tt_scan *s, struct tt_def *def, struct tt_term *term, size_t *used)
+{
+	const char *start = s->pos;
+
+	if (!tt_scan_text(s, "\""))
+		return tt_scan_expected(s, "a string in double quotes");
+	term->number = *used;
+	while (*used < sizeof(def->texts)) {
+		if (tt_scan_text(s, "\"")) {
+			++*used;
+			return 0;
+		}
+		tt_scan_text(s, "\\");
+		if (!*s->pos)
+			return tt_scan_refuse(s, start, -EINVAL, "the string has no closing quote");
+		def->texts[(*used)++] = *s->pos++;
+	}
+	return tt_scan_refuse(s, start, -E2BIG, "a condition's strings have at most %d bytes in all",
+			      TT_PROBE_TEXTS_SIZE - 1);
 }
 
 static int parse_number(struct tt_scan *s, struct tt_term *term)
 {
-	tt_scan_more(s);
 	if (term->subject == TT_TERM_DURATION)
 		return tt_scan_duration(s, &term->number);
 	if (term->is_signed)
@@ -126,6 +148,7 @@ int tt_parse_condition(struct tt_parser *p)
 	struct tt_scan *s = &p->scan;
 	struct tt_def *def = p->def;
 	struct tt_term *term;
+	size_t used = 0;
 	int err;
 
 	do {
@@ -136,8 +159,11 @@ int tt_parse_condition(struct tt_parser *p)
 					      "a condition has at most %d comparisons",
 					      TT_PROBE_MAX_TERMS);
 		term = &def->terms[def->nterms++];
-		err = parse_subject(p, term) ?: parse_operator(s, term) ?:
-		      parse_number(s, term);
+		err = parse_subject(p, term) ?: parse_operator(s, term);
+		if (err)
+			return err;
+		tt_scan_more(s);
+		err = term->is_string ? parse_string(s, def, term, &used) : parse_number(s, term);
 		if (err)
 			return err;
 		tt_scan_more(s);

@@ -9,7 +9,7 @@
 #include "ring/schema.h"
 
 /* The limits that docs/probes.md states. Lengths do not count a NUL. */
-#define TT_PROBE_MAX		4096
+#define TT_PROBE_MAX		65536
 #define TT_PROBE_MAX_ARGS	32
 #define TT_PROBE_MAX_STRINGS	12
 #define TT_PROBE_MAX_DEREFS	8
@@ -20,6 +20,8 @@
 #define TT_PROBE_ARG_NAME_LEN	32
 #define TT_PROBE_SYMBOL_LEN	511
 #define TT_PROBE_PATH_LEN	255
+#define TT_PROBE_TEXTS_SIZE	256	/* the strings of a condition, with a NUL each */
+#define TT_TRACEPOINT_MAX_PARAMETERS 12
 
 /* Put in front of an argument's name if a hit has a field of that name. */
 #define TT_ARG_PREFIX		"arg_"
@@ -33,6 +35,7 @@ enum tt_origin {
 	TT_FROM_STACK_POINTER,
 	TT_FROM_RETURN_VALUE,
 	TT_FROM_COMM,
+	TT_FROM_FIELDS,		/* the source fetches it, as one of $fields */
 };
 
 /**
@@ -49,26 +52,34 @@ struct tt_field {
  * struct tt_arg - one argument
  * @field: how it prints
  * @size: bytes in an integer
- * @source: an enum tt_origin
+ * @origin: an enum tt_origin
  * @nderefs: how many times memory is read; the last read gives the value
  * @user: bit N is set if read N is of user memory
- * @operand: as @source says
+ * @operand: as @origin says
  * @offset: what is added to the address for each read, innermost first
  */
 struct tt_arg {
 	struct tt_field field;
 	u8 size;
-	u8 source;
+	u8 origin;
 	u8 nderefs;
 	u8 user;
 	u64 operand;
 	s64 offset[TT_PROBE_MAX_DEREFS];
 };
 
+static inline bool tt_needs_registers(const struct tt_arg *arg)
+{
+	return arg->origin == TT_FROM_REGISTER || arg->origin == TT_FROM_STACK_SLOT ||
+	       arg->origin == TT_FROM_STACK_POINTER;
+}
+
 /* What a term compares; lower numbers are the arguments. */
 enum tt_term_subject {
 	TT_TERM_PID = TT_PROBE_MAX_ARGS,
+	TT_TERM_TGID,
 	TT_TERM_CPU,
+	TT_TERM_COMM,
 	TT_TERM_DURATION,
 };
 
@@ -76,12 +87,15 @@ enum tt_term_subject {
 #define TT_LESS		BIT(0)
 #define TT_EQUAL	BIT(1)
 #define TT_GREATER	BIT(2)
+#define TT_MATCHES	BIT(3)	/* a string matches a glob */
 
 /**
  * struct tt_term - one comparison of a condition
- * @number: what the subject is compared with; a duration is in ns
+ * @number: what the subject is compared with; a duration is in ns, and a
+ *	string is given by its offset in the definition's @texts
  * @subject: an argument's index, or an enum tt_term_subject
  * @outcomes: the operator
+ * @is_string: both sides are strings, which are %TT_LESS when they differ
  * @is_signed: both sides are signed
  * @ends_group: "||" or the end of the condition follows, and not "&&"
  */
@@ -89,6 +103,7 @@ struct tt_term {
 	u64 number;
 	u8 subject;
 	u8 outcomes;
+	bool is_string;
 	bool is_signed;
 	bool ends_group;
 };
@@ -99,6 +114,11 @@ struct tt_term {
 #define TT_DO_PRINTK		BIT(3)
 #define TT_DO_DUMP		BIT(4)
 
+enum tt_kind {
+	TT_KIND_CODE,	/* p, r and f */
+	TT_KIND_TRACEPOINT,
+};
+
 enum tt_verb {
 	TT_VERB_NONE,	/* a blank line or a comment */
 	TT_VERB_ADD,
@@ -108,7 +128,9 @@ enum tt_verb {
 /**
  * struct tt_def - a definition, or a removal
  * @verb: an enum tt_verb
+ * @kind: an enum tt_kind
  * @is_return: a return probe
+ * @has_fields: its arguments are $fields
  * @actions: TT_DO_* bits
  * @nargs: entries in @args
  * @nstrings: how many of them are strings
@@ -119,7 +141,8 @@ enum tt_verb {
  * @terms: the condition
  * @name: in a removal, empty for any
  * @group: in a removal, empty for any
- * @symbol: "[MODULE:]SYMBOL"
+ * @symbol: "[MODULE:]SYMBOL", or "[SYSTEM:]TRACEPOINT"
+ * @texts: see &struct tt_term
  * @path: of the dump
  * @args: the arguments
  *
@@ -128,7 +151,9 @@ enum tt_verb {
  */
 struct tt_def {
 	u8 verb;
+	u8 kind;
 	bool is_return;
+	bool has_fields;
 	u8 actions;
 	u8 nargs;
 	u8 nstrings;
@@ -140,6 +165,7 @@ struct tt_def {
 	char name[TT_PROBE_NAME_LEN + 1];
 	char group[TT_PROBE_NAME_LEN + 1];
 	char symbol[TT_PROBE_SYMBOL_LEN + 1];
+	char texts[TT_PROBE_TEXTS_SIZE];
 	char path[TT_PROBE_PATH_LEN + 1];
 	struct tt_arg args[];
 };

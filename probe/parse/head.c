@@ -5,6 +5,8 @@
  *
  *	p[:[GROUP/][NAME]] SITE[%return]
  *	r[MAXACTIVE][:[GROUP/][NAME]] SITE
+ *	f[MAXACTIVE][:[GROUP/][NAME]] SYMBOL[%return]
+ *	t[:[GROUP/][NAME]] [SYSTEM:]TRACEPOINT
  *
  * tt compiles this file too, and parses heads as patterns. In a pattern the
  * module and the symbol of SITE may be globs, and SITE may stand in the place
@@ -49,20 +51,20 @@ int tt_parse_event(struct tt_scan *s, struct tt_def *def)
 	return err;
 }
 
-/* Refuse a line that starts with neither p nor r, by name if ftrace knows it. */
+/* Refuse a line that starts with none of our letters, by name if ftrace knows it. */
 static int refuse_kind(struct tt_scan *s)
 {
 	static const char * const kinds[][2] = {
-		{ "f", "fprobe" }, { "t", "tracepoint" }, { "e", "eprobe" }, { "s", "synthetic" },
+		{ "e", "eprobe" }, { "s", "synthetic" },
 	};
 	const char *start = s->pos;
 
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
 		if (*start == *kinds[i][0] && !isalpha(start[1]))
 			return tt_scan_refuse(s, start, -EINVAL,
-					      "%s events (%s:) are not supported; use p: or r:",
+					      "%s events (%s:) are not supported; use p:, r: or t:",
 					      kinds[i][1], kinds[i][0]);
-	return tt_scan_expected(s, "p:, r: or -:");
+	return tt_scan_expected(s, "p:, r:, f:, t: or -:");
 }
 
 static int parse_maxactive(struct tt_scan *s, struct tt_def *def)
@@ -71,7 +73,7 @@ static int parse_maxactive(struct tt_scan *s, struct tt_def *def)
 	u64 number;
 	int err;
 
-	if (!def->is_return)
+	if (start[-1] != 'r' && start[-1] != 'f')
 		return tt_scan_refuse(s, start, -EINVAL, "only r takes a MAXACTIVE");
 	err = tt_scan_number(s, "MAXACTIVE", &number);
 	if (err)
@@ -85,9 +87,10 @@ static int parse_maxactive(struct tt_scan *s, struct tt_def *def)
 
 static int parse_kind(struct tt_scan *s, struct tt_def *def)
 {
-	if ((*s->pos != 'p' && *s->pos != 'r') || isalpha(s->pos[1]))
+	if (!*s->pos || !strchr("prft", *s->pos) || isalpha(s->pos[1]))
 		return refuse_kind(s);
 	def->verb = TT_VERB_ADD;
+	def->kind = *s->pos == 't' ? TT_KIND_TRACEPOINT : TT_KIND_CODE;
 	def->is_return = *s->pos++ == 'r';
 	return isdigit(*s->pos) ? parse_maxactive(s, def) : 0;
 }
@@ -177,10 +180,17 @@ static int parse_site(struct tt_parser *p)
 	if (err)
 		return err;
 
+	if (p->def->kind == TT_KIND_TRACEPOINT && (!p->def->symbol[0] || s->pos != p->tail ||
+						   *s->pos == '%'))
+		return tt_scan_refuse(s, p->target, -EINVAL,
+				      "a tracepoint is given by its name alone");
 	if (tt_scan_word(s, "%return"))
 		p->def->is_return = true;
 	else if (*s->pos == '%')
 		return tt_scan_expected(s, "%return");
+	if (p->def->maxactive && !p->def->is_return)
+		return tt_scan_refuse(s, p->kind_end - 1, -EINVAL,
+				      "only a return probe takes a MAXACTIVE");
 	return tt_scan_gap(s);
 }
 

@@ -39,7 +39,9 @@ static void name_by_default(struct tt_def *def)
 		strscpy(def->group, DEFAULT_GROUP, sizeof(def->group));
 	if (def->name[0])
 		return;
-	if (def->symbol[0])
+	if (def->kind == TT_KIND_TRACEPOINT)
+		strscpy(def->name, tt_unqualified(def->symbol), sizeof(def->name));
+	else if (def->symbol[0])
 		snprintf(def->name, sizeof(def->name), "%c_%.100s_%llu", kind, def->symbol,
 			 def->offset);
 	else
@@ -134,7 +136,7 @@ static int parse_clauses(struct tt_parser *p)
 	return err;
 }
 
-/* A # starts a comment, unless it is in the path of a dump. The blanks before it go too. */
+/* A # starts a comment, unless it is in a string or a dump's path. The blanks before it go too. */
 static void cut_comment(char *line)
 {
 	char *end = line;
@@ -142,20 +144,23 @@ static void cut_comment(char *line)
 	for (char *c = line; *c && *c != '#'; c++) {
 		if (str_has_prefix(c, "dump=/"))
 			c += strcspn(c, "," TT_BLANKS) - 1;
+		else if (*c == '"')
+			c += tt_string_length(c) - 1;
 		if (!strchr(TT_BLANKS, *c))
 			end = c + 1;
 	}
 	*end = '\0';
 }
 
-int tt_parse_line(struct tt_parser *p, char *line, struct tt_def *def)
+int tt_parse_line(struct tt_parser *p, char *line, struct tt_def *def,
+		  const struct tt_lookups *lookups)
 {
 	struct tt_scan *s = &p->scan;
 	int err;
 
 	cut_comment(line);
 	memset(def, 0, tt_def_size(TT_PROBE_MAX_ARGS));
-	*p = (struct tt_parser){ .scan.pos = line, .def = def };
+	*p = (struct tt_parser){ .scan.pos = line, .def = def, .lookups = lookups };
 
 	if (!tt_scan_more(s))
 		return 0;

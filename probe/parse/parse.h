@@ -6,14 +6,31 @@
 #include "probe/parse/def.h"
 #include "probe/parse/scan.h"
 
+/* One of the fields that $fields stands for. A string has at most 16 bytes. */
+struct tt_known_field {
+	const char *name;
+	u8 style;
+};
+
+/**
+ * struct tt_lookups - what only the running kernel can tell the parser
+ * @variable: the address of a global variable, or 0
+ * @fields: the known fields of a tracepoint, up to one without a name; or NULL
+ */
+struct tt_lookups {
+	unsigned long (*variable)(const char *name);
+	const struct tt_known_field *(*fields)(const char *tracepoint);
+};
+
 /**
  * struct tt_parser - the parsing of one line
  * @scan: the position in the line; after a refusal, its place and reason
  * @def: receives the result; has room for TT_PROBE_MAX_ARGS arguments
+ * @lookups: NULL if there is no kernel to ask
  * @target: where the line names its site, or what it removes
  * @entry_arg: where it first uses $argN, which not every site has; or NULL
  * @is_pattern: accept tt's globs and short form; see head.c
- * @kind_end: the end of the "p" or "r[MAXACTIVE]" that a definition starts with
+ * @kind_end: the end of the letter, and any MAXACTIVE, that a definition starts with
  * @function: within @target, where the symbol or address starts, after any "MODULE:"
  * @tail: where that symbol or address ends
  *
@@ -22,6 +39,7 @@
 struct tt_parser {
 	struct tt_scan scan;
 	struct tt_def *def;
+	const struct tt_lookups *lookups;
 	const char *target;
 	const char *entry_arg;
 	bool is_pattern;
@@ -31,7 +49,8 @@ struct tt_parser {
 };
 
 /* Parse @line, cutting off its comment. Returns 0, or the error of the refusal. */
-int tt_parse_line(struct tt_parser *p, char *line, struct tt_def *def);
+int tt_parse_line(struct tt_parser *p, char *line, struct tt_def *def,
+		  const struct tt_lookups *lookups);
 
 /* The parts of a line. Each starts at @p->scan.pos, and returns as tt_parse_line() does. */
 int tt_parse_head(struct tt_parser *p);

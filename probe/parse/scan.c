@@ -31,6 +31,22 @@ size_t tt_name_length(const char *text)
 	return len;
 }
 
+size_t tt_string_length(const char *text)
+{
+	size_t len = 1;
+
+	while (text[len] && text[len] != '"')
+		len += text[len] == '\\' && text[len + 1] ? 2 : 1;
+	return len + !!text[len];
+}
+
+const char *tt_unqualified(const char *symbol)
+{
+	const char *colon = strchr(symbol, ':');
+
+	return colon ? colon + 1 : symbol;
+}
+
 int tt_quote_length(const char *text)
 {
 	return min_t(size_t, tt_name_length(text) ?: strcspn(text, TT_BLANKS), QUOTE_MAX);

@@ -41,6 +41,12 @@ int tt_scan_gap(struct tt_scan *s);
 /* How many letters, digits and underscores @text starts with. */
 size_t tt_name_length(const char *text);
 
+/* The length of the "string" that @text starts with, up to its closing quote or the line's end. */
+size_t tt_string_length(const char *text);
+
+/* @symbol without any "MODULE:" or "SYSTEM:". */
+const char *tt_unqualified(const char *symbol);
+
 /* How much of @text a message should quote. */
 int tt_quote_length(const char *text);
 

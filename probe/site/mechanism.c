@@ -90,3 +90,29 @@ int tt_site_disarm(struct kprobe *kp)
 	/* The optimiser drops the flag first. This call waits for its lock. */
 	return err ?: disable_kprobe(kp);
 }
+
+bool tt_ftrace_site_is_used(unsigned long ip)
+{
+	kprobe_opcode_t text;
+
+	return !get_kernel_nofault(text, (kprobe_opcode_t *)ip) &&
+	       (__force u32)text != tt_arch_text.nop;
+}
+
+/*
+ * An ftrace site that another tracer uses looks armed even while all kprobes are
+ * disarmed. So try a probe where only a kprobe would change the text.
+ */
+const char *tt_site_trouble(void)
+{
+	struct tt_site site = { .symbol = TT_PLAIN_FUNCTION };
+	struct kprobe kp = {};
+	bool armed;
+
+	if (tt_site_register(&kp, &site))
+		return NULL;
+	armed = tt_site_mechanism(&kp) != TT_MECH_NONE;
+	tt_site_disarm(&kp);
+	tt_site_unregister(&kp);
+	return armed ? NULL : TT_DISARMED;
+}

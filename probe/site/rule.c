@@ -30,13 +30,15 @@
  * A function's very first byte would not do. For that, the kernel searches on to
  * the next symbol, through any weak function that has lost its name there.
  */
-static int has_ftrace_site(unsigned long start, unsigned long size)
+static int has_ftrace_site(unsigned long start, unsigned long size, unsigned long *ip)
 {
 #ifdef CONFIG_DYNAMIC_FTRACE
 	for (unsigned int at = 0; at <= tt_arch_text.last_ftrace_offset && at < size; at += 4) {
 		struct ftrace_ops none = {};
 		int err = ftrace_set_filter_ip(&none, start + at + 1, 1, 0);
 
+		if (err == -ENOENT)
+			*ip = start + at;
 		if (err != -EINVAL)
 			return err == -ENOENT ? 1 : err ?: -ENODEV;
 	}
@@ -57,10 +59,11 @@ static int hot_part_has_ftrace_site(const struct tt_symbol *cold)
 {
 	char *name = name_up_to(cold, strstr(cold->name, ".cold"));
 	struct tt_symbol *hot = kmalloc(sizeof(*hot), GFP_KERNEL);
+	unsigned long unused;
 	int found = name && hot ? 0 : -ENOMEM;
 
 	if (!found && tt_symbol_at(tt_symbol_address(name), hot) && !hot->module == !cold->module)
-		found = has_ftrace_site(hot->start, hot->size);
+		found = has_ftrace_site(hot->start, hot->size, &unused);
 	kfree(hot);
 	kfree(name);
 	return found;
@@ -83,16 +86,17 @@ static int is_clone_of_blacklisted(const struct tt_symbol *function)
 	return blacklisted;
 }
 
-int tt_rule_on(const struct tt_symbol *function, const char **why)
+int tt_rule_on(const struct tt_symbol *function, unsigned long *ftrace_ip, const char **why)
 {
 	int verdict;
 
-	if (!function->module && tt_is_allowed(function->name))
-		verdict = 1;
-	else if (tt_is_cold(function))
+	*ftrace_ip = 0;
+	if (tt_is_cold(function))
 		verdict = hot_part_has_ftrace_site(function);
 	else
-		verdict = has_ftrace_site(function->start, function->size);
+		verdict = has_ftrace_site(function->start, function->size, ftrace_ip);
+	if (verdict <= 0 && !function->module && tt_is_allowed(function->name))
+		verdict = 1;
 	if (!verdict) {
 		*why = "the kernel keeps tracers out of this function (notrace), and a probe there can crash it";
 		return -EINVAL;

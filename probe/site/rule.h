@@ -4,8 +4,11 @@
 
 #include "probe/site/symbol.h"
 
-/* May probes go into @function? Returns 0, or an error and its reason. May sleep. */
-int tt_rule_on(const struct tt_symbol *function, const char **why);
+/*
+ * May probes go into @function? Returns 0 and its ftrace site, if it has one; or
+ * an error and its reason. May sleep.
+ */
+int tt_rule_on(const struct tt_symbol *function, unsigned long *ftrace_ip, const char **why);
 
 /* Is @function the rarely run part of another, which is jumped to and never called? */
 static inline bool tt_is_cold(const struct tt_symbol *function)

@@ -12,6 +12,7 @@
 
 #include "arch/kprobe.h"
 #include "lib/compat.h"
+#include "probe/parse/scan.h"
 #include "probe/site/namesake.h"
 #include "probe/site/rule.h"
 #include "probe/site/site.h"
@@ -24,6 +25,8 @@
  * @site: what was asked for
  * @kp: the probe
  * @rp: the return probe that holds @kp, or NULL
+ * @arm: enable the probe at the end
+ * @ftrace_ip: the function's ftrace site, or 0
  * @name: the site's symbol without any "MODULE:"; NULL for an address
  * @function: where the kernel has found that to be
  */
@@ -31,6 +34,8 @@ struct attempt {
 	struct tt_site *site;
 	struct kprobe *kp;
 	struct kretprobe *rp;
+	bool arm;
+	unsigned long ftrace_ip;
 	const char *name;
 	struct tt_symbol function;
 };
@@ -100,7 +105,7 @@ static int vet(struct attempt *a, const char *symbol)
 		return err;
 	if (has_strayed(a, symbol))
 		return refuse(a, -EINVAL, "the function is too short for the kernel to place a probe in it");
-	err = tt_rule_on(&a->function, &a->site->why);
+	err = tt_rule_on(&a->function, &a->ftrace_ip, &a->site->why);
 	if (err)
 		return err;
 	why = tt_arch_objection(a->kp, (unsigned long)a->kp->addr - a->function.start);
@@ -181,7 +186,7 @@ static int place(struct attempt *a, const char *symbol)
 		kp->post_handler = tt_stay_a_trap;
 		return place(a, symbol);
 	}
-	if (!err && enable_kprobe(kp))
+	if (!err && a->arm && enable_kprobe(kp))
 		err = refuse(a, -EBUSY, "the kernel could not arm the probe");
 	if (err)
 		unregister(kp, a->rp);
@@ -231,6 +236,23 @@ static void add_hint(struct attempt *a)
 			 clone);
 }
 
+static void describe(struct attempt *a)
+{
+	unsigned long addr = (unsigned long)a->kp->addr;
+	struct tt_site *site = a->site;
+
+	site->place = (struct tt_place){ addr, a->function.start, a->function.size, is_at_entry(a) };
+	/* Where kprobes cannot go onto an ftrace site, the function's start stands for it. */
+	if (addr == (IS_ENABLED(CONFIG_KPROBES_ON_FTRACE) ? a->ftrace_ip : a->function.start))
+		site->ftrace_ip = a->ftrace_ip;
+}
+
+bool tt_site_may_be_entry(const struct tt_site *site)
+{
+	return !site->symbol || site->offset <= tt_arch_text.last_ftrace_offset ||
+	       is_text_base(site->symbol);
+}
+
 static int check_request(struct attempt *a)
 {
 	const struct tt_site *site = a->site;
@@ -246,7 +268,7 @@ static int check_request(struct attempt *a)
 	return 0;
 }
 
-static int attempt(struct kprobe *kp, struct kretprobe *rp, struct tt_site *site)
+static int attempt(struct kprobe *kp, struct kretprobe *rp, struct tt_site *site, bool arm)
 {
 	struct attempt *a = kmalloc(sizeof(*a), GFP_KERNEL);
 	int err;
@@ -258,13 +280,12 @@ static int attempt(struct kprobe *kp, struct kretprobe *rp, struct tt_site *site
 	a->site = site;
 	a->kp = kp;
 	a->rp = rp;
-	a->name = site->symbol ? strchr(site->symbol, ':') : NULL;
-	a->name = a->name ? a->name + 1 : site->symbol;
+	a->arm = arm;
+	a->name = site->symbol ? tt_unqualified(site->symbol) : NULL;
 
 	err = check_request(a) ?: site->symbol ? place_by_name(a) : place(a, NULL);
 	if (!err)
-		site->place = (struct tt_place){ (unsigned long)kp->addr, a->function.start,
-						 a->function.size, is_at_entry(a) };
+		describe(a);
 	if (!err && site->remark)
 		add_warning(a);
 	else if (err == -ENOENT && site->remark)
@@ -275,10 +296,15 @@ static int attempt(struct kprobe *kp, struct kretprobe *rp, struct tt_site *site
 
 int tt_site_register(struct kprobe *kp, struct tt_site *site)
 {
-	return attempt(kp, NULL, site);
+	return attempt(kp, NULL, site, true);
+}
+
+int tt_site_find(struct kprobe *kp, struct tt_site *site)
+{
+	return attempt(kp, NULL, site, false);
 }
 
 int tt_site_register_return(struct kretprobe *rp, struct tt_site *site)
 {
-	return attempt(&rp->kp, rp, site);
+	return attempt(&rp->kp, rp, site, true);
 }

@@ -27,6 +27,8 @@ enum tt_mechanism {
  * @remark_size: the size of that room
  * @why: after a refusal, a constant phrase that gives the user the reason
  * @place: after a success, where the probe is
+ * @ftrace_ip: after a success, the ftrace site if the probe is at the entry of a
+ *	function that has one; else 0
  */
 struct tt_site {
 	const char *symbol;
@@ -35,7 +37,19 @@ struct tt_site {
 	size_t remark_size;
 	const char *why;
 	struct tt_place place;
+	unsigned long ftrace_ip;
 };
+
+/* The request for the site of a definition. */
+#define tt_site_for(def, verdict) ((struct tt_site) {			\
+	.symbol = (def)->symbol[0] ? (def)->symbol : NULL,		\
+	.offset = (def)->offset,					\
+	.remark = (verdict)->quiet ? NULL : (verdict)->remark,		\
+	.remark_size = sizeof((verdict)->remark),			\
+})
+
+/* False if the request is surely not for the entry of a function. */
+bool tt_site_may_be_entry(const struct tt_site *site);
 
 /**
  * tt_site_register() - find a site, check it, and arm a probe there
@@ -52,6 +66,9 @@ int tt_site_register(struct kprobe *kp, struct tt_site *site);
 
 /* The same for a return probe, with its handlers, data_size and maxactive set. */
 int tt_site_register_return(struct kretprobe *rp, struct tt_site *site);
+
+/* As tt_site_register(), but the probe stays disabled. */
+int tt_site_find(struct kprobe *kp, struct tt_site *site);
 
 /* unregister_kprobe(), with a quicker grace period. */
 void tt_site_unregister(struct kprobe *kp);
@@ -78,6 +95,12 @@ int tt_site_disarm(struct kprobe *kp);
 enum tt_mechanism tt_site_mechanism(const struct kprobe *kp);
 enum tt_mechanism tt_site_outlook(const struct kprobe *kp);
 const char *tt_mechanism_name(enum tt_mechanism mechanism);
+
+/* Does the ftrace site at @ip call anything at present? */
+bool tt_ftrace_site_is_used(unsigned long ip);
+
+/* %TT_DISARMED if all kprobes are switched off, else NULL. */
+const char *tt_site_trouble(void);
 
 /* Does nothing, but a probe with a post_handler is never made a branch. */
 void tt_stay_a_trap(struct kprobe *kp, struct pt_regs *regs, unsigned long flags);

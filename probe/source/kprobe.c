@@ -5,13 +5,15 @@
  * The kernel runs the handlers with preemption off. It skips a kprobe that is
  * hit from inside another one's handler, and counts that hit as missed.
  */
-#include "arch/regs.h"
+#include <linux/mm.h>
+
 #include "probe/hit.h"
 #include "probe/site/site.h"
 #include "probe/source/source.h"
 
 /* The kernel's default can be one call a CPU, too few for a function that sleeps. */
 #define DEFAULT_ACTIVE	128U
+#define AMPLE_ACTIVE	1280U
 
 #define BATCH		1024	/* probes that share a grace period when they are removed */
 
@@ -29,26 +31,27 @@ static __always_inline struct tt_probe *probe_of(struct kprobe *kp)
 	return &container_of(kp, struct tt_kprobe, rp.kp)->probe;
 }
 
-static int tt_kprobe_bare_hit(struct kprobe *kp, struct pt_regs *regs)
-{
-	return tt_hit_bare(probe_of(kp));
-}
-NOKPROBE_SYMBOL(tt_kprobe_bare_hit);
-
 static int tt_kprobe_hit(struct kprobe *kp, struct pt_regs *regs)
 {
-	tt_hit(probe_of(kp), &(struct tt_context){ .regs = regs });
+	if (tt_probe_listens(probe_of(kp)))
+		tt_hit(probe_of(kp), (struct tt_context){ regs });
 	return 0;
 }
 NOKPROBE_SYMBOL(tt_kprobe_hit);
 
-/* On some kernels a call has no kretprobe any more, once its probe is being removed. */
+/*
+ * On some kernels a call has no kretprobe any more, once its probe is being removed.
+ * A result other than 0 leaves the return alone.
+ */
 static int tt_kprobe_entry(struct kretprobe_instance *ri, struct pt_regs *regs)
 {
 	struct kretprobe *rp = get_kretprobe(ri);
 
-	return !rp || !tt_hit_entry(probe_of(&rp->kp), &(struct tt_context){ .regs = regs },
-				    (struct tt_call *)ri->data);
+	if (!rp || !tt_probe_listens(probe_of(&rp->kp)))
+		return 1;
+	tt_hit_entry(probe_of(&rp->kp), (struct tt_context){ regs, { kernel_stack_pointer(regs) } },
+		     (struct tt_call *)ri->data);
+	return 0;
 }
 NOKPROBE_SYMBOL(tt_kprobe_entry);
 
@@ -57,39 +60,51 @@ static int tt_kprobe_return(struct kretprobe_instance *ri, struct pt_regs *regs)
 	struct kretprobe *rp = get_kretprobe(ri);
 
 	if (rp)
-		tt_hit_return(probe_of(&rp->kp), &(struct tt_context){
-			.regs = regs, .result = tt_arch_result(regs) }, (struct tt_call *)ri->data);
+		tt_hit_return(probe_of(&rp->kp), regs, (struct tt_call *)ri->data);
 	return 0;
 }
 NOKPROBE_SYMBOL(tt_kprobe_return);
+
+/* A recording may not lose returns, so its probes get more, while half the memory is free. */
+static unsigned int maxactive_for(const struct tt_def *def, const struct tt_verdict *verdict)
+{
+	bool ample = verdict->for_recording && si_mem_available() > totalram_pages() / 2;
+
+	return def->maxactive ?: max(ample ? AMPLE_ACTIVE : DEFAULT_ACTIVE, 2 * num_possible_cpus());
+}
+
+static bool uses_parameters(const struct tt_def *def)
+{
+	for (unsigned int i = 0; i < def->nargs; i++)
+		if (def->args[i].origin == TT_FROM_ARGUMENT)
+			return true;
+	return false;
+}
 
 static int kprobe_prepare(struct tt_probe *probe, struct tt_verdict *verdict)
 {
 	const struct tt_def *def = probe->def;
 	struct kretprobe *rp = kretprobe_of(probe);
-	struct tt_site site = {
-		.symbol = def->symbol[0] ? def->symbol : NULL,
-		.offset = def->offset,
-		.remark = verdict->quiet ? NULL : verdict->remark,
-		.remark_size = sizeof(verdict->remark),
-	};
+	struct tt_site site = tt_site_for(def, verdict);
 	int err;
 
+	if (def->kind != TT_KIND_CODE)
+		return TT_NOT_MINE;
 	if (def->is_return) {
 		rp->entry_handler = tt_kprobe_entry;
 		rp->handler = tt_kprobe_return;
 		rp->data_size = tt_call_size(def);
-		rp->maxactive = def->maxactive ?: max(DEFAULT_ACTIVE, 2 * num_possible_cpus());
+		rp->maxactive = maxactive_for(def, verdict);
 		err = tt_site_register_return(rp, &site);
 	} else {
-		rp->kp.pre_handler = tt_hit_is_bare(def) ? tt_kprobe_bare_hit : tt_kprobe_hit;
+		rp->kp.pre_handler = tt_kprobe_hit;
 		err = tt_site_register(&rp->kp, &site);
 	}
 	verdict->why = site.why;
 	if (err)
 		return err;
 
-	if (!def->is_return && tt_count_parameters(def) &&
+	if (!def->is_return && uses_parameters(def) &&
 	    !(rp->kp.flags & KPROBE_FLAG_ON_FUNC_ENTRY)) {
 		tt_site_unregister(&rp->kp);
 		verdict->why = "$argN is known only at a function's entry; use a register";
@@ -98,6 +113,7 @@ static int kprobe_prepare(struct tt_probe *probe, struct tt_verdict *verdict)
 		return -EINVAL;
 	}
 	probe->place = site.place;
+	probe->may_trap = !(rp->kp.flags & KPROBE_FLAG_FTRACE);
 	return 0;
 }
 
@@ -180,24 +196,6 @@ static bool kprobe_is_gone(const struct tt_probe *probe)
 	return READ_ONCE(kprobe_of(probe)->flags) & KPROBE_FLAG_GONE;
 }
 
-/*
- * An ftrace site that another tracer uses looks armed even while all kprobes are
- * disarmed. So try a probe where only a kprobe would change the text.
- */
-static const char *kprobe_trouble(void)
-{
-	struct tt_site site = { .symbol = TT_PLAIN_FUNCTION };
-	struct kprobe kp = {};
-	bool armed;
-
-	if (tt_site_register(&kp, &site))
-		return NULL;
-	armed = tt_site_mechanism(&kp) != TT_MECH_NONE;
-	tt_site_disarm(&kp);
-	tt_site_unregister(&kp);
-	return armed ? NULL : TT_DISARMED;
-}
-
 const struct tt_source tt_kprobe_source = {
 	.size		= sizeof(struct tt_kprobe),
 	.prepare	= kprobe_prepare,
@@ -206,5 +204,5 @@ const struct tt_source tt_kprobe_source = {
 	.missed		= kprobe_missed,
 	.mechanism	= kprobe_mechanism,
 	.is_gone	= kprobe_is_gone,
-	.trouble	= kprobe_trouble,
+	.trouble	= tt_site_trouble,
 };

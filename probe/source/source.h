@@ -18,12 +18,14 @@ struct tt_probe;
 /**
  * struct tt_verdict - what a source has to say about a new probe
  * @quiet: set by the caller, if a @remark is not worth any time
+ * @for_recording: set by the caller, if the probe is to have an owner
  * @why: the reason for a refusal, as a constant phrase
  * @blames_argn: the refusal is because of a $argN, not of the site alone
  * @remark: after a refusal, a hint; otherwise a warning; or empty
  */
 struct tt_verdict {
 	bool quiet;
+	bool for_recording;
 	const char *why;
 	bool blames_argn;
 	char remark[160];
@@ -32,6 +34,8 @@ struct tt_verdict {
 /**
  * struct tt_source - the operations of a source
  * @size: of its own structure for a probe, which begins with a &struct tt_probe
+ * @init: at the module's start
+ * @exit: at its end, when no probe is left
  * @prepare: find and check the site of a new probe, and fill in its place.
  *	Returns 0; %TT_NOT_MINE to let the next source try; or an error.
  * @attach: finish attaching the probes on a list, which has all of the source's.
@@ -40,20 +44,25 @@ struct tt_verdict {
  * @detach: take out the probes on a list. When it returns, no handler of
  *	theirs is running, or ever will be.
  * @missed: how many of a probe's hits did not reach its handler
+ * @missed_by_any: such hits since the load that cannot be put down to one probe
  * @mechanism: a word for what is in the kernel for a probe now; NULL if nothing
  * @is_gone: has the module that held the probe's site been unloaded?
  * @trouble: why none of the source's probes can be hit at present; or NULL
  *
  * Lists are linked through &tt_probe.batch, so that many probes can share one
- * wait. All calls are made under one mutex, except for @missed, which must be
- * safe in a panic.
+ * wait. All calls are made under one mutex, except for the two that count missed
+ * hits, which must be safe in a panic. Only @prepare, @detach, @mechanism and
+ * @is_gone are required.
  */
 struct tt_source {
 	size_t size;
+	int (*init)(void);
+	void (*exit)(void);
 	int (*prepare)(struct tt_probe *probe, struct tt_verdict *verdict);
 	int (*attach)(struct list_head *probes);
 	void (*detach)(struct list_head *probes);
 	unsigned long (*missed)(const struct tt_probe *probe);
+	unsigned long (*missed_by_any)(void);
 	const char *(*mechanism)(const struct tt_probe *probe);
 	bool (*is_gone)(const struct tt_probe *probe);
 	const char *(*trouble)(void);
@@ -63,9 +72,16 @@ struct tt_source {
 
 #define TT_NEEDS_KPROBES	"probes need a kernel built with CONFIG_KPROBES"
 
-extern const struct tt_source tt_kprobe_source;
+extern const struct tt_source tt_entry_source, tt_return_source, tt_kprobe_source;
+extern const struct tt_source tt_tracepoint_source;
 
 /* In the order in which they are offered a new probe. Ends with NULL. */
 extern const struct tt_source * const tt_sources[];
+
+#define tt_for_each_source(source) \
+	for (const struct tt_source * const *at_ = tt_sources, *source; (source = *at_); at_++)
+
+int tt_sources_init(void);
+void tt_sources_exit(void);
 
 #endif /* _TT_PROBE_SOURCE_H */

@@ -21,7 +21,7 @@ int tt_register_offset(const char *name)
 
 static void print_arg(FILE *out, const struct tt_arg *arg)
 {
-	int innermost = arg->source == TT_FROM_ADDRESS;
+	int innermost = arg->origin == TT_FROM_ADDRESS;
 	const char *name = arg->field.name;
 
 	assert(arg->nderefs >= innermost && arg->nderefs <= TT_PROBE_MAX_DEREFS);
@@ -31,7 +31,7 @@ static void print_arg(FILE *out, const struct tt_arg *arg)
 			arg->user & BIT(i) ? "u" : "",
 			arg->offset[i] < 0 ? -(u64)arg->offset[i] : arg->offset[i]);
 
-	switch (arg->source) {
+	switch (arg->origin) {
 	case TT_FROM_REGISTER:
 		fprintf(out, "%%r%llu", arg->operand / 8);
 		break;
@@ -52,7 +52,7 @@ static void print_arg(FILE *out, const struct tt_arg *arg)
 		fputs("$retval", out);
 		break;
 	default:
-		assert(arg->source == TT_FROM_COMM);
+		assert(arg->origin == TT_FROM_COMM);
 		fputs("$comm", out);
 	}
 
@@ -131,7 +131,7 @@ static void check_round_trip(const struct tt_def *def)
 
 	print_def(out, def);
 	fclose(out);
-	assert(!tt_parse_line(&p, text, again));
+	assert(!tt_parse_line(&p, text, again, NULL));
 	assert(!memcmp(def, again, tt_def_size(TT_PROBE_MAX_ARGS)));
 	free(text);
 	free(again);
@@ -154,8 +154,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	char *line = strndup((const char *)data, size);
 	struct tt_parser p;
 
-	check_pattern(line, def);
-	if (tt_parse_line(&p, line, def)) {
+	check_pattern(line, def, NULL);
+	if (tt_parse_line(&p, line, def, NULL)) {
 		assert(p.scan.pos >= line && p.scan.pos <= line + strlen(line));
 		assert(p.scan.reason[0] && strlen(p.scan.reason) < sizeof(p.scan.reason) - 1);
 	} else {
@@ -180,7 +180,7 @@ int main(void)
 
 	while (getline(&line, &size, stdin) > 0) {
 		line[strcspn(line, "\n")] = '\0';
-		err = tt_parse_line(&p, line, def);
+		err = tt_parse_line(&p, line, def, NULL);
 		if (err)
 			printf("%d %td %s", -err, p.scan.pos - line + 1, p.scan.reason);
 		else

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/cpu.h>
+#include <linux/module.h>
+#include <linux/rculist.h>
+
+#include "lib/compat.h"
+#include "probe/site/site.h"
+#include "probe/source/function.h"
+
+#define MAX_FINDERS	1024	/* the kernel's table of kprobes has only 64 buckets */
+
+DEFINE_MUTEX(tt_functions_mutex);
+unsigned long tt_function_ips[TT_PROBE_MAX];
+static LIST_HEAD(functions);
+
+/* These two are under the registry's mutex. */
+static struct kprobe *finders[MAX_FINDERS];
+static unsigned int nfinders;
+
+void tt_functions_found(void)
+{
+	if (!nfinders)
+		return;
+	rcu_expedite_gp();
+	unregister_kprobes(finders, nfinders);
+	rcu_unexpedite_gp();
+	nfinders = 0;
+}
+
+int tt_function_prepare(struct tt_probe *probe, struct tt_verdict *verdict)
+{
+	struct tt_function *function = tt_function_of(probe);
+	struct tt_site site = tt_site_for(probe->def, verdict);
+	int err;
+
+	if (probe->def->kind != TT_KIND_CODE || !tt_site_may_be_entry(&site))
+		return TT_NOT_MINE;
+	if (nfinders == MAX_FINDERS)
+		tt_functions_found();
+
+	err = tt_site_find(&function->finder, &site);
+	verdict->why = site.why;
+	if (err)
+		return err;
+	if (!site.ftrace_ip) {
+		tt_site_unregister(&function->finder);
+		return TT_NOT_MINE;
+	}
+	finders[nfinders++] = &function->finder;
+	function->ip = site.ftrace_ip;
+	probe->place = site.place;
+
+	/* The kprobes' notifier runs before ours, so one of the two sees the module go. */
+	mutex_lock(&tt_functions_mutex);
+	list_add(&function->all, &functions);
+	function->gone = kprobe_gone(&function->finder);
+	mutex_unlock(&tt_functions_mutex);
+	return 0;
+}
+
+void tt_function_forget(struct tt_function *function)
+{
+	hlist_del_init_rcu(&function->node);
+	list_del(&function->all);
+}
+
+static long do_nothing(void *unused)
+{
+	return 0;
+}
+
+/*
+ * Handlers have preemption off. But on some kernels ftrace also calls them in the
+ * idle loop, which RCU does not wait for, and only running a task there does.
+ */
+void tt_functions_quiesce(void)
+{
+	int cpu;
+
+	synchronize_rcu_expedited();
+	if (IS_ENABLED(CONFIG_ARCH_WANTS_NO_INSTR))
+		return;
+	cpus_read_lock();
+	for_each_online_cpu(cpu)
+		work_on_cpu(cpu, do_nothing, NULL);
+	cpus_read_unlock();
+}
+
+const char *tt_function_mechanism(const struct tt_probe *probe)
+{
+	const struct tt_function *function = tt_function_of(probe);
+
+	return function->set && !function->gone && tt_ftrace_site_is_used(function->ip) ?
+	       tt_mechanism_name(TT_MECH_FTRACE) : NULL;
+}
+
+bool tt_function_is_gone(const struct tt_probe *probe)
+{
+	return READ_ONCE(tt_function_of(probe)->gone);
+}
+
+#ifdef CONFIG_MODULES
+
+/*
+ * ftrace keeps a filter's addresses when their module goes, and patches whatever is
+ * loaded there next. Such a function's hits find no probe, until the filter is mended.
+ */
+static int on_module(struct notifier_block *nb, unsigned long state, void *mod)
+{
+	struct tt_function *function;
+
+	if (state != MODULE_STATE_GOING && state != MODULE_STATE_LIVE)
+		return NOTIFY_DONE;
+
+	mutex_lock(&tt_functions_mutex);
+	list_for_each_entry(function, &functions, all) {
+		if (!within_module_init(function->ip, mod) &&
+		    !(state == MODULE_STATE_GOING && within_module_core(function->ip, mod)))
+			continue;
+		hlist_del_init_rcu(&function->node);
+		WRITE_ONCE(function->gone, true);
+	}
+	mutex_unlock(&tt_functions_mutex);
+	return NOTIFY_DONE;
+}
+
+#else
+#define on_module NULL
+#endif
+
+static struct notifier_block module_notifier = { .notifier_call = on_module, .priority = -1 };
+
+int tt_functions_init(void)
+{
+	return register_module_notifier(&module_notifier);
+}
+
+void tt_functions_exit(void)
+{
+	unregister_module_notifier(&module_notifier);
+}

@@ -1,0 +1,391 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The tracepoints that explain a delay, and their useful fields.
+ *
+ * These handlers are compiled against the kernel's headers. So they need no BTF,
+ * and they read a field with one load. A handler may leave out the last of its
+ * tracepoint's parameters, and those are all that differ between kernels. The
+ * fields have the names that ftrace gives them.
+ */
+#include <linux/blk-mq.h>
+#include <linux/compat.h>
+#include <linux/interrupt.h>
+#include <linux/netdevice.h>
+#include <linux/sched/task_stack.h>
+#include <net/inet_sock.h>
+#include <asm/syscall.h>
+
+#include "lib/compat.h"
+#include "probe/hit.h"
+#include "probe/source/tracepoint.h"
+
+#define NAME_SIZE	16
+
+static_assert(TASK_COMM_LEN == NAME_SIZE && IFNAMSIZ == NAME_SIZE);
+
+/* An argument that is a string has its length in its word, and its bytes behind all words. */
+#define NAME		NAME_SIZE
+#define BYTES(array)	word_of(array, 0), word_of(array, 1)
+
+static __always_inline u64 word_of(const char *array, int index)
+{
+	u64 word;
+
+	__builtin_memcpy(&word, array + index * sizeof(word), sizeof(word));
+	return word;
+}
+
+/* Record the words behind a hit's head. The array has room for whole slots. */
+#define HIT(probe, ...)								\
+do {										\
+	const u64 fields[] = { __VA_ARGS__ };					\
+	u64 word[(TT_HIT_HEAD_WORDS + ARRAY_SIZE(fields) + TT_SLOT_WORDS - 1) /	\
+		 TT_SLOT_WORDS * TT_SLOT_WORDS] __uninitialized;		\
+										\
+	_Pragma("GCC unroll 16")						\
+	for (size_t i = TT_HIT_HEAD_WORDS; i < ARRAY_SIZE(word); i++)		\
+		word[i] = i - TT_HIT_HEAD_WORDS < ARRAY_SIZE(fields) ?		\
+			  fields[i - TT_HIT_HEAD_WORDS] : 0;			\
+	preempt_disable_notrace();						\
+	tt_hit_fields(probe, word, _RET_IP_);					\
+	preempt_enable_notrace();						\
+} while (0)
+
+#define FIELDS(name, ...) \
+	static const struct tt_known_field name##_fields[] = { __VA_ARGS__, { } }
+
+#define INT(name)	{ name, TT_AS_SIGNED }
+#define HEX(name)	{ name, TT_AS_HEX }
+#define STRING(name)	{ name, TT_AS_STRING }
+#define SYMBOL(name)	{ name, TT_AS_SYMBOL }
+#define CHAR(name)	{ name, TT_AS_CHAR }
+#define ERRNO(name)	{ name, TT_AS_ERRNO }
+#define SYSCALL(name)	{ name, TT_AS_SYSCALL }
+
+/* A string that may be shorter than NAME_SIZE, cut to that. */
+static __always_inline const char *padded(char to[NAME_SIZE], const char *text)
+{
+	for (int i = 0; i < NAME_SIZE; i++)
+		to[i] = text && *text ? *text++ : '\0';
+	return to;
+}
+
+/* The scheduler */
+
+FIELDS(on_switch, STRING("prev_comm"), INT("prev_pid"), CHAR("prev_state"),
+       STRING("next_comm"), INT("next_pid"), INT("next_prio"));
+static void on_switch(void *probe, bool preempt, struct task_struct *prev,
+		      struct task_struct *next, unsigned int state)
+{
+	if (!tt_probe_listens(probe))
+		return;
+	state = preempt ? 0 : __task_state_index(state, prev->exit_state);
+	HIT(probe, NAME, prev->pid, task_index_to_char(state), NAME, next->pid, next->prio,
+	    BYTES(prev->comm), BYTES(next->comm));
+}
+
+FIELDS(on_wake, STRING("comm"), INT("pid"), INT("prio"), INT("target_cpu"));
+static void on_wake(void *probe, struct task_struct *task)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, NAME, task->pid, task->prio, task_cpu(task), BYTES(task->comm));
+}
+
+FIELDS(on_migrate, STRING("comm"), INT("pid"), INT("orig_cpu"), INT("dest_cpu"));
+static void on_migrate(void *probe, struct task_struct *task, int dest_cpu)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, NAME, task->pid, task_cpu(task), dest_cpu, BYTES(task->comm));
+}
+
+FIELDS(on_fork, STRING("comm"), STRING("child_comm"), INT("child_pid"));
+static void on_fork(void *probe, struct task_struct *parent, struct task_struct *child)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, NAME, NAME, child->pid, BYTES(parent->comm), BYTES(child->comm));
+}
+
+FIELDS(on_task, STRING("comm"), INT("pid"));
+static void on_task(void *probe, struct task_struct *task)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, NAME, task->pid, BYTES(task->comm));
+}
+
+FIELDS(on_rename, INT("pid"), STRING("oldcomm"), STRING("newcomm"));
+static void on_rename(void *probe, struct task_struct *task, const char *comm)
+{
+	char name[NAME_SIZE];
+
+	if (!tt_probe_listens(probe))
+		return;
+	padded(name, comm);
+	name[TASK_COMM_LEN - 1] = '\0';
+	HIT(probe, task->pid, NAME, NAME, BYTES(task->comm), BYTES(name));
+}
+
+/* Interrupts */
+
+FIELDS(on_irq_entry, INT("irq"), STRING("name"));
+static void on_irq_entry(void *probe, int irq, struct irqaction *action)
+{
+	char name[NAME_SIZE];
+
+	if (!tt_probe_listens(probe))
+		return;
+	padded(name, action->name);
+	HIT(probe, irq, NAME, BYTES(name));
+}
+
+FIELDS(on_irq_exit, INT("irq"), INT("ret"));
+static void on_irq_exit(void *probe, int irq, struct irqaction *action, int ret)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, irq, ret);
+}
+
+FIELDS(on_softirq, INT("vec"), STRING("action"));
+static void on_softirq(void *probe, unsigned int vec)
+{
+	static const char names[NR_SOFTIRQS][NAME_SIZE] = {
+		[HI_SOFTIRQ] = "HI", [TIMER_SOFTIRQ] = "TIMER", [NET_TX_SOFTIRQ] = "NET_TX",
+		[NET_RX_SOFTIRQ] = "NET_RX", [BLOCK_SOFTIRQ] = "BLOCK",
+		[IRQ_POLL_SOFTIRQ] = "IRQ_POLL", [TASKLET_SOFTIRQ] = "TASKLET",
+		[SCHED_SOFTIRQ] = "SCHED", [HRTIMER_SOFTIRQ] = "HRTIMER", [RCU_SOFTIRQ] = "RCU",
+	};
+
+	if (tt_probe_listens(probe) && vec < NR_SOFTIRQS)
+		HIT(probe, vec, NAME, BYTES(names[vec]));
+}
+
+FIELDS(on_vector, INT("vector"));
+static void on_vector(void *probe, int vector)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, vector);
+}
+
+FIELDS(on_timer, SYMBOL("interrupted"));
+static void on_timer(void *probe, struct pt_regs *regs)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, instruction_pointer(regs));
+}
+
+FIELDS(on_ipi, STRING("reason"));
+static void on_ipi(void *probe, const char *reason)
+{
+	char name[NAME_SIZE];
+
+	if (!tt_probe_listens(probe))
+		return;
+	padded(name, reason);
+	HIT(probe, NAME, BYTES(name));
+}
+
+/* System calls */
+
+static __always_inline u64 call_of(int number)
+{
+	return (u32)number | (unlikely(in_compat_syscall()) ? TT_SYSCALL_COMPAT : 0);
+}
+
+FIELDS(on_sys_enter, SYSCALL("call"), HEX("arg1"), HEX("arg2"), HEX("arg3"), HEX("arg4"),
+       HEX("arg5"), HEX("arg6"));
+static void on_sys_enter(void *probe, struct pt_regs *regs, long number)
+{
+	unsigned long arg[6];
+
+	if (!tt_probe_listens(probe))
+		return;
+	syscall_get_arguments(current, regs, arg);
+	HIT(probe, call_of(number), arg[0], arg[1], arg[2], arg[3], arg[4], arg[5]);
+}
+
+FIELDS(on_sys_exit, SYSCALL("call"), ERRNO("ret"));
+static void on_sys_exit(void *probe, struct pt_regs *regs, long result)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, call_of(syscall_get_nr(current, regs)), result);
+}
+
+/* Block devices */
+
+#ifdef CONFIG_BLOCK
+
+static __always_inline u64 op_of(blk_opf_t flags)
+{
+	switch (flags & REQ_OP_MASK) {
+	case REQ_OP_READ:
+		return 'R';
+	case REQ_OP_WRITE:
+		return flags & REQ_PREFLUSH ? 'F' : 'W';
+	case REQ_OP_FLUSH:
+		return 'F';
+	case REQ_OP_DISCARD:
+		return 'D';
+	default:
+		return 'N';
+	}
+}
+
+static __always_inline const char *disk_of(const struct request *rq)
+{
+	static const char none[NAME_SIZE];
+
+	return rq->q->disk ? rq->q->disk->disk_name : none;
+}
+
+FIELDS(on_request, STRING("disk"), CHAR("op"), INT("sector"), INT("bytes"), HEX("rq"));
+static void on_request(void *probe, struct request *rq)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, NAME, op_of(rq->cmd_flags), blk_rq_pos(rq), blk_rq_bytes(rq), (u64)rq,
+		    BYTES(disk_of(rq)));
+}
+
+FIELDS(on_complete, STRING("disk"), CHAR("op"), INT("sector"), INT("bytes"), HEX("rq"),
+       ERRNO("error"));
+static void on_complete(void *probe, struct request *rq, blk_status_t status, unsigned int bytes)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, NAME, op_of(rq->cmd_flags), blk_rq_pos(rq), bytes, (u64)rq,
+		    status ? blk_status_to_errno(status) : 0, BYTES(disk_of(rq)));
+}
+
+FIELDS(on_bio, STRING("disk"), CHAR("op"), INT("sector"), INT("bytes"));
+static void on_bio(void *probe, struct bio *bio)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, NAME, op_of(bio->bi_opf), bio->bi_iter.bi_sector, bio->bi_iter.bi_size,
+		    BYTES(bio->bi_bdev->bd_disk->disk_name));
+}
+
+#endif
+
+/* The network */
+
+static __always_inline const char *name_of(const struct net_device *dev)
+{
+	static const char none[NAME_SIZE];
+
+	return dev ? dev->name : none;
+}
+
+FIELDS(on_packet, STRING("dev"), HEX("skbaddr"), INT("len"));
+static void on_packet(void *probe, struct sk_buff *skb)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, NAME, (u64)skb, skb->len, BYTES(name_of(skb->dev)));
+}
+
+/* The packet may be freed by now. */
+FIELDS(on_sent, STRING("dev"), HEX("skbaddr"), INT("len"), INT("rc"));
+static void on_sent(void *probe, struct sk_buff *skb, int rc, struct net_device *dev,
+		    unsigned int len)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, NAME, (u64)skb, len, rc, BYTES(name_of(dev)));
+}
+
+FIELDS(on_poll, STRING("dev"), INT("work"), INT("budget"));
+static void on_poll(void *probe, struct napi_struct *napi, int work, int budget)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, NAME, work, budget, BYTES(name_of(napi->dev)));
+}
+
+FIELDS(on_retransmit, HEX("skbaddr"), INT("sport"), INT("dport"), INT("state"));
+static void on_retransmit(void *probe, const struct sock *sk, const struct sk_buff *skb)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, (u64)skb, sk->sk_num, ntohs(sk->sk_dport), sk->sk_state);
+}
+
+FIELDS(on_drop, HEX("skbaddr"), SYMBOL("location"), INT("reason"));
+static void on_drop(void *probe, struct sk_buff *skb, void *location, int reason)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, (u64)skb, (u64)location, reason);
+}
+
+/* Work queues */
+
+FIELDS(on_work, HEX("work"), SYMBOL("function"));
+static void on_work(void *probe, struct work_struct *work)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, (u64)work, (u64)work->func);
+}
+
+#define on_queued_fields on_work_fields
+static void on_queued(void *probe, int cpu, void *pool_workqueue, struct work_struct *work)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, (u64)work, (u64)work->func);
+}
+
+/* The work may be freed by now. */
+#define on_work_done_fields on_work_fields
+static void on_work_done(void *probe, struct work_struct *work, work_func_t function)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, (u64)work, (u64)function);
+}
+
+#define KNOWN(name, handler)	{ name, handler, handler##_fields }
+#define PAIR(stem, handler)	KNOWN(stem "_entry", handler), KNOWN(stem "_exit", handler)
+
+static const struct tt_known_tracepoint known[] = {
+	KNOWN("sched_switch", on_switch),
+	KNOWN("sched_waking", on_wake),
+	KNOWN("sched_wakeup", on_wake),
+	KNOWN("sched_wakeup_new", on_wake),
+	KNOWN("sched_migrate_task", on_migrate),
+	KNOWN("sched_process_fork", on_fork),
+	KNOWN("sched_process_exec", on_task),
+	KNOWN("sched_process_exit", on_task),
+	KNOWN("task_newtask", on_task),
+	KNOWN("task_rename", on_rename),
+
+	KNOWN("irq_handler_entry", on_irq_entry),
+	KNOWN("irq_handler_exit", on_irq_exit),
+	KNOWN("softirq_raise", on_softirq),
+	PAIR("softirq", on_softirq),
+	PAIR("local_timer", on_vector),
+	PAIR("reschedule", on_vector),
+	PAIR("call_function", on_vector),
+	PAIR("call_function_single", on_vector),
+	PAIR("irq_work", on_vector),
+	PAIR("timer_interrupt", on_timer),
+	PAIR("ipi", on_ipi),
+
+	KNOWN("sys_enter", on_sys_enter),
+	KNOWN("sys_exit", on_sys_exit),
+
+#ifdef CONFIG_BLOCK
+	KNOWN("block_bio_queue", on_bio),
+	KNOWN("block_rq_insert", on_request),
+	KNOWN("block_rq_issue", on_request),
+	KNOWN("block_rq_complete", on_complete),
+#endif
+
+	KNOWN("net_dev_queue", on_packet),
+	KNOWN("net_dev_xmit", on_sent),
+	KNOWN("netif_receive_skb", on_packet),
+	KNOWN("napi_poll", on_poll),
+	KNOWN("tcp_retransmit_skb", on_retransmit),
+	KNOWN("kfree_skb", on_drop),
+
+	KNOWN("workqueue_queue_work", on_queued),
+	KNOWN("workqueue_execute_start", on_work),
+	KNOWN("workqueue_execute_end", on_work_done),
+};
+
+const struct tt_known_tracepoint *tt_known_tracepoint(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++)
+		if (!strcmp(name, known[i].name))
+			return &known[i];
+	return NULL;
+}

@@ -1,0 +1,272 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The returns of functions as a source, through fprobe.
+ *
+ * An fprobe takes many functions at once, but cannot be given more later. So the
+ * return probes of one write become a "set" with one fprobe. When there are too
+ * many sets, or a function is twice in one, the probe is left to kretprobes.
+ */
+#include <linux/fprobe.h>
+#include <linux/rculist.h>
+#include <linux/slab.h>
+
+#include "lib/compat.h"
+#include "probe/hit.h"
+#include "probe/parse/scan.h"
+#include "probe/site/site.h"
+#include "probe/source/function.h"
+
+/* On ppc64, each ftrace_ops adds to the cost of every other one's hits. */
+#define MAX_SETS	16
+
+/* The calls that one set can follow at once, on kernels that have such a limit. */
+#define MAX_ACTIVE	8192
+
+/**
+ * struct set - the probes of one fprobe
+ * @fprobe: registered once the write that made the set has ended
+ * @count: how many probes it has now
+ * @only: its probe, if it has never had another
+ * @table: its probes, by their sites
+ */
+struct set {
+	struct fprobe fprobe;
+	unsigned int count;
+	const struct tt_probe *only;
+	struct hlist_head table[BIT(TT_FUNCTION_HASH_BITS)];
+};
+
+/* Freed only after a grace period, so that a panic can add up their misses. */
+static struct set __rcu *sets[MAX_SETS];
+static unsigned long missed_by_past_sets;
+
+/* The set that the current write is filling, and its place in sets[]. */
+static struct set *pending;
+static unsigned int pending_at;
+
+static struct set *set_at(unsigned int i)
+{
+	return rcu_dereference_raw(sets[i]);
+}
+
+/* A return looks its probe up again, because the probe may have gone during the call. */
+static __always_inline struct tt_probe *find(struct fprobe *fp, unsigned long ip)
+{
+	struct set *set = container_of(fp, struct set, fprobe);
+	struct tt_function *function;
+
+	hlist_for_each_entry_rcu_notrace(function, &set->table[tt_function_hash(ip)], node)
+		if (likely(function->ip == ip))
+			return &function->probe;
+	return NULL;
+}
+
+/* fprobe runs both handlers with preemption off. A result other than 0 leaves the return alone. */
+static int tt_return_entered(struct fprobe *fp, unsigned long ip, unsigned long ret_ip,
+			     struct tt_fprobe_regs *regs, void *call)
+{
+	struct tt_probe *probe = find(fp, ip);
+
+	if (unlikely(!probe) || !tt_probe_listens(probe))
+		return 1;
+	tt_hit_entry(probe, (struct tt_context){ regs, { tt_fprobe_sp(regs) } }, call);
+	return 0;
+}
+NOKPROBE_SYMBOL(tt_return_entered);
+
+static void tt_return_hit(struct fprobe *fp, unsigned long ip, unsigned long ret_ip,
+			  struct tt_fprobe_regs *regs, void *call)
+{
+	struct tt_probe *probe = find(fp, ip);
+
+	if (likely(probe))
+		tt_hit_return(probe, regs, call);
+}
+NOKPROBE_SYMBOL(tt_return_hit);
+
+static bool suits_fprobe(const struct tt_def *def)
+{
+	/* A kretprobe has a MAXACTIVE of its own, and the kernel's list of what it must not hook. */
+	if (!def->is_return || def->maxactive || !strcmp(tt_unqualified(def->symbol), "__switch_to"))
+		return false;
+	return TT_FPROBE_HAS_ALL_REGS ||
+	       (tt_needs_only_parameters(def) && tt_call_size(def) <= TT_FPROBE_MAX_DATA);
+}
+
+static int open_set(void)
+{
+	for (pending_at = 0; pending_at < MAX_SETS; pending_at++) {
+		if (set_at(pending_at))
+			continue;
+		pending = kvzalloc(sizeof(*pending), GFP_KERNEL);
+		return pending ? 0 : -ENOMEM;
+	}
+	return TT_NOT_MINE;
+}
+
+static int return_prepare(struct tt_probe *probe, struct tt_verdict *verdict)
+{
+	struct tt_function *function = tt_function_of(probe);
+	int err;
+
+	if (!suits_fprobe(probe->def))
+		return TT_NOT_MINE;
+	verdict->why = "out of memory";
+	err = (pending ? 0 : open_set()) ?: tt_function_prepare(probe, verdict);
+	if (err)
+		return err;
+
+	mutex_lock(&tt_functions_mutex);
+	if (find(&pending->fprobe, function->ip)) {
+		tt_function_forget(function);
+		err = TT_NOT_MINE;
+	} else if (!function->gone) {
+		hlist_add_head_rcu(&function->node, &pending->table[tt_function_hash(function->ip)]);
+	}
+	mutex_unlock(&tt_functions_mutex);
+	if (err)
+		tt_functions_found();
+	return err;
+}
+
+static bool is_pending(const struct tt_probe *probe)
+{
+	return !tt_function_of(probe)->set && !tt_function_of(probe)->gone;
+}
+
+static int register_set(struct set *set, struct list_head *probes)
+{
+	struct fprobe *fp = &set->fprobe;
+	struct tt_probe *probe;
+
+	list_for_each_entry(probe, probes, batch) {
+		if (!is_pending(probe))
+			continue;
+		set->only = set->count ? NULL : probe;
+		tt_function_ips[set->count++] = tt_function_of(probe)->ip;
+		fp->entry_data_size = max(fp->entry_data_size, tt_call_size(probe->def));
+	}
+	if (!set->count)
+		return 0;
+
+	fp->entry_handler = tt_return_entered;
+	fp->exit_handler = tt_return_hit;
+	tt_fprobe_set_maxactive(fp, MAX_ACTIVE);
+	return register_fprobe_ips(fp, tt_function_ips, set->count);
+}
+
+static int return_attach(struct list_head *probes)
+{
+	struct set *set = pending;
+	struct tt_probe *probe;
+	int err;
+
+	if (!set)
+		return 0;
+	pending = NULL;
+	tt_functions_found();
+
+	mutex_lock(&tt_functions_mutex);
+	err = register_set(set, probes);
+	list_for_each_entry(probe, probes, batch) {
+		if (is_pending(probe) && err)
+			hlist_del_init_rcu(&tt_function_of(probe)->node);
+		else if (is_pending(probe))
+			tt_function_of(probe)->set = set;
+	}
+	mutex_unlock(&tt_functions_mutex);
+
+	if (err || !set->count)
+		kvfree(set);
+	else
+		rcu_assign_pointer(sets[pending_at], set);
+	return err;
+}
+
+/* Take the sites of @set's probes on the list out of its filter, where the kernel allows that. */
+static void shrink_set(struct set *set, struct list_head *probes)
+{
+	struct tt_probe *probe;
+	unsigned int count = 0;
+
+	list_for_each_entry(probe, probes, batch)
+		if (tt_function_of(probe)->set == set && !tt_function_of(probe)->gone)
+			tt_function_ips[count++] = tt_function_of(probe)->ip;
+	if (count)
+		tt_fprobe_remove_ips(&set->fprobe, tt_function_ips, count);
+}
+
+static void return_detach(struct list_head *probes)
+{
+	struct set *ended[MAX_SETS] = {};
+	struct tt_probe *probe;
+
+	tt_functions_found();
+	mutex_lock(&tt_functions_mutex);
+	list_for_each_entry(probe, probes, batch) {
+		struct set *set = tt_function_of(probe)->set;
+
+		tt_function_forget(tt_function_of(probe));
+		if (set)
+			set->count--;
+	}
+	for (unsigned int i = 0; i < MAX_SETS; i++) {
+		struct set *set = set_at(i);
+
+		if (set && set->count) {
+			shrink_set(set, probes);
+		} else if (set) {
+			unregister_fprobe(&set->fprobe);
+			ended[i] = set;
+			RCU_INIT_POINTER(sets[i], NULL);
+			missed_by_past_sets += set->only ? 0 : set->fprobe.nmissed;
+		}
+	}
+	mutex_unlock(&tt_functions_mutex);
+
+	list_for_each_entry(probe, probes, batch) {
+		struct tt_function *function = tt_function_of(probe);
+		struct set *set = function->set;
+
+		if (set && set->only)
+			function->missed = set->fprobe.nmissed;
+		WRITE_ONCE(function->set, NULL);
+	}
+	tt_functions_quiesce();
+	for (unsigned int i = 0; i < MAX_SETS; i++)
+		kvfree(ended[i]);
+}
+
+/* fprobe counts its misses for the whole set, so they are one probe's only if it is alone. */
+static unsigned long return_missed(const struct tt_probe *probe)
+{
+	const struct tt_function *function = tt_function_of(probe);
+	const struct set *set = READ_ONCE(function->set);
+
+	return set && set->only ? READ_ONCE(set->fprobe.nmissed) : function->missed;
+}
+
+static unsigned long return_missed_by_any(void)
+{
+	unsigned long missed = READ_ONCE(missed_by_past_sets);
+
+	for (unsigned int i = 0; i < MAX_SETS; i++) {
+		const struct set *set = set_at(i);
+
+		if (set && !set->only)
+			missed += READ_ONCE(set->fprobe.nmissed);
+	}
+	return missed;
+}
+
+const struct tt_source tt_return_source = {
+	.size		= sizeof(struct tt_function),
+	.prepare	= return_prepare,
+	.attach		= return_attach,
+	.detach		= return_detach,
+	.missed		= return_missed,
+	.missed_by_any	= return_missed_by_any,
+	.mechanism	= tt_function_mechanism,
+	.is_gone	= tt_function_is_gone,
+	.trouble	= tt_site_trouble,
+};

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _TT_PROBE_TRACEPOINT_H
+#define _TT_PROBE_TRACEPOINT_H
+
+#include <linux/errno.h>
+
+#include "probe/parse/parse.h"
+
+/**
+ * struct tt_known_tracepoint - a tracepoint whose useful fields the module can fetch
+ * @name: the tracepoint's
+ * @handler: for a probe with $fields; it has the tracepoint's own parameters
+ * @fields: what that handler records, up to one without a name
+ */
+struct tt_known_tracepoint {
+	const char *name;
+	void *handler;
+	const struct tt_known_field *fields;
+};
+
+#ifdef CONFIG_TRACEPOINTS
+
+/* NULL if known.c does not have it. */
+const struct tt_known_tracepoint *tt_known_tracepoint(const char *name);
+
+/* For the module's own use of a tracepoint of the kernel proper. Unhooking waits for handlers. */
+int tt_tracepoint_hook(const char *name, void *handler, void *data);
+void tt_tracepoint_unhook(const char *name, void *handler, void *data);
+
+#else
+
+static inline const struct tt_known_tracepoint *tt_known_tracepoint(const char *name)
+{
+	return NULL;
+}
+
+static inline int tt_tracepoint_hook(const char *name, void *handler, void *data)
+{
+	return -EOPNOTSUPP;
+}
+
+static inline void tt_tracepoint_unhook(const char *name, void *handler, void *data)
+{
+}
+
+#endif
+
+void tt_syscall_names_init(void);
+
+#endif /* _TT_PROBE_TRACEPOINT_H */
