@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Talking to timetrace.ko. What goes wrong here ends the program, with the reason. */
+/* The module's files, its status, and the kernel's setting for optimised probes. */
 #ifndef TT_MODULE_H
 #define TT_MODULE_H
-
-#include <stdint.h>
 
 #include "util.h"
 
@@ -11,29 +9,41 @@
 #define CTL_FILE	"/proc/timetrace_ctl"
 #define PROBES_FILE	"/proc/timetrace_probes"
 #define MEASURE_FILE	"/proc/timetrace_measure"
+#define RECORDING_FILE	"/proc/timetrace_recording"
 #define SYSCTL_FILE	"/proc/sys/debug/kprobes-optimization"
 
-/* Say what to do unless the module is loaded, ours to use, and has what is needed. */
-void module_require(void);
-void module_require_kprobes(void);
+/* The lines of CTL_FILE, each in the member of its name. See docs/reading.md. */
+struct status {
+	char *version;
+	char *state;
+	char *tt_freeze;
+	char *clock;
+	char *last_error;
+	uint64_t readers;
+	uint64_t events_per_cpu;
+	uint64_t cpus;
+	uint64_t hz;
+	uint64_t offered;
+	uint64_t dropped;
+	uint64_t missed;
 
-/* A value in the status as it is now. It lasts until the next call. */
-const char *status_text(const char *key);
-uint64_t status_number(const char *key);
-bool status_is(const char *key, const char *value);
+	/* The remaining lines, as they are. */
+	char **others;
+	size_t other_count;
+};
 
-/* Be the only tt that measures, and have the sysctl restored at the end. */
-void measure_begin(void);
+/* If the module is not loaded, or tt is not root, this says what to do about it. */
+int status_read(struct status *status);
 
-/* The sysctl's value, or -1 where the kernel has no optprobes. */
-int optimization(void);
-void set_optimization(bool on);
+/* Fail unless the module's private files are those that this tt was written for. */
+int module_check_version(const struct status *status);
+int module_check_kprobes(void);
 
-/* Run a command of MEASURE_FILE and return its reply; try_measure() gives NULL if refused. */
-__printf(1, 2) char *measure(const char *fmt, ...);
-__printf(1, 2) char *try_measure(const char *fmt, ...);
+/* Why the module has just refused a write with @error. */
+const char *module_refusal(int error);
 
-/* Block until tt_freeze() stands (true) or a signal comes (false). */
-bool wait_for_freeze(void);
+enum optimization { OPTIMIZATION_ABSENT, OPTIMIZATION_OFF, OPTIMIZATION_ON };
+
+int optimization_read(enum optimization *setting);
 
 #endif

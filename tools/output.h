@@ -1,15 +1,38 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The file of -o. It is opened early, to fail early, and changed only when it is written. */
+/*
+ * The file of -o. A trace holds kernel addresses, and root writes it, often in
+ * a directory that others can write to. So it goes into a new file of mode
+ * 0600, which takes the place of any older file only when it is complete, and
+ * a symbolic link is refused. Devices, FIFOs and tt's own descriptors are
+ * written as they are.
+ */
 #ifndef TT_OUTPUT_H
 #define TT_OUTPUT_H
 
 #include "util.h"
 
-/* "-" is standard output. A new file that is never written is removed again at exit. */
-void output_open(const char *path);
+/**
+ * struct output - where a trace goes
+ * @name: for messages; also the path, unless the output is a descriptor of tt's
+ * @fd: what to write to; -1 until the new file has been made
+ * @new_path: the new file's own name, until it is renamed to @name
+ * @is_stdout: nothing else may be written to standard output
+ */
+struct output {
+	const char *name;
+	int fd;
+	char *new_path;
+	bool is_stdout;
+};
 
-/* These return false, with errno set, on failure. */
-bool output_write(const char *data, size_t len);
-bool output_sync(void);
+/* Check that @path can be written, but change nothing yet. "-" is standard output. */
+int output_open(struct output *out, const char *path);
+
+/* On failure these print nothing, and return false with errno set. */
+bool output_write(struct output *out, const char *data, size_t len);
+bool output_commit(struct output *out);
+
+/* A new file that was not committed is removed. */
+void output_close(struct output *out);
 
 #endif

@@ -1,40 +1,43 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Signals, the user's command, and leaving the machine as it was found. */
+/* Signals, and the user's command. */
 #ifndef TT_PROCESS_H
 #define TT_PROCESS_H
 
 #include <signal.h>
-#include <stdbool.h>
 #include <sys/types.h>
 
-/* The signal that has asked tt to stop, or 0. */
+#include "util.h"
+
+/* The signal that has asked tt to stop, or 0. A function that fails for it prints nothing. */
 extern volatile sig_atomic_t stop_signal;
 
-/* It came from the terminal, and so reached the user's command too. */
-extern volatile sig_atomic_t stop_from_terminal;
-
-/* From here on, such a signal or a child's end only interrupts system calls. */
+/* From here on, such a signal or a child's end only interrupts a system call. */
 void catch_signals(void);
+void set_handler(int number, void (*handler)(int, siginfo_t *, void *));
 
-/* Clean up and exit if a signal has come, or the workload has failed. */
-void exit_if_stopped(void);
+/* The exit status of a verb that has failed, or that a signal has stopped. */
+int failure_status(void);
 
-/* Have @undo called, in another process, when tt ends, however it ends; or by undo_now(). */
-void undo_later(void (*undo)(void));
-void undo_now(void);
-
-/* Start a command; @aside sends its output to standard error, out of the way of tt's. */
-pid_t command_start(char **argv, bool aside);
-
-/* Turn a wait status into one such as a shell gives. */
-int command_status(int wait_status);
-
-/*
- * Run a command over and over, with its output on standard error, until tt
- * ends. Its process group, which is 0 if there is none, may be stopped.
+/**
+ * struct command - the user's command
+ * @pid: its process, or 0 if it is not running
+ * @status: once it has ended, its exit status as a shell would give it
  */
-void workload_start(char **argv);
-pid_t workload_group(void);
-void workload_stop(void);
+struct command {
+	pid_t pid;
+	int status;
+};
+
+/* @aside sends the command's output to standard error, out of the way of tt's own. */
+int command_start(struct command *c, char **argv, bool aside);
+
+/* Collect the command if it has ended, and tell whether it has. @flags are waitpid()'s. */
+bool command_reap(struct command *c, int flags);
+
+/* Sleep until @fd is readable, a signal stops tt, or the command ends, if one is running. */
+void command_wait_or_poll(struct command *c, int fd);
+
+/* Sleep until the command ends, passing on to it any signal that stops tt. */
+void command_finish(struct command *c);
 
 #endif

@@ -8,12 +8,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "definition.h"
 #include "probe/parse/def.h"
-#include "tt.h"
+#include "record/definition.h"
+#include "verbs.h"
 
 #define SYMBOL_CHARACTERS \
 	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.$"
+
+#define USAGE_STATUS	2
 
 enum operand { NO_SITE, OPTIONAL_SITE, NEEDS_SITE };
 
@@ -27,7 +29,7 @@ static const struct verb {
 	const char *details;
 } verbs[] = {
 	{
-		"record", tt_record, "-:hp:o:", NO_SITE,
+		"record", record_main, "-:hp:o:", NO_SITE,
 		"record [-p DEFINITION]... [-o FILE] [-- COMMAND]",
 		"set probes, run a command or wait, and save the trace",
 		"Without COMMAND, wait until the trace freezes, or for Ctrl-C.\n\n"
@@ -36,7 +38,7 @@ static const struct verb {
 		"                          or just a function or a glob: 'p:vfs_read', 'r:ext4_*'\n"
 		"  -o, --output FILE       where to save (default: timetrace.tt; - is standard output)\n",
 	}, {
-		"overhead", tt_overhead, "-:ho:", OPTIONAL_SITE,
+		"overhead", overhead_main, "-:ho:", OPTIONAL_SITE,
 		"overhead [SYMBOL+OFFSET] [--json] [-o FILE] [-- COMMAND]",
 		"measure what a probe costs, as a trap and as a branch",
 		"Without a site, use a built-in one. With one, time whatever passes it. COMMAND is\n"
@@ -44,22 +46,20 @@ static const struct verb {
 		"      --json              print the result as JSON\n"
 		"  -o, --output FILE       save the samples too, as a trace for \"ttreport compare\"\n",
 	}, {
-		"sites", tt_sites, "-:h", NEEDS_SITE,
+		"sites", sites_main, "-:h", NEEDS_SITE,
 		"sites SYMBOL",
 		"list the mechanism that each instruction would get, and why",
 		"SYMBOL is a kernel function, or MODULE:FUNCTION. Each of its instructions gets a\n"
 		"probe for a moment.\n",
 	}, {
-		"status", tt_status, "-:h", NO_SITE,
+		"status", status_main, "-:h", NO_SITE,
 		"status",
 		"show the state of the module",
 		"This does not freeze the trace.\n",
 	},
 };
 
-static const struct verb *verb;
-
-static __printf(1, 2) _Noreturn void usage_error(const char *fmt, ...)
+static __printf(2, 3) int usage_error(const struct verb *verb, const char *fmt, ...)
 {
 	va_list args;
 
@@ -71,7 +71,7 @@ static __printf(1, 2) _Noreturn void usage_error(const char *fmt, ...)
 		fprintf(stderr, "\nUsage: tt %s\n", verb->usage);
 	else
 		fputs("\nTry \"tt --help\".\n", stderr);
-	exit(2);
+	return -1;
 }
 
 static void print_help(const struct verb *about)
@@ -97,32 +97,82 @@ static const struct verb *verb_named(const char *name)
 		if (!strcmp(verbs[i].name, name))
 			return &verbs[i];
 	}
-	usage_error("unknown verb \"%s\"; use record, overhead, sites or status", name);
+	usage_error(NULL, "unknown verb \"%s\"; use record, overhead, sites or status", name);
+	return NULL;
 }
 
-static void parse_site(struct options *options, const char *site)
+static bool takes_command(const struct verb *verb)
+{
+	return strchr(verb->letters, 'o');
+}
+
+static int parse_site(const struct verb *verb, struct options *options, const char *site)
 {
 	size_t len = strcspn(site, "+");
 	char *end;
 
 	if (verb->operand == NO_SITE || options->symbol)
-		usage_error("unexpected argument \"%s\"%s", site,
-			    strchr(verb->letters, 'o') ? "; a command goes after \"--\"" : "");
+		return usage_error(verb, "unexpected argument \"%s\"%s", site,
+				   takes_command(verb) ? "; a command goes after \"--\"" : "");
 	if (!len || len > TT_PROBE_SYMBOL_LEN || strspn(site, SYMBOL_CHARACTERS ":") < len)
-		usage_error("\"%s\" is not of the form [MODULE:]SYMBOL[+OFFSET]", site);
+		return usage_error(verb, "\"%s\" is not of the form [MODULE:]SYMBOL[+OFFSET]", site);
 	options->symbol = format("%.*s", (int)len, site);
 	if (!site[len])
-		return;
+		return 0;
 
 	errno = 0;
 	options->offset = strtoull(site + len + 1, &end, 0);
 	if (!isdigit((unsigned char)site[len + 1]) || *end || errno)
-		usage_error("bad offset \"%s\"; write it in decimal, or in hex after 0x",
-			    site + len + 1);
+		return usage_error(verb, "bad offset \"%s\"; write it in decimal, or in hex after 0x",
+				   site + len + 1);
+	return 0;
 }
 
-/* Returns false if the user only wanted help. */
-static bool parse_options(struct options *options, int argc, char **argv)
+/* Only what is no definition at all is a usage error. tt record reports the other faults. */
+static int add_definition(const struct verb *verb, struct options *options, char *text)
+{
+	struct definition d;
+	const char *problem = definition_parse(&d, text);
+
+	if (!d.kind)
+		return usage_error(verb, "-p '%s': %s", text, problem);
+	APPEND(options->definitions, options->definition_count) = text;
+	return 0;
+}
+
+/* @letter is what getopt made of @word. */
+static int parse_option(const struct verb *verb, struct options *options, int letter,
+			const char *word)
+{
+	if (letter == 1)
+		return parse_site(verb, options, optarg);
+	if (letter == ':')
+		return usage_error(verb, "%s needs an argument", word);
+
+	if (letter == 'j' && verb->run == overhead_main)
+		options->json = true;
+	else if (!strchr(verb->letters, letter))
+		return usage_error(verb, "%s has no option %s", verb->name, word);
+	else if (letter == 'o')
+		options->output = optarg;
+	else
+		return add_definition(verb, options, optarg);
+	return 0;
+}
+
+static int check_options(const struct verb *verb, const struct options *options)
+{
+	if (options->command && !takes_command(verb))
+		return usage_error(verb, "%s runs no command", verb->name);
+	if (verb->operand == NEEDS_SITE && !options->symbol)
+		return usage_error(verb, "%s needs a function's name", verb->name);
+	if (verb->run == overhead_main && options->output && !strcmp(options->output, "-"))
+		return usage_error(verb, "standard output has the result; give -o a file");
+	return 0;
+}
+
+/* @argv starts with the verb's name. Returns the exit status. */
+static int run_verb(const struct verb *verb, int argc, char **argv)
 {
 	static const struct option long_options[] = {
 		{ "help", no_argument, NULL, 'h' },
@@ -131,66 +181,58 @@ static bool parse_options(struct options *options, int argc, char **argv)
 		{ "probe", required_argument, NULL, 'p' },
 		{}
 	};
-	const char *word = argv[1], *problem;
+	struct options options = {};
+	const char *word = argv[1];
 	int letter;
 
-	for (; (letter = getopt_long(argc, argv, verb->letters, long_options, NULL)) != -1;
-	     word = argv[optind]) {
-		if (letter == 'h')
-			return false;
-		if (letter == 1) {
-			parse_site(options, optarg);
-		} else if (letter == ':') {
-			usage_error("%s needs an argument", word);
-		} else if (letter == 'j' && verb->run == tt_overhead) {
-			options->json = true;
-		} else if (!strchr(verb->letters, letter)) {
-			usage_error("%s has no option %s", verb->name, word);
-		} else if (letter == 'o') {
-			options->output = optarg;
-		} else {
-			struct definition d;
-
-			problem = definition_parse(&d, optarg);
-			if (!d.kind)
-				usage_error("-p '%s': %s", optarg, problem);
-			APPEND(options->definitions, options->definition_count) = optarg;
+	while ((letter = getopt_long(argc, argv, verb->letters, long_options, NULL)) != -1) {
+		if (letter == 'h') {
+			print_help(verb);
+			return 0;
 		}
+		if (parse_option(verb, &options, letter, word))
+			return USAGE_STATUS;
+		word = argv[optind];
+	}
+	if (optind < argc)
+		options.command = argv + optind;
+	return check_options(verb, &options) ? USAGE_STATUS : verb->run(&options);
+}
+
+static int run(int argc, char **argv)
+{
+	const struct verb *verb = NULL;
+
+	if (argc < 2) {
+		usage_error(NULL, "no verb; use record, overhead, sites or status");
+		return USAGE_STATUS;
+	}
+	if (!strcmp(argv[1], "--version")) {
+		puts("tt " TT_VERSION);
+		return 0;
+	}
+	if (strcmp(argv[1], "--help") && strcmp(argv[1], "-h") && strcmp(argv[1], "help")) {
+		verb = verb_named(argv[1]);
+		return verb ? run_verb(verb, argc - 1, argv + 1) : USAGE_STATUS;
 	}
 
-	if (optind < argc && !strchr(verb->letters, 'o'))
-		usage_error("%s runs no command", verb->name);
-	if (optind < argc)
-		options->command = argv + optind;
-	if (verb->operand == NEEDS_SITE && !options->symbol)
-		usage_error("%s needs a function's name", verb->name);
-	if (verb->run == tt_overhead && options->output && !strcmp(options->output, "-"))
-		usage_error("standard output has the result; give -o a file");
-	return true;
+	if (argc > 2) {
+		verb = verb_named(argv[2]);
+		if (!verb)
+			return USAGE_STATUS;
+	}
+	print_help(verb);
+	return 0;
 }
 
 int main(int argc, char **argv)
 {
-	static struct options options;
-	int status = 0;
-
-	if (argc < 2)
-		usage_error("no verb; use record, overhead, sites or status");
-
-	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
-		print_help(argc > 2 ? verb_named(argv[2]) : NULL);
-	} else if (!strcmp(argv[1], "--version")) {
-		puts("tt " TT_VERSION);
-	} else {
-		verb = verb_named(argv[1]);
-		if (parse_options(&options, argc - 1, argv + 1))
-			status = verb->run(&options);
-		else
-			print_help(verb);
-	}
+	int status = run(argc, argv);
 
 	/* A reader that has seen enough, such as head, is no error. */
-	if ((fflush(stdout) || ferror(stdout)) && errno != EPIPE)
-		die("cannot write to standard output: %m");
+	if ((fflush(stdout) || ferror(stdout)) && errno != EPIPE) {
+		note("cannot write to standard output: %m");
+		return 1;
+	}
 	return status;
 }

@@ -9,12 +9,13 @@
 
 #include "util.h"
 
-static void vnote(const char *fmt, va_list args)
+static __printf(1, 0) void vnote(const char *fmt, va_list args)
 {
+	char *text = vformat(fmt, args);
+
 	fflush(stdout);
-	fputs("tt: ", stderr);
-	vfprintf(stderr, fmt, args);
-	fputc('\n', stderr);
+	fprintf(stderr, "tt: %s\n", text);
+	free(text);
 }
 
 void note(const char *fmt, ...)
@@ -26,28 +27,78 @@ void note(const char *fmt, ...)
 	va_end(args);
 }
 
-void die(const char *fmt, ...)
+int fail(const char *fmt, ...)
 {
 	va_list args;
 
 	va_start(args, fmt);
 	vnote(fmt, args);
 	va_end(args);
+	return -1;
+}
+
+void progress(const char *fmt, ...)
+{
+	va_list args;
+
+	if (!isatty(STDERR_FILENO))
+		return;
+	va_start(args, fmt);
+	fputs("\033[Ktt: ", stderr);
+	vfprintf(stderr, fmt, args);
+	fputc('\r', stderr);
+	va_end(args);
+}
+
+void progress_end(void)
+{
+	if (isatty(STDERR_FILENO))
+		fputs("\033[K", stderr);
+}
+
+const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+void *allocated(void *pointer)
+{
+	if (pointer)
+		return pointer;
+	fputs("tt: out of memory\n", stderr);
 	exit(1);
+}
+
+char *vformat(const char *fmt, va_list args)
+{
+	char *text;
+
+	return allocated(vasprintf(&text, fmt, args) < 0 ? NULL : text);
 }
 
 char *format(const char *fmt, ...)
 {
 	va_list args;
 	char *text;
-	int len;
 
 	va_start(args, fmt);
-	len = vasprintf(&text, fmt, args);
+	text = vformat(fmt, args);
 	va_end(args);
-	if (len < 0)
-		die("out of memory");
 	return text;
+}
+
+void extend(char **text, const char *fmt, ...)
+{
+	size_t len = *text ? strlen(*text) : 0;
+	va_list args;
+	char *more;
+
+	va_start(args, fmt);
+	more = vformat(fmt, args);
+	va_end(args);
+	*text = resize(*text, len + strlen(more) + 1, 1);
+	strcpy(*text + len, more);
+	free(more);
 }
 
 void *resize(void *array, size_t count, size_t size)
@@ -57,34 +108,39 @@ void *resize(void *array, size_t count, size_t size)
 	/* Sizes double, so that appending one at a time seldom copies. */
 	while (room < count)
 		room *= 2;
-	array = reallocarray(array, room, size);
-	if (!array)
-		die("out of memory");
-	return array;
+	return allocated(reallocarray(array, room, size));
 }
 
-char *read_file(const char *path)
+char *read_all(int fd)
 {
 	const size_t chunk = 65536;
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	char *text = NULL;
 	size_t len = 0;
 	ssize_t got;
 
-	if (fd < 0)
-		return NULL;
 	do {
 		text = resize(text, len + chunk + 1, 1);
 		got = TEMP_FAILURE_RETRY(read(fd, text + len, chunk));
 		len += got > 0 ? got : 0;
 	} while (got > 0);
-	close(fd);
 
 	if (got < 0) {
 		free(text);
 		return NULL;
 	}
 	text[len] = '\0';
+	return text;
+}
+
+char *read_file(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char *text;
+
+	if (fd < 0)
+		return NULL;
+	text = read_all(fd);
+	close(fd);
 	return text;
 }
 

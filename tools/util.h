@@ -1,27 +1,50 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Messages, memory and files. What cannot be allocated ends the program. */
+/*
+ * Messages, memory and files.
+ *
+ * Throughout tt, a function that returns an int returns 0 on success. On
+ * failure it tells the user why, with fail(), and returns -1, so its callers
+ * only have to unwind. Running out of memory is the exception: it ends tt at
+ * once, and the kernel undoes whatever tt had set up.
+ */
 #ifndef TT_UTIL_H
 #define TT_UTIL_H
 
 #include <linux/kernel.h>
 
-/* A line on standard error; die() then exits with 1. */
+/* Print a line on standard error. fail() then returns -1. */
 __printf(1, 2) void note(const char *fmt, ...);
-__printf(1, 2) _Noreturn void die(const char *fmt, ...);
+__printf(1, 2) int fail(const char *fmt, ...);
 
+/* Show a passing line on standard error, if that is a terminal; and erase it. */
+__printf(1, 2) void progress(const char *fmt, ...);
+void progress_end(void);
+
+/* "s", unless @count is 1. */
+const char *plural(uint64_t count);
+
+/* Return @pointer, which is the result of an allocation, unless it is NULL. */
+void *allocated(void *pointer);
+
+/* Print into a new string, or onto the end of *@text, which may start as NULL. */
 __printf(1, 2) char *format(const char *fmt, ...);
+__printf(1, 0) char *vformat(const char *fmt, va_list args);
+__printf(2, 3) void extend(char **text, const char *fmt, ...);
+
+/* Make room in @array for @count elements. */
 void *resize(void *array, size_t count, size_t size);
 
-/* Make room for one more element, and yield it. */
+/* Add an element to an array, as in: APPEND(array, count) = value; */
 #define APPEND(array, count) \
 	(*((array) = resize(array, (count) + 1, sizeof(*(array))), &(array)[(count)++]))
 
-/* These return NULL or false, with errno set, on failure. */
+/* On failure these print nothing, and return NULL or false with errno set. */
+char *read_all(int fd);
 char *read_file(const char *path);
 bool write_all(int fd, const char *data, size_t len);
 bool write_file(const char *path, const char *text);
 
-/* Cut the next line off *@text; NULL after the last. */
+/* Cut the next line off *@text. Returns NULL after the last line. */
 char *next_line(char **text);
 bool starts_with(const char *text, const char *prefix);
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The verbs. Each returns tt's exit status. */
-#ifndef TT_TT_H
-#define TT_TT_H
+#ifndef TT_VERBS_H
+#define TT_VERBS_H
 
-#include "function.h"
+#include "util.h"
 
 /**
  * struct options - the command line
@@ -11,8 +11,8 @@
  * @offset: the site's offset
  * @output: -o, or NULL
  * @json: --json
- * @definitions: each -p
- * @definition_count: how many
+ * @definitions: the argument of each -p
+ * @definition_count: entries in @definitions
  * @command: what follows "--", or NULL
  */
 struct options {
@@ -25,12 +25,9 @@ struct options {
 	char **command;
 };
 
-int tt_record(const struct options *options);
-int tt_overhead(const struct options *options);
-int tt_sites(const struct options *options);
-int tt_status(const struct options *options);
-
-/* Survey the function that holds a site. Turns optimisation on, so measure_begin() first. */
-struct function survey_site(const char *symbol, uint64_t offset);
+int record_main(const struct options *options);
+int overhead_main(const struct options *options);
+int sites_main(const struct options *options);
+int status_main(const struct options *options);
 
 #endif

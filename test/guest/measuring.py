@@ -5,7 +5,7 @@ import json
 import re
 from typing import NamedTuple
 
-from traces import PROBES
+from traces import PROBES, read_file, status, until
 
 KPROBES = "/sys/kernel/debug/kprobes/list"
 
@@ -15,6 +15,8 @@ OPTIMISING = ("x86_64-6.1", "x86_64-6.12", "x86_64-7.3", "ppc64le-*")
 # A task that keeps calling hex_to_bin(), the built-in site, by writing back a CPU mask.
 HAMMER = ("f=/proc/irq/default_smp_affinity; read -r mask <$f; "
           "while :; do echo $mask >$f; done")
+
+WORK = "sh -c 'echo count 1 3 >/proc/probe_target'"
 
 
 class Site(NamedTuple):
@@ -47,3 +49,29 @@ def settle(guest):
     """Wait until the kernel has freed the probes that were removed."""
     guest.sh(f"for _ in $(seq 600); do grep -qv trampoline {KPROBES} || exit 0; usleep 20000; "
              f"done; cat {KPROBES} {PROBES}; exit 1")
+
+
+def load_with_target(guest):
+    guest.insmod("timetrace", events_per_cpu=4096)
+    guest.insmod("probe_target")
+    return guest
+
+
+def saved(guest, path="/tmp/t"):
+    """The messages of a saved trace, without the fields that differ from run to run."""
+    return [re.sub(r" (pid|dur|sp)=\w+", "", message)
+            for message in read_file(guest, path).messages]
+
+
+def assert_clean(guest):
+    state = status(guest)
+    assert (state["state"], state["offered"], guest.sh(f"cat {PROBES}")) == ("recording", "0", "")
+
+
+def in_background(guest, arguments, then):
+    """Start tt record, and once it is recording, do something. Returns its status and notes."""
+    return guest.sh(f"""
+        tt record -o /tmp/t {arguments} 2>/tmp/notes & tt=$!
+        {until("grep -q recording /tmp/notes || [ ! -e /proc/$tt/exe ]")}
+        {then}
+        wait $tt; echo $?; cat /tmp/notes""")

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from matrix import every_arch, every_version
-from measuring import HAMMER, leftovers, overhead, refusal, settle
+from measuring import HAMMER, leftovers, overhead, refusal, settle, sites
 from traces import CTL, PROBES, SYSCTL, read, status, until
 
 WORKLOAD = f"sh -c 'echo $$ >/tmp/workload; {HAMMER}'"
@@ -74,6 +74,17 @@ def test_a_site_in_a_module_on_two_cpus(loaded):
     assert (result["verdict"], result["trap_ns"], result["speedup"]) == ("no branch", None, None)
     assert "ftrace site" in result["why_no_branch"] and result["series"]["ftrace"]["passes"] >= 90
     assert leftovers(loaded) == before
+
+
+@pytest.mark.kernels("x86_64-6.12")     # which runs with return thunks
+def test_a_jump_to_a_return_thunk_is_bracketed_from_the_caller(loaded):
+    returns = [site for site in sites(loaded, "__task_pid_nr_ns") if "return thunk" in site.why]
+    # Each reason is about the first jump in the five bytes of a branch, so a run ends at the jump.
+    site = next(a for a, b in zip(returns, returns[1:] + [None])
+                if not b or b.offset > a.offset + 4)
+    result = overhead(loaded, f"__task_pid_nr_ns+{site.offset} -- sh -c 'while :; do (:); done'")
+    assert (result["method"], result["verdict"]) == ("bracketed", "no branch")
+    assert result["series"]["trap"]["passes"] >= 90
 
 
 @pytest.mark.kernels("x86_64-6.12")

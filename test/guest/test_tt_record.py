@@ -1,32 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0
-"""tt record."""
+"""tt record: its probes, its command and its file. test_tt_gaps.py has what spoils a trace."""
 
 import re
 
 import pytest
 
 from matrix import every_arch, every_version
-from measuring import refusal
-from traces import CTL, PROBES, Trace, read, read_file, status, until
-
-WORK = "sh -c 'echo count 1 3 >/proc/probe_target'"
+from measuring import WORK, assert_clean, in_background, load_with_target, refusal, saved
+from traces import CTL, PROBES, Trace, read, read_file, until
 
 
 @pytest.fixture
 def loaded(guest):
-    guest.insmod("timetrace", events_per_cpu=4096)
-    guest.insmod("probe_target")
-    return guest
-
-
-def saved(guest, path="/tmp/t"):
-    return [re.sub(r" (pid|dur|sp)=\w+", "", message)
-            for message in read_file(guest, path).messages]
-
-
-def assert_clean(guest):
-    state = status(guest)
-    assert (state["state"], state["offered"], guest.sh(f"cat {PROBES}")) == ("recording", "0", "")
+    return load_with_target(guest)
 
 
 @every_arch
@@ -63,6 +49,28 @@ def test_a_glob_leaves_out_what_cannot_be_probed(loaded):
     assert_clean(loaded)
 
 
+@pytest.mark.kernels("x86_64-6.12")
+def test_a_glob_whose_first_matches_are_refused(loaded):
+    result = loaded.run(f"tt record -o /tmp/t -p 'r:blk_*' -- cat {PROBES}")
+    assert result.status == 0 and len(result.stdout.splitlines()) > 250
+    assert "left out" in result.stderr and len(result.stderr.splitlines()) < 20
+
+
+def test_a_glob_over_the_limit_is_refused_with_its_count(loaded):
+    text = refusal(loaded, "tt record -o /tmp/t -p 'r:__*' -- true")
+    assert int(re.search(r"matches (\d+) functions, and the limit is 4096", text)[1]) > 4096
+
+
+@pytest.mark.kernels("x86_64-6.12")     # which runs with full preemption and return thunks
+def test_a_glob_over_the_scheduler_leaves_out_what_would_recurse(loaded):
+    tracepoint = "/sys/kernel/tracing/events/sched/sched_switch/enable"
+    result = loaded.run("tt record -o /tmp/t -p 'r:*preempt_schedule*' -p r:schedule "
+                        "-p 'r:*_sched_switc[h]' -- "
+                        f"sh -c 'echo 1 >{tracepoint}; (:); (:); echo 0 >{tracepoint}'")
+    assert result.status == 0 and "left out" in result.stderr
+    assert "schedule" in saved(loaded)
+
+
 def test_a_bad_definition_runs_nothing_and_keeps_the_old_file(loaded):
     loaded.put("/tmp/t", "old")
     for definition, reason in [("p:nonesuch", "no such symbol"), ("p:x pt_work a=%zz", "column"),
@@ -74,15 +82,6 @@ def test_a_bad_definition_runs_nothing_and_keeps_the_old_file(loaded):
     assert_clean(loaded)
 
 
-def in_background(guest, arguments, then):
-    """Start tt record, and once it has its probe, do something. Returns its status and notes."""
-    return guest.sh(f"""
-        tt record -o /tmp/t {arguments} 2>/tmp/notes & tt=$!
-        {until("grep -q recording /tmp/notes")}
-        {then}
-        wait $tt; echo $?; cat /tmp/notes""")
-
-
 def test_it_waits_for_a_freeze(loaded):
     text = in_background(loaded, "-p 'p:w pt_work i=$arg1:s32 if i == 2 do freeze'", WORK)
     assert text.startswith("0\n")
@@ -90,12 +89,52 @@ def test_it_waits_for_a_freeze(loaded):
     assert_clean(loaded)
 
 
-def test_waiting_makes_no_system_calls(loaded):
-    in_background(loaded, "-p 'p:call vfs_read' -p 'p:call vfs_write'",
-                  f"sleep 1; echo mark $tt >{CTL}; sleep 2; echo freeze >{CTL}")
+def test_tt_sleeps_while_it_waits(loaded):
+    switches = "grep ctxt_switches /proc/$tt/status"
+    text = in_background(loaded, "-p p:pt_work", f"""
+        {until("grep -q 'State:.S' /proc/$tt/status")}
+        {switches}; sleep 2; {switches}; echo freeze >{CTL}""")
+    before, after = re.findall(r"^voluntary_ctxt_switches:\s*(\d+)", text, re.M)
+    assert before == after and "none was lost" in text
+
+
+def test_tts_own_calls_record_and_fire_nothing(loaded):
+    """tt writes its commands and notes, and reads the report, while these probes exist."""
+    result = loaded.run("tt record -o /tmp/t -p 'r:slow vfs_write do freeze' -p 'r:vfs_rea[d]' "
+                        "-p p:pt_work -- sh -c 'echo $PPID >/tmp/tt'")
     events = read_file(loaded, "/tmp/t").messages
-    pid = next(event for event in events if event.isdigit())
-    assert f"call pid={pid}" in events and f"call pid={pid}" not in events[events.index(pid):]
+    assert events[-2].startswith("slow ") and "none was lost" in result.stderr
+    assert not [event for event in events if f" pid={int(loaded.get('/tmp/tt'))} " in event]
+
+
+def test_probes_without_hits_or_with_missed_or_unfinished_ones_are_named(loaded):
+    result = loaded.run("tt record -o /tmp/t -p p:pt_eight -p r2:pt_recurse -p r:do_exit "
+                        "-p 'r:probe_target:pt_[mr]*' -- "
+                        "sh -c 'echo recurse 5 >/proc/probe_target'")
+    for part in ["-p 'p:pt_eight' had no hit: the function was not called",
+                 "-p 'r2:pt_recurse' missed 3 hits: more calls were under way at once than MAX",
+                 "pt_[mr]*' had no hit in 1 of 2 functions (probe_target:pt_middle)"]:
+        assert part in result.stderr
+    assert re.search(r"-p 'r:do_exit' left [1-9]\d* calls? unfinished", result.stderr)
+    assert result.status == 0 and "none was lost" not in result.stderr
+
+
+def test_a_name_that_several_functions_have_is_warned_of_before_the_command(loaded):
+    text = loaded.run("tt record -o /tmp/t -p p:m_show -- sh -c 'echo started >&2'").stderr
+    assert re.search(r"warning: [^\n]*m_show.*started.*had no hit: see the warning", text, re.S)
+
+
+@pytest.mark.kernels("x86_64-6.12")
+def test_a_refusal_hints_at_the_compilers_name(loaded):
+    assert "finish_task_switch.isra.0" in refusal(loaded, "tt record -p p:finish_task_switch")
+    assert "compares only numbers" in refusal(loaded, "tt record -p 'p:pt_work if $comm == \"w\"'")
+
+
+def test_the_spellings_of_kprobe_events(loaded):
+    loaded.sh("tt record -o /tmp/t -p 'p:my-tool/a pt_work' -p 'p:mytool.b pt_work +-8($stack)' "
+              "-p 'p:c vmlinux:vfs_write' -p 'p:vmlinux:vfs_writ[e]' -- "
+              "sh -c 'echo count 1 1 >/proc/probe_target'")
+    assert {event.split()[0] for event in saved(loaded)} >= {"a", "b", "c", "vfs_write"}
 
 
 @pytest.mark.parametrize("command", ["", "-- sh -c 'echo recording >&2; exec sleep 1000'"])
@@ -110,22 +149,53 @@ def test_a_freeze_is_saved_while_the_command_runs_on(loaded):
                         f"{until('[ -s /tmp/t ]')}; exit 7'")
     assert result.status == 7 and "ended with status 7" in result.stderr
     assert saved(loaded) == ["timetrace frozen"]
+    assert "none was lost" not in result.stderr
+    assert "froze the trace while sh was running" in loaded.sh("tail -n 1 /tmp/t")
 
 
 def test_a_killed_tt_leaves_no_probe_and_keeps_the_events(loaded):
     in_background(loaded, "-p p:pt_work", f"{WORK}; kill -KILL $tt")
-    loaded.sh(until(f"! grep -q . {PROBES}"))
+    assert loaded.sh(f"cat {PROBES}") == ""
     assert len(read(loaded).messages) == 3
+
+
+def test_a_tt_that_dies_with_all_its_processes_leaves_no_probe(loaded):
+    """tt is the first process of a pid namespace, so its end kills the others at once."""
+    loaded.sh(f"""
+        unshare -pf tt record -o /tmp/t -p p:pt_work -- sleep 1000 & parent=$!
+        {until(f"grep -q pt_work {PROBES}")}
+        kill -KILL $(cat /proc/$parent/task/$parent/children); wait $parent; true""")
+    assert_clean(loaded)
+
+
+@pytest.mark.parametrize("verb", ["record -p p:pt_work", "overhead"])
+def test_a_symbolic_link_is_not_followed(loaded, verb):
+    loaded.sh("echo old >/tmp/victim; ln -s victim /tmp/t")
+    assert "symbolic link" in refusal(loaded, f"tt {verb} -o /tmp/t -- true")
+    assert loaded.get("/tmp/victim") == b"old\n"
+
+
+def test_an_older_files_mode_and_owner_go_with_it(loaded):
+    loaded.sh("echo old >/tmp/t; chown user /tmp/t; chmod 666 /tmp/t; tt record -o /tmp/t -- true")
+    assert loaded.sh("stat -c %a:%u /tmp/t; ls -A /tmp") == "600:0\nt\n"
+
+
+def test_devices_and_fifos_take_a_trace(loaded):
+    loaded.sh("tt record -o /dev/null -- true; test -c /dev/null")
+    for script in ["tt record -o /dev/stdout -- echo noise",
+                   "mkfifo /tmp/fifo; tt record -o /tmp/fifo -- true & cat /tmp/fifo; wait $!"]:
+        assert Trace(loaded.sh(script)).messages == ["timetrace frozen"]
 
 
 @pytest.mark.parametrize("calls", [1, 4000])
 def test_a_failed_save_does_not_cost_the_trace(loaded, calls):
     """The disk is full at the first write, which is also the last, or part of the way."""
-    loaded.sh("mount -t tmpfs -o size=64k none /mnt")
+    loaded.sh("mount -t tmpfs -o size=64k none /mnt; echo old >/mnt/t")
     output = "/dev/full" if calls == 1 else "/mnt/t"
     text = refusal(loaded, f"tt record -o {output} -p p:pt_work -- "
                            f"taskset 1 sh -c 'echo count 1 {calls} >/proc/probe_target'")
     assert "No space left" in text and "still in the kernel" in text
+    assert loaded.sh("ls -A /mnt; cat /mnt/t") == "t\nold\n"
     assert "has not been read" in refusal(loaded, "tt record -o /tmp/t -- true")
     loaded.put("/tmp/t", "an older and longer file\n" * 10000)
     loaded.sh("tt record -o /tmp/t")

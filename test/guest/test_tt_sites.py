@@ -31,7 +31,7 @@ def real_mechanism(guest, place):
 def test_a_real_probe_gets_what_sites_foretold(loaded):
     listed = fork_sites(loaded)
     assert len(listed) > 100
-    assert all(bool(site.why) == (site.mechanism != "branch") for site in listed[1:])
+    assert all(bool(site.why) == (site.mechanism != "branch") for site in listed[2:])
     assert not [site for site in listed if "slots" in site.why]
     # One site for each reason, and the last branch, by which time ppc64 has reused its slots.
     for site in {site.why: site for site in listed}.values():
@@ -51,6 +51,13 @@ def test_sites_sees_branches_with_the_sysctl_off_and_leaves_it_so(loaded):
     result = loaded.run("tt sites hex_to_bin")
     assert re.search(r"^\+0x0 +branch", result.stdout, re.M) and "is 0" in result.stderr
     assert (loaded.sh(f"cat {SYSCTL}"), leftovers(loaded)) == ("0\n", before)
+
+
+@pytest.mark.kernels("ppc64le-6.12")
+def test_what_local_calls_skip_is_said_on_ppc64(loaded):
+    assert [site.offset for site in fork_sites(loaded) if "local calls skip" in site.why] == [4]
+    text = loaded.run("tt record -o /tmp/t -p p:kernel_clone+4 -- true").stderr
+    assert re.search(r"warning: .*local calls", text)
 
 
 @pytest.mark.kernels("ppc64le-*")

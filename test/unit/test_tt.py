@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
-"""tt's statistics, reasons and definitions under ASan and UBSan, and its command line.
+"""The parts of tt that need no kernel, under ASan and UBSan.
 
 The real tt is run here only for help and for usage errors, which come before it opens anything.
 """
 
 import json
 import math
+import os
 import random
+import stat
 import statistics
 import subprocess
 from pathlib import Path
@@ -16,6 +18,7 @@ import pytest
 HERE = Path(__file__).parent
 TOOLS = HERE.parent.parent / "tools"
 SHARED = [TOOLS.parent / f"probe/parse/{name}.c" for name in ("head", "scan")]
+SOURCES = sorted(TOOLS.glob("**/*.c"))
 
 
 def build(program, *sources):
@@ -32,13 +35,15 @@ def build(program, *sources):
 
 
 @pytest.fixture(scope="module")
-def driver(tmp_path_factory):
-    run = build(tmp_path_factory.mktemp("tt") / "driver", HERE / "tt_driver.c",
-                *(TOOLS / f"{name}.c"
-                  for name in "definition function result series stats util".split()))
+def parts(tmp_path_factory):
+    return build(tmp_path_factory.mktemp("tt") / "driver", HERE / "tt_driver.c",
+                 *(source for source in SOURCES if source.name != "tt.c"))
 
+
+@pytest.fixture(scope="module")
+def driver(parts):
     def output(*arguments, lines=()):
-        result = run(*arguments, text="".join(f"{line}\n" for line in lines))
+        result = parts(*arguments, text="".join(f"{line}\n" for line in lines))
         assert result.returncode == 0, result.stderr
         return result.stdout
     return output
@@ -46,7 +51,7 @@ def driver(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def tt(tmp_path_factory):
-    return build(tmp_path_factory.mktemp("tt") / "tt", *TOOLS.glob("*.c"))
+    return build(tmp_path_factory.mktemp("tt") / "tt", *SOURCES)
 
 
 def numbers(text):
@@ -85,7 +90,7 @@ def test_each_value_is_in_its_bin(driver, seed):
 
 def result(driver, form, trap, branch, baseline=lambda round: 100, passes=21):
     """Rounds whose passes take the baseline, and trap() or branch() ticks more, of 2 ns each."""
-    lines = ["function 1000 10 1000 - f", "insn 0 branch plain 0 0", ""]
+    lines = ["function 1000 10 1000 0 - f", "insn 0 branch plain 0 0", ""]
     for round in range(10):
         for name, cost in (("trap", trap), ("branch", branch)):
             lines += [f"bare {i} {baseline(round)}" for i in range(passes)]
@@ -98,7 +103,8 @@ def result(driver, form, trap, branch, baseline=lambda round: 100, passes=21):
 
 def test_drift_and_outliers_do_not_move_the_result(driver):
     found = result(driver, "json", lambda round, i: 500 if i else 10 ** 9,
-                   lambda round, i: 100 if round else 5000, baseline=lambda round: 900 * round)
+                   lambda round, i: 100 if round else 5000,
+                   baseline=lambda round: random.Random(round).randrange(9000))
     assert (found["trap_ns"], found["branch_ns"], found["speedup"]) == (1000, 200, 5)
     assert found["speedup_interval"] == pytest.approx([998 / 202, 1002 / 198], abs=0.001)
     assert found["series"]["trap"]["p99_ns"] > 10 ** 9
@@ -129,14 +135,47 @@ def test_the_ratio_interval_holds_the_truth_95_times_in_100(driver):
     assert statistics.median(high / low for low, high in intervals) < 2
 
 
+def stepped(driver, step, seed, noise):
+    """The result from a counter that moves by step ticks, which need not be a whole number."""
+    rng = random.Random(seed)
+    now = 10.0 ** 9
+
+    def passes(label, cost):
+        nonlocal now
+        for _ in range(50):
+            start = now = now + rng.uniform(100, 200)
+            now += cost * (1 + rng.expovariate(1 / noise))
+            first, last = (int(time // step * step) for time in (start, now))
+            yield f"{label} {first} {last - first}"
+
+    lines = ["function 1000 10 1000 0 - f", "insn 0 branch plain 0 0", ""]
+    for name, cost in 10 * [("trap", 1500), ("branch", 250)]:
+        lines += [*passes("bare", 60), f"mechanism {name}", *passes("probed", cost), ""]
+    return json.loads(driver("result", "json", lines=lines))
+
+
+@pytest.mark.parametrize("step", [1, 2, 3, 29, 22.5, 35.93, 41.67])
+@pytest.mark.parametrize("noise", [0.01, 0.2])
+def test_the_interval_is_widened_by_the_step_that_the_samples_show(driver, step, noise):
+    for seed in range(3):
+        found = stepped(driver, step, seed, noise)
+        assert (found["tick_ns"], found["counter_step_ns"]) == pytest.approx((2, 2 * step), 0.01)
+        low, high = found["series"]["branch"]["net_interval"]
+        assert low + 1.98 * step <= found["branch_ns"] <= high - 1.98 * step
+
+
+def test_a_few_round_times_do_not_make_a_step(driver):
+    assert result(driver, "json", lambda *_: 500, lambda *_: 100)["counter_step_ns"] == 2
+
+
 def test_the_reasons_on_x86(driver):
     expected = {"0 trap plain 0 0": "displace a call", "3 trap call 9000 0": "displace a call",
                 "8 trap plain 0 0": "a jump lands", "a branch plain 0 0": "",
                 "10 trap conditional 100a 0": "conditional", "16 trap plain 0 0": "another probe",
                 "18 branch plain 0 1": "", "20 trap plain 0 0": "kernel reserves",
                 "22 none plain 0 0": "no probe is", "27 trap plain 0 0": "cannot run elsewhere",
-                "2e trap return 0 0": "past the end"}
-    reasons = driver("reasons", "x86_64", lines=["function 1000 30 1000 - f",
+                "2e trap return 0 0": "return thunk", "33 trap return 0 0": "past the end"}
+    reasons = driver("reasons", "x86_64", lines=["function 1000 35 1000 0 - f",
                                                  *(f"insn {row}" for row in expected)])
     for part, reason in zip(expected.values(), reasons.splitlines(), strict=True):
         assert part in reason and bool(part) == bool(reason)
@@ -161,10 +200,82 @@ KALLSYMS = ["1 t __pfx_ext4_a", "2 T ext4_a", "3 t ext4_a.cold", "4 t ext4_b.isr
     ("p:x o*:ext4_a+4", ["p:g/x other:ext4_a+4"]),
     ("p:my-tool.x my-module:f", ["p:g/x my_module:f"]),
     ("p:[n-p]ther:ext4_[a-b]", ["p:g/ext4_a other:ext4_a"]),
+    ("p:vmlinux:ext4_[a]", ["p:g/ext4_a ext4_a", "1 namesakes"]),
+    ("p:x vmlinux:f", ["p:g/x vmlinux:f"]),
     ("p:ext[[:digit:]]_b*", ["p:g/ext4_b_isra_0 ext4_b.isra.0"]),
 ])
 def test_definitions(driver, definition, lines):
     assert driver("lines", definition, lines=KALLSYMS).splitlines() == lines
+
+
+@pytest.fixture
+def summary(parts, tmp_path):
+    def run(definition, *report):
+        (tmp_path / "report").write_text("".join(f"{line}\n" for line in report))
+        return parts("summary", tmp_path / "report", definition).stderr.splitlines()
+    return run
+
+
+@pytest.mark.parametrize("definition, line, said", [
+    ("p:f", "probe 3 0 0 trap f f", []),
+    ("p:f", "frozen own", []),
+    ("p:f", "paused 0 7", []),
+    ("p:f", "paused 2 7", ["gap: a reader, a dump or a freeze paused the recording 2 times"]),
+    ("p:f", "emptied 1 5", ["cleared the trace 1 time, which took 5 events"]),
+    ("p:f", "off 1", ["switched off"]),
+    ("p:f", "frozen other", ["while make was running"]),
+    ("p:f", "probe 0 0 0 trap f f", ["no hit: the function was not called, or the compiler"]),
+    ("p:f+4", "probe 0 0 0 trap f f+4", ["a path without this instruction"]),
+    ("p:m:f", "probe 0 0 0 gone f m:f", ["gap: the probe on m:f", "no hit: the module was"]),
+    ("p:f", "probe 1 0 0 none f f", ["probes were turned off"]),
+    ("p:f", "probe 1 2 0 trap f f", ["missed 2 hits: they came while a probe's handler"]),
+    ("r2:f", "probe 1 1 0 trap f f", ["which r16: would raise"]),
+    ("r4096:f", "probe 1 1 0 trap f f", ["more than 4096 calls"]),
+    ("r:f", "probe 0 0 3 trap f f", ["left 3 calls unfinished"]),
+    ("p:f", "probe 1 0", ["does not understand"]),
+])
+def test_what_is_said_of_a_report(summary, definition, line, said):
+    for part, message in zip(said, summary(definition, line), strict=True):
+        assert part in message
+
+
+def test_a_wide_glob_gets_one_line_for_each_trouble_with_the_worst_first(summary):
+    probes = [f"probe {i % 2} {i * (i % 100 == 1)} 0 ftrace f{i} f{i}" for i in range(500)]
+    silent, missed = summary("r:f*", *probes)
+    assert "no hit in 250 of 500 functions (f0, f10, " in silent and " and 240 more)" in silent
+    assert "1005 hits in 5 of 500 functions (f401 401, f301 301, f201 201, " in missed
+
+
+def test_an_older_file_is_replaced_whole_or_not_at_all(parts, tmp_path):
+    file, link = tmp_path / "t", tmp_path / "hard"
+    file.write_text("old")
+    file.chmod(0o666)
+    os.link(file, link)
+    assert parts("output", file, text="").returncode == 0
+    assert (file.read_text(), sorted(tmp_path.iterdir())) == ("old", [link, file])
+    assert parts("output", file, text="new").returncode == 0
+    assert (file.read_text(), link.read_text()) == ("new", "old")
+    assert (stat.S_IMODE(file.stat().st_mode), sorted(tmp_path.iterdir())) == (0o600, [link, file])
+
+
+def test_bad_output_files_are_refused(parts, tmp_path):
+    (tmp_path / "link").symlink_to("target")
+    for path, reason in [(tmp_path / "link", "symbolic link"), (tmp_path, "Is a directory"),
+                         (tmp_path / "no/t", "No such file"), ("", "No such file"),
+                         (tmp_path / ("x" * 300), "too long"), ("/dev/fd/0", "Bad file"),
+                         ("/dev/fd/99", "Bad file")]:
+        result = parts("output", path, text="new")
+        assert result.returncode == 1 and reason in result.stderr, path
+    assert list(tmp_path.iterdir()) == [tmp_path / "link"]
+
+
+def test_descriptors_and_fifos_are_written_as_they_are(parts, tmp_path):
+    for name in ["-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"]:
+        assert parts("output", name, text="new").stdout == "new"
+    os.mkfifo(tmp_path / "fifo")
+    with open(os.open(tmp_path / "fifo", os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        assert parts("output", tmp_path / "fifo", text="new").returncode == 0
+        assert reader.read() == "new"
 
 
 @pytest.mark.parametrize("verb", ["", "record", "overhead", "sites", "status"])

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The parts of tt that need no kernel, with their input on stdin, for test_tt.py. */
-#include <stdlib.h>
+#include <assert.h>
+#include <fcntl.h>
 #include <string.h>
 
-#include "definition.h"
-#include "result.h"
+#include "measure/result.h"
+#include "output.h"
+#include "record/gaps.h"
+#include "record/summary.h"
 
 static size_t parse_values(char *text, double **values)
 {
@@ -25,7 +28,7 @@ static void result(char *text, const char *form)
 	int i;
 
 	*end = '\0';
-	function_parse(&r.function, text);
+	assert(!function_parse(&r.function, text));
 	r.site = r.function.insns;
 	for (i = 0; i < 2 * ROUNDS; i++) {
 		struct series *series = &r.series[i % 2 ? ROW_BRANCH : ROW_TRAP];
@@ -33,10 +36,9 @@ static void result(char *text, const char *form)
 		text = end + 2;
 		end = strstr(text, "\n\n");
 		*end = '\0';
-		series->rounds[series->count++] = round_parse(text);
+		assert(!round_parse(&series->rounds[series->count++], text));
 	}
-	series_sum_up(&r.series[ROW_TRAP], 1e9 / r.hz);
-	series_sum_up(&r.series[ROW_BRANCH], 1e9 / r.hz);
+	result_sum_up(&r);
 	if (!strcmp(form, "json"))
 		result_print_json(&r);
 	else
@@ -48,28 +50,53 @@ static void reasons(char *survey, const char *arch)
 	struct function f = { .arch = strcmp(arch, "x86_64") ? PPC64 : X86_64, .optprobes = true };
 	size_t i;
 
-	function_parse(&f, survey);
+	assert(!function_parse(&f, survey));
 	for (i = 0; i < f.count; i++)
 		puts(why_no_branch(&f, &f.insns[i]));
 }
 
-static void lines(char *kallsyms, const char *text)
+static void lines(const char *kallsyms, const char *text)
 {
-	size_t count, namesakes, i;
 	struct definition d;
-	char **all;
+	size_t i;
 
-	if (definition_parse(&d, text))
+	assert(!definition_parse(&d, text));
+	definition_expand(&d, "g", kallsyms);
+	for (i = 0; i < d.count; i++)
+		puts(d.lines[i]);
+	if (d.namesakes)
+		printf("%zu namesakes\n", d.namesakes);
+}
+
+/* Print the gaps in a report whose probes all come from one definition, and then its summary. */
+static void summary(const char *path, const char *text)
+{
+	struct recording recording = { open(path, O_RDONLY) };
+	struct probe_set set = {};
+	struct gaps gaps = {};
+	struct report report;
+	size_t i;
+
+	assert(!definition_parse(&set.definition, text));
+	if (recording_report(&recording, &report))
 		exit(1);
-	if (!definition_is_glob(&d)) {
-		puts(definition_line(&d, "g", d.module, d.symbol));
-		return;
-	}
-	all = definition_expand(&d, "g", kallsyms, &count, &namesakes);
-	for (i = 0; i < count; i++)
-		puts(all[i]);
-	if (namesakes)
-		printf("%zu namesakes\n", namesakes);
+	set.count = report.probe_count;
+	gaps_from_report(&gaps, &report, "make");
+	for (i = 0; i < gaps.count; i++)
+		note("gap: %s", gaps.texts[i]);
+	summarize_probes(&(struct probes){ &set, 1 }, &report);
+}
+
+/* Write @text to a file of -o, and commit it unless it is empty. */
+static void output(const char *text, const char *path)
+{
+	struct output out;
+
+	if (output_open(&out, path))
+		exit(1);
+	assert(output_write(&out, text, strlen(text)));
+	assert(!*text || output_commit(&out));
+	output_close(&out);
 }
 
 int main(int argc, char **argv)
@@ -85,6 +112,10 @@ int main(int argc, char **argv)
 		reasons(input, argument);
 	} else if (!strcmp(job, "lines")) {
 		lines(input, argument);
+	} else if (!strcmp(job, "summary")) {
+		summary(argv[2], argument);
+	} else if (!strcmp(job, "output")) {
+		output(input, argument);
 	} else if (!strcmp(job, "order")) {
 		count = parse_values(input, &values);
 		printf("%.17g %.17g\n", median(values, count), percentile(values, count, 99));

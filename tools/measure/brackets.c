@@ -11,9 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "brackets.h"
-#include "module.h"
-#include "process.h"
+#include "measure/brackets.h"
 
 #define REACH		8	/* instructions from the site, in each direction */
 #define MAX_CANDIDATES	6
@@ -83,7 +81,7 @@ static struct candidates suggest_closes(const struct function *f, const struct i
 	const struct insn *end = f->insns + f->count, *insn, *closest = NULL;
 	struct candidates c = {};
 
-	if (site->kind != CONDITIONAL)
+	if (site->kind == CALL || site->kind == JUMP)
 		suggest(&c, site->target);
 	for (insn = site + 1; insn < end && insn - site <= REACH; insn++) {
 		if (!falls_through(insn - 1) && (insn[-1].kind != CALL || closest))
@@ -98,7 +96,8 @@ static struct candidates suggest_closes(const struct function *f, const struct i
 	}
 	if (closest)
 		suggest(&c, f->start + closest->offset);
-	suggest(&c, site->target);
+	if (site->kind == CONDITIONAL)
+		suggest(&c, site->target);
 
 	/* A jump out of the function ends by returning to its caller. */
 	if (site->kind == RETURN || (site->kind == JUMP && site->target - f->start >= f->size))
@@ -106,69 +105,99 @@ static struct candidates suggest_closes(const struct function *f, const struct i
 	return c;
 }
 
-const char *watch(struct brackets b, uint64_t site, struct effort effort)
+char *brackets_watch(struct meter *m, const char *command, struct brackets b, uint64_t site,
+		     struct effort effort)
 {
-	static char words[128];
-
-	snprintf(words, sizeof(words), "%" PRIx64 " %" PRIx64 " %" PRIx64 " %u %u %d", b.open, site,
-		 b.close, effort.passes, effort.ms, workload_group());
-	return words;
+	return meter_ask(m, "%s %" PRIx64 " %" PRIx64 " %" PRIx64 " %u %u %d", command, b.open, site,
+			 b.close, effort.passes, effort.ms, m->workload.runner.pid);
 }
 
-static _Noreturn void never_hit(const struct function *f, const struct insn *site)
+/**
+ * struct search - the search for a site's brackets
+ * @meter: tries the candidates
+ * @f: the site's function
+ * @site: the site
+ * @caller: the call that most often leads to the site, and where that call returns to
+ * @refusal: why the module last refused a candidate, or NULL
+ */
+struct search {
+	struct meter *meter;
+	const struct function *f;
+	const struct insn *site;
+	struct brackets caller;
+	const char *refusal;
+};
+
+static char *ask(struct search *s, const char *command, struct brackets b)
 {
-	die("nothing ran %s+0x%" PRIx64 " for 10 seconds; after \"--\", give a command that makes the kernel run it",
-	    f->name, site->offset);
+	return brackets_watch(s->meter, command, b, s->f->start + s->site->offset, SCOUTING);
 }
 
-/* The call that most often leads to @site, and where that returns to. */
-static struct brackets find_caller(const struct function *f, const struct insn *site)
+static int fail_never_hit(const struct search *s)
 {
-	struct brackets b = {};
-	char *reply = measure("caller %s", watch(b, f->start + site->offset, SCOUTING));
+	return fail("nothing ran %s+0x%" PRIx64 " for 10 seconds; after \"--\", give a command that makes the kernel run it",
+		    s->f->name, s->site->offset);
+}
 
-	if (sscanf(reply, "caller %" SCNx64 " %" SCNx64, &b.open, &b.close) != 2 || !b.close)
-		never_hit(f, site);
+static int find_caller(struct search *s)
+{
+	char *reply = ask(s, "caller", s->caller);
+	int fields;
+
+	if (!reply)
+		return meter_fail(s->meter);
+	fields = sscanf(reply, "caller %" SCNx64 " %" SCNx64, &s->caller.open, &s->caller.close);
 	free(reply);
-	return b;
+	return fields == 2 && s->caller.close ? 0 : fail_never_hit(s);
 }
 
-static bool encloses(const struct function *f, const struct insn *site, struct brackets b)
+/* Returns 1 if the brackets enclose the site, 0 if they do not or are refused, or -1. */
+static int try_brackets(struct search *s, struct brackets *b)
 {
 	unsigned long hits, through, astray;
 	char *reply;
+	int fields;
 
-	if (!b.open)
-		return false;
-	reply = try_measure("scout %s", watch(b, f->start + site->offset, SCOUTING));
-	if (!reply)
-		return false;
-	if (sscanf(reply, "hits %lu through %lu astray %lu", &hits, &through, &astray) != 3 || !hits)
-		never_hit(f, site);
+	if ((b->open == IN_CALLER || b->close == IN_CALLER) && !s->caller.close && find_caller(s))
+		return -1;
+	if (b->open == IN_CALLER)
+		b->open = s->caller.open;
+	if (b->close == IN_CALLER)
+		b->close = s->caller.close;
+	if (!b->open) {
+		s->refusal = "its commonest caller allows no probe on the call";
+		return 0;
+	}
+
+	reply = ask(s, "scout", *b);
+	if (!reply) {
+		s->refusal = s->meter->refusal;
+		return s->refusal ? 0 : -1;
+	}
+	fields = sscanf(reply, "hits %lu through %lu astray %lu", &hits, &through, &astray);
 	free(reply);
+	if (fields != 3 || !hits)
+		return fail_never_hit(s);
 	return through && astray * ASTRAY_SHARE <= through;
 }
 
-struct brackets find_brackets(const struct function *f, const struct insn *site)
+int brackets_find(struct meter *m, const struct function *f, const struct insn *site,
+		  struct brackets *found)
 {
 	struct candidates opens = suggest_opens(f, site), closes = suggest_closes(f, site);
-	struct brackets caller = {};
+	struct search s = { .meter = m, .f = f, .site = site };
 	size_t i, j;
+	int outcome;
 
 	for (i = 0; i < opens.count; i++) {
 		for (j = 0; j < closes.count; j++) {
-			struct brackets b = { opens.address[i], closes.address[j] };
-
-			if ((b.open == IN_CALLER || b.close == IN_CALLER) && !caller.close)
-				caller = find_caller(f, site);
-			if (b.open == IN_CALLER)
-				b.open = caller.open;
-			if (b.close == IN_CALLER)
-				b.close = caller.close;
-			if (encloses(f, site, b))
-				return b;
+			*found = (struct brackets){ opens.address[i], closes.address[j] };
+			outcome = try_brackets(&s, found);
+			if (outcome)
+				return outcome < 0 ? -1 : 0;
 		}
 	}
-	die("found no two places for probes that enclose %s+0x%" PRIx64 " on the paths that run; try an instruction nearby",
-	    f->name, site->offset);
+	fail("found no two places for probes that enclose %s+0x%" PRIx64 " on the paths that run; try an instruction nearby",
+	     f->name, site->offset);
+	return s.refusal ? fail("one place was refused: %s", s.refusal) : -1;
 }

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "function.h"
+#include "measure/function.h"
 
 const char * const mechanism_names[] = {
 	[NONE] = "none", [TRAP] = "trap", [BRANCH] = "branch", [FTRACE] = "ftrace",
@@ -19,44 +19,63 @@ static const char * const kind_names[] = {
 	[RETURN] = "return", [MEMORY] = "memory", [WRITES_R1] = "r1", [UNEMULATED] = "unemulated",
 };
 
-static size_t index_of(const char * const *names, size_t count, const char *name)
+/* Returns the index of @name, or fails. */
+static int index_of(const char * const *names, int count, const char *name)
 {
-	size_t i;
+	int i;
 
 	for (i = 0; i < count; i++) {
 		if (!strcmp(names[i], name))
 			return i;
 	}
-	die("the module says \"%s\", which this tt does not know", name);
+	return fail("the module says \"%s\", which this tt does not know", name);
 }
 
-enum mechanism mechanism_named(const char *name)
+int mechanism_parse(enum mechanism *mechanism, const char *name)
 {
-	return index_of(mechanism_names, MECHANISMS, name);
+	int index = index_of(mechanism_names, MECHANISMS, name);
+
+	if (index < 0)
+		return -1;
+	*mechanism = index;
+	return 0;
 }
 
-void function_parse(struct function *f, char *reply)
+static int parse_insn(struct function *f, const char *line)
 {
-	char module[64], symbol[512], mechanism[16], kind[16];
-	char *line = next_line(&reply);
+	char mechanism[16], kind_name[16];
 	struct insn insn;
-	int shared;
+	int shared, kind;
 
-	if (!line || sscanf(line, "function %" SCNx64 " %" SCNx64 " %" SCNx64 " %63s %511s",
-			    &f->start, &f->size, &f->site, module, symbol) != 5)
-		die("the module's survey names no function");
+	if (sscanf(line, "insn %" SCNx64 " %15s %15s %" SCNx64 " %d",
+		   &insn.offset, mechanism, kind_name, &insn.target, &shared) != 5)
+		return fail("the module's survey has a strange line: %s", line);
+	kind = index_of(kind_names, ARRAY_SIZE(kind_names), kind_name);
+	if (kind < 0 || mechanism_parse(&insn.mechanism, mechanism))
+		return -1;
+	insn.kind = kind;
+	insn.shared = shared;
+	APPEND(f->insns, f->count) = insn;
+	return 0;
+}
+
+int function_parse(struct function *f, char *reply)
+{
+	char module[64], symbol[512];
+	char *line = next_line(&reply);
+
+	if (!line || sscanf(line, "function %" SCNx64 " %" SCNx64 " %" SCNx64 " %" SCNx64 " %63s %511s",
+			    &f->start, &f->size, &f->site, &f->local_entry, module, symbol) != 6)
+		return fail("the module's survey names no function");
 	f->site -= f->start;
+	f->entry = f->local_entry;
 	f->name = strcmp(module, "-") ? format("%s:%s", module, symbol) : format("%s", symbol);
 
 	while ((line = next_line(&reply))) {
-		if (sscanf(line, "insn %" SCNx64 " %15s %15s %" SCNx64 " %d",
-			   &insn.offset, mechanism, kind, &insn.target, &shared) != 5)
-			die("the module's survey has a strange line: %s", line);
-		insn.mechanism = mechanism_named(mechanism);
-		insn.kind = index_of(kind_names, ARRAY_SIZE(kind_names), kind);
-		insn.shared = shared;
-		APPEND(f->insns, f->count) = insn;
+		if (parse_insn(f, line))
+			return -1;
 	}
+	return 0;
 }
 
 unsigned int branch_bytes(const struct function *f)
@@ -93,6 +112,11 @@ const struct insn *nearest(const struct function *f, uint64_t offset, enum mecha
 	return best;
 }
 
+static uint64_t length_of(const struct function *f, const struct insn *insn)
+{
+	return (insn + 1 < f->insns + f->count ? insn[1].offset : f->size) - insn->offset;
+}
+
 static const char *why_trap_on_x86(const struct function *f, const struct insn *insn)
 {
 	const struct insn *end = f->insns + f->count, *other;
@@ -103,6 +127,8 @@ static const char *why_trap_on_x86(const struct function *f, const struct insn *
 			return "a branch would displace a call";
 		if (other->kind == JUMP)
 			return "a branch would displace a jump";
+		if (other->kind == RETURN && length_of(f, other) == branch_bytes(f))
+			return "a branch would displace a jump to a return thunk";
 		if (other->kind == CONDITIONAL)
 			return "a branch would displace a conditional branch";
 		if (other->mechanism == NONE || other->mechanism == FTRACE)

@@ -12,7 +12,7 @@ enum mechanism { NONE, TRAP, BRANCH, FTRACE, MECHANISMS };
 enum kind { PLAIN, CALL, JUMP, CONDITIONAL, RETURN, MEMORY, WRITES_R1, UNEMULATED };
 
 extern const char * const mechanism_names[MECHANISMS];
-enum mechanism mechanism_named(const char *name);
+int mechanism_parse(enum mechanism *mechanism, const char *name);
 
 /**
  * struct insn - one instruction
@@ -32,15 +32,17 @@ struct insn {
 
 /**
  * struct function - a function and its instructions
- * @arch: what they are for
+ * @arch: the architecture of its code
  * @optprobes: the kernel can optimise probes at all
  * @name: "[MODULE:]SYMBOL"
  * @start: its address
  * @size: its length in bytes
+ * @local_entry: the offset at which calls from the same binary enter. On ppc64
+ *	they skip the instructions that set up the TOC pointer; elsewhere this is 0.
  * @entry: the offset at which the kernel puts a probe on the bare name
  * @site: the offset that the user asked for
  * @insns: in order
- * @count: how many
+ * @count: entries in @insns
  */
 struct function {
 	enum arch arch;
@@ -48,19 +50,20 @@ struct function {
 	char *name;
 	uint64_t start;
 	uint64_t size;
+	uint64_t local_entry;
 	uint64_t entry;
 	uint64_t site;
 	struct insn *insns;
 	size_t count;
 };
 
-/* Fill in @f from a survey's reply. Its site is where the kernel put the first probe. */
-void function_parse(struct function *f, char *reply);
+/* Fill in @f from a survey's reply. @f->site becomes where the kernel put the first probe. */
+int function_parse(struct function *f, char *reply);
 
 /* How many bytes a branch covers. */
 unsigned int branch_bytes(const struct function *f);
 
-/* These give NULL if there is none. */
+/* The instruction at @offset, and the nearest one with @mechanism; or NULL. */
 const struct insn *insn_at(const struct function *f, uint64_t offset);
 const struct insn *nearest(const struct function *f, uint64_t offset, enum mechanism mechanism);
 

@@ -11,32 +11,27 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "group.h"
-#include "module.h"
+#include "measure/result.h"
 #include "output.h"
-#include "process.h"
-#include "result.h"
-#include "tt.h"
+#include "verbs.h"
 
 #define BUILT_IN_SITE	"hex_to_bin"
 
 static const struct effort first_effort = { .passes = 200, .ms = 20 };
 static const struct effort second_effort = { .passes = 1000, .ms = 200 };
 
-static struct result result;
-static bool finished;
-
-static struct round parse_reply(char *reply)
+/* Turn a reply of meter_ask() into a round, and free the reply. */
+static int take_round(struct meter *m, char *reply, struct round *round)
 {
-	struct round round = round_parse(reply);
+	int err = reply ? round_parse(round, reply) : meter_fail(m);
 
 	free(reply);
-	return round;
+	return err;
 }
 
-static struct round time_built_in(const char *subject)
+static char *ask_built_in(struct meter *m, const char *subject)
 {
-	return parse_reply(measure("time %s %u", subject, first_effort.passes));
+	return meter_ask(m, "time %s %u", subject, first_effort.passes);
 }
 
 static void add_round(struct result *r, enum row_id row, struct round round)
@@ -44,26 +39,31 @@ static void add_round(struct result *r, enum row_id row, struct round round)
 	r->series[row].rounds[r->series[row].count++] = round;
 }
 
-static void time_site(struct result *r, enum row_id row, enum mechanism expected)
+static int time_site(struct meter *m, struct result *r, enum row_id row, enum mechanism expected)
 {
 	uint64_t address = r->function.start + r->site->offset;
 	struct round round;
+	char *reply;
 
-	if (expected != FTRACE)
-		set_optimization(expected == BRANCH);
+	if (expected != FTRACE && meter_optimize(m, expected == BRANCH))
+		return -1;
 	if (r->built_in)
-		round = time_built_in("probe");
+		reply = ask_built_in(m, "probe");
 	else
-		round = parse_reply(measure("bracket %s", watch(r->brackets, address, r->effort)));
+		reply = brackets_watch(m, "bracket", r->brackets, address, r->effort);
+	if (take_round(m, reply, &round))
+		return -1;
 	if (round.mechanism != expected)
-		die("the probe should have been a %s, but the kernel's text had \"%s\"; has something else changed %s, or added probes?",
-		    mechanism_names[expected], mechanism_names[round.mechanism], SYSCTL_FILE);
+		return fail("the probe should have been a %s, but the kernel's text had \"%s\"; has something else changed %s, or added probes?",
+			    mechanism_names[expected], mechanism_names[round.mechanism], SYSCTL_FILE);
 	add_round(r, row, round);
+	return 0;
 }
 
 /*
- * Empty the rings, provided that our probe's hits are all that they hold. By reading, not by
- * "clear": stopping short of the end keeps the trace, and so does a tt_freeze() meanwhile.
+ * Empty the rings, provided that they hold nothing but the hits of our probe.
+ * This reads them rather than sending "clear", because a read can stop at a
+ * stranger's event, and a read that stops before the end keeps the trace.
  */
 static bool take_back_events(void)
 {
@@ -82,123 +82,179 @@ static bool take_back_events(void)
 	return ours;
 }
 
-/*
- * The handler of /proc/timetrace_probes can only be timed by letting it record.
- * Returns why that cannot be done without touching somebody's trace, or NULL.
- */
-static const char *time_recording(struct result *r, const struct round *counting)
+/* Clear *@steady unless the one probe of @probe has the @expected mechanism just now. */
+static int check_mechanism(struct recording *probe, enum mechanism expected, bool *steady)
 {
-	struct group_state before, after;
+	struct report report;
+	int err = recording_report(probe, &report);
+
+	if (report.probe_count != 1 || strcmp(report.probes->mechanism, mechanism_names[expected]))
+		*steady = false;
+	report_free(&report);
+	return err;
+}
+
+/* Time the passes of the built-in site while it has a probe that records, as a user's would. */
+static int time_real_probe(struct meter *m, enum mechanism expected, struct round *round,
+			   bool *steady)
+{
+	struct recording probe;
+	const char *refusal;
+	int err;
+
+	if (recording_open(&probe))
+		return -1;
+	refusal = recording_send(&probe, "probe p:tt_%d/tt_overhead %s\nstart all\n", getpid(),
+				 BUILT_IN_SITE);
+	if (refusal)
+		err = fail("%s", refusal);
+	else
+		err = check_mechanism(&probe, expected, steady) ?:
+		      take_round(m, ask_built_in(m, "foreign"), round) ?:
+		      check_mechanism(&probe, expected, steady);
+	recording_close(&probe);
+	return err;
+}
+
+/* The caller has claimed the rings. @counting is the round whose baseline this one shares. */
+static int time_in_claimed_rings(struct meter *m, struct result *r, const struct round *counting)
+{
+	const char **missing = &r->missing[ROW_RECORDING];
+	struct status status;
 	struct round round;
+	bool steady = true;
 	sigset_t all, old;
-	char *definition;
-	bool taken;
+	int err;
 
-	if (!status_is("state", "recording"))
-		return "the trace is frozen, or recording is off";
-	if (status_number("offered"))
-		return "its events would go into a trace that has not been read";
+	if (status_read(&status))
+		return -1;
+	if (strcmp(status.state, "recording"))
+		*missing = "the trace is frozen, or recording is off";
+	else if (status.offered)
+		*missing = "its events would go into a trace that has not been read";
+	if (*missing)
+		return 0;
 
-	/* Once its events are in the rings, they must be taken out again. */
+	/* Once the probe's events are in the rings, no signal may keep them from being taken out. */
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, &old);
-	exit_if_stopped();
-	definition = format("p:%s/tt_overhead %s\n", group_name(), BUILT_IN_SITE);
-	if (!write_file(PROBES_FILE, definition))
-		die("%s", status_text("last_error"));
-	free(definition);
-	before = group_state();
-	round = time_built_in("foreign");
-	after = group_state();
-	group_remove();
-	taken = take_back_events();
+	err = time_real_probe(m, counting->mechanism, &round, &steady);
+	if (!take_back_events())
+		*missing = "something else began to record; the trace now has \"tt_overhead\" events too";
+	else if (!steady)
+		*missing = "its probe did not keep the mechanism of the others";
 	sigprocmask(SIG_SETMASK, &old, NULL);
+	if (err || *missing)
+		return err;
 
-	if (!taken)
-		return "something else began to record; the trace now has \"tt_overhead\" events too";
-	if (strcmp(before.mechanism, mechanism_names[counting->mechanism]) ||
-	    strcmp(after.mechanism, before.mechanism))
-		return "its probe did not keep the mechanism of the others";
 	round.passes[false] = counting->passes[false];
 	round.count[false] = counting->count[false];
 	add_round(r, ROW_RECORDING, round);
-	return NULL;
+	return 0;
 }
 
-/* Returns why not, or NULL. A tracer on their function must not cost the user the ratio. */
-static const char *time_on_ftrace_site(struct result *r, enum row_id row, const char *subject)
+/* The handler that records can only be timed by letting it record, so it needs the rings. */
+static int time_recording(struct meter *m, struct result *r, const struct round *counting)
 {
-	char *reply = try_measure("time %s %u", subject, r->effort.passes);
-	struct round round;
+	struct recording claim;
+	int err = 0;
 
-	if (!reply)
-		return format("%s", status_text("last_error"));
-	round = parse_reply(reply);
-	if (row == ROW_FTRACE && round.mechanism != FTRACE)
-		return "this kernel has none";
-	add_round(r, row, round);
-	return NULL;
+	if (r->missing[ROW_RECORDING])
+		return 0;
+	if (recording_open(&claim))
+		return -1;
+	if (recording_send(&claim, "claim\n"))
+		r->missing[ROW_RECORDING] = "another tt is recording";
+	else
+		err = time_in_claimed_rings(m, r, counting);
+	recording_close(&claim);
+	return err;
 }
 
-/* What only the built-in site has. It comes straight after the round of @best. */
-static void time_extras(struct result *r, enum row_id best)
+/* A tracer on the function that these rows use costs the user those rows, but not the ratio. */
+static int time_on_ftrace_site(struct meter *m, struct result *r, enum row_id row,
+			       const char *subject)
+{
+	struct round round;
+	char *reply;
+
+	if (r->missing[row])
+		return 0;
+	reply = ask_built_in(m, subject);
+	r->missing[row] = m->refusal;
+	if (m->refusal)
+		return 0;
+	if (take_round(m, reply, &round))
+		return -1;
+	if (row == ROW_FTRACE && round.mechanism != FTRACE)
+		r->missing[row] = "this kernel has none";
+	else
+		add_round(r, row, round);
+	return 0;
+}
+
+/* The rows that only the built-in site has. They come straight after a round of @best. */
+static int time_extras(struct meter *m, struct result *r, enum row_id best)
 {
 	const struct series *counting = &r->series[best];
-	const char **missing = r->missing;
+	struct round round;
 
-	if (!missing[ROW_RECORDING])
-		missing[ROW_RECORDING] = time_recording(r, &counting->rounds[counting->count - 1]);
-	if (!missing[ROW_FTRACE])
-		missing[ROW_FTRACE] = time_on_ftrace_site(r, ROW_FTRACE, "ftrace");
-	if (!missing[ROW_RETURN])
-		missing[ROW_RETURN] = time_on_ftrace_site(r, ROW_RETURN, "return");
-	add_round(r, ROW_HANDLER, time_built_in("handler"));
+	if (time_recording(m, r, &counting->rounds[counting->count - 1]) ||
+	    time_on_ftrace_site(m, r, ROW_FTRACE, "ftrace") ||
+	    time_on_ftrace_site(m, r, ROW_RETURN, "return") ||
+	    take_round(m, ask_built_in(m, "handler"), &round))
+		return -1;
+	add_round(r, ROW_HANDLER, round);
+	return 0;
 }
 
-static void run_rounds(struct result *r, struct effort effort)
+/* One round of each row. */
+static int time_rows(struct meter *m, struct result *r, bool trap_first)
 {
 	static const enum row_id rows[] = {
 		[TRAP] = ROW_TRAP, [BRANCH] = ROW_BRANCH, [FTRACE] = ROW_FTRACE,
 	};
 	enum mechanism best = r->site->mechanism;
-	bool progress = isatty(STDERR_FILENO);
-	enum row_id row;
-	int i;
+
+	if (best == BRANCH && trap_first && time_site(m, r, ROW_TRAP, TRAP))
+		return -1;
+	if (time_site(m, r, rows[best], best) || (r->built_in && time_extras(m, r, rows[best])))
+		return -1;
+	return best == BRANCH && !trap_first ? time_site(m, r, ROW_TRAP, TRAP) : 0;
+}
+
+static int run_rounds(struct meter *m, struct result *r, struct effort effort)
+{
+	int i, err = 0;
 
 	r->effort = effort;
 	memset(r->series, 0, sizeof(r->series));
-	for (i = 0; i < ROUNDS; i++) {
-		if (progress)
-			fprintf(stderr, "tt: round %d of %d\r", i + 1, ROUNDS);
-		if (best == BRANCH && i % 2 == 0)
-			time_site(r, ROW_TRAP, TRAP);
-		time_site(r, rows[best], best);
-		if (r->built_in)
-			time_extras(r, rows[best]);
-		if (best == BRANCH && i % 2 == 1)
-			time_site(r, ROW_TRAP, TRAP);
+	for (i = 0; i < ROUNDS && !err; i++) {
+		progress("round %d of %d", i + 1, ROUNDS);
+		err = time_rows(m, r, i % 2 == 0);
 	}
-	if (progress)
-		fputs("\033[K", stderr);
-
-	for (row = 0; row < ROWS; row++) {
-		if (r->series[row].count == ROUNDS)
-			series_sum_up(&r->series[row], 1e9 / r->hz);
-		else
-			r->series[row].count = 0;
-	}
+	progress_end();
+	if (!err)
+		result_sum_up(r);
+	return err;
 }
 
-static const struct insn *find_site(const struct function *f)
+static int find_site(struct result *r)
 {
+	const struct function *f = &r->function;
 	const struct insn *site = insn_at(f, f->site), *other;
 	const char *why;
 
 	if (site && site->shared)
-		die("%s+0x%" PRIx64 " has another probe or a tracer on it, so no pass would be without one; remove that first",
-		    f->name, f->site);
-	if (site && site->mechanism != NONE)
-		return site;
+		return fail("%s+0x%" PRIx64 " has another probe or a tracer on it, so no pass would be without one; remove that first",
+			    f->name, f->site);
+	if (site && site->mechanism != NONE) {
+		if (f->site < f->local_entry)
+			note("local calls skip %s+0x%" PRIx64 ", and enter at +0x%" PRIx64, f->name,
+			     f->site, f->local_entry);
+		r->site = site;
+		return 0;
+	}
 
 	if (site)
 		why = why_no_branch(f, site);
@@ -211,68 +267,82 @@ static const struct insn *find_site(const struct function *f)
 	if (other)
 		note("the nearest site that can be %s is %s+0x%" PRIx64,
 		     other->mechanism == BRANCH ? "optimised" : "probed", f->name, other->offset);
-	exit(1);
+	return -1;
 }
 
-/* A result says why there is no branch. This says it if tt exits without one. */
-static void explain_at_exit(void)
+/* A result says why its site has no branch. This says so when there is no result. */
+static void explain_no_branch(const struct function *f, const struct insn *site)
 {
-	const struct function *f = &result.function;
-	const struct insn *site = insn_at(f, f->site), *other = nearest(f, f->site, BRANCH);
+	const struct insn *other = nearest(f, site->offset, BRANCH);
 
-	if (finished || stop_signal || site->mechanism == BRANCH)
-		return;
 	note("%s+0x%" PRIx64 " cannot be optimised: %s", f->name, site->offset,
 	     why_no_branch(f, site));
 	if (other)
 		note("the nearest site that can be is %s+0x%" PRIx64, f->name, other->offset);
 }
 
-static void save_samples(const struct result *r, const char *path)
+static int read_clocks(struct meter *m, char **line)
 {
-	char *trace = result_trace(r, status_number("cpus"));
-
-	if (!output_write(trace, strlen(trace)) || !output_sync())
-		die("cannot save the samples to %s: %m", path);
-	free(trace);
+	*line = meter_ask(m, "clock");
+	return *line ? 0 : meter_fail(m);
 }
 
-int tt_overhead(const struct options *options)
+static int measure(struct meter *m, struct result *r, const struct options *options)
 {
-	struct result *r = &result;
-
-	measure_begin();
-	if (options->output)
-		output_open(options->output);
 	r->built_in = !options->symbol;
-	r->hz = status_number("hz");
-	r->function = survey_site(options->symbol ?: BUILT_IN_SITE, options->offset);
-	r->site = find_site(&r->function);
-	atexit(explain_at_exit);
+	r->hz = m->status.hz;
+	if (meter_survey(m, &r->function, options->symbol ?: BUILT_IN_SITE, options->offset) ||
+	    find_site(r))
+		return -1;
+	if (options->command && meter_start_workload(m, options->command))
+		return -1;
+	if (!r->built_in && brackets_find(m, &r->function, r->site, &r->brackets))
+		return -1;
 
-	if (r->built_in)
-		group_begin();
-	if (options->command)
-		workload_start(options->command);
-	if (!r->built_in)
-		r->brackets = find_brackets(&r->function, r->site);
-
-	r->clocks[0] = measure("clock");
-	run_rounds(r, first_effort);
+	if (read_clocks(m, &r->clocks[0]) || run_rounds(m, r, first_effort))
+		return -1;
 	if (!r->built_in && result_inconclusive(r)) {
 		note("too noisy so far; starting again with longer rounds");
-		run_rounds(r, second_effort);
+		if (run_rounds(m, r, second_effort))
+			return -1;
 	}
-	r->clocks[1] = measure("clock");
-	finished = true;
-	workload_stop();
-	undo_now();
+	return read_clocks(m, &r->clocks[1]);
+}
 
-	if (options->json)
-		result_print_json(r);
-	else
-		result_print_text(r);
-	if (options->output)
-		save_samples(r, options->output);
-	return 0;
+static int save_samples(struct output *out, const struct result *r, uint64_t cpus)
+{
+	char *trace = result_trace(r, cpus);
+	int err = 0;
+
+	fflush(stdout);
+	if (!output_write(out, trace, strlen(trace)) || !output_commit(out))
+		err = fail("cannot save the samples to %s: %m", out->name);
+	free(trace);
+	return err;
+}
+
+int overhead_main(const struct options *options)
+{
+	struct output out = { .fd = -1 };
+	struct result r = {};
+	struct meter m;
+	int err;
+
+	err = meter_open(&m);
+	if (!err && options->output)
+		err = output_open(&out, options->output);
+	catch_signals();
+	err = err ?: measure(&m, &r, options);
+	meter_close(&m);
+	if (err && !stop_signal && r.site && r.site->mechanism != BRANCH)
+		explain_no_branch(&r.function, r.site);
+
+	if (!err && options->json)
+		result_print_json(&r);
+	else if (!err)
+		result_print_text(&r);
+	if (!err && options->output)
+		err = save_samples(&out, &r, m.status.cpus);
+	output_close(&out);
+	return err ? failure_status() : 0;
 }

@@ -5,7 +5,8 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "result.h"
+#include "measure/result.h"
+#include "measure/step.h"
 
 #define BAR_WIDTH	20
 
@@ -20,6 +21,20 @@ static const struct {
 	[ROW_RECORDING] = { "recording", "probe that records" },
 	[ROW_HANDLER] = { "handler", "handler alone" },
 };
+
+void result_sum_up(struct result *r)
+{
+	double tick_ns = 1e9 / r->hz;
+	enum row_id row;
+
+	r->step_ns = counter_step(r->series, ROWS) * tick_ns;
+	for (row = 0; row < ROWS; row++) {
+		if (r->series[row].count == ROUNDS)
+			series_sum_up(&r->series[row], tick_ns, r->step_ns);
+		else
+			r->series[row].count = 0;
+	}
+}
 
 static const struct series *measured(const struct result *r, enum row_id row)
 {
@@ -80,7 +95,7 @@ static struct histogram histogram(const struct result *r)
 		low = row == h.first || p5 < low ? p5 : low;
 		high = row == h.first || p95 > high ? p95 : high;
 	}
-	h.bins = choose_bins(low, high, 1e9 / r->hz);
+	h.bins = choose_bins(low, high, r->step_ns);
 	for (row = h.first; row <= h.last; row++) {
 		for (i = 0; i < r->series[row].passes; i++)
 			h.counts[row][bin_of(&h.bins, r->series[row].net_passes[i])]++;
@@ -272,6 +287,7 @@ void result_print_json(const struct result *r)
 	json_number("counting_handler_ns", measured(r, ROW_HANDLER), s[ROW_HANDLER].net.value);
 	json_number("recording_handler_ns", measured(r, ROW_RECORDING), recording_cost(r));
 	json_number("tick_ns", true, 1e9 / r->hz);
+	json_number("counter_step_ns", true, r->step_ns);
 	printf("  \"rounds\": %d,\n", ROUNDS);
 	json_series(r);
 	puts("}");
@@ -300,15 +316,12 @@ char *result_trace(const struct result *r, uint64_t cpus)
 	char *events, *header, *trace, *c;
 	struct utsname uts;
 	size_t size, count;
-	FILE *out = open_memstream(&events, &size);
+	FILE *out = allocated(open_memstream(&events, &size));
 
-	if (!out)
-		die("out of memory");
 	fprintf(out, "# overhead: site=%s+0x%" PRIx64 " method=%s\n", r->function.name,
 		r->site->offset, r->built_in ? "direct" : "bracketed");
 	count = print_rounds(r, out);
-	if (fclose(out))
-		die("out of memory");
+	events = allocated(fclose(out) ? NULL : events);
 
 	uname(&uts);
 	for (c = uts.nodename; *c; c++)

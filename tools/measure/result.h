@@ -3,19 +3,20 @@
 #ifndef TT_RESULT_H
 #define TT_RESULT_H
 
-#include "brackets.h"
-#include "series.h"
+#include "measure/brackets.h"
+#include "measure/series.h"
 
 enum row_id { ROW_TRAP, ROW_BRANCH, ROW_FTRACE, ROW_RETURN, ROW_RECORDING, ROW_HANDLER, ROWS };
 
 /**
  * struct result - a whole measurement
- * @function: where
- * @site: which instruction
+ * @function: the function that holds the site
+ * @site: the instruction that was probed
  * @built_in: the module made the passes itself; otherwise they are between @brackets
  * @brackets: see brackets.h
  * @effort: the length of each series
  * @hz: the counter's rate
+ * @step_ns: how far the counter moves at a time; see step.h
  * @clocks: the "# clock:" lines from before and after
  * @series: each row's; those that were not measured have no rounds
  * @missing: why a row that only the built-in site has was not measured, or NULL
@@ -27,10 +28,14 @@ struct result {
 	struct brackets brackets;
 	struct effort effort;
 	uint64_t hz;
+	double step_ns;
 	char *clocks[2];
 	struct series series[ROWS];
 	const char *missing[ROWS];
 };
+
+/* Work out the figures from the rounds. A row that lacks a round is left out. */
+void result_sum_up(struct result *result);
 
 /* There is a trap and a branch, but too much noise for a ratio. */
 bool result_inconclusive(const struct result *result);

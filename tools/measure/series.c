@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "series.h"
+#include "measure/series.h"
 
 _Static_assert(ROUNDS >= MIN_ROUNDS, "too few rounds for a confidence interval");
 
@@ -14,31 +14,32 @@ static int compare_starts(const void *a, const void *b)
 	return (x->start > y->start) - (x->start < y->start);
 }
 
-struct round round_parse(char *reply)
+int round_parse(struct round *round, char *reply)
 {
-	struct round round = {};
 	char *line, word[16];
 	struct pass pass;
 	int probed;
 
+	*round = (struct round){};
 	while ((line = next_line(&reply))) {
 		if (sscanf(line, "mechanism %15s", word) == 1) {
-			round.mechanism = mechanism_named(word);
+			if (mechanism_parse(&round->mechanism, word))
+				return -1;
 			continue;
 		}
 		if (sscanf(line, "%15s %" SCNu64 " %" SCNu64, word, &pass.start, &pass.ticks) != 3)
-			die("the module's timings have a strange line: %s", line);
+			return fail("the module's timings have a strange line: %s", line);
 		probed = !strcmp(word, "probed");
-		APPEND(round.passes[probed], round.count[probed]) = pass;
+		APPEND(round->passes[probed], round->count[probed]) = pass;
 	}
 
 	/* Passes on different CPUs need not end in the order in which they began. */
 	for (probed = 0; probed < 2; probed++) {
-		if (round.count[probed])
-			qsort(round.passes[probed], round.count[probed], sizeof(pass),
+		if (round->count[probed])
+			qsort(round->passes[probed], round->count[probed], sizeof(pass),
 			      compare_starts);
 	}
-	return round;
+	return 0;
 }
 
 size_t round_print(const struct round *round, FILE *out)
@@ -60,7 +61,7 @@ size_t round_print(const struct round *round, FILE *out)
 	return round->count[false] + 1 + round->count[true];
 }
 
-void series_sum_up(struct series *series, double tick_ns)
+void series_sum_up(struct series *series, double tick_ns, double step_ns)
 {
 	double *all[2] = {}, medians[2], nets[ROUNDS];
 	size_t count[2] = {}, r, i;
@@ -84,7 +85,7 @@ void series_sum_up(struct series *series, double tick_ns)
 	}
 
 	sort_values(nets, series->count);
-	series->net = estimate_median(nets, series->count, tick_ns);
+	series->net = estimate_median(nets, series->count, step_ns);
 	sort_values(series->net_passes, series->passes);
 
 	for (probed = 0; probed < 2; probed++)

@@ -5,8 +5,8 @@
 
 #include <stdio.h>
 
-#include "function.h"
-#include "stats.h"
+#include "measure/function.h"
+#include "measure/stats.h"
 
 #define ROUNDS	10
 
@@ -19,8 +19,8 @@ struct pass {
 /**
  * struct round - passes without a probe and then with one, as the module timed them
  * @mechanism: what the probe was, before and after its passes
- * @passes: [false] without it and [true] with it, each in order of time
- * @count: how many of each
+ * @passes: [false] without the probe and [true] with it, each in order of time
+ * @count: entries in each of @passes
  */
 struct round {
 	enum mechanism mechanism;
@@ -28,7 +28,7 @@ struct round {
 	size_t count[2];
 };
 
-struct round round_parse(char *reply);
+int round_parse(struct round *round, char *reply);
 
 /* Print a round as "timediff" would have recorded it. Returns the number of events. */
 size_t round_print(const struct round *round, FILE *out);
@@ -36,14 +36,14 @@ size_t round_print(const struct round *round, FILE *out);
 /**
  * struct series - the rounds of one kind of probe; times are in ns
  * @rounds: as measured
- * @count: how many; the rest is filled in by series_sum_up(), if that is %ROUNDS
+ * @count: entries in @rounds; series_sum_up() fills in the members below
  * @passes: the number of passes with the probe
  * @median: of those passes
  * @p99: of those passes
  * @no_probe: the median of the passes without
- * @net: the probe's cost: within a round the difference of the medians, and over
- *	the rounds the median of that, so that drift between rounds cancels
- * @net_passes: each pass with the probe less its round's median without, sorted
+ * @net: the probe's cost. Each round gives the difference of its two medians, in
+ *	which drift between rounds cancels; this is the median of those differences.
+ * @net_passes: each pass with the probe, less its round's median without one; sorted
  */
 struct series {
 	struct round rounds[ROUNDS];
@@ -56,6 +56,7 @@ struct series {
 	double *net_passes;
 };
 
-void series_sum_up(struct series *series, double tick_ns);
+/* The interval of the net cost is widened by @step_ns each way; see step.h. */
+void series_sum_up(struct series *series, double tick_ns, double step_ns);
 
 #endif

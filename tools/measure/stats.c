@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include "stats.h"
+#include "measure/stats.h"
 
 /* Two such risks, one on each side of a ratio, make the 5% of its interval. */
 #define RISK		0.025

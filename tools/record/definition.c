@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "definition.h"
 #include "probe/parse/parse.h"
+#include "record/definition.h"
 
 static char *copy(const char *start, const char *end)
 {
@@ -19,7 +19,7 @@ char *definition_parse(struct definition *d, const char *text)
 	struct tt_parser p = { .scan.pos = text, .def = &def, .is_pattern = true };
 	int err;
 
-	*d = (struct definition){};
+	*d = (struct definition){ .text = text };
 	if (strchr(text, '\n'))
 		return format("a definition is one line; give each its own -p");
 	tt_scan_more(&p.scan);
@@ -37,6 +37,9 @@ char *definition_parse(struct definition *d, const char *text)
 		d->module = copy(def.symbol, def.symbol + (p.function - p.target) - 1);
 	d->symbol = copy(p.function, p.tail);
 	d->tail = p.tail;
+	d->is_return = def.is_return;
+	d->maxactive = def.maxactive;
+	d->offset = def.offset;
 	return NULL;
 }
 
@@ -45,8 +48,7 @@ bool definition_is_glob(const struct definition *d)
 	return strpbrk(d->symbol, "*?[") || (d->module && strpbrk(d->module, "*?["));
 }
 
-char *definition_line(const struct definition *d, const char *group, const char *module,
-		      const char *symbol)
+static void add_line(struct definition *d, const char *group, const char *module, const char *symbol)
 {
 	bool digit = isdigit((unsigned char)*symbol);
 	char *name = format("%s%.*s", digit ? "_" : "", TT_PROBE_NAME_LEN - digit, symbol);
@@ -57,8 +59,8 @@ char *definition_line(const struct definition *d, const char *group, const char 
 		*c = isalnum((unsigned char)*c) ? *c : '_';
 	line = format("%s:%s/%s %s%s%s%s", d->kind, group, d->name ?: name, module ?: "",
 		      module ? ":" : "", symbol, d->tail);
+	APPEND(d->lines, d->count) = line;
 	free(name);
-	return line;
 }
 
 /* Padding before a function, and the parts moved out of one, have symbols but no calls. */
@@ -74,7 +76,7 @@ static bool matches(const struct definition *d, const char *module, const char *
 	if (module && (!strcmp(module, "timetrace") || !strcmp(module, "bpf") ||
 		       starts_with(module, "__builtin__")))
 		return false;
-	if (d->module && (!module || fnmatch(d->module, module, 0)))
+	if (d->module && (module ? fnmatch(d->module, module, 0) : strcmp(d->module, "vmlinux")))
 		return false;
 	return !fnmatch(d->symbol, symbol, 0);
 }
@@ -84,14 +86,11 @@ static int compare_text(const void *a, const void *b)
 	return strcmp(a, b);
 }
 
-char **definition_expand(const struct definition *d, const char *group, char *kallsyms,
-			 size_t *count, size_t *namesakes)
+static void expand_glob(struct definition *d, const char *group, char *kallsyms)
 {
-	char **lines = NULL, *entry;
 	void *seen = NULL;
+	char *entry;
 
-	*count = 0;
-	*namesakes = 0;
 	/* ADDRESS TYPE SYMBOL, and perhaps a tab and [MODULE] */
 	while ((entry = next_line(&kallsyms))) {
 		char *type = strchr(entry, ' '), *symbol, *module, *key;
@@ -109,14 +108,25 @@ char **definition_expand(const struct definition *d, const char *group, char *ka
 
 		key = format("%s:%s", module ?: "", symbol);
 		if (tfind(key, &seen, compare_text)) {
-			++*namesakes;
+			d->namesakes++;
 			free(key);
 			continue;
 		}
-		if (!tsearch(key, &seen, compare_text))
-			die("out of memory");
-		APPEND(lines, *count) = definition_line(d, group, module, symbol);
+		allocated(tsearch(key, &seen, compare_text));
+		add_line(d, group, module, symbol);
 	}
 	tdestroy(seen, free);
-	return lines;
+}
+
+void definition_expand(struct definition *d, const char *group, const char *kallsyms)
+{
+	char *scratch;
+
+	if (!definition_is_glob(d)) {
+		add_line(d, group, d->module, d->symbol);
+		return;
+	}
+	scratch = allocated(strdup(kallsyms));
+	expand_glob(d, group, scratch);
+	free(scratch);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The argument of -p, and the lines for /proc/timetrace_probes that it stands for. */
+/* An argument of -p, and the definitions for the module that it stands for. */
 #ifndef TT_DEFINITION_H
 #define TT_DEFINITION_H
 
@@ -7,33 +7,42 @@
 
 /**
  * struct definition - an argument of -p, cut where tt puts in its own group, name and symbol
+ * @text: the whole argument
  * @kind: "p", "r", or "r" and a MAXACTIVE
- * @name: the event's name, or NULL for the function's own
+ * @name: the name of its events, or NULL for each function's own
  * @module: a name, a glob or NULL
  * @symbol: a name, a glob or an address
  * @tail: all that follows @symbol; its arguments, condition and actions are the module's to judge
+ * @is_return: it is a return probe
+ * @maxactive: its MAXACTIVE, or 0
+ * @offset: from the symbol; or the address
+ * @lines: after definition_expand(), one definition in the module's syntax for each probe
+ * @count: entries in @lines
+ * @namesakes: matches of a glob that have no line, because an earlier one has their name
  */
 struct definition {
+	const char *text;
 	char *kind;
 	char *name;
 	char *module;
 	char *symbol;
 	const char *tail;
+	bool is_return;
+	unsigned int maxactive;
+	uint64_t offset;
+	char **lines;
+	size_t count;
+	size_t namesakes;
 };
 
-/* Returns NULL, or why @text is refused. @d->kind is set if @text has a kind and a site. */
+/*
+ * Returns NULL, or why @text is refused. Even then @d->kind is set if @text
+ * has the outline of a definition, which is a kind and a site.
+ */
 char *definition_parse(struct definition *d, const char *text);
 bool definition_is_glob(const struct definition *d);
 
-/* The line, in @group, for one function; @module may be NULL. */
-char *definition_line(const struct definition *d, const char *group, const char *module,
-		      const char *symbol);
-
-/*
- * The lines for the functions in @kallsyms, which is cut up, that a glob
- * matches. *@namesakes counts those left out because an earlier one has the name.
- */
-char **definition_expand(const struct definition *d, const char *group, char *kallsyms,
-			 size_t *count, size_t *namesakes);
+/* Fill in @d->lines, with probes in @group. Only a glob needs the text of /proc/kallsyms. */
+void definition_expand(struct definition *d, const char *group, const char *kallsyms);
 
 #endif

@@ -1,29 +1,34 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* This tt's own group in /proc/timetrace_probes, which keeps its probes apart from the user's. */
-#ifndef TT_GROUP_H
-#define TT_GROUP_H
+/* The probes of tt record: from the arguments of -p into a recording. */
+#ifndef TT_PROBES_H
+#define TT_PROBES_H
 
-#include <stddef.h>
-
-const char *group_name(void);
-
-/* Have the group removed at the end, however tt ends. */
-void group_begin(void);
-
-/* Add the probes that an argument of -p stands for, or die. */
-void group_add(const char *text);
-void group_remove(void);
+#include "record/definition.h"
+#include "recording.h"
 
 /**
- * struct group_state - the group as the module lists it
- * @count: how many probes it has
- * @mechanism: that of the last one
+ * struct probe_set - the probes that one argument of -p has given
+ * @definition: that argument
+ * @first: the index of its first probe in the recording's report
+ * @count: how many probes it has there
+ * @warned: the module had a warning about it
  */
-struct group_state {
+struct probe_set {
+	struct definition definition;
+	size_t first;
 	size_t count;
-	char mechanism[16];
+	bool warned;
 };
 
-struct group_state group_state(void);
+struct probes {
+	struct probe_set *sets;
+	size_t count;
+};
+
+/* Parse the arguments and expand their globs. This changes nothing in the kernel. */
+int probes_prepare(struct probes *p, char **arguments, size_t count);
+
+/* Add the probes to @r, and tell the user what was left out and what the module warns of. */
+int probes_add(struct probes *p, struct recording *r);
 
 #endif

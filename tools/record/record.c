@@ -1,203 +1,181 @@
 // SPDX-License-Identifier: GPL-2.0
-/* tt record: set probes, run a command or wait, save the trace, and clean up. */
-#include <errno.h>
+/* tt record: set probes, run a command or wait, save the trace, and say how whole it is. */
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include "group.h"
 #include "module.h"
-#include "output.h"
 #include "process.h"
-#include "tt.h"
+#include "record/save.h"
+#include "record/summary.h"
+#include "verbs.h"
 
 #define DEFAULT_OUTPUT	"timetrace.tt"
 
-/* Returns false if the command is still running. */
-static bool reap(pid_t child, int *status, int flags)
-{
-	int wait_status;
-
-	if (waitpid(child, &wait_status, flags) != child)
-		return false;
-	*status = command_status(wait_status);
-	return true;
-}
-
-/* Ctrl-C reaches the command by itself, but a signal sent to tt alone does not. */
-static int finish_command(pid_t child)
-{
-	int status;
-
-	do {
-		if (stop_signal && !stop_from_terminal)
-			kill(child, stop_signal == SIGINT ? SIGTERM : stop_signal);
-	} while (!reap(child, &status, 0));
-	return status;
-}
-
-/* The trace's "# events:" line. */
-struct counts {
-	uint64_t shown, overwritten, trimmed, dropped, torn, missed;
+/**
+ * struct session - one run of tt record
+ * @options: the command line
+ * @status: the module's, once the rings have been claimed
+ * @output: where the trace goes
+ * @recording: owns the rings and the probes
+ * @probes: what -p asks for
+ * @switches: watched while there are probes
+ * @command: the user's
+ * @only_saving: the trace was frozen already, so tt has not seen it being recorded
+ * @gaps: why the trace may not be whole
+ */
+struct session {
+	const struct options *options;
+	struct status status;
+	struct output output;
+	struct recording recording;
+	struct probes probes;
+	struct switches switches;
+	struct command command;
+	bool only_saving;
+	struct gaps gaps;
 };
 
-static uint64_t count_in(const char *header, const char *key)
+static int check_state(struct session *s)
 {
-	const char *line = strstr(header, "\n# events:");
-	const char *value = line ? strstr(line, key) : NULL;
+	const struct status *status = &s->status;
 
-	if (!value)
-		die("%s has no%s in its header; the trace is still there", TRACE_FILE, key);
-	return strtoull(value + strlen(key), NULL, 10);
-}
-
-static struct counts parse_header(const char *header)
-{
-	return (struct counts){
-		count_in(header, " shown="), count_in(header, " overwritten="),
-		count_in(header, " trimmed="), count_in(header, " dropped="),
-		count_in(header, " torn="), count_in(header, " missed="),
-	};
-}
-
-/* Count the event lines that end in @text. *@first is the first byte of an unfinished line. */
-static uint64_t count_events(const char *text, size_t len, char *first)
-{
-	const char *end = text + len;
-	uint64_t events = 0;
-
-	while (text < end) {
-		*first = *first ?: *text;
-		text = memchr(text, '\n', end - text);
-		if (!text++)
-			break;
-		events += *first >= '0' && *first <= '9';
-		*first = '\0';
+	if (!strcmp(status->tt_freeze, "yes")) {
+		s->only_saving = !s->probes.count && !s->options->command;
+		if (s->only_saving)
+			return 0;
+		return fail("a frozen trace has not been read; save it with \"tt record -o FILE\", or discard it with \"echo clear > %s\"",
+			    CTL_FILE);
 	}
-	return events;
+	if (!strcmp(status->state, "off"))
+		return fail("recording is off; turn it on with \"echo on > %s\"", CTL_FILE);
+	if (!strcmp(status->state, "frozen"))
+		return fail("nothing is recorded while another process has %s open, or a dump is pending",
+			    TRACE_FILE);
+	if (status->offered)
+		note("the trace will begin with up to %" PRIu64 " earlier events", status->offered);
+	return 0;
 }
 
-/*
- * The read that returns 0 empties the rings. So it must not be made until the
- * file is safe, and the header's count tells when it would be the next.
- */
-static struct counts save_trace(const char *path)
+static int prepare(struct session *s)
 {
-	static char buffer[1 << 16];
-	int fd = TEMP_FAILURE_RETRY(open(TRACE_FILE, O_RDONLY | O_CLOEXEC));
-	struct counts counts = {};
-	bool header = true;
-	uint64_t events = 0;
-	char first = '\0';
-	ssize_t len;
+	const struct options *options = s->options;
 
-	if (fd < 0)
-		goto failed;
-	while ((len = TEMP_FAILURE_RETRY(read(fd, buffer, sizeof(buffer) - 1))) > 0) {
-		buffer[len] = '\0';
-		if (header)
-			counts = parse_header(buffer);
-		header = false;
-		events += count_events(buffer, len, &first);
-		if (!output_write(buffer, len) || (events >= counts.shown && !output_sync()))
-			goto failed;
-	}
-	if (len < 0)
-		goto failed;
-	close(fd);
-	return counts;
-
-failed:
-	note("cannot save the trace to %s: %m", path);
-	die("it is still in the kernel, frozen; save it elsewhere with \"tt record -o FILE\"");
+	if (status_read(&s->status) || module_check_version(&s->status) ||
+	    output_open(&s->output, options->output ?: DEFAULT_OUTPUT) ||
+	    probes_prepare(&s->probes, options->definitions, options->definition_count))
+		return -1;
+	if (recording_open(&s->recording) || recording_do(&s->recording, "claim"))
+		return -1;
+	/* Read again, since another recording may have ended just before the claim. */
+	return status_read(&s->status) ?: check_state(s);
 }
 
-static void report(const struct counts *n, const char *path)
+/* The probes ignore tt itself, so COMMAND is the first thing of ours that they see. */
+static int record(struct session *s)
 {
-	note("saved %" PRIu64 " events to %s%s", n->shown, path,
-	     n->overwritten || n->trimmed || n->torn || n->missed ? "" : "; none was lost");
+	char **argv = s->options->command;
+
+	if (s->probes.count)
+		switches_watch(&s->switches);
+	if (probes_add(&s->probes, &s->recording) || stop_signal ||
+	    recording_do(&s->recording, "start"))
+		return -1;
+
+	if (!argv)
+		note("recording until the trace freezes; press Ctrl-C to stop");
+	else if (command_start(&s->command, argv, s->output.is_stdout))
+		return -1;
+	command_wait_or_poll(&s->command, s->recording.fd);
+
+	if (recording_do(&s->recording, "stop"))
+		return -1;
+	if (s->probes.count)
+		gaps_from_switches(&s->gaps, &s->switches);
+	return 0;
+}
+
+static void report_counts(const struct session *s, const struct counts *n,
+			  const struct report *report)
+{
+	bool whole = !s->only_saving && !s->gaps.count &&
+		     !n->overwritten && !n->trimmed && !n->torn && !n->missed;
+	size_t i;
+
+	/* A trace that was emptied meanwhile counts only the later misses. */
+	for (i = 0; i < report->probe_count; i++)
+		whole &= !report->probes[i].missed;
+
+	note("saved %" PRIu64 " events to %s%s", n->shown, s->output.name,
+	     whole ? "; none was lost" : "");
 	if (n->overwritten || n->trimmed)
 		note("lost the oldest events: %" PRIu64 " overwritten, %" PRIu64
-		     " trimmed; load the module with a larger events_per_cpu (now %s)",
-		     n->overwritten, n->trimmed, status_text("events_per_cpu"));
+		     " trimmed; load the module with a larger events_per_cpu (now %" PRIu64 ")",
+		     n->overwritten, n->trimmed, s->status.events_per_cpu);
 	if (n->torn)
 		note("lost %" PRIu64 " events that were torn", n->torn);
 	if (n->missed)
-		note("lost %" PRIu64 " probe hits that the kernel missed: inside another handler, or beyond a return probe's maxactive",
-		     n->missed);
-	if (n->dropped)
+		note("lost %" PRIu64 " probe hits that the kernel missed", n->missed);
+	if (n->dropped && !report->paused)
 		note("%" PRIu64 " more were offered while the trace was frozen, and dropped",
 		     n->dropped);
 }
 
-/* Returns true if there is nothing to do but save a trace that is frozen already. */
-static bool check_state(const struct options *options)
+/* The trace is opened before the report is read: while it is open, nobody can empty the rings. */
+static int save(struct session *s)
 {
-	if (status_is("tt_freeze", "yes")) {
-		if (!options->definition_count && !options->command)
-			return true;
-		die("a frozen trace has not been read; save it with \"tt record -o FILE\", or discard it with \"echo clear > %s\"",
-		    CTL_FILE);
-	}
-	if (status_is("state", "off"))
-		die("recording is off; turn it on with \"echo on > %s\"", CTL_FILE);
-	if (status_is("state", "frozen"))
-		die("nothing is recorded while another process has %s open, or a dump is pending",
-		    TRACE_FILE);
-	if (status_number("offered"))
-		note("the trace will begin with up to %s earlier events", status_text("offered"));
-	return false;
+	int trace = TEMP_FAILURE_RETRY(open(TRACE_FILE, O_RDONLY | O_CLOEXEC));
+	char **argv = s->options->command;
+	struct report report = {};
+	struct counts counts;
+	size_t i;
+	int err;
+
+	if (trace < 0)
+		return fail("cannot open %s: %m; the trace is still there, frozen", TRACE_FILE);
+	if (!s->only_saving && recording_report(&s->recording, &report))
+		APPEND(s->gaps.texts, s->gaps.count) = format("tt could not read the module's report");
+	else
+		gaps_from_report(&s->gaps, &report, argv ? argv[0] : NULL);
+	err = save_trace(trace, &s->output, &s->gaps, &counts);
+	close(trace);
+
+	if (!err)
+		report_counts(s, &counts, &report);
+	for (i = 0; i < s->gaps.count; i++)
+		note("the trace is incomplete: %s", s->gaps.texts[i]);
+	summarize_probes(&s->probes, &report);
+	report_free(&report);
+	return err;
 }
 
-int tt_record(const struct options *options)
+/* Returns tt's exit status. */
+static int finish_command(struct session *s)
 {
-	const char *path = options->output ?: DEFAULT_OUTPUT;
-	bool to_stdout = !strcmp(path, "-"), frozen;
-	struct counts counts;
-	pid_t child = 0;
-	int status = 0;
-	size_t i;
+	char **argv = s->options->command;
 
-	module_require();
-	frozen = check_state(options);
-	output_open(path);
-	catch_signals();
-	if (options->definition_count)
-		group_begin();
-	for (i = 0; i < options->definition_count; i++)
-		group_add(options->definitions[i]);
-
-	if (options->command)
-		child = command_start(options->command, to_stdout);
-	else if (!frozen)
-		note("recording until the trace freezes; press Ctrl-C to stop");
-	while (!frozen && !stop_signal) {
-		if (child && reap(child, &status, WNOHANG)) {
-			child = 0;
-			break;
-		}
-		frozen = wait_for_freeze();
-	}
-
-	/* First, so that the clean-up is not in the trace, and a failed save leaves it whole. */
-	if (!write_file(CTL_FILE, "freeze\n"))
-		die("cannot freeze the trace: %m");
-	undo_now();
-	if (to_stdout)
-		path = "standard output";
-	counts = save_trace(path);
-	report(&counts, path);
-
-	if (child && !stop_signal)
-		note("the trace froze; waiting for %s to end", options->command[0]);
-	if (child)
-		status = finish_command(child);
+	if (s->command.pid && !stop_signal)
+		note("the trace froze; waiting for %s to end", argv[0]);
+	command_finish(&s->command);
 	if (stop_signal)
 		return 0;
-	if (status)
-		note("%s ended with status %d", options->command[0], status);
-	return status;
+	if (s->command.status)
+		note("%s ended with status %d", argv[0], s->command.status);
+	return s->command.status;
+}
+
+int record_main(const struct options *options)
+{
+	struct session s = { .options = options, .output.fd = -1, .recording.fd = -1 };
+	int status = prepare(&s) ? 1 : 0;
+
+	catch_signals();
+	if (!status && !s.only_saving && record(&s))
+		status = failure_status();
+	if (!status && save(&s))
+		status = 1;
+	recording_close(&s.recording);
+	output_close(&s.output);
+	return status ?: finish_command(&s);
 }

@@ -17,7 +17,7 @@ static inline bool is_latin1_letter(u8 c)
 #undef isdigit
 #define isalnum(c)	(isalpha(c) || isdigit(c))
 #define isalpha(c)	is_latin1_letter(c)
-#define iscntrl(c)	(iscntrl)((u8)(c))
-#define isdigit(c)	(isdigit)((u8)(c))
+#define iscntrl(c)	iscntrl((u8)(c))
+#define isdigit(c)	isdigit((u8)(c))
 
 #endif

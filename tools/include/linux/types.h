@@ -12,7 +12,7 @@
 #include <stdint.h>
 
 /* This file hides the system's <linux/types.h>, which libc's own headers need. */
-#if __has_include_next(<linux/types.h>)
+#if __has_include_next("linux/types.h")
 #include_next <linux/types.h>
 #endif
 

@@ -1,0 +1,79 @@
+# SPDX-License-Identifier: GPL-2.0
+"""tt record when something else interferes: it keeps every hit, refuses, or reports the gap."""
+
+import re
+
+import pytest
+
+from measuring import WORK, assert_clean, in_background, load_with_target, refusal, saved
+from traces import CTL
+
+KPROBES_ENABLED = "/sys/kernel/debug/kprobes/enabled"
+FTRACE_ENABLED = "/proc/sys/kernel/ftrace_enabled"
+
+
+@pytest.fixture
+def loaded(guest):
+    yield load_with_target(guest)
+    guest.sh(f"echo 1 >{KPROBES_ENABLED}; echo 1 >{FTRACE_ENABLED}")
+
+
+def record_around(guest, interference):
+    """Three hits, the interference, and three more. Returns all that was printed."""
+    return in_background(guest, "-p p:pt_work", f"{WORK}; {interference}; {WORK}; kill $tt")
+
+
+@pytest.mark.parametrize("switch, name", [(KPROBES_ENABLED, "kprobes/enabled"),
+                                          (FTRACE_ENABLED, "ftrace_enabled")])
+def test_probes_that_would_not_fire_are_refused(loaded, switch, name):
+    loaded.sh(f"echo 0 >{switch}")
+    for probe in ["p:pt_work", "'r:pt_*'"]:
+        assert name in refusal(loaded, f"tt record -o /tmp/t -p {probe} -- touch /tmp/ran")
+    assert loaded.sh("ls -A /tmp") == ""
+
+
+@pytest.mark.parametrize("interference, gap", [
+    ("cat /proc/timetrace >/dev/null", "took 3 events"),
+    (f"echo clear >{CTL}", "took 3 events"),
+    (f"{WORK} </proc/timetrace", "lost up to 3 events"),
+    ("exec 9</proc/timetrace", "paused the recording"),
+    (f"echo off >{CTL}; {WORK}; echo on >{CTL}", "switched off"),
+    (f"echo 0 >{KPROBES_ENABLED}; {WORK}; echo 1 >{KPROBES_ENABLED}", "kprobes/enabled was"),
+    (f"echo 0 >{KPROBES_ENABLED}", "probes were turned off"),
+    (f"echo 2 >/proc/sys/vm/drop_caches; echo 1 >{FTRACE_ENABLED}", "ftrace_enabled was"),
+    ("rmmod probe_target; insmod /lib/modules/probe_target.ko", "module was unloaded"),
+], ids=["read", "cleared", "held", "left open", "off", "disarmed for a while", "disarmed",
+        "ftrace", "unloaded"])
+def test_a_gap_is_reported_and_written_into_the_trace(loaded, interference, gap):
+    text = record_around(loaded, interference)
+    assert text.startswith("0\n") and "none was lost" not in text
+    gaps = re.findall(r"^tt: the trace is incomplete: (.*)", text, re.M)
+    assert any(gap in said for said in gaps), text
+    lines = loaded.get("/tmp/t").decode().splitlines()
+    assert lines[-len(gaps):] == [f"# incomplete: {said}" for said in gaps]
+
+
+@pytest.mark.parametrize("other, reason", [
+    ("tt record -o /tmp/other -p p:pt_work -- true", "$tt"),
+    ("tt record -o /tmp/other", "$tt"),
+    ("unshare -pf tt record -o /tmp/other -p p:nonesuch", "tt: "),
+    ("echo -:tt_$tt/ >/proc/timetrace_probes", "error"),
+], ids=["second", "saving", "other namespace", "removal"])
+def test_another_user_is_refused_and_costs_no_hit(loaded, other, reason):
+    text = record_around(loaded, f"({other}) 2>/tmp/said; echo $?; grep -c \"{reason}\" /tmp/said")
+    assert text.startswith("1\n1\n0\n") and "none was lost" in text
+    assert saved(loaded) == ["pt_work"] * 6 + ["timetrace frozen"]
+    assert_clean(loaded)
+
+
+@pytest.mark.kernels("x86_64-6.12")
+def test_tt_overhead_keeps_out_of_a_recording(loaded):
+    text = in_background(loaded, "-p p:pt_work", "tt overhead; kill $tt")
+    assert "was not timed: another tt is recording" in text and "none was lost" in text
+    assert saved(loaded) == ["timetrace frozen"]
+
+
+def test_what_comes_after_its_own_freeze_is_no_gap(loaded):
+    result = loaded.run(f"tt record -o /tmp/t -p 'p:pt_work do freeze' -- {WORK}")
+    assert "none was lost" in result.stderr and b"# incomplete" not in loaded.get("/tmp/t")
+    assert saved(loaded) == ["pt_work", "timetrace frozen"]

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "measure/meter.h"
+
+#if defined(__powerpc64__)
+#define THIS_ARCH	PPC64
+#elif defined(__aarch64__)
+#define THIS_ARCH	ARM64
+#else
+#define THIS_ARCH	X86_64
+#endif
+
+int meter_open(struct meter *m)
+{
+	*m = (struct meter){ .fd = -1, .recording.fd = -1 };
+	if (status_read(&m->status) || module_check_kprobes() || module_check_version(&m->status))
+		return -1;
+
+	m->fd = open(MEASURE_FILE, O_WRONLY | O_CLOEXEC);
+	if (m->fd < 0)
+		return fail("cannot open %s: %m", MEASURE_FILE);
+	if (flock(m->fd, LOCK_EX | LOCK_NB))
+		return fail("another tt is measuring; try again when it has finished");
+	return recording_open(&m->recording) ?: optimization_read(&m->optimization);
+}
+
+void meter_close(struct meter *m)
+{
+	workload_stop(&m->workload);
+	recording_close(&m->recording);
+	if (m->fd >= 0)
+		close(m->fd);
+	m->fd = -1;
+}
+
+int meter_start_workload(struct meter *m, char **argv)
+{
+	const int private[] = { m->fd, m->recording.fd };
+
+	return workload_start(&m->workload, argv, private, ARRAY_SIZE(private));
+}
+
+int meter_optimize(struct meter *m, bool on)
+{
+	const char *original = m->optimization == OPTIMIZATION_ON ? "1" : "0";
+	enum optimization now;
+
+	if (optimization_read(&now))
+		return -1;
+	if (now != (on ? OPTIMIZATION_OFF : OPTIMIZATION_ON))
+		return 0;
+	if (!m->will_restore && recording_undo(&m->recording, SYSCTL_FILE, original))
+		return -1;
+	m->will_restore = true;
+	if (!write_file(SYSCTL_FILE, on ? "1\n" : "0\n"))
+		return fail("cannot write to %s: %m", SYSCTL_FILE);
+	return 0;
+}
+
+static bool must_stop(struct meter *m)
+{
+	return stop_signal || workload_check(&m->workload);
+}
+
+/* A signal interrupts the command, which is then run again unless tt must stop. */
+static bool send_command(struct meter *m, const char *line)
+{
+	int error = EINTR;
+
+	while (!must_stop(m)) {
+		if (!error)
+			return true;
+		if (error != EINTR) {
+			m->refusal = module_refusal(error);
+			break;
+		}
+		error = write(m->fd, line, strlen(line)) < 0 ? errno : 0;
+	}
+	return false;
+}
+
+char *meter_ask(struct meter *m, const char *fmt, ...)
+{
+	char *line, *reply = NULL;
+	va_list args;
+
+	va_start(args, fmt);
+	line = vformat(fmt, args);
+	va_end(args);
+	extend(&line, "\n");
+
+	m->refusal = NULL;
+	if (send_command(m, line)) {
+		reply = read_file(MEASURE_FILE);
+		if (!reply)
+			fail("cannot read %s: %m", MEASURE_FILE);
+	}
+	free(line);
+	return reply;
+}
+
+int meter_fail(const struct meter *m)
+{
+	return m->refusal ? fail("%s", m->refusal) : -1;
+}
+
+int meter_survey(struct meter *m, struct function *f, const char *symbol, uint64_t offset)
+{
+	/* As perf probe writes a site, the offset is what finds the function. */
+	bool from_text = !strcmp(symbol, "_text") || !strcmp(symbol, "_stext");
+	char *reply;
+	int err;
+
+	*f = (struct function){
+		.arch = THIS_ARCH,
+		.optprobes = m->optimization != OPTIMIZATION_ABSENT,
+	};
+	if (meter_optimize(m, true))
+		return -1;
+	reply = meter_ask(m, "survey %s %" PRIx64, symbol, from_text ? offset : 0);
+	if (!reply)
+		return meter_fail(m);
+	err = function_parse(f, reply);
+	free(reply);
+
+	if (!from_text) {
+		f->entry = f->site;
+		f->site = offset ?: f->entry;
+	}
+	return err;
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A gap is a reason why a trace may lack events that its own header does not
+ * count: somebody else emptied it, say, or turned the probes off for a while.
+ */
+#ifndef TT_GAPS_H
+#define TT_GAPS_H
+
+#include "recording.h"
+
+#define SWITCHES	2
+
+/**
+ * struct switches - a watch on the kernel's settings that silence probes
+ * @inotify: collects the writes to them, or -1
+ * @watch: each setting's watch descriptor, or -1
+ * @pin: a descriptor of each setting's file, or -1
+ * @error: why they could not all be watched, or 0
+ *
+ * The settings are kprobes/enabled in debugfs, and kernel.ftrace_enabled. The
+ * module cannot tell if one was turned off and then on again.
+ */
+struct switches {
+	int inotify;
+	int watch[SWITCHES];
+	int pin[SWITCHES];
+	int error;
+};
+
+/* Each text describes one gap, for the user. */
+struct gaps {
+	char **texts;
+	size_t count;
+};
+
+void switches_watch(struct switches *s);
+
+/* End the watch, and add a gap for each setting that was written. */
+void gaps_from_switches(struct gaps *gaps, struct switches *s);
+
+/* @command is the name of the command that was recorded, or NULL. */
+void gaps_from_report(struct gaps *gaps, const struct report *report, const char *command);
+
+#endif

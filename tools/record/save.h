@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Copying the trace from the kernel to the file of -o, without ever having it in neither. */
+#ifndef TT_SAVE_H
+#define TT_SAVE_H
+
+#include "output.h"
+#include "record/gaps.h"
+
+/* The numbers in the trace's "# events:" line. */
+struct counts {
+	uint64_t shown;
+	uint64_t overwritten;
+	uint64_t trimmed;
+	uint64_t dropped;
+	uint64_t torn;
+	uint64_t missed;
+};
+
+/*
+ * Copy @trace, a descriptor of /proc/timetrace, and add an "# incomplete:" line
+ * for each gap. After a failure the kernel still has the trace.
+ */
+int save_trace(int trace, struct output *out, const struct gaps *gaps, struct counts *counts);
+
+#endif

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Each argument of -p gets at most one message for each kind of trouble. For a
+ * glob the message counts the functions and names the first few, the worst
+ * first. Most functions of a wide glob have no hit, and a list of hundreds
+ * would hide the few that have missed some.
+ */
+#include <inttypes.h>
+#include <string.h>
+
+#include "probe/parse/def.h"
+#include "record/summary.h"
+
+#define MAX_NAMED	10
+
+enum trouble { NO_HIT, MISSED, UNFINISHED };
+
+/* A probe that has a trouble, and how many hits or calls that concerns. */
+struct finding {
+	const struct probe_report *probe;
+	uint64_t amount;
+};
+
+static uint64_t amount_of(const struct probe_report *probe, enum trouble trouble)
+{
+	if (trouble == NO_HIT)
+		return !probe->hits && !probe->missed && !probe->unfinished;
+	return trouble == MISSED ? probe->missed : probe->unfinished;
+}
+
+static int worst_first(const void *a, const void *b)
+{
+	const struct finding *x = a, *y = b;
+
+	if (x->amount != y->amount)
+		return x->amount < y->amount ? 1 : -1;
+	return strcmp(x->probe->site, y->probe->site);
+}
+
+static const char *why_no_hit(const struct probe_set *set, const struct probe_report *probe)
+{
+	const struct definition *d = &set->definition;
+
+	if (!strcmp(probe->mechanism, "gone"))
+		return "the module was unloaded";
+	if (!strcmp(probe->mechanism, "none"))
+		return "the kernel has disarmed the probe";
+	if (definition_is_glob(d))
+		return "they were not called, or the compiler has inlined the calls";
+	if (set->warned)
+		return "see the warning above";
+	if (d->offset)
+		return "the function was not called, or took a path without this instruction";
+	return "the function was not called, or the compiler has inlined the calls";
+}
+
+static char *why_missed(const struct definition *d)
+{
+	static const char nested[] = "while a probe's handler was running on the same CPU";
+
+	if (!d->is_return)
+		return format("they came %s; leave out the functions that handlers or interrupts call",
+			      nested);
+	if (d->maxactive == TT_PROBE_MAX_ACTIVE)
+		return format("more than %d calls were under way at once, or they came %s",
+			      TT_PROBE_MAX_ACTIVE, nested);
+	return format("more calls were under way at once than MAXACTIVE, which r%u: would raise, or they came %s",
+		      min_t(unsigned int, 8 * (d->maxactive ?: 128), TT_PROBE_MAX_ACTIVE), nested);
+}
+
+/* " in 2 of 9 functions (f 7, g 1)" */
+static char *list_functions(const struct finding *found, size_t count, size_t of, bool amounts)
+{
+	char *text = format(" in %zu of %zu function%s (", count, of, plural(of));
+	size_t i;
+
+	for (i = 0; i < count && i < MAX_NAMED; i++) {
+		extend(&text, "%s%s", i ? ", " : "", found[i].probe->site);
+		if (amounts)
+			extend(&text, " %" PRIu64, found[i].amount);
+	}
+	if (i < count)
+		extend(&text, " and %zu more", count - i);
+	extend(&text, ")");
+	return text;
+}
+
+static void summarize(const struct probe_set *set, const struct report *report,
+		      enum trouble trouble)
+{
+	const struct definition *d = &set->definition;
+	struct finding *found = NULL;
+	char *where = NULL, *why;
+	size_t count = 0, i;
+	uint64_t total = 0;
+
+	for (i = set->first; i < set->first + set->count && i < report->probe_count; i++) {
+		struct finding finding = { &report->probes[i], amount_of(&report->probes[i], trouble) };
+
+		if (finding.amount)
+			APPEND(found, count) = finding;
+		total += finding.amount;
+	}
+	if (!count)
+		return;
+	qsort(found, count, sizeof(*found), worst_first);
+	if (definition_is_glob(d))
+		where = list_functions(found, count, set->count, trouble != NO_HIT);
+
+	switch (trouble) {
+	case NO_HIT:
+		note("-p '%s' had no hit%s: %s", d->text, where ?: "", why_no_hit(set, found->probe));
+		break;
+	case MISSED:
+		why = why_missed(d);
+		note("-p '%s' missed %" PRIu64 " hit%s%s: %s", d->text, total, plural(total),
+		     where ?: "", why);
+		free(why);
+		break;
+	case UNFINISHED:
+		note("-p '%s' left %" PRIu64 " call%s unfinished%s: a call that is still running, or never returns, has no event; p: records entries",
+		     d->text, total, plural(total), where ?: "");
+		break;
+	}
+	free(where);
+	free(found);
+}
+
+void summarize_probes(const struct probes *p, const struct report *report)
+{
+	enum trouble trouble;
+	size_t i;
+
+	for (trouble = NO_HIT; trouble <= UNFINISHED; trouble++) {
+		for (i = 0; i < p->count; i++)
+			summarize(&p->sets[i], report, trouble);
+	}
+}
