@@ -30,7 +30,7 @@ _TOOL_NAME = re.compile(r" *(?:\d+ +)?(<[a-z ]+>|[^\s(]+\(?)")
 _NAME_WITH_COLON = re.compile(r"(?<!\S)([^\s=]+):(?!\S)")
 
 _OFFSET = r"(?:\+0x(?P<offset>[0-9a-f]{1,16})(?:/0x[0-9a-f]+)?)?"
-_PERF_FRAME = re.compile(rf"(?P<address>[0-9a-f]{{1,16}})(?:\s+(?P<symbol>.*?){_OFFSET})??"
+_PERF_FRAME = re.compile(rf"(?P<address>[0-9a-f]{{1,16}})(?:\s+(?P<symbol>\S.*?){_OFFSET})??"
                          r"(?:\s\((?P<module>[^()]*)\)(?: \S+)?)?")
 _KERNEL_FRAME = re.compile(rf"(?:(?P<symbol>[A-Za-z_.][\w.]*){_OFFSET}(?: \[(?P<module>\S+)\])?)?"
                            r" ?(?:(?:0x|[<(])(?P<address>[0-9a-f]{1,16})[>)]?)?")

@@ -23,7 +23,8 @@ _MARK = re.compile(r"\] timetrace (frozen|resumed)$", re.M)
 
 
 def marks_in_lines(text: str) -> set[str]:
-    return set(_MARK.findall(text))
+    # The plain search is much the quicker, and nearly always fails.
+    return set(_MARK.findall(text)) if "timetrace " in text else set()
 
 
 def marks_in_messages(messages: Iterable[str]) -> set[str]:

@@ -24,10 +24,11 @@ def _one_line(text: str) -> str:
 
 
 def _integer(value: object) -> int:
-    """A number that has been through a float has lost its last digits, and is refused."""
-    if not re.fullmatch(r"\s*-?\d{1,20}\s*", str(value)):
+    """Beyond 15 digits, a number that has been through a float has lost some, and is refused."""
+    match = re.fullmatch(r"\s*(?:(-?\d{1,20})|(-?\d{1,15})\.0+)\s*", str(value))
+    if not match:
         raise ValueError(f"{str(value)[:40]!r} is not a whole number of up to 20 digits")
-    return int(str(value))
+    return int(match[1] or match[2])
 
 
 def read_json(file: TextFile) -> list[Trace]:

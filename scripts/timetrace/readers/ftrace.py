@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cached_property, partial
-from typing import NamedTuple
+from itertools import groupby
+from operator import itemgetter
 
 from ..model import NO_CPU, Batch, Event, Trace, TraceError, batched
 from ..textfile import TextFile
@@ -43,15 +44,12 @@ _UNAME = re.compile(r"^\s*Linux (\S+) (\S+) (\S+)$", re.M)
 _CLOCK_KEYS = {"local": "sched_clock", "global": "local_clock", "perf": "local_clock",
                "x86-tsc": "ticks", "ppc-tb": "ticks"}
 
-
-class _Clock(NamedTuple):
-    """What sets one clock's events apart from the others in a file.  Each clock makes a Trace."""
-
-    # Instances can have different clocks, and trace-cmd 3.1 may then store the wrong name for
-    # one.  So where clocks are named, each instance is checked by itself.
-    instance: str
-    in_ns: bool
-    relative: bool
+# What sets one clock's events apart from the others in a file; each clock makes a Trace.
+#  - The instance, where clocks are named.  Instances can have different clocks, and trace-cmd 3.1
+#    may then store the wrong name for one, so each is checked by itself.
+#  - Whether the times are in ns, and not plain counts.
+#  - Whether they count from the start of the trace.
+_Clock = tuple[str, bool, bool]
 
 
 def report_command(path: str) -> list[str]:
@@ -82,19 +80,17 @@ class _Parser:
         return max(len(match["flags"]) for match in matches)
 
     def _begin(self, match: re.Match[str]) -> tuple[_Clock, Sample]:
-        instance, name, text, stamp = match.group("instance", "name", "text", "stamp")
-        if match["joined"] is not None and stamp:
-            stamp = stamp[self._flag_count - len(match["flags"]):]
+        instance, comm, pid, cpu, bare_cpu, flags, joined, us, stamp, name, text = match.groups()
+        if joined is not None and stamp:
+            stamp = stamp[self._flag_count - len(flags):]
         frames = []
         if name in _STACKS and (frame := _FRAME.match(text)):
             frames, text = [frame[1].strip()], ""
-        text = message(match["comm"], match["pid"], f"{name} {text}" if name else text)
-        return (_Clock(instance if instance and self._by_instance else "",
-                       in_ns=not stamp or "." in stamp,
-                       relative=not stamp or (self._from_tracefs and bool(match["bare_cpu"]))),
-                Sample(parse_time(stamp) if stamp else int(match["us"]) * 1000,
-                       int(match["cpu"] or match["bare_cpu"]),
-                       [f"{instance}: {text}" if instance else text], frames))
+        text = message(comm, pid, f"{name} {text}" if name else text)
+        clock = (instance if instance and self._by_instance else "", not stamp or "." in stamp,
+                 not stamp or (self._from_tracefs and not cpu))
+        return clock, Sample(parse_time(stamp) if stamp else int(us) * 1000, int(cpu or bare_cpu),
+                             [f"{instance}: {text}" if instance else text], frames)
 
     def _take_notice(self, line: str) -> bool:
         """Take in a line of the header, or a notice of lost events.  False if it is neither."""
@@ -111,7 +107,7 @@ class _Parser:
         return bool(lost or _PREAMBLE.match(line))
 
     def events(self) -> Iterator[tuple[_Clock, Event]]:
-        sample, clock, free_text = None, _Clock("", False, False), False
+        sample, clock, free_text = None, ("", False, False), False
         for number, line in self._file.lines():
             match = _EVENT.match(line)
             if not match:
@@ -149,19 +145,19 @@ def read(file: TextFile, dump: str = "") -> list[Trace]:
         names.setdefault("", main[1])
     traces: dict[_Clock, Trace] = {}
     parser = _Parser(file, bool(names))
-    for clock, event in parser.events():
+    for clock, run in groupby(parser.events(), itemgetter(0)):
         if clock not in traces:
             traces[clock] = Trace(file.name, "ftrace", partial(_events, file, bool(names), clock))
-        traces[clock].measure([event[0]])
+        traces[clock].survey(event for _, event in run)
     parser.losses.report(file.name)
-    for clock, trace in traces.items():
-        if name := names.get(clock.instance, names.get("")):
+    for (instance, in_ns, relative), trace in traces.items():
+        if name := names.get(instance, names.get("")):
             use_clock(trace, _CLOCK_KEYS.get(name, name))
         else:
             # With --raw-ts, trace-cmd prints whole numbers on any clock.
-            trace.clock = "sched_clock" if clock.in_ns or dump else "ticks"
+            trace.clock = "sched_clock" if in_ns or dump else "ticks"
             trace.clock_assumed = True
-        trace.relative = clock.relative
+        trace.relative = relative
         if uname := _UNAME.search(dump):
             trace.info = {"host": uname[1], "arch": uname[3], "kernel": uname[2]}
     return list(traces.values())

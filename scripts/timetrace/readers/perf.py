@@ -20,7 +20,7 @@ def _sample_pattern(before_ids: str) -> re.Pattern[str]:
     """The columns of perf script -F, in its order.  Only the time is needed."""
     return re.compile(r"""
         (?!\#\s) \s* (?!\[\s*\d+\.\d+\])                    # not a comment, nor a kernel log's line
-        (?:(?P<comm>\S.{0,63}?)\s+)??
+        (?:(?P<comm>\S.{0,63}?)(?<=\S)\s+(?!\s))??
         (?: %s (?P<pid>-?\d{1,10}/)? (?P<tid>-?\d{1,10})
             (?:(?(pid)\ *|(?<=[ \d]{5}))\ (?P<bare_cpu>[ \d]{2}\d))? \s+ )?      # the CPU under -L
         (?:\[(?P<cpu>(?(tid)-?\d{1,9}|(?:-\d\d|\d{3,9})))\]\s+)?

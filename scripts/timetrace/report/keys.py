@@ -22,7 +22,8 @@ Key = tuple[str, ...]
 
 _WORD = re.compile(r"\w+")
 _SMALL_NUMBER = re.compile(r"(?:0x)?(?=[a-f]*\d)[0-9a-f]{1,7}")
-_WORD_BEFORE = re.compile(r"\b(\w+)(\W{0,4})$")
+# For text that has been reversed, since a search backwards is slow.
+_GAP_AND_WORD = re.compile(r"(\W{0,4})(\w+)")
 _JOINED = re.compile(r"(?:\w|\d\.)\n|\n(?:\w|\.\d)")
 _LOOK_BACK = 40
 # If a number has another name, as in len=7, or is in another task's event, it takes this many
@@ -46,10 +47,11 @@ class _Place(NamedTuple):
 
 
 def place_of(text: str, position: int) -> _Place:
-    before = _WORD_BEFORE.search(text, max(position - _LOOK_BACK, 0), position)
+    before = _GAP_AND_WORD.match(text[max(position - _LOOK_BACK, 0):position][::-1])
     if not before:
         return _Place("", False)
-    return _Place("#" if before[1].isdigit() else before[1], before[2] in ("=", '="'))
+    gap, word = before.groups()
+    return _Place("#" if word.isdigit() else word[::-1], gap in ("=", '"='))
 
 
 def _positions(text: str, part: str) -> Iterator[int]:
@@ -127,10 +129,11 @@ def members(records: list[Record], intervals: list[Interval], key_words: set[str
         record = records[index]
         kind, mentions = kind_of(record), list(now.mentioned_in(record.body))
         events[kind] += 1
-        hits.update({(kind, place) for _, places in mentions for place in places})
-        for each, places in mentions:
-            for place in places:
-                keys[kind, place].add(each.key)
+        key_at = {place: each.key for each, places in mentions for place in places}
+        for place, key in key_at.items():
+            hits[kind, place] += 1
+            if len(keys[kind, place]) < _KEYS_AS_PROOF:
+                keys[kind, place].add(key)
         begun = now.by_task.get(record.task, ()) if record.task else ()
         only = next(iter(begun)) if len(begun) == 1 else None
         if mentions or only:
