@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Merge timetrace, ftrace and perf traces into one timeline.
 
-An input is recognised by its content: a timetrace (ours or Homa's), a kernel
+An input is recognised by its content: a trace from timetrace or Homa, a kernel
 log with a dump in it, ttmerge's own output, tracefs's trace, the text of
 trace-cmd report or perf script, a trace.dat or a perf.data.
 """

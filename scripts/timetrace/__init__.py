@@ -6,6 +6,9 @@ Data flows one way:
     inputs, readers/  ->  align, clocks, sync  ->  timeline  ->  writers, or report/
     files to Traces       onto one time axis       merge, filter
 
+Readers yield events as plain tuples, which are quick to merge.  Code that needs what is inside a
+message, such as a pid or a duration, makes a fields.Record of the event.
+
 Only report/ needs more than the standard library.
 """
 

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Put every trace on one axis: the counter of the first host.
+"""Convert the times of every trace to one counter, that of the first host, called the axis.
 
-A trace gets there in two steps: from its own clock to its host's counter, by the "# clock:" lines,
-and from there to the axis, by real time, by matched messages or by a given offset.
+A trace's times are converted in two steps.  The "# clock:" lines lead from the trace's own clock to
+the counter of its host.  Real time, matched messages or a given offset lead from there to the axis.
 """
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ class Wishes:
 
 @dataclass
 class Source:
-    """A trace, and the way from its times and messages to the timeline's."""
+    """A trace, the conversions that put its times on the axis, and a label for its messages."""
 
     trace: Trace
     steps: list[Conversion] = field(default_factory=list)
@@ -61,7 +61,7 @@ class Source:
 
 @dataclass(eq=False)
 class Host:
-    """One boot of one machine: the traces that one counter can stand for."""
+    """One boot of one machine, with all the traces that can be converted to its counter."""
 
     sources: list[Source]
     hz: int
@@ -72,6 +72,7 @@ class Host:
 
     @property
     def leader(self) -> Trace:
+        """The trace whose clock serves as the host's counter."""
         return self.sources[0].trace
 
     def span(self) -> tuple[int, int]:
@@ -116,7 +117,7 @@ def _timetrace_hosts(traces: list[Trace], wishes: Wishes, apart: bool = False) -
         host.sources.append(Source(trace))
         host.readings += trace.readings
     if wishes.sync and len(hosts) == 1 and not apart:
-        return _timetrace_hosts(traces, wishes, apart=True)     # namesakes, started together
+        return _timetrace_hosts(traces, wishes, apart=True)     # one name, but two machines
     return hosts
 
 
@@ -133,7 +134,7 @@ def _own_host(trace: Trace, wishes: Wishes) -> Host:
 
 
 def _attach(trace: Trace, host: Host, wishes: Wishes) -> None:
-    """Add another tool's trace to its host, if its clock can be the one that we take it for."""
+    """Add another tool's trace to its host, unless its assumed clock is plainly wrong."""
     # Only the timetraces count, if there are any: another tool's may itself be misplaced.
     if not host.covered:
         known = [*host.span(), *(reading["ticks"] for reading in host.readings)]
@@ -203,7 +204,7 @@ def _group(traces: list[Trace], wishes: Wishes) -> list[Host]:
 
 
 def _distinct(choices: Sequence[tuple[str, ...]]) -> list[str]:
-    """For each tuple of names, the first that no other has in the same place."""
+    """Each tuple has names for one thing, shortest first.  Pick the first that is unique."""
     uses = Counter(use for names in choices for use in enumerate(names))
 
     def unique(names: tuple[str, ...]) -> Iterator[str]:
@@ -230,7 +231,7 @@ def _label(hosts: list[Host]) -> None:
 
 
 def _place(host: Host, axis: Host, wishes: Wishes) -> None:
-    """Move a host's counter onto the axis, as well as can be done without messages."""
+    """Move a host's counter onto the axis, by real time if both have that."""
     real, axis_real = host.ticks_from("real"), axis.ticks_from("real")
     if real and axis_real:
         host.move(real.inverse(), axis_real)

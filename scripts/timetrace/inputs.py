@@ -127,7 +127,7 @@ class Inputs:
         return copy
 
     def _run(self, name: str, command: list[str]) -> TextFile:
-        """The text that a tool makes of its own file.  What it warns of is passed on."""
+        """Run perf or trace-cmd to turn its file into text.  Its warnings become a note."""
         tool = " ".join(command[:2])
         if not shutil.which(command[0]):
             raise TraceError(f"{name}: reading it takes {command[0]}, which is not installed; "

@@ -31,7 +31,7 @@ class TraceError(Exception):
 
 @dataclass(eq=False)
 class Trace:
-    """The events of one input that are on one clock, and what a first pass found out about them."""
+    """The events of one input that share a clock, and what a first pass over them has found."""
 
     path: str
     tool: str = ""                  # "perf", "ftrace", or "" for timetrace itself
@@ -56,7 +56,7 @@ class Trace:
         return self.info.get("host", "")
 
     def measure(self, times: list[int]) -> None:
-        """Take account of the next events' times."""
+        """Update size, first, last and ordered with the times of the next events."""
         if not times:
             return
         in_order = sorted(times)
@@ -70,6 +70,7 @@ class Trace:
         return max(self.first, other.first) < min(self.last, other.last)
 
     def survey(self, events: Iterable[Event]) -> None:
+        """Measure events without keeping them."""
         for batch in batched(events):
             self.measure([event[0] for event in batch])
 

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 """Offset and drift between two hosts, from the rule that nothing arrives before it is sent.
 
-A host's correction is a straight line over time, so it is a point in a plane: its value at the
-host's first event, and at its last.  Each message rules out one side of that plane.  What is
-left is a convex polygon, whose centre is the estimate and whose corners bound the error.
+The correction to a host's times is a straight line, which two numbers describe: the correction at
+the host's first event, and at its last.  Take those as a point in a plane.  Each message rules out
+the points on one side of a line, and the points that no message rules out form a convex polygon.
+The polygon's centre is the estimate, and its corners bound the error.
 """
 from __future__ import annotations
 

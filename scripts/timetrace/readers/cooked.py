@@ -18,8 +18,9 @@ _MAX_PENDING = 4096
 class _Recovery:
     """Turns rounded times back into ticks, counted from the first event.
 
-    Above 1 GHz, several ticks print as one time.  A line's difference from the line before rules
-    some out, and using that makes the text come out again exactly as it went in.
+    Above 1 GHz, several counts of ticks print as the same time.  Each line also gives the time
+    since the line before, which rules some of those counts out.  Choosing among the rest makes
+    ttmerge print the same text again.
     """
 
     def __init__(self, hz: int, first_ticks: int = 0, first_ns: int = 0) -> None:

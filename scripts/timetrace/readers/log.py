@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Dumps in a kernel log, ours or Homa's, whatever dmesg, the journal or a console puts in front.
+"""Dumps from timetrace or Homa in a kernel log, after any prefix that a log puts on its lines.
 
 A dump is small, may be newest first and may repeat another, so its events are kept in memory.
 """

@@ -151,7 +151,7 @@ def _usual_steps(found: Matching) -> list[Block]:
 
 
 def _case(found: Matching, interval: Interval) -> Table:
-    """An interval's own events, among all others on its CPUs: those often are the cause."""
+    """An interval's own events, and the others on the same CPUs, which may have delayed it."""
     def place(index: int) -> tuple[str, int]:
         return found.events[index].host, found.events[index].cpu
 

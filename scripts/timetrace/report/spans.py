@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """The call tree, from return probes.
 
-Each return says by itself when its call began, in which task and how deep in the stack.  Nothing
-is counted or paired, so a lost event costs that one call and no more.
+The hit of a return probe gives its task, when the call began, and how deep in the stack it was.
+That is enough to nest the calls without pairing entries with exits, so a lost hit removes just one
+call from the tree.
 """
 from __future__ import annotations
 
@@ -34,8 +35,8 @@ def _inside(inner: Return, outer: Return) -> bool:
     """Whether a call ran within one that the same task returned from later."""
     if inner.sp > outer.sp and not _other_stack(inner, outer):
         return False
-    # A task's calls nest or are disjoint, so the middle decides, even if a start is a little off.
-    # Where a slow counter gives a tie, the stack decides.  A tail call has its caller's pointer.
+    # A task's calls nest or are disjoint, so it is enough to test the inner call's midpoint, which
+    # tolerates a start that is a little off.  If a slow counter gives a tie, the stack decides.
     after = inner.start + inner.end - 2 * outer.start
     return after > 0 or (after == 0 and inner.sp < outer.sp)
 
@@ -103,7 +104,7 @@ class Profile:
         return not self._focus or any(fnmatchcase(name, glob) for glob in self._focus)
 
     def _shown_below(self, call: Call) -> Iterator[tuple[Call, Return]]:
-        """Its callees; or, for an external call, the callbacks.  Each comes with its caller."""
+        """A call's callees, or an external call's callbacks, each with its direct caller."""
         everything, work = self.in_focus(call.hit.name), [call]
         while work:
             caller = work.pop()
