@@ -154,7 +154,7 @@ static const char *why_deaf(const struct tt_probe *probe, struct tt_owner *owner
 		return why;
 	__set_bit(n, &owner->checked);
 	return probe->source->mechanism(probe) ? NULL :
-	       "ftrace is switched off, so the probe would never be hit; set kernel.ftrace_enabled to 1";
+	       "the kernel has not armed the probe, so it would never be hit; is kernel.ftrace_enabled 0?";
 }
 
 static bool blames_site(int err)
@@ -179,6 +179,7 @@ static int add_probe(struct tt_parser *p, const char *line, struct tt_owner *own
 	if (nremoved && early_sweeps++ < EARLY_SWEEPS)
 		sweep();
 
+	verdict->may_be_deaf = !owner;
 	probe = tt_probe_create(p->def, line, verdict);
 	if (IS_ERR(probe) && verdict->quiet && blames_site(PTR_ERR(probe)))
 		return TT_SITE_REFUSED;

@@ -6,6 +6,7 @@
  * register_kprobe(). So a probe is first registered disabled, which finds the
  * address and touches no text. Then it is checked, and only then armed.
  */
+#include <linux/fs.h>
 #include <linux/module.h>
 #include <linux/security.h>
 #include <linux/slab.h>
@@ -157,6 +158,24 @@ void tt_site_unregister(struct kprobe *kp)
 	unregister(kp, NULL);
 }
 
+/*
+ * A kprobe that is armed and disarmed on an ftrace site while ftrace is switched
+ * off leaves a stale flag there, for which ftrace later shuts itself down. The
+ * switch is not exported, so read it as a user would.
+ */
+static bool ftrace_is_off(void)
+{
+	struct file *file = filp_open("/proc/sys/kernel/ftrace_enabled", O_RDONLY, 0);
+	char value = '1';
+	loff_t pos = 0;
+
+	if (IS_ERR(file))
+		return false;
+	kernel_read(file, &value, 1, &pos);
+	filp_close(file, NULL);
+	return value == '0';
+}
+
 /* @symbol is what the kernel is to look up, or NULL. */
 static int place(struct attempt *a, const char *symbol)
 {
@@ -181,6 +200,9 @@ static int place(struct attempt *a, const char *symbol)
 		kp->post_handler = tt_stay_a_trap;
 		return place(a, symbol);
 	}
+	if (!err && !a->site->may_be_deaf && kprobe_ftrace(kp) && ftrace_is_off())
+		err = refuse(a, -ENODEV,
+			     "ftrace is switched off, so the probe would never be hit; set kernel.ftrace_enabled to 1");
 	if (!err && enable_kprobe(kp))
 		err = refuse(a, -EBUSY, "the kernel could not arm the probe");
 	if (err)

@@ -22,6 +22,7 @@ enum tt_mechanism {
  * struct tt_site - a request for a probe, and the answer
  * @symbol: "[MODULE:]SYMBOL", not kept; or NULL if @offset is an address
  * @offset: bytes from @symbol, within it unless it is _text or _stext
+ * @may_be_deaf: accept an ftrace site even while ftrace is switched off
  * @remark: NULL; or room for a hint after a refusal, and for a warning after a
  *	success. Finding either can take a tenth of a second.
  * @remark_size: the size of that room
@@ -31,6 +32,7 @@ enum tt_mechanism {
 struct tt_site {
 	const char *symbol;
 	unsigned long offset;
+	bool may_be_deaf;
 	char *remark;
 	size_t remark_size;
 	const char *why;

@@ -70,6 +70,7 @@ static int kprobe_prepare(struct tt_probe *probe, struct tt_verdict *verdict)
 	struct tt_site site = {
 		.symbol = def->symbol[0] ? def->symbol : NULL,
 		.offset = def->offset,
+		.may_be_deaf = verdict->may_be_deaf,
 		.remark = verdict->quiet ? NULL : verdict->remark,
 		.remark_size = sizeof(verdict->remark),
 	};

@@ -18,12 +18,14 @@ struct tt_probe;
 /**
  * struct tt_verdict - what a source has to say about a new probe
  * @quiet: set by the caller, if a @remark is not worth any time
+ * @may_be_deaf: set by the caller, if the probe is wanted even while it cannot be hit
  * @why: the reason for a refusal, as a constant phrase
  * @blames_argn: the refusal is because of a $argN, not of the site alone
  * @remark: after a refusal, a hint; otherwise a warning; or empty
  */
 struct tt_verdict {
 	bool quiet;
+	bool may_be_deaf;
 	const char *why;
 	bool blames_argn;
 	char remark[160];

@@ -27,9 +27,12 @@ def record_around(guest, interference):
                                           (FTRACE_ENABLED, "ftrace_enabled")])
 def test_probes_that_would_not_fire_are_refused(loaded, switch, name):
     loaded.sh(f"echo 0 >{switch}")
-    for probe in ["p:pt_work", "'r:pt_*'"]:
+    for probe in ["p:vfs_fsync", "'r:probe_target:pt_*'"]:
         assert name in refusal(loaded, f"tt record -o /tmp/t -p {probe} -- touch /tmp/ran")
     assert loaded.sh("ls -A /tmp") == ""
+    # The kernel warns here, and gives up ftrace, if a refused probe had been armed.
+    loaded.sh(f"echo 1 >{switch}; tt record -o /tmp/t -p p:pt_work -- {WORK}")
+    assert len(saved(loaded)) == 4
 
 
 @pytest.mark.parametrize("interference, gap", [
