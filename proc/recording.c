@@ -24,6 +24,7 @@
  * Line			Meaning
  * -------------------  ---------------------------------------------------------
  * emptied TIMES EVENTS	Others have emptied the rings, and taken these events.
+ *			This line goes on counting after "stop".
  * paused TIMES DROPPED	The trace was frozen for a while, at the cost of at most
  *			so many events.
  * off TIMES		Recording was switched off.
@@ -305,14 +306,15 @@ static void report_probe(const struct tt_probe *probe, void *data)
 static int show_report(struct seq_file *m, void *state)
 {
 	const struct recording *r = state;
-	const struct upsets to = r->stopped ? r->at_stop : upsets_now();
+	const struct upsets now = upsets_now(), to = r->stopped ? r->at_stop : now;
 	const struct upsets from = r->owner.listening ? r->at_start : to;
 	bool frozen = r->stopped ? r->frozen : tt_freeze_state() & TT_STOPPED;
 	struct report report = { .m = m, .owner = &r->owner };
 	int err;
 
-	seq_printf(m, "emptied %llu %llu\n", to.emptyings - from.emptyings,
-		   to.emptied_events - from.emptied_events);
+	/* After the stop, the trace can still be taken until its owner has opened it. */
+	seq_printf(m, "emptied %llu %llu\n", now.emptyings - from.emptyings,
+		   now.emptied_events - from.emptied_events);
 	seq_printf(m, "paused %u %lu\n", to.pauses - from.pauses, to.dropped - from.dropped);
 	seq_printf(m, "off %u\n", to.times_off - from.times_off);
 	for (unsigned int i = 0; i < MAX_REASONS && r->refusals[i].why; i++)

@@ -80,3 +80,10 @@ def test_what_comes_after_its_own_freeze_is_no_gap(loaded):
     result = loaded.run(f"tt record -o /tmp/t -p 'p:pt_work do freeze' -- {WORK}")
     assert "none was lost" in result.stderr and b"# incomplete" not in loaded.get("/tmp/t")
     assert saved(loaded) == ["pt_work", "timetrace frozen"]
+
+
+def test_a_read_between_the_stop_and_the_save_is_in_the_report(loaded):
+    report = loaded.sh(f"""exec 9<>/proc/timetrace_recording
+        printf 'claim\\nstart\\n' >&9; echo mark x >{CTL}; echo stop >&9
+        cat /proc/timetrace >/dev/null; cat <&9""")
+    assert "emptied 1 2\n" in report
