@@ -18,7 +18,7 @@ from scripts.support import FIXTURES, SCRIPTS, refusal, save, table, trace, ttme
 
 sys.path.insert(0, str(SCRIPTS))
 from timetrace.fields import Record  # noqa: E402
-from timetrace.report import compare, kinds, stats  # noqa: E402
+from timetrace.report import compare, kinds, stats, step  # noqa: E402
 
 
 def in_us(events):
@@ -268,10 +268,29 @@ def test_compare_time_diff_in_two_traces_or_in_one():
     assert (medians["Time Diff, trap"][2], medians["Time Diff, branch"][2]) == (2, 0.8)
 
 
-def overhead_trace(chance, costs, rounds=10, passes=21, step=1, noise=0.03):
+def timing(chance, ticks, step_ticks):
+    """What a counter that moves in steps makes of a duration that begins at a random moment."""
+    start = chance.uniform(0, 10**6)
+    first, last = (int(time // step_ticks * step_ticks) for time in (start, start + ticks))
+    return last - first
+
+
+@pytest.mark.parametrize("true_step", [1, 2, 24.454, 35.5, 50])
+def test_counters_step_is_found_from_the_timings(true_step):
+    chance = random.Random(1)
+    timings = {timing(chance, chance.gauss(ticks, 40), true_step)
+               for ticks in (200, 500, 1200) for _ in range(300)}
+    assert step.counter_step(timings, 1) == pytest.approx(true_step, rel=0.01)
+
+
+def test_few_timings_are_not_enough_to_show_a_step():
+    assert (step.counter_step({200, 1000}, 3), step.counter_step({200, 1000}, 8)) == (1, 8)
+
+
+def overhead_trace(chance, costs, rounds=10, passes=21, step_ticks=1, noise=0.03):
     """The passes of tt overhead -o, in ticks.  Each round has a disturbance of its own."""
     def series(label, ticks):
-        return [f"{label} Diff = {round(chance.gauss(ticks, 3) / step) * step:#x}"
+        return [f"{label} Diff = {timing(chance, chance.gauss(ticks, 3), step_ticks):#x}"
                 for _ in range(passes)]
 
     texts = []
@@ -282,17 +301,17 @@ def overhead_trace(chance, costs, rounds=10, passes=21, step=1, noise=0.03):
     return texts
 
 
-@pytest.mark.parametrize("step", [1, 50])
-def test_interval_of_rounds_holds_the_truth_95_times_in_100(step):
-    chance, held = random.Random(step), 0
+@pytest.mark.parametrize("step_ticks", [1, 35.5, 50])
+def test_interval_of_rounds_holds_the_truth_95_times_in_100(step_ticks):
+    chance, held = random.Random(1), 0
     for _ in range(100):
         trap, branch = chance.uniform(900, 1100), chance.uniform(300, 400)
-        texts = overhead_trace(chance, dict(trap=trap, branch=branch), step=step)
+        texts = overhead_trace(chance, dict(trap=trap, branch=branch), step_ticks=step_ticks)
         found = kinds.measure((Record((0, 0, text), 10**9) for text in texts), 10**9, False)
         headline = compare.report_mechanisms(found, None)[1]
         low, high = map(float, re.search(r"interval (\S+) to (\S+)\)", headline).groups())
         held += low <= trap / branch <= high
-        assert high / low < (1.4 if step == 1 else 2.5)
+        assert high / low < (1.4 if step_ticks == 1 else 2.5)
     assert held >= 95
 
 

@@ -10,6 +10,7 @@ import math
 from dataclasses import dataclass, field
 
 from .stats import median
+from .step import counter_step
 
 PROBED, BASELINE = "Time Diff", "No probe Diff"
 
@@ -45,16 +46,21 @@ class Experiment:
     def __init__(self, tick_ns: float) -> None:
         self.tick_ns = tick_ns
         self._rounds: list[tuple[str, Round]] = [("", Round())]
-        self._step = 0
+        self._timings: set[int] = set()
+        self._previous_start = self._start_divisor = 0
 
-    def add_pass(self, what: str, ticks: int) -> None:
+    def add_pass(self, what: str, start: int, ticks: int) -> None:
         if what not in (PROBED, BASELINE):
             return
         if what == BASELINE and self._rounds[-1][0]:
             self._rounds.append(("", Round()))
         latest = self._rounds[-1][1]
-        (latest.probed if what == PROBED else latest.baseline).append(ticks * self.tick_ns)
-        self._step = math.gcd(self._step, ticks)
+        series = latest.probed if what == PROBED else latest.baseline
+        if series:
+            self._start_divisor = math.gcd(self._start_divisor, start - self._previous_start)
+        self._previous_start = start
+        series.append(ticks * self.tick_ns)
+        self._timings.add(ticks)
 
     def name_mechanism(self, mechanism: str) -> None:
         if self._rounds[-1][0] or self._rounds[-1][1].probed:
@@ -64,9 +70,9 @@ class Experiment:
     def by_mechanism(self) -> dict[str, Rounds]:
         """If no event names a mechanism, all the passes are one round, under the name ""."""
         found: dict[str, Rounds] = {}
+        step = counter_step(self._timings, self._start_divisor) * self.tick_ns
         named = [(name, each) for name, each in self._rounds if name]
         for name, each in named or self._rounds:
             if each.probed:
-                found.setdefault(name, Rounds(step=max(self._step, 1) * self.tick_ns))
-                found[name].rounds.append(each)
+                found.setdefault(name, Rounds(step=step)).rounds.append(each)
         return found

@@ -58,7 +58,7 @@ def measure(records: Iterable[Record], hz: int, per_cpu: bool) -> Measures:
             ticks = int(diff[2], 16 if "x" in diff[2] else 10)
             found.timed[diff[1]].append(ticks * NS / hz)
             found.timed_kinds.add(kind)
-            found.experiment.add_pass(diff[1], ticks)
+            found.experiment.add_pass(diff[1], record.time, ticks)
         elif record.message.startswith("timediff: ") and "mechanism" in record.arguments:
             found.experiment.name_mechanism(str(record.arguments["mechanism"]))
     return found

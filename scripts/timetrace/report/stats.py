@@ -14,7 +14,7 @@ Values = Sequence[float]
 SPREAD = ["min", "median", "p90", "p99", "max", "mean"]
 # With fewer, even the smallest and the largest value hold the median less than 95% of the time.
 _MIN_SAMPLES = 6
-# These three are the same as in tools/stats.c, so that ttreport and tt overhead agree.
+# These three are as in tools/measure/stats.c, so that ttreport and tt overhead agree.
 _MIN_ROUNDS = 7
 _RISK_IN = 40           # each side's interval may miss once in 40, and so the ratio's once in 20
 _WIDEST_RATIO = 3       # an interval whose ends are further apart than this factor says too little
