@@ -103,6 +103,8 @@ int tt_rings_init(void)
 			tt_rings_exit();
 			return -ENOMEM;
 		}
+		/* A seq of 0 would say that position 0 has been committed. No position is odd. */
+		tt_ring_slot(ring, 0)->seq = 1;
 	}
 	atomic64_or(size - 1, &tt_freeze_word);
 	return 0;
