@@ -18,13 +18,6 @@
 #define ROUNDS		101
 #define FORMAT		"request %u on sock %u: sent %u, tcp flags 0x%x"
 
-DEFINE_PER_CPU(int, native_preempt_count);
-
-void native_schedule(void)
-{
-	abort();
-}
-
 /* The usual way to share a ring: a locked increment of its head. */
 static struct locked_ring {
 	unsigned long head __attribute__((__aligned__(128)));
@@ -118,16 +111,21 @@ struct job {
 
 static pthread_barrier_t in_step;
 
+static void become_cpu(unsigned int cpu)
+{
+	native_cpu = cpu;
+	per_cpu(native_preempt_count, cpu) = 1;
+	assert(!syscall(SYS_arch_prctl, ARCH_SET_GS, NATIVE_CPU_OFFSET(cpu)));
+}
+
 static void *run_job(void *data)
 {
 	struct job *job = data;
 	double ns[3][ROUNDS], start;
 	int round, i, passes;
 
-	native_cpu = job->cpu;
+	become_cpu(job->cpu);
 	locked = &locked_rings[job->locked];
-	per_cpu(native_preempt_count, job->cpu) = 1;
-	assert(!syscall(SYS_arch_prctl, ARCH_SET_GS, NATIVE_CPU_OFFSET(job->cpu)));
 
 	for (round = 0; round < ROUNDS; round++) {
 		for (i = 0; i < 3; i++) {
@@ -184,6 +182,8 @@ static void in_cache(const char *level, long bytes)
 
 int main(void)
 {
+	native_set_cpus(2);
+	become_cpu(0);
 	native_boot(2, SLOTS);
 
 	printf("%-36s %16s %16s %16s\n", "ns an event", "counter read", "tt_record4", "locked ring");

@@ -18,10 +18,9 @@ def main() -> None:
     print(f"Native time on {model}. Run it on an idle machine.", flush=True)
     with tempfile.TemporaryDirectory() as directory:
         # As the kernel is built: at fixed addresses, and without vector registers in the loops.
-        flags = [*native.X86, "-O2", "-fno-tree-vectorize", "-fno-pie", "-no-pie"]
-        program = native.compile_program(Path(__file__).with_name("native.c"), Path(directory),
-                                         flags)
-        subprocess.run([program], check=True)
+        flags = ["-O2", "-fno-tree-vectorize", "-fno-pie", "-no-pie"]
+        build = native.Build(Path(directory), native.X86, flags)
+        subprocess.run([build.program(Path(__file__).with_name("native.c"))], check=True)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Compile the module's real recorder and reader into a native program, over kernel.h."""
+"""Compile the module's real sources into a native program, over kernel.h.
+
+Only the kernel is imitated, and no function of the module. timetrace.c is linked for the public
+calls. The linker drops what a program does not use, and with it the calls into the upper layers.
+"""
 
 import re
 import subprocess
@@ -8,25 +12,44 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 CHECKOUT = HERE.parent.parent
-SOURCES = [CHECKOUT / f"{name}.c" for name in
-           ("timetrace", "ring/schema", "read/snapshot", "read/merge", "read/share",
-            "output/format", "output/text")]
-
-STEPPED = ["-DCONFIG_ARM64"]
-X86 = ["-DCONFIG_X86", "-DCONFIG_X86_64"]
 
 
-def compile_program(main: Path, directory: Path, flags: Sequence[str]) -> Path:
-    """Build main in directory. The flags include one of the machines above."""
-    include = directory / "include"
-    for source in SOURCES + list(CHECKOUT.glob("**/*.h")):
-        for name in re.findall(r"#include <((?:linux|asm)/.*)>", source.read_text()):
-            (include / name).parent.mkdir(parents=True, exist_ok=True)
-            (include / name).write_text(f'#include "{HERE}/kernel.h"\n')
+def module_files(*patterns: str) -> list[Path]:
+    return [file for pattern in patterns for file in sorted(CHECKOUT.glob(pattern))]
 
-    program = directory / main.stem
-    subprocess.run(["gcc", "-std=gnu11", "-D_GNU_SOURCE", "-g", "-Wall", "-Werror",
-                    "-fno-strict-aliasing", "-pthread", *flags, f"-I{include}",
-                    "-iquote", HERE, "-iquote", CHECKOUT, "-o", program,
-                    main, HERE / "kernel.c", *SOURCES], check=True)
-    return program
+
+RECORDER = module_files("timetrace.c", "ring/*.c", "read/*.c", "output/text.c", "output/reader.c",
+                        "output/decode/*.c")
+
+# The two machines. Each has a header and a source file here.
+STEPPED = "stepped"
+X86 = "x86"
+ARCHITECTURE = {STEPPED: "-DCONFIG_ARM64", X86: "-DCONFIG_X86_64"}
+
+
+class Build:
+    """The recorder, compiled once in a directory, and the programs that are linked with it."""
+
+    def __init__(self, directory: Path, machine: str, flags: Sequence[str]) -> None:
+        include = directory / "include"
+        listed = subprocess.check_output([CHECKOUT / "list-sources"], text=True).split()
+        for source in listed:
+            for name in re.findall(r"#include <((?:linux|asm)/.*)>",
+                                   (CHECKOUT / source).read_text()):
+                (include / name).parent.mkdir(parents=True, exist_ok=True)
+                (include / name).write_text(f'#include "{HERE}/kernel.h"\n')
+
+        self.directory = directory
+        self.gcc = ["gcc", "-std=gnu11", "-D_GNU_SOURCE", ARCHITECTURE[machine], "-g", "-Wall",
+                    "-Werror", "-fno-strict-aliasing", "-ffunction-sections", "-pthread", *flags,
+                    f"-I{include}", "-iquote", str(HERE), "-iquote", str(CHECKOUT)]
+        self.recorder = directory / "recorder.o"
+        subprocess.run([*self.gcc, "-r", "-nostdlib", "-o", self.recorder, *RECORDER,
+                        HERE / "boot.c", HERE / "kernel.c", HERE / f"kernel_{machine}.c"],
+                       check=True)
+
+    def program(self, main: Path, *more: Path) -> Path:
+        program = self.directory / main.stem
+        subprocess.run([*self.gcc, "-Wl,--gc-sections", "-o", program, main, *more, self.recorder],
+                       check=True)
+        return program

@@ -1,19 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The functions behind kernel.h, and the parts of the module that need a real kernel. */
+/* The functions behind kernel.h that both machines share. */
 #include "kernel.h"
-
-#include "ring/clock.h"
-#include "output/crash.h"
-#include "output/dump.h"
-#include "cost/measure.h"
-#include "probe/registry.h"
-#include "proc/proc.h"
 
 unsigned long native_percpu_offset;
 unsigned int nr_cpu_ids;
 __thread unsigned int native_cpu;
 
-void native_boot(unsigned int cpus, unsigned int slots)
+u64 native_ns;
+struct syscore_ops *native_syscore;
+struct notifier_block *native_module_notifier;
+
+void native_set_cpus(unsigned int cpus)
 {
 	static char areas[NATIVE_MAX_CPUS][4096] __attribute__((__aligned__(4096)));
 	extern char __start_percpu[];
@@ -21,9 +18,15 @@ void native_boot(unsigned int cpus, unsigned int slots)
 	assert(cpus <= NATIVE_MAX_CPUS);
 	nr_cpu_ids = cpus;
 	native_percpu_offset = (unsigned long)areas - (unsigned long)__start_percpu;
-	*(unsigned int *)param_events_per_cpu = slots;
-	assert(!native_load());
 }
+
+u64 native_clock(void)
+{
+	return native_ns;
+}
+
+u64 sched_clock(void) __attribute__((__alias__("native_clock")));
+u64 local_clock(void) __attribute__((__alias__("native_clock")));
 
 struct new_utsname *init_utsname(void)
 {
@@ -47,39 +50,19 @@ void sort_r(void *base, size_t count, size_t size,
 	qsort_r(base, count, size, (typeof(&compare_r))compare, (void *)priv);
 }
 
-u64 tt_clock_hz(void)
+size_t bitmap_find_next_zero_area(const bool *map, size_t size, size_t start, size_t count,
+				  size_t align_mask)
 {
-	return 512000000;
-}
+	const bool *taken;
 
-const char *tt_clock_name(void)
-{
-	return "native counter";
-}
+	for (; start + count <= size; start = taken - map + 1) {
+		const bool *vacant = memchr(map + start, false, size - start);
 
-void tt_clocks_read(struct tt_clocks *clocks)
-{
-	*clocks = (struct tt_clocks) { };
-}
-
-#define ABSENT(part)	void tt_##part##_exit(void) { } int tt_##part##_init(void) { return 0; }
-
-ABSENT(probes)
-ABSENT(dump)
-ABSENT(crash)
-ABSENT(proc)
-ABSENT(measure)
-
-void tt_probe_format(struct tt_line *line, const struct tt_event *event)
-{
-	abort();
-}
-
-u64 tt_probes_missed(void)
-{
-	return 0;
-}
-
-void tt_probes_emptied(void)
-{
+		if (!vacant || vacant + count > map + size)
+			break;
+		taken = memchr(vacant, true, count);
+		if (!taken)
+			return vacant - map;
+	}
+	return size + 1;
 }

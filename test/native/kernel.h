@@ -20,6 +20,7 @@
 #define u32	unsigned int
 #define u64	unsigned long long
 #define s32	int
+#define phys_addr_t u64
 #define s64	long long
 
 #define ENOMEM	12
@@ -27,18 +28,22 @@
 #define ENODEV	19
 #define EINVAL	22
 #define E2BIG	7
+#define EFAULT	14
+#define ERANGE	34
 
 #define SZ_32K		0x8000
-#define SZ_1M		0x100000
+#define NSEC_PER_SEC	1000000000L
 #define U32_MAX		UINT_MAX
 #define U64_MAX		ULLONG_MAX
 #define PAGE_SHIFT	12
+#define KSYM_SYMBOL_LEN	512
 
 #define __force
 #define __percpu
 #define __read_mostly
 #define __init
 #define __exit
+#define __weak		__attribute__((__weak__))
 #define __printf(a, b)	__attribute__((__format__(printf, a, b)))
 #define noinline	__attribute__((__noinline__))
 #define likely(x)	__builtin_expect(!!(x), 1)
@@ -52,21 +57,24 @@
 #define DIV_ROUND_UP(n, d)	(((n) + (d) - 1) / (d))
 #define min(a, b)		({ __auto_type _a = a; __auto_type _b = b; _a < _b ? _a : _b; })
 #define max(a, b)		({ __auto_type _c = a; __auto_type _d = b; _c > _d ? _c : _d; })
+#define abs(x)			llabs(x)
+#define div64_u64(n, d)		((u64)(n) / (d))
+#define mul_u64_u64_div_u64(a, b, d) ((u64)((unsigned __int128)(a) * (b) / (d)))
+#define DIV_ROUND_CLOSEST(n, d)	(((n) + (d) / 2) / (d))
+#define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
+#define PTR_ALIGN_DOWN(p, n)	((typeof(p))((unsigned long)(p) & -(n)))
 #define min_t(type, a, b)	min((type)(a), (type)(b))
 #define __fls(x)		(63UL - __builtin_clzl(x))
 #define roundup_pow_of_two(x)	BIT(__fls((x) - 1) + 1)
 #define struct_size(p, array, n) (sizeof(*(p)) + (n) * sizeof((p)->array[0]))
 
-#define hex_asc			"0123456789abcdef"
-#define hex_asc_upper		"0123456789ABCDEF"
-#define hex_asc_hi(c)		(hex_asc[(c) >> 4 & 15])
-#define hex_asc_lo(c)		(hex_asc[(c) & 15])
 #define scnprintf(buf, size, ...) min((size_t)snprintf(buf, size, __VA_ARGS__), (size) - 1)
 #define pr_err(...)		fprintf(stderr, __VA_ARGS__)
+#define pr_info(...)		fprintf(stderr, __VA_ARGS__)
 
 /* The module's frame. A parameter NAME can be reached through param_NAME. */
-#define module_init(function)	int (*const native_load)(void) = function
-#define module_exit(function)	void (*const native_unload)(void) = function
+#define module_init(function)	static_assert(sizeof(&(function)))
+#define module_exit(function)	static_assert(sizeof(&(function)))
 #define module_param_named(name, value, type, mode) void *const param_##name = &(value)
 #define module_param(name, type, mode) module_param_named(name, name, type, mode)
 #define NOTHING			extern int nothing
@@ -77,11 +85,9 @@
 #define EXPORT_SYMBOL_GPL(x)	NOTHING
 #define EXPORT_PER_CPU_SYMBOL_GPL(x) NOTHING
 #define NOKPROBE_SYMBOL(x)	NOTHING
-#define LINUX_VERSION_CODE	1
-#define KERNEL_VERSION(...)	0
+#define KERNEL_VERSION(major, minor, patch) ((major) << 16 | (minor) << 8 | (patch))
+#define LINUX_VERSION_CODE	KERNEL_VERSION(6, 13, 0)
 
-extern int (*const native_load)(void);
-extern void (*const native_unload)(void);
 extern void *const param_events_per_cpu, *const param_keep_all;
 
 #define kvmalloc(size, gfp)		malloc(size)
@@ -98,6 +104,66 @@ extern void *const param_events_per_cpu, *const param_keep_all;
 #define cond_resched()			barrier()
 #define synchronize_rcu_expedited()	barrier()
 #define kick_all_cpus_sync()		barrier()
+
+/* A wait queue counts its wake-ups, and an irq_work runs at once. */
+struct wait_queue_head { bool active; unsigned int wakeups; };
+struct irq_work { void (*func)(struct irq_work *work); };
+
+#define wait_queue_head_t		struct wait_queue_head
+#define DECLARE_WAIT_QUEUE_HEAD(name)	wait_queue_head_t name
+#define waitqueue_active(queue)		((queue)->active)
+#define wake_up_interruptible_all(queue) ((queue)->wakeups++)
+#define DEFINE_IRQ_WORK(name, function)	struct irq_work name = { function }
+#define irq_work_queue(work)		((work)->func(work))
+#define irq_work_sync(work)		barrier()
+
+/* A bit takes a byte here. */
+#define DECLARE_BITMAP(name, bits)	bool name[bits]
+#define bitmap_set(map, start, count)	memset((map) + (start), true, count)
+#define bitmap_clear(map, start, count)	memset((map) + (start), false, count)
+
+size_t bitmap_find_next_zero_area(const bool *map, size_t size, size_t start, size_t count,
+				  size_t align_mask);
+
+/* All the kernel's clocks show native_ns. */
+#define ktime_get_raw_fast_ns	native_clock
+#define ktime_get_mono_fast_ns	native_clock
+#define ktime_get_real_fast_ns	native_clock
+
+extern u64 native_ns;
+u64 native_clock(void);
+u64 sched_clock(void);
+u64 local_clock(void);
+void msleep(unsigned int ms);
+
+/* A test suspends the machine, or unloads a module, by calling what has been registered. */
+struct syscore_ops {
+	int (*suspend)(void);
+	void (*resume)(void);
+};
+
+struct notifier_block {
+	int (*notifier_call)(struct notifier_block *nb, unsigned long state, void *data);
+};
+
+enum { MODULE_STATE_LIVE, MODULE_STATE_COMING, MODULE_STATE_GOING };
+enum { MOD_TEXT, MOD_INIT_TEXT, MOD_MEM_NUM_TYPES };
+
+struct module {
+	struct { void *base; unsigned int size; } mem[MOD_MEM_NUM_TYPES];
+};
+
+#define CONFIG_MODULES			1
+#define NOTIFY_DONE			0
+#define for_each_mod_mem_type(type)	for (int type = 0; type < MOD_MEM_NUM_TYPES; type++)
+#define mod_mem_type_is_init(type)	((type) == MOD_INIT_TEXT)
+#define register_module_notifier(nb)	(native_module_notifier = (nb), 0)
+#define unregister_module_notifier(nb)	(native_module_notifier = NULL)
+#define register_syscore_ops(ops)	(native_syscore = (ops))
+#define unregister_syscore_ops(ops)	(native_syscore = NULL)
+
+extern struct syscore_ops *native_syscore;
+extern struct notifier_block *native_module_notifier;
 
 #define DECLARE_STATIC_KEY_FALSE(key)	extern bool key
 #define DEFINE_STATIC_KEY_FALSE(key)	bool key
@@ -117,7 +183,7 @@ extern void *const param_events_per_cpu, *const param_keep_all;
 #define ATOMIC_INIT(value)	(value)
 #define atomic_read(p)		READ_ONCE(*(p))
 #define atomic64_read(p)	READ_ONCE(*(p))
-#define atomic64_sub(n, p)	__sync_fetch_and_sub(p, n)
+#define atomic_inc(p)		__sync_fetch_and_add(p, 1)
 #define atomic64_or(n, p)	__sync_fetch_and_or(p, n)
 #define atomic_long_add(n, p)	__sync_fetch_and_add(p, n)
 #define atomic_long_fetch_add_release(n, p) __sync_fetch_and_add(p, n)
@@ -142,7 +208,10 @@ extern unsigned long native_percpu_offset;
 extern unsigned int nr_cpu_ids;
 extern __thread unsigned int native_cpu;
 
-#ifdef CONFIG_X86
+#define preempt_disable()	preempt_disable_notrace()
+#define preempt_enable()	preempt_enable_notrace()
+
+#ifdef CONFIG_X86_64
 #include "kernel_x86.h"
 #else
 #include "kernel_stepped.h"
@@ -155,8 +224,15 @@ struct new_utsname {
 };
 
 struct new_utsname *init_utsname(void);
+
+/* The upper layers' headers, which timetrace.c includes, need no more than these names. */
+struct hrtimer { };
+struct list_head { };
+struct rcu_head { };
+struct hlist_node { };
+struct llist_node { struct llist_node *next; };
+struct file;
 struct kprobe;
-struct kretprobe;
 struct pt_regs;
 struct seq_file;
 
@@ -164,7 +240,10 @@ u32 jhash(const void *key, u32 len, u32 seed);
 void sort_r(void *base, size_t count, size_t size,
 	    int (*compare)(const void *, const void *, const void *), void *swap, const void *priv);
 
-/* Give the machine @cpus CPUs, and load the module with rings of @slots. */
+void native_set_cpus(unsigned int cpus);
+
+/* Give the machine @cpus CPUs, and start the recorder with rings of @slots. */
 void native_boot(unsigned int cpus, unsigned int slots);
+void native_unload(void);
 
 #endif /* _NATIVE_KERNEL_H */

@@ -1,15 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A machine for tests, which looks like arm64 to the module. The test supplies
- * the counter, and is called between a writer's steps to interrupt or stop it.
+ * A machine for tests, which looks like arm64 to the module. Time passes only
+ * when the counter is read and in msleep(). A test can supply the counter, and
+ * can be called between a writer's steps to interrupt or stop the writer.
  */
 #define IS_ENABLED(option)	0
+
+/* The counter, its true rate, and the rate that the firmware states. */
+extern u64 native_ticks, native_hz, native_stated_hz;
 
 u64 native_counter(void);
 void native_claimed(unsigned long pos, unsigned long bytes);
 void native_before_commit(void);
 
 #define arch_timer_reg_read_stable(reg)	native_counter()
+#define arch_timer_get_cntfrq()		native_stated_hz
 #define isb()				barrier()
 #define static_branch_likely(key)	(*(key))
 #define preempt_disable_notrace()	barrier()

@@ -16,6 +16,8 @@ static __always_inline u64 rdtsc(void)
 	return high << 32 | low;
 }
 
+#define tsc_khz			1000000	/* no benchmark turns ticks into time */
+#define check_tsc_unstable()	false
 #define barrier_nospec()	({ asm volatile("lfence" : : : "memory"); })
 #define rdtsc_ordered()		({ barrier_nospec(); rdtsc(); })
 #define smp_wmb()		barrier()

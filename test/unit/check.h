@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the seeded tests of the recorder share. */
+/* What the seeded tests share. */
 #ifndef _CHECK_H
 #define _CHECK_H
 
-#include "kernel.h"
+#include <stdio.h>
+#include <stdlib.h>
+#include <linux/types.h>
 
 #define check(condition, ...) ({						\
 	if (!(condition)) {							\

@@ -1,24 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The real formatter: known answers, integers against the C library, and seeded noise. */
-#include "ring/schema.h"
 #include "check.h"
-#include "read/share.h"
-#include "ring/ring.h"
-
-static u64 counter;
-
-u64 native_counter(void)
-{
-	return ++counter;
-}
-
-void native_claimed(unsigned long pos, unsigned long bytes)
-{
-}
-
-void native_before_commit(void)
-{
-}
+#include "output/decode/line.h"
+#include "output/reader.h"
+#include "ring/freeze.h"
+#include "timetrace.h"
 
 /* The line of the one event recorded, in a buffer that ends where @size says. */
 static const char *only_line(size_t size)
@@ -28,11 +14,11 @@ static const char *only_line(size_t size)
 	struct tt_reader *reader;
 	size_t len, i;
 
-	tt_hold();
+	tt_freeze_hold();
 	reader = tt_reader_open();
 	check(reader->text->counts.shown == 1, "%llu events", reader->text->counts.shown);
 	check(tt_merge_peek(reader->text->merge, &reader->text->event), "no event");
-	len = tt_format_event(&reader->text->event, buf, size);
+	len = tt_decode_event(&reader->text->decoder, &reader->text->event, buf, size);
 	tt_reader_close(reader, true);
 
 	check(len <= size && buf[len - 1] == '\n', "%zu of %zu bytes", len, size);
@@ -107,7 +93,7 @@ static void long_lines(void)
 
 	for (len = TT_LINE_MAX - 40; len < TT_LINE_MAX + 20; len++) {
 		memset(text, 'a', len);
-		counter = 0;
+		native_ticks = 0;
 		room = TT_LINE_MAX - strlen("1 [C00] \n");
 		if (len % 2)
 			tt_mark(text);
@@ -165,11 +151,11 @@ static void noise(void)
 		while (len--)
 			fmt[len] = pieces[below(sizeof(pieces) - 1)];
 
-		counter = a;
+		native_ticks = a;
 		tt_record3(fmt, a, b, (int)a);
 		strcpy(whole, only_line(TT_LINE_MAX));
 
-		counter = a;
+		native_ticks = a;
 		size = 64 + below(100);
 		tt_record3(fmt, a, b, (int)a);
 		cut = only_line(size);
@@ -182,19 +168,21 @@ static void noise(void)
 	}
 }
 
-/* A full catalog costs speed, but no event. */
-static void full_catalog(void)
+/* A full schema costs speed, but no event. */
+static void full_schema(void)
 {
-	struct tt_layout layout = { };
+	struct tt_entry entry = { .flags = TT_ENTRY_FORMAT };
 	unsigned int n = 0, first = 0, type;
 	char fmt[16];
 
 	do {
-		type = tt_catalog_add(fmt, sprintf(fmt, "%x", n++), layout);
+		entry.len = sprintf(fmt, "%x", n++);
+		type = tt_schema_add_format(&entry, fmt);
 		first = first ?: type;
 	} while (type);
-	check(tt_catalog_used() <= TT_CATALOG_SIZE && n > 50000, "%u formats", n);
-	check(tt_catalog_add("0", 1, layout) == first, "an equal format is not shared");
+	check(tt_schema_format_bytes() <= TT_SCHEMA_FORMAT_BYTES && n > 40000, "%u formats", n);
+	entry.len = 1;
+	check(tt_schema_add_format(&entry, "0") == first, "an equal format is not shared");
 	for (n = 0; n < 2; n++)
 		expect("no room for this one -5", tt_record("no room for this one %d", -5));
 }
@@ -207,7 +195,7 @@ int main(int argc, char **argv)
 	long_lines();
 	integers();
 	noise();
-	full_catalog();
+	full_schema();
 	native_unload();
 	puts("done");
 	return 0;

@@ -7,8 +7,10 @@
 #include <setjmp.h>
 
 #include "check.h"
+#include "output/reader.h"
 #include "read/share.h"
-#include "ring/ring.h"
+#include "ring/freeze.h"
+#include "timetrace.h"
 
 #define MAX_EVENTS	200000
 #define MAX_DEPTH	3
@@ -36,7 +38,6 @@ static struct offered {
 
 static unsigned int nr_events, slots, interrupt_odds, lap_odds, stop_odds;
 static unsigned long start[NATIVE_MAX_CPUS];
-static u64 now = 1000;
 
 static struct writer {
 	struct offered *event;
@@ -67,7 +68,7 @@ static void interrupt(void)
 
 u64 native_counter(void)
 {
-	u64 ticks = now += below(3);
+	u64 ticks = native_ticks += below(3);
 
 	if (depth) {
 		writers[depth].event->ticks = ticks;
@@ -132,7 +133,7 @@ static void record_any_kind(struct offered *event, unsigned int n)
 		break;
 	case 4:
 		event->backdated = true;
-		event->ticks = one_in(10) ? a : now - below(900);
+		event->ticks = one_in(10) ? a : native_ticks - below(900);
 		snprintf(event->text, sizeof(event->text), "%u backdated", n);
 		tt_record_at(event->ticks, "%u backdated", n);
 		break;
@@ -239,7 +240,7 @@ static struct tt_counts read_trace(bool keep_all, bool finish)
 	u64 marked;
 
 	*(bool *)param_keep_all = keep_all;
-	tt_hold();
+	tt_freeze_hold();
 	reader = tt_reader_open();
 	counts = read_text(reader->text, &bytes, &marked);
 	tt_reader_close(reader, finish);
@@ -293,9 +294,9 @@ static void check_newest(const bool *survives)
 	size_t bytes;
 	u64 marked;
 
-	tt_hold();
+	tt_freeze_hold();
 	reader = tt_reader_open();
-	tt_text_start_newest(reader->text, reader->text->view, &room, reader->buf);
+	tt_text_start_newest(reader->text, reader->text->snapshot, &room, reader->buf);
 	n = read_text(reader->text, &bytes, &marked);
 	tt_reader_close(reader, false);
 
@@ -346,14 +347,14 @@ int main(int argc, char **argv)
 	srandom(atoi(argv[1]));
 	slots = 64 << below(3);
 	native_boot(one_in(4) ? 101 + below(20) : 1 + below(5), slots);
-	now += any_number() >> 1;
+	native_ticks += any_number() >> 1;
 
 	/* Positions cross 2^32, where their low halves start again. */
 	for_each_possible_cpu(i) {
 		start[i] = (1UL << 32) - below(4 * slots) * SLOT;
 		per_cpu(tt_ring, i).head = start[i];
 	}
-	tt_clear();
+	tt_read_clear();
 
 	for (round = 0; round < 20; round++) {
 		interrupt_odds = one_in(3) ? 0 : 12;
@@ -365,10 +366,10 @@ int main(int argc, char **argv)
 		}
 		if (one_in(3)) {
 			/* Drops, but without the marks that freezing would add. */
-			tt_hold();
+			tt_freeze_hold();
 			for (count = below(20); count--;)
 				record();
-			tt_release(true);
+			tt_freeze_release(true);
 		}
 		check_history();
 	}

@@ -5,13 +5,17 @@ import subprocess
 from collections import Counter
 from pathlib import Path
 
+import pytest
+
 import native
 
-FLAGS = [*native.STEPPED, "-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+FLAGS = ["-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 
 
-def build(name, directory):
-    return native.compile_program(Path(__file__).with_name(name), directory, FLAGS)
+@pytest.fixture(scope="module")
+def build(tmp_path_factory):
+    recorder = native.Build(tmp_path_factory.mktemp("recorder"), native.STEPPED, FLAGS)
+    return lambda name, *more: recorder.program(Path(__file__).with_name(name), *more)
 
 
 def run(program, seed):
@@ -20,8 +24,8 @@ def run(program, seed):
     return result.stdout
 
 
-def test_every_history_reads_back_exactly(tmp_path):
-    program = build("rings.c", tmp_path)
+def test_every_history_reads_back_exactly(build):
+    program = build("rings.c")
     met = Counter()
     for seed in range(1, 61):
         for pair in run(program, seed).split():
@@ -30,5 +34,5 @@ def test_every_history_reads_back_exactly(tmp_path):
     assert len(met) == 7 and min(met.values()) >= 20, f"the histories miss a hazard: {met}"
 
 
-def test_formats(tmp_path):
-    assert run(build("formats.c", tmp_path), 1) == "done\n"
+def test_formats(build):
+    assert run(build("formats.c"), 1) == "done\n"

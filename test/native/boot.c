@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Start and end the lower layers of the module, in the order that timetrace.c does. */
+#include "kernel.h"
+
+#include "read/bounds.h"
+#include "ring/freeze.h"
+#include "ring/schema.h"
+#include "ring/vacated.h"
+
+void native_boot(unsigned int cpus, unsigned int slots)
+{
+	native_set_cpus(cpus);
+	*(unsigned int *)param_events_per_cpu = slots;
+	assert(!tt_clock_init() && !tt_rings_init() && !tt_schema_init() && !tt_vacated_init() &&
+	       !tt_bounds_init());
+	tt_rings_switch(true);
+}
+
+void native_unload(void)
+{
+	tt_rings_switch(false);
+	tt_bounds_exit();
+	tt_vacated_exit();
+	tt_schema_exit();
+	tt_freeze_exit();
+	tt_rings_exit();
+}
