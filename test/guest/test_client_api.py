@@ -39,9 +39,12 @@ def load(guest, module):
     guest.sh("insmod /tmp/client.ko")
 
 
+LATER_THAN_V1 = {"tt_is_frozen"}
+
+
 def test_v1_uses_the_whole_api():
     header = (host.CHECKOUT / "timetrace.h").read_text()
-    api = set(re.findall(r"\b(tt_\w+)\(", header))
+    api = set(re.findall(r"\b(tt_(?!arch_)\w+)\(", header)) - LATER_THAN_V1
     assert set(re.findall(r"\b(tt_\w+)\(", (V1 / "client_v1.c").read_text())) == api
 
 

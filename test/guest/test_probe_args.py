@@ -72,13 +72,13 @@ def test_the_largest_hit(probing):
 @every_arch
 def test_a_return_describes_its_call(probing):
     probing.write("p:in pt_work at=$stack", "r:out pt_work")
-    pid = probing.call("sleep 1 30000")
+    pid = probing.call("sleep 1 20000")
     (start, entry), (end, back) = probing.events()
     assert back.startswith(f"out pid={pid} dur=")
     assert fields(back)["sp"] == fields(entry)["at"]
     between = (end - start) * 10**9 // int(probing.status()["hz"])
     # The probes share a site, and the kernel runs the newer one first.
-    assert 30_000_000 <= between <= int(fields(back)["dur"]) + 1 < 2 * between
+    assert 20_000_000 <= between <= int(fields(back)["dur"]) + 1 < 2 * between
 
 
 @every_kernel

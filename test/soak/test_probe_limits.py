@@ -9,15 +9,17 @@ from traces import PROBES
 
 
 @pytest.mark.kernels("x86_64-6.12")
-def test_a_trace_names_16384_probes(guest):
-    probing = Probing(guest, events_per_cpu=32768)
-    # The first names come twice, which takes no more room.
-    for first in [*range(0, 16384, 512), 0]:
-        probing.write("-:*", *(f"p:n{first + n} pt_work" for n in range(512)))
+def test_the_names_of_removed_probes_fill_the_schema(guest):
+    probing = Probing(guest, events_per_cpu=65536)
+    arguments = " ".join(f"{'a' * 30}{n:02}=$stack" for n in range(32))
+    # Each name takes 1,144 bytes of 3 MiB. The first ones come twice, which takes no more room.
+    for first in [*range(0, 2560, 512), 0]:
+        probing.write("-:*", *(f"p:n{first + n:04} pt_work {arguments}" for n in range(512)))
         probing.call("count 1 1")
-    assert "read or clear it" in probing.refusal("-:*", "p:more pt_inner")
-    assert {hit.split()[0] for hit in probing.messages()} == {f"n{n}" for n in range(16384)}
-    probing.write("p:more pt_inner")
+    more = [f"p:m{n:04} pt_inner {arguments}" for n in range(512)]
+    assert "read or clear the trace" in probing.refusal("-:*", *more)
+    assert {hit.split()[0] for hit in probing.messages()} == {f"n{n:04}" for n in range(2560)}
+    probing.write(*more)
 
 
 @pytest.mark.kernels("x86_64-6.12")

@@ -1,0 +1,115 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Where a probe may go, and which function a name means."""
+
+import pytest
+
+from matrix import every_arch, every_kernel, every_version
+from traces import client
+
+CALL = "echo 1 >/sys/module/namesakes/parameters/call"
+
+
+def symbols(probing, pattern):
+    """The kernel's functions that match an extended regular expression."""
+    return probing.sh(f"grep -E ' [tTW] ({pattern})$' /proc/kallsyms | cut -d ' ' -f 3").split()
+
+
+@pytest.mark.kernels("x86_64-6.12", "x86_64-6.1", "x86_64-7.3")
+def test_what_the_kernel_patches_or_runs_for_a_trap_is_refused(probing):
+    """All are linked after fs/, and none is on the kernel's blacklist under every name."""
+    names = symbols(probing, "preempt_schedule_notrace|__SCT__tp_func_sched_switch|"
+                    "srso_return_thunk|__x86_return_thunk|__x86_indirect_thunk_rax|__memcpy|"
+                    "__sw_hweight64|__get_user_8|search_extable|report_bug")
+    assert len(names) == 10
+    probing.offer(f"{kind}:x {name}" for name in names for kind in "pr")
+    assert probing.listing() == []
+
+
+@every_kernel
+def test_the_plain_functions_of_lib_can_be_probed(probing):
+    names = ["hex_to_bin", "bin2hex", "kstrtoull", "vsnprintf", "rb_insert_color", "xa_load",
+             "radix_tree_lookup", "idr_alloc", "strsep", "strlen", "sort", "iov_iter_advance"]
+    probing.write(*(f"{kind}:{name} {name}" for name in names for kind in "pr"))
+    probing.call("count 1 1")
+    rows = probing.listing()
+    assert len(rows) == 2 * len(names)
+    assert all(row.hits for row in rows if row.definition.endswith("vsnprintf"))
+
+
+@every_arch
+def test_a_module_gets_no_exception(probing):
+    probing.guest.insmod("namesakes")
+    assert "(notrace)" in probing.refusal("p:x untraced")
+
+
+@pytest.mark.kernels("x86_64-6.1", "x86_64-7.3")
+def test_a_cold_part_is_no_entry(probing):
+    colds = symbols(probing, r"(ip|tcp|pci|acpi)_[a-z_]+\.cold")[:10]
+    assert len(colds) == 10
+    probing.offer(f"p:x {name}" for name in colds)
+    taken = [line.split()[1] for line in probing.definitions()]
+    assert taken
+    for name in taken:
+        assert "needs the entry" in probing.refusal(f"r:x {name}")
+
+
+@every_arch
+@every_version
+def test_a_shared_name_gets_a_warning(probing):
+    probing.write("p:a vfs_read")
+    assert probing.status()["last_error"] == "none"
+    probing.write("p:b m_show")
+    assert " functions are called m_show" in probing.status()["last_error"]
+
+    probing.guest.insmod("namesakes")
+    probing.write("-:*", "p:a vmlinux:pipe_poll", "p:b namesakes:pipe_poll")
+    assert "m_show" in probing.status()["last_error"]
+    probing.write("p:c pipe_poll")
+    assert probing.status()["last_error"].startswith("warning: 2 functions are called pipe_poll")
+    probing.control("clear")
+    probing.sh(CALL)
+    assert [hit.split()[0] for hit in probing.messages()] == ["b"]
+    assert "no such symbol" in probing.refusal("p:x vmlinux:pt_work")
+
+
+@every_arch
+@every_version
+def test_a_variable_does_not_hide_a_modules_function(probing):
+    probing.guest.insmod("namesakes")
+    probing.write("p:a log_buf_len", "r:b log_buf_len")
+    probing.sh(CALL)
+    assert [hit.split()[0] for hit in probing.messages()] == ["a", "b"]
+
+
+def test_a_renamed_function_gets_a_hint_that_works(probing):
+    [clone, *_] = symbols(probing, r"finish_task_switch\.isra\.0|drop_sysctl_table\.part\.0")
+    hint = probing.refusal(f"p:x {clone.partition('.')[0]}")
+    assert f"renamed it {clone}," in hint
+    probing.write(f"p:x {clone}")
+
+
+@pytest.mark.kernels("ppc64le-6.12")
+def test_an_offset_that_calls_skip_gets_a_warning(probing):
+    probing.write("p:x __sys_sendto+4")
+    assert "enter __sys_sendto at +8" in probing.status()["last_error"]
+
+
+@every_arch
+@every_version
+def test_an_old_address_does_not_take_a_new_modules_name(probing):
+    guest = probing.guest
+    guest.insmod("tt_client")
+    probing.write("p:hit pt_inner do stack")
+    probing.call("chain")
+    client(guest, "task pointers")
+    guest.rmmod("probe_target")
+    guest.rmmod("tt_client")
+    # The same sizes come back to the same addresses; anything else might not.
+    guest.insmod("probe_target")
+    guest.insmod("tt_client")
+    client(guest, "task pointers")
+
+    hit, *messages = probing.messages()
+    assert " stack=0x" in hit and "[probe_target]" not in hit and "<vfs_write+" in hit
+    old, new = [message for message in messages if message.startswith("own ")]
+    assert old.startswith("own 0x") and new == "own count_up [tt_client]"
