@@ -22,6 +22,7 @@ enum tt_mechanism {
  * struct tt_site - a request for a probe, and the answer
  * @symbol: "[MODULE:]SYMBOL", not kept; or NULL if @offset is an address
  * @offset: bytes from @symbol, within it unless it is _text or _stext
+ * @may_be_deaf: accept an ftrace site even while ftrace is switched off
  * @remark: NULL; or room for a hint after a refusal, and for a warning after a
  *	success. Finding either can take a tenth of a second.
  * @remark_size: the size of that room
@@ -33,6 +34,7 @@ enum tt_mechanism {
 struct tt_site {
 	const char *symbol;
 	unsigned long offset;
+	bool may_be_deaf;
 	char *remark;
 	size_t remark_size;
 	const char *why;
@@ -44,6 +46,7 @@ struct tt_site {
 #define tt_site_for(def, verdict) ((struct tt_site) {			\
 	.symbol = (def)->symbol[0] ? (def)->symbol : NULL,		\
 	.offset = (def)->offset,					\
+	.may_be_deaf = !(verdict)->for_recording,			\
 	.remark = (verdict)->quiet ? NULL : (verdict)->remark,		\
 	.remark_size = sizeof((verdict)->remark),			\
 })

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The verbs. Each returns tt's exit status. */
+#ifndef TT_VERBS_H
+#define TT_VERBS_H
+
+#include "util.h"
+
+/**
+ * struct options - the command line
+ * @symbol: the site's "[MODULE:]SYMBOL", or NULL
+ * @offset: the site's offset
+ * @output: -o, or NULL
+ * @json: --json
+ * @definitions: the argument of each -p
+ * @definition_count: entries in @definitions
+ * @command: what follows "--", or NULL
+ */
+struct options {
+	char *symbol;
+	uint64_t offset;
+	const char *output;
+	bool json;
+	char **definitions;
+	size_t definition_count;
+	char **command;
+};
+
+int record_main(const struct options *options);
+int overhead_main(const struct options *options);
+int sites_main(const struct options *options);
+int status_main(const struct options *options);
+
+#endif
