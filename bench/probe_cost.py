@@ -1,119 +1,180 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
-"""What a probe's hit costs, beside an empty handler and ftrace's kprobe event.
+"""What a recorded hit costs in all, beside ftrace and bpftrace, and what attaching costs.
 
-Guest instructions. The site is in mktime64(), which bench/modules/probe_bench.c calls in a loop.
+Guest instructions, mechanism included, over the same loop without a probe. The loops are in
+bench/modules/probe_bench.c and test/programs/time_calls.c. Every figure is checked to have recorded.
 """
+
+import sys
+from typing import NamedTuple
 
 from lab import KERNELS, Guest, boot
 
 PROBES = "/proc/timetrace_probes"
 TRACING = "/sys/kernel/tracing"
 SYSCTL = "/proc/sys/debug/kprobes-optimization"
-NS = "/sys/module/probe_bench/parameters/ns"
-LIMIT = 70      # for a hit with no arguments, over an empty handler
-MANY = 500
+CALL = "cat /sys/module/probe_bench/parameters/call"
+TRACEPOINT = "cat /sys/module/probe_bench/parameters/tracepoint"
+MANY = 800
 
-# A name, and a definition's kind, mechanism and arguments.
+
+class Case(NamedTuple):
+    name: str
+    loop: str
+    ours: list[str]
+    limits: tuple[int, int]     # x86_64, ppc64le
+    ftrace: str                 # a dynamic event called "hit", or the names of events
+    bpftrace: str
+    among_many: bool = False
+
+
 CASES = [
-    ("no arguments, branch", "p", "branch", ""),
-    ("no arguments, trap", "p", "trap", ""),
-    ("no arguments, ftrace site", "p", "ftrace", ""),
-    ("two integers", "p", "ftrace", "a=$arg1:u32 b=$arg2:u32"),
-    ("$comm", "p", "ftrace", "c=$comm"),
-    ("return with $retval", "r", "ftrace", "v=$retval"),
+    Case("tracepoint, four integers", TRACEPOINT,
+         ["t:hit bench_four $arg1:s32 $arg2:s32 $arg3:s32 $arg4:s32"], (120, 170), "bench_four",
+         'rawtracepoint:bench_four { printf("hit %lu %d %d %d %d\\n", '
+         "nsecs, arg0, arg1, arg2, arg3) }"),
+    Case(f"entry, two integers, among {MANY}", CALL, ["p:hit mktime64 $arg1:u32 $arg2:u32"],
+         (140, 330), "f:hit mktime64 $arg1:u32 $arg2:u32",
+         'fentry:mktime64 { printf("hit %lu %u %u\\n", nsecs, args.year0, args.mon0) }', True),
+    Case("return, duration and result", CALL, ["r:hit mktime64 $retval"], (550, 1130),
+         "f:hit mktime64%return $retval",
+         'fexit:mktime64 { printf("hit %lu %ld\\n", nsecs, retval) }'),
+    Case("sched: a switch and its waking", "time_calls switch",
+         ["t:hit sched_switch $fields", "t:hit sched_waking $fields"], (300, 400),
+         "sched_switch sched_waking",
+         'tracepoint:sched:sched_switch { printf("hit %lu %s %d %s %d\\n", nsecs, args.prev_comm, '
+         "args.prev_state, args.next_comm, args.next_pid) } tracepoint:sched:sched_waking "
+         '{ printf("hit %lu %s %d\\n", nsecs, args.comm, args.pid) }'),
+    Case("syscalls: a call", "time_calls syscall",
+         ["t:hit sys_enter $fields", "t:hit sys_exit $fields"], (260, 380), "sys_enter sys_exit",
+         'rawtracepoint:sys_enter, rawtracepoint:sys_exit /comm != "bpftrace"/ '
+         '{ printf("hit %lu %ld\\n", nsecs, arg1) }'),
 ]
 
 
-def call_cost(guest: Guest, **parameters: object) -> int:
-    guest.insmod("probe_bench", **parameters)
-    # Only timetrace waits for the kernel to patch in a branch.
-    cost = int(guest.sh(f"sleep 1; cat {NS}"))
+def write(guest: Guest, lines: list[str]) -> None:
+    guest.sh(f"cat >/tmp/lines && dd bs=1M if=/tmp/lines of={PROBES}", stdin="\n".join([*lines, ""]))
+
+
+def ours(guest: Guest, loop: str, lines: list[str], recorded: bool = True) -> int:
+    write(guest, lines)
+    cost = int(guest.sh(loop))
+    listed = guest.sh(f"grep :hit {PROBES}; echo '-:*' >{PROBES}")
+    events = int(guest.sh("grep -c '] hit pid=' /proc/timetrace; true"))
+    if "hits=0" in listed or "missed=0" not in listed or (events > 1000) != recorded:
+        raise SystemExit(f"not what was to be measured: {events} events from {listed}")
+    return cost
+
+
+def ftraces(guest: Guest, case: Case) -> int:
+    dynamic = case.ftrace.startswith("f:")
+    guest.sh(f"cd {TRACING}; cat >>dynamic_events", stdin=f"{case.ftrace}\n" if dynamic else "")
+    guest.sh(f"echo {'hit' if dynamic else case.ftrace} >{TRACING}/set_event")
+    cost = int(guest.sh(case.loop))
+    guest.sh(f"cd {TRACING}; echo >set_event && head -n 100 trace | grep -qv '^#' && "
+             "echo >trace && echo >dynamic_events")
+    return cost
+
+
+def bpftraces(guest: Guest, case: Case) -> int:
+    """bpftrace is stopped meanwhile, and its buffer holds every event, so its reading is free."""
+    out = guest.sh(f"""set -e; cat >/tmp/program
+        BPFTRACE_PERF_RB_PAGES=4096 bpftrace /tmp/program >/tmp/out 2>&1 & tracer=$!
+        until grep -q ready /tmp/out; do kill -0 $tracer || cat /tmp/out /; sleep 0.1; done
+        sleep 1; kill -STOP $tracer; {case.loop}; kill -CONT $tracer; sleep 1; kill -INT $tracer
+        wait $tracer; grep -c '^hit ' /tmp/out; grep -c Lost /tmp/out || true""", timeout=1800,
+                   stdin=f'{case.bpftrace} interval:ms:500 {{ printf("ready\\n") }}')
+    cost, events, lost = map(int, out.split())
+    if events < 1000 or lost:
+        raise SystemExit(f"bpftrace recorded {events} events, and lost some {lost} times")
+    return cost
+
+
+def row(name: str, cost: int, limit: int | None = None, *peers: int) -> None:
+    verdict = "" if limit is None else f"{limit} {'met' if cost <= limit else 'MISSED'}"
+    print(f"{name:44} {cost:9} {verdict:>11}", *(f"{peer:9}" for peer in peers), flush=True)
+
+
+def with_empty_probe(guest: Guest, offset: int) -> int:
     guest.rmmod("probe_bench")
+    guest.insmod("probe_bench", empty="p", offset=offset)
+    cost = int(guest.sh(f"sleep 1; {CALL}"))    # the kernel patches in a branch later
+    guest.rmmod("probe_bench")
+    guest.insmod("probe_bench")
     return cost
 
 
 def branch_offset(guest: Guest) -> int:
     """The first instruction past the entry that each call runs and a branch can replace."""
-    guest.insmod("probe_bench")
-    offset = int(guest.sh(f"""
-        for n in $(seq 16 100); do
-            printf '%s\\n' '-:*' "p mktime64+$n" >{PROBES} && cat {NS} >/dev/null &&
+    return int(guest.sh(f"""
+        for n in $(seq 20 100); do
+            printf '%s\\n' '-:*' "p mktime64+$n" >{PROBES} && {CALL} >/dev/null &&
                 grep -q 'branch hits=10000 ' {PROBES} && break
-        done 2>/dev/null; echo '-:*' >{PROBES}; echo $n"""))
+        done 2>/dev/null; echo '-:*' >{PROBES}; echo clear >/proc/timetrace_ctl; echo $n"""))
+
+
+def kprobe_costs(guest: Guest, plain: int, arch: int) -> None:
+    middle = branch_offset(guest)
+    registers = ["%di %si", "%gpr3 %gpr4"][arch]
+    for mechanism in ("branch", "trap"):
+        guest.sh(f"echo {int(mechanism == 'branch')} >{SYSCTL}")
+        empty = with_empty_probe(guest, middle)
+        cost = ours(guest, CALL, [f"p:hit mktime64+{middle} {registers}"])
+        row(f"{mechanism}, two integers", cost - plain)
+        row("  of which over an empty handler", cost - empty, (70, 100)[arch])
+    guest.sh(f"echo 1 >{SYSCTL}")
+
+
+def other_costs(guest: Guest, plain: int, arch: int) -> None:
+    for name, clause, recorded in [("$comm", "$comm", True), ("do stack", "do stack", True),
+                                   ("a condition that fails", "if $pid == 0", False)]:
+        row(f"entry, {name}", ours(guest, CALL, [f"p:hit mktime64 {clause}"], recorded) - plain)
+
     guest.rmmod("probe_bench")
-    return offset
+    guest.insmod("probe_bench", empty="f")
+    mechanism = int(guest.sh(CALL))
+    guest.rmmod("probe_bench")
+    guest.insmod("probe_bench")
+    # Process 2 is the parent of the kernel's threads, and of nothing here.
+    cost = int(guest.sh(f"""exec 3<>/proc/timetrace_recording
+        printf 'probe p:hit mktime64 $arg1\\nscope 2\\nstart\\n' >&3 && {CALL}"""))
+    row("entry, a task out of scope", cost - plain)
+    row("  of which over an empty handler", cost - mechanism, (30, 40)[arch])
 
 
-def ours(guest: Guest, definition: str, mechanism: str) -> int:
-    guest.sh(f"cat >{PROBES}", stdin=definition + "\n")
-    cost = call_cost(guest)
-    listed = guest.sh(f"cat {PROBES}; echo '-:*' >{PROBES}; grep -c '] hit pid=' /proc/timetrace")
-    if f"mechanism={mechanism} hits=10000 missed=0" not in listed:
-        raise SystemExit(f"not what was to be measured: {listed}")
-    return cost
+def attach_cost(guest: Guest, functions: list[str]) -> None:
+    guest.sh("cat >/tmp/lines", stdin="".join(f"{kind}:{name} {name}\n" for kind in "pr"
+                                              for name in functions))
+    start, added, removed = map(float, guest.sh(f"""set -e; now() {{ cut -d ' ' -f 1 /proc/uptime; }}
+        now; dd bs=1M if=/tmp/lines of={PROBES}; now; echo '-:*' >{PROBES}; now""").split())
+    print(f"Entry and return probes on {MANY} functions: added in {added - start:.2f} and removed "
+          f"in {removed - added:.2f} guest seconds", flush=True)
 
 
-def ftraces(guest: Guest, definition: str) -> int:
-    guest.sh(f"cd {TRACING}; cat >kprobe_events && echo 1 >events/kprobes/hit/enable",
-             stdin=definition + "\n")
-    cost = call_cost(guest)
-    guest.sh(f"cd {TRACING}; grep -q ' hit: ' trace && echo >set_event && echo >kprobe_events")
-    return cost
-
-
-def hit_costs(guest: Guest) -> None:
-    plain, middle = call_cost(guest), branch_offset(guest)
-    print(f"{'':28} {'empty handler':>14} {'timetrace':>10} {'ftrace event':>13}")
-    worst = 0
-    for name, kind, mechanism, arguments in CASES:
-        offset = 0 if mechanism == "ftrace" else middle
-        definition = f"{kind}:hit mktime64+{offset} {arguments}"
-        guest.sh(f"echo {int(mechanism != 'trap')} >{SYSCTL}")
-        empty = call_cost(guest, empty=kind, offset=offset)
-        more = ours(guest, definition, mechanism) - empty
-        print(f"{name:28} {empty - plain:14} {more:+10} {ftraces(guest, definition) - empty:+13}",
-              flush=True)
-        worst = max(worst, 0 if arguments else more)
-    for name, clause in [("a condition that fails", "a=$arg1:u32 if a == 1 || $pid == 0"),
-                         ("do stack", "do stack")]:
-        guest.sh(f"cat >{PROBES}", stdin=f"p:hit mktime64 {clause}\n")
-        cost = call_cost(guest)
-        guest.sh(f"echo '-:*' >{PROBES}")
-        empty = call_cost(guest, empty="p")
-        print(f"{name:28} {empty - plain:14} {cost - empty:+10}", flush=True)
-    print(f"Limit ({LIMIT} more with no arguments):", "met" if worst <= LIMIT else "MISSED")
-
-
-def seconds(guest: Guest, command: str) -> float:
-    before, after = guest.sh(f"cut -d ' ' -f 1 /proc/uptime; {command} 2>/dev/null && "
-                             "cut -d ' ' -f 1 /proc/uptime", timeout=1200).split()
-    return float(after) - float(before)
-
-
-def write_costs(guest: Guest) -> None:
-    guest.sh(f"grep -E '^(nf|ip|ip6|inet|tcp|udp|xfrm)_[a-z_]+$' {TRACING}/"
-             f"available_filter_functions | sort | uniq -u | head -n {MANY} | "
-             f"sed 's/.*/p:& &/' >/tmp/add; sed 's/p:/-:/; s/ .*//' /tmp/add >/tmp/remove")
-    for name, file in [("timetrace", PROBES), ("ftrace", f"{TRACING}/kprobe_events")]:
-        add, remove = (f"dd bs=1M if=/tmp/{step} >>{file}" for step in ("add", "remove"))
-        if name == "ftrace":
-            add = f"{add} 2>/dev/null && echo 1 >{TRACING}/events/kprobes/enable"
-            remove = f"echo >{TRACING}/set_event && {remove}"
-        print(f"{MANY} functions in one write, {name}: added in {seconds(guest, add):.2f}, "
-              f"removed in {seconds(guest, remove):.2f} guest seconds", flush=True)
-
-
-def main() -> None:
-    for name in ("x86_64-6.12", "ppc64le-6.12"):
-        print(f"{name}: guest instructions a hit; the last two columns are over the first")
-        with boot(KERNELS[name], cpus=1, icount=True) as guest:
+def main(peers: bool) -> None:
+    for arch, name in enumerate(("x86_64-6.12", "ppc64le-6.12")):
+        programs = ["bpftrace"] if peers and not arch else []
+        print(f"{name:44} {'timetrace':>9} {'limit':>11}",
+              *(f"{peer:>9}" for peer in ["ftrace", *programs] if peers))
+        with boot(KERNELS[name], cpus=1, icount=True, memory=2048, programs=programs) as guest:
             guest.insmod("timetrace")
-            hit_costs(guest)
-            if name.startswith("x86_64"):
-                write_costs(guest)
+            guest.insmod("probe_bench")
+            many = guest.sh(f"grep -E '^(nf|ip|ip6|inet|tcp|udp|xfrm)_[a-z_]+$' {TRACING}/"
+                            f"available_filter_functions | sort | uniq -u | head -n {MANY}").split()
+            attach_cost(guest, many)
+            for case in CASES:
+                plain = int(guest.sh(case.loop))
+                others = [f"p:other {name}" for name in many[1:] if case.among_many]
+                costs = [ours(guest, case.loop, others + case.ours)]
+                costs += [ftraces(guest, case)] if peers else []
+                costs += [bpftraces(guest, case)] if programs else []
+                row(case.name, costs[0] - plain, case.limits[arch], *(n - plain for n in costs[1:]))
+            plain = int(guest.sh(CALL))
+            kprobe_costs(guest, plain, arch)
+            other_costs(guest, plain, arch)
         print()
 
 
 if __name__ == "__main__":
-    main()
+    main(peers="--no-peers" not in sys.argv)

@@ -1,12 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * What a probe in mktime64() costs: a pure function that ftrace will probe too.
- * Reading the "ns" parameter times a call. With empty=p or empty=r, the module
- * has a kprobe or a return probe of its own at "offset", which does nothing.
+ * Reading the "call" parameter times a call of it, and "tracepoint" a pass of the
+ * tracepoint bench_four. The module can have a probe of its own that does nothing:
+ * a kprobe at "offset" with empty=p, or an ftrace_ops with empty=f.
  */
+#include <linux/ftrace.h>
 #include <linux/kprobes.h>
 #include <linux/module.h>
 #include <linux/time.h>
+
+#define CREATE_TRACE_POINTS
+#include "bench_events.h"
 
 #define PASSES	1000
 #define ROUNDS	10
@@ -19,7 +24,9 @@ static int get_ns(char *buf, const struct kernel_param *kp)
 	for (int round = 0; round < ROUNDS; round++) {
 		local_irq_disable();
 		start = ktime_get_mono_fast_ns();
-		for (int i = 0; i < PASSES; i++)
+		for (int i = 0; i < PASSES && kp->arg; i++)
+			trace_bench_four(i, i + 1, i + 2, i + 3);
+		for (int i = 0; i < PASSES && !kp->arg; i++)
 			mktime64(2016, 9, 7, 0, 0, i);
 		best = min(best, ktime_get_mono_fast_ns() - start);
 		local_irq_enable();
@@ -29,16 +36,17 @@ static int get_ns(char *buf, const struct kernel_param *kp)
 }
 
 static const struct kernel_param_ops ns_ops = { .get = get_ns };
-module_param_cb(ns, &ns_ops, NULL, 0400);
+module_param_cb(call, &ns_ops, NULL, 0400);
+module_param_cb(tracepoint, &ns_ops, (void *)true, 0400);
 
 static int notrace on_hit(struct kprobe *kp, struct pt_regs *regs)
 {
 	return 0;
 }
 
-static int notrace on_return(struct kretprobe_instance *ri, struct pt_regs *regs)
+static void notrace on_entry(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *op,
+			     struct ftrace_regs *regs)
 {
-	return 0;
 }
 
 static unsigned int offset;
@@ -48,22 +56,25 @@ static char *empty = "";
 module_param(empty, charp, 0400);
 
 static struct kprobe kp = { .symbol_name = "mktime64", .pre_handler = on_hit };
-static struct kretprobe rp = { .kp.symbol_name = "mktime64", .handler = on_return };
+static struct ftrace_ops ops = { .func = on_entry };
 
 static int __init probe_bench_init(void)
 {
 	kp.offset = offset;
-	if (*empty == 'r')
-		return register_kretprobe(&rp);
+	if (*empty == 'f')
+		return ftrace_set_filter_ip(&ops, (unsigned long)mktime64, 0, 0) ?:
+		       register_ftrace_function(&ops);
 	return *empty == 'p' ? register_kprobe(&kp) : 0;
 }
 
 static void __exit probe_bench_exit(void)
 {
-	if (*empty == 'r')
-		unregister_kretprobe(&rp);
-	else if (*empty == 'p')
+	if (*empty == 'f') {
+		unregister_ftrace_function(&ops);
+		ftrace_free_filter(&ops);
+	} else if (*empty == 'p') {
 		unregister_kprobe(&kp);
+	}
 }
 
 module_init(probe_bench_init);

@@ -116,7 +116,6 @@ static void entry_detach(struct list_head *probes)
 {
 	struct tt_probe *probe;
 
-	tt_functions_found();
 	mutex_lock(&tt_functions_mutex);
 	list_for_each_entry(probe, probes, batch)
 		tt_function_forget(tt_function_of(probe));

@@ -2,6 +2,7 @@
 #include <linux/cpu.h>
 #include <linux/module.h>
 #include <linux/rculist.h>
+#include <linux/slab.h>
 
 #include "lib/compat.h"
 #include "probe/site/site.h"
@@ -13,7 +14,10 @@ DEFINE_MUTEX(tt_functions_mutex);
 unsigned long tt_function_ips[TT_PROBE_MAX];
 static LIST_HEAD(functions);
 
-/* These two are under the registry's mutex. */
+/*
+ * A site is found and checked by way of a disabled kprobe. These wait, under the
+ * registry's mutex, to share the grace period of their removal.
+ */
 static struct kprobe *finders[MAX_FINDERS];
 static unsigned int nfinders;
 
@@ -24,36 +28,50 @@ void tt_functions_found(void)
 	rcu_expedite_gp();
 	unregister_kprobes(finders, nfinders);
 	rcu_unexpedite_gp();
-	nfinders = 0;
+	while (nfinders)
+		kfree(finders[--nfinders]);
+}
+
+/* Returns the kprobe that has found @site. It lasts until tt_functions_found(). */
+static struct kprobe *find(struct tt_site *site)
+{
+	struct kprobe *finder = kzalloc(sizeof(*finder), GFP_KERNEL);
+	int err = -ENOMEM;
+
+	if (nfinders == MAX_FINDERS)
+		tt_functions_found();
+	site->why = "out of memory";
+	if (finder)
+		err = tt_site_find(finder, site);
+	if (err) {
+		kfree(finder);
+		return ERR_PTR(err);
+	}
+	finders[nfinders++] = finder;
+	return finder;
 }
 
 int tt_function_prepare(struct tt_probe *probe, struct tt_verdict *verdict)
 {
 	struct tt_function *function = tt_function_of(probe);
 	struct tt_site site = tt_site_for(probe->def, verdict);
-	int err;
+	struct kprobe *finder;
 
 	if (probe->def->kind != TT_KIND_CODE || !tt_site_may_be_entry(&site))
 		return TT_NOT_MINE;
-	if (nfinders == MAX_FINDERS)
-		tt_functions_found();
-
-	err = tt_site_find(&function->finder, &site);
+	finder = find(&site);
 	verdict->why = site.why;
-	if (err)
-		return err;
-	if (!site.ftrace_ip) {
-		tt_site_unregister(&function->finder);
+	if (IS_ERR(finder))
+		return PTR_ERR(finder);
+	if (!site.ftrace_ip)
 		return TT_NOT_MINE;
-	}
-	finders[nfinders++] = &function->finder;
 	function->ip = site.ftrace_ip;
 	probe->place = site.place;
 
 	/* The kprobes' notifier runs before ours, so one of the two sees the module go. */
 	mutex_lock(&tt_functions_mutex);
 	list_add(&function->all, &functions);
-	function->gone = kprobe_gone(&function->finder);
+	function->gone = kprobe_gone(finder);
 	mutex_unlock(&tt_functions_mutex);
 	return 0;
 }

@@ -18,7 +18,6 @@
  * @gone: its module has been unloaded
  * @missed: for its source to keep a count in
  * @all: the probes of both sources
- * @finder: a disabled kprobe, which has found and checked the site
  */
 struct tt_function {
 	struct tt_probe probe;
@@ -28,7 +27,6 @@ struct tt_function {
 	bool gone;
 	unsigned long missed;
 	struct list_head all;
-	struct kprobe finder;
 };
 
 #define tt_function_of(p)	container_of(p, struct tt_function, probe)

@@ -124,8 +124,6 @@ static int return_prepare(struct tt_probe *probe, struct tt_verdict *verdict)
 		hlist_add_head_rcu(&function->node, &pending->table[tt_function_hash(function->ip)]);
 	}
 	mutex_unlock(&tt_functions_mutex);
-	if (err)
-		tt_functions_found();
 	return err;
 }
 
@@ -164,7 +162,6 @@ static int return_attach(struct list_head *probes)
 	if (!set)
 		return 0;
 	pending = NULL;
-	tt_functions_found();
 
 	mutex_lock(&tt_functions_mutex);
 	err = register_set(set, probes);
@@ -201,7 +198,6 @@ static void return_detach(struct list_head *probes)
 	struct set *ended[MAX_SETS] = {};
 	struct tt_probe *probe;
 
-	tt_functions_found();
 	mutex_lock(&tt_functions_mutex);
 	list_for_each_entry(probe, probes, batch) {
 		struct set *set = tt_function_of(probe)->set;

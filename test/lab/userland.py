@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from . import host
-from .apt import Archive
+from .apt import BACKPORTS, STABLE, Archive
 from .cache import CACHE, cached
 from .errors import LabError
 from .machines import Machine
@@ -18,7 +18,10 @@ PROGRAMS = {
     "trace-cmd": ("trace-cmd", "usr/bin/trace-cmd"),
     "kexec": ("kexec-tools", "sbin/kexec"),
     "strace": ("strace", "usr/bin/strace"),
+    "bpftrace": ("bpftrace", "usr/bin/bpftrace"),
 }
+# Debian 12's bpftrace costs several times what the next release's does, so it is no fair peer.
+_NEWER = {"bpftrace": BACKPORTS[:1]}
 
 
 def busybox(machine: Machine) -> Path:
@@ -39,7 +42,7 @@ def _fetch(machine: Machine, name: str, root: Path) -> None:
     host.progress(f"fetching {name} for {machine.debian}")
     host.need("binutils")
     package, path = PROGRAMS[name]
-    archive = Archive(machine.debian)
+    archive = Archive(machine.debian, _NEWER.get(name, STABLE))
     libraries = [p for p in archive.closure(package) if re.match("z?lib", p)]
     with tempfile.TemporaryDirectory(dir=CACHE) as unpacked:
         archive.unpack(Path(unpacked), package, *libraries)

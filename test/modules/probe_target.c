@@ -10,6 +10,11 @@
 #include <linux/uaccess.h>
 #include <linux/vmalloc.h>
 
+#include "lib/compat.h"
+
+#define CREATE_TRACE_POINTS
+#include "target_events.h"
+
 /* Opaque, so that the compiler keeps each function and its calling convention. */
 #if __has_attribute(__noipa__)
 #define __opaque __attribute__((__noipa__))
@@ -31,6 +36,8 @@ static const struct pt_node first = { -2, -300, -70000, -5000000000, "first", &l
 
 /* Work after each call keeps it from becoming a jump. */
 static unsigned long calls;
+
+static long ticks_left;
 
 static noinline __opaque long pt_eight(long a, long b, long c, long d, long e, long f, long g, long h)
 {
@@ -80,6 +87,36 @@ static noinline __opaque void pt_recurse(long depth)
 	else
 		pt_inner();
 	calls++;
+}
+
+/* Every source can probe this: the function's entry and return, and its tracepoint. */
+static noinline __opaque long pt_every(long number, const char *text)
+{
+	trace_pt_every(number, text);
+	calls++;
+	return -number;
+}
+
+static enum hrtimer_restart pt_tick(struct hrtimer *timer)
+{
+	pt_every(-1, "interrupt");
+	hrtimer_forward_now(timer, 200 * NSEC_PER_USEC);
+	return --ticks_left ? HRTIMER_RESTART : HRTIMER_NORESTART;
+}
+
+/* Call pt_every() without a pause, until a timer has called it @count times. */
+static void pt_under_ticks(long count)
+{
+	static struct hrtimer timer;
+
+	ticks_left = count;
+	hrtimer_setup(&timer, pt_tick, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
+	preempt_disable();
+	hrtimer_start(&timer, 200 * NSEC_PER_USEC, HRTIMER_MODE_REL_PINNED_HARD);
+	while (READ_ONCE(ticks_left))
+		pt_every(1, "task");
+	preempt_enable();
+	hrtimer_cancel(&timer);
 }
 
 static noinline __opaque void pt_in_irq(struct irq_work *work)
@@ -135,6 +172,13 @@ static noinline __opaque int pt_command(const char *line, const char __user *use
 			pt_work(a, 0);
 	} else if (!strcmp(verb, "sleep")) {
 		pt_work(a, b);
+	} else if (!strcmp(verb, "every")) {
+		for (; a <= b; a++)
+			pt_every(a, a % 2 ? "odd one" : "even");
+	} else if (!strcmp(verb, "ticks") && a > 0) {
+		pt_under_ticks(a);
+	} else if (!strcmp(verb, "eleven")) {
+		trace_pt_eleven(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, -11);
 	} else if (!strcmp(verb, "chain")) {
 		pt_outer();
 	} else if (!strcmp(verb, "recurse") && a <= 80) {

@@ -1,0 +1,123 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What holds for every source of hits. A new source gets a line in SOURCES."""
+
+from typing import NamedTuple
+
+import pytest
+
+from matrix import every_arch, every_version, realtime
+from probing import fields, functions
+from traces import PROBES, read_file, wait_for_dumps
+
+
+class Source(NamedTuple):
+    head: str               # of a probe that pt_every(number, text) passes once
+    extra: str              # an argument that rules out the cheaper sources
+    mechanisms: set
+    nests: bool = True      # kprobes skip a hit in an interrupt of another
+
+
+SOURCES = {
+    "entry": Source("p:{} pt_every", "", {"ftrace"}),
+    "return": Source("r:{} pt_every", "", {"ftrace", "trap"}, nests=False),
+    "kprobe": Source("p:{} pt_every", "$stack", {"ftrace", "trap"}, nests=False),
+    "kretprobe": Source("r64:{} pt_every", "", {"ftrace", "trap"}, nests=False),
+    "tracepoint": Source("t:{} pt_every", "", {"tracepoint"}),
+}
+ARGUMENTS = "n=$arg1:s32 s=+0($arg2):string"
+
+
+@pytest.fixture(params=SOURCES)
+def source(request):
+    return SOURCES[request.param]
+
+
+def line(source, arguments="", clauses="", name="x"):
+    return " ".join(f"{source.head.format(name)} {arguments} {source.extra} {clauses}".split())
+
+
+def numbers(probing, command):
+    return [int(fields(hit)["n"]) for hit in probing.hits(command) if hit.startswith("x ")]
+
+
+@every_arch
+@every_version
+def test_hits_have_their_arguments_and_are_counted(probing, source):
+    lines = [line(source, "n=$arg1:s32"), line(source, ARGUMENTS + " bad=+0($arg1)", name="y")]
+    probing.write(*lines)
+    hits = probing.hits("every -2 1")
+    assert [fields(hit)["n"] for hit in hits if hit[0] == "x"] == ["-2", "-1", "0", "1"]
+    assert [(fields(hit)["s"], fields(hit)["bad"]) for hit in hits if hit[0] == "y"] == 2 * [
+        ('"even"', "(fault)"), ('"odd one"', "(fault)")]
+    rows = probing.listing()
+    assert [(row.definition, row.hits, row.missed) for row in rows] == [(x, 4, 0) for x in lines]
+    assert {row.mechanism for row in rows} <= source.mechanisms
+
+    probing.write("-:y")
+    assert [hit[0] for hit in probing.hits("every 1 2")] == ["x", "x"]
+    probing.write("-:x")
+    assert probing.hits("every 1 2") == []
+
+
+def test_conditions(probing, source):
+    for condition, wanted in [("n > 2 || n == -1", [-1, 3]), ('s == "even"', [0, 2]),
+                              ('s ~ "o?d *" && n != 1', [-1, 3]), ('$comm != "sh"', []),
+                              ('$comm ~ "s[gh]" && $tgid > 1 && n < 1', [-1, 0])]:
+        probing.write("-:*", line(source, ARGUMENTS, f"if {condition}"))
+        assert numbers(probing, "every -1 3") == wanted, condition
+        assert probing.listing()[0].hits == 5
+
+
+@every_arch
+@every_version
+def test_actions(probing, source):
+    probing.write(line(source, "n=$arg1:s32", "if n == 2 do stack,freeze,dump=/tmp/dump"))
+    probing.call("every 1 3")
+    wait_for_dumps(probing.guest)
+    hit, frozen = read_file(probing.guest, "/tmp/dump").messages
+    assert fields(hit)["n"] == "2" and frozen == "timetrace frozen"
+    chain = functions(hit)
+    assert "pt_every" in chain[0] and "vfs_write" in chain
+    assert not [name for name in chain if name.startswith("tt_") or "trampoline" in name]
+
+
+def test_frozen_and_off(probing, source):
+    probing.write(line(source, "n=$arg1:s32"))
+    probing.control("freeze")
+    assert numbers(probing, "every 1 3") == [] and probing.counts["dropped"] == 3
+    probing.control("off")
+    assert numbers(probing, "every 1 3") == [] and probing.listing()[0].hits == 3
+    assert "unfinished" not in probing.sh(f"cat {PROBES}")
+
+
+@every_arch
+@realtime
+def test_a_hit_in_an_interrupt_of_another_is_recorded_or_counted(probing, source):
+    probing.write(line(source, ARGUMENTS, 'if s == "interrupt"'))
+    recorded = len(probing.hits("ticks 200"))
+    assert recorded + probing.counts["missed"] == 200
+    assert recorded == 200 or not source.nests
+
+
+@every_version
+def test_the_probed_module_may_go_and_come(probing, source):
+    probing.write(line(source, "n=$arg1:s32"), "p:stays vfs_fsync_range", "r:stays vfs_fsync_range")
+    for _ in range(2):
+        assert numbers(probing, "every 1 1") == [1]
+        probing.guest.rmmod("probe_target")
+        probing.guest.insmod("probe_target")
+        assert numbers(probing, "every 2 2") == []
+        assert [row.mechanism for row in probing.listing() if row.definition[0] == "#"] == ["none"]
+        probing.write(line(source, "n=$arg1:s32"))
+
+
+@every_arch
+def test_a_scope_has_a_family_and_no_stranger(probing, source):
+    probing.sh(f"""set -e; every() {{ sh -c "echo every $1 $1 >/proc/probe_target"; }}
+        mkfifo /tmp/go /tmp/done
+        (read -r _ </tmp/go; every 1; echo >/tmp/done) &
+        exec 3<>/proc/timetrace_recording
+        printf '%s\\n' 'probe {line(source, "n=$arg1:s32")}' 'scope children' start >&3
+        echo >/tmp/go; read -r _ </tmp/done
+        echo every 2 2 >/proc/probe_target; every 3; (every 4 & wait; true)""")
+    assert numbers(probing, "every 5 5") == [3, 4]

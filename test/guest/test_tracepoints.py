@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Tracepoints, their known fields, and the types and fetches that go with them."""
+
+import pytest
+
+from matrix import every_arch, every_kernel, every_version
+from probing import fields
+from traces import PROBES
+
+
+def events(probing, script, *tracepoints):
+    """The fields of each hit while a script runs, by tracepoint. The script prints its pid."""
+    probing.write(*(f"t {name} $fields" for name in tracepoints))
+    pid = probing.sh(f"echo $$; {{ {script}; }} >/dev/null 2>&1; echo '-:*' >{PROBES}").strip()
+    found = {name: [] for name in tracepoints}
+    for message in probing.messages():
+        found[message.split()[0]].append(fields(message))
+    return pid, found
+
+
+@every_kernel
+def test_system_calls_have_names_arguments_and_errors(probing):
+    pid, found = events(probing, "cd /nowhere; kill -0 $$", "sys_enter", "sys_exit")
+    assert {"pid": pid, "call": "chdir", "ret": "-ENOENT"} in found["sys_exit"]
+    assert [(call["arg1"], call["arg2"]) for call in found["sys_enter"]
+            if call["call"] == "kill"] == [(hex(int(pid)), "0x0")]
+
+
+@every_kernel
+def test_the_scheduler_names_its_tasks(probing):
+    pid, found = events(probing, "/bin/usleep 20000", "sched_switch", "sched_waking",
+                        "sched_process_fork", "sched_process_exec", "task_rename")
+    [child] = [fork["child_pid"] for fork in found["sched_process_fork"] if fork["pid"] == pid]
+    assert {"pid": child, "comm": '"usleep"', "arg_pid": child} in found["sched_process_exec"]
+    assert [(e["oldcomm"], e["newcomm"]) for e in found["task_rename"] if e["pid"] == child] == [
+        ('"sh"', '"usleep"')]
+    assert any((e["prev_pid"], e["prev_comm"], e["prev_state"]) == (child, '"usleep"', "'S'")
+               for e in found["sched_switch"])
+    assert any((e["next_pid"], e["next_comm"]) == (child, '"usleep"') for e in found["sched_switch"])
+    assert any((e["arg_pid"], e["comm"]) == (child, '"usleep"') for e in found["sched_waking"])
+
+
+@every_arch
+@every_version
+def test_packets_softirqs_and_work(probing):
+    _, found = events(probing, "ifconfig lo up; ping -c 1 -s 100 127.0.0.1; ifconfig lo down",
+                      "net_dev_xmit", "netif_receive_skb", "softirq_entry", "workqueue_queue_work")
+    assert ('"lo"', "142", "0") in [(e["dev"], e["len"], e["rc"]) for e in found["net_dev_xmit"]]
+    assert ('"lo"', "128") in [(e["dev"], e["len"]) for e in found["netif_receive_skb"]]
+    assert '"NET_RX"' in [e["action"] for e in found["softirq_entry"]]
+    assert any(e["function"][0].isalpha() for e in found["workqueue_queue_work"])
+
+
+def test_known_fields_can_be_compared(probing):
+    probing.write('t sched_process_exec $fields if comm == "true" && pid > 1')
+    probing.sh("/bin/true; /bin/false; /bin/true")
+    assert [fields(hit)["comm"] for hit in probing.messages()] == 2 * ['"true"']
+
+
+@every_arch
+def test_all_parameters_of_a_tracepoint(probing):
+    probing.write("t:x target:pt_eleven " + " ".join(f"$arg{n}:s32" for n in range(1, 12)))
+    [hit] = probing.hits("eleven")
+    assert list(fields(hit).values()) == [*map(str, range(1, 11)), "-11"]
+
+
+@pytest.mark.parametrize("line, cause", [
+    ("t:x nothing", "no such tracepoint"), ("t:x pt_every $fields", "only for the tracepoints"),
+    ("t:x sys_exit $fields $arg1", "no other argument"), ("p:x pt_every @nothing", "no variable")])
+def test_refusals(probing, line, cause):
+    assert cause in probing.refusal(line)
+
+
+@every_arch
+def test_types_and_globals(probing):
+    probing.write("f:a pt_pointers%return int=$retval:errno", "r:b pt_every long=$retval:errno",
+                  "f:c pt_every c=+0($arg2):char t=@panic_timeout:s32 "
+                  "s=$arg1:symbol")
+    address = probing.address("vfs_read") - 2**64
+    assert fields(probing.hits("pointers")[0])["int"] == "-ENOENT"
+    assert [fields(hit)["long"] for hit in probing.hits("every -1 1") if hit[0] == "b"] == [
+        "1", "0", "-EPERM"]
+    entry = fields(probing.hits(f"every {address} {address}")[0])
+    assert (entry["c"], entry["t"], entry["s"]) == ("'e'", "-1", "vfs_read")
+
+
+@every_arch
+@every_version
+def test_a_recording_follows_a_thousand_sleeping_calls(probing):
+    report = probing.sh("""exec 3<>/proc/timetrace_recording
+        printf 'probe r:a pipe_read\\nprobe r:b pt_work\\nstart\\n' >&3
+        sleepers 1000 && cat <&3""")
+    hits, missed = next(line for line in report.splitlines() if "pipe_read" in line).split()[1:3]
+    assert int(hits) >= 1000 and missed == "0" and probing.status()["missed"] == "0"
