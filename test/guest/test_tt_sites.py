@@ -57,7 +57,7 @@ def test_sites_sees_branches_with_the_sysctl_off_and_leaves_it_so(loaded):
 def test_what_local_calls_skip_is_said_on_ppc64(loaded):
     assert [site.offset for site in fork_sites(loaded) if "local calls skip" in site.why] == [4]
     text = loaded.run("tt record -o /tmp/t -p p:kernel_clone+4 -- true").stderr
-    assert re.search(r"warning: .*local calls", text)
+    assert re.search(r"warning: .*at \+8, and so skip", text)
 
 
 @pytest.mark.kernels("ppc64le-*")
