@@ -24,10 +24,20 @@ const struct tt_arch_text tt_arch_text = {
 	.few_detours		= true,
 };
 
-/* Callers that share the function's TOC pointer skip the two instructions that set it. */
+/*
+ * Callers that share the function's TOC pointer skip the two instructions that
+ * set it. A probe may have replaced either one, so the other must suffice.
+ */
 unsigned int tt_arch_local_entry(unsigned long start)
 {
-	return ppc_function_entry((void *)start) - start;
+	u32 insn[2];
+
+	if (copy_from_kernel_nofault(insn, (void *)start, sizeof(insn)))
+		return 0;
+	if ((insn[0] & OP_RT_RA_MASK) == ADDIS_R2_R12 || (insn[0] & OP_RT_RA_MASK) == LIS_R2 ||
+	    (insn[1] & OP_RT_RA_MASK) == ADDI_R2_R2)
+		return sizeof(insn);
+	return 0;
 }
 
 /*
