@@ -67,22 +67,27 @@ static u64 measure_hz(void)
 	return DIV_ROUND_CLOSEST(hz, 1000) * 1000;
 }
 
+/* The @stated rate, unless the kernel's clock shows it to be more than 1% off. */
+static u64 checked_hz(u64 stated)
+{
+	u64 measured;
+
+	tt_clock_hz = stated ?: NSEC_PER_SEC;
+	measured = measure_hz();
+	if (!measured || abs((s64)(measured - stated)) <= stated / 100)
+		return stated;
+
+	/* tt_clocks_read() itself depends on the rate, so measure again with a better one. */
+	tt_clock_hz = measured;
+	measured = measure_hz();
+	pr_info("the %s runs at %llu Hz, not the %llu that the firmware states\n",
+		tt_arch_counter_name(), measured, stated);
+	return measured;
+}
+
 int tt_clock_init(void)
 {
-	u64 stated = tt_arch_counter_hz(), measured;
-
-	tt_clock_hz = stated;
-	if (TT_ARCH_DOUBTS_HZ) {
-		tt_clock_hz = stated ?: NSEC_PER_SEC;
-		measured = measure_hz();
-		if (measured && abs((s64)(measured - stated)) > stated / 100) {
-			/* The readings themselves depend on the rate, so measure again. */
-			tt_clock_hz = measured;
-			tt_clock_hz = measure_hz();
-			pr_info("the %s runs at %llu Hz, not the %llu that the firmware states\n",
-				tt_arch_counter_name(), tt_clock_hz, stated);
-		}
-	}
+	tt_clock_hz = TT_ARCH_DOUBTS_HZ ? checked_hz(tt_arch_counter_hz()) : tt_arch_counter_hz();
 	if (tt_clock_hz)
 		return 0;
 	pr_err("the kernel does not know the rate of the %s\n", tt_arch_counter_name());
