@@ -49,12 +49,15 @@ static __always_inline u64 widen(const struct tt_event *event, u8 signs, int i)
 static __always_inline bool put_formatted(struct tt_line *line, const struct tt_entry *entry)
 {
 	const struct tt_event *event = line->event;
+	bool wide = entry->flags & TT_ENTRY_WIDE;
 	const u64 *args = &event->word[1];
 	u64 widened[TT_MAX_ARGS];
 
-	if (unlikely(entry->nargs > TT_MAX_ARGS))
+	/* The time and the arguments must fit in the event, counted in half words. */
+	if (unlikely(entry->nargs > TT_MAX_ARGS ||
+		     2 + ((u32)entry->nargs << wide) > 2 * tt_id_words(event->id)))
 		return false;
-	if (!(entry->flags & TT_ENTRY_WIDE)) {
+	if (!wide) {
 		widened[0] = widen(event, entry->signs, 0);
 		widened[1] = widen(event, entry->signs, 1);
 		widened[2] = widen(event, entry->signs, 2);

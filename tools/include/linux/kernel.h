@@ -8,13 +8,12 @@
 #include <stdlib.h>
 #include <linux/bits.h>
 #include <linux/compiler.h>
+#include <linux/math.h>
+#include <linux/minmax.h>
 #include <linux/types.h>
 
 #define S64_MAX			INT64_MAX
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
-#define DIV_ROUND_UP(n, d)	(((n) + (d) - 1) / (d))
-#define min_t(type, a, b)	({ type a_ = (a), b_ = (b); a_ < b_ ? a_ : b_; })
-#define max_t(type, a, b)	({ type a_ = (a), b_ = (b); a_ > b_ ? a_ : b_; })
 
 static inline int kstrtoull(const char *text, unsigned int base, u64 *result)
 {

@@ -19,8 +19,8 @@ static inline ssize_t strscpy(char *to, const char *from, size_t size)
 
 	if (!size)
 		return -E2BIG;
-	len = strnlen(from, size - 1);
-	memcpy(to, from, len);
+	for (len = 0; len < size - 1 && from[len]; len++)
+		to[len] = from[len];
 	to[len] = '\0';
 	return from[len] ? -E2BIG : (ssize_t)len;
 }
