@@ -53,3 +53,12 @@ class Build:
         subprocess.run([*self.gcc, "-Wl,--gc-sections", "-o", program, main, *more, self.recorder],
                        check=True)
         return program
+
+
+def compile_like_tt(output: Path, flags: Sequence[str], sources: Sequence[Path]) -> Path:
+    """Compile over tools/include and not kernel.h, with tt's dialect and warnings, as errors."""
+    own = re.findall(r"(?<!\S)-(?:std=|W(?!l,)|D_)\S+", (CHECKOUT / "tools/Makefile").read_text())
+    assert "-Wall" in own, "tools/Makefile no longer has tt's flags"
+    subprocess.run(["gcc", *own, "-Werror", "-g", *flags, "-iquote", CHECKOUT,
+                    f"-I{CHECKOUT}/tools/include", "-o", output, *sources], check=True)
+    return output

@@ -39,6 +39,7 @@
 #define KSYM_SYMBOL_LEN	512
 
 #define __force
+#define __user
 #define __percpu
 #define __read_mostly
 #define __init
@@ -217,6 +218,24 @@ extern __thread unsigned int native_cpu;
 #include "kernel_stepped.h"
 #endif
 
+/* What fetching a probe's arguments needs. A test that fetches supplies the memory and the task. */
+#define BITS_PER_BYTE	8
+#define TASK_COMM_LEN	16
+#define TASK_SIZE	BIT(48)
+#define THREAD_SIZE	0x4000
+
+struct pt_regs { u64 regs[8], sp; };
+struct task_struct { int pid, tgid; char comm[TASK_COMM_LEN]; };
+
+#define regs_get_register(r, offset)	((r)->regs[(offset) / sizeof(u64)])
+#define regs_get_kernel_argument(r, n)	((r)->regs[n])
+#define kernel_stack_pointer(r)		((r)->sp)
+#define raw_smp_processor_id()		native_cpu
+
+extern struct task_struct *current;
+long copy_from_user_nofault(void *to, const void *from, size_t size);
+long copy_from_kernel_nofault(void *to, const void *from, size_t size);
+
 #define __NEW_UTS_LEN	64
 
 struct new_utsname {
@@ -233,7 +252,6 @@ struct hlist_node { };
 struct llist_node { struct llist_node *next; };
 struct file;
 struct kprobe;
-struct pt_regs;
 struct seq_file;
 
 u32 jhash(const void *key, u32 len, u32 seed);

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The real recording, merge and format code, natively, under ASan and UBSan."""
+"""The module's real code, natively, under ASan and UBSan. Each C file says what it checks."""
 
 import subprocess
 from collections import Counter
@@ -9,13 +9,13 @@ import pytest
 
 import native
 
+HERE = Path(__file__).parent
 FLAGS = ["-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 
 
 @pytest.fixture(scope="module")
-def build(tmp_path_factory):
-    recorder = native.Build(tmp_path_factory.mktemp("recorder"), native.STEPPED, FLAGS)
-    return lambda name, *more: recorder.program(Path(__file__).with_name(name), *more)
+def recorder(tmp_path_factory):
+    return native.Build(tmp_path_factory.mktemp("recorder"), native.STEPPED, FLAGS)
 
 
 def run(program, seed):
@@ -24,15 +24,30 @@ def run(program, seed):
     return result.stdout
 
 
-def test_every_history_reads_back_exactly(build):
-    program = build("rings.c")
+@pytest.mark.parametrize("name, seeds, hazards",
+                         [("rings", 60, 7), ("freezes", 10, 7), ("suspends", 10, 4)])
+def test_every_history_reads_back_exactly(recorder, name, seeds, hazards):
+    program = recorder.program(HERE / f"{name}.c")
     met = Counter()
-    for seed in range(1, 61):
+    for seed in range(1, seeds + 1):
         for pair in run(program, seed).split():
-            name, count = pair.split("=")
-            met[name] += int(count)
-    assert len(met) == 7 and min(met.values()) >= 20, f"the histories miss a hazard: {met}"
+            hazard, count = pair.split("=")
+            met[hazard] += int(count)
+    assert len(met) == hazards and min(met.values()) >= 20, f"the histories miss a hazard: {met}"
 
 
-def test_formats(build):
-    assert run(build("formats.c"), 1) == "done\n"
+@pytest.mark.parametrize("name", ["formats", "schema", "clock"])
+def test_known_answers(recorder, name):
+    assert run(recorder.program(HERE / f"{name}.c"), 1) == "done\n"
+
+
+def test_fetches_and_conditions(recorder, tmp_path):
+    parser = native.compile_like_tt(tmp_path / "parser.o", [*FLAGS, "-r", "-nostdlib"],
+                                    native.module_files("probe/parse/*.c"))
+    program = recorder.program(HERE / "fetch.c", native.CHECKOUT / "probe/fetch.c", parser)
+    assert run(program, 1) == "done\n"
+
+
+def test_the_decoder_as_tt_compiles_it(tmp_path):
+    sources = [HERE / "decoder.c", *native.module_files("output/decode/*.c")]
+    assert run(native.compile_like_tt(tmp_path / "decoder", FLAGS, sources), 1) == "done\n"

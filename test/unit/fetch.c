@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What a definition fetches at a hit and when its condition holds, through the real parser. */
+#include "check.h"
+#include "kernel.h"
+#include "probe/fetch.h"
+#include "probe/parse/parse.h"
+
+/* The machine's memory: a page of a user's, a page of the kernel's, and a stack. */
+#define PAGE	4096
+#define USER	0x10000UL
+#define KERNEL	0xffff000000010000UL
+#define STACK	(KERNEL + THREAD_SIZE)
+
+static char user_page[PAGE], kernel_page[PAGE];
+static u64 stacks[2 * THREAD_SIZE / sizeof(u64)];
+static struct pt_regs regs, at_entry;
+
+struct task_struct *current = &(struct task_struct){ .pid = 42, .comm = "fifteen letters" };
+
+static long copy(void *to, unsigned long offset, size_t size, const void *memory, size_t limit)
+{
+	if (offset >= limit || size > limit - offset)
+		return -EFAULT;
+	memcpy(to, memory + offset, size);
+	return 0;
+}
+
+long copy_from_user_nofault(void *to, const void *from, size_t size)
+{
+	return copy(to, (unsigned long)from - USER, size, user_page, PAGE);
+}
+
+long copy_from_kernel_nofault(void *to, const void *from, size_t size)
+{
+	return copy(to, (unsigned long)from - KERNEL, size, kernel_page, PAGE) &&
+	       copy(to, (unsigned long)from - STACK, size, stacks, sizeof(stacks)) ? -EFAULT : 0;
+}
+
+/* The machine's registers are %x0 to %x7. */
+int tt_register_offset(const char *name)
+{
+	return name[0] == 'x' && name[1] >= '0' && name[1] < '8' ? 8 * (name[1] - '0') : -1;
+}
+
+/*
+ * The values of one hit, joined by blanks; or "no" if its condition fails.
+ * This is the only function that knows the steps of a hit.
+ */
+static const char *hit(const char *definition)
+{
+	static char shown[4096];
+	struct tt_def *def = malloc(tt_def_size(TT_PROBE_MAX_ARGS));
+	u64 values[TT_MAX_WORDS], saved[TT_PROBE_MAX_ARGS], *text, *end;
+	struct tt_context context = { &regs, .result = -2 };
+	struct tt_fetch fetch = { def, &context, .values = values, .duration = 3000 };
+	char *line = strdup(definition), *pos = shown;
+	struct tt_parser parser = { };
+
+	check(!tt_parse_line(&parser, line, def), "%s", definition);
+	if (def->is_return) {
+		tt_fetch_parameters(def, &(struct tt_context){ &at_entry }, saved);
+		fetch.saved = saved;
+	}
+	tt_fetch_integers(&fetch);
+	if (def->nterms && !tt_fetch_passes(&fetch)) {
+		strcpy(shown, " no");
+		goto out;
+	}
+	end = tt_fetch_strings(&fetch);
+
+	text = values + def->nargs;
+	shown[1] = '\0';
+	for (int i = 0; i < def->nargs; i++) {
+		int len = min_t(u64, values[i], TT_HIT_STRING_LEN);
+		u8 style = def->args[i].field.style;
+
+		if (fetch.faults & BIT(i)) {
+			pos += sprintf(pos, " fault");
+		} else if (style == TT_AS_STRING) {
+			pos += sprintf(pos, " '%.*s'%s", len, (char *)text, values[i] > len ? "+" : "");
+			text += DIV_ROUND_UP(len, sizeof(u64));
+		} else {
+			pos += sprintf(pos, style == TT_AS_HEX ? " %llx" : " %lld", values[i]);
+		}
+	}
+	check(text == end, "%s ends %td words off", definition, end - text);
+out:
+	free(line);
+	free(def);
+	return shown + 1;
+}
+
+#define expect(definition, wanted) \
+	check(!strcmp(hit(definition), wanted), "\"%s\", not \"%s\"", hit(definition), wanted)
+
+static void integers(void)
+{
+	regs = (struct pt_regs){ { 0x80000000c4d3e2f1, KERNEL + 16, USER, [7] = 7 } };
+	at_entry = (struct pt_regs){ { 10, 11, KERNEL } };
+	memcpy(kernel_page, (u64[]){ 0x1122334455667788, USER + 8, KERNEL + 8 }, 24);
+	memcpy(user_page, (u64[]){ 5, -6 }, 16);
+	kernel_page[PAGE - 1] = 9;
+
+	expect("p f %x0 %x0:x32 %x0:u16 %x0:s8 $arg8", "80000000c4d3e2f1 c4d3e2f1 58097 -15 7");
+	expect("r f $arg2 %x7 $retval:s32 $arg1 +0($arg3):x8", "b 7 -2 a 88");
+	expect("p f -16(%x1):x16 -15(%x1):x32 @0xffff000000010004:x32", "7788 44556677 11223344");
+	expect("p f +0(+0(+0(%x1))):s64 +u0(%x2) +0(%x2) +u0(%x1)", "-6 5 5 fault");
+	expect("p f +0(%x7) %x7 +0(+0(%x2))", "fault 7 fault");
+
+	/* No more is read than the type needs. */
+	expect("p f +4079(%x1):u8 +4079(%x1):u16", "9 fault");
+
+	/* The word after the stack's last can be read, but is another task's. */
+	regs.sp = STACK + THREAD_SIZE - 16;
+	stacks[THREAD_SIZE / sizeof(u64) - 1] = USER;
+	expect("p f $stack:x16 $stack1 +0($stack1) $stack2", "7ff0 10000 5 fault");
+}
+
+static void strings(void)
+{
+	char wanted[TT_HIT_STRING_LEN + 16], *page_end = kernel_page + PAGE;
+
+	regs = (struct pt_regs){ { USER } };
+	strcpy(user_page, "12345678");
+	expect("p f +0(%x0):ustring +8(%x0):string +0(%x1):string $comm %x0",
+	       "'12345678' '' fault 'fifteen letters' 10000");
+
+	/* Strings of every length that end with their page, with a NUL and without one. */
+	for (int len = 0; len < TT_HIT_STRING_LEN + 70; len++) {
+		memset(kernel_page, 'a', PAGE);
+		regs.regs[1] = KERNEL + PAGE - len;
+		sprintf(wanted, "'%.*s'%s '8'", min(len, TT_HIT_STRING_LEN), kernel_page,
+			len > TT_HIT_STRING_LEN ? "+" : "");
+		expect("p f +0(%x1):string +7(%x0):string",
+		       len > TT_HIT_STRING_LEN ? wanted : "fault '8'");
+		page_end[-1] = '\0';
+		expect("p f -1(%x1):string +7(%x0):string", wanted);
+	}
+}
+
+static void conditions(void)
+{
+	regs = (struct pt_regs){ { -1, 5 } };
+	native_cpu = 3;
+	expect("p f a=%x0:s32 if a < 0", "-1");
+	expect("p f a=%x0:u32 if a < 1", "no");
+	expect("p f a=%x0:x64 if a > 1", "ffffffffffffffff");
+	expect("p f if $pid == 42 && $cpu == 3", "");
+	expect("p f if $pid == 42 && $cpu == 2", "no");
+	expect("r f if $duration >= 3us", "");
+	expect("r f if $duration > 3us", "no");
+
+	/* What could not be read compares with nothing. */
+	expect("p f a=+0(%x1) if a == 0 || a != 0", "no");
+	expect("p f a=+0(%x1) b=%x1 if a == 0 || b == 5", "fault 5");
+}
+
+/* Every operator, and every way of joining them, against C's own. */
+static void seeded_conditions(void)
+{
+	static const char *const operators[] = { "<", "<=", "==", "!=", ">=", ">" };
+
+	for (int round = 0; round < 3000; round++) {
+		char line[512], *pos = line + sprintf(line, "p f a=%%x0:s16 if ");
+		bool any = false, all = true;
+		int a = (int)below(5) - 2;
+
+		regs.regs[0] = any_number() << 16 | (u16)a;
+		for (int left = below(TT_PROBE_MAX_TERMS / 2); left >= 0; left--) {
+			int op = below(6), b = (int)below(5) - 2;
+			bool ends = !left || one_in(3);
+
+			pos += sprintf(pos, "a %s %d%s", operators[op], b,
+				       !left ? "" : ends ? " || " : " && ");
+			all &= (bool[]){ a < b, a <= b, a == b, a != b, a >= b, a > b }[op];
+			any |= ends && all;
+			all |= ends;
+		}
+		check(any == !!strcmp(hit(line), "no"), "%s, with a=%d", line, a);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	srandom(atoi(argv[1]));
+	integers();
+	strings();
+	conditions();
+	seeded_conditions();
+	puts("done");
+	return 0;
+}
