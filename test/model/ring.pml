@@ -3,17 +3,25 @@
  * One CPU's ring, as ring/writer.h describes it, and a reader on another.
  *
  * A writer takes a step only while it is the innermost, so that a task, an
- * interrupt and an NMI nest at every step. An event has two words, both equal
- * to its serial number, so a mixture shows. Memory is sequentially consistent:
- * the barriers that make it so are in the header's table.
+ * interrupt and an NMI nest at every step. A slot has two words, both equal to
+ * its event's serial number, so a mixture shows. Memory is sequentially
+ * consistent: the barriers that make it so are listed in ring/writer.h. The
+ * freeze word is a plain count here; freeze.pml has its states.
  *
  * With CRASH the reader cannot wait, so a writer may be anywhere, for any time.
+ * With LONG an event takes one slot or two, written as tt_write() does.
  * Each WITHOUT_ symbol takes out one protective step.
  */
 
+#ifdef LONG
+#define SLOTS	3
+#define DEPTH	2
+#define EVENTS	4
+#else
 #define SLOTS	2
 #define DEPTH	3
 #define EVENTS	5
+#endif
 #define NONE	255
 #ifdef CRASH
 #define READS	1
@@ -21,15 +29,17 @@
 #define READS	2
 #endif
 
-typedef Slot { byte seq = NONE; byte a; byte b };
+/* An id is the event's length in slots, or 0 in its second slot. */
+typedef Slot { byte seq = NONE; byte id = 1; byte a; byte b };
 
 Slot slot[SLOTS];
-byte head, frozen, dropped;
+byte head, extra, frozen, dropped;
 
 /* What only the model knows. */
 byte depth;		/* writers under way; preemption is off while there are any */
 byte offered;		/* events begun */
-byte owner[EVENTS];	/* the serial number that claimed each position */
+byte owner[2 * EVENTS];	/* the serial number that claimed each position */
+byte starts[2 * EVENTS];	/* the length of the event that starts there, or 0 */
 byte scribbling;	/* a bit for each lapped writer between a store and its commit */
 bool any_lapped;
 
@@ -37,10 +47,10 @@ bool any_lapped;
 #define LAPPED	(head - pos > SLOTS)
 #define AT(pos)	slot[(pos) % SLOTS]
 
-inline fill(word)
+inline fill(word, value)
 {
 	atomic {
-		MINE -> word = serial;
+		MINE -> word = value;
 		scribbling = scribbling | (LAPPED -> 1 << level : 0)
 	}
 }
@@ -54,9 +64,33 @@ inline commit()
 	}
 }
 
+inline write_slot(slot_id)
+{
+#ifdef WITHOUT_COMMIT_LAST
+	commit();
+#endif
+	fill(AT(pos).a, serial);
+	fill(AT(pos).b, serial);
+#ifdef LONG
+	fill(AT(pos).id, slot_id);
+#endif
+#ifndef WITHOUT_COMMIT_LAST
+	commit();
+#endif
+}
+
+inline claim(from, count)
+{
+	pos = from;
+	head = pos + count;
+	owner[pos] = serial;
+	owner[head - 1] = serial;
+	starts[pos] = length
+}
+
 active [DEPTH] proctype writer()
 {
-	byte level = _pid + 1, serial, pos;
+	byte level = _pid + 1, serial, pos, length = 1;
 
 end:	do
 	:: atomic { depth == level - 1 && offered < EVENTS -> depth++; offered++; serial = offered }
@@ -73,22 +107,44 @@ end:	do
 #else
 		:: MINE ->
 #endif
-#ifdef WITHOUT_ATOMIC_CLAIM
-			atomic { MINE -> pos = head }
-			atomic { MINE -> head = pos + 1; owner[pos] = serial }
+#ifdef LONG
+			if
+			:: MINE
+#ifdef WITHOUT_EXTRA
+			:: atomic { MINE -> length = 2 }
 #else
-			atomic { MINE -> pos = head; head++; owner[pos] = serial }
+			:: atomic { MINE -> length = 2; extra++ }
 #endif
-#ifdef WITHOUT_COMMIT_LAST
-			commit();
+			fi;
 #endif
-			fill(AT(pos).a);
-			fill(AT(pos).b);
-#ifndef WITHOUT_COMMIT_LAST
-			commit();
+#if defined(WITHOUT_ATOMIC_CLAIM)
+			atomic { MINE -> pos = head }
+			atomic { MINE -> claim(pos, length) }
+#elif defined(WITHOUT_ONE_CLAIM)
+			atomic { MINE -> claim(head, 1) }
+#else
+			atomic { MINE -> claim(head, length) }
+#endif
+			write_slot(length);
+#ifdef LONG
+			if
+			:: atomic { MINE && length == 2 ->
+#ifdef WITHOUT_ONE_CLAIM
+				pos = head; head++; owner[pos] = serial
+#else
+				pos++
+#endif
+				}
+#ifdef WITHOUT_TAIL_ID
+				write_slot(1)
+#else
+				write_slot(0)
+#endif
+			:: MINE && length == 1
+			fi
 #endif
 		fi;
-		atomic { MINE -> depth--; serial = 0; pos = 0 }
+		atomic { MINE -> depth--; serial = 0; pos = 0; length = 1 }
 	od
 }
 
@@ -106,11 +162,25 @@ end:	do
 #define TAKEN(pos)	(!WHOLE(pos) || LAPPED)
 #endif
 
+#ifdef WITHOUT_TAIL_CHECK
+#define TAIL_IS_WHOLE(pos)	true
+#else
+#define TAIL_IS_WHOLE(pos)	WHOLE(pos)
+#endif
+#define CONTINUES(pos)		(TAIL_IS_WHOLE(pos) && AT(pos).id == 0)
+
+/* Copy one slot of the event at pos, and note whether it was that event's. */
+inline copy(at)
+{
+	atomic { right = right && AT(at).a == owner[pos]; excused = excused || scribbling }
+	atomic { right = right && AT(at).b == owner[pos]; excused = excused || scribbling }
+}
+
 active proctype reader()
 {
-	byte start, start_dropped, cut, cut_dropped, pos, a, b;
-	byte shown, lost, reads;
-	bool excused;
+	byte start, start_dropped, cut, cut_dropped, pos, length = 1;
+	byte shown, lost, reads;	/* the first two count slots */
+	bool right = true, excused, found;
 
 	do
 	:: reads < READS ->
@@ -125,28 +195,42 @@ active proctype reader()
 
 		do
 		:: pos < cut ->
+			found = WHOLE(pos);
+#ifdef LONG
+			atomic { length = AT(pos).id; excused = scribbling }
+			found = found && (length == 1 || length == 2 && CONTINUES(pos + 1));
+#endif
 			if
-			:: WHOLE(pos) ->
-				atomic { a = AT(pos).a; excused = scribbling }
-				atomic { b = AT(pos).b; excused = excused || scribbling }
+			:: found ->
+				copy(pos);
+#ifdef LONG
 				if
-				:: TAKEN(pos) -> lost++
-				:: else ->
+				:: length == 2 -> copy(pos + 1)
+				:: else
+				fi;
+#endif
+				found = !TAKEN(pos) && (length == 1 || TAIL_IS_WHOLE(pos + 1))
+			:: else
+			fi;
+			d_step {
+				if
+				:: found ->
 #if defined(CRASH) && !defined(WITHOUT_THE_LIMIT)
 					/* The stated limit: a lapped writer, stopped before its commit. */
-					assert(a == owner[pos] && b == a || excused);
+					assert(right && length == starts[pos] || excused);
 #else
-					assert(a == owner[pos] && b == a);
+					assert(right && length == starts[pos]);
 #endif
-					shown++
-				fi
-			:: else -> lost++
-			fi;
+					shown = shown + length
+				:: else -> length = 1; lost++
+				fi;
 #ifndef CRASH
-			/* Under a reader nothing changes, and only lapping costs an event. */
-			assert(head == cut && (WHOLE(pos) || any_lapped));
+				/* Under a reader nothing changes, and only lapping costs an event. */
+				assert(head == cut && (found || !starts[pos] || any_lapped));
 #endif
-			d_step { pos++; a = 0; b = 0; excused = false }
+				pos = pos + length;
+				length = 1; right = true; excused = false; found = false
+			}
 		:: else -> break
 		od;
 
@@ -166,6 +250,6 @@ active proctype reader()
 	/* Every event is counted once, in a trace so far or in the one to come. */
 	atomic {
 		depth == 0 ->
-		assert(offered == shown + lost + head - start + dropped - start_dropped)
+		assert(offered == shown + lost + head - start - extra + dropped - start_dropped)
 	}
 }
