@@ -65,7 +65,7 @@ bench:		## print every benchmark's table, from guests and native code
 bench-here: modules	## run the in-kernel benchmarks in THIS machine's kernel
 	KDIR="$(KDIR)" bench/here.sh
 
-lint:		## run checkpatch, sparse, W=1, shellcheck, flake8 and mypy
+lint:		## check the layers; run checkpatch, sparse, W=1, shellcheck, flake8 and mypy
 	@$(NEED) $(LINT_PACKAGES)
 	@$(PYTHON) test/lint.py $(CHECKS)
 

@@ -15,12 +15,14 @@ from pathlib import Path
 
 from lab import KERNELS, LabError, build, source
 from lab.host import BUILD, CHECKOUT, JOBS
+from layers import violations
 
 # C that runs in a process, where the kernel's string functions and macros do not exist.
 USER_SPACE = ("tools/", "test/", "bench/")
 KERNEL_ONLY_RULES = ("PREFER_DEFINED_ATTRIBUTE_MACRO,PREFER_KERNEL_TYPES,SSCANF_TO_KSTRTO,STRCPY,"
                      "STRLCPY,STRNCPY,VOLATILE,NEW_TYPEDEFS,ARRAY_SIZE,PREFER_FALLTHROUGH,"
                      "AVOID_EXTERNS")
+TYPED_TESTS = ("test/lab/", "test/lint.py", "test/layers.py")
 EXCUSED = {
     # Comparing versions is its job.
     "lib/compat.h": "LINUX_VERSION_CODE,CONSTANT_COMPARISON",
@@ -55,6 +57,14 @@ def files(suffix: str, interpreter: str = "") -> list[str]:
 def findings(*argv: str | Path) -> str:
     done = subprocess.run(argv, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     return done.stdout or f"{argv[0]} failed\n" if done.returncode else ""
+
+
+def layers() -> str:
+    def listed(*options: str) -> list[str]:
+        return subprocess.check_output(["./list-sources", *options], text=True).split()
+
+    sources = {file: Path(file).read_text() for file in listed() if file.endswith((".c", ".h"))}
+    return "".join(f"{line}\n" for line in violations(sources, listed("--public")))
 
 
 def checkpatch() -> str:
@@ -103,14 +113,14 @@ def mypy() -> str:
     """Tests are left out. Each directory is checked by itself, as it is run."""
     roots: dict[str, list[str]] = {}
     for file in files(r"\.py"):
-        if not file.startswith("test/") or file.startswith(("test/lab/", "test/lint.py")):
+        if not file.startswith("test/") or file.startswith(TYPED_TESTS):
             roots.setdefault(file.partition("/")[0], []).append(file)
     os.environ["MYPYPATH"] = "test:scripts"
     return "".join(findings(sys.executable, "-m", "mypy", *names) for names in roots.values())
 
 
 CHECKS: dict[str, Callable[[], str]] = {
-    check.__name__: check for check in (flake8, shellcheck, mypy, checkpatch, kbuild)}
+    check.__name__: check for check in (layers, flake8, shellcheck, mypy, checkpatch, kbuild)}
 
 
 def main(names: list[str]) -> int:
