@@ -7,7 +7,8 @@
  * interrupt, an NMI and a probe handler, with any lock held.
  *
  * With TIMETRACE_DISABLE defined, nothing is recorded and the module is not
- * needed. tt_clock() still reads the counter, and the other calls do nothing.
+ * needed. tt_clock() still reads the counter, tt_is_frozen() is true, and the
+ * other calls do nothing.
  */
 #ifndef _TIMETRACE_H
 #define _TIMETRACE_H
@@ -31,7 +32,7 @@ static __always_inline u64 tt_clock(void)
 /**
  * tt_record() - record an event now
  * @fmt: a printk format, applied when the trace is read
- * @...: up to four integers or pointers, each kept whole
+ * @...: up to four integers or pointers, each recorded at its full width
  *
  * Nothing is dereferenced for the format: %s, %n, a * and the %p forms that
  * follow their pointer print as "<?>". As with a tracepoint, the arguments
@@ -68,14 +69,16 @@ static __always_inline u64 tt_clock(void)
 /**
  * tt_freeze() - record "timetrace frozen", and keep the trace until it is read
  *
- * Later calls change nothing.
+ * Recording stops until /proc/timetrace has been read to its end, or until
+ * tt_unfreeze(). Until then, further calls change nothing.
  */
 void tt_freeze(void);
 
 /**
  * tt_unfreeze() - cancel tt_freeze(), and record "timetrace resumed"
  *
- * The events stay.
+ * The recorded events stay. If a read or a dump is under way, recording resumes
+ * when that is over.
  */
 void tt_unfreeze(void);
 
@@ -93,7 +96,7 @@ static __always_inline bool tt_is_frozen(void)
 /**
  * tt_printk() - freeze now, and log the newest events as soon as that is safe
  *
- * Recording goes on afterwards, unless a tt_freeze() stands.
+ * Recording resumes after the dump, unless a tt_freeze() is in force.
  *
  * Return: 0, or -EBUSY if such a dump is already pending.
  */
@@ -104,7 +107,7 @@ int tt_printk(void);
  * @path: an absolute path of up to 255 bytes; it is copied
  *
  * The outcome shows in the kernel log and in /proc/timetrace_ctl. Recording
- * goes on afterwards, unless a tt_freeze() stands.
+ * resumes after the dump, unless a tt_freeze() is in force.
  *
  * Return: 0, -EINVAL for a bad @path, or -EBUSY if a file is already pending.
  */

@@ -1,17 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What recording an event needs from the architecture. Clients compile this, so
- * it and the file that it picks are installed. Each architecture defines:
+ * What recording an event needs from the architecture. Clients compile this
+ * header, so it is installed, with each architecture's writer.h. Those define:
  *
  * tt_arch_counter()		the counter that stamps events
+ *
+ * They may replace the defaults below for reaching the ring:
  *
  * tt_this_ring(percpu)		a handle on this CPU's ring, for the next three
  * tt_ring_read(ring, field)	read a field of the ring
  * tt_ring_add(ring, field, n)	add to a field, in one step that no NMI can split
  * tt_ring_advance(ring, n)	add to the head likewise, and return the old head
  *
- * It may also define the tt_callsite_*() macros below, if it has a quicker way
- * for a call site to reach the module's variables.
+ * An architecture may also define the tt_callsite_*() macros, if it has a quicker
+ * way for a call site to reach the module's variables.
  */
 #ifndef _TT_ARCH_WRITER_H
 #define _TT_ARCH_WRITER_H

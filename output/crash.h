@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Saving the trace at an oops or a panic. */
 #ifndef _TT_OUTPUT_CRASH_H
 #define _TT_OUTPUT_CRASH_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Keeping a trace in reserved RAM over a reboot, and writing it to a file afterwards. */
 #ifndef _TT_OUTPUT_CRASH_MEM_H
 #define _TT_OUTPUT_CRASH_MEM_H
 

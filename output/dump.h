@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* A dump writes the trace to the kernel log or to a file, and does not empty the rings. */
 #ifndef _TT_OUTPUT_DUMP_H
 #define _TT_OUTPUT_DUMP_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* What a task needs to print the trace: a part in the shared read, and buffers. */
 #ifndef _TT_OUTPUT_READER_H
 #define _TT_OUTPUT_READER_H
 
@@ -9,8 +10,8 @@
 /**
  * struct tt_reader - one pass through the frozen trace as text, in process context
  * @text: the place in the trace, at its start after tt_reader_open()
- * @own_snapshot: its snapshot, if it does not share the other readers'
- * @buf: for its lines
+ * @own_snapshot: a private snapshot, or NULL if this reader uses the shared one
+ * @buf: room for the caller to format lines in
  */
 struct tt_reader {
 	struct tt_text *text;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Writing a trace to a file that only its owner can read and a power cut leaves whole. */
+/* Writing a trace to a file that only its owner can read, and syncing that file. */
 #include <linux/cred.h>
 #include <linux/dcache.h>
 #include <linux/fs.h>

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Writing a private, synced file from the kernel. */
 #ifndef _TT_OUTPUT_SAVE_H
 #define _TT_OUTPUT_SAVE_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* A snapshot as lines of text, for /proc/timetrace, files, the log and crash RAM alike. */
 #ifndef _TT_OUTPUT_TEXT_H
 #define _TT_OUTPUT_TEXT_H
 
@@ -11,13 +12,13 @@
 /**
  * struct tt_text - a snapshot as a stream of lines, in trace format version 1
  * @snapshot: the snapshot
- * @decoder: turns its events into lines
- * @merge: the place in its events
- * @counts: the snapshot's, with the events that there is no room for as trimmed
- * @complete: the time from which no CPU has holes, or 0 if that is not to be marked
- * @header: how many lines of the header are out
- * @printed: how many events are out
- * @ended: the last line is out
+ * @decoder: turns the events into lines
+ * @merge: the place among the events
+ * @counts: for the header; events that the output has no room for count as trimmed
+ * @complete: the time from which no CPU has lost events; 0 if no line is to say so
+ * @header: how many lines of the header have been produced
+ * @printed: how many events have been produced
+ * @ended: the closing comment has been produced
  * @event: the event at hand
  */
 struct tt_text {

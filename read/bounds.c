@@ -2,9 +2,9 @@
 /*
  * Where the trace starts.
  *
- * Emptying the rings changes nothing in them. It only notes their counters, as
- * the start of the next trace, so no writer can race with it. Every count in a
- * trace's header is then the difference between two sets of counters.
+ * Emptying the rings changes nothing in them, so no writer can race with an
+ * emptying. The rings' counters are only noted, as the start of the next trace.
+ * The events offered to a trace are the difference between two sets of counters.
  */
 #include "arch/writer.h"
 #include "lib/compat.h"

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Where the trace starts and ends in each ring, and what the counters say of that stretch. */
+/*
+ * The trace's bounds: where it starts and ends in each ring. The trace starts
+ * where the rings were last emptied, and ends where they were frozen.
+ */
 #ifndef _TT_READ_BOUNDS_H
 #define _TT_READ_BOUNDS_H
 
@@ -15,9 +18,10 @@ struct tt_counters {
 
 /**
  * struct tt_ring_bounds - one ring's part of the trace
- * @emptied: its counters when the rings were last emptied
- * @start: the same; or later, if the events up to here cannot be shown
- * @end: its counters at the trace's end
+ * @emptied: the ring's counters when the rings were last emptied
+ * @start: equal to @emptied, unless a suspend has since restarted the clock's
+ *	counter. The events between the two cannot be shown, and count as trimmed.
+ * @end: the ring's counters at the trace's end
  */
 struct tt_ring_bounds {
 	struct tt_counters emptied;
@@ -27,10 +31,10 @@ struct tt_ring_bounds {
 
 /**
  * struct tt_bounds - the trace as it stands at one moment
- * @since: the clocks at its start
- * @until: the clocks at its end
- * @missed: the hits that probes missed in it
- * @missed_ever: the same, since the load
+ * @since: the clocks at the trace's start
+ * @until: the clocks at the trace's end
+ * @missed: the hits that probes have missed since the rings were last emptied
+ * @missed_ever: the hits that probes have missed since the module was loaded
  * @rings: indexed by CPU, up to nr_cpu_ids
  */
 struct tt_bounds {
@@ -47,7 +51,7 @@ struct tt_bounds {
  * @dropped: those of them that came while the trace was frozen
  * @missed: hits of probes that were missed in the same time
  * @emptyings: how often the rings have been emptied since the load
- * @emptied_events: how many recorded events that has taken away
+ * @emptied_events: how many recorded events those emptyings have removed
  */
 struct tt_totals {
 	u64 offered;
@@ -59,8 +63,8 @@ struct tt_totals {
 
 /**
  * struct tt_producer - a layer above that records events and can lose some
- * @missed: how many it has lost since the load. Never decreases; safe in a panic.
- * @emptied: the rings have been emptied, and are still frozen. May sleep.
+ * @missed: returns the events lost since the load. Never decreases; safe in a panic.
+ * @emptied: called when the rings have been emptied and are still frozen. May sleep.
  */
 struct tt_producer {
 	u64 (*missed)(void);

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The reader's side of one ring: walking its whole events in the order of
- * their claims, and copying them out. Every other way of reading is built on
- * this. A cursor changes nothing and waits for nothing, so it works in a panic.
- * ring/writer.h explains positions, and the barriers that the letters name.
+ * their claims, and copying them out. Snapshots and the merge are built on this.
+ * A cursor changes no slot and waits for nothing, so it works in a panic.
+ * ring/writer.h explains claims, positions, whole slots and the barriers A to E.
  */
 #ifndef _TT_READ_CURSOR_H
 #define _TT_READ_CURSOR_H
@@ -76,13 +76,17 @@ static inline void tt_cursor_skip_tail(struct tt_cursor *cursor)
 }
 
 /*
- * A: a head that covers every claim whose data the caller may have just read.
+ * The head, new enough to include every claim whose data the caller may have
+ * just copied (barrier A).
  *
- * A weakly ordered writer has no barrier behind its claim, so the reader pays
- * instead, by writing the head. A claim that comes after this write has read
- * from it. The claim's stores depend on that read, so the copy did not see them.
- * x86 keeps stores in order, and its unlocked claim would not survive a write
- * from another CPU.
+ * To stay cheap, a writer has no barrier between its claim and its stores. On a
+ * weakly ordered CPU the reader makes up for that by writing the head, with a
+ * release. A claim that is missing from the result came after this write, and
+ * read the head from it. The writer's stores depend on that read, so the
+ * caller's copy cannot have seen them.
+ *
+ * x86 keeps stores in order, so there a plain read will do. A write would even
+ * do harm: the x86 claim is not locked, and could be undone by another CPU.
  */
 static __always_inline unsigned long head_after_copy(const struct tt_ring *ring)
 {

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The one iterator over a snapshot. Each ring gives two sorted runs, and a heap of
- * the runs picks the next event in O(log CPUs).
+ * The one iterator over a snapshot. Each ring gives two sorted runs: its prompt
+ * events and its late ones (see &struct tt_ring_index). A heap of the runs picks
+ * the next event in O(log CPUs).
  *
  * The merge stands between two events in every run. To show only the newest
  * events, start at the end, step backward as far as there is room, and turn.
@@ -94,7 +95,7 @@ static void add_run(struct tt_merge *merge, const struct tt_ring_index *index,
 	};
 }
 
-/* Go to the start of @snapshot, or at its end. Then call tt_merge_aim(). */
+/* Go to the start of @snapshot, or to its end. Then call tt_merge_aim(). */
 void tt_merge_rewind(struct tt_merge *merge, const struct tt_snapshot *snapshot, bool to_end)
 {
 	unsigned int cpu;

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The events of all CPUs in a snapshot, in time order, forward or backward. */
 #ifndef _TT_READ_MERGE_H
 #define _TT_READ_MERGE_H
 

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The rules of reading. A read lasts from the moment that the first reader or
- * dump joins it until the last hold on the freeze word is gone. All who join
- * share one snapshot. The last to leave empties the rings, if one of them has
- * seen the whole trace.
+ * The rules of reading. Each reader or dump first takes a hold, which keeps the
+ * trace frozen (see ring/freeze.c), and then joins the read. The first to join
+ * starts the read and takes a snapshot, which all the others share. The read
+ * ends with the last hold. The rings are then emptied if some reader has seen
+ * the whole trace, unless a tt_freeze() or a dump came during the read.
  */
 #include <linux/module.h>
 #include <linux/mutex.h>
@@ -56,7 +57,7 @@ const struct tt_snapshot *tt_read_join(void)
 }
 
 /*
- * In place of tt_read_join(): a snapshot of the caller's own, to be freed by it.
+ * In place of tt_read_join(): a private snapshot, which the caller must free.
  * After an oops the other CPUs may have lapped their rings, and trimming would
  * then lose the last events of the CPU that oopsed.
  */

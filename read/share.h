@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Joining and leaving the read that overlapping readers share. share.c has the rules. */
 #ifndef _TT_READ_SHARE_H
 #define _TT_READ_SHARE_H
 

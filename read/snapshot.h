@@ -1,10 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A snapshot is an index of the frozen rings: which events to show, in what
+ * order, and how many of the others were lost in each way.
+ */
 #ifndef _TT_READ_SNAPSHOT_H
 #define _TT_READ_SNAPSHOT_H
 
 #include "read/bounds.h"
 
-/* The header's counts. The first five add up to the events offered. */
+/* The counts that docs/reading.md defines. The first five add up to the events offered. */
 struct tt_counts {
 	u64 shown;
 	u64 overwritten;
@@ -19,9 +23,9 @@ struct tt_counts {
  * @ring: the ring
  * @cpu: its CPU
  * @first: position of the oldest slot that has not been overwritten
- * @offsets: room for one a slot; each is the distance of an event from @first
- * @nr_prompt: offsets at the start of the array: the events found in time order
- * @nr_late: offsets at the end of the array: the other events, sorted
+ * @offsets: each event's distance from @first; the array has an element for each slot
+ * @nr_prompt: how many events were found in time order; they start @offsets
+ * @nr_late: how many other events there are; they end @offsets, sorted by time
  */
 struct tt_ring_index {
 	const struct tt_ring *ring;
@@ -41,7 +45,7 @@ struct tt_ring_index {
  * @relax: called now and then during long work
  * @rings: indexed by CPU, up to nr_cpu_ids
  *
- * It holds no copy of the events, so the rings must stay frozen while it is used.
+ * A snapshot holds no copy of the events, so the rings must stay frozen while it is used.
  */
 struct tt_snapshot {
 	struct tt_bounds bounds;

@@ -16,7 +16,7 @@ u64 tt_clock_hz __read_mostly;
 
 /*
  * What @clock showed at @ticks, a moment ago. A reading can be slow or be
- * interrupted, so this takes the one that the counter brackets most tightly.
+ * interrupted, so of several tries this takes the one that took the fewest ticks.
  */
 static u64 clock_at(u64 ticks, u64 (*clock)(void))
 {

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The CPU's counter stamps events, in ticks. This relates ticks to the kernel's clocks. */
 #ifndef _TT_RING_CLOCK_H
 #define _TT_RING_CLOCK_H
 

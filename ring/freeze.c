@@ -3,46 +3,58 @@
  * DOC: The freeze word
  *
  * One word decides whether events are recorded, and whether a read may empty
- * the rings. Every change to it is a single atomic operation, so an NMI can take
- * part. The word holds the rings' mask minus the *state*, which has four parts:
+ * the rings. Every change to the word is a single atomic operation, so even an
+ * NMI can make one.
+ *
+ * Two things freeze the trace. A *stop* is a call of tt_freeze(), and lasts
+ * until the trace has been read to its end or tt_unfreeze() is called. A *hold*
+ * belongs to a reader or a pending dump, and lasts until its owner is done.
+ * Readers and dumps that overlap share one *read*; see read/share.c.
+ *
+ * The word is the rings' mask minus the *state*, so it is negative unless the
+ * state is 0. The state has four parts:
  *
  * =======  ==================================================================
- * STOPPED  tt_freeze() was called, and nobody has read the trace to its end or
- *          called tt_unfreeze() since.
- * holds    How many readers and pending dumps there are. Each *holds* the
- *          trace frozen until it is done.
- * KEEP     A tt_freeze() or a dump came after the current read had started.
- *          Whoever asked for it has not had the trace, so the read must not
- *          empty the rings.
- * LIFTED   tt_unfreeze() was called during a hold. Its "timetrace resumed"
- *          is still to be recorded.
+ * STOPPED  There is a stop.
+ * holds    The number of holds.
+ * KEEP     A stop or a dump came after the current read had started. Whoever
+ *          asked for that stop or dump expects the events to stay, so this
+ *          read must not empty the rings.
+ * LIFTED   tt_unfreeze() ended a stop during a hold, so its "timetrace
+ *          resumed" is still to be recorded.
  * =======  ==================================================================
  *
- * The trace is recorded while the state is 0. KEEP and LIFTED never stand
- * alone: the step that leaves neither STOPPED nor a hold clears them too, and
- * that step is said to *resume*.
+ * Events are recorded while the state is 0. A change that leaves neither a stop
+ * nor a hold also clears KEEP and LIFTED, and is said to *resume* recording.
  *
  * ===================  =======================  ===========================
  * tt_freeze_...()      Called for               Change
  * ===================  =======================  ===========================
  * stop                 tt_freeze()              Unless STOPPED: set STOPPED
  *                                               and KEEP.
- * lift                 tt_unfreeze()            If STOPPED: clear it, and
+ * lift                 tt_unfreeze()            If STOPPED: clear STOPPED,
  *                                               set LIFTED. May resume.
  * hold                 a new reader             One more hold.
  * hold_and_keep        a new dump               One more hold; set KEEP.
- * start_read           the first reader         Clear KEEP.
- * release_unless_last  any reader's end         If there are other holds:
- *                                               one fewer.
- * may_empty            the last reader's end,   Unless KEEP: clear STOPPED
- *                      if all has been read     and LIFTED.
- * release              the last reader's end    One hold fewer. May resume.
+ * start_read           the start of a read      Clear KEEP.
+ * release_unless_last  any holder's end         If there are other holds:
+ *                                               one hold fewer.
+ * may_empty            the last holder's end,   Unless KEEP: clear STOPPED
+ *                      if a reader has seen     and LIFTED; the caller then
+ *                      the whole trace          empties the rings.
+ * release              the last holder's end    One hold fewer. May resume.
  * ===================  =======================  ===========================
  *
- * The caller that stops a running trace records "timetrace frozen" just after
- * its change, and the caller that resumes records "timetrace resumed". Neither
- * checks the word again. That is safe because preemption is off from before the
- * change to the end of the event, so tt_drain() waits as for any other writer.
+ * Two events, the *marks*, show a freeze in the trace:
+ *
+ * - A stop records "timetrace frozen". During a hold this mark is dropped, like
+ *   any other event.
+ * - A change that resumes records "timetrace resumed" if LIFTED was set or
+ *   events were dropped, unless the rings have just been emptied.
+ *
+ * The caller that made the change writes the mark, without checking the word
+ * again. That is safe because preemption is off from before the change to the
+ * end of the mark, so tt_drain() waits for this caller as for any other writer.
  *
  * test/model/freeze.pml is a SPIN model of this table.
  */
@@ -54,7 +66,7 @@
 
 #define HOLDS	(~(TT_HOLD - 1))
 
-/* Every event reads it, so it shares its cache line with nothing that is written. */
+/* Every event reads this word, so it is kept apart from data that is often written. */
 atomic64_t tt_freeze_word __read_mostly;
 EXPORT_SYMBOL_GPL(tt_freeze_word);
 
@@ -70,7 +82,7 @@ static void wake_waiters(struct irq_work *work)
 /* A probe's handler or an NMI may not wake a task itself. */
 static DEFINE_IRQ_WORK(wake_work, wake_waiters);
 
-/* As try_cmpxchg(), and as fully ordered. */
+/* try_cmpxchg() on the state. Fully ordered if it succeeds. */
 static __always_inline bool try_change(u64 *old, u64 new)
 {
 	s64 mask = (u32)atomic64_read(&tt_freeze_word), word = mask - *old;
@@ -114,8 +126,8 @@ static bool any_new_drops(void)
 }
 
 /*
- * Give up @part, which is TT_STOPPED or one TT_HOLD. A trace that resumes gets a
- * mark where it has a hole, and where tt_unfreeze() asked for one.
+ * Take @part, which is TT_STOPPED or one TT_HOLD, out of the state. If that
+ * resumes recording, write the mark that the DOC block describes.
  */
 static void let_go(u64 part, bool emptied)
 {
@@ -169,7 +181,10 @@ void tt_freeze_hold_and_keep(void)
 	hold(TT_KEEP);
 }
 
-/* How often the trace has been frozen in a way that can leave a hole between two events. */
+/*
+ * Counts the freezes that can leave a hole between two events: each stop that
+ * tt_unfreeze() has ended, and each hold that was taken while there was no stop.
+ */
 unsigned int tt_freeze_pauses(void)
 {
 	return atomic_read(&pauses);

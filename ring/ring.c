@@ -15,7 +15,7 @@
 DEFINE_PER_CPU_ALIGNED(struct tt_ring, tt_ring);
 EXPORT_PER_CPU_SYMBOL_GPL(tt_ring);
 
-/* False until the rings exist, which makes early calls in a kernel harmless. */
+/* False until the rings exist, so that built-in code may call tt_record() early in the boot. */
 DEFINE_STATIC_KEY_FALSE(tt_enabled);
 EXPORT_SYMBOL_GPL(tt_enabled);
 
@@ -53,9 +53,9 @@ unsigned long tt_rings_dropped(void)
 }
 
 /*
- * C: wait for the writers that did not see a freeze. The grace period is
- * expedited because nothing is recorded meanwhile. It overlooks idle and entry
- * code, but that code runs with interrupts off, so the IPI waits for it.
+ * Wait for the writers that did not see a freeze (C in writer.h). The grace
+ * period is expedited because nothing is recorded meanwhile. RCU does not watch
+ * idle and entry code, but that code has interrupts off, so the IPI waits for it.
  */
 void tt_drain(void)
 {

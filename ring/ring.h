@@ -36,8 +36,8 @@ static __always_inline void tt_count_drop(void)
 }
 
 /*
- * Step 1 for an event of the module's own, once tt_is_on() has said yes.
- * Preemption must be off from here to the end of the write that this allows.
+ * Step 1 for an event that does not come from tt_record(). Call this only if
+ * tt_is_on(), and keep preemption off until the event has been written.
  */
 static __always_inline bool tt_admit(void)
 {
@@ -48,9 +48,9 @@ static __always_inline bool tt_admit(void)
 }
 
 /*
- * Steps 2 to 4 for an event of any length, which @id gives. This is the one
- * writer of such events. It calls @fill for each slot in turn, with @source;
- * being inlined, it calls @fill directly.
+ * Steps 2 to 4 for an event of any length, which @id gives. For each slot in
+ * turn, @fill stores the slot's three words, and keeps its place in @source.
+ * This function is inlined so that the calls of @fill are direct.
  */
 static __always_inline void tt_write(u32 id, void (*fill)(u64 *word, void *source), void *source)
 {

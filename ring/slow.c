@@ -100,7 +100,7 @@ void __tt_record_slow(struct tt_callsite *site, const char *fmt, u64 a, u64 b, u
 EXPORT_SYMBOL_GPL(__tt_record_slow);
 NOKPROBE_SYMBOL(__tt_record_slow);
 
-/* Record text as it is. Fails only if the event would not fit in a ring. */
+/* Record @text as it is, not as a format. Fails only if the event would not fit in a ring. */
 int tt_mark(const char *text)
 {
 	unsigned int len = strnlen(text, TT_MAX_TEXT);

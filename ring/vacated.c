@@ -3,7 +3,7 @@
  * Noting in the schema which addresses modules have given up.
  *
  * An address in an event gets its name when the trace is read. By then its
- * module may be gone and another may be in its place, and the name would be a lie.
+ * module may be gone and another may be in its place, and the name would be wrong.
  */
 #include <linux/module.h>
 #include <linux/mutex.h>

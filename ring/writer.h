@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The writer's side of the rings. It is inlined into every client, which is
- * the only reason that it is installed: nothing here is a stable interface.
+ * The writer's side of the rings. This header is installed only because
+ * tt_record() is inlined into every client: nothing here is a stable interface.
  */
 #ifndef _TT_RING_WRITER_H
 #define _TT_RING_WRITER_H
@@ -23,22 +23,29 @@
  * can nest: an interrupt, a probe's handler or an NMI can record in the middle
  * of another event.
  *
- * An event is a row of 64-bit words, starting with its time. A slot holds three.
+ * An event is a row of 64-bit words, of which the first is its time. A slot
+ * holds three words, and a longer event takes several slots in a row. The
+ * event's *id* gives its length and its type. The type selects an entry in the
+ * *schema* (schema.h), which says how to print the event.
  *
  * A *position* is a count of the bytes that the ring has handed out since the
- * module was loaded. Its low bits select a slot, and the bits above them count
- * the *laps* of the ring. The *head* is the next position to hand out. It
- * only ever grows.
+ * module was loaded. The low bits of a position, which the ring's *mask* picks
+ * out, select a slot. The bits above them count the *laps* of the ring. The
+ * *head* is the next position to hand out, and only ever grows.
+ *
+ * The *trace* is the events in all the rings. While the trace is *frozen*, no
+ * new event is let in. One global variable, the *freeze word*, says whether the
+ * trace is frozen; freeze.c has its states.
  *
  * Writing
  * -------
  *
- *  1. Check. If the freeze word (see freeze.c) says that the trace is frozen,
+ *  1. Check. If the freeze word says that the trace is frozen,
  *     count the event as dropped, and stop.
  *  2. Claim. Advance the head past the event's slots, in one step that not even
  *     an NMI can split. The slots now belong to this writer.
- *  3. Fill the slots.
- *  4. Commit. Store each slot's position in its @seq.
+ *  3. Fill. Store the event's words in the slots.
+ *  4. Commit. In each slot, store the slot's position in @seq.
  *
  * Reading
  * -------
@@ -48,13 +55,19 @@
  *
  * - The slot is claimed but not committed, so @seq is still a lap behind.
  * - A writer was interrupted between steps 2 and 4 for a whole lap, and then
- *   filled a slot that held a newer event. Its commit stores its own, stale
- *   position. The reader thus skips the slot, and never shows a mixture.
+ *   filled a slot that held a newer event. That writer commits its own position,
+ *   which is a lap old. So the reader skips the slot, and does not show a
+ *   mixture of the two events.
+ *
+ * An event with a slot that is not whole is left out, and counted as *torn*.
+ * There is one limit: if a crash stops such a lapped writer between steps 3 and
+ * 4, the slot passes the test although it holds a mixture.
  *
  * A reader normally freezes the trace, and waits for the writers that had
- * passed step 1. In a crash it cannot wait, and such a writer may claim a slot
- * while the reader copies it. So after each copy the reader looks at the head
- * again, and discards the copy if the head has come round to those slots.
+ * passed step 1. In a crash the reader cannot wait, so such a writer may claim a
+ * slot while the reader is copying that slot. After each copy the reader
+ * therefore looks at the head again, and discards the copy if the head has come
+ * round to the event's slots.
  *
  * A writer can be interrupted between reading the time and step 2, which leaves
  * its event behind a later one. The reader sorts such events into place.
@@ -62,7 +75,8 @@
  * Barriers
  * --------
  *
- * These matter on weakly ordered CPUs. The code marks each with its letter.
+ * Five guarantees need care on weakly ordered CPUs. Comments in the code refer
+ * to them by letter.
  *
  * A. If the reader sees a new event's data in a slot, it also sees the head
  *    that claimed the slot. In tt_claim(), the slot's address depends on the
@@ -71,15 +85,15 @@
  * B. If the reader sees the right @seq, it also sees the slot's data.
  *    tt_commit() stores @seq with a release, and tt_slot_is_whole() loads it
  *    with an acquire.
- * C. Every writer either sees the freeze or is waited for. A writer has
- *    preemption off from step 1 to step 4, and tt_drain() waits for a grace
- *    period and an IPI after the freeze.
+ * C. A writer either sees the freeze in step 1, or finishes step 4 before the
+ *    reader starts. The writer has preemption off from step 1 to step 4, and
+ *    after the freeze tt_drain() waits for an RCU grace period and an IPI.
  * D. If the reader sees an event's id, it also sees the schema's entry for that
  *    id. The entry and the call site's id are published with releases, and the
  *    reader's loads of the entry depend on the id that it got under B.
- * E. No slot changes while a frozen trace is being read. A writer's stores all
- *    depend on its branch in step 1, and the reader resumes recording with a
- *    fully ordered cmpxchg() in let_go().
+ * E. The reader never sees the stores of a writer that it has let in by ending
+ *    the freeze. A writer's stores all depend on its branch in step 1, and the
+ *    reader ends the freeze with a fully ordered cmpxchg() in let_go().
  *
  * test/model/ring.pml is a SPIN model of these steps.
  */
@@ -89,9 +103,9 @@
 /**
  * struct tt_slot - the unit of a ring
  * @seq: low half of the position at which the slot was last committed
- * @id: what the event is (see TT_ID), or 0 in its second and later slots
+ * @id: the event's id (see ring/event.h); 0 in an event's second and later slots
  * @word: the next three words of the event
- * @half: the same, for packing 32-bit arguments behind the time
+ * @half: @word in halves, for packing 32-bit arguments behind the time
  */
 struct tt_slot {
 	u32 seq;
@@ -120,8 +134,8 @@ struct tt_ring {
 
 /**
  * struct tt_layout - how a call site stores its arguments
- * @nargs: how many there are
- * @wide: they take a word each; otherwise half a word each
+ * @nargs: the number of arguments
+ * @wide: each argument takes a word; otherwise half a word
  * @signs: bit N is set if argument N is an int, to be sign-extended
  * @backdated: the time is the caller's, from tt_record_at()
  */
@@ -136,18 +150,18 @@ DECLARE_PER_CPU_ALIGNED(struct tt_ring, tt_ring);
 DECLARE_STATIC_KEY_FALSE(tt_enabled);
 
 /*
- * While the trace is being recorded, the freeze word equals the rings' mask,
- * which is less than any id. While it is frozen, the word is negative. So a
- * call site gets the mask with the same load as the state, and one comparison
- * with its id tells it both that it has an id and that it may record.
+ * While events are being recorded, the freeze word equals the rings' mask, which
+ * is less than any id. While the trace is frozen, the word is negative. So a
+ * call site gets the mask and the state with one load. The unsigned comparison
+ * "id > word" then tests both that the site has an id and that it may record.
  */
 extern atomic64_t tt_freeze_word;
 
 /**
  * struct tt_callsite - one tt_record() in the source
- * @id: the id of its events; 0 until it first records
- * @layout: how it stores its arguments
- * @literal: its format is always the same; if not, it never gets an id
+ * @id: the id of the site's events; 0 until the site first records
+ * @layout: how the site stores its arguments
+ * @literal: the format is a string literal; any other site never gets an id
  */
 struct tt_callsite {
 	unsigned long id;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 #include <linux/cacheflush.h>
 
-/* There a function's symbol names a descriptor, which every use of an address here forgets. */
+/* Under ELFv1 a function's symbol names a descriptor, and the module takes it for the code. */
 #ifdef CONFIG_PPC64_ELF_ABI_V1
 #error "timetrace needs the ELFv2 ABI; on big-endian, set CONFIG_PPC64_BIG_ENDIAN_ELF_ABI_V2"
 #endif

@@ -3,8 +3,9 @@
  * The decoder: one event, with the schema, becomes one line of text.
  *
  * The files in this folder compile in user space too, over tools/include. They
- * neither allocate nor lock nor sleep, and they check an event against its
- * entry and do not trust either, so they also work in a panic.
+ * do not allocate, lock or sleep, so they also work in a panic. A damaged event or
+ * entry gives a wrong line or "<damaged event>", but never a bad access. That
+ * needs the schema's @end to be zero, which whoever copies a schema must ensure.
  */
 #ifndef _TT_OUTPUT_DECODE_H
 #define _TT_OUTPUT_DECODE_H
@@ -16,7 +17,7 @@
 
 /**
  * struct tt_decoder - what the decoder needs from the place where it runs
- * @schema: that of the module that recorded the events
+ * @schema: the schema of the module that recorded the events
  * @pointer: as snprintf(), for a @fmt that is a single %p, %px, %pK, %pe, %pS,
  *	%ps or %pB. Only the traced kernel knows how to hash or to name an address.
  */
