@@ -21,8 +21,8 @@
 #include "cost/reply.h"
 #include "cost/survey.h"
 #include "lib/error.h"
+#include "probe/site/namesake.h"
 #include "probe/site/site.h"
-#include "probe/site/symbol.h"
 
 #define MAX_FUNCTION	SZ_64K
 #define BATCH		64
@@ -35,7 +35,6 @@
  * @used: how many of @probes are registered; they are disarmed
  * @probes: kept until a batch can share the grace period of their removal
  * @list: the same, as unregister_kprobes() wants them
- * @hint: what else the user may have meant, if the function was not found
  */
 struct survey {
 	struct tt_symbol function;
@@ -43,7 +42,6 @@ struct survey {
 	unsigned int used;
 	struct kprobe probes[BATCH];
 	struct kprobe *list[BATCH];
-	char hint[160];
 };
 
 static void flush(struct survey *s)
@@ -55,7 +53,7 @@ static void flush(struct survey *s)
 /* Arm a probe in the batch's next place. Either way, @kp shows where it was to go. */
 static int arm(struct survey *s, const char *symbol, unsigned long offset, struct kprobe **kp)
 {
-	struct tt_site site = { symbol, offset, symbol ? s->hint : NULL, sizeof(s->hint) };
+	struct tt_site site = { .symbol = symbol, .offset = offset };
 	int err;
 
 	if (s->used == BATCH)
@@ -161,8 +159,11 @@ static int locate(struct survey *s, const char *symbol, unsigned long offset)
 	/* The kernel may refuse this one instruction, and allow its neighbours. */
 	err = arm(s, symbol, offset, &kp) ?: tt_site_disarm(kp);
 	site = (unsigned long)kp->addr;
+	if (err == -ENOENT && tt_find_clone(symbol, s->function.name, sizeof(f->name)))
+		return tt_refuse(err, "%s: no such symbol; the compiler has renamed it %s", symbol,
+				 f->name);
 	if (err && (!site || (err != -EINVAL && err != -EILSEQ)))
-		return tt_refuse(err, "%s: %s%s%s", symbol, s->why, s->hint[0] ? "; " : "", s->hint);
+		return tt_refuse(err, "%s: %s", symbol, s->why);
 	flush(s);
 
 	if (!tt_symbol_at(site, &s->function))
