@@ -58,16 +58,29 @@ static void print_arg(FILE *out, const struct tt_arg *arg)
 
 	for (int i = innermost; i < arg->nderefs; i++)
 		fputc(')', out);
-	if (arg->field.style != TT_AS_STRING)
+	if (arg->field.style == TT_AS_ERRNO)
+		fprintf(out, ":errno%d", 8 * arg->size);
+	else if (arg->field.style > TT_AS_STRING)
+		fputs(arg->field.style == TT_AS_SYMBOL ? ":symbol" :
+		      arg->field.style == TT_AS_CHAR ? ":char" : ":errno", out);
+	else if (arg->field.style != TT_AS_STRING)
 		fprintf(out, ":%c%d", "usx"[arg->field.style], 8 * arg->size);
 	else
 		fputs(arg->nderefs && arg->user >> (arg->nderefs - 1) ? ":ustring" : ":string", out);
 }
 
+static void print_string(FILE *out, const char *text)
+{
+	fputc('"', out);
+	for (; *text; text++)
+		fprintf(out, "%s%c", strchr("\"\\", *text) ? "\\" : "", *text);
+	fputc('"', out);
+}
+
 static void print_condition(FILE *out, const struct tt_def *def)
 {
-	static const char * const operators[] = { NULL, "<", "==", "<=", ">", "!=", ">=" };
-	static const char * const subjects[] = { "$pid", "$cpu", "$duration" };
+	static const char * const operators[] = { NULL, "<", "==", "<=", ">", "!=", ">=", 0, "~" };
+	static const char * const subjects[] = { "$pid", "$tgid", "$cpu", "$comm", "$duration" };
 	const char *joint = " if ";
 
 	for (const struct tt_term *term = def->terms; term < def->terms + def->nterms; term++) {
@@ -76,7 +89,10 @@ static void print_condition(FILE *out, const struct tt_def *def)
 			term->subject < def->nargs ? def->args[term->subject].field.name :
 						     subjects[term->subject - TT_TERM_PID],
 			operators[term->outcomes]);
-		fprintf(out, term->is_signed ? "%lld" : "%llu", term->number);
+		if (term->is_string)
+			print_string(out, def->texts + term->number);
+		else
+			fprintf(out, term->is_signed ? "%lld" : "%llu", term->number);
 		fputs(term->subject == TT_TERM_DURATION ? "ns" : "", out);
 		joint = term->ends_group ? " || " : " && ";
 	}
@@ -108,11 +124,12 @@ static void print_def(FILE *out, const struct tt_def *def)
 	if (def->verb != TT_VERB_ADD)
 		return;
 
-	fputc(def->is_return ? 'r' : 'p', out);
+	fputc(def->kind == TT_KIND_TRACEPOINT ? 't' : def->is_return ? 'r' : 'p', out);
 	if (def->maxactive)
 		fprintf(out, "%u", def->maxactive);
-	fprintf(out, ":%s/%s %s%s%llu", def->group, def->name, def->symbol,
-		def->symbol[0] ? "+" : "", def->offset);
+	fprintf(out, ":%s/%s %s", def->group, def->name, def->symbol);
+	if (def->kind == TT_KIND_CODE)
+		fprintf(out, "%s%llu", def->symbol[0] ? "+" : "", def->offset);
 	for (int i = 0; i < def->nargs; i++)
 		print_arg(out, &def->args[i]);
 	print_condition(out, def);
