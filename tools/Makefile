@@ -9,13 +9,22 @@ SHARED := ../probe/parse/head.c ../probe/parse/scan.c
 SOURCES := $(sort $(wildcard *.c */*.c)) $(SHARED)
 HEADERS := $(wildcard *.h */*.h include/*/*.h ../*/*.h ../*/*/*.h)
 
+# Names need libbpf. It is used if a program for this target links with it, which a static one
+# does only with the libraries that libbpf itself needs. "make LIBBPF=" builds without it.
+links = $(shell out=$$(mktemp) && \
+	echo 'int main(void) { return btf__type_cnt(btf__parse_split("", 0)) + BTF_KIND_ENUM64; }' | \
+	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -include bpf/btf.h -x c -o "$$out" - $(1) \
+	2>/dev/null && echo $(1); rm -f "$$out")
+LIBBPF := $(or $(call links,-lbpf),$(call links,-lbpf -lelf -lz),$(call links,-lbpf -lelf -lz -lzstd))
+
 # One step with no objects, so that none is left over from another compiler.
 tt: $(SOURCES) $(HEADERS) Makefile .tt.cmd
 	$(COMMAND)
+	$(if $(LIBBPF),,@echo "This tt has no libbpf, and so knows no names from BTF; libbpf-dev provides it.")
 
 COMMAND = $(CC) -std=gnu11 -Wall -Wextra -Wshadow -Wno-unused-parameter -D_GNU_SOURCE \
-	  -iquote . -iquote .. -Iinclude \
-	  -DTT_VERSION=\"$(VERSION)\" $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o tt $(SOURCES)
+	  -iquote . -iquote .. -Iinclude $(if $(LIBBPF),-DHAVE_LIBBPF) \
+	  -DTT_VERSION=\"$(VERSION)\" $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o tt $(SOURCES) $(LIBBPF)
 
 # Another CC or LDFLAGS means another tt.
 .tt.cmd: FORCE

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <poll.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -97,17 +98,31 @@ static void block_signals(sigset_t *old, sigset_t *asleep)
 	sigdelset(asleep, SIGCHLD);
 }
 
-void command_wait_or_poll(struct command *c, int fd)
+void command_wait_or_poll(struct command *c, int fd, int other)
 {
-	struct pollfd watched = { .fd = fd, .events = POLLIN };
+	struct pollfd watched[] = { { .fd = fd, .events = POLLIN }, { .fd = other, .events = POLLIN } };
 	sigset_t old, asleep;
 
 	block_signals(&old, &asleep);
 	while (!stop_signal && !command_reap(c, WNOHANG)) {
-		if (ppoll(&watched, 1, NULL, &asleep) >= 0 || errno != EINTR)
+		if (ppoll(watched, ARRAY_SIZE(watched), NULL, &asleep) >= 0 || errno != EINTR)
 			break;
 	}
 	sigprocmask(SIG_SETMASK, &old, NULL);
+}
+
+int process_watch(pid_t pid)
+{
+	int fd = syscall(SYS_pidfd_open, pid, 0);
+
+	if (fd >= 0)
+		return fd;
+	if (errno == ESRCH)
+		return fail("there is no process %d", pid);
+	if (errno == EINVAL || errno == ENOENT)
+		return fail("%d is a thread; give its process, which is the Tgid in /proc/%d/status",
+			    pid, pid);
+	return fail("cannot watch process %d: %m", pid);
 }
 
 void command_finish(struct command *c)

@@ -34,8 +34,11 @@ int command_start(struct command *c, char **argv, bool aside);
 /* Collect the command if it has ended, and tell whether it has. @flags are waitpid()'s. */
 bool command_reap(struct command *c, int flags);
 
-/* Sleep until @fd is readable, a signal stops tt, or the command ends, if one is running. */
-void command_wait_or_poll(struct command *c, int fd);
+/* Sleep until a signal stops tt, a running command ends, or @fd or @other is readable. */
+void command_wait_or_poll(struct command *c, int fd, int other);
+
+/* A descriptor that becomes readable when the process @pid ends, or -1 after a failure. */
+int process_watch(pid_t pid);
 
 /* Sleep until the command ends, passing on to it any signal that stops tt. */
 void command_finish(struct command *c);

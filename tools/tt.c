@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "probe/parse/def.h"
-#include "record/definition.h"
+#include "record/events.h"
 #include "verbs.h"
 
 #define SYMBOL_CHARACTERS \
@@ -17,7 +17,7 @@
 
 #define USAGE_STATUS	2
 
-enum operand { NO_SITE, OPTIONAL_SITE, NEEDS_SITE };
+enum operand { NO_SITE, OPTIONAL_SITE, NEEDS_SITE, DEFINITIONS };
 
 static const struct verb {
 	const char *name;
@@ -29,14 +29,26 @@ static const struct verb {
 	const char *details;
 } verbs[] = {
 	{
-		"record", record_main, "-:hp:o:", NO_SITE,
-		"record [-p DEFINITION]... [-o FILE] [-- COMMAND]",
+		"record", record_main, "-:he:p:FP:o:", NO_SITE,
+		"record [-e EVENTS]... [-p DEFINITION]... [-F | -P PID] [-o FILE] [-- COMMAND]",
 		"set probes, run a command or wait, and save the trace",
 		"Without COMMAND, wait until the trace freezes, or for Ctrl-C.\n\n"
+		"  -e, --event EVENTS      tracepoints, with commas between them: the sets sched, irq,\n"
+		"                          syscalls, block, net and work, or SYSTEM:EVENT, as in 'ext4:*'\n"
 		"  -p, --probe DEFINITION  a line for /proc/timetrace_probes, such as\n"
 		"                            'r:slow vfs_fsync_range if $duration > 5ms do freeze'\n"
 		"                          or just a function or a glob: 'p:vfs_read', 'r:ext4_*'\n"
+		"                          with values by name: 'r:vfs_read count file->f_flags $retval'\n"
+		"                          or all of them: 'r:ext4_* $arg* $retval'\n"
+		"  -F, --follow            only COMMAND and its descendants; sched, irq and block stay whole\n"
+		"  -P, --pid PID           the same for that process; without COMMAND, stop when it ends\n"
 		"  -o, --output FILE       where to save (default: timetrace.tt; - is standard output)\n",
+	}, {
+		"resolve", resolve_main, "-:h", DEFINITIONS,
+		"resolve DEFINITION...",
+		"print the lines for /proc/timetrace_probes that \"record -p\" would write",
+		"Globs are expanded, and names become offsets and types, which are right only for the\n"
+		"running kernel's build. This needs neither root nor the module.\n",
 	}, {
 		"overhead", overhead_main, "-:ho:", OPTIONAL_SITE,
 		"overhead [SYMBOL+OFFSET] [--json] [-o FILE] [-- COMMAND]",
@@ -97,7 +109,7 @@ static const struct verb *verb_named(const char *name)
 		if (!strcmp(verbs[i].name, name))
 			return &verbs[i];
 	}
-	usage_error(NULL, "unknown verb \"%s\"; use record, overhead, sites or status", name);
+	usage_error(NULL, "unknown verb \"%s\"; use record, resolve, overhead, sites or status", name);
 	return NULL;
 }
 
@@ -135,8 +147,34 @@ static int add_definition(const struct verb *verb, struct options *options, char
 	const char *problem = definition_parse(&d, text);
 
 	if (!d.kind)
-		return usage_error(verb, "-p '%s': %s", text, problem);
+		return usage_error(verb, "%s: %s", d.label, problem);
 	APPEND(options->definitions, options->definition_count) = text;
+	return 0;
+}
+
+static int add_events(const struct verb *verb, struct options *options, char *list)
+{
+	char *word;
+
+	while ((word = strsep(&list, ","))) {
+		const char *problem = events_check(word);
+
+		if (problem)
+			return usage_error(verb, "-e '%s': %s", word, problem);
+		APPEND(options->events, options->event_count) = word;
+	}
+	return 0;
+}
+
+static int parse_pid(const struct verb *verb, struct options *options, const char *text)
+{
+	u64 pid;
+
+	if (options->pid)
+		return usage_error(verb, "-P can be given only once");
+	if (kstrtoull(text, 10, &pid) || !pid || pid > INT32_MAX)
+		return usage_error(verb, "-P needs the number of a process, not \"%s\"", text);
+	options->pid = pid;
 	return 0;
 }
 
@@ -144,6 +182,8 @@ static int add_definition(const struct verb *verb, struct options *options, char
 static int parse_option(const struct verb *verb, struct options *options, int letter,
 			const char *word)
 {
+	if (letter == 1 && verb->operand == DEFINITIONS)
+		return add_definition(verb, options, optarg);
 	if (letter == 1)
 		return parse_site(verb, options, optarg);
 	if (letter == ':')
@@ -155,6 +195,12 @@ static int parse_option(const struct verb *verb, struct options *options, int le
 		return usage_error(verb, "%s has no option %s", verb->name, word);
 	else if (letter == 'o')
 		options->output = optarg;
+	else if (letter == 'F')
+		options->follow = true;
+	else if (letter == 'P')
+		return parse_pid(verb, options, optarg);
+	else if (letter == 'e')
+		return add_events(verb, options, optarg);
 	else
 		return add_definition(verb, options, optarg);
 	return 0;
@@ -166,6 +212,12 @@ static int check_options(const struct verb *verb, const struct options *options)
 		return usage_error(verb, "%s runs no command", verb->name);
 	if (verb->operand == NEEDS_SITE && !options->symbol)
 		return usage_error(verb, "%s needs a function's name", verb->name);
+	if (verb->operand == DEFINITIONS && !options->definition_count)
+		return usage_error(verb, "%s needs a definition", verb->name);
+	if (options->follow && options->pid)
+		return usage_error(verb, "give -F or -P, not both");
+	if (options->follow && !options->command)
+		return usage_error(verb, "-F needs a command after \"--\"; for a running process, use -P");
 	if (verb->run == overhead_main && options->output && !strcmp(options->output, "-"))
 		return usage_error(verb, "standard output has the result; give -o a file");
 	return 0;
@@ -175,9 +227,13 @@ static int check_options(const struct verb *verb, const struct options *options)
 static int run_verb(const struct verb *verb, int argc, char **argv)
 {
 	static const struct option long_options[] = {
+		{ "event", required_argument, NULL, 'e' },
+		{ "follow", no_argument, NULL, 'F' },
 		{ "help", no_argument, NULL, 'h' },
 		{ "json", no_argument, NULL, 'j' },
 		{ "output", required_argument, NULL, 'o' },
+		{ "p", required_argument, NULL, 'p' },	/* short for --probe, not for --pid */
+		{ "pid", required_argument, NULL, 'P' },
 		{ "probe", required_argument, NULL, 'p' },
 		{}
 	};
@@ -204,7 +260,7 @@ static int run(int argc, char **argv)
 	const struct verb *verb = NULL;
 
 	if (argc < 2) {
-		usage_error(NULL, "no verb; use record, overhead, sites or status");
+		usage_error(NULL, "no verb; use record, resolve, overhead, sites or status");
 		return USAGE_STATUS;
 	}
 	if (!strcmp(argv[1], "--version")) {

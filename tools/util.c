@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <fcntl.h>
+#include <mntent.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -167,6 +168,22 @@ bool write_file(const char *path, const char *text)
 	ok = write_all(fd, text, strlen(text));
 	close(fd);
 	return ok;
+}
+
+char *mount_point(const char *type)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	const struct mntent *mount;
+	char *path = NULL;
+
+	if (!mounts)
+		return NULL;
+	while (!path && (mount = getmntent(mounts))) {
+		if (!strcmp(mount->mnt_type, type))
+			path = format("%s", mount->mnt_dir);
+	}
+	endmntent(mounts);
+	return path;
 }
 
 char *next_line(char **text)

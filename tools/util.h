@@ -44,6 +44,9 @@ char *read_file(const char *path);
 bool write_all(int fd, const char *data, size_t len);
 bool write_file(const char *path, const char *text);
 
+/* A new string that says where a file system of this type is mounted, or NULL. */
+char *mount_point(const char *type);
+
 /* Cut the next line off *@text. Returns NULL after the last line. */
 char *next_line(char **text);
 bool starts_with(const char *text, const char *prefix);

@@ -3,6 +3,8 @@
 #ifndef TT_VERBS_H
 #define TT_VERBS_H
 
+#include <sys/types.h>
+
 #include "util.h"
 
 /**
@@ -11,8 +13,12 @@
  * @offset: the site's offset
  * @output: -o, or NULL
  * @json: --json
- * @definitions: the argument of each -p
+ * @definitions: the argument of each -p, or the operands of tt resolve
  * @definition_count: entries in @definitions
+ * @events: the arguments of -e, cut at their commas
+ * @event_count: entries in @events
+ * @follow: -F
+ * @pid: -P, or 0
  * @command: what follows "--", or NULL
  */
 struct options {
@@ -22,10 +28,15 @@ struct options {
 	bool json;
 	char **definitions;
 	size_t definition_count;
+	char **events;
+	size_t event_count;
+	bool follow;
+	pid_t pid;
 	char **command;
 };
 
 int record_main(const struct options *options);
+int resolve_main(const struct options *options);
 int overhead_main(const struct options *options);
 int sites_main(const struct options *options);
 int status_main(const struct options *options);

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from . import host
+from . import host, userland
 from .cache import cached, digest, locked, refresh
 from .host import BUILD, CHECKOUT, module_sources
 from .kernels import Kernel
@@ -100,8 +100,9 @@ def programs(kernel: Kernel, *, product_only: bool = False) -> list[Path]:
 
     def make_tools() -> None:
         kernel.machine.need_compiler()
+        headers, libraries = userland.libbpf(kernel.machine)
         host.run("make", "-s", f"-j{host.JOBS}", "-C", mirror / "tools", f"CC={kernel.cc}",
-                 "LDFLAGS=-static")
+                 f"CPPFLAGS=-isystem {headers}", f"LDFLAGS=-static -L{libraries}")
 
     def test_program(source: Path) -> Path:
         program = mirror / "programs" / source.stem

@@ -27,6 +27,13 @@ def busybox(machine: Machine) -> Path:
     return root / "bin/busybox"
 
 
+def libbpf(machine: Machine) -> tuple[Path, Path]:
+    """The directories of the headers and of the static libraries that tt needs to read BTF."""
+    root = cached(f"programs/libbpf-{machine.debian}", lambda root: Archive(machine.debian).unpack(
+        root, "libbpf-dev", "libelf-dev", "zlib1g-dev"))
+    return root / "usr/include", root / "usr/lib" / machine.triple
+
+
 def program(machine: Machine, name: str) -> dict[str, Path]:
     """The files that the program needs, by their paths in the guest."""
     if name not in PROGRAMS:

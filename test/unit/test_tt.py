@@ -8,6 +8,7 @@ import json
 import math
 import os
 import random
+import re
 import stat
 import statistics
 import subprocess
@@ -204,8 +205,11 @@ KALLSYMS = ["1 t __pfx_ext4_a", "2 T ext4_a", "3 t ext4_a.cold", "4 t ext4_b.isr
     ("p:x vmlinux:f", ["p:g/x vmlinux:f"]),
     ("p:ext[[:digit:]]_b*", ["p:g/ext4_b_isra_0 ext4_b.isra.0"]),
 ])
-def test_definitions(driver, definition, lines):
-    assert driver("lines", definition, lines=KALLSYMS).splitlines() == lines
+def test_definitions(parts, tmp_path, definition, lines):
+    (tmp_path / "kallsyms").write_text("".join(f"{line}\n" for line in KALLSYMS))
+    result = parts("lines", tmp_path, definition)
+    namesakes = re.findall(r"left out (\d+) functions that have an earlier", result.stderr)
+    assert result.stdout.splitlines() + [f"{count} namesakes" for count in namesakes] == lines
 
 
 @pytest.fixture
@@ -278,7 +282,7 @@ def test_descriptors_and_fifos_are_written_as_they_are(parts, tmp_path):
         assert reader.read() == "new"
 
 
-@pytest.mark.parametrize("verb", ["", "record", "overhead", "sites", "status"])
+@pytest.mark.parametrize("verb", ["", "record", "resolve", "overhead", "sites", "status"])
 def test_help_is_on_standard_output(tt, verb):
     result = tt(*verb.split(), "--help")
     assert (result.returncode, result.stderr) == (0, "")
@@ -297,6 +301,13 @@ def test_help_is_on_standard_output(tt, verb):
     (["record", "-p", "vfs_read"], "starts with p: or r:"), (["record", "-p", ""], "starts with"),
     (["record", "-p", "p"], "names no function"), (["record", "-p", "r: a=1"], "names no function"),
     (["record", "-p", "p:f\n-:*"], "one line"),
+    (["resolve"], "needs a definition"), (["resolve", "vfs_read"], "starts with p: or r:"),
+    (["record", "-e", "sched,shed"], "-e 'shed': it is neither SYSTEM:EVENT nor one of the sets"),
+    (["record", "-e", "sched,"], "neither"), (["record", "-e", "a:b c"], "neither"),
+    (["record", "-e", "sched:"], "is missing"), (["record", "-F"], "-F needs a command"),
+    (["record", "-P", "0"], "number of a process"), (["record", "-P", "x"], "number of a process"),
+    (["record", "-P", "1", "-P", "2"], "only once"),
+    (["record", "-F", "-P", "1", "--", "true"], "not both"),
 ])
 def test_usage_errors(tt, arguments, reason):
     result = tt(*arguments)

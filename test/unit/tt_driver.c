@@ -6,6 +6,7 @@
 
 #include "measure/result.h"
 #include "output.h"
+#include "record/expand.h"
 #include "record/gaps.h"
 #include "record/summary.h"
 
@@ -55,17 +56,20 @@ static void reasons(char *survey, const char *arch)
 		puts(why_no_branch(&f, &f.insns[i]));
 }
 
-static void lines(const char *kallsyms, const char *text)
+/* The kernel is a folder with the file kallsyms, and perhaps BTF. */
+static void lines(const char *folder, const char *text)
 {
+	struct kernel kernel = {
+		.symbols.path = format("%s/kallsyms", folder),
+		.types.directory = folder,
+	};
 	struct definition d;
 	size_t i;
 
-	assert(!definition_parse(&d, text));
-	definition_expand(&d, "g", kallsyms);
+	if (expand_probe(&d, text, &kernel))
+		exit(1);
 	for (i = 0; i < d.count; i++)
-		puts(d.lines[i]);
-	if (d.namesakes)
-		printf("%zu namesakes\n", d.namesakes);
+		puts(definition_line(&d, i, "g"));
 }
 
 /* Print the gaps in a report whose probes all come from one definition, and then its summary. */
@@ -111,7 +115,7 @@ int main(int argc, char **argv)
 	} else if (!strcmp(job, "reasons")) {
 		reasons(input, argument);
 	} else if (!strcmp(job, "lines")) {
-		lines(input, argument);
+		lines(argv[2], argument);
 	} else if (!strcmp(job, "summary")) {
 		summary(argv[2], argument);
 	} else if (!strcmp(job, "output")) {

@@ -1,38 +1,66 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* An argument of -p, and the definitions for the module that it stands for. */
+/* An argument of -p or a part of one of -e, and the definitions for the module that it stands for. */
 #ifndef TT_DEFINITION_H
 #define TT_DEFINITION_H
 
 #include "util.h"
 
+enum origin {
+	FROM_PROBE,	/* -p */
+	FROM_EVENT,	/* -e SYSTEM:EVENT */
+	FROM_SET,	/* -e SET */
+};
+
 /**
- * struct definition - an argument of -p, cut where tt puts in its own group, name and symbol
- * @text: the whole argument
- * @kind: "p", "r", or "r" and a MAXACTIVE
+ * struct line - one probe
+ * @text: its definition in the module's syntax, without the kind and the group
+ * @name: the name of its events
+ * @site: "[MODULE:]SYMBOL", or "" for an address
+ */
+struct line {
+	char *text;
+	char *name;
+	char *site;
+};
+
+/**
+ * struct definition - what the user asked for, cut where tt puts in its own group, name and symbol
+ * @text: the whole definition
+ * @label: the option that it came from, for messages
+ * @origin: the kind of that option
+ * @kind: the first letter, and any MAXACTIVE
+ * @group: the group that it names, or NULL
  * @name: the name of its events, or NULL for each function's own
- * @module: a name, a glob or NULL
+ * @module: a name, a glob or NULL; for a tracepoint, that of the system
  * @symbol: a name, a glob or an address
- * @tail: all that follows @symbol; its arguments, condition and actions are the module's to judge
+ * @suffix: any "+OFFSET" and "%return"
+ * @clauses: its arguments, condition and actions
+ * @is_tracepoint: its kind is "t"
  * @is_return: it is a return probe
+ * @is_whole: it sees every task, whatever -F and -P say
  * @maxactive: its MAXACTIVE, or 0
  * @offset: from the symbol; or the address
- * @lines: after definition_expand(), one definition in the module's syntax for each probe
+ * @lines: its probes, once it has been expanded
  * @count: entries in @lines
- * @namesakes: matches of a glob that have no line, because an earlier one has their name
  */
 struct definition {
 	const char *text;
+	char *label;
+	enum origin origin;
 	char *kind;
+	char *group;
 	char *name;
 	char *module;
 	char *symbol;
-	const char *tail;
+	char *suffix;
+	const char *clauses;
+	bool is_tracepoint;
 	bool is_return;
+	bool is_whole;
 	unsigned int maxactive;
 	uint64_t offset;
-	char **lines;
+	struct line *lines;
 	size_t count;
-	size_t namesakes;
 };
 
 /*
@@ -40,9 +68,23 @@ struct definition {
  * has the outline of a definition, which is a kind and a site.
  */
 char *definition_parse(struct definition *d, const char *text);
+
+/*
+ * "p:a b" may be the event a at the function b, or the function a with its
+ * parameter b. If @text can be read in the second way, do so and return true.
+ */
+bool definition_parse_short(struct definition *d, const char *text);
+
 bool definition_is_glob(const struct definition *d);
 
-/* Fill in @d->lines, with probes in @group. Only a glob needs the text of /proc/kallsyms. */
-void definition_expand(struct definition *d, const char *group, const char *kallsyms);
+/* "function" or "tracepoint". */
+const char *definition_noun(const struct definition *d);
+
+/* Add the probe at @symbol. @clauses is empty or starts with a blank. */
+void definition_add_line(struct definition *d, const char *module, const char *symbol,
+			 const char *clauses);
+
+/* Probe @index in full, as a new string. */
+char *definition_line(const struct definition *d, size_t index, const char *group);
 
 #endif

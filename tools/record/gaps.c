@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
 #include <inttypes.h>
-#include <mntent.h>
 #include <string.h>
 #include <sys/inotify.h>
 #include <unistd.h>
@@ -27,17 +26,10 @@ static __printf(2, 3) void add_gap(struct gaps *gaps, const char *fmt, ...)
 /* Returns NULL if debugfs is not mounted. All its mounts share their inodes, so any will do. */
 static char *kprobes_switch_path(void)
 {
-	FILE *mounts = setmntent("/proc/self/mounts", "re");
-	const struct mntent *mount;
-	char *path = NULL;
+	char *path = mount_point("debugfs");
 
-	if (!mounts)
-		return NULL;
-	while (!path && (mount = getmntent(mounts))) {
-		if (!strcmp(mount->mnt_type, "debugfs"))
-			path = format("%s/kprobes/enabled", mount->mnt_dir);
-	}
-	endmntent(mounts);
+	if (path)
+		extend(&path, "/kprobes/enabled");
 	return path;
 }
 

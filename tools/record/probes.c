@@ -1,82 +1,211 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * A write of probes costs the kernel tens of milliseconds, however few they
+ * are, and may use up one of a few fprobes. So the definitions share their
+ * writes, and tt works out afterwards which one each line of the report is about.
+ */
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "module.h"
 #include "probe/parse/def.h"
+#include "probe/parse/scan.h"
 #include "process.h"
+#include "record/events.h"
 #include "record/probes.h"
 
-/* Probes in one write. Only a fatal signal interrupts a write, so Ctrl-C waits for this many. */
-#define BATCH		128
+#define WRITE_MAX	(1 << 20)	/* the module takes no more at once */
 
-/* *@kallsyms is read when the first glob needs it. */
-static int prepare_one(struct definition *d, const char *text, const char *group, char **kallsyms)
+/* Slow probes in one write. Only a fatal signal interrupts a write, so Ctrl-C waits for these. */
+#define SLOW_MAX	128
+
+#define QUOTE		", in: "	/* in a refusal, before the start of the line */
+
+static int check_count(const struct definitions *list)
 {
-	const char *problem = definition_parse(d, text);
+	size_t total = 0, i;
 
-	if (problem)
-		return fail("-p '%s': %s", text, problem);
-	if (definition_is_glob(d) && !*kallsyms) {
-		*kallsyms = read_file("/proc/kallsyms");
-		if (!*kallsyms)
-			return fail("cannot read /proc/kallsyms, which a glob needs: %m");
+	for (i = 0; i < list->count; i++) {
+		const struct definition *d = &list->all[i];
+
+		if (d->count > TT_PROBE_MAX)
+			return fail("%s matches %zu functions, and the limit is %d probes; narrow the glob",
+				    d->label, d->count, TT_PROBE_MAX);
+		total += d->count;
 	}
-
-	definition_expand(d, group, *kallsyms);
-	if (!d->count)
-		return fail("-p '%s': no function in the kernel or a loaded module matches", text);
-	if (d->count > TT_PROBE_MAX)
-		return fail("-p '%s' matches %zu functions, and the limit is %d probes; narrow the glob",
-			    text, d->count, TT_PROBE_MAX);
+	if (total > TT_PROBE_MAX)
+		return fail("the -p options match %zu functions in all, and the limit is %d probes; narrow a glob",
+			    total, TT_PROBE_MAX);
 	return 0;
 }
 
-int probes_prepare(struct probes *p, char **arguments, size_t count)
+int probes_prepare(struct probes *p, const struct options *options)
 {
-	char *group = format("tt_%d", getpid()), *kallsyms = NULL;
-	int err = count ? module_check_kprobes() : 0;
-	size_t total = 0;
+	struct kernel kernel = RUNNING_KERNEL;
+	struct definitions list = {};
+	size_t i;
 
 	*p = (struct probes){};
-	while (!err && p->count < count) {
-		struct probe_set set = {};
-
-		err = prepare_one(&set.definition, arguments[p->count], group, &kallsyms);
-		total += set.definition.count;
-		APPEND(p->sets, p->count) = set;
+	if ((options->event_count || options->definition_count) && module_check_kprobes())
+		return -1;
+	if (events_expand(&list, options->events, options->event_count, &kernel))
+		return -1;
+	for (i = 0; i < options->definition_count; i++) {
+		if (expand_probe(&APPEND(list.all, list.count), options->definitions[i], &kernel))
+			return -1;
 	}
-	free(kallsyms);
-	free(group);
-	if (!err && total > TT_PROBE_MAX)
-		return fail("the -p options match %zu functions in all, and the limit is %d probes; narrow a glob",
-			    total, TT_PROBE_MAX);
+	if (check_count(&list))
+		return -1;
+
+	for (i = 0; i < list.count; i++)
+		APPEND(p->sets, p->count) = (struct probe_set){ .definition = list.all[i] };
+	free(list.all);
+	/* Without a glob the symbols may be unread, but then the probes are few. */
+	p->is_slow = kernel.symbols.all &&
+		     !symbols_find(&kernel.symbols, "vmlinux", "register_fprobe_ips", false);
+	return 0;
+}
+
+bool probes_have_whole(const struct probes *p)
+{
+	size_t i;
+
+	for (i = 0; i < p->count; i++) {
+		if (p->sets[i].definition.is_whole)
+			return true;
+	}
+	return false;
+}
+
+/**
+ * struct batch - some definitions on their way to the module
+ * @recording: where they go
+ * @sets: the first of them
+ * @end: after the last
+ * @group: the group of their probes
+ * @text: the commands of the next write, with room for WRITE_MAX bytes
+ * @len: the length of @text
+ * @slow: how many of those commands add a probe that the kernel attaches on its own
+ * @added: lines that have been written, or are in @text
+ * @total: lines in all
+ */
+struct batch {
+	struct recording *recording;
+	struct probe_set *sets;
+	struct probe_set *end;
+	char *group;
+	char *text;
+	size_t len;
+	size_t slow;
+	size_t added;
+	size_t total;
+};
+
+static bool quotes(const char *refusal, const char *line)
+{
+	const char *quote = strstr(refusal, QUOTE);
+	size_t len;
+
+	if (!quote)
+		return false;
+	quote += strlen(QUOTE);
+	len = strlen(quote);
+	if (len > 3 && !strcmp(quote + len - 3, "..."))
+		len -= 3;
+	/* The module shows a tab as a blank. */
+	while (len && (*line == '\t' ? ' ' : *line) == *quote++)
+		len--, line++;
+	return !len;
+}
+
+static int blame(const struct batch *b, const char *refusal)
+{
+	const struct probe_set *set;
+	size_t i;
+
+	for (set = b->sets; set < b->end; set++) {
+		for (i = 0; i < set->definition.count; i++) {
+			if (quotes(refusal, definition_line(&set->definition, i, b->group)))
+				return fail("%s: %s", set->definition.label, refusal);
+		}
+	}
+	return fail("cannot set the probes: %s", refusal);
+}
+
+static int flush(struct batch *b)
+{
+	const char *refusal = recording_send(b->recording, "%.*s", (int)b->len, b->text);
+
+	b->len = 0;
+	b->slow = 0;
+	if (refusal || stop_signal || b->added == b->total) {
+		if (b->total > SLOW_MAX)
+			progress_end();
+		return stop_signal ? -1 : refusal ? blame(b, refusal) : 0;
+	}
+	progress("setting probes: %zu of %zu", b->added, b->total);
+	return 0;
+}
+
+/* This frees @commands, which hold one probe. */
+static int add_commands(struct batch *b, char *commands, bool is_slow)
+{
+	size_t len = strlen(commands);
+	int err = 0;
+
+	if (len > WRITE_MAX)
+		err = fail("a definition is too long");
+	else if (b->len + len > WRITE_MAX || b->slow == SLOW_MAX)
+		err = flush(b);
+	if (!err) {
+		memcpy(b->text + b->len, commands, len);
+		b->len += len;
+		b->slow += is_slow;
+		b->added++;
+	}
+	free(commands);
 	return err;
 }
 
-static int send_lines(const struct definition *d, struct recording *r)
+static int add_definition(struct batch *b, const struct definition *d, bool lacks_fprobe)
 {
 	/* "try" skips a site that cannot be probed, where "probe" fails. */
-	const char *command = definition_is_glob(d) ? "try" : "probe", *refusal = NULL;
-	size_t sent = 0;
+	const char *command = definition_is_glob(d) ? "try" : "probe";
+	bool is_slow = !d->is_tracepoint && (lacks_fprobe || d->offset);
+	int err = 0;
+	size_t i;
 
-	while (sent < d->count && !refusal && !stop_signal) {
-		char *batch = NULL;
+	for (i = 0; i < d->count && !err; i++) {
+		char *line = definition_line(d, i, b->group);
 
-		if (d->count > BATCH)
-			progress("setting probes: %zu of %zu", sent, d->count);
-		do {
-			extend(&batch, "%s %s\n", command, d->lines[sent]);
-		} while (++sent < d->count && sent % BATCH);
-		refusal = recording_send(r, "%s", batch);
-		free(batch);
+		err = add_commands(b, format("%s%s %s\n%s", d->is_whole ? "whole on\n" : "", command,
+					     line, d->is_whole ? "whole off\n" : ""), is_slow);
+		free(line);
 	}
-	if (d->count > BATCH)
-		progress_end();
-	if (stop_signal)
-		return -1;
-	return refusal ? fail("-p '%s': %s", d->text, refusal) : 0;
+	return err;
+}
+
+static bool is_probe_of(const struct line *line, const struct probe_report *probe)
+{
+	size_t len = strlen(line->site);
+
+	return !strcmp(line->name, probe->name) && !strncmp(line->site, probe->site, len) &&
+	       (!len || !probe->site[len] || probe->site[len] == '+');
+}
+
+/* The report lists the probes in the order of their lines, but for those that were left out. */
+static void find_probes(const struct batch *b, size_t next, const struct report *report)
+{
+	struct probe_set *set;
+	size_t i;
+
+	for (set = b->sets; set < b->end; set++) {
+		set->first = next;
+		for (i = 0; i < set->definition.count && next < report->probe_count; i++)
+			next += is_probe_of(&set->definition.lines[i], &report->probes[next]);
+		set->count = next - set->first;
+	}
 }
 
 static uint64_t count_refused(const struct report *report, const char *reason)
@@ -90,12 +219,10 @@ static uint64_t count_refused(const struct report *report, const char *reason)
 	return 0;
 }
 
-/* The reports are from before and after @d was sent. Fails if all its sites were refused. */
-static int explain_refusals(const struct definition *d, const struct report *before,
-			    const struct report *after)
+/* A line for each reason why sites were refused between two reports; NULL if none was. */
+static char *list_reasons(const struct report *before, const struct report *after)
 {
 	char *reasons = NULL;
-	uint64_t total = 0;
 	size_t i;
 
 	for (i = 0; i < after->refusal_count; i++) {
@@ -104,50 +231,143 @@ static int explain_refusals(const struct definition *d, const struct report *bef
 
 		if (count)
 			extend(&reasons, "\n%8" PRIu64 "  %s", count, refusal->reason);
-		total += count;
 	}
+	return reasons;
+}
 
-	if (total == d->count)
-		fail("-p '%s': no function that matches can be probed:%s", d->text, reasons);
-	else if (total)
-		note("-p '%s': left out %" PRIu64 " of %zu functions, which cannot be probed:%s",
-		     d->text, total, d->count, reasons);
-	free(reasons);
-	return total == d->count ? -1 : 0;
+/* A probe that an earlier definition has already added is not listed again, but is not missing. */
+static size_t count_left_out(const struct batch *b, const struct probe_set *set)
+{
+	const struct definition *d = &set->definition;
+	size_t missing = d->count - set->count, i, j;
+	const struct probe_set *earlier;
+
+	if (!definition_is_glob(d))
+		return 0;
+	for (earlier = b->sets; earlier < set && missing; earlier++) {
+		const struct definition *other = &earlier->definition;
+
+		if (strcmp(other->kind, d->kind) || !earlier->count)
+			continue;
+		for (i = 0; i < d->count && missing; i++) {
+			for (j = 0; j < other->count && missing; j++)
+				missing -= !strcmp(d->lines[i].text, other->lines[j].text);
+		}
+	}
+	return missing;
+}
+
+/* Fails if some definition has no probe at all. A set lacks other architectures' members anyway. */
+static int explain_refusals(const struct batch *b, const char *reasons)
+{
+	const struct probe_set *set;
+	char *text = NULL;
+	int err = 0;
+
+	for (set = b->sets; set < b->end && reasons; set++) {
+		const struct definition *d = &set->definition;
+		size_t left_out = count_left_out(b, set);
+
+		if (!left_out || (left_out < d->count && d->origin == FROM_SET))
+			continue;
+		if (text)
+			note("%s", text);
+		free(text);
+		if (left_out < d->count)
+			text = format("%s: left out %zu of %zu %ss, which cannot be probed", d->label,
+				      left_out, d->count, definition_noun(d));
+		else if (d->origin == FROM_SET)
+			text = format("%s: this kernel has none of the set's tracepoints", d->label);
+		else
+			text = format("%s: no %s that matches can be probed", d->label,
+				      definition_noun(d));
+		err = left_out == d->count ? -1 : err;
+	}
+	if (text)
+		note("%s:%s", text, reasons);
+	free(text);
+	return err;
+}
+
+static bool mentions(const char *text, const char *name)
+{
+	const char *at;
+
+	for (at = text; (at = strstr(at, name)); at++) {
+		if ((at == text || at[-1] == ' ') && !tt_name_length(at + strlen(name)))
+			return true;
+	}
+	return false;
+}
+
+/* A warning names the function that it is about. */
+static void pass_on_warning(const struct batch *b, const char *warning)
+{
+	struct probe_set *set;
+
+	for (set = b->sets; set < b->end; set++) {
+		if (!set->warned && mentions(warning, set->definition.symbol)) {
+			set->warned = true;
+			note("%s: warning: %s", set->definition.label, warning);
+			return;
+		}
+	}
+	note("warning: %s", warning);
 }
 
 /* @report is the recording's latest, which this replaces. */
-static int add_set(struct probe_set *set, struct recording *r, struct report *report)
+static int add_batch(struct batch *b, bool lacks_fprobe, struct report *report)
 {
-	const struct definition *d = &set->definition;
 	struct report before = *report;
+	const struct probe_set *set;
+	char *reasons;
+	int err = 0;
 	size_t i;
-	int err;
 
-	if (send_lines(d, r))
+	if (b->sets == b->end)
+		return 0;
+	for (set = b->sets; set < b->end; set++)
+		b->total += set->definition.count;
+	for (set = b->sets; set < b->end && !err; set++)
+		err = add_definition(b, &set->definition, lacks_fprobe);
+	if (err || flush(b))
 		return -1;
-	err = recording_report(r, report) ?: explain_refusals(d, &before, report);
-	if (!err && d->namesakes)
-		note("-p '%s': left out %zu functions that have an earlier one's name", d->text,
-		     d->namesakes);
-	for (i = before.warning_count; i < report->warning_count; i++)
-		note("-p '%s': warning: %s", d->text, report->warnings[i]);
 
-	set->warned = report->warning_count > before.warning_count;
-	set->first = before.probe_count;
-	set->count = report->probe_count - before.probe_count;
+	err = recording_report(b->recording, report);
+	if (!err) {
+		find_probes(b, before.probe_count, report);
+		reasons = list_reasons(&before, report);
+		err = explain_refusals(b, reasons);
+		free(reasons);
+	}
+	for (i = before.warning_count; i < report->warning_count && !err; i++)
+		pass_on_warning(b, report->warnings[i]);
 	report_free(&before);
 	return err;
 }
 
+/* The sets go by themselves, so that their absent members are not counted against a glob. */
 int probes_add(struct probes *p, struct recording *r)
 {
+	struct batch sets = {
+		.recording = r,
+		.sets = p->sets,
+		.end = p->sets,
+		.group = format("tt_%d", getpid()),
+		.text = allocated(malloc(WRITE_MAX)),
+	};
 	struct report report = {};
-	int err = 0;
-	size_t i;
+	struct batch others = sets;
+	int err;
 
-	for (i = 0; i < p->count && !err; i++)
-		err = add_set(&p->sets[i], r, &report);
+	others.end = p->sets + p->count;
+	while (sets.end < others.end && sets.end->definition.origin == FROM_SET)
+		sets.end++;
+	others.sets = sets.end;
+
+	err = add_batch(&sets, p->is_slow, &report) ?: add_batch(&others, p->is_slow, &report);
 	report_free(&report);
+	free(sets.group);
+	free(sets.text);
 	return err;
 }

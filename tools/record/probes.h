@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The probes of tt record: from the arguments of -p into a recording. */
+/* The probes of tt record: from the arguments of -e and -p into a recording. */
 #ifndef TT_PROBES_H
 #define TT_PROBES_H
 
 #include "record/definition.h"
 #include "recording.h"
+#include "verbs.h"
 
 /**
- * struct probe_set - the probes that one argument of -p has given
- * @definition: that argument
+ * struct probe_set - the probes that one definition has given
+ * @definition: that definition
  * @first: the index of its first probe in the recording's report
  * @count: how many probes it has there
  * @warned: the module had a warning about it
@@ -20,15 +21,25 @@ struct probe_set {
 	bool warned;
 };
 
+/**
+ * struct probes - all the probes of a recording
+ * @sets: those of -e SET come first
+ * @count: entries in @sets
+ * @is_slow: the kernel is known to lack fprobe, and so attaches functions one by one
+ */
 struct probes {
 	struct probe_set *sets;
 	size_t count;
+	bool is_slow;
 };
 
-/* Parse the arguments and expand their globs. This changes nothing in the kernel. */
-int probes_prepare(struct probes *p, char **arguments, size_t count);
+/* Parse the arguments, and expand their globs and names. This changes nothing in the kernel. */
+int probes_prepare(struct probes *p, const struct options *options);
 
 /* Add the probes to @r, and tell the user what was left out and what the module warns of. */
 int probes_add(struct probes *p, struct recording *r);
+
+/* Whether some probe sees every task, whatever -F and -P say. */
+bool probes_have_whole(const struct probes *p);
 
 #endif

@@ -7,8 +7,10 @@
 
 #include "module.h"
 #include "process.h"
+#include "record/gaps.h"
 #include "record/save.h"
 #include "record/summary.h"
+#include "record/tasks.h"
 #include "verbs.h"
 
 #define DEFAULT_OUTPUT	"timetrace.tt"
@@ -19,9 +21,11 @@
  * @status: the module's, once the rings have been claimed
  * @output: where the trace goes
  * @recording: owns the rings and the probes
- * @probes: what -p asks for
+ * @probes: what -e and -p ask for
  * @switches: watched while there are probes
  * @command: the user's
+ * @watched: readable once the process of -P has ended, or -1
+ * @tasks: with -e, those that are older than the recording
  * @only_saving: the trace was frozen already, so tt has not seen it being recorded
  * @gaps: why the trace may not be whole
  */
@@ -33,6 +37,8 @@ struct session {
 	struct probes probes;
 	struct switches switches;
 	struct command command;
+	int watched;
+	struct tasks tasks;
 	bool only_saving;
 	struct gaps gaps;
 };
@@ -42,7 +48,7 @@ static int check_state(struct session *s)
 	const struct status *status = &s->status;
 
 	if (!strcmp(status->tt_freeze, "yes")) {
-		s->only_saving = !s->probes.count && !s->options->command;
+		s->only_saving = !s->probes.count && !s->options->command && !s->options->pid;
 		if (s->only_saving)
 			return 0;
 		return fail("a frozen trace has not been read; save it with \"tt record -o FILE\", or discard it with \"echo clear > %s\"",
@@ -64,30 +70,78 @@ static int prepare(struct session *s)
 
 	if (status_read(&s->status) || module_check_version(&s->status) ||
 	    output_open(&s->output, options->output ?: DEFAULT_OUTPUT) ||
-	    probes_prepare(&s->probes, options->definitions, options->definition_count))
+	    probes_prepare(&s->probes, options))
 		return -1;
+	if (options->pid) {
+		s->watched = process_watch(options->pid);
+		if (s->watched < 0)
+			return -1;
+	}
 	if (recording_open(&s->recording) || recording_do(&s->recording, "claim"))
 		return -1;
 	/* Read again, since another recording may have ended just before the claim. */
 	return status_read(&s->status) ?: check_state(s);
 }
 
+static int set_scope(struct session *s)
+{
+	const struct options *options = s->options;
+	const char *refusal;
+
+	if (!options->follow && !options->pid)
+		return 0;
+	if (!s->probes.count)
+		note("-F and -P limit only the probes of -e and -p, and there are none");
+	if (options->follow)
+		return recording_do(&s->recording, "scope children");
+	refusal = recording_send(&s->recording, "scope %d\n", options->pid);
+	return refusal ? fail("-P %d: %s", options->pid, refusal) : 0;
+}
+
+/* Note the names of the tasks that the probes can see. Under -F, none of those exists yet. */
+static void name_tasks(struct session *s)
+{
+	if (probes_have_whole(&s->probes))
+		tasks_scan(&s->tasks, 0);
+	else if (!s->options->follow)
+		tasks_scan(&s->tasks, s->options->pid);
+}
+
+/* A task may end just after the start, or be born just before it, so tt looks on both sides. */
+static int start(struct session *s, bool with_names)
+{
+	if (with_names)
+		name_tasks(s);
+	if (stop_signal || recording_do(&s->recording, "start"))
+		return -1;
+	if (with_names)
+		name_tasks(s);
+	return 0;
+}
+
 /* The probes ignore tt itself, so COMMAND is the first thing of ours that they see. */
 static int record(struct session *s)
 {
+	bool with_names = s->options->event_count && tasks_are_visible();
 	char **argv = s->options->command;
 
+	if (s->options->event_count && !with_names)
+		note("the trace will not list the names of older tasks, since tt is in a pid namespace");
 	if (s->probes.count)
 		switches_watch(&s->switches);
-	if (probes_add(&s->probes, &s->recording) || stop_signal ||
-	    recording_do(&s->recording, "start"))
+	if (probes_add(&s->probes, &s->recording) || set_scope(s) || start(s, with_names))
 		return -1;
 
-	if (!argv)
+	if (!argv && s->options->pid)
+		note("recording until process %d ends or the trace freezes; press Ctrl-C to stop",
+		     s->options->pid);
+	else if (!argv)
 		note("recording until the trace freezes; press Ctrl-C to stop");
 	else if (command_start(&s->command, argv, s->output.is_stdout))
 		return -1;
-	command_wait_or_poll(&s->command, s->recording.fd);
+	if (argv && with_names)
+		tasks_add_child(&s->tasks, s->command.pid);
+	command_wait_or_poll(&s->command, s->recording.fd, argv ? -1 : s->watched);
 
 	if (recording_do(&s->recording, "stop"))
 		return -1;
@@ -122,6 +176,16 @@ static void report_counts(const struct session *s, const struct counts *n,
 		     n->dropped);
 }
 
+static char *footer_of(const struct session *s)
+{
+	char *footer = tasks_lines(&s->tasks);
+	size_t i;
+
+	for (i = 0; i < s->gaps.count; i++)
+		extend(&footer, "# incomplete: %s\n", s->gaps.texts[i]);
+	return footer;
+}
+
 /* The trace is opened before the report is read: while it is open, nobody can empty the rings. */
 static int save(struct session *s)
 {
@@ -129,6 +193,7 @@ static int save(struct session *s)
 	char **argv = s->options->command;
 	struct report report = {};
 	struct counts counts;
+	char *footer;
 	size_t i;
 	int err;
 
@@ -138,7 +203,9 @@ static int save(struct session *s)
 		APPEND(s->gaps.texts, s->gaps.count) = format("tt could not read the module's report");
 	else
 		gaps_from_report(&s->gaps, &report, argv ? argv[0] : NULL);
-	err = save_trace(trace, &s->output, &s->gaps, &counts);
+	footer = footer_of(s);
+	err = save_trace(trace, &s->output, footer, &counts);
+	free(footer);
 	close(trace);
 
 	if (!err)
@@ -167,7 +234,7 @@ static int finish_command(struct session *s)
 
 int record_main(const struct options *options)
 {
-	struct session s = { .options = options, .output.fd = -1, .recording.fd = -1 };
+	struct session s = { .options = options, .output.fd = -1, .recording.fd = -1, .watched = -1 };
 	int status = prepare(&s) ? 1 : 0;
 
 	catch_signals();

@@ -35,24 +35,16 @@ static uint64_t count_events(const char *text, size_t len, char *first)
 	return events;
 }
 
-static bool write_gaps(struct output *out, const struct gaps *gaps)
+static bool write_footer(struct output *out, const char *footer)
 {
-	char *lines = NULL;
-	size_t i;
-	bool ok;
-
-	for (i = 0; i < gaps->count; i++)
-		extend(&lines, "# incomplete: %s\n", gaps->texts[i]);
-	ok = !lines || output_write(out, lines, strlen(lines));
-	free(lines);
-	return ok;
+	return output_write(out, footer, strlen(footer));
 }
 
 /*
  * The read that returns 0 lets the kernel empty the rings, so the file must be
  * safe before that read. The header's count of events tells when it comes next.
  */
-int save_trace(int trace, struct output *out, const struct gaps *gaps, struct counts *counts)
+int save_trace(int trace, struct output *out, const char *footer, struct counts *counts)
 {
 	bool header = true, complete = false;
 	char buffer[1 << 16], first = '\0';
@@ -69,7 +61,7 @@ int save_trace(int trace, struct output *out, const struct gaps *gaps, struct co
 			goto failed;
 		if (events < counts->shown || first)
 			continue;
-		if ((!complete && !write_gaps(out, gaps)) || !output_commit(out))
+		if ((!complete && !write_footer(out, footer)) || !output_commit(out))
 			goto failed;
 		complete = true;
 	}
@@ -79,7 +71,7 @@ int save_trace(int trace, struct output *out, const struct gaps *gaps, struct co
 	if (complete)
 		return 0;
 	/* The kernel has let go of the trace, so what there is must be kept. */
-	if (header || !write_gaps(out, gaps) || !output_commit(out))
+	if (header || !write_footer(out, footer) || !output_commit(out))
 		return fail("%s ended early, and nothing could be saved", TRACE_FILE);
 	return fail("%s ended after %" PRIu64 " of its %" PRIu64 " events, which are in %s",
 		    TRACE_FILE, events, counts->shown, out->name);

@@ -4,7 +4,6 @@
 #define TT_SAVE_H
 
 #include "output.h"
-#include "record/gaps.h"
 
 /* The numbers in the trace's "# events:" line. */
 struct counts {
@@ -17,9 +16,9 @@ struct counts {
 };
 
 /*
- * Copy @trace, a descriptor of /proc/timetrace, and add an "# incomplete:" line
- * for each gap. After a failure the kernel still has the trace.
+ * Copy @trace, a descriptor of /proc/timetrace, and add the lines of
+ * @footer. After a failure the kernel still has the trace.
  */
-int save_trace(int trace, struct output *out, const struct gaps *gaps, struct counts *counts);
+int save_trace(int trace, struct output *out, const char *footer, struct counts *counts);
 
 #endif

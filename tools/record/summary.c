@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Each argument of -p gets at most one message for each kind of trouble. For a
+ * Each definition gets at most one message for each kind of trouble. For a
  * glob the message counts the functions and names the first few, the worst
  * first. Most functions of a wide glob have no hit, and a list of hundreds
  * would hide the few that have missed some.
@@ -45,6 +45,8 @@ static const char *why_no_hit(const struct probe_set *set, const struct probe_re
 		return "the module was unloaded";
 	if (!strcmp(probe->mechanism, "none"))
 		return "the kernel has disarmed the probe";
+	if (d->is_tracepoint)
+		return "the kernel did not get there";
 	if (definition_is_glob(d))
 		return "they were not called, or the compiler has inlined the calls";
 	if (set->warned)
@@ -69,9 +71,11 @@ static char *why_missed(const struct definition *d)
 }
 
 /* " in 2 of 9 functions (f 7, g 1)" */
-static char *list_functions(const struct finding *found, size_t count, size_t of, bool amounts)
+static char *list_functions(const struct probe_set *set, const struct finding *found, size_t count,
+			    bool amounts)
 {
-	char *text = format(" in %zu of %zu function%s (", count, of, plural(of));
+	char *text = format(" in %zu of %zu %s%s (", count, set->count,
+			    definition_noun(&set->definition), plural(set->count));
 	size_t i;
 
 	for (i = 0; i < count && i < MAX_NAMED; i++) {
@@ -94,6 +98,9 @@ static void summarize(const struct probe_set *set, const struct report *report,
 	size_t count = 0, i;
 	uint64_t total = 0;
 
+	/* An event that did not happen is no sign of a mistake. */
+	if (trouble == NO_HIT && d->origin != FROM_PROBE)
+		return;
 	for (i = set->first; i < set->first + set->count && i < report->probe_count; i++) {
 		struct finding finding = { &report->probes[i], amount_of(&report->probes[i], trouble) };
 
@@ -105,21 +112,21 @@ static void summarize(const struct probe_set *set, const struct report *report,
 		return;
 	qsort(found, count, sizeof(*found), worst_first);
 	if (definition_is_glob(d))
-		where = list_functions(found, count, set->count, trouble != NO_HIT);
+		where = list_functions(set, found, count, trouble != NO_HIT);
 
 	switch (trouble) {
 	case NO_HIT:
-		note("-p '%s' had no hit%s: %s", d->text, where ?: "", why_no_hit(set, found->probe));
+		note("%s had no hit%s: %s", d->label, where ?: "", why_no_hit(set, found->probe));
 		break;
 	case MISSED:
 		why = why_missed(d);
-		note("-p '%s' missed %" PRIu64 " hit%s%s: %s", d->text, total, plural(total),
+		note("%s missed %" PRIu64 " hit%s%s: %s", d->label, total, plural(total),
 		     where ?: "", why);
 		free(why);
 		break;
 	case UNFINISHED:
-		note("-p '%s' left %" PRIu64 " call%s unfinished%s: a call that is still running, or never returns, has no event; p: records entries",
-		     d->text, total, plural(total), where ?: "");
+		note("%s left %" PRIu64 " call%s unfinished%s: a call that is still running, or never returns, has no event; p: records entries",
+		     d->label, total, plural(total), where ?: "");
 		break;
 	}
 	free(where);

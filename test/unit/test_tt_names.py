@@ -1,0 +1,221 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Names in tt's definitions, against the BTF of tt_names_kernel.c, under ASan and UBSan."""
+
+import platform
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).parent
+CHECKOUT = HERE.parent.parent
+TOOLS = CHECKOUT / "tools"
+SOURCES = [HERE / "tt_driver.c", *(file for file in TOOLS.glob("**/*.c") if file.name != "tt.c"),
+           CHECKOUT / "probe/parse/head.c", CHECKOUT / "probe/parse/scan.c"]
+
+# What BTF does not describe: a clone, a namesake, assembly, and a module without BTF.
+UNDESCRIBED = ["fs_size.isra.0", "fs_twin", "fs_asm", "bare_read\t[bare]"]
+
+
+def run(*argv):
+    return subprocess.run(list(map(str, argv)), check=True, text=True, capture_output=True).stdout
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """A stand-in for /sys/kernel/btf, with kallsyms in it too."""
+    folder = tmp_path_factory.mktemp("kernel")
+    symbols = []
+    for name, define, base, tag in [("vmlinux", "-UMODULE", [], ""),
+                                    ("mod", "-DMODULE", [f"--btf_base={folder}/vmlinux"], "\t[mod]")]:
+        code = folder / f"{name}.o"
+        run("clang", "-g", "-w", "-c", define, HERE / "tt_names_kernel.c", "-o", code)
+        run("pahole", *base, f"--btf_encode_detached={folder / name}", code)
+        symbols += [line + tag for line in run("nm", "-n", code).splitlines()]
+    symbols += [f"0 t {symbol}" for symbol in UNDESCRIBED]
+    (folder / "kallsyms").write_text("".join(f"{line}\n" for line in symbols))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def driver(tmp_path_factory):
+    program = tmp_path_factory.mktemp("tt") / "driver"
+    run("gcc", "-g", "-Wall", "-Werror", "-fsanitize=address,undefined", "-D_GNU_SOURCE",
+        "-fno-sanitize-recover=all", '-DTT_VERSION="1"', "-DHAVE_LIBBPF", f"-I{TOOLS}",
+        f"-I{TOOLS}/include", f"-I{CHECKOUT}", *SOURCES, "-o", program, "-lbpf")
+
+    def resolve(kernel, definition):
+        return subprocess.run([program, "lines", kernel, definition], input="", text=True,
+                              capture_output=True, env={"ASAN_OPTIONS": "detect_leaks=0"})
+    return resolve
+
+
+@pytest.fixture
+def clauses(driver, folder):
+    """What follows the site in each line, by site; and what tt said."""
+    def resolve(definition):
+        result = driver(folder, definition)
+        assert result.returncode == 0, result.stderr
+        lines = [(line + " ").split(" ", 2) for line in result.stdout.splitlines()]
+        return {site: rest.strip() for _, site, rest in lines}, result.stderr
+    return resolve
+
+
+@pytest.mark.parametrize("written, rewritten", [
+    ("count", "count=$arg3:u64"),
+    ("n=count:x32", "n=$arg3:x32"),
+    ("node", "node=$arg1:x64"),
+    ("buf", "buf=+u0($arg2):ustring"),
+    ("buf:x64", "buf=$arg2:x64"),
+    ("count:string", "count=+0($arg3):string"),
+    ("node->number", "number=+0($arg1):u64"),
+    ("node->users", "users=+8($arg1):s32"),
+    ("node->minor", "minor=+18($arg1):s16"),
+    ("node->label", "label=+24($arg1):string"),
+    ("node->bytes:x64", "bytes=+32($arg1):x64"),
+    ("node->name", "name=+0(+40($arg1)):string"),
+    ("node->open", "open=+48($arg1):symbol"),
+    ("node->parent->pair.high", "high=+60(+72($arg1)):s32"),
+    ("node->number node->parent->number", "number=+0($arg1):u64 number_2=+0(+72($arg1)):u64"),
+    ("+4(+8(node->parent)):u8", "parent=+4(+8(+72($arg1))):u8"),
+    ("count %di $comm", "count=$arg3:u64 arg2=%di arg3=$comm"),
+    ("$arg* count:x8", "node=$arg1:x64 buf=+u0($arg2):ustring count=$arg3:x8"),
+    ("count $retval do stack # why", "count=$arg3:u64 ret=$retval:errno64 do stack # why"),
+    ("if count>1&&$pid != 2||$retval<0 do freeze",
+     "count=$arg3:u64 ret=$retval:errno64 if count > 1 && $pid != 2 || ret < 0 do freeze"),
+    ("n=node->number if node->number == 1 || n == 2", "n=+0($arg1):u64 if n == 1 || n == 2"),
+    ('if node->label ~ "a b&&#*"', 'label=+24($arg1):string if label ~ "a b&&#*"'),
+    ("node->pid if arg_pid == 1", "pid=+88($arg1):s32 if pid == 1"),
+])
+def test_a_name_becomes_a_fetch_and_a_type(clauses, written, rewritten):
+    assert clauses(f"r:fs_read {written}") == ({"fs_read": rewritten}, "")
+
+
+@pytest.mark.parametrize("definition, rewritten", [
+    ("p:fs_open $arg*", "path=+0($arg1):string mode=$arg2:s32 create=$arg3:u8 letter=$arg4:char"),
+    ("p:fs_open if mode == MODE_WRITE || mode == MODE_BAD",
+     "mode=$arg2:s32 if mode == 1 || mode == -1"),
+    ("r:fs_lookup $arg* $retval", "node=$arg1:x64 arg_ret=$arg2:s32 ret=$retval:errptr"),
+    ("r:fs_lookup node->number $retval->pid", "number=+u0($arg1):u64 pid=+88($retval):s32"),
+    ("r:fs_lookup if $retval < 0", "ret=$retval:errptr if ret < 0 && ret >= -4095"),
+    ("p:by_value users pair.low pair.second after",
+     "users=$arg1:s32 low=$arg2:s32 second=$arg3:s64 after=$arg4:s32"),
+    ("p:returns_big first", f"first=$arg{1 if platform.machine() == 'aarch64' else 2}:s32"),
+    ("p:mod_read node->pair.second flag", "second=+64($arg1):s64 flag=$arg2:u8"),
+    ("t:fs_event $arg*", "node=$arg1:x64 pid=$arg2:s32"),
+    ("t:mod_event depth", "depth=$arg1:s32"),
+    ("t:fs_event a=$arg2:u8", "a=$arg2:u8"),
+])
+def test_kinds_of_parameters(clauses, definition, rewritten):
+    found, said = clauses(definition)
+    assert (list(found.values()), said) == ([rewritten], "")
+
+
+@pytest.mark.parametrize("definition, rewritten", [
+    ("r:fs_open $retval", "arg1=$retval:errno32"),
+    ("r:fs_open r=$retval if r < 0", "r=$retval:errno32 if r < 0"),
+    ("r:fs_open r=$retval:x64", "r=$retval:x64"),
+    ("r:fs_open r=$retval if r == 0xfffffffe", "r=$retval if r == 0xfffffffe"),
+    ("r:fs_close $retval", "arg1=$retval"),
+    ("r:fs_size.isra.0 $retval", "arg1=$retval"),
+    ("r:nonesuch $retval", "$retval"),
+])
+def test_a_definition_without_names_only_gains_a_type(clauses, definition, rewritten):
+    found, said = clauses(definition)
+    assert (list(found.values()), said) == ([rewritten], "")
+
+
+@pytest.mark.parametrize("definition, line", [
+    ("p:fs_close fs_open", "p:g/fs_close fs_open"),
+    ("p:mine count", "p:g/mine count"),
+    ("p:fs_close count", "p:g/fs_close count"),
+    ("p:fs_size count", "p:g/fs_size fs_size count=$arg1:s32"),
+    ("p:fs_size count:u8", "p:g/fs_size fs_size count=$arg1:u8"),
+    ("p:mine fs_size count", "p:g/mine fs_size count=$arg1:s32"),
+    ("p:mod:mod_read flag", "p:g/mod_read mod:mod_read flag=$arg2:u8"),
+    ("f:fs_size%return count", "f:g/fs_size fs_size%return count=$arg1:s32"),
+])
+def test_the_second_word_is_a_function_or_a_parameter(driver, folder, definition, line):
+    assert driver(folder, definition).stdout == line + "\n"
+
+
+def test_a_glob_gives_each_function_what_is_known_of_it(clauses):
+    found, said = clauses("r:fs_[acst]* $arg* $retval")
+    assert found == {"fs_size": "count=$arg1:s32 ret=$retval:u32", "fs_close": "node=$arg1:x64",
+                     "fs_size.isra.0": "", "fs_twin": "ret=$retval", "fs_asm": "ret=$retval"}
+    assert "not every parameter is recorded in 3 of 5 functions" in said
+
+
+def test_a_glob_leaves_out_the_functions_that_it_does_not_fit(clauses):
+    found, said = clauses("p:fs_* count")
+    assert list(found) == ["fs_read", "fs_size"] and "left out 6 of 8 functions" in said
+    found, said = clauses("r:fs_[cors]* if $retval == -2")
+    assert list(found) == ["fs_read", "fs_open"] and "left out 3 of 5 functions" in said
+
+
+def test_a_glob_of_tracepoints(clauses):
+    assert clauses("t:*_event") == ({"fs_event": "", "mod_event": ""}, "")
+
+
+def test_all_parameters_are_those_with_a_known_place(clauses):
+    found, said = clauses("p:by_memory $arg*")
+    assert found == {"by_memory": "before=$arg1:s32"} and "not every parameter" in said
+
+
+@pytest.mark.parametrize("definition, reason", [
+    ("p:fs_read cuont", "no parameter cuont; the nearest are count, "),
+    ("p:fs_read if cuont > 1", "no parameter cuont"),
+    ("p:fs_read node->numbr", "node has no member numbr; the nearest are number, "),
+    ("p:fs_read node->mino", "the nearest are minor, "),
+    ("p:fs_raed $arg*", "no function fs_raed; the nearest are fs_read, "),
+    ("t:fs_evnt $arg*", "no tracepoint fs_evnt; the nearest are fs_event, mod_event"),
+    ("p:fs_open if mode == MODE_RED", "no constant MODE_RED; the nearest are MODE_READ"),
+    ("p:fs_read node.number", "write node->number"),
+    ("p:fs_read node->pair->low", "write node->pair.low"),
+    ("p:fs_read count->x", "count has no members"),
+    ("p:fs_read node->hidden->x", "members of struct hidden"),
+    ("p:fs_read node->dirty", "bitfield"),
+    ("p:fs_read node->pair", "whole struct"),
+    ("p:fs_read node->bytes", "no single value"),
+    ("p:fs_read node" + "->parent" * 9, "at most 8 pointers"),
+    ("p:fs_read a=$arg*", "takes no name"),
+    ('p:fs_read if count == "x"', "count is a number"),
+    ("p:fs_read+4 count", "only at a function's entry"),
+    ("r:fs_close node $retval", "returns nothing"),
+    ("r:returns_big first $retval", "not one word"),
+    ("p:by_value pair.high", "upper part of a register"),
+    ("p:by_memory after", "cannot tell"),
+    ("p:straddles after", "cannot tell"),
+    ("p:too_many q", "lies beyond"),
+    ("p:fs_size.isra.0 count", "the compiler made"),
+    ("p:fs_twin first", "2 functions are called fs_twin"),
+    ("p:fs_asm $arg*", "BTF does not describe fs_asm"),
+    ("p:bare_read $arg*", "the module bare has no BTF"),
+    ("p:fs_* nonesuch", "fits none of the 8 functions"),
+    ("t:fs_event +0($arg3)", "no $arg3, only 2 parameters"),
+])
+def test_refusals(driver, folder, definition, reason):
+    result = driver(folder, definition)
+    assert (result.returncode, result.stdout) == (1, "") and reason in result.stderr
+
+
+@pytest.mark.parametrize("btf, reason", [(None, "this kernel has no BTF"), ("junk", "cannot read")])
+def test_without_btf_only_names_are_refused(driver, folder, tmp_path, btf, reason):
+    shutil.copy(folder / "kallsyms", tmp_path)
+    if btf:
+        (tmp_path / "vmlinux").write_text(btf)
+    result = driver(tmp_path, "p:fs_size $arg*")
+    assert result.returncode == 1 and reason in result.stderr
+    assert driver(tmp_path, "r:fs_size $retval").stdout == "r:g/fs_size fs_size $retval\n"
+
+
+def test_a_tt_without_libbpf_names_the_package(tmp_path):
+    """tt fails for the library before it reads anything about the kernel."""
+    shutil.copytree(TOOLS, tmp_path / "tools", ignore=shutil.ignore_patterns("tt", ".*"))
+    for name in ("arch", "lib", "output", "probe", "ring"):
+        (tmp_path / name).symlink_to(CHECKOUT / name)
+    assert "no libbpf" in run("make", "-C", tmp_path / "tools", "LIBBPF=", "CFLAGS=")
+    result = subprocess.run([tmp_path / "tools/tt", "resolve", "p:vfs_read $arg*"], text=True,
+                            capture_output=True)
+    assert result.returncode == 1 and "install libbpf-dev" in result.stderr

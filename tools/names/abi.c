@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Our three architectures agree on values of up to two words: those take the
+ * next free registers, as long as they fit there. They differ on all else, so
+ * from the first parameter of another sort on, tt does not guess. Big-endian
+ * ppc64 has its own rules for every struct, as a parameter and as a result.
+ */
+#ifdef HAVE_LIBBPF
+
+#include <bpf/btf.h>
+
+#include "names/abi.h"
+#include "probe/parse/def.h"
+
+/* A larger result is written through a pointer, which may be an extra first parameter. */
+#if defined(__x86_64__)
+#include "arch/x86_64/regs.h"
+#define RESULT_POINTER_FIRST	1
+#elif defined(__aarch64__)
+#include "arch/arm64/regs.h"
+#define RESULT_POINTER_FIRST	0
+#else
+#include "arch/ppc64/regs.h"
+#define RESULT_POINTER_FIRST	1
+#endif
+
+static bool is_odd_struct(const struct btf *btf, u32 id)
+{
+	return __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ &&
+	       btf_is_composite(btf__type_by_id(btf, btf__resolve_type(btf, id)));
+}
+
+/* The words that a value of type @id takes, or -1 if that depends on the architecture. */
+static int words_of(const struct btf *btf, u32 id)
+{
+	long long size = btf__resolve_size(btf, id);
+	const struct btf_type *type;
+
+	if (size < 0 || size > 2 * WORD_SIZE || is_odd_struct(btf, id))
+		return -1;
+	if (!size)
+		return 0;
+	type = btf__type_by_id(btf, btf__resolve_type(btf, id));
+	if (btf_is_float(type) || (size > WORD_SIZE && !btf_is_composite(type)))
+		return -1;
+	return DIV_ROUND_UP(size, WORD_SIZE);
+}
+
+/* The words that the first @count parameters take, or -1 if one of them is of another sort. */
+static int words_before(const struct prototype *proto, unsigned int count)
+{
+	const struct btf_param *params = btf_params(proto->type);
+	int used = 0;
+	unsigned int i;
+
+	if (!proto->is_void && is_odd_struct(proto->btf, proto->type->type))
+		return -1;
+	if (!proto->is_void && btf__resolve_size(proto->btf, proto->type->type) > 2 * WORD_SIZE)
+		used = RESULT_POINTER_FIRST;
+	for (i = 0; i < proto->hidden + count; i++) {
+		int words = words_of(proto->btf, params[i].type);
+
+		if (words < 0 ||
+		    (used < TT_REGISTER_PARAMETERS && used + words > TT_REGISTER_PARAMETERS))
+			return -1;
+		used += words;
+	}
+	return used - proto->hidden;
+}
+
+static unsigned int most_words(const struct prototype *proto)
+{
+	return proto->is_tracepoint ? TT_TRACEPOINT_MAX_PARAMETERS : TT_MAX_PARAMETERS;
+}
+
+unsigned int prototype_words(const struct prototype *proto)
+{
+	int words = words_before(proto, proto->count);
+
+	return words < 0 ? most_words(proto) : (unsigned int)words;
+}
+
+char *abi_place(const struct prototype *proto, unsigned int index, unsigned int *n)
+{
+	const char *name = prototype_parameter(proto, index);
+	int end = words_before(proto, index + 1);
+
+	if (end < 0)
+		return format("%s is, or comes after, a struct or a wide number whose place tt cannot tell",
+			      name);
+	if (end > (int)most_words(proto))
+		return format("%s lies beyond the %u words of parameters that a probe can read",
+			      name, most_words(proto));
+	*n = words_before(proto, index) + 1;
+	return (int)*n > end ? format("%s is an empty struct", name) : NULL;
+}
+
+bool abi_returns_word(const struct prototype *proto)
+{
+	return !proto->is_void && words_of(proto->btf, proto->type->type) == 1;
+}
+
+#endif

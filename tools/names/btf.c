@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Loading BTF, and finding a function in it. */
+#ifdef HAVE_LIBBPF
+
+#include <bpf/btf.h>
+#include <bpf/libbpf.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "names/btf.h"
+#include "symbols.h"
+
+#define KERNEL_FILE	"vmlinux"
+
+/**
+ * struct btf_file - the BTF of the kernel proper, or of a module
+ * @next: another file
+ * @name: KERNEL_FILE, or the module's name
+ * @btf: NULL if the file could not be loaded
+ * @error: the errno of that failure
+ * @slots: a hash table of the ids of its functions, in which 0 is a free slot
+ * @mask: the number of slots, less 1
+ *
+ * libbpf finds a name by going through all the types, which is too slow for a glob.
+ */
+struct btf_file {
+	struct btf_file *next;
+	char *name;
+	struct btf *btf;
+	int error;
+	u32 *slots;
+	u32 mask;
+};
+
+static u32 hash(const char *name)
+{
+	u32 sum = 0;
+
+	while (*name)
+		sum = (sum ^ (unsigned char)*name++) * 16777619;
+	return sum;
+}
+
+static const char *name_of(const struct btf *btf, u32 id)
+{
+	return btf__name_by_offset(btf, btf__type_by_id(btf, id)->name_off);
+}
+
+/* A module's types continue the kernel's, so its own start at @first. */
+static void index_functions(struct btf_file *file, u32 first)
+{
+	u32 end = btf__type_cnt(file->btf), id, slot;
+
+	while (file->mask < 2 * (end - first))
+		file->mask = 2 * file->mask + 1;
+	file->slots = allocated(calloc(file->mask + 1, sizeof(*file->slots)));
+
+	for (id = first; id < end; id++) {
+		if (!btf_is_func(btf__type_by_id(file->btf, id)))
+			continue;
+		for (slot = hash(name_of(file->btf, id)); file->slots[slot & file->mask]; slot++)
+			;
+		file->slots[slot & file->mask] = id;
+	}
+}
+
+static struct btf_file *load(struct types *types, const char *name)
+{
+	struct btf *base = strcmp(name, KERNEL_FILE) ? load(types, KERNEL_FILE)->btf : NULL;
+	struct btf_file *file;
+	char *path;
+
+	for (file = types->files; file; file = file->next) {
+		if (!strcmp(file->name, name))
+			return file;
+	}
+	file = allocated(malloc(sizeof(*file)));
+	*file = (struct btf_file){ .next = types->files, .name = format("%s", name) };
+	types->files = file;
+
+	path = format("%s/%s", types->directory, name);
+	libbpf_set_print(NULL);
+	file->btf = btf__parse_raw_split(path, base);
+	file->error = -libbpf_get_error(file->btf);
+	if (file->error)
+		file->btf = NULL;
+	else
+		index_functions(file, base ? btf__type_cnt(base) : 1);
+	free(path);
+	return file;
+}
+
+static char *why_unreadable(const struct types *types, const struct btf_file *file)
+{
+	return format("libbpf cannot read %s/%s: %s", types->directory, file->name,
+		      strerror(file->error));
+}
+
+char *types_load(struct types *types)
+{
+	const struct btf_file *file = load(types, KERNEL_FILE);
+
+	if (file->error == ENOENT)
+		return format("this kernel has no BTF (%s/%s, from CONFIG_DEBUG_INFO_BTF)",
+			      types->directory, KERNEL_FILE);
+	return file->error ? why_unreadable(types, file) : NULL;
+}
+
+/* Returns the id of the function's prototype; 0 if it has none, and -1 if it has several. */
+static long find_function(const struct btf_file *file, const char *name)
+{
+	u32 slot, id, found = 0;
+
+	for (slot = hash(name); (id = file->slots[slot & file->mask]); slot++) {
+		u32 proto = btf__type_by_id(file->btf, id)->type;
+
+		if (strcmp(name_of(file->btf, id), name))
+			continue;
+		if (found && found != proto)
+			return -1;
+		found = proto;
+	}
+	return found;
+}
+
+/* Each tracepoint has these functions, which take a pointer and then its parameters. */
+static long find_tracepoint(const struct btf_file *file, const char *name)
+{
+	static const char * const prefixes[] = { TRACEPOINT_PREFIX, "__probestub_" };
+	long id = 0;
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(prefixes) && !id; i++) {
+		char *function = format("%s%s", prefixes[i], name);
+
+		id = find_function(file, function);
+		free(function);
+	}
+	return id;
+}
+
+char *prototype_find(struct types *types, const char *module, const char *name,
+		     bool is_tracepoint, struct prototype *proto)
+{
+	const struct btf_file *file = load(types, module ?: KERNEL_FILE);
+	const struct btf_type *type;
+	unsigned int count;
+	long id;
+
+	if (file->error == ENOENT)
+		return format("the module %s has no BTF", module);
+	if (file->error)
+		return why_unreadable(types, file);
+	id = is_tracepoint ? find_tracepoint(file, name) : find_function(file, name);
+	if (id < 0)
+		return format("BTF describes several functions called %s", name);
+	type = id ? btf__type_by_id(file->btf, id) : NULL;
+	if (!type || !btf_is_func_proto(type) || btf_vlen(type) < is_tracepoint)
+		return format("BTF does not describe %s", name);
+
+	/* A "..." is a last parameter without a type. */
+	count = btf_vlen(type);
+	if (count > is_tracepoint && !btf_params(type)[count - 1].type)
+		count--;
+	*proto = (struct prototype){
+		.btf = file->btf,
+		.type = type,
+		.hidden = is_tracepoint,
+		.count = count - is_tracepoint,
+		.is_tracepoint = is_tracepoint,
+		.is_void = is_tracepoint || btf__resolve_type(file->btf, type->type) < 0,
+	};
+	return NULL;
+}
+
+#endif

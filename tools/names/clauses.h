@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The clauses of a definition are its arguments, its condition and its actions.
+ * tt only finds the names in them, and leaves the rest to the module to judge.
+ */
+#ifndef TT_CLAUSES_H
+#define TT_CLAUSES_H
+
+#include "util.h"
+
+/**
+ * struct operand - an argument, or the left side of a comparison
+ * @text: as it was written, without any "NAME="
+ * @name: that NAME, or NULL
+ * @path: if it is fetched by name: a parameter or $retval with any members, or "$arg*"; else NULL
+ * @depth: how many "+OFFSET(" come before @path
+ * @opening: the length of those
+ * @type: what follows its colon, or NULL
+ * @n: the N if it is fetched from $argN, or 0
+ */
+struct operand {
+	char *text;
+	char *name;
+	char *path;
+	unsigned int depth;
+	int opening;
+	char *type;
+	u64 n;
+};
+
+/**
+ * struct comparison - a part of the condition
+ * @joint: the "if", "&&" or "||" before it
+ * @left: what is compared
+ * @operator: such as "<="
+ * @right: the number, duration, constant or string
+ */
+struct comparison {
+	const char *joint;
+	struct operand left;
+	char *operator;
+	char *right;
+};
+
+/**
+ * struct clauses - all that follows a definition's head
+ * @text: as it was written
+ * @arguments: in their order
+ * @argument_count: entries in @arguments
+ * @comparisons: in their order
+ * @comparison_count: entries in @comparisons
+ * @rest: the end of @text, with the actions and whatever else tt does not understand
+ * @has_names: there is something that only BTF can explain, and the module would refuse
+ */
+struct clauses {
+	const char *text;
+	struct operand *arguments;
+	size_t argument_count;
+	struct comparison *comparisons;
+	size_t comparison_count;
+	const char *rest;
+	bool has_names;
+};
+
+void clauses_parse(struct clauses *c, const char *text);
+
+/* Is it just $retval, which the module understands too, but cannot give a type? */
+bool operand_is_result(const struct operand *o);
+
+/* What the module would call argument @index. The caller frees it. */
+char *clauses_plain_name(const struct clauses *c, size_t index);
+
+#endif

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* From a definition with globs and names to its lines. This changes nothing in the kernel. */
+#ifndef TT_EXPAND_H
+#define TT_EXPAND_H
+
+#include "names/btf.h"
+#include "record/definition.h"
+#include "symbols.h"
+
+/* What tt reads about the running kernel: each part once, and only if a definition needs it. */
+struct kernel {
+	struct symbols symbols;
+	struct types types;
+};
+
+#define RUNNING_KERNEL \
+	((struct kernel){ .symbols.path = SYMBOLS_FILE, .types.directory = BTF_DIRECTORY })
+
+/* Fill in the lines of @d, which has been parsed, and tell the user what is left out. */
+int expand(struct definition *d, struct kernel *kernel);
+
+/* Parse an argument of -p into @d, and expand it. */
+int expand_probe(struct definition *d, const char *text, struct kernel *kernel);
+
+#endif

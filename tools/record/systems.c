@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <dirent.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "near.h"
+#include "record/systems.h"
+
+/* From <linux/mount.h>, which clashes with some versions of libc's headers. */
+#define FSCONFIG_CMD_CREATE	6
+
+/* A mount that is attached nowhere. No other process sees it, and it goes when it is closed. */
+static int mount_privately(void)
+{
+	int context = syscall(SYS_fsopen, "tracefs", 0), root = -1;
+
+	if (context < 0)
+		return -1;
+	if (!syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0))
+		root = syscall(SYS_fsmount, context, 0, 0);
+	close(context);
+	return root;
+}
+
+static int open_tracefs(void)
+{
+	char *path = mount_point("tracefs");
+	int root = path ? open(path, O_PATH | O_CLOEXEC) : mount_privately();
+
+	free(path);
+	return root;
+}
+
+static int is_folder(const struct dirent *entry)
+{
+	return entry->d_type == DT_DIR && *entry->d_name != '.';
+}
+
+/* Add the folders in @path that match @glob to @found, and offer @near the others. */
+static int list(int root, const char *path, const char *glob, struct event_names *found,
+		struct near *near)
+{
+	struct dirent **entries;
+	int count = scandirat(root, path, &entries, is_folder, alphasort), i;
+
+	if (count < 0)
+		return -1;
+	for (i = 0; i < count; i++) {
+		if (fnmatch(glob, entries[i]->d_name, 0))
+			near_offer(near, entries[i]->d_name);
+		else
+			APPEND(found->names, found->count) = entries[i]->d_name;
+	}
+	free(entries);
+	return 0;
+}
+
+int systems_match(const char *label, const char *system, const char *event,
+		  struct event_names *found)
+{
+	struct near near_system = { .wanted = system }, near_event = { .wanted = event };
+	struct event_names systems = {};
+	int root = open_tracefs(), err;
+	size_t i;
+
+	*found = (struct event_names){};
+	if (root < 0)
+		return fail("%s: cannot open or mount tracefs, which lists the systems: %m; -p 't:EVENT $arg*' does without it",
+			    label);
+	err = list(root, "events", system, &systems, &near_system);
+	for (i = 0; i < systems.count && !err; i++) {
+		char *path = format("events/%s", systems.names[i]);
+
+		err = list(root, path, event, found, &near_event);
+		free(path);
+	}
+	if (err)
+		fail("%s: cannot list the events in tracefs: %m", label);
+	else if (!systems.count)
+		fail("%s: there is no system %s%s", label, system, near_hint(&near_system));
+	else if (!found->count)
+		fail("%s: %s has no event %s%s", label, system, event, near_hint(&near_event));
+	close(root);
+	free(systems.names);
+	return err || !found->count ? -1 : 0;
+}
