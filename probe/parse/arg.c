@@ -270,6 +270,7 @@ static bool scan_named_type(struct tt_scan *s, struct tt_arg *arg)
 		u8 size;
 	} types[] = {
 		{ "errno32", TT_AS_ERRNO, 4 }, { "errno64", TT_AS_ERRNO, 8 },
+		{ "errptr", TT_AS_ERR_PTR, 8 },
 		{ "symbol", TT_AS_SYMBOL, 8 }, { "char", TT_AS_CHAR, 1 },
 	};
 
