@@ -49,6 +49,10 @@ ccflags-y += $(shell grep -qs '^struct syscore {' $(srctree)/include/linux/sysco
 # into ftrace; nor should a probe's handler, or the code that prints the trace in a panic.
 ccflags-remove-y := $(CC_FLAGS_FTRACE)
 
+# These handlers keep rows of a fixed length on the stack, and a canary would cost every hit.
+CFLAGS_probe/source/known.o := -fno-stack-protector
+CFLAGS_probe/source/tracepoint.o := -fno-stack-protector
+
 # timetrace.o is the whole module, so timetrace.c needs another object name.
 # kbuild tells from the stem which module an object belongs to.
 $(obj)/main.o: $(obj)/%.o: $(src)/timetrace.c FORCE

@@ -1,18 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * What runs at a hit, whatever its source: fetch the arguments, test the
- * condition, record, and act. probe/hit.h has the calls, and probe/plan.h says
- * which hits are quick.
+ * condition, record, and act. Only the simplest hits take the short cut of
+ * probe/quick.h, which calls nothing and so cannot recurse.
  *
- * A quick hit calls nothing, so it cannot recurse. Any other hit may call a
- * probed function, or take a page fault that does. So it marks its context (task,
- * softirq, hard interrupt or NMI) as busy. A hit in a busy context is counted as
- * missed, and a hit in an interrupt of that context is recorded as usual.
+ * The code here may call a probed function, or take a page fault that does. So
+ * it marks its context (task, softirq, hard interrupt or NMI) as busy. A hit in a
+ * busy context is counted as missed, and a hit in an interrupt of that context is
+ * recorded as usual.
  */
 #include <linux/math64.h>
 #include <linux/percpu.h>
 
 #include "probe/condition.h"
+#include "probe/glue.h"
 #include "probe/hit.h"
 #include "probe/stack.h"
 #include "ring/clock.h"
@@ -29,15 +30,14 @@ static_assert(TT_RETURN_HEAD_WORDS + TT_PROBE_MAX_ARGS + TT_STACK_ROOM + TT_SLOT
 
 static struct scratch __percpu *scratches;
 
-/* A bit for each context. Whatever interrupts a change restores the bits before it returns. */
-static DEFINE_PER_CPU(unsigned int, busy);
+/* Whatever interrupts a change restores the bits before it returns. */
+DEFINE_PER_CPU(unsigned int, tt_busy_contexts);
 
-/* With 32 bits behind the binary point. */
-static u64 ns_per_tick __read_mostly;
+u64 tt_ns_per_tick __read_mostly;
 
 int tt_hits_init(void)
 {
-	ns_per_tick = DIV64_U64_ROUND_CLOSEST((u64)NSEC_PER_SEC << 32, tt_clock_hz);
+	tt_ns_per_tick = DIV64_U64_ROUND_CLOSEST((u64)NSEC_PER_SEC << 32, tt_clock_hz);
 	scratches = alloc_percpu(struct scratch);
 	return scratches ? 0 : -ENOMEM;
 }
@@ -53,15 +53,9 @@ static __always_inline unsigned int context_of(unsigned int interrupts)
 	       interrupts & SOFTIRQ_OFFSET ? 1 : 0;
 }
 
-/* A task may return on a CPU whose counter is a little behind. */
-static __always_inline u64 duration(u64 from, u64 to)
+static __always_inline u64 word_of(void *words, unsigned int n)
 {
-	return likely(to > from) ? mul_u64_u64_shr(to - from, ns_per_tick, 32) : 0;
-}
-
-static __always_inline u64 load(const void *values, u16 offset)
-{
-	return *(const u64 *)(values + offset);
+	return ((u64 *)words)[n];
 }
 
 static __always_inline bool fails_at(enum tt_test_at when, const struct tt_probe *probe,
@@ -92,10 +86,10 @@ static __always_inline bool record(struct tt_probe *probe, struct tt_context con
 
 	fetch.values = word + (call ? TT_RETURN_HEAD_WORDS : TT_HIT_HEAD_WORDS);
 	if (call) {
-		fetch.saved = call->word + TT_RETURN_HEAD_WORDS;
-		fetch.duration = duration(call->word[0], ticks);
+		fetch.saved = call->value;
+		fetch.duration = tt_duration(call->ticks, ticks);
 		word[2] = fetch.duration;
-		word[3] = call->word[3];
+		word[3] = call->sp;
 	}
 
 	if (fails_at(TT_TEST_FIRST, probe, &fetch))
@@ -111,17 +105,21 @@ static __always_inline bool record(struct tt_probe *probe, struct tt_context con
 		end = add_stack(probe, context, call, end);
 	word[0] = ticks;
 	word[1] = (u64)fetch.faults << TT_HIT_FAULTS_SHIFT | (u32)current->pid;
-	tt_write_words(probe->id + (end - word), DIV_ROUND_UP(end - word, TT_SLOT_WORDS), word);
+	tt_write(probe->id + (end - word), DIV_ROUND_UP(end - word, TT_SLOT_WORDS), word_of, word);
 	return true;
 }
 
-/* Any hit at all, by its definition. */
-static noinline void interpret(struct tt_probe *probe, struct tt_context context,
-			       const struct tt_call *call)
+void tt_hit_slowly(struct tt_probe *probe, struct tt_context context, const struct tt_call *call)
 {
-	unsigned int was_busy = raw_cpu_read(busy), here = context_of(tt_interrupts_at_hit(probe));
+	unsigned int here = context_of(tt_interrupts_at_hit(probe));
+	unsigned int was_busy = raw_cpu_read(tt_busy_contexts);
 	u64 ticks = tt_arch_counter();
 
+	/* A call that returns while recording is off is no hit, but is finished. */
+	if (call && !tt_is_on()) {
+		tt_arch_count(&probe->counts->entered, -1);
+		return;
+	}
 	if (was_busy & BIT(here)) {
 		atomic_long_inc(&probe->nested);
 		return;
@@ -129,132 +127,21 @@ static noinline void interpret(struct tt_probe *probe, struct tt_context context
 	tt_arch_count(&probe->counts->hits, 1);
 
 	/* What this hit calls runs in the context that its trap, if any, has made. */
-	raw_cpu_write(busy, was_busy | BIT(here) | BIT(context_of(irq_count())));
+	raw_cpu_write(tt_busy_contexts, was_busy | BIT(here) | BIT(context_of(irq_count())));
 	barrier();
 	if (record(probe, context, call, raw_cpu_ptr(scratches)->word[here], ticks) &&
 	    probe->def->actions)
 		tt_actions_fire(&probe->actions, probe->def);
 	barrier();
-	raw_cpu_write(busy, was_busy);
+	raw_cpu_write(tt_busy_contexts, was_busy);
 }
-NOKPROBE_SYMBOL(interpret);
+NOKPROBE_SYMBOL(tt_hit_slowly);
 
-static __always_inline bool is_quick(const struct tt_probe *probe)
+void tt_hit_entry_slowly(struct tt_probe *probe, const void *values, struct tt_call *call)
 {
-	return likely(probe->plan.slots) && likely(!raw_cpu_read(busy));
-}
-
-static __always_inline bool admit_quick(struct tt_probe *probe)
-{
-	tt_arch_count(&probe->counts->hits, 1);
-	return tt_admit();
-}
-
-/**
- * struct loading - a quick hit on its way into the ring
- * @values: what the source has handed over
- * @load: the offsets there of the arguments that are still to come
- * @ticks: the time
- * @first: the first slot is still to come
- */
-struct loading {
-	const void *values;
-	const u16 *load;
-	u64 ticks;
-	bool first;
-};
-
-/* Where a slot has room for more arguments than there are, @load says 0. */
-static __always_inline void fill_by_loading(u64 *word, void *source)
-{
-	struct loading *hit = source;
-
-	word[0] = hit->first ? hit->ticks : load(hit->values, *hit->load++);
-	word[1] = hit->first ? (u32)current->pid : load(hit->values, *hit->load++);
-	word[2] = load(hit->values, *hit->load++);
-	hit->first = false;
-}
-
-void tt_hit(struct tt_probe *probe, struct tt_context context)
-{
-	struct loading hit = { context.values, probe->plan.load, .first = true };
-
-	if (!is_quick(probe))
-		return interpret(probe, context, NULL);
-	if (!admit_quick(probe))
-		return;
-	hit.ticks = tt_arch_counter();
-
-	/* With a constant length, the writer unrolls. */
-	if (probe->plan.slots == 1)
-		tt_write(probe->quick_id, 1, fill_by_loading, &hit);
-	else if (probe->plan.slots == 2)
-		tt_write(probe->quick_id, 2, fill_by_loading, &hit);
-	else
-		tt_write(probe->quick_id, 3, fill_by_loading, &hit);
-}
-NOKPROBE_SYMBOL(tt_hit);
-
-static __always_inline void write_quick(const struct tt_probe *probe, u64 *word, u64 ticks)
-{
-	word[0] = ticks;
-	word[1] = (u32)current->pid;
-	if (probe->plan.slots == 2)
-		tt_write_words(probe->quick_id, 2, word);
-	else
-		tt_write_words(probe->quick_id, probe->plan.slots, word);
-}
-
-void tt_hit_fields(struct tt_probe *probe, u64 *word, unsigned long caller)
-{
-	if (!is_quick(probe))
-		interpret(probe, (struct tt_context){ word + TT_HIT_HEAD_WORDS, { caller } }, NULL);
-	else if (admit_quick(probe))
-		write_quick(probe, word, tt_arch_counter());
-}
-NOKPROBE_SYMBOL(tt_hit_fields);
-
-static noinline void interpret_entry(struct tt_probe *probe, const void *values,
-				     struct tt_call *call)
-{
-	tt_fetch_parameters(probe->def, values, call->word + TT_RETURN_HEAD_WORDS);
+	tt_fetch_parameters(probe->def, values, call->value);
 	if (probe->def->actions & TT_DO_STACK)
 		call->outer_hooks = tt_stack_outer_hooks((struct pt_regs *)values);
-	call->word[0] = tt_arch_counter();
+	call->ticks = tt_arch_counter();
 }
-
-void tt_hit_entry(struct tt_probe *probe, struct tt_context context, struct tt_call *call)
-{
-	tt_arch_count(&probe->counts->entered, 1);
-	call->word[3] = context.sp;
-	if (unlikely(!probe->plan.slots))
-		return interpret_entry(probe, context.values, call);
-
-	for (unsigned long i = probe->plan.nloads; i--; )
-		call->word[TT_RETURN_HEAD_WORDS + i] = load(context.values, probe->plan.load[i]);
-	call->word[0] = tt_arch_counter();
-}
-NOKPROBE_SYMBOL(tt_hit_entry);
-
-void tt_hit_return(struct tt_probe *probe, const void *values, struct tt_call *call)
-{
-	u64 ticks;
-
-	/* A call that outlasts its probe's listening stays unfinished. */
-	if (unlikely(!READ_ONCE(probe->listening)))
-		return;
-	if (!tt_is_on()) {
-		tt_arch_count(&probe->counts->entered, -1);
-		return;
-	}
-	if (!is_quick(probe))
-		return interpret(probe, (struct tt_context){ values }, call);
-	if (!admit_quick(probe))
-		return;
-
-	ticks = tt_arch_counter();
-	call->word[probe->plan.result_at] = load(values, TT_ARCH_RESULT_OFFSET);
-	call->word[2] = duration(call->word[0], ticks);
-	write_quick(probe, call->word, ticks);
-}
-NOKPROBE_SYMBOL(tt_hit_return);
+NOKPROBE_SYMBOL(tt_hit_entry_slowly);

@@ -9,7 +9,7 @@
 #include "output/crash.h"
 #include "output/dump.h"
 #include "output/reader.h"
-#include "probe/hit.h"
+#include "probe/glue.h"
 #include "probe/registry.h"
 #include "probe/site/namesake.h"
 #include "proc/proc.h"

@@ -82,11 +82,6 @@ void rcu_expedite_gp(void);
 void rcu_unexpedite_gp(void);
 #endif
 
-/* Keeps the compiler from filling a large variable before its use, where it is told to. */
-#ifndef __uninitialized
-#define __uninitialized
-#endif
-
 /* In 6.14 fprobe moved from rethook to the function graph's shadow stack. */
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 14, 0)
 #define TT_FPROBE_HAS_ALL_REGS		true

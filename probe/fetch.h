@@ -11,14 +11,10 @@
  *	in &struct pt_regs. If tt_needs_only_parameters(), only those of the
  *	parameters and of the result need be there.
  * @caller: for a tracepoint, where its handler returns to
- * @sp: at the entry of a return probe's function, the stack pointer
  */
 struct tt_context {
 	const void *values;
-	union {
-		unsigned long caller;
-		unsigned long sp;
-	};
+	unsigned long caller;
 };
 
 /**

@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The hit path, which every source calls and probes_glue.c implements. It is safe
- * in any context, an NMI included. A source's handler turns preemption off, asks
- * tt_probe_listens(), and only then gathers a context and calls on.
+ * The hit path. It is safe in any context, an NMI included. A source's handler asks
+ * tt_probe_listens(), and only then gathers a context and calls a function of
+ * probe/quick.h, with preemption off. That calls on to probes_glue.c if it must.
  */
 #ifndef _TT_PROBE_HIT_H
 #define _TT_PROBE_HIT_H
+
+#include <linux/math64.h>
 
 #include "arch/regs.h"
 #include "probe/fetch.h"
@@ -28,45 +30,45 @@ static __always_inline bool tt_probe_listens(const struct tt_probe *probe)
 	/* Pairs with tt_probe_listen(), before which the probe may be incomplete. */
 	if (!tt_is_on() || unlikely(!smp_load_acquire(&probe->listening)))
 		return false;
-	if (probe->scope)
+	if (unlikely(probe->scope))
 		return tt_scope_has_current(probe->scope);
 	return likely(current->tgid != probe->ignored_tgid) || tt_interrupts_at_hit(probe);
 }
 
-/* The kernel has passed the site of a probe that is not a return probe. */
-void tt_hit(struct tt_probe *probe, struct tt_context context);
-
-/*
- * The same for a probe with $fields, which the source has fetched itself. @word
- * has them as ring/event.h lays them out, and room for whole slots.
- */
-void tt_hit_fields(struct tt_probe *probe, u64 *word, unsigned long caller);
-
 /**
  * struct tt_call - what a return probe keeps from a call's entry to its return
+ * @ticks: when the function was entered
+ * @sp: the stack pointer then
  * @outer_hooks: for the stack action
- * @word: the beginnings of the hit: the time and stack pointer of the entry, and
- *	the value of each argument that comes from a $argN
+ * @value: a word for each argument, with its value if that comes from a $argN
  */
 struct tt_call {
+	u64 ticks;
+	u64 sp;
 	struct llist_node *outer_hooks;
-	u64 word[];
+	u64 value[];
 };
 
+/* With room for whole slots, and for a result that no argument wants. */
 static inline size_t tt_call_size(const struct tt_def *def)
 {
-	return sizeof(struct tt_call) +
-	       roundup(TT_RETURN_HEAD_WORDS + def->nargs, TT_SLOT_WORDS) * sizeof(u64);
+	return sizeof(struct tt_call) + (def->nargs + TT_SLOT_WORDS - 1) * sizeof(u64);
 }
 
-/*
- * The function of a return probe has been entered. The source keeps @call, and
- * hands it to tt_hit_return() when that call returns, without asking tt_probe_listens().
- */
-void tt_hit_entry(struct tt_probe *probe, struct tt_context context, struct tt_call *call);
-void tt_hit_return(struct tt_probe *probe, const void *values, struct tt_call *call);
+/* With 32 bits behind the binary point. */
+extern u64 tt_ns_per_tick;
 
-int tt_hits_init(void);
-void tt_hits_exit(void);
+/* A task may return on a CPU whose counter is a little behind. */
+static __always_inline u64 tt_duration(u64 from, u64 to)
+{
+	return likely(to > from) ? mul_u64_u64_shr(to - from, tt_ns_per_tick, 32) : 0;
+}
+
+/* A bit for each context on this CPU that is in the middle of tt_hit_slowly(). */
+DECLARE_PER_CPU(unsigned int, tt_busy_contexts);
+
+/* Any hit at all, by its definition. @call is NULL unless it is a return. */
+void tt_hit_slowly(struct tt_probe *probe, struct tt_context context, const struct tt_call *call);
+void tt_hit_entry_slowly(struct tt_probe *probe, const void *values, struct tt_call *call);
 
 #endif /* _TT_PROBE_HIT_H */

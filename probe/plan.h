@@ -21,7 +21,7 @@ enum tt_test_at {
  * @slots: how many a quick hit takes; 0 if the probe's hits are not quick
  * @test_at: an enum tt_test_at
  * @nloads: how many of @load a quick return probe needs at the entry
- * @result_at: the word of a quick return hit that gets $retval; 1 if none does
+ * @result_at: the argument of a quick return hit that is $retval; past the last if none is
  * @load: for each argument of a quick hit, its offset in &tt_context.values
  *
  * A hit is quick if it has no condition or action, and if each argument is a word

@@ -47,39 +47,40 @@ static __always_inline bool tt_admit(void)
 	return false;
 }
 
+/* Steps 3 and 4 for slot @i of an event. */
+static __always_inline void tt_write_slot(struct tt_ring *ring, unsigned long start, u32 id,
+					  unsigned int i, u64 (*word)(void *source, unsigned int n),
+					  void *source)
+{
+	unsigned long pos = start + i * sizeof(struct tt_slot);
+	struct tt_slot *slot = tt_ring_read(ring, slots) + (pos & tt_ring_read(ring, mask));
+
+	slot->word[0] = word(source, TT_SLOT_WORDS * i);
+	slot->word[1] = word(source, TT_SLOT_WORDS * i + 1);
+	slot->word[2] = word(source, TT_SLOT_WORDS * i + 2);
+	tt_commit(slot, pos, i ? 0 : id);
+}
+
 /*
- * Steps 2 to 4 for an event of @nslots slots. For each slot in
- * turn, @fill stores the slot's three words, and keeps its place in @source.
- * This function is inlined so that the calls of @fill are direct.
+ * Steps 2 to 4 for an event of @nslots slots. @word gives the event's word @n, from
+ * @source, and is asked for every word of those slots in turn. This is inlined, so
+ * that the calls of @word are too, and so that a constant @nslots makes no loop.
  */
-static __always_inline void tt_write(u32 id, unsigned long nslots,
-				     void (*fill)(u64 *word, void *source), void *source)
+static __always_inline void tt_write(u32 id, unsigned int nslots,
+				     u64 (*word)(void *source, unsigned int n), void *source)
 {
 	struct tt_ring *ring = tt_this_ring(&tt_ring);
-	unsigned long pos = tt_claim(ring, nslots);
+	unsigned long start = tt_claim(ring, nslots);
 
-	do {
-		struct tt_slot *slot = tt_ring_read(ring, slots) + (pos & tt_ring_read(ring, mask));
-
-		fill(slot->word, source);
-		tt_commit(slot, pos, id);
-		pos += sizeof(*slot);
-		id = 0;
-	} while (--nslots);
-}
-
-static __always_inline void tt_fill_from_words(u64 *word, void *source)
-{
-	const u64 **next = source;
-
-	memcpy(word, *next, TT_SLOT_WORDS * sizeof(u64));
-	*next += TT_SLOT_WORDS;
-}
-
-/* tt_write() for an event that is ready in @words, which has room for whole slots. */
-static __always_inline void tt_write_words(u32 id, unsigned long nslots, const u64 *words)
-{
-	tt_write(id, nslots, tt_fill_from_words, &words);
+	tt_write_slot(ring, start, id, 0, word, source);
+	if (__builtin_constant_p(nslots)) {
+#pragma GCC unroll 4
+		for (unsigned int i = 1; i < nslots; i++)
+			tt_write_slot(ring, start, id, i, word, source);
+	} else {
+		for (unsigned int i = 1; i < nslots; i++)
+			tt_write_slot(ring, start, id, i, word, source);
+	}
 }
 
 int tt_mark(const char *text);

@@ -2,7 +2,6 @@
 /* The ways into the rings that are not inline: a call site without an id, and plain text. */
 #include <linux/export.h>
 #include <linux/kprobes.h>
-#include <linux/minmax.h>
 
 #include "ring/ring.h"
 #include "ring/schema.h"
@@ -10,7 +9,7 @@
 static_assert(TT_MAX_WORDS % TT_SLOT_WORDS == 0 &&
 	      TT_MAX_WORDS > (sizeof(struct tt_copy) + TT_MAX_TEXT) / sizeof(u64));
 
-/* What is still to be written of an event that is some words and then text. */
+/* An event that is some words and then text. */
 struct words_and_text {
 	const u64 *words;
 	unsigned int nwords;
@@ -18,33 +17,26 @@ struct words_and_text {
 	unsigned int len;
 };
 
-static __always_inline void fill_with_text(u64 *word, void *source)
+static __always_inline u64 word_or_text(void *source, unsigned int n)
 {
-	struct words_and_text *left = source;
+	const struct words_and_text *event = source;
+	unsigned int at = (n - event->nwords) * sizeof(u64);
+	u64 word = 0;
 
-	for (int i = 0; i < TT_SLOT_WORDS; i++) {
-		unsigned int len = min_t(unsigned int, left->len, sizeof(u64));
-
-		if (left->nwords) {
-			word[i] = *left->words++;
-			left->nwords--;
-			continue;
-		}
-		word[i] = 0;
-		if (len == sizeof(u64))
-			memcpy(&word[i], left->text, sizeof(u64));
-		else
-			memcpy(&word[i], left->text, len);
-		left->text += len;
-		left->len -= len;
-	}
+	if (n < event->nwords)
+		return event->words[n];
+	if (at + sizeof(word) <= event->len)
+		memcpy(&word, event->text + at, sizeof(word));
+	else if (at < event->len)
+		memcpy(&word, event->text + at, event->len - at);
+	return word;
 }
 
 /* @id lacks its length. The text is padded with at least one NUL. */
 static void write_with_text(u32 id, struct words_and_text event)
 {
 	id |= event.nwords + event.len / sizeof(u64) + 1;
-	tt_write(id, tt_id_slots(id), fill_with_text, &event);
+	tt_write(id, tt_id_slots(id), word_or_text, &event);
 }
 NOKPROBE_SYMBOL(write_with_text);
 

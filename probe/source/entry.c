@@ -7,7 +7,7 @@
 #include <linux/rculist.h>
 #include <linux/slab.h>
 
-#include "probe/hit.h"
+#include "probe/quick.h"
 #include "probe/site/site.h"
 #include "probe/source/function.h"
 
@@ -16,15 +16,36 @@ static struct hlist_head table[BIT(TT_FUNCTION_HASH_BITS)];
 /* NULL while no probe is attached, for an empty filter would stand for every function. */
 static struct ftrace_ops *ops;
 
+/* The next probe on @ip that listens, from the link *@next on; or NULL. */
+static __always_inline struct hlist_node *next_listener(struct hlist_node **next, unsigned long ip)
+{
+	struct hlist_node *node;
+
+	while ((node = tt_function_from(next, ip)) && !tt_probe_listens(&tt_function_at(node)->probe))
+		next = &node->next;
+	return node;
+}
+
+/* Apart from the handler, which thus saves no register for a task that is out of scope. */
+static noinline void tt_entry_record(unsigned long ip, struct hlist_node *node, void *unused,
+				     struct ftrace_regs *fregs)
+{
+	do
+		tt_hit(&tt_function_at(node)->probe, (struct tt_context){ fregs });
+	while (unlikely(node = next_listener(&node->next, ip)));
+	preempt_enable_notrace();
+}
+NOKPROBE_SYMBOL(tt_entry_record);
+
 static void tt_entry_hit(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *op,
 			 struct ftrace_regs *fregs)
 {
-	struct tt_function *function;
+	struct hlist_node *node;
 
 	preempt_disable_notrace();
-	hlist_for_each_entry_rcu_notrace(function, &table[tt_function_hash(ip)], node)
-		if (likely(function->ip == ip) && tt_probe_listens(&function->probe))
-			tt_hit(&function->probe, (struct tt_context){ fregs });
+	node = next_listener(&table[tt_function_hash(ip)].first, ip);
+	if (node)
+		return tt_entry_record(ip, node, op, fregs);
 	preempt_enable_notrace();
 }
 NOKPROBE_SYMBOL(tt_entry_hit);

@@ -39,6 +39,19 @@ static __always_inline unsigned long tt_function_hash(unsigned long ip)
 	return ip >> 4 & (BIT(TT_FUNCTION_HASH_BITS) - 1);
 }
 
+#define tt_function_at(n)	hlist_entry(n, struct tt_function, node)
+
+/* The next probe on @ip in a hash chain, from the link *@next on; or NULL. For handlers. */
+static __always_inline struct hlist_node *tt_function_from(struct hlist_node **next,
+							   unsigned long ip)
+{
+	struct hlist_node *node = READ_ONCE(*next);
+
+	while (likely(node) && unlikely(tt_function_at(node)->ip != ip))
+		node = READ_ONCE(node->next);
+	return node;
+}
+
 /* Keeps modules from going. Hold it while attaching and detaching. */
 extern struct mutex tt_functions_mutex;
 

@@ -15,8 +15,7 @@
 #include <net/inet_sock.h>
 #include <asm/syscall.h>
 
-#include "lib/compat.h"
-#include "probe/hit.h"
+#include "probe/quick.h"
 #include "probe/source/tracepoint.h"
 
 #define NAME_SIZE	16
@@ -35,19 +34,19 @@ static __always_inline u64 word_of(const char *array, int index)
 	return word;
 }
 
-/* Record the words behind a hit's head. The array has room for whole slots. */
+/* Record these words behind a hit's head. Only a hit that is not quick puts them in memory. */
 #define HIT(probe, ...)								\
 do {										\
-	const u64 fields[] = { __VA_ARGS__ };					\
-	u64 word[(TT_HIT_HEAD_WORDS + ARRAY_SIZE(fields) + TT_SLOT_WORDS - 1) /	\
-		 TT_SLOT_WORDS * TT_SLOT_WORDS] __uninitialized;		\
-										\
-	_Pragma("GCC unroll 16")						\
-	for (size_t i = TT_HIT_HEAD_WORDS; i < ARRAY_SIZE(word); i++)		\
-		word[i] = i - TT_HIT_HEAD_WORDS < ARRAY_SIZE(fields) ?		\
-			  fields[i - TT_HIT_HEAD_WORDS] : 0;			\
 	preempt_disable_notrace();						\
-	tt_hit_fields(probe, word, _RET_IP_);					\
+	if (tt_is_quick(probe)) {						\
+		const u64 field[] = { __VA_ARGS__ };				\
+										\
+		tt_hit_fields(probe, field, ARRAY_SIZE(field));			\
+	} else {								\
+		const u64 field[] = { __VA_ARGS__ };				\
+										\
+		tt_hit_slowly(probe, (struct tt_context){ field, _RET_IP_ }, NULL); \
+	}									\
 	preempt_enable_notrace();						\
 } while (0)
 

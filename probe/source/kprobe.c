@@ -7,7 +7,7 @@
  */
 #include <linux/mm.h>
 
-#include "probe/hit.h"
+#include "probe/quick.h"
 #include "probe/site/site.h"
 #include "probe/source/source.h"
 
@@ -49,8 +49,7 @@ static int tt_kprobe_entry(struct kretprobe_instance *ri, struct pt_regs *regs)
 
 	if (!rp || !tt_probe_listens(probe_of(&rp->kp)))
 		return 1;
-	tt_hit_entry(probe_of(&rp->kp), (struct tt_context){ regs, { kernel_stack_pointer(regs) } },
-		     (struct tt_call *)ri->data);
+	tt_hit_entry(probe_of(&rp->kp), regs, kernel_stack_pointer(regs), (struct tt_call *)ri->data);
 	return 0;
 }
 NOKPROBE_SYMBOL(tt_kprobe_entry);

@@ -11,7 +11,7 @@
 #include <linux/slab.h>
 
 #include "lib/compat.h"
-#include "probe/hit.h"
+#include "probe/quick.h"
 #include "probe/parse/scan.h"
 #include "probe/site/site.h"
 #include "probe/source/function.h"
@@ -53,12 +53,9 @@ static struct set *set_at(unsigned int i)
 static __always_inline struct tt_probe *find(struct fprobe *fp, unsigned long ip)
 {
 	struct set *set = container_of(fp, struct set, fprobe);
-	struct tt_function *function;
+	struct hlist_node *node = tt_function_from(&set->table[tt_function_hash(ip)].first, ip);
 
-	hlist_for_each_entry_rcu_notrace(function, &set->table[tt_function_hash(ip)], node)
-		if (likely(function->ip == ip))
-			return &function->probe;
-	return NULL;
+	return likely(node) ? &tt_function_at(node)->probe : NULL;
 }
 
 /* fprobe runs both handlers with preemption off. A result other than 0 leaves the return alone. */
@@ -69,7 +66,7 @@ static int tt_return_entered(struct fprobe *fp, unsigned long ip, unsigned long 
 
 	if (unlikely(!probe) || !tt_probe_listens(probe))
 		return 1;
-	tt_hit_entry(probe, (struct tt_context){ regs, { tt_fprobe_sp(regs) } }, call);
+	tt_hit_entry(probe, regs, tt_fprobe_sp(regs), call);
 	return 0;
 }
 NOKPROBE_SYMBOL(tt_return_entered);

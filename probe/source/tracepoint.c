@@ -12,7 +12,7 @@
 #include <linux/slab.h>
 #include <linux/tracepoint.h>
 
-#include "probe/hit.h"
+#include "probe/quick.h"
 #include "probe/source/source.h"
 #include "probe/source/tracepoint.h"
 
@@ -51,7 +51,7 @@ static LIST_HEAD(providers);
 static __always_inline void hit(struct tt_probe *probe, const u64 *parameters, unsigned long caller)
 {
 	preempt_disable_notrace();
-	tt_hit(probe, (struct tt_context){ parameters, { caller } });
+	tt_hit(probe, (struct tt_context){ parameters, caller });
 	preempt_enable_notrace();
 }
 

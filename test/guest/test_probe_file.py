@@ -50,7 +50,7 @@ def test_a_refused_line_changes_nothing(probing):
                ("p:x pt_work+100000", 5, "offset"),
                ("p:x 0x1000", 5, "code"),
                ("p:x tt_freeze", 5, "probe"),
-               ("p:x tt_hit", 5, "probe"),
+               ("p:x tt_hit_slowly", 5, "probe"),
                ("r:x tt_decode_event", 5, "itself"),
                (f"r:x vfs_read+{middle}", 5, "entry"),
                (f"p:x vfs_read+{middle} a=$arg1 do freeze", 19, "$argN is known only"),

@@ -36,7 +36,7 @@ static void print_arg(FILE *out, const struct tt_arg *arg)
 		fprintf(out, "%%r%llu", arg->operand / 8);
 		break;
 	case TT_FROM_ARGUMENT:
-		assert(arg->operand < TT_MAX_PARAMETERS);
+		assert(arg->operand < max_t(int, TT_MAX_PARAMETERS, TT_TRACEPOINT_MAX_PARAMETERS));
 		fprintf(out, "$arg%llu", arg->operand + 1);
 		break;
 	case TT_FROM_STACK_SLOT:

@@ -7,7 +7,7 @@ FUZZ_SECONDS=600 makes the fuzzing long and unseeded.
 import os
 import re
 import subprocess
-from errno import E2BIG, EINVAL, ERANGE
+from errno import E2BIG, EINVAL, ENOENT, ERANGE
 from pathlib import Path
 
 import pytest
@@ -136,12 +136,10 @@ REFUSED = [
     ("p:x f ^$arg*", EINVAL, "$arg* needs BTF"),
     ("p:x f ^$vars", EINVAL, "$vars"),
     ("p:x f ^file->f_flags", EINVAL, "(file) needs BTF"),
-    ("p:x f ^@jiffies", EINVAL, "@jiffies"),
+    ("p:x f @^jiffies", ENOENT, "no variable jiffies"),
     ("p:x f ^@+8", EINVAL, "file offset"),
     ("p:x f a=^\\5", EINVAL, "immediate"),
     ('p:x f a=^\\"text"', EINVAL, "immediate"),
-    ("p:x f %r1:^char", EINVAL, "type char"),
-    ("p:x f %r1:^symbol", EINVAL, "type symbol"),
     ("p:x f %r1:^symstr", EINVAL, "type symstr"),
     ("p:x f %r1:^%pd", EINVAL, "type %pd"),
     ("p:x f %r1:^%pD", EINVAL, "type %pD"),
@@ -173,8 +171,7 @@ REFUSED = [
     ("p:x f if ^+8(%r1) == 1", EINVAL, "put NAME=+8(%r1) before"),
     ("p:x f if ^$retval == 1", EINVAL, "$retval is none of"),
     ("p:x f if ^%rdi == 1", EINVAL, "%rdi is none of"),
-    ('p:x f if ^$comm == "w"', EINVAL, "$comm is a string, and a condition compares only numbers"),
-    ("p:x f c=$comm if ^c == 1", EINVAL, "string"),
+    ("p:x f c=$comm if c == ^1", EINVAL, "string"),
     ("p:x f if ^($pid == 1)", EINVAL, "parentheses"),
     ("p:x f if $pid ^= 1", EINVAL, "operator"),
     ("p:x f if $pid ^& 1", EINVAL, "operator"),
