@@ -65,7 +65,8 @@ static inline void tt_for_module_memory(const struct module *mod, bool init,
 /* Stable kernels took this change too, so Kbuild looks for it in the header. */
 #ifdef TT_HAS_STRUCT_SYSCORE
 #define TT_SYSCORE_PARAMETER	void *unused
-#define TT_DEFINE_SYSCORE(name, ...) 	static struct syscore name = { .ops = &(const struct syscore_ops){ __VA_ARGS__ } }
+#define TT_DEFINE_SYSCORE(name, ...) \
+	static struct syscore name = { .ops = &(const struct syscore_ops){ __VA_ARGS__ } }
 #else
 #define TT_SYSCORE_PARAMETER	void
 #define TT_DEFINE_SYSCORE(name, ...) static struct syscore_ops name = { __VA_ARGS__ }

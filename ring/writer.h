@@ -167,6 +167,7 @@ struct tt_callsite {
 	unsigned long id;
 	struct tt_layout layout;
 	bool literal;
+
 	TT_CALLSITE_MEMBERS
 };
 

@@ -28,6 +28,10 @@ EXCUSED = {
     "lib/compat.h": "LINUX_VERSION_CODE,CONSTANT_COMPARISON",
     # Macros that count arguments, or that one architecture defines as nothing.
     **dict.fromkeys(("timetrace.h", "ring/writer.h", "arch/*.h"), "MACRO_ARG_UNUSED"),
+    # One of its macros is a list of a structure's members.
+    "arch/ppc64/writer.h": "TRAILING_SEMICOLON",
+    # It defines __always_inline, which is no expression.
+    "tools/include/linux/compiler.h": "COMPLEX_MACRO",
     # These define the kernel's API for a process, and checkpatch takes definitions for uses.
     "test/native/*.h": "MACRO_ARG_UNUSED,COMPLEX_MACRO,EXPORT_SYMBOL,LINUX_VERSION_CODE,"
                        "MEMORY_BARRIER,IS_ENABLED_CONFIG",
@@ -37,6 +41,7 @@ EXCUSED = {
     "bench/native.c": "MACRO_WITH_FLOW_CONTROL,LINE_SPACING",
     # Odd format strings are their test cases.
     "test/modules/tt_client.c": "QUOTED_WHITESPACE_BEFORE_NEWLINE,VSPRINTF_SPECIFIER_PX",
+    "test/unit/decoder.c": "QUOTED_WHITESPACE_BEFORE_NEWLINE,VSPRINTF_SPECIFIER_PX",
     "test/unit/formats.c": "QUOTED_WHITESPACE_BEFORE_NEWLINE,STRING_FRAGMENTS",
 }
 

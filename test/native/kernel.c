@@ -25,8 +25,15 @@ u64 native_clock(void)
 	return native_ns;
 }
 
-u64 sched_clock(void) __attribute__((__alias__("native_clock")));
-u64 local_clock(void) __attribute__((__alias__("native_clock")));
+u64 sched_clock(void)
+{
+	return native_ns;
+}
+
+u64 local_clock(void)
+{
+	return native_ns;
+}
 
 struct new_utsname *init_utsname(void)
 {

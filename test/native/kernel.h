@@ -60,7 +60,7 @@
 #define max(a, b)		({ __auto_type _c = a; __auto_type _d = b; _c > _d ? _c : _d; })
 #define abs(x)			llabs(x)
 #define div64_u64(n, d)		((u64)(n) / (d))
-#define mul_u64_u64_div_u64(a, b, d) ((u64)((unsigned __int128)(a) * (b) / (d)))
+#define mul_u64_u64_div_u64(a, b, d) ((u64)((__uint128_t)(a) * (b) / (d)))
 #define DIV_ROUND_CLOSEST(n, d)	(((n) + (d) / 2) / (d))
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
 #define PTR_ALIGN_DOWN(p, n)	((typeof(p))((unsigned long)(p) & -(n)))
@@ -74,8 +74,8 @@
 #define pr_info(...)		fprintf(stderr, __VA_ARGS__)
 
 /* The module's frame. A parameter NAME can be reached through param_NAME. */
-#define module_init(function)	static_assert(sizeof(&(function)))
-#define module_exit(function)	static_assert(sizeof(&(function)))
+#define module_init(function)	static_assert(sizeof(typeof(function) *))
+#define module_exit(function)	static_assert(sizeof(typeof(function) *))
 #define module_param_named(name, value, type, mode) void *const param_##name = &(value)
 #define module_param(name, type, mode) module_param_named(name, name, type, mode)
 #define NOTHING			extern int nothing
@@ -112,7 +112,7 @@ struct irq_work { void (*func)(struct irq_work *work); };
 
 #define wait_queue_head_t		struct wait_queue_head
 #define DECLARE_WAIT_QUEUE_HEAD(name)	wait_queue_head_t name
-#define waitqueue_active(queue)		((queue)->active)
+#define waitqueue_active(queue)		((queue)->active) /* a test sets this */
 #define wake_up_interruptible_all(queue) ((queue)->wakeups++)
 #define DEFINE_IRQ_WORK(name, function)	struct irq_work name = { function }
 #define irq_work_queue(work)		((work)->func(work))

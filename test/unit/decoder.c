@@ -257,7 +257,7 @@ static char any_byte(void)
 static unsigned int garbage_entry(void)
 {
 	unsigned int type = one_in(3) ? TT_SCHEMA_WORDS - 1 - below(12) : below(2000);
-	size_t room = (TT_SCHEMA_WORDS - type) * sizeof(u64), len = min(room, (size_t)below(300));
+	size_t room = (TT_SCHEMA_WORDS - type) * sizeof(u64), len = min_t(size_t, room, below(300));
 	char *bytes = (char *)&schema->word[type];
 
 	for (size_t i = 0; i < len; i++)
@@ -316,7 +316,7 @@ static void garbage(void)
 		free(text);
 	}
 	check(damaged > rounds / 10 && damaged < rounds / 10 * 9 && cut > rounds / 100,
-	      "the garbage is one-sided: %u damaged, %u cut", damaged, cut);
+	      "the inputs are one-sided: %u damaged, %u cut", damaged, cut);
 }
 
 int main(int argc, char **argv)

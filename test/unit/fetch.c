@@ -168,11 +168,12 @@ static void seeded_conditions(void)
 		regs.regs[0] = any_number() << 16 | (u16)a;
 		for (int left = below(TT_PROBE_MAX_TERMS / 2); left >= 0; left--) {
 			int op = below(6), b = (int)below(5) - 2;
+			const bool holds[] = { a < b, a <= b, a == b, a != b, a >= b, a > b };
 			bool ends = !left || one_in(3);
 
 			pos += sprintf(pos, "a %s %d%s", operators[op], b,
 				       !left ? "" : ends ? " || " : " && ");
-			all &= (bool[]){ a < b, a <= b, a == b, a != b, a >= b, a > b }[op];
+			all &= holds[op];
 			any |= ends && all;
 			all |= ends;
 		}

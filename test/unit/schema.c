@@ -59,7 +59,7 @@ static void full(void)
 	for (int i = 0; i < MAX_BIG; i++)
 		check((types[i] = get(i, BIG, 0)), "no room for entry %d", i);
 	check(!get(MAX_BIG, BIG, 0), "there is more room than the schema has");
-	check(get(0, BIG, 0) == types[0], "a full schema shares nothing");
+	check(get(0, BIG, 0) == types[0], "with no room left, nothing is shared");
 	tt_schema_put_probe(types[0], false);
 	check(tt_schema_add_format(&format, "f"), "the probes have taken the formats' room");
 

@@ -42,7 +42,7 @@ static void record(void)
 
 static void suspend(bool restart)
 {
-	msleep(10);
+	msleep(20);
 	check(!native_syscore->suspend(), "refused");
 	native_ticks = restart ? below(1000) : native_ticks + below(1000);
 	native_syscore->resume();
