@@ -23,7 +23,8 @@ timetrace-y += arch/regs.o $(tt-arch-y)/regs.o lib/error.o
 ifdef CONFIG_KPROBES
 timetrace-y += proc/measure.o $(addprefix cost/, bracket.o reply.o survey.o timediff.o)
 timetrace-y += probe/source/kprobe.o $(tt-arch-y)/kprobe.o
-timetrace-y += $(addprefix probe/site/, allowed.o mechanism.o namesake.o rule.o site.o symbol.o)
+timetrace-y += $(addprefix probe/site/, allowed.o blacklist.o index.o mechanism.o namesake.o)
+timetrace-y += $(addprefix probe/site/, rule.o site.o symbol.o)
 ifneq ($(CONFIG_DYNAMIC_FTRACE_WITH_ARGS)$(CONFIG_DYNAMIC_FTRACE_WITH_REGS),)
 timetrace-y += probe/source/function.o probe/source/entry.o
 tt-has += -DTT_HAS_ENTRY_SOURCE

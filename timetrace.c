@@ -11,7 +11,7 @@
 #include "output/reader.h"
 #include "probe/glue.h"
 #include "probe/registry.h"
-#include "probe/site/namesake.h"
+#include "probe/site/index.h"
 #include "proc/proc.h"
 #include "read/bounds.h"
 #include "ring/clock.h"
@@ -76,7 +76,7 @@ static const struct part {
 	{ tt_bounds_init,	tt_bounds_exit },
 	{ tt_hits_init,		tt_hits_exit },
 #ifdef CONFIG_KPROBES
-	{ NULL,			tt_namesakes_exit },
+	{ NULL,			tt_index_exit },
 	{ NULL,			tt_reply_forget },
 #endif
 	{ tt_sources_init,	tt_sources_exit },

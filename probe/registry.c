@@ -144,7 +144,7 @@ static int attach_all(const struct tt_source *source)
 		return tt_refuse(err, "the kernel could not attach %d of the new probes (%pe)",
 				 deaf, ERR_PTR(err));
 	if (deaf && !err)
-		return tt_refuse(-ENODEV, "ftrace is switched off, so the probes would never be hit; set kernel.ftrace_enabled to 1");
+		return tt_refuse(-ENODEV, "the kernel has not armed the probes, so they would never be hit; is kernel.ftrace_enabled 0?");
 	return err;
 }
 

@@ -6,12 +6,14 @@
 #include "probe/site/symbol.h"
 #include "probe/stack.h"
 
-static unsigned long trampoline;
+static unsigned long trampoline, graph_trampoline;
 
 void tt_stack_prepare(void)
 {
-	if (IS_ENABLED(CONFIG_KPROBES) && !trampoline)
-		trampoline = tt_symbol_address(TT_TRAMPOLINE);
+	if (!IS_ENABLED(CONFIG_KPROBES) || trampoline)
+		return;
+	trampoline = tt_symbol_address(TT_TRAMPOLINE);
+	graph_trampoline = tt_symbol_address("return_to_handler");
 }
 
 static struct tt_chain new_chain(u64 *frames, struct llist_node *hooks)
@@ -25,13 +27,21 @@ static struct tt_chain new_chain(u64 *frames, struct llist_node *hooks)
 	};
 }
 
+/* The kernel's unwinder can stop at a return that the function graph tracer has hooked too. */
+static unsigned int finish(struct tt_chain *chain)
+{
+	if (chain->len < chain->max_len && chain->frames[chain->len - 1] == graph_trampoline)
+		chain->frames[chain->len++] = TT_HIT_FRAME_CUT;
+	return chain->len;
+}
+
 unsigned int tt_stack_at_hit(const struct tt_place *place, struct pt_regs *regs, u64 *frames)
 {
 	struct tt_chain chain = new_chain(frames, tt_first_hook());
 
 	tt_chain_add(&chain, place->addr);
 	tt_arch_add_callers(&chain, place, regs);
-	return chain.len;
+	return finish(&chain);
 }
 
 /* Without registers: the kernel's own chain, from where a handler returns to. */
@@ -49,7 +59,7 @@ unsigned int tt_stack_from_caller(unsigned long caller, u64 *frames)
 	tt_chain_add(&chain, caller);
 	while (i < len && tt_chain_add(&chain, tt_chain_unhook(&chain, all[i])))
 		i++;
-	return chain.len;
+	return finish(&chain);
 }
 
 /* By the time of the return, the kernel may have rewritten the hooks of this call. */
@@ -69,5 +79,5 @@ unsigned int tt_stack_at_return(const struct tt_place *place, struct pt_regs *re
 	tt_chain_add(&chain, place->addr);
 	tt_chain_add(&chain, instruction_pointer(regs));
 	tt_arch_add_callers(&chain, NULL, regs);
-	return chain.len;
+	return finish(&chain);
 }

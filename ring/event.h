@@ -56,6 +56,7 @@ struct tt_copy {
 #define TT_HIT_FAULTS_SHIFT	32
 #define TT_HIT_STRING_LEN	256
 #define TT_HIT_FRAMES		64
+#define TT_HIT_FRAME_CUT	(~0ULL)	/* ends a chain that could not be followed further */
 
 /**
  * struct tt_event - an event, copied out of its slots

@@ -130,7 +130,8 @@ static bool put_args(struct tt_line *line, const struct tt_entry *entry, const c
 
 static void put_stack(struct tt_line *line, struct words *words)
 {
-	for (unsigned int i = 0; i < TT_HIT_FRAMES && words->next < words->end; i++)
+	for (unsigned int i = 0; i < TT_HIT_FRAMES && words->next < words->end &&
+	     *words->next != TT_HIT_FRAME_CUT; i++)
 		tt_line_format(line, i ? "<%pS" : " stack=%pS", words->next++, 1);
 	if (words->next < words->end)
 		put_text(line, "<...");

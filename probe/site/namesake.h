@@ -11,12 +11,13 @@
  */
 unsigned int tt_count_namesakes(const char *name, const struct tt_symbol *found, bool qualified);
 
+/* The first function that "[MODULE:]NAME" can mean, leaving aliases in the kernel proper aside. */
+bool tt_first_namesake(const char *symbol, struct tt_symbol *first);
+
 /* "MODULE:NAME" for a module's function called @name, to be freed; or NULL. */
 char *tt_module_namesake(const char *name);
 
 /* Copy the name that the compiler gave the function @name, such as NAME.isra.0, if it did. */
 bool tt_find_clone(const char *name, char *clone, size_t size);
-
-void tt_namesakes_exit(void);
 
 #endif /* _TT_PROBE_NAMESAKE_H */

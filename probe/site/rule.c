@@ -11,10 +11,9 @@
  *  1. A function with an ftrace site may be probed.
  *  2. So may the cold part of such a function, which has no site of its own.
  *  3. Exception: so may the functions that allowed.c lists.
- *  4. But not a part or a copy that the compiler has made of a blacklisted
- *     function. The blacklist goes by address, and so covers only the original.
  *
- * All else is refused, and that includes whatever cannot be told.
+ * The kernel's blacklist holds as well. All else is refused, and that includes
+ * whatever cannot be told.
  */
 #include <linux/ftrace.h>
 #include <linux/module.h>
@@ -48,16 +47,10 @@ static int has_ftrace_site(unsigned long start, unsigned long size, unsigned lon
 #endif
 }
 
-/* "[MODULE:]NAME" for @function's name up to @end, to be freed; or NULL. */
-static char *name_up_to(const struct tt_symbol *function, const char *end)
-{
-	return kasprintf(GFP_KERNEL, "%s%s%.*s", function->module ?: "",
-			 function->module ? ":" : "", (int)(end - function->name), function->name);
-}
-
 static int hot_part_has_ftrace_site(const struct tt_symbol *cold)
 {
-	char *name = name_up_to(cold, strstr(cold->name, ".cold"));
+	char *name = kasprintf(GFP_KERNEL, "%s%s%.*s", cold->module ?: "", cold->module ? ":" : "",
+			       (int)(strstr(cold->name, ".cold") - cold->name), cold->name);
 	struct tt_symbol *hot = kmalloc(sizeof(*hot), GFP_KERNEL);
 	unsigned long unused;
 	int found = name && hot ? 0 : -ENOMEM;
@@ -67,23 +60,6 @@ static int hot_part_has_ftrace_site(const struct tt_symbol *cold)
 	kfree(hot);
 	kfree(name);
 	return found;
-}
-
-/* Returns 1, 0 or an error. */
-static int is_clone_of_blacklisted(const struct tt_symbol *function)
-{
-	const char *dot = strchr(function->name, '.');
-	char *original;
-	bool blacklisted;
-
-	if (!dot)
-		return 0;
-	original = name_up_to(function, dot);
-	if (!original)
-		return -ENOMEM;
-	blacklisted = !tt_symbol_takes_kprobes(original);
-	kfree(original);
-	return blacklisted;
 }
 
 int tt_rule_on(const struct tt_symbol *function, unsigned long *ftrace_ip, const char **why)
@@ -103,15 +79,10 @@ int tt_rule_on(const struct tt_symbol *function, unsigned long *ftrace_ip, const
 	}
 
 	if (verdict > 0)
-		verdict = is_clone_of_blacklisted(function);
-	if (verdict > 0) {
-		*why = "the compiler made this from a function that the kernel has blacklisted";
-		return -EINVAL;
-	}
-
+		return 0;
 	if (verdict == -ENOMEM)
 		*why = "out of memory";
-	else if (verdict)
+	else
 		*why = "only ftrace can tell whether a probe is safe there, and it has shut down or the kernel lacks CONFIG_DYNAMIC_FTRACE";
 	return verdict;
 }

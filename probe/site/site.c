@@ -14,6 +14,7 @@
 #include "arch/kprobe.h"
 #include "lib/compat.h"
 #include "probe/parse/scan.h"
+#include "probe/site/blacklist.h"
 #include "probe/site/namesake.h"
 #include "probe/site/rule.h"
 #include "probe/site/site.h"
@@ -181,6 +182,11 @@ static bool ftrace_is_off(void)
 	return value == '0';
 }
 
+static int check_ftrace(struct attempt *a)
+{
+	return !a->site->may_be_deaf && ftrace_is_off() ? refuse(a, -ENODEV, TT_FTRACE_OFF) : 0;
+}
+
 /* @symbol is what the kernel is to look up, or NULL. */
 static int place(struct attempt *a, const char *symbol)
 {
@@ -205,9 +211,8 @@ static int place(struct attempt *a, const char *symbol)
 		kp->post_handler = tt_stay_a_trap;
 		return place(a, symbol);
 	}
-	if (!err && !a->site->may_be_deaf && kprobe_ftrace(kp) && ftrace_is_off())
-		err = refuse(a, -ENODEV,
-			     "ftrace is switched off, so the probe would never be hit; set kernel.ftrace_enabled to 1");
+	if (!err && (kprobe_ftrace(kp) || !a->arm) && a->ftrace_ip)
+		err = check_ftrace(a);
 	if (!err && a->arm && enable_kprobe(kp))
 		err = refuse(a, -EBUSY, "the kernel could not arm the probe");
 	if (err)
@@ -229,6 +234,43 @@ static int place_by_name(struct attempt *a)
 		err = place(a, in_module);
 	kfree(in_module);
 	return err;
+}
+
+/* The blacklist covers what the compiler has made of a function too. Leaves @function spoilt. */
+static bool original_is_blacklisted(struct attempt *a)
+{
+	char *original = kstrndup(a->site->symbol, strcspn(a->site->symbol, "."), GFP_KERNEL);
+	bool listed = !original || (tt_first_namesake(original, &a->function) &&
+				    tt_blacklist_has(a->site->blacklist, a->function.start));
+
+	kfree(original);
+	return listed;
+}
+
+/*
+ * The entry of a function with an ftrace site, found without a kprobe. On x86,
+ * register_kprobe() decodes every jump label, which takes a millisecond.
+ * Returns 1 in every case that is not plain, for place() to look into.
+ */
+static int find_entry(struct attempt *a)
+{
+	struct tt_symbol *function = &a->function;
+	struct tt_site *site = a->site;
+	int err;
+
+	if (!site->blacklist || !site->symbol || site->offset ||
+	    (strchr(a->name, '.') && original_is_blacklisted(a)) ||
+	    !tt_first_namesake(site->symbol, function) || is_own(function) ||
+	    tt_is_cold(function) || tt_blacklist_has(site->blacklist, function->start))
+		return 1;
+	err = tt_rule_on(function, &a->ftrace_ip, &site->why);
+	if (err || !a->ftrace_ip)
+		return err ?: 1;
+
+	a->kp->addr = (void *)(IS_ENABLED(CONFIG_KPROBES_ON_FTRACE) ? a->ftrace_ip : function->start);
+	a->kp->flags = KPROBE_FLAG_FTRACE | KPROBE_FLAG_ON_FUNC_ENTRY;
+	site->unregistered = true;
+	return check_ftrace(a);
 }
 
 static void add_warning(struct attempt *a)
@@ -305,7 +347,9 @@ static int attempt(struct kprobe *kp, struct kretprobe *rp, struct tt_site *site
 	a->arm = arm;
 	a->name = site->symbol ? tt_unqualified(site->symbol) : NULL;
 
-	err = check_request(a) ?: site->symbol ? place_by_name(a) : place(a, NULL);
+	err = check_request(a) ?: find_entry(a);
+	if (err > 0)
+		err = site->symbol ? place_by_name(a) : place(a, NULL);
 	if (!err)
 		describe(a);
 	if (!err && site->remark)

@@ -8,6 +8,8 @@
 /* An exported function that is pure, seldom called, and has no ftrace site. */
 #define TT_PLAIN_FUNCTION	"hex_to_bin"
 
+#define TT_FTRACE_OFF \
+	"ftrace is switched off, so the probe would never be hit; set kernel.ftrace_enabled to 1"
 #define TT_DISARMED		"kprobes are disarmed; see kprobes/enabled in debugfs"
 
 /* How a kprobe gets control. */
@@ -24,8 +26,10 @@ enum tt_mechanism {
  * @offset: bytes from @symbol, within it unless it is _text or _stext
  * @may_be_deaf: accept an ftrace site even while ftrace is switched off
  * @remark: NULL; or room for a hint after a refusal, and for a warning after a
- *	success. Finding either can take a tenth of a second.
+ *	success. Finding either can take a twentieth of a second.
  * @remark_size: the size of that room
+ * @blacklist: for tt_site_find() alone, to be quick; or NULL
+ * @unregistered: tt_site_find() has had no need to register its probe
  * @why: after a refusal, a constant phrase that gives the user the reason
  * @place: after a success, where the probe is
  * @ftrace_ip: after a success, the ftrace site if the probe is at the entry of a
@@ -37,6 +41,8 @@ struct tt_site {
 	bool may_be_deaf;
 	char *remark;
 	size_t remark_size;
+	const struct tt_blacklist *blacklist;
+	bool unregistered;
 	const char *why;
 	struct tt_place place;
 	unsigned long ftrace_ip;
@@ -70,7 +76,7 @@ int tt_site_register(struct kprobe *kp, struct tt_site *site);
 /* The same for a return probe, with its handlers, data_size and maxactive set. */
 int tt_site_register_return(struct kretprobe *rp, struct tt_site *site);
 
-/* As tt_site_register(), but the probe stays disabled. */
+/* As tt_site_register(), but the probe stays disabled, or is not even registered. */
 int tt_site_find(struct kprobe *kp, struct tt_site *site);
 
 /* unregister_kprobe(), with a quicker grace period. */

@@ -13,6 +13,13 @@
 #include "lib/compat.h"
 #include "probe/site/symbol.h"
 
+/* The padding in front of each function has a symbol too, which is not worth a look-up. */
+#ifdef CONFIG_PREFIX_SYMBOLS
+#define PADDING	CONFIG_FUNCTION_PADDING_BYTES
+#else
+#define PADDING	0
+#endif
+
 bool tt_symbol_at(unsigned long addr, struct tt_symbol *symbol)
 {
 	unsigned long offset;
@@ -33,35 +40,24 @@ bool tt_symbol_at(unsigned long addr, struct tt_symbol *symbol)
 	return true;
 }
 
-/* A disabled kprobe touches no text. It gets its address even if it is then refused. */
-static int try_kprobe(const char *name, unsigned int offset, unsigned long *addr)
+/*
+ * A disabled kprobe touches no text, and gets its address even if it is then refused.
+ * It is not at offset 0, from which ppc64 moves on to the nearest ftrace site.
+ */
+unsigned long tt_symbol_address(const char *name)
 {
-	struct kprobe kp = { .symbol_name = name, .offset = offset, .flags = KPROBE_FLAG_DISABLED };
-	int err = register_kprobe(&kp);
+	struct kprobe kp = {
+		.symbol_name = name,
+		.offset = sizeof(kprobe_opcode_t),
+		.flags = KPROBE_FLAG_DISABLED,
+	};
 
-	if (!err) {
+	if (!register_kprobe(&kp)) {
 		rcu_expedite_gp();
 		unregister_kprobe(&kp);
 		rcu_unexpedite_gp();
 	}
-	*addr = kp.addr ? (unsigned long)kp.addr - offset : 0;
-	return err;
-}
-
-unsigned long tt_symbol_address(const char *name)
-{
-	unsigned long addr;
-
-	/* Not at offset 0, from which ppc64 moves on to the nearest ftrace site. */
-	try_kprobe(name, sizeof(kprobe_opcode_t), &addr);
-	return addr;
-}
-
-bool tt_symbol_takes_kprobes(const char *name)
-{
-	unsigned long addr;
-
-	return try_kprobe(name, 0, &addr) != -EINVAL;
+	return kp.addr ? (unsigned long)kp.addr - kp.offset : 0;
 }
 
 /*
@@ -97,8 +93,8 @@ bool tt_for_kernel_functions(tt_visit_t *visit, void *data)
 	find_text(&addr, &end);
 	while (!done && addr < end && tt_symbol_at(addr, symbol) && !symbol->module &&
 	       symbol->start + symbol->size > addr) {
-		done = visit(NULL, symbol->name, data);
-		addr = symbol->start + symbol->size;
+		done = visit(NULL, symbol->name, symbol->start, data);
+		addr = symbol->start + symbol->size + PADDING;
 		cond_resched();
 	}
 	kfree(symbol);
@@ -115,14 +111,14 @@ extern struct list_head modules;
 #define some_node	(&modules)
 #endif
 
-/* NULL for the list's head, which is inside no module, and for one that is not loaded yet. */
+/* NULL for the list's head, which is inside no module, and for one that is coming or going. */
 static struct module *module_of(struct list_head *node)
 {
 	struct module *mod = list_entry(node, struct module, list), *self;
 
 	if (get_kernel_nofault(self, &mod->mkobj.mod) || self != mod)
 		return NULL;
-	return mod->state == MODULE_STATE_UNFORMED ? NULL : mod;
+	return mod->state == MODULE_STATE_LIVE ? mod : NULL;
 }
 
 static bool for_functions_of(struct module *mod, tt_visit_t *visit, void *data)
@@ -131,7 +127,8 @@ static bool for_functions_of(struct module *mod, tt_visit_t *visit, void *data)
 
 	for (unsigned int i = 0; i < symbols->num_symtab; i++)
 		if (tolower(symbols->typetab[i]) == 't' &&
-		    visit(mod->name, symbols->strtab + symbols->symtab[i].st_name, data))
+		    visit(mod->name, symbols->strtab + symbols->symtab[i].st_name,
+			  kallsyms_symbol_value(&symbols->symtab[i]), data))
 			return true;
 	return false;
 }

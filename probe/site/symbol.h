@@ -28,17 +28,14 @@ bool tt_symbol_at(unsigned long addr, struct tt_symbol *symbol);
 /* The address of the first symbol called @name, which may be "MODULE:NAME"; or 0. */
 unsigned long tt_symbol_address(const char *name);
 
-/* Whether the kernel lets a kprobe onto the function called @name; true if there is none. */
-bool tt_symbol_takes_kprobes(const char *name);
-
 bool tt_is_kernel_text(unsigned long addr);
 
 /*
  * Call @visit for each function of the kernel proper, or of the loaded modules,
  * until it returns true. For modules it must not sleep. Returns whether it did
- * return true. The kernel proper takes a tenth of a second, and skips aliases.
+ * return true. The kernel proper takes a twentieth of a second, and skips aliases.
  */
-typedef bool tt_visit_t(const char *module, const char *name, void *data);
+typedef bool tt_visit_t(const char *module, const char *name, unsigned long addr, void *data);
 bool tt_for_kernel_functions(tt_visit_t *visit, void *data);
 bool tt_for_module_functions(tt_visit_t *visit, void *data);
 

@@ -5,6 +5,7 @@
 #include <linux/slab.h>
 
 #include "lib/compat.h"
+#include "probe/site/blacklist.h"
 #include "probe/site/site.h"
 #include "probe/source/function.h"
 
@@ -15,13 +16,17 @@ unsigned long tt_function_ips[TT_PROBE_MAX];
 static LIST_HEAD(functions);
 
 /*
- * A site is found and checked by way of a disabled kprobe. These wait, under the
- * registry's mutex, to share the grace period of their removal.
+ * A site that is not plain is found by way of a disabled kprobe. These wait,
+ * under the registry's mutex, to share the grace period of their removal.
  */
 static struct kprobe *finders[MAX_FINDERS];
 static unsigned int nfinders;
 
-void tt_functions_found(void)
+/* The blacklist for the current write, and what module_events was when it was read. */
+static struct tt_blacklist *blacklist;
+static unsigned long modules_seen, module_events = 1;
+
+static void release_finders(void)
 {
 	if (!nfinders)
 		return;
@@ -32,48 +37,61 @@ void tt_functions_found(void)
 		kfree(finders[--nfinders]);
 }
 
-/* Returns the kprobe that has found @site. It lasts until tt_functions_found(). */
-static struct kprobe *find(struct tt_site *site)
+void tt_functions_found(void)
 {
-	struct kprobe *finder = kzalloc(sizeof(*finder), GFP_KERNEL);
-	int err = -ENOMEM;
-
-	if (nfinders == MAX_FINDERS)
-		tt_functions_found();
-	site->why = "out of memory";
-	if (finder)
-		err = tt_site_find(finder, site);
-	if (err) {
-		kfree(finder);
-		return ERR_PTR(err);
-	}
-	finders[nfinders++] = finder;
-	return finder;
+	release_finders();
+	kvfree(blacklist);
+	blacklist = NULL;
+	modules_seen = 0;
 }
 
+static int find(struct tt_site *site)
+{
+	struct kprobe *finder = kzalloc(sizeof(*finder), GFP_KERNEL);
+	int err;
+
+	if (!finder) {
+		site->why = "out of memory";
+		return -ENOMEM;
+	}
+	if (nfinders == MAX_FINDERS)
+		release_finders();
+	/* A module brings its own part of the blacklist. */
+	if (modules_seen != module_events) {
+		kvfree(blacklist);
+		blacklist = tt_blacklist_read();
+		modules_seen = module_events;
+	}
+
+	site->blacklist = blacklist;
+	err = tt_site_find(finder, site);
+	if (err || site->unregistered)
+		kfree(finder);
+	else
+		finders[nfinders++] = finder;
+	return err;
+}
+
+/* A module that is found here is alive, so on_module() will hear of its going after the unlock. */
 int tt_function_prepare(struct tt_probe *probe, struct tt_verdict *verdict)
 {
 	struct tt_function *function = tt_function_of(probe);
 	struct tt_site site = tt_site_for(probe->def, verdict);
-	struct kprobe *finder;
+	int err;
 
 	if (probe->def->kind != TT_KIND_CODE || !tt_site_may_be_entry(&site))
 		return TT_NOT_MINE;
-	finder = find(&site);
-	verdict->why = site.why;
-	if (IS_ERR(finder))
-		return PTR_ERR(finder);
-	if (!site.ftrace_ip)
-		return TT_NOT_MINE;
-	function->ip = site.ftrace_ip;
-	probe->place = site.place;
 
-	/* The kprobes' notifier runs before ours, so one of the two sees the module go. */
 	mutex_lock(&tt_functions_mutex);
-	list_add(&function->all, &functions);
-	function->gone = kprobe_gone(finder);
+	err = find(&site) ?: site.ftrace_ip ? 0 : TT_NOT_MINE;
+	if (!err) {
+		function->ip = site.ftrace_ip;
+		probe->place = site.place;
+		list_add(&function->all, &functions);
+	}
 	mutex_unlock(&tt_functions_mutex);
-	return 0;
+	verdict->why = site.why;
+	return err;
 }
 
 void tt_function_forget(struct tt_function *function)
@@ -127,12 +145,10 @@ static int on_module(struct notifier_block *nb, unsigned long state, void *mod)
 {
 	struct tt_function *function;
 
-	if (state != MODULE_STATE_GOING && state != MODULE_STATE_LIVE)
-		return NOTIFY_DONE;
-
 	mutex_lock(&tt_functions_mutex);
+	module_events++;
 	list_for_each_entry(function, &functions, all) {
-		if (!within_module_init(function->ip, mod) &&
+		if (!(state != MODULE_STATE_COMING && within_module_init(function->ip, mod)) &&
 		    !(state == MODULE_STATE_GOING && within_module_core(function->ip, mod)))
 			continue;
 		hlist_del_init_rcu(&function->node);
@@ -146,6 +162,7 @@ static int on_module(struct notifier_block *nb, unsigned long state, void *mod)
 #define on_module NULL
 #endif
 
+/* After the kprobes' notifier, which adds a new module's part to the blacklist. */
 static struct notifier_block module_notifier = { .notifier_call = on_module, .priority = -1 };
 
 int tt_functions_init(void)

@@ -213,6 +213,17 @@ static void returns_and_chains(void)
 	add_word(0xb);
 	expect("hit pid=42 dur=5000000000 sp=0xffff0010 ret=-2 s=\"ok\" stack=(pS a)<(pS b)");
 
+	strcpy(schema->syscalls[3], "close");
+	begin_hit(0, 0);
+	add_arg("e", TT_AS_ANY_ERRNO, 8, (u32)-2);
+	add_arg("n", TT_AS_ERRNO, 8, -4096);
+	add_arg("f", TT_AS_SYMBOL, 8, 0xa);
+	add_arg("c", TT_AS_CHAR, 1, 0x100 + '\'');
+	add_arg("s", TT_AS_SYSCALL, 8, 3);
+	add_arg("t", TT_AS_SYSCALL, 8, 3 | TT_SYSCALL_COMPAT);
+	add_arg("u", TT_AS_SYSCALL, 8, (u32)-1);
+	expect("hit pid=42 e=(pe fffffffffffffffe) n=-4096 f=(ps a) c='\\'' s=close t=compat_3 u=-1");
+
 	begin_hit(TT_ENTRY_STACK, 0);
 	end += sprintf(end, "hit pid=42 stack=");
 	for (int i = 0; i < TT_HIT_FRAMES; i++) {

@@ -44,7 +44,8 @@ def test_known_answers(recorder, name):
 def test_fetches_and_conditions(recorder, tmp_path):
     parser = native.compile_like_tt(tmp_path / "parser.o", [*FLAGS, "-r", "-nostdlib"],
                                     native.module_files("probe/parse/*.c"))
-    program = recorder.program(HERE / "fetch.c", native.CHECKOUT / "probe/fetch.c", "probe/condition.c", parser)
+    program = recorder.program(HERE / "fetch.c", parser,
+                               *native.module_files("probe/fetch.c", "probe/condition.c"))
     assert run(program, 1) == "done\n"
 
 

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The list is not exported, so this reads it as a user would, from debugfs. */
+#include <linux/fs.h>
+#include <linux/magic.h>
+#include <linux/seq_file.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+#include <linux/uio.h>
+
+#include "probe/site/blacklist.h"
+
+#define PATH		"/sys/kernel/debug/kprobes/blacklist"
+#define MAX_TEXT	SZ_512K
+#define MAX_RANGES	(MAX_TEXT / 40)		/* a line is longer than that */
+
+struct tt_blacklist {
+	unsigned int count;
+	struct {
+		unsigned long start;
+		unsigned long end;
+	} range[MAX_RANGES];
+};
+
+/* Returns whether @text has the whole file. kernel_read() does not take debugfs's files. */
+static bool read_all(char *text)
+{
+	struct file *file = filp_open(PATH, O_RDONLY, 0);
+	struct kvec room = { text, MAX_TEXT - 1 };
+	struct iov_iter iter;
+	struct kiocb kiocb;
+	ssize_t len = -EINVAL;
+
+	if (IS_ERR(file))
+		return false;
+	init_sync_kiocb(&kiocb, file);
+	iov_iter_kvec(&iter, READ, &room, 1, room.iov_len);
+	if (file_inode(file)->i_sb->s_magic == DEBUGFS_MAGIC &&
+	    !strcmp(file->f_path.dentry->d_name.name, kbasename(PATH))) {
+		do
+			len = seq_read_iter(&kiocb, &iter);
+		while (len > 0);
+	}
+	filp_close(file, NULL);
+	text[kiocb.ki_pos] = '\0';
+	return !len && iov_iter_count(&iter);
+}
+
+/* "0xSTART-0xEND\tNAME" a line. The addresses are 0 for a reader that may not see them. */
+static bool parse(struct tt_blacklist *list, char *text)
+{
+	char *line;
+
+	list->count = 0;
+	while ((line = strsep(&text, "\n")) && *line && list->count < MAX_RANGES) {
+		typeof(&list->range[0]) range = &list->range[list->count++];
+
+		if (sscanf(line, "%lx-%lx", &range->start, &range->end) != 2 || !range->start)
+			return false;
+	}
+	return list->count && !text;
+}
+
+struct tt_blacklist *tt_blacklist_read(void)
+{
+	struct tt_blacklist *list = kvmalloc(sizeof(*list), GFP_KERNEL);
+	char *text = kvmalloc(MAX_TEXT, GFP_KERNEL);
+	bool ok = list && text && read_all(text) && parse(list, text);
+
+	kvfree(text);
+	if (ok)
+		return list;
+	kvfree(list);
+	return NULL;
+}
+
+bool tt_blacklist_has(const struct tt_blacklist *list, unsigned long addr)
+{
+	for (unsigned int i = 0; i < list->count; i++)
+		if (addr >= list->range[i].start && addr < list->range[i].end)
+			return true;
+	return false;
+}
