@@ -8,7 +8,7 @@ from traces import PROBES, ctl, read, status, until
 
 # The registers of the first two parameters and of the result, as perf writes them.
 REGISTERS = {"x86_64": ("%di", "%si", "%ax"), "ppc64le": ("%gpr3", "%gpr4", "%gpr3"),
-             "arm64": ("%x0", "%x1", "%x0")}
+             "ppc64": ("%gpr3", "%gpr4", "%gpr3"), "arm64": ("%x0", "%x1", "%x0")}
 
 
 class Listed(NamedTuple):

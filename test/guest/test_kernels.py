@@ -7,6 +7,8 @@ from lab import LabError, boot, build, source
 from lab.host import LAB
 from lab.kernels import find
 
+BASE_CONFIG = (LAB / "config/base.config").read_text()
+
 # Debian configured its kernel for gcc. These take back the options that clang 14 does not have.
 AS_CLANG = ["CC=clang", "CONFIG_CC_IS_GCC=", "CONFIG_CC_IS_CLANG=y", "CONFIG_INIT_STACK_ALL_ZERO=",
             "CONFIG_RETHUNK=", "CONFIG_SLS=", "CONFIG_FTRACE_MCOUNT_USE_CC=",
@@ -20,6 +22,14 @@ def test_the_module_built_by_clang_records_and_probes(guest):
     guest.put("/tmp/timetrace.ko", module.read_bytes())
     guest.sh("insmod /tmp/timetrace.ko; echo timediff 3 >/proc/timetrace_ctl")
     assert guest.sh("cat /proc/timetrace").count("] Time Diff = 0x") == 3
+
+
+@pytest.mark.kernels("ppc64le-6.12")
+def test_the_elfv1_abi_is_refused_at_build_time(kernel):
+    """The lab has no such kernel, so this adds the option that one would have."""
+    with pytest.raises(LabError, match="#error.*timetrace needs the ELFv2 ABI"):
+        build.modules(kernel, product_only=True, variant="elfv1",
+                      arguments=["KCFLAGS=-DCONFIG_PPC64_ELF_ABI_V1"])
 
 
 @pytest.mark.kernels("x86_64-tiny")
@@ -51,8 +61,9 @@ def test_the_lab_boots_a_build_tree(kernel):
     (None, "has no .config"),
     ("CONFIG_RISCV=y\n", "not for any of x86_64"),
     ("CONFIG_X86_64=y\nCONFIG_SYSFS=y\n", "needs .*CONFIG_VIRTIO_CONSOLE"),
-    ("CONFIG_X86_64=y\n" + (LAB / "config/base.config").read_text(), "no arch/x86/boot/bzImage"),
-], ids=["empty", "architecture", "options", "unbuilt"])
+    ("CONFIG_X86_64=y\n" + BASE_CONFIG, "no arch/x86/boot/bzImage"),
+    ("CONFIG_ARM64=y\nCONFIG_CPU_BIG_ENDIAN=y\n" + BASE_CONFIG, "not for any of x86_64"),
+], ids=["empty", "architecture", "options", "unbuilt", "endianness"])
 def test_an_unusable_build_tree_is_refused_with_the_reason(tmp_path, config, complaint):
     if config:
         (tmp_path / ".config").write_text(config)

@@ -2,10 +2,11 @@
 /*
  * The guest's process 1: runs the host's commands, which come over a virtio port.
  *
- * channel.py is the other end. Both are little-endian. A command's input and output are files, not
- * pipes, so a job that it leaves in the background cannot hold up the reply.
+ * channel.py is the other end. Numbers travel little-endian. A command's input and output are
+ * files, not pipes, so a job that it leaves in the background cannot hold up the reply.
  */
 #define _GNU_SOURCE
+#include <endian.h>
 #include <err.h>
 #include <fcntl.h>
 #include <stdint.h>
@@ -121,6 +122,8 @@ static void serve(int port, int taint)
 	char *script;
 
 	read_all(port, &request, sizeof(request));
+	request.script_size = le32toh(request.script_size);
+	request.input_size = le32toh(request.input_size);
 	script = calloc(request.script_size + 1, 1);
 	if (!script)
 		err(1, "calloc");
@@ -129,13 +132,13 @@ static void serve(int port, int taint)
 		files[i] = scratch_file();
 	receive_file(port, files[0], request.input_size);
 
-	reply.status = run(script, files);
-	reply.tainted = tainted(taint);
-	reply.output_size = lseek(files[1], 0, SEEK_END);
-	reply.error_size = lseek(files[2], 0, SEEK_END);
+	reply.status = htole32(run(script, files));
+	reply.tainted = htole32(tainted(taint));
+	reply.output_size = htole32(lseek(files[1], 0, SEEK_END));
+	reply.error_size = htole32(lseek(files[2], 0, SEEK_END));
 	write_all(port, &reply, sizeof(reply));
-	send_file(port, files[1], reply.output_size);
-	send_file(port, files[2], reply.error_size);
+	send_file(port, files[1], le32toh(reply.output_size));
+	send_file(port, files[2], le32toh(reply.error_size));
 
 	for (int i = 0; i < 3; i++)
 		close(files[i]);

@@ -38,7 +38,7 @@ def mirror(suite: str) -> str:
 
 @dataclass(frozen=True)
 class Archive:
-    arch: str
+    arch: str       # or "source"
     suites: tuple[str, ...] = STABLE
 
     @contextmanager
@@ -46,13 +46,15 @@ class Archive:
         """Options for apt's programs that give them our own, fresh lists."""
         host.need("debian-archive-keyring")
         state = CACHE / "apt" / f"{self.suites[-1]}-{self.arch}"
+        source = self.arch == "source"
+        kind, arch = ("deb-src", host.debian_arch()) if source else ("deb", self.arch)
         options = [f"-o{setting}" for setting in (
             f"Dir::State={state}", f"Dir::State::Lists={state}/lists",
             "Dir::State::status=/dev/null", f"Dir::Cache={state}",
             "Dir::Cache::pkgcache=pkgcache.bin", f"Dir::Etc::SourceList={state}/sources.list",
             "Dir::Etc::SourceParts=/dev/null", "Dir::Etc::Preferences=/dev/null",
-            f"Dir::Etc::PreferencesParts={state}/empty", f"APT::Architecture={self.arch}",
-            f"APT::Architectures={self.arch}", "Acquire::Languages=none", "Acquire::Retries=3",
+            f"Dir::Etc::PreferencesParts={state}/empty", f"APT::Architecture={arch}",
+            f"APT::Architectures={arch}", "Acquire::Languages=none", "Acquire::Retries=3",
             "APT::Sandbox::User=root", "Debug::NoLocking=1",
             f"APT::Default-Release={'trixie-backports' if self.suites == BACKPORTS else ''}")]
         with locked(state):
@@ -62,7 +64,7 @@ class Archive:
                 for directory in ("lists/partial", "archives/partial", "empty"):
                     (state / directory).mkdir(parents=True, exist_ok=True)
                 (state / "sources.list").write_text("".join(
-                    f"deb [signed-by={KEYRING}] {mirror(suite)} {suite} main\n"
+                    f"{kind} [signed-by={KEYRING}] {mirror(suite)} {suite} main\n"
                     for suite in self.suites))
                 host.run("apt-get", *options, "-q", "--error-on=any", "update")
                 stamp.touch()
@@ -90,3 +92,11 @@ class Archive:
             with ThreadPoolExecutor(host.JOBS) as pool:
                 list(pool.map(lambda deb: host.run("dpkg-deb", "-x", deb, root),
                               Path(downloads).glob("*.deb")))
+
+    def unpack_source(self, directory: Path, package: str) -> Path:
+        """Put a source package's tree, with Debian's patches, in the directory, and return it."""
+        host.need("dpkg-dev")
+        with self._options() as options:
+            host.run("apt-get", *options, "-q", "source", package, cwd=directory)
+        [tree] = [path for path in directory.iterdir() if path.is_dir()]
+        return tree

@@ -17,8 +17,9 @@ def read_build_tree(directory: Path) -> tuple[str, Tree]:
     if not (directory / ".config").is_file():
         raise LabError(f"{directory} has no .config, so it is not a kernel's build tree")
     config = read_config(directory / ".config")
-    arch = next((arch for arch, machine in MACHINES.items() if machine.config in config), None)
-    if not arch or "CPU_BIG_ENDIAN" in config:
+    arch = next((arch for arch, machine in MACHINES.items() if machine.config in config
+                 and machine.big_endian == ("CPU_BIG_ENDIAN" in config)), None)
+    if not arch:
         raise LabError(f"the kernel in {directory} is not for any of {', '.join(MACHINES)}")
     if missing := [f"CONFIG_{option}" for option in _REQUIRED if option not in config]:
         raise LabError(f"the kernel in {directory} needs {', '.join(missing)} to run in the lab")

@@ -33,6 +33,6 @@ class BuiltIn:
                 source.build(machine, self.config, product, "CONFIG_TIMETRACE=y\n")
 
         inputs = [*module_sources(), CHECKOUT / "Kconfig", _ADD, _EXPERIMENT,
-                  *source.fragments(self.config)]
+                  *source.fragments(machine, self.config)]
         refresh(BUILD / f"{name}.stamp", digest(inputs), build)
         return read_build_tree(product)[1]

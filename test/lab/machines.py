@@ -18,6 +18,8 @@ class Machine:
     cpu: str            # QEMU's model
     console: str
     append: str = ""
+    big_endian: bool = False
+    released: bool = True       # Debian has binary packages for it
 
     @property
     def native(self) -> bool:
@@ -54,6 +56,11 @@ MACHINES = {
         image="vmlinux", config="PPC64",
         qemu_package="qemu-system-ppc", qemu=_PSERIES,
         cpu="power9", console="hvc0"),
+    "ppc64": Machine(
+        debian="ppc64", kbuild="powerpc", triple="powerpc64-linux-gnu",
+        image="vmlinux", config="PPC64",
+        qemu_package="qemu-system-ppc", qemu=_PSERIES,
+        cpu="power9", console="hvc0", big_endian=True, released=False),
     "arm64": Machine(
         debian="arm64", kbuild="arm64", triple="aarch64-linux-gnu",
         image="arch/arm64/boot/Image", config="ARM64",

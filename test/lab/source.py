@@ -65,8 +65,9 @@ def edit(name: str) -> Path:
     return linux() / name
 
 
-def fragments(config: str) -> list[Path]:
-    return [host.LAB / f"config/{name}.config" for name in ("base", config)]
+def fragments(machine: Machine, config: str) -> list[Path]:
+    """What every kernel needs, what this machine needs, and the configuration's own options."""
+    return [host.LAB / f"config/{name}.config" for name in ("base", machine.debian, config)]
 
 
 def build(machine: Machine, config: str, product: Path, more_config: str = "") -> None:
@@ -80,7 +81,8 @@ def build(machine: Machine, config: str, product: Path, more_config: str = "") -
                  *machine.kbuild_arguments, *arguments)
 
     wanted = tree / "wanted.config"
-    wanted.write_text("".join(file.read_text() for file in fragments(config)) + more_config)
+    wanted.write_text("".join(file.read_text() for file in fragments(machine, config))
+                      + more_config)
     make(f"KCONFIG_ALLCONFIG={wanted}", "allnoconfig")
     if lost := read_config(wanted).items() - read_config(tree / ".config").items():
         raise LabError(f"kconfig dropped these from {config}, for unmet dependencies: {lost}")
@@ -105,5 +107,6 @@ class Compiled:
                 build(machine, self.config, product)
 
         # Comments and order in the fragments do not matter.
-        options = [sorted(read_config(file).items()) for file in fragments(self.config)]
+        base, arch, own = map(read_config, fragments(machine, self.config))
+        options = [sorted(part.items()) for part in (base | arch, own)]
         return read_build_tree(cached(f"kernels/{name}-{digest([], options)}", fill))[1]

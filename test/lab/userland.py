@@ -22,15 +22,35 @@ PROGRAMS = {
 
 
 def busybox(machine: Machine) -> Path:
-    root = cached(f"programs/busybox-{machine.debian}",
-                  lambda root: Archive(machine.debian).unpack(root, "busybox-static"))
-    return root / "bin/busybox"
+    def fill(root: Path) -> None:
+        if machine.released:
+            Archive(machine.debian).unpack(root, "busybox-static")
+        else:
+            _build_busybox(machine, root)
+
+    return cached(f"programs/busybox-{machine.debian}", fill) / "bin/busybox"
+
+
+def _build_busybox(machine: Machine, root: Path) -> None:
+    """With the configuration of Debian's busybox-static, so that all guests have the same shell."""
+    host.progress(f"building busybox for {machine.debian} from source, once")
+    machine.need_compiler("bzip2")
+    with tempfile.TemporaryDirectory(dir=CACHE) as directory:
+        tree = Archive("source").unpack_source(Path(directory), "busybox")
+        shutil.copy(tree / "debian/config/pkg/static", tree / ".config")
+        for target in ("oldconfig", "busybox"):
+            host.run("make", "-s", f"-j{host.JOBS}", "-C", tree, "CONFIG_EXTRA_CFLAGS=-w",
+                     f"CROSS_COMPILE={machine.triple}-", target)
+        (root / "bin").mkdir()
+        shutil.copy(tree / "busybox", root / "bin")
 
 
 def program(machine: Machine, name: str) -> dict[str, Path]:
     """The files that the program needs, by their paths in the guest."""
     if name not in PROGRAMS:
         raise LabError(f"the lab has no program {name}, only {', '.join(PROGRAMS)}")
+    if not machine.released:
+        raise LabError(f"Debian has no {name} for {machine.debian}")
     root = cached(f"programs/{name}-{machine.debian}", lambda root: _fetch(machine, name, root))
     return {str(file.relative_to(root)): file for file in root.rglob("*") if file.is_file()}
 
