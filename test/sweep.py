@@ -148,18 +148,34 @@ class Sweep:
             except KernelError as error:
                 error.add_note(f"In place were: {placed}\nOffered last were: {some}")
                 raise
-            host.progress(f"{self.guest.kernel.name}: {self.offered} sites offered, "
-                          f"{len(self.hits)} probes placed, {len(self.hit())} of them hit, "
-                          f"{sum(self.hits.values())} hits in all")
 
-    def _load(self):
+    def tracepoints(self):
+        return self.guest.sh(f"cut -d : -f 2 {TRACING}/available_events | sort -u").split()
+
+    def run_at_once(self, kind, sites):
+        """Have one recording probe all the sites that it can, and run the load.
+
+        One probe in 64 reads memory, so that its handler can fault and reach other probes.
+        """
+        lines = [f"try {kind}:sweep/site {site}{'' if n % 64 else ' +0($arg1) $comm'}\n"
+                 for n, site in enumerate(sites)]
+        self.offered += len(lines)
+        self.guest.put("/tmp/sweep", "".join(lines).encode())
+        self._load(f"{_OFFLINE}; exec 3<>/proc/timetrace_recording; dd bs=1M if=/tmp/sweep >&3; "
+                   "echo start >&3")
+
+    def _load(self, first=":"):
         # This probe's handler takes a page fault, and unwinds the stack.
         self.probing.write("p:sweep/fault pt_inner @0 do stack")
         listing = self.guest.sh("\n".join([
-            "set -ef", _ONLINE, _LOAD, *_switches(self.guest.kernel), _END_OF_LOAD,
-            f"cat {PROBES}", _OFFLINE, f"echo -:sweep/ >{PROBES}"]), timeout=_LOAD_TIMEOUT)
-        rows = re.findall(r"^(\w):sweep/site (\S+) # .* hits=(\d+)", listing, re.M)
+            "set -ef", first, _ONLINE, _LOAD, *_switches(self.guest.kernel), _END_OF_LOAD,
+            f"cat {PROBES}", _OFFLINE, f"echo -:sweep/ >{PROBES}", "exec 3>&-"]),
+            timeout=_LOAD_TIMEOUT)
+        rows = re.findall(r"^(\w):sweep/site (\S+) .* hits=(\d+)", listing, re.M)
         self.hits |= {f"{kind} {site}": int(hits) for kind, site, hits in rows}
+        host.progress(f"{self.guest.kernel.name}: {self.offered} sites offered, "
+                      f"{len(self.hits)} probes placed, {len(self.hit())} of them hit, "
+                      f"{sum(self.hits.values())} hits in all")
 
     def hit(self):
         """The probes that were reached, as "KIND SITE"."""

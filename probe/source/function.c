@@ -8,6 +8,7 @@
 #include "probe/site/blacklist.h"
 #include "probe/site/site.h"
 #include "probe/source/function.h"
+#include "ring/ring.h"
 
 #define MAX_FINDERS	1024	/* the kernel's table of kprobes has only 64 buckets */
 
@@ -106,14 +107,14 @@ static long do_nothing(void *unused)
 }
 
 /*
- * Handlers have preemption off. But on some kernels ftrace also calls them in the
- * idle loop, which RCU does not wait for, and only running a task there does.
+ * Handlers have preemption off, as writers have. But some architectures trace their
+ * idle loop with interrupts on, and only running a task there waits for that.
  */
 void tt_functions_quiesce(void)
 {
 	int cpu;
 
-	synchronize_rcu_expedited();
+	tt_drain();
 	if (IS_ENABLED(CONFIG_ARCH_WANTS_NO_INSTR))
 		return;
 	cpus_read_lock();

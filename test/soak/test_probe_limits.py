@@ -24,11 +24,11 @@ def test_the_names_of_removed_probes_fill_the_schema(guest):
 
 @pytest.mark.kernels("x86_64-6.12")
 def test_the_limit_on_probes(guest):
-    probing = Probing(guest)
-    probing.write(*(f"p:n{n} pt_work" for n in range(4096)))
-    assert "4096 probes" in probing.refusal("p:more pt_inner")
+    probing = Probing(guest, events_per_cpu=131072)
+    probing.write(*(f"p:n{n} pt_work" for n in range(65536)))
+    assert "65536 probes" in probing.refusal("p:more pt_inner")
     probing.write("p:n0 pt_work")
-    assert sorted(probing.hits("count 1 1")) == sorted(f"n{n}" for n in range(4096))
+    assert sorted(probing.hits("count 1 1")) == sorted(f"n{n}" for n in range(65536))
     probing.write("-:n0", "p:more pt_inner")
 
 
