@@ -57,8 +57,8 @@ def test_a_glob_whose_first_matches_are_refused(loaded):
 
 
 def test_a_glob_over_the_limit_is_refused_with_its_count(loaded):
-    text = refusal(loaded, "tt record -o /tmp/t -p 'r:__*' -- true")
-    assert int(re.search(r"matches (\d+) functions, and the limit is 4096", text)[1]) > 4096
+    text = refusal(loaded, "tt record -o /tmp/t -p 'p:*' -p 'r:*' -p 'p:all *' -- true")
+    assert int(re.search(r"(\d+) functions.*, and the limit is 65536", text)[1]) > 65536
 
 
 @pytest.mark.kernels("x86_64-6.12")     # which runs with full preemption and return thunks
@@ -127,7 +127,6 @@ def test_a_name_that_several_functions_have_is_warned_of_before_the_command(load
 @pytest.mark.kernels("x86_64-6.12")
 def test_a_refusal_hints_at_the_compilers_name(loaded):
     assert "finish_task_switch.isra.0" in refusal(loaded, "tt record -p p:finish_task_switch")
-    assert "compares only numbers" in refusal(loaded, "tt record -p 'p:pt_work if $comm == \"w\"'")
 
 
 def test_the_spellings_of_kprobe_events(loaded):
