@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""tt record's names, tracepoints and scopes, and tt resolve. test_tt_names.py has names in detail."""
+"""tt record's names, tracepoints and scopes, and tt resolve. See also unit/test_tt_names.py."""
 
 import re
 import subprocess
@@ -32,7 +32,8 @@ def disk(tmp_path):
 
 def hits(guest, *names):
     """The saved hits as (name, pid, message); all of them, or those with these names."""
-    found = [re.match(r"(\w+) pid=(\d+)", message) for message in read_file(guest, "/tmp/t").messages]
+    messages = read_file(guest, "/tmp/t").messages
+    found = [re.match(r"(\w+) pid=(\d+)", message) for message in messages]
     return [(hit[1], int(hit[2]), hit.string) for hit in found
             if hit and (not names or hit[1] in names)]
 
@@ -76,7 +77,8 @@ def test_names(loaded):
     inode = int(loaded.sh("echo hello >/tmp/file; stat -c %i /tmp/file"))
     loaded.sh("tt record -o /tmp/t -F -p 'r:vfs_read count file->f_inode->i_ino "
               "file->f_path.dentry->d_name.name buf:string $retval if count == 77' "
-              "-p 'r:do_sys_openat2 dfd filename $retval if filename ~ \"/no*\"' -e task:task_rename "
+              "-p 'r:do_sys_openat2 dfd filename $retval if filename ~ \"/no*\"' "
+              "-e task:task_rename "
               "-- sh -c 'dd if=/tmp/file of=/dev/null bs=77 count=1; cat /nonesuch; true'")
     events = saved(loaded)
     assert [e for e in events if e.startswith(
@@ -88,7 +90,8 @@ def test_names(loaded):
 
 @WITH_BTF
 def test_resolve_needs_no_module_and_its_lines_work(guest):
-    lines = guest.sh("su user -c \"tt resolve 'p:ksys_dup3 newfd' 'p:mine/x vfs_fsync_rang[e] end'\"")
+    definitions = "'p:ksys_dup3 newfd' 'p:mine/x vfs_fsync_rang[e] end'"
+    lines = guest.sh(f'su user -c "tt resolve {definitions}"')
     assert lines == ("p:tt/ksys_dup3 ksys_dup3 newfd=$arg2:u32\n"
                      "p:mine/x vfs_fsync_range end=$arg3:s64\n")
     load_with_target(guest)

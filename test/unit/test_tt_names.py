@@ -27,8 +27,9 @@ def folder(tmp_path_factory):
     """A stand-in for /sys/kernel/btf, with kallsyms in it too."""
     folder = tmp_path_factory.mktemp("kernel")
     symbols = []
-    for name, define, base, tag in [("vmlinux", "-UMODULE", [], ""),
-                                    ("mod", "-DMODULE", [f"--btf_base={folder}/vmlinux"], "\t[mod]")]:
+    for name, define, base, tag in [
+            ("vmlinux", "-UMODULE", [], ""),
+            ("mod", "-DMODULE", [f"--btf_base={folder}/vmlinux"], "\t[mod]")]:
         code = folder / f"{name}.o"
         run("clang", "-g", "-w", "-c", define, HERE / "tt_names_kernel.c", "-o", code)
         run("pahole", *base, f"--btf_encode_detached={folder / name}", code)

@@ -2,17 +2,6 @@
 /* A kernel, and with -DMODULE a module, that test_tt_names.py takes BTF and symbols from. */
 #define __user	__attribute__((btf_type_tag("user")))
 
-#define RETURNS(type, name, ...)	\
-	type name(__VA_ARGS__)		\
-	{				\
-		static type result;	\
-		return result;		\
-	}
-#define VOID(name, ...)			\
-	void name(__VA_ARGS__)		\
-	{				\
-	}
-
 typedef unsigned char u8;
 
 struct counter {
@@ -50,22 +39,24 @@ struct node {
 	int pid;			/* 88 */
 };
 
+/* They are never called. */
 #ifdef MODULE
-RETURNS(int, mod_read, struct node *node, u8 flag)
-VOID(__traceiter_mod_event, void *data, int depth)
+int mod_read(struct node *node, u8 flag) {}
+void __traceiter_mod_event(void *data, int depth) {}
 #else
-RETURNS(long, fs_read, struct node *node, char __user *buf, unsigned long count)
-RETURNS(int, fs_open, const char *path, enum mode mode, _Bool create, char letter, ...)
-RETURNS(struct node *, fs_lookup, struct node __user *node, int ret)
-RETURNS(unsigned int, fs_size, int count)
-VOID(fs_close, struct node *node)
-RETURNS(int, fs_twin, int first)
-RETURNS(int, count, int pid)
-VOID(by_value, struct counter users, struct pair pair, int after)
-VOID(by_memory, int before, struct big big, int after)
-VOID(straddles, int a, int b, int c, int d, int e, struct pair f, int g, struct pair h, int after)
-RETURNS(struct big, returns_big, int first)
-VOID(too_many, int a, int b, int c, int d, int e, int f, int g, int h, int i, int j, int k, int l,
-     int m, int n, int o, int p, int q)
-VOID(__traceiter_fs_event, void *data, struct node *node, int pid)
+long fs_read(struct node *node, char __user *buf, unsigned long count) {}
+int fs_open(const char *path, enum mode mode, _Bool create, char letter, ...) {}
+struct node *fs_lookup(struct node __user *node, int ret) {}
+unsigned int fs_size(int count) {}
+void fs_close(struct node *node) {}
+int fs_twin(int first) {}
+int count(int pid) {}
+void by_value(struct counter users, struct pair pair, int after) {}
+void by_memory(int before, struct big big, int after) {}
+void straddles(int a, int b, int c, int d, int e, struct pair f, int g, struct pair h,
+	       int after) {}
+struct big returns_big(int first) {}
+void too_many(int a, int b, int c, int d, int e, int f, int g, int h, int i, int j, int k,
+	      int l, int m, int n, int o, int p, int q) {}
+void __traceiter_fs_event(void *data, struct node *node, int pid) {}
 #endif

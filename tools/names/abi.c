@@ -26,7 +26,7 @@
 
 static bool is_odd_struct(const struct btf *btf, u32 id)
 {
-	return __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ &&
+	return btf__endianness(btf) == BTF_BIG_ENDIAN &&
 	       btf_is_composite(btf__type_by_id(btf, btf__resolve_type(btf, id)));
 }
 

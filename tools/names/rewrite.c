@@ -84,7 +84,10 @@ static char *choose_name(const struct rewriter *w, const char *path)
 
 	while (last > path && !strchr(">.", last[-1]))
 		last--;
-	if (*last == '$')
+	/* A reader of the trace takes a field of this name for the result. */
+	if (same(last, RESULT_NAME))
+		last = TT_ARG_PREFIX RESULT_NAME;
+	else if (*last == '$')
 		last = RESULT_NAME;
 	name = format("%.*s", TT_PROBE_ARG_NAME_LEN, last);
 	while (is_taken(w, name)) {
@@ -231,8 +234,7 @@ static char *add_parameters(struct rewriter *w, const struct operand *o)
 			callee->skipped = why;
 			continue;
 		}
-		/* A reader of the trace takes a field of this name for the result. */
-		f.name = choose_name(w, same(f.path, RESULT_NAME) ? TT_ARG_PREFIX RESULT_NAME : f.path);
+		f.name = choose_name(w, f.path);
 		APPEND(w->fields, w->count) = f;
 	}
 	return NULL;

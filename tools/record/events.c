@@ -4,6 +4,8 @@
 #include "probe/parse/scan.h"
 #include "record/events.h"
 
+#define MAX_MEMBERS	19
+
 /**
  * struct set - tracepoints whose useful fields the module knows, so that they need no BTF
  * @name: for -e
@@ -15,35 +17,46 @@ static const struct set {
 	const char *name;
 	bool is_whole;
 	bool names_tasks;
-	const char *members;
+	const char *members[MAX_MEMBERS + 1];
 } sets[] = {
 	{
-		"sched", true, true,
-		"sched_switch sched_waking sched_wakeup_new sched_migrate_task sched_process_fork "
-		"sched_process_exec sched_process_exit task_rename",
+		"sched", true, true, {
+			"sched_switch", "sched_waking", "sched_wakeup_new", "sched_migrate_task",
+			"sched_process_fork", "sched_process_exec", "sched_process_exit",
+			"task_rename",
+		},
 	}, {
-		"irq", true, false,
-		"irq_handler_entry irq_handler_exit softirq_entry softirq_exit softirq_raise "
-		"local_timer_entry local_timer_exit reschedule_entry reschedule_exit "
-		"call_function_entry call_function_exit call_function_single_entry "
-		"call_function_single_exit irq_work_entry irq_work_exit "
-		"timer_interrupt_entry timer_interrupt_exit ipi_entry ipi_exit",
+		"irq", true, false, {
+			"irq_handler_entry", "irq_handler_exit", "softirq_entry", "softirq_exit",
+			"softirq_raise", "local_timer_entry", "local_timer_exit",
+			"reschedule_entry", "reschedule_exit", "call_function_entry",
+			"call_function_exit", "call_function_single_entry",
+			"call_function_single_exit", "irq_work_entry", "irq_work_exit",
+			"timer_interrupt_entry", "timer_interrupt_exit", "ipi_entry", "ipi_exit",
+		},
 	}, {
-		"syscalls", false, false,
-		"sys_enter sys_exit",
+		"syscalls", false, false, {
+			"sys_enter", "sys_exit",
+		},
 	}, {
-		"block", true, false,
-		"block_rq_insert block_rq_issue block_rq_complete block_bio_queue",
+		"block", true, false, {
+			"block_rq_insert", "block_rq_issue", "block_rq_complete",
+			"block_bio_queue",
+		},
 	}, {
-		"net", false, false,
-		"net_dev_queue net_dev_xmit netif_receive_skb napi_poll tcp_retransmit_skb kfree_skb",
+		"net", false, false, {
+			"net_dev_queue", "net_dev_xmit", "netif_receive_skb", "napi_poll",
+			"tcp_retransmit_skb", "kfree_skb",
+		},
 	}, {
-		"work", false, false,
-		"workqueue_queue_work workqueue_execute_start workqueue_execute_end",
+		"work", false, false, {
+			"workqueue_queue_work", "workqueue_execute_start",
+			"workqueue_execute_end",
+		},
 	},
 };
 
-#define TASK_NAMES	"task_newtask task_rename"
+static const char * const task_names[] = { "task_newtask", "task_rename", NULL };
 
 static char *parse_event(struct definition *d, const char *word)
 {
@@ -73,17 +86,16 @@ char *events_check(const char *word)
 	return problem;
 }
 
-static void add_set(struct definitions *list, char *label, const char *members, bool is_whole)
+static void add_set(struct definitions *list, char *label, const char * const *members,
+		    bool is_whole)
 {
 	struct definition d = {
 		.label = label, .origin = FROM_SET, .kind = "t", .symbol = "*", .suffix = "",
 		.is_tracepoint = true, .is_whole = is_whole,
 	};
-	char *names = format("%s", members), *rest = names, *name;
 
-	while ((name = strsep(&rest, " ")))
-		definition_add_line(&d, NULL, name, " $fields");
-	free(names);
+	for (; *members; members++)
+		definition_add_line(&d, NULL, *members, " $fields");
 	APPEND(list->all, list->count) = d;
 }
 
@@ -111,7 +123,7 @@ int events_expand(struct definitions *list, char **words, size_t count, struct k
 	}
 	/* Names are needed for as many tasks as the trace can show. */
 	if (!named)
-		add_set(list, format("-e (for the names of tasks)"), TASK_NAMES, is_whole);
+		add_set(list, format("-e (for the names of tasks)"), task_names, is_whole);
 
 	for (i = 0; i < count; i++) {
 		struct definition d;

@@ -105,7 +105,7 @@ struct batch {
 static bool quotes(const char *refusal, const char *line)
 {
 	const char *quote = strstr(refusal, QUOTE);
-	size_t len;
+	size_t len, i;
 
 	if (!quote)
 		return false;
@@ -114,9 +114,11 @@ static bool quotes(const char *refusal, const char *line)
 	if (len > 3 && !strcmp(quote + len - 3, "..."))
 		len -= 3;
 	/* The module shows a tab as a blank. */
-	while (len && (*line == '\t' ? ' ' : *line) == *quote++)
-		len--, line++;
-	return !len;
+	for (i = 0; i < len; i++) {
+		if (quote[i] != (line[i] == '\t' ? ' ' : line[i]))
+			return false;
+	}
+	return true;
 }
 
 static int blame(const struct batch *b, const char *refusal)
@@ -126,7 +128,11 @@ static int blame(const struct batch *b, const char *refusal)
 
 	for (set = b->sets; set < b->end; set++) {
 		for (i = 0; i < set->definition.count; i++) {
-			if (quotes(refusal, definition_line(&set->definition, i, b->group)))
+			char *line = definition_line(&set->definition, i, b->group);
+			bool found = quotes(refusal, line);
+
+			free(line);
+			if (found)
 				return fail("%s: %s", set->definition.label, refusal);
 		}
 	}
@@ -202,8 +208,12 @@ static void find_probes(const struct batch *b, size_t next, const struct report 
 
 	for (set = b->sets; set < b->end; set++) {
 		set->first = next;
-		for (i = 0; i < set->definition.count && next < report->probe_count; i++)
-			next += is_probe_of(&set->definition.lines[i], &report->probes[next]);
+		for (i = 0; i < set->definition.count && next < report->probe_count; i++) {
+			struct line *line = &set->definition.lines[i];
+
+			line->is_listed = is_probe_of(line, &report->probes[next]);
+			next += line->is_listed;
+		}
 		set->count = next - set->first;
 	}
 }
@@ -235,26 +245,33 @@ static char *list_reasons(const struct report *before, const struct report *afte
 	return reasons;
 }
 
-/* A probe that an earlier definition has already added is not listed again, but is not missing. */
+/* The module takes a probe that it has already, but does not list it again. */
+static bool is_repeated(const struct batch *b, const struct probe_set *set, const struct line *line)
+{
+	const struct probe_set *earlier;
+	size_t i;
+
+	for (earlier = b->sets; earlier < set; earlier++) {
+		const struct definition *d = &earlier->definition;
+
+		if (strcmp(d->kind, set->definition.kind))
+			continue;
+		for (i = 0; i < d->count; i++) {
+			if (d->lines[i].is_listed && !strcmp(d->lines[i].text, line->text))
+				return true;
+		}
+	}
+	return false;
+}
+
 static size_t count_left_out(const struct batch *b, const struct probe_set *set)
 {
 	const struct definition *d = &set->definition;
-	size_t missing = d->count - set->count, i, j;
-	const struct probe_set *earlier;
+	size_t count = 0, i;
 
-	if (!definition_is_glob(d))
-		return 0;
-	for (earlier = b->sets; earlier < set && missing; earlier++) {
-		const struct definition *other = &earlier->definition;
-
-		if (strcmp(other->kind, d->kind) || !earlier->count)
-			continue;
-		for (i = 0; i < d->count && missing; i++) {
-			for (j = 0; j < other->count && missing; j++)
-				missing -= !strcmp(d->lines[i].text, other->lines[j].text);
-		}
-	}
-	return missing;
+	for (i = 0; i < d->count && definition_is_glob(d); i++)
+		count += !d->lines[i].is_listed && !is_repeated(b, set, &d->lines[i]);
+	return count;
 }
 
 /* Fails if some definition has no probe at all. A set lacks other architectures' members anyway. */

@@ -67,7 +67,8 @@ static char *why_missed(const struct definition *d)
 		return format("more than %d calls were under way at once, or they came %s",
 			      TT_PROBE_MAX_ACTIVE, nested);
 	return format("more calls were under way at once than MAXACTIVE, which r%u: would raise, or they came %s",
-		      min_t(unsigned int, 8 * (d->maxactive ?: 128), TT_PROBE_MAX_ACTIVE), nested);
+		      min_t(unsigned int, 8 * d->maxactive ?: TT_PROBE_MAX_ACTIVE, TT_PROBE_MAX_ACTIVE),
+		      nested);
 }
 
 /* " in 2 of 9 functions (f 7, g 1)" */

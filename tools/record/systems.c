@@ -39,6 +39,19 @@ static int is_folder(const struct dirent *entry)
 	return entry->d_type == DT_DIR && *entry->d_name != '.';
 }
 
+/* The parser of definitions has turned the dash of a system such as xhci-hcd into an underscore. */
+static bool matches(const char *glob, const char *name)
+{
+	char *plain = format("%s", name), *dash;
+	bool found;
+
+	while ((dash = strchr(plain, '-')))
+		*dash = '_';
+	found = !fnmatch(glob, plain, 0);
+	free(plain);
+	return found;
+}
+
 /* Add the folders in @path that match @glob to @found, and offer @near the others. */
 static int list(int root, const char *path, const char *glob, struct event_names *found,
 		struct near *near)
@@ -49,7 +62,7 @@ static int list(int root, const char *path, const char *glob, struct event_names
 	if (count < 0)
 		return -1;
 	for (i = 0; i < count; i++) {
-		if (fnmatch(glob, entries[i]->d_name, 0))
+		if (!matches(glob, entries[i]->d_name))
 			near_offer(near, entries[i]->d_name);
 		else
 			APPEND(found->names, found->count) = entries[i]->d_name;
