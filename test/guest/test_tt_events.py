@@ -14,7 +14,7 @@ from traces import PROBES, read, read_file, until
 WITH_BTF = pytest.mark.kernels("x86_64-6.12")
 ALL_WITH_BTF = pytest.mark.kernels("x86_64-6.1", "x86_64-6.12", "x86_64-7.3", "ppc64le-6.12",
                                    "arm64-6.12")
-STRANGER = "while :; do echo count 7 1 >/proc/probe_target; usleep 10000; done"
+STRANGER = "while :; do echo count 7 7 >/proc/probe_target; usleep 10000; done"
 
 
 @pytest.fixture
@@ -193,4 +193,5 @@ def test_800_functions_are_attached_and_removed_in_under_a_billion_instructions(
         before, after = map(float, guest.sh(
             f"cut -d' ' -f1 /proc/uptime; tt record -o /tmp/t {probes} -- true; "
             "cut -d' ' -f1 /proc/uptime").split())
+        print(f"{after - before:.2f} guest seconds")
         assert after - before < 1

@@ -59,6 +59,7 @@ static const char *why_no_hit(const struct probe_set *set, const struct probe_re
 static char *why_missed(const struct definition *d)
 {
 	static const char nested[] = "while a probe's handler was running on the same CPU";
+	unsigned int each = d->maxactive ?: TT_PROBE_MAX_ACTIVE;
 
 	if (!d->is_return)
 		return format("they came %s; leave out the functions that handlers or interrupts call",
@@ -67,8 +68,7 @@ static char *why_missed(const struct definition *d)
 		return format("more than %d calls were under way at once, or they came %s",
 			      TT_PROBE_MAX_ACTIVE, nested);
 	return format("more calls were under way at once than MAXACTIVE, which r%u: would raise, or they came %s",
-		      min_t(unsigned int, 8 * d->maxactive ?: TT_PROBE_MAX_ACTIVE, TT_PROBE_MAX_ACTIVE),
-		      nested);
+		      min_t(unsigned int, 8 * each, TT_PROBE_MAX_ACTIVE), nested);
 }
 
 /* " in 2 of 9 functions (f 7, g 1)" */
