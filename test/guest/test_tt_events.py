@@ -188,7 +188,8 @@ def test_definitions_that_share_a_write_are_told_apart(loaded):
 def test_800_functions_are_attached_and_removed_in_under_a_billion_instructions(kernel):
     with boot(kernel, cpus=1, icount=True, modules=["ext4"]) as guest:
         guest.insmod("timetrace")
-        probes = "-p 'p:ext4_* $arg*' -p 'r:ext4_* $arg* $retval'"
+        probes = " ".join(f"-p 'p:{glob} $arg*' -p 'r:{glob} $arg* $retval'"
+                          for glob in ("ext4_*", "__ext4_*", "jbd2_*", "vfs_*"))
         assert int(guest.sh(f"tt record -o /tmp/t {probes} -- grep -c ^r: {PROBES}")) >= 800
         before, after = map(float, guest.sh(
             f"cut -d' ' -f1 /proc/uptime; tt record -o /tmp/t {probes} -- true; "

@@ -100,9 +100,11 @@ def programs(kernel: Kernel, *, product_only: bool = False) -> list[Path]:
 
     def make_tools() -> None:
         kernel.machine.need_compiler()
-        headers, libraries = userland.libbpf(kernel.machine)
-        host.run("make", "-s", f"-j{host.JOBS}", "-C", mirror / "tools", f"CC={kernel.cc}",
-                 f"CPPFLAGS=-isystem {headers}", f"LDFLAGS=-static -L{libraries}")
+        flags = ["LDFLAGS=-static", "LIBBPF="]
+        if kernel.machine.released:
+            headers, libraries = userland.libbpf(kernel.machine)
+            flags = [f"CPPFLAGS=-isystem {headers}", f"LDFLAGS=-static -L{libraries}"]
+        host.run("make", "-s", f"-j{host.JOBS}", "-C", mirror / "tools", f"CC={kernel.cc}", *flags)
 
     def test_program(source: Path) -> Path:
         program = mirror / "programs" / source.stem
