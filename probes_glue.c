@@ -115,6 +115,8 @@ void tt_hit_slowly(struct tt_probe *probe, struct tt_context context, const stru
 	unsigned int was_busy = raw_cpu_read(tt_busy_contexts);
 	u64 ticks = tt_arch_counter();
 
+	smp_rmb(); /* pairs with tt_probe_listen(): the probe's place is known */
+
 	/* A call that returns while recording is off is no hit, but is finished. */
 	if (call && !tt_is_on()) {
 		tt_arch_count(&probe->counts->entered, -1);

@@ -7,8 +7,6 @@
 #ifndef _TT_PROBE_HIT_H
 #define _TT_PROBE_HIT_H
 
-#include <linux/math64.h>
-
 #include "arch/regs.h"
 #include "probe/fetch.h"
 #include "probe/probe.h"
@@ -27,12 +25,14 @@ static __always_inline unsigned int tt_interrupts_at_hit(const struct tt_probe *
 
 static __always_inline bool tt_probe_listens(const struct tt_probe *probe)
 {
-	/* Pairs with tt_probe_listen(), before which the probe may be incomplete. */
-	if (!tt_is_on() || unlikely(!smp_load_acquire(&probe->listening)))
+	unsigned long audience;
+
+	if (!tt_is_on())
 		return false;
-	if (unlikely(probe->scope))
-		return tt_scope_has_current(probe->scope);
-	return likely(current->tgid != probe->ignored_tgid) || tt_interrupts_at_hit(probe);
+	audience = READ_ONCE(probe->audience);
+	if (likely(audience & TT_ALL_BUT))
+		return likely(current->tgid != (pid_t)(audience >> 1)) || tt_interrupts_at_hit(probe);
+	return audience && tt_scope_has_current((const struct tt_scope *)audience);
 }
 
 /**
@@ -61,7 +61,7 @@ extern u64 tt_ns_per_tick;
 /* A task may return on a CPU whose counter is a little behind. */
 static __always_inline u64 tt_duration(u64 from, u64 to)
 {
-	return likely(to > from) ? mul_u64_u64_shr(to - from, tt_ns_per_tick, 32) : 0;
+	return likely(to > from) ? (unsigned __int128)(to - from) * tt_ns_per_tick >> 32 : 0;
 }
 
 /* A bit for each context on this CPU that is in the middle of tt_hit_slowly(). */

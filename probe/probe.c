@@ -39,23 +39,24 @@ static unsigned long missed_ever(const struct tt_probe *probe)
 unsigned long tt_probe_missed(const struct tt_probe *probe)
 {
 	/* Pairs with the two functions below. */
-	if (smp_load_acquire(&probe->listening))
+	if (smp_load_acquire(&probe->audience))
 		return missed_ever(probe) - probe->missed_before;
 	return probe->missed_in_all;
 }
 
 void tt_probe_listen(struct tt_probe *probe, const struct tt_scope *scope, pid_t ignored_tgid)
 {
-	probe->scope = scope;
-	probe->ignored_tgid = ignored_tgid;
+	unsigned long all_but = (unsigned long)ignored_tgid << 1 | TT_ALL_BUT;
+
 	probe->missed_before = missed_ever(probe);
-	smp_store_release(&probe->listening, true); /* pairs with tt_probe_listens() */
+	/* Pairs with tt_hit_slowly(). A quick hit needs nothing that is newer than its handler. */
+	smp_store_release(&probe->audience, scope ? (unsigned long)scope : all_but);
 }
 
 void tt_probe_deafen(struct tt_probe *probe)
 {
 	probe->missed_in_all = tt_probe_missed(probe);
-	smp_store_release(&probe->listening, false); /* pairs with tt_probe_missed() */
+	smp_store_release(&probe->audience, 0); /* pairs with tt_probe_missed() */
 }
 
 /* A copy of @line with single spaces between its words, but for those in strings. */

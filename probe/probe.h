@@ -12,6 +12,8 @@ struct tt_scope;
 struct tt_source;
 struct tt_verdict;
 
+#define TT_ALL_BUT	1UL
+
 /**
  * struct tt_probe_counts - one CPU's share of a probe's counts
  * @hits: how often the probe was reached while it listened, whatever its condition
@@ -24,10 +26,10 @@ struct tt_probe_counts {
 
 /**
  * struct tt_probe - a probe; its source's own members follow it in memory
- * @listening: its hits count. Before and after, its handlers may run but do nothing.
+ * @audience: whose hits count. While it is 0, the probe does not *listen*: its
+ *	handlers may run, but do nothing. Otherwise it is the address of a &struct
+ *	tt_scope; or %TT_ALL_BUT, above which is the one process to ignore, or -1.
  * @may_trap: its hits may come through a trap
- * @ignored_tgid: without a @scope, a process whose own hits do not count; or -1
- * @scope: the only processes whose hits count, or NULL
  * @id: of its events, less their length
  * @quick_id: of its quick hits, with their length
  * @plan: what its hits do
@@ -52,10 +54,8 @@ struct tt_probe_counts {
  * @rcu: for the lock-free walkers of @list
  */
 struct tt_probe {
-	bool listening;
+	unsigned long audience;
 	bool may_trap;
-	pid_t ignored_tgid;
-	const struct tt_scope *scope;
 	u32 id;
 	u32 quick_id;
 	struct tt_plan plan;

@@ -132,7 +132,7 @@ static __always_inline void tt_hit_return(struct tt_probe *probe, const void *va
 	u64 ticks;
 
 	/* A call that outlasts its probe's listening stays unfinished. */
-	if (unlikely(!READ_ONCE(probe->listening)))
+	if (unlikely(!READ_ONCE(probe->audience)))
 		return;
 	if (!tt_is_on() || !tt_is_quick(probe))
 		return tt_hit_slowly(probe, (struct tt_context){ values }, call);

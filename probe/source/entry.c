@@ -21,7 +21,7 @@ static __always_inline struct hlist_node *next_listener(struct hlist_node **next
 {
 	struct hlist_node *node;
 
-	while ((node = tt_function_from(next, ip)) && !tt_probe_listens(&tt_function_at(node)->probe))
+	while ((node = tt_function_from(next, ip)) && !tt_probe_listens(tt_probe_at(node)))
 		next = &node->next;
 	return node;
 }
@@ -31,7 +31,7 @@ static noinline void tt_entry_record(unsigned long ip, struct hlist_node *node, 
 				     struct ftrace_regs *fregs)
 {
 	do
-		tt_hit(&tt_function_at(node)->probe, (struct tt_context){ fregs });
+		tt_hit(tt_probe_at(node), (struct tt_context){ fregs });
 	while (unlikely(node = next_listener(&node->next, ip)));
 	preempt_enable_notrace();
 }

@@ -40,6 +40,7 @@ static __always_inline unsigned long tt_function_hash(unsigned long ip)
 }
 
 #define tt_function_at(n)	hlist_entry(n, struct tt_function, node)
+#define tt_probe_at(n)		(&tt_function_at(n)->probe)
 
 /* The next probe on @ip in a hash chain, from the link *@next on; or NULL. For handlers. */
 static __always_inline struct hlist_node *tt_function_from(struct hlist_node **next,

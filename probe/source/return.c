@@ -50,23 +50,22 @@ static struct set *set_at(unsigned int i)
 }
 
 /* A return looks its probe up again, because the probe may have gone during the call. */
-static __always_inline struct tt_probe *find(struct fprobe *fp, unsigned long ip)
+static __always_inline struct hlist_node *find(struct fprobe *fp, unsigned long ip)
 {
 	struct set *set = container_of(fp, struct set, fprobe);
-	struct hlist_node *node = tt_function_from(&set->table[tt_function_hash(ip)].first, ip);
 
-	return likely(node) ? &tt_function_at(node)->probe : NULL;
+	return tt_function_from(&set->table[tt_function_hash(ip)].first, ip);
 }
 
 /* fprobe runs both handlers with preemption off. A result other than 0 leaves the return alone. */
 static int tt_return_entered(struct fprobe *fp, unsigned long ip, unsigned long ret_ip,
 			     struct tt_fprobe_regs *regs, void *call)
 {
-	struct tt_probe *probe = find(fp, ip);
+	struct hlist_node *node = find(fp, ip);
 
-	if (unlikely(!probe) || !tt_probe_listens(probe))
+	if (unlikely(!node) || !tt_probe_listens(tt_probe_at(node)))
 		return 1;
-	tt_hit_entry(probe, regs, tt_fprobe_sp(regs), call);
+	tt_hit_entry(tt_probe_at(node), regs, tt_fprobe_sp(regs), call);
 	return 0;
 }
 NOKPROBE_SYMBOL(tt_return_entered);
@@ -74,10 +73,10 @@ NOKPROBE_SYMBOL(tt_return_entered);
 static void tt_return_hit(struct fprobe *fp, unsigned long ip, unsigned long ret_ip,
 			  struct tt_fprobe_regs *regs, void *call)
 {
-	struct tt_probe *probe = find(fp, ip);
+	struct hlist_node *node = find(fp, ip);
 
-	if (likely(probe))
-		tt_hit_return(probe, regs, call);
+	if (likely(node))
+		tt_hit_return(tt_probe_at(node), regs, call);
 }
 NOKPROBE_SYMBOL(tt_return_hit);
 
