@@ -23,9 +23,11 @@ _LOAD_TIMEOUT = 900     # host seconds; hundreds of traps slow an emulated kerne
 # slice first. So most of the patching is done while the second CPU is offline.
 _OFFLINE, _ONLINE = (f"echo {state} >/sys/devices/system/cpu/cpu1/online" for state in (0, 1))
 
-# What a trap itself runs, or the kernel patches. A probe there can hang or panic the kernel.
+# A probe on these can hang or crash the kernel: a trap itself runs them, or the kernel patches
+# them, or they end a module's text.
 _KILLERS = {
-    "x86_64": ["memcpy", "preempt_schedule_notrace", "__SCT__*sched*", "*return_thunk"],
+    "x86_64": ["memcpy", "preempt_schedule_notrace", "__SCT__*sched*", "*return_thunk",
+               "cleanup_module"],
     "ppc64le": ["memcpy", "interrupt_exit_kernel_prepare", "arch_local_irq_restore"],
     "arm64": ["memcpy", "rcu_is_watching"],
 }
@@ -112,6 +114,10 @@ class Sweep:
         """
         names = [name for name, addresses in self._addresses.items()
                  if self._traceable[name] < len(addresses)]
+        # Names outside the kernel's main text go first. For each of those the module compares
+        # thousands of strings, which takes very long once strcmp() has a probe.
+        (start,), (end,) = self._addresses["_stext"], self._addresses["_sinittext"]
+        names.sort(key=lambda name: start <= self._addresses[name][0] < end)
         padding = [name for name in names if name.startswith(_PADDING)]
         return self._sites([name for name in names if not name.startswith(_PADDING)]
                            + padding[::100])

@@ -10,6 +10,7 @@
 #include <linux/module.h>
 #include <linux/security.h>
 #include <linux/slab.h>
+#include <linux/uaccess.h>
 
 #include "arch/kprobe.h"
 #include "lib/compat.h"
@@ -137,6 +138,30 @@ static int explain(struct attempt *a, int err)
 	}
 }
 
+/*
+ * Where instructions vary in length, the kernel decodes the whole function to see
+ * whether a probe can be a branch, even for a disabled probe. It takes a module's
+ * last function to include the padding up to the end of the page, and oopses if an
+ * "instruction" of that padding reaches into the unmapped page that follows. So
+ * this check must come before registering. An ftrace site is never decoded.
+ */
+static bool kernel_would_overrun(struct attempt *a, const char *symbol)
+{
+	struct tt_symbol *function = &a->function;
+	unsigned long addr = a->site->offset;
+	const char *why;
+	u8 next;
+
+	if (!IS_ENABLED(CONFIG_OPTPROBES) || sizeof(kprobe_opcode_t) > 1)
+		return false;
+	if (symbol)
+		addr += tt_symbol_address(symbol);
+	if (!tt_symbol_at(addr, function) || !function->module ||
+	    !get_kernel_nofault(next, (u8 *)(function->start + function->size)))
+		return false;
+	return addr != function->start || tt_is_cold(function) || tt_rule_on(function, &why);
+}
+
 void tt_stay_a_trap(struct kprobe *kp, struct pt_regs *regs, unsigned long flags)
 {
 }
@@ -182,6 +207,9 @@ static int place(struct attempt *a, const char *symbol)
 	unsigned long offset = a->site->offset;
 	struct kprobe *kp = a->kp;
 	int err;
+
+	if (kernel_would_overrun(a, symbol))
+		return refuse(a, -EINVAL, "this is a module's last function, where the kernel can oops while it prepares a probe");
 
 	kp->symbol_name = symbol;
 	kp->offset = symbol ? offset : 0;
