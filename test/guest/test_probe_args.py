@@ -41,7 +41,7 @@ def test_memory_and_faults(probing):
                   " d=+8($arg1):s64 null=+0(+24(+24($arg1))):u8 next=+0(+16(+24($arg1))):string"
                   " deep=+0(+16(+24(+24($arg1)))):string user=+0($arg2):ustring"
                   " letter=+u1($arg2):u8 mixed=+u0($arg1) wild=@0xdead000000000100 zero=@0:string"
-                  f" at=@{node + 4}:s32 via=+4(@{node + 24:#x}):u8 far=$stack2048"
+                  f" at=@{node + 4}:s32 via=+4(@{node + 24:#x}):u32 far=$stack2048"
                   " tail=+1(+16($arg1)):string")
     hit = fields(probing.hits("pointers")[0])
     assert hit == dict(a="-2", b="-300", c="-70000", d="-5000000000", null="(fault)", next='"last"',

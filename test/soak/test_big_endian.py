@@ -34,7 +34,7 @@ def probing(guest):
 
 
 def test_time_diff(kernel):
-    with boot(kernel, cpus=1, icount=True) as guest:
+    with boot(kernel, cpus=1, icount=True, product_only=True) as guest:
         assert guest.sh("printf AB | od -An -tx2").split() == ["4142"]
         guest.insmod("timetrace")
         ns = demo.medians(guest.sh(demo.EXPERIMENT))
