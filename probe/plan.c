@@ -69,8 +69,8 @@ static bool plan_loads(struct tt_plan *plan, const struct tt_def *def)
 		plan->load[i] = offset;
 		if (arg->origin != TT_FROM_RETURN_VALUE)
 			plan->nloads = i + 1;
-		else if (plan->result_at == def->nargs)
-			plan->result_at = i;
+		else if (plan->result_at == def->nargs * sizeof(u64))
+			plan->result_at = i * sizeof(u64);
 		else
 			return false;
 	}
@@ -82,9 +82,11 @@ unsigned int tt_plan_make(struct tt_plan *plan, const struct tt_def *def)
 	unsigned int nwords = (def->is_return ? TT_RETURN_HEAD_WORDS : TT_HIT_HEAD_WORDS) +
 			      def->nargs + def->nstrings * FIELD_STRING_WORDS;
 
-	*plan = (struct tt_plan){ .test_at = when_to_test(def), .result_at = def->nargs };
-	if (def->nterms || def->actions || !(def->has_fields || plan_loads(plan, def)))
+	*plan = (struct tt_plan){ .test_at = when_to_test(def), .result_at = def->nargs * sizeof(u64) };
+	if (def->nterms || def->actions || !(def->has_fields || plan_loads(plan, def))) {
+		plan->nloads = TT_NOT_QUICK;
 		return 0;
+	}
 	plan->slots = DIV_ROUND_UP(nwords, TT_SLOT_WORDS);
 	return nwords;
 }

@@ -7,6 +7,7 @@
 
 /* The most arguments of a quick hit. */
 #define TT_QUICK_ARGS	7
+#define TT_NOT_QUICK	0xff
 
 /* When a condition can be decided. The earlier, the less a hit that fails it costs. */
 enum tt_test_at {
@@ -20,8 +21,9 @@ enum tt_test_at {
  * struct tt_plan - what a hit of one probe does
  * @slots: how many a quick hit takes; 0 if the probe's hits are not quick
  * @test_at: an enum tt_test_at
- * @nloads: how many of @load a quick return probe needs at the entry
- * @result_at: the argument of a quick return hit that is $retval; past the last if none is
+ * @nloads: how many of @load a return probe needs at the entry; or %TT_NOT_QUICK
+ * @result_at: the offset of $retval among a quick return hit's arguments, in
+ *	bytes; past the last if it has none
  * @load: for each argument of a quick hit, its offset in &tt_context.values
  *
  * A hit is quick if it has no condition or action, and if each argument is a word

@@ -103,11 +103,11 @@ static __always_inline void tt_hit_entry(struct tt_probe *probe, const void *val
 {
 	tt_arch_count(&probe->counts->entered, 1);
 	call->sp = sp;
-	if (unlikely(!probe->plan.slots))
-		return tt_hit_entry_slowly(probe, values, call);
-
-	for (unsigned long i = probe->plan.nloads; i--; )
+	for (unsigned long i = probe->plan.nloads; i--; ) {
+		if (unlikely(i == TT_NOT_QUICK - 1))
+			return tt_hit_entry_slowly(probe, values, call);
 		call->value[i] = tt_load(values, probe->plan.load[i]);
+	}
 	call->ticks = tt_arch_counter();
 }
 
@@ -142,7 +142,7 @@ static __always_inline void tt_hit_return(struct tt_probe *probe, const void *va
 	ticks = tt_arch_counter();
 	hit = (struct tt_returning){
 		{ ticks, (u32)current->pid, tt_duration(call->ticks, ticks), call->sp }, call->value };
-	call->value[probe->plan.result_at] = tt_load(values, TT_ARCH_RESULT_OFFSET);
+	*(u64 *)((void *)call->value + probe->plan.result_at) = tt_load(values, TT_ARCH_RESULT_OFFSET);
 
 	if (probe->plan.slots == 2)
 		tt_write(probe->quick_id, 2, tt_returning_word, &hit);

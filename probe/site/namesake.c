@@ -46,21 +46,28 @@ unsigned int tt_count_namesakes(const char *name, const struct tt_symbol *found,
 	return search.count + (found->module ? 0 : max(in_kernel, 1U));
 }
 
-bool tt_first_namesake(const char *symbol, struct tt_symbol *first)
+unsigned long tt_module_function(const char *symbol)
 {
 	struct search search = { .name = tt_unqualified(symbol) };
-	bool in_kernel = str_has_prefix(symbol, TT_VMLINUX ":");
 	char module[MODULE_NAME_LEN];
-
-	if (in_kernel)
-		return tt_index_find(search.name, first);
-	if (search.name == symbol && tt_index_find(search.name, first))
-		return true;
 
 	scnprintf(module, sizeof(module), "%.*s", (int)strcspn(symbol, ":"), symbol);
 	search.module = search.name == symbol ? NULL : module;
 	tt_for_module_functions(count_one, &search);
-	return search.count && tt_symbol_at(search.first, first) && first->start == search.first;
+	return search.first;
+}
+
+bool tt_first_namesake(const char *symbol, struct tt_symbol *first)
+{
+	const char *name = tt_unqualified(symbol);
+	unsigned long addr;
+
+	if (str_has_prefix(symbol, TT_VMLINUX ":"))
+		return tt_index_find(name, first);
+	if (name == symbol && tt_index_find(name, first))
+		return true;
+	addr = tt_module_function(symbol);
+	return addr && tt_symbol_at(addr, first) && first->start == addr;
 }
 
 static bool qualify(const char *module, const char *name, unsigned long addr, void *data)

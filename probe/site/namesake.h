@@ -11,6 +11,9 @@
  */
 unsigned int tt_count_namesakes(const char *name, const struct tt_symbol *found, bool qualified);
 
+/* The address of the first function of a module that "[MODULE:]NAME" can mean, or 0. */
+unsigned long tt_module_function(const char *symbol);
+
 /* The first function that "[MODULE:]NAME" can mean, leaving aliases in the kernel proper aside. */
 bool tt_first_namesake(const char *symbol, struct tt_symbol *first);
 

@@ -160,12 +160,14 @@ static bool kernel_would_overrun(struct attempt *a, const char *symbol)
 
 	if (!IS_ENABLED(CONFIG_OPTPROBES) || sizeof(kprobe_opcode_t) > 1)
 		return false;
+	/* Not by tt_symbol_address(), which registers a kprobe too. */
 	if (symbol)
-		addr += tt_symbol_address(symbol);
+		addr += tt_module_function(symbol);
 	if (!tt_symbol_at(addr, function) || !function->module ||
 	    !get_kernel_nofault(next, (u8 *)(function->start + function->size)))
 		return false;
-	return addr != function->start || tt_is_cold(function) || tt_rule_on(function, &why);
+	return addr != function->start || tt_is_cold(function) ||
+	       tt_rule_on(function, &a->ftrace_ip, &why);
 }
 
 void tt_stay_a_trap(struct kprobe *kp, struct pt_regs *regs, unsigned long flags)
