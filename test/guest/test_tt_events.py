@@ -185,14 +185,16 @@ def test_definitions_that_share_a_write_are_told_apart(loaded):
 
 
 @WITH_BTF
-def test_800_functions_are_attached_and_removed_in_under_a_billion_instructions(kernel):
+def test_800_functions_cost_tt_less_than_the_kernel_takes_to_list_its_symbols(kernel):
+    """Under icount, /proc/uptime counts instructions."""
+    def cost(command):
+        clock = "cut -d' ' -f1 /proc/uptime"
+        before, after = map(float, guest.sh(f"{clock}; {command} >/tmp/out; {clock}").split())
+        return after - before
+
+    definitions = " ".join(f"'p:{glob} $arg*' 'r:{glob} $arg* $retval'"
+                           for glob in ("ext4_*", "__ext4_*", "jbd2_*", "vfs_*"))
     with boot(kernel, cpus=1, icount=True, modules=["ext4"]) as guest:
-        guest.insmod("timetrace")
-        probes = " ".join(f"-p 'p:{glob} $arg*' -p 'r:{glob} $arg* $retval'"
-                          for glob in ("ext4_*", "__ext4_*", "jbd2_*", "vfs_*"))
-        assert int(guest.sh(f"tt record -o /tmp/t {probes} -- grep -c ^r: {PROBES}")) >= 800
-        before, after = map(float, guest.sh(
-            f"cut -d' ' -f1 /proc/uptime; tt record -o /tmp/t {probes} -- true; "
-            "cut -d' ' -f1 /proc/uptime").split())
-        print(f"{after - before:.2f} guest seconds")
-        assert after - before < 1
+        listing = cost("cat /proc/kallsyms")
+        assert cost(f"tt resolve {definitions}") - listing < listing
+        assert int(guest.sh("grep -c ^r: /tmp/out")) >= 800

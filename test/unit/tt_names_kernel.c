@@ -41,22 +41,65 @@ struct node {
 
 /* They are never called. */
 #ifdef MODULE
-int mod_read(struct node *node, u8 flag) {}
-void __traceiter_mod_event(void *data, int depth) {}
+int mod_read(struct node *node, u8 flag)
+{
+}
+
+void __traceiter_mod_event(void *data, int depth)
+{
+}
 #else
-long fs_read(struct node *node, char __user *buf, unsigned long count) {}
-int fs_open(const char *path, enum mode mode, _Bool create, char letter, ...) {}
-struct node *fs_lookup(struct node __user *node, int ret) {}
-unsigned int fs_size(int count) {}
-void fs_close(struct node *node) {}
-int fs_twin(int first) {}
-int count(int pid) {}
-void by_value(struct counter users, struct pair pair, int after) {}
-void by_memory(int before, struct big big, int after) {}
+long fs_read(struct node *node, char __user *buf, unsigned long count)
+{
+}
+
+int fs_open(const char *path, enum mode mode, _Bool create, char letter, ...)
+{
+}
+
+struct node *fs_lookup(struct node __user *node, int ret)
+{
+}
+
+unsigned int fs_size(int count)
+{
+}
+
+void fs_close(struct node *node)
+{
+}
+
+int fs_twin(int first)
+{
+}
+
+int count(int pid)
+{
+}
+
+void by_value(struct counter users, struct pair pair, int after)
+{
+}
+
+void by_memory(int before, struct big big, int after)
+{
+}
+
 void straddles(int a, int b, int c, int d, int e, struct pair f, int g, struct pair h,
-	       int after) {}
-struct big returns_big(int first) {}
+	       int after)
+{
+}
+
+struct big returns_big(int first)
+{
+}
+
 void too_many(int a, int b, int c, int d, int e, int f, int g, int h, int i, int j, int k,
-	      int l, int m, int n, int o, int p, int q) {}
-void __traceiter_fs_event(void *data, struct node *node, int pid) {}
+	      int l, int m, int n, int o, int p, int q)
+{
+}
+
+void __traceiter_fs_event(void *data, struct node *node, int pid)
+{
+}
 #endif
