@@ -7,7 +7,7 @@ VERSION := $(shell sed -n 's/^.define TT_VERSION "\(.*\)"/\1/p' ../lib/version.h
 # The module's files that tt compiles too, with include/ in place of the kernel's headers.
 SHARED := ../probe/parse/head.c ../probe/parse/scan.c
 SOURCES := $(sort $(wildcard *.c */*.c)) $(SHARED)
-HEADERS := $(wildcard *.h */*.h include/*/*.h ../*/*.h ../*/*/*.h)
+HEADERS := $(wildcard *.h */*.h include/*/*.h ../arch/*/*.h ../lib/*.h ../probe/parse/*.h ../ring/*.h)
 
 # Names need libbpf. It is used if a program for this target links with it, which a static one
 # does only with the libraries that libbpf itself needs. "make LIBBPF=" builds without it.

@@ -9,6 +9,7 @@ import math
 import os
 import random
 import re
+import shutil
 import stat
 import statistics
 import subprocess
@@ -313,3 +314,22 @@ def test_usage_errors(tt, arguments, reason):
     result = tt(*arguments)
     assert (result.returncode, result.stdout) == (2, "")
     assert reason in result.stderr
+
+
+def test_make_knows_every_header_and_nothing_in_build(tmp_path):
+    for entry in TOOLS.parent.iterdir():
+        if entry.name not in ("build", "tools"):
+            (tmp_path / entry.name).symlink_to(entry)
+    shutil.copytree(TOOLS, tmp_path / "tools")
+    (tmp_path / "build/kernel").mkdir(parents=True)
+    (tmp_path / "build/kernel/gone.h").symlink_to("nowhere")
+
+    def headers(recipe):
+        words = subprocess.check_output(["make", "-s", "LIBBPF=", f"--eval=show: ; {recipe}",
+                                         "show"], cwd=tmp_path / "tools", text=True).split()
+        return {os.path.normpath(word) for word in words if word.endswith(".h")}
+
+    known = headers("echo $(HEADERS)")
+    used = headers("gcc -MM -D_GNU_SOURCE -iquote . -iquote .. -Iinclude $(SOURCES)")
+    assert "../ring/schema.h" in used and used <= known
+    assert not [header for header in known if "build" in header]
