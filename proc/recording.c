@@ -35,6 +35,8 @@
  * refused COUNT REASON	Sites that "try" has left out.
  * warning TEXT		A probe may not be where it was meant to be.
  * probe HITS MISSED UNFINISHED MECHANISM NAME SITE
+ * foreign MECHANISM SITE
+ *			A probe of /proc/timetrace_probes, whose hits share the trace.
  */
 #include <linux/file.h>
 #include <linux/fs.h>
@@ -215,11 +217,18 @@ static int do_start(struct recording *r, char *how)
 /* The freeze comes first, so that whatever spoils the trace before it is counted. */
 static int do_stop(struct recording *r, char *unused)
 {
+	unsigned long dropped = tt_rings_dropped();
+	bool held = tt_freeze_state() >= TT_HOLD;
+
 	if (r->stopped)
 		return 0;
 	r->frozen = has_claim(r) ? !tt_freeze_stop() : tt_freeze_state() & TT_STOPPED;
+	held &= tt_freeze_state() >= TT_HOLD;
 	tt_registry_stop(&r->owner);
 	r->at_stop = upsets_now();
+	/* During a hold the mark of our own freeze is dropped, which is no loss. */
+	if (held && has_claim(r) && !r->frozen && r->at_stop.dropped != dropped)
+		r->at_stop.dropped--;
 	if (!r->owner.listening)
 		r->at_start = r->at_stop;
 	r->stopped = true;
@@ -315,15 +324,20 @@ static void report_probe(const struct tt_probe *probe, void *data)
 {
 	const struct tt_def *def = probe->def;
 	struct report *report = data;
+	const char *mechanism;
 
-	if (probe->owner != report->owner)
+	if (probe->owner && probe->owner != report->owner)
 		return;
-	report->froze |= READ_ONCE(probe->actions.froze);
+	mechanism = probe->source->is_gone(probe) ? "gone" : probe->source->mechanism(probe) ?: "none";
 
-	seq_printf(report->m, "probe %lu %lu %lu %s %s %s", tt_probe_hits(probe),
-		   tt_probe_missed(probe), tt_probe_unfinished(probe),
-		   probe->source->is_gone(probe) ? "gone" : probe->source->mechanism(probe) ?: "none",
-		   def->name, def->symbol);
+	if (probe->owner) {
+		report->froze |= READ_ONCE(probe->actions.froze);
+		seq_printf(report->m, "probe %lu %lu %lu %s %s %s", tt_probe_hits(probe),
+			   tt_probe_missed(probe), tt_probe_unfinished(probe), mechanism, def->name,
+			   def->symbol);
+	} else {
+		seq_printf(report->m, "foreign %s %s", mechanism, def->symbol);
+	}
 	if (def->offset)
 		seq_printf(report->m, "%s0x%llx", def->symbol[0] ? "+" : "", def->offset);
 	seq_putc(report->m, '\n');

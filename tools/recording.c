@@ -69,6 +69,15 @@ static bool parse_probe(struct report *report, char *words)
 	return probe.site;
 }
 
+static bool parse_foreign(struct report *report, char *words)
+{
+	struct probe_report probe = { .mechanism = strsep(&words, " ") };
+
+	probe.site = words;
+	APPEND(report->foreign, report->foreign_count) = probe;
+	return probe.site;
+}
+
 static bool parse_refusal(struct report *report, const char *words)
 {
 	struct refusal refusal;
@@ -113,6 +122,8 @@ static bool parse_line(struct report *r, const char *key, char *words)
 		return parse_refusal(r, words);
 	if (!strcmp(key, "probe"))
 		return parse_probe(r, words);
+	if (!strcmp(key, "foreign"))
+		return parse_foreign(r, words);
 	if (strcmp(key, "warning"))
 		return false;
 	APPEND(r->warnings, r->warning_count) = words;
@@ -144,6 +155,7 @@ void report_free(struct report *report)
 {
 	free(report->text);
 	free(report->probes);
+	free(report->foreign);
 	free(report->refusals);
 	free(report->warnings);
 	*report = (struct report){};

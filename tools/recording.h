@@ -62,6 +62,8 @@ enum frozen_by { FROZEN_BY_NOTHING, FROZEN_BY_OWN_PROBE, FROZEN_BY_OTHER };
  * @frozen_by: what had frozen the trace before the stop
  * @probes: in the order in which they were added
  * @probe_count: entries in @probes
+ * @foreign: the probes that were set through PROBES_FILE; only their mechanisms and sites
+ * @foreign_count: entries in @foreign
  * @refusals: one for each reason
  * @refusal_count: entries in @refusals
  * @warnings: about probes that may not do what the user expects
@@ -77,6 +79,8 @@ struct report {
 	enum frozen_by frozen_by;
 	struct probe_report *probes;
 	size_t probe_count;
+	struct probe_report *foreign;
+	size_t foreign_count;
 	struct refusal *refusals;
 	size_t refusal_count;
 	const char **warnings;

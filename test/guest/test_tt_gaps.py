@@ -6,7 +6,7 @@ import re
 import pytest
 
 from measuring import WORK, assert_clean, in_background, load_with_target, refusal, saved
-from traces import CTL
+from traces import CTL, PROBES
 
 KPROBES_ENABLED = "/sys/kernel/debug/kprobes/enabled"
 FTRACE_ENABLED = "/proc/sys/kernel/ftrace_enabled"
@@ -87,3 +87,42 @@ def test_a_read_between_the_stop_and_the_save_is_in_the_report(loaded):
         printf 'claim\\nstart\\n' >&9; echo mark x >{CTL}; echo stop >&9
         cat /proc/timetrace >/dev/null; cat <&9""")
     assert "emptied 1 2\n" in report
+
+
+def record_script(guest, script, before=":"):
+    """tt record without a probe of its own. Returns what it said, and the gaps in its file."""
+    guest.put("/tmp/script", script)
+    result = guest.run(f"{before}; tt record -o /tmp/t -- sh /tmp/script")
+    assert result.status == 0, result
+    return result.stderr, re.findall(r"^# incomplete: (.*)", guest.get("/tmp/t").decode(), re.M)
+
+
+MINE, NOT_MINE = f"echo r:mine pt_work >{PROBES}", f"echo -:mine >{PROBES}"
+FTRACE_OFF, FTRACE_ON = (f"echo {value} >{FTRACE_ENABLED}" for value in (0, 1))
+
+
+@pytest.mark.parametrize("before, script, gap", [
+    (MINE, f"{FTRACE_OFF}; {WORK}; {FTRACE_ON}", "ftrace_enabled was written"),
+    (f"{MINE}; {FTRACE_OFF}", WORK, f"pt_work in {PROBES} could not fire"),
+    (f"{MINE}; {FTRACE_OFF}", f"{WORK}; {NOT_MINE}", "while kernel.ftrace_enabled was 0"),
+    (f"echo p:mine hex_to_bin >{PROBES}; echo 0 >{KPROBES_ENABLED}", WORK, "turned off"),
+    (":", f"{MINE}; {FTRACE_OFF}; {WORK}; {FTRACE_ON}; {NOT_MINE}", "ftrace_enabled was written"),
+    (MINE, "rmmod probe_target; insmod /lib/modules/probe_target.ko", "module was unloaded"),
+], ids=["switched", "off", "off and removed", "disarmed", "come and gone", "unloaded"])
+def test_a_silent_probe_of_the_list_is_a_gap(loaded, before, script, gap):
+    text, gaps = record_script(loaded, script, before)
+    assert "none was lost" not in text and any(gap in said and said in text for said in gaps), text
+
+
+@pytest.mark.parametrize("before, script", [
+    (MINE, WORK), (":", f"{FTRACE_OFF}; {FTRACE_ON}"), (":", ": </proc/timetrace"),
+    (":", "cat /proc/timetrace >/dev/null"), (":", f"echo clear >{CTL}"),
+], ids=["live probe", "no probe", "opened", "read", "cleared"])
+def test_what_costs_no_event_is_no_gap(loaded, before, script):
+    text, gaps = record_script(loaded, script, before)
+    assert "none was lost" in text and not gaps, text
+
+
+def test_events_dropped_during_a_read_that_takes_none_are_a_gap(loaded):
+    text, gaps = record_script(loaded, f"({WORK}; cat >/dev/null) </proc/timetrace", MINE)
+    assert len(gaps) == 1 and "lost up to 3 events" in gaps[0], text

@@ -5,13 +5,15 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
+#include "module.h"
 #include "record/gaps.h"
 
-enum { KPROBES_SWITCH, FTRACE_SWITCH };
-
-static const char * const switch_names[SWITCHES] = {
-	[KPROBES_SWITCH] = "kprobes/enabled",
-	[FTRACE_SWITCH] = "kernel.ftrace_enabled",
+static const struct {
+	const char *name;
+	const char *silences;
+} settings[] = {
+	[KPROBES_SWITCH] = { "kprobes/enabled", "any probe that is a kprobe" },
+	[FTRACE_SWITCH] = { "kernel.ftrace_enabled", "any probe that goes through ftrace" },
 };
 
 static __printf(2, 3) void add_gap(struct gaps *gaps, const char *fmt, ...)
@@ -45,71 +47,99 @@ static void watch_switch(struct switches *s, int which, const char *path)
 		s->error = errno;
 }
 
+static void watch_setting(struct switches *s, int which, const char *path)
+{
+	char *value;
+
+	watch_switch(s, which, path);
+	value = path ? read_file(path) : NULL;
+	s->was_off[which] = value && *value == '0';
+	free(value);
+}
+
 void switches_watch(struct switches *s)
 {
 	char *path = kprobes_switch_path();
 
 	s->inotify = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
 	s->error = s->inotify < 0 ? errno : 0;
-	watch_switch(s, KPROBES_SWITCH, path);
-	watch_switch(s, FTRACE_SWITCH, "/proc/sys/kernel/ftrace_enabled");
+	watch_setting(s, KPROBES_SWITCH, path);
+	watch_setting(s, FTRACE_SWITCH, "/proc/sys/kernel/ftrace_enabled");
+	watch_switch(s, PROBE_LIST, PROBES_FILE);
 	free(path);
 }
 
 /* The kernel keeps the events until now, so tt need not wake up for them. */
-void gaps_from_switches(struct gaps *gaps, struct switches *s)
+void gaps_from_switches(struct gaps *gaps, struct switches *s, const struct report *report)
 {
+	bool written[WATCHED] = {}, had_probes;
 	struct inotify_event event;
 	int i;
 
 	while (read(s->inotify, &event, sizeof(event)) == sizeof(event)) {
-		for (i = 0; i < SWITCHES; i++) {
-			if (event.wd == s->watch[i] && event.mask & IN_MODIFY)
-				add_gap(gaps, "%s was written during the recording, and probes are silent while it is 0",
-					switch_names[i]);
-		}
+		for (i = 0; i < WATCHED; i++)
+			written[i] |= event.wd == s->watch[i] && event.mask & IN_MODIFY;
 	}
-	if (s->error)
+	had_probes = report->probe_count || report->foreign_count || written[PROBE_LIST];
+
+	for (i = 0; i < PROBE_LIST && had_probes; i++) {
+		if (written[i])
+			add_gap(gaps, "%s was written during the recording, and %s is silent while it is 0",
+				settings[i].name, settings[i].silences);
+		/* The report shows which probes are silent, but not those that have been removed. */
+		else if (s->was_off[i] && written[PROBE_LIST])
+			add_gap(gaps, "probes were added or removed while %s was 0, which silences %s",
+				settings[i].name, settings[i].silences);
+	}
+	if (s->error && had_probes)
 		add_gap(gaps, "probes may have been turned off unnoticed, since inotify failed: %s",
 			strerror(s->error));
 
-	for (i = 0; i < SWITCHES; i++)
+	for (i = 0; i < WATCHED; i++)
 		close(s->pin[i]);
 	close(s->inotify);
 }
 
-/* Add one gap for all the probes whose mechanism is @mechanism. */
-static void add_dead_probes(struct gaps *gaps, const struct report *report, const char *mechanism,
-			    const char *what_happened)
+/* Add one gap for all those of @probes whose mechanism is @mechanism. */
+static void add_dead_probes(struct gaps *gaps, const struct probe_report *probes, size_t total,
+			    const char *mechanism, const char *what_happened)
 {
 	const char *first = NULL;
 	size_t count = 0, i;
 
-	for (i = 0; i < report->probe_count; i++) {
-		if (!strcmp(report->probes[i].mechanism, mechanism) && !count++)
-			first = report->probes[i].site;
+	for (i = 0; i < total; i++) {
+		if (!strcmp(probes[i].mechanism, mechanism) && !count++)
+			first = probes[i].site;
 	}
 	if (count == 1)
-		add_gap(gaps, "the probe on %s stopped early: %s", first, what_happened);
+		add_gap(gaps, "the probe on %s %s", first, what_happened);
 	else if (count)
-		add_gap(gaps, "%zu probes, such as that on %s, stopped early: %s", count, first,
-			what_happened);
+		add_gap(gaps, "%zu probes, such as that on %s, %s", count, first, what_happened);
 }
 
 void gaps_from_report(struct gaps *gaps, const struct report *r, const char *command)
 {
-	if (r->emptied)
+	uint64_t pauses = r->paused ?: r->emptied;
+
+	if (r->emptied_events)
 		add_gap(gaps, "another process read or cleared the trace %" PRIu64 " time%s, which took %" PRIu64 " event%s",
 			r->emptied, plural(r->emptied), r->emptied_events, plural(r->emptied_events));
-	if (r->paused)
+	/* Without a pause or an emptying, events were dropped only after the final freeze. */
+	if (r->paused_events && pauses)
 		add_gap(gaps, "a reader, a dump or a freeze paused the recording %" PRIu64 " time%s, which lost up to %" PRIu64 " event%s",
-			r->paused, plural(r->paused), r->paused_events, plural(r->paused_events));
+			pauses, plural(pauses), r->paused_events, plural(r->paused_events));
 	if (r->off)
 		add_gap(gaps, "recording was switched off %" PRIu64 " time%s", r->off, plural(r->off));
 	/* Without a command, a freeze from elsewhere is what tt was waiting for. */
 	if (r->frozen_by == FROZEN_BY_OTHER && command)
 		add_gap(gaps, "something other than tt's probes froze the trace while %.*s was running",
 			(int)strcspn(command, "\n"), command);
-	add_dead_probes(gaps, r, "none", "the kernel's probes were turned off");
-	add_dead_probes(gaps, r, "gone", "the probed module was unloaded");
+	add_dead_probes(gaps, r->probes, r->probe_count, "none",
+			"stopped early: the kernel's probes were turned off");
+	add_dead_probes(gaps, r->probes, r->probe_count, "gone",
+			"stopped early: the probed module was unloaded");
+	add_dead_probes(gaps, r->foreign, r->foreign_count, "none",
+			"in " PROBES_FILE " could not fire: the kernel's probes were turned off");
+	add_dead_probes(gaps, r->foreign, r->foreign_count, "gone",
+			"in " PROBES_FILE " could not fire: the probed module was unloaded");
 }

@@ -8,22 +8,25 @@
 
 #include "recording.h"
 
-#define SWITCHES	2
+enum { KPROBES_SWITCH, FTRACE_SWITCH, PROBE_LIST, WATCHED };
 
 /**
  * struct switches - a watch on the kernel's settings that silence probes
  * @inotify: collects the writes to them, or -1
  * @watch: each setting's watch descriptor, or -1
  * @pin: a descriptor of each setting's file, or -1
+ * @was_off: each setting was 0 when the watch began
  * @error: why they could not all be watched, or 0
  *
  * The settings are kprobes/enabled in debugfs, and kernel.ftrace_enabled. The
- * module cannot tell if one was turned off and then on again.
+ * module cannot tell if one was turned off and then on again. The list of probes
+ * is watched with them, since a probe may come and go within a recording.
  */
 struct switches {
 	int inotify;
-	int watch[SWITCHES];
-	int pin[SWITCHES];
+	int watch[WATCHED];
+	int pin[WATCHED];
+	bool was_off[PROBE_LIST];
 	int error;
 };
 
@@ -35,8 +38,8 @@ struct gaps {
 
 void switches_watch(struct switches *s);
 
-/* End the watch, and add a gap for each setting that was written. */
-void gaps_from_switches(struct gaps *gaps, struct switches *s);
+/* End the watch. If there were probes, tt's or not, add a gap for each setting that was written. */
+void gaps_from_switches(struct gaps *gaps, struct switches *s, const struct report *report);
 
 /* @command is the name of the command that was recorded, or NULL. */
 void gaps_from_report(struct gaps *gaps, const struct report *report, const char *command);

@@ -22,7 +22,7 @@
  * @output: where the trace goes
  * @recording: owns the rings and the probes
  * @probes: what -e and -p ask for
- * @switches: watched while there are probes
+ * @switches: watched throughout, since others' probes record into the trace too
  * @command: the user's
  * @watched: readable once the process of -P has ended, or -1
  * @tasks: with -e, those that are older than the recording
@@ -127,8 +127,7 @@ static int record(struct session *s)
 
 	if (s->options->event_count && !with_names)
 		note("the trace will not list the names of older tasks, since tt is in a pid namespace");
-	if (s->probes.count)
-		switches_watch(&s->switches);
+	switches_watch(&s->switches);
 	if (probes_add(&s->probes, &s->recording) || set_scope(s) || start(s, with_names))
 		return -1;
 
@@ -143,11 +142,7 @@ static int record(struct session *s)
 		tasks_add_child(&s->tasks, s->command.pid);
 	command_wait_or_poll(&s->command, s->recording.fd, argv ? -1 : s->watched);
 
-	if (recording_do(&s->recording, "stop"))
-		return -1;
-	if (s->probes.count)
-		gaps_from_switches(&s->gaps, &s->switches);
-	return 0;
+	return recording_do(&s->recording, "stop");
 }
 
 static void report_counts(const struct session *s, const struct counts *n,
@@ -199,10 +194,12 @@ static int save(struct session *s)
 
 	if (trace < 0)
 		return fail("cannot open %s: %m; the trace is still there, frozen", TRACE_FILE);
-	if (!s->only_saving && recording_report(&s->recording, &report))
+	if (!s->only_saving && recording_report(&s->recording, &report)) {
 		APPEND(s->gaps.texts, s->gaps.count) = format("tt could not read the module's report");
-	else
+	} else if (!s->only_saving) {
+		gaps_from_switches(&s->gaps, &s->switches, &report);
 		gaps_from_report(&s->gaps, &report, argv ? argv[0] : NULL);
+	}
 	footer = footer_of(s);
 	err = save_trace(trace, &s->output, footer, &counts);
 	free(footer);
