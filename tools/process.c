@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
 #include <poll.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -51,26 +53,42 @@ int failure_status(void)
 	return stop_signal ? 128 + stop_signal : 1;
 }
 
-int command_start(struct command *c, char **argv, bool aside)
+/* A failure's errno goes to @report, which a successful exec closes. */
+static _Noreturn void execute(char **argv, bool aside, int report)
 {
-	pid_t pid;
-	int status;
-
-	fflush(NULL);
-	pid = fork();
-	if (pid < 0)
-		return fail("cannot start a process: %m");
-	if (pid) {
-		*c = (struct command){ .pid = pid };
-		return 0;
-	}
+	int error;
 
 	if (aside)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	execvp(argv[0], argv);
-	status = errno == ENOENT ? 127 : 126;
-	note("cannot run %s: %m", argv[0]);
-	_exit(status);
+	error = errno;
+	write_all(report, (char *)&error, sizeof(error));
+	_exit(error == ENOENT ? 127 : 126);
+}
+
+int command_start(struct command *c, char **argv, bool aside)
+{
+	int report[2], error, err = 0;
+	pid_t pid;
+
+	if (pipe2(report, O_CLOEXEC))
+		return fail("cannot start a process: %m");
+	fflush(NULL);
+	pid = fork();
+	if (!pid)
+		execute(argv, aside, report[1]);
+	if (pid < 0)
+		err = fail("cannot start a process: %m");
+	else
+		*c = (struct command){ .pid = pid };
+	close(report[1]);
+
+	if (TEMP_FAILURE_RETRY(read(report[0], &error, sizeof(error))) == sizeof(error)) {
+		command_reap(c, 0);
+		err = fail("cannot run %s: %s", argv[0], strerror(error));
+	}
+	close(report[0]);
+	return err;
 }
 
 bool command_reap(struct command *c, int flags)

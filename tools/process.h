@@ -28,7 +28,10 @@ struct command {
 	int status;
 };
 
-/* @aside sends the command's output to standard error, out of the way of tt's own. */
+/*
+ * @aside sends the command's output to standard error, out of the way of tt's own.
+ * If the command cannot be executed, this fails, and @c->status is 126 or 127.
+ */
 int command_start(struct command *c, char **argv, bool aside);
 
 /* Collect the command if it has ended, and tell whether it has. @flags are waitpid()'s. */

@@ -224,3 +224,22 @@ def test_without_kprobes_only_probes_are_refused(guest):
         assert "CONFIG_KPROBES" in refusal(guest, f"tt {verb}")
     in_background(guest, "", f"echo mark x >{CTL}; echo freeze >{CTL}")
     assert saved(guest) == ["x", "timetrace frozen"]
+
+
+@pytest.mark.parametrize("command, status", [("snyc", 127), ("/tmp/t", 126)])
+def test_a_command_that_cannot_run_saves_nothing(loaded, command, status):
+    loaded.put("/tmp/t", "old", mode=0o644)
+    record = f"tt record -o /tmp/t -p 'p:do_exit do freeze' -- {command}"
+    text = refusal(loaded, record, status)
+    assert f"cannot run {command}" in text and "nothing was saved" in text
+    assert (loaded.sh("ls -A /tmp"), loaded.get("/tmp/t")) == ("t\n", b"old")
+    assert_clean(loaded)
+
+    refusal(loaded, f"echo mark precious >{CTL}; {record}", status)
+    loaded.sh("tt record -o /tmp/t -- true")
+    assert saved(loaded)[0] == "precious"
+
+
+def test_a_command_that_itself_ends_with_127_is_saved(loaded):
+    assert loaded.run("tt record -o /tmp/t -- sh -c 'exit 127'").status == 127
+    assert saved(loaded) == ["timetrace frozen"]

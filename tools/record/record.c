@@ -119,6 +119,22 @@ static int start(struct session *s, bool with_names)
 	return 0;
 }
 
+/*
+ * End a recording whose COMMAND could not be run. The probes have seen the attempt, and may even
+ * have frozen the trace. Earlier events, and a freeze from elsewhere, are not tt's to discard.
+ */
+static int abandon(struct session *s)
+{
+	struct report report = {};
+
+	if (!recording_do(&s->recording, "stop") && !recording_report(&s->recording, &report) &&
+	    report.frozen_by != FROZEN_BY_OTHER &&
+	    (s->status.offered || !write_file(CTL_FILE, "clear\n")))
+		write_file(CTL_FILE, "unfreeze\n");
+	report_free(&report);
+	return fail("nothing was saved");
+}
+
 /* The probes ignore tt itself, so COMMAND is the first thing of ours that they see. */
 static int record(struct session *s)
 {
@@ -137,7 +153,7 @@ static int record(struct session *s)
 	else if (!argv)
 		note("recording until the trace freezes; press Ctrl-C to stop");
 	else if (command_start(&s->command, argv, s->output.is_stdout))
-		return -1;
+		return abandon(s);
 	if (argv && with_names)
 		tasks_add_child(&s->tasks, s->command.pid);
 	command_wait_or_poll(&s->command, s->recording.fd, argv ? -1 : s->watched);
@@ -236,7 +252,7 @@ int record_main(const struct options *options)
 
 	catch_signals();
 	if (!status && !s.only_saving && record(&s))
-		status = failure_status();
+		status = s.command.status ?: failure_status();
 	if (!status && save(&s))
 		status = 1;
 	recording_close(&s.recording);
