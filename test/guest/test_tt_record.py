@@ -243,3 +243,27 @@ def test_a_command_that_cannot_run_saves_nothing(loaded, command, status):
 def test_a_command_that_itself_ends_with_127_is_saved(loaded):
     assert loaded.run("tt record -o /tmp/t -- sh -c 'exit 127'").status == 127
     assert saved(loaded) == ["timetrace frozen"]
+
+
+def test_a_refusal_shows_only_what_the_user_typed(loaded):
+    for definition, reason in [("r:pt_wrok", "no such symbol"),
+                               ("p:pt_work a=%zz", "column 13: no register %zz"),
+                               ("p:pt_w* a=%zz", "column 11: no register %zz"),
+                               ("r:prbe_target:pt_*", "no module prbe_target is loaded"),
+                               ("r:prbe_target:pt_work", "no module prbe_target is loaded"),
+                               ("r:probe_target:zz*", "no function")]:
+        text = refusal(loaded, f"tt record -o /tmp/t -p '{definition}' -- true")
+        assert text.startswith(f"tt: -p '{definition}': {reason}") and ", in: " not in text
+
+
+def test_a_trace_of_only_the_mark_is_called_that(loaded):
+    text = loaded.run("tt record -o /tmp/t -- true").stderr
+    assert "saved 1 event to" in text and "only the mark" in text and "refused" not in text
+    assert "only the mark" not in loaded.run(f"tt record -o /tmp/t -p p:pt_work -- {WORK}").stderr
+
+
+def test_a_reader_that_outlasts_the_save_is_pointed_out(loaded):
+    text = in_background(loaded, "", "exec 9</proc/timetrace; kill $tt")
+    assert "still has /proc/timetrace open" in text and "none was lost" in text
+    loaded.sh(f"echo clear >{CTL}; tt record -o /tmp/t -- true")
+    assert_clean(loaded)

@@ -156,6 +156,30 @@ static int refuse_unknown(const struct expansion *e)
 		    d->module ? " in " : "", d->module ?: "", near_hint(&near));
 }
 
+int check_module(const struct definition *d, struct symbols *symbols)
+{
+	struct near near = { .wanted = d->module };
+	const char *last = "";
+	size_t i;
+
+	if (!d->module || d->is_tracepoint)
+		return 0;
+	if (symbols_load(symbols))
+		return -1;
+	for (i = 0; i < symbols->count; i++) {
+		const struct symbol *symbol = &symbols->all[i];
+
+		if (symbol_is_in(symbol, d->module))
+			return 0;
+		if (symbol->module && strcmp(symbol->module, last) && is_for_globs(symbol->module)) {
+			last = symbol->module;
+			near_offer(&near, last);
+		}
+	}
+	return fail("%s: no module %s is loaded (built-in code is in vmlinux)%s", d->label,
+		    d->module, near_hint(&near));
+}
+
 static int find_matches(struct expansion *e)
 {
 	const struct definition *d = e->d;
@@ -172,6 +196,8 @@ static int find_matches(struct expansion *e)
 		e->count = 1;
 	if (e->count)
 		return 0;
+	if ((is_glob || e->clauses.has_names) && check_module(d, &e->kernel->symbols))
+		return -1;
 	if (is_glob)
 		return fail("%s: no %s in the kernel or a loaded module matches", d->label,
 			    definition_noun(d));

@@ -22,4 +22,7 @@ int expand(struct definition *d, struct kernel *kernel);
 /* Parse an argument of -p into @d, and expand it. */
 int expand_probe(struct definition *d, const char *text, struct kernel *kernel);
 
+/* Fail if @d names a module that is not loaded. */
+int check_module(const struct definition *d, struct symbols *symbols);
+
 #endif

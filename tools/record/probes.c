@@ -13,6 +13,7 @@
 #include "probe/parse/scan.h"
 #include "process.h"
 #include "record/events.h"
+#include "record/expand.h"
 #include "record/probes.h"
 
 #define WRITE_MAX	(1 << 20)	/* the module takes no more at once */
@@ -121,22 +122,56 @@ static bool quotes(const char *refusal, const char *line)
 	return true;
 }
 
+/* A refusal is "column N: REASON, in: LINE", where LINE is tt's and not what the user typed. */
+static char *reason_of(const char *refusal, size_t *column)
+{
+	const char *quote = strstr(refusal, QUOTE);
+	int start = 0;
+
+	*column = 0;
+	if (!quote || sscanf(refusal, "column %zu: %n", column, &start) != 1)
+		return format("%s", refusal);
+	return format("%.*s", (int)(quote - refusal) - start, refusal + start);
+}
+
+/* The user's column for @column of @line; or 0, unless that is in clauses that tt left as typed. */
+static size_t typed_column(const struct definition *d, const char *line, size_t column)
+{
+	size_t rest = strlen(line) + 1 - column, len = strlen(d->text);
+
+	if (d->origin != FROM_PROBE || !column || rest >= strlen(d->clauses) || rest > len ||
+	    strcmp(line + column - 1, d->text + len - rest))
+		return 0;
+	return len - rest + 1;
+}
+
 static int blame(const struct batch *b, const char *refusal)
 {
+	struct symbols symbols = { .path = SYMBOLS_FILE };
 	const struct probe_set *set;
-	size_t i;
+	size_t column, i;
+	char *reason = reason_of(refusal, &column);
 
 	for (set = b->sets; set < b->end; set++) {
-		for (i = 0; i < set->definition.count; i++) {
-			char *line = definition_line(&set->definition, i, b->group);
-			bool found = quotes(refusal, line);
+		const struct definition *d = &set->definition;
 
+		for (i = 0; i < d->count; i++) {
+			char *line = definition_line(d, i, b->group);
+
+			if (!quotes(refusal, line)) {
+				free(line);
+				continue;
+			}
+			column = typed_column(d, line, column);
 			free(line);
-			if (found)
-				return fail("%s: %s", set->definition.label, refusal);
+			if (column)
+				return fail("%s: column %zu: %s", d->label, column, reason);
+			if (definition_is_glob(d))
+				return fail("%s: %s: %s", d->label, d->lines[i].site, reason);
+			return check_module(d, &symbols) ?: fail("%s: %s", d->label, reason);
 		}
 	}
-	return fail("cannot set the probes: %s", refusal);
+	return fail("cannot set the probes: %s", reason);
 }
 
 static int flush(struct batch *b)

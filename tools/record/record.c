@@ -172,19 +172,22 @@ static void report_counts(const struct session *s, const struct counts *n,
 	for (i = 0; i < report->probe_count; i++)
 		whole &= !report->probes[i].missed;
 
-	note("saved %" PRIu64 " events to %s%s", n->shown, s->output.name,
+	note("saved %" PRIu64 " event%s to %s%s", n->shown, plural(n->shown), s->output.name,
 	     whole ? "; none was lost" : "");
+	if (n->only_mark)
+		note("that event is only the mark \"%s\", which ends a recording", FREEZE_MARK);
 	if (n->overwritten || n->trimmed)
 		note("lost the oldest events: %" PRIu64 " overwritten, %" PRIu64
 		     " trimmed; load the module with a larger events_per_cpu (now %" PRIu64 ")",
 		     n->overwritten, n->trimmed, s->status.events_per_cpu);
 	if (n->torn)
-		note("lost %" PRIu64 " events that were torn", n->torn);
+		note("lost %" PRIu64 " event%s that %s torn", n->torn, plural(n->torn),
+		     n->torn == 1 ? "was" : "were");
 	if (n->missed)
-		note("lost %" PRIu64 " probe hits that the kernel missed", n->missed);
+		note("lost %" PRIu64 " probe hit%s that the kernel missed", n->missed, plural(n->missed));
 	if (n->dropped && !report->paused)
-		note("%" PRIu64 " more were offered while the trace was frozen, and dropped",
-		     n->dropped);
+		note("%" PRIu64 " more %s offered while the trace was frozen, and dropped",
+		     n->dropped, n->dropped == 1 ? "was" : "were");
 }
 
 static char *footer_of(const struct session *s)
@@ -197,13 +200,27 @@ static char *footer_of(const struct session *s)
 	return footer;
 }
 
+/* Only the last reader to close the trace can empty the rings, and so end the freeze. */
+static void report_lasting_freeze(void)
+{
+	struct status status;
+
+	if (status_read(&status))
+		return;
+	if (status.readers)
+		note("another process still has %s open, or a dump is pending, so the trace stays frozen and the next \"tt record\" will be refused; when that is over, run \"echo clear > %s\"",
+		     TRACE_FILE, CTL_FILE);
+	else if (!strcmp(status.tt_freeze, "yes"))
+		note("the trace is frozen again, so a new recording will be refused until it is read or cleared");
+}
+
 /* The trace is opened before the report is read: while it is open, nobody can empty the rings. */
 static int save(struct session *s)
 {
 	int trace = TEMP_FAILURE_RETRY(open(TRACE_FILE, O_RDONLY | O_CLOEXEC));
 	char **argv = s->options->command;
 	struct report report = {};
-	struct counts counts;
+	struct counts counts = {};
 	char *footer;
 	size_t i;
 	int err;
@@ -226,6 +243,8 @@ static int save(struct session *s)
 	for (i = 0; i < s->gaps.count; i++)
 		note("the trace is incomplete: %s", s->gaps.texts[i]);
 	summarize_probes(&s->probes, &report);
+	if (!err)
+		report_lasting_freeze();
 	report_free(&report);
 	return err;
 }

@@ -56,6 +56,7 @@ int save_trace(int trace, struct output *out, const char *footer, struct counts 
 		if (header && parse_header(buffer, counts))
 			return -1;
 		header = false;
+		counts->only_mark |= counts->shown == 1 && strstr(buffer, "] " FREEZE_MARK "\n");
 		events += count_events(buffer, len, &first);
 		if (!output_write(out, buffer, len))
 			goto failed;

@@ -5,7 +5,9 @@
 
 #include "output.h"
 
-/* The numbers in the trace's "# events:" line. */
+#define FREEZE_MARK	"timetrace frozen"
+
+/* The numbers in the trace's "# events:" line, and whether its one event is FREEZE_MARK. */
 struct counts {
 	uint64_t shown;
 	uint64_t overwritten;
@@ -13,6 +15,7 @@ struct counts {
 	uint64_t dropped;
 	uint64_t torn;
 	uint64_t missed;
+	bool only_mark;
 };
 
 /*
