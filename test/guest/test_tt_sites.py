@@ -31,7 +31,8 @@ def real_mechanism(guest, place):
 def test_a_real_probe_gets_what_sites_foretold(loaded):
     listed = fork_sites(loaded)
     assert len(listed) > 100
-    assert all(bool(site.why) == (site.mechanism != "branch") for site in listed[2:])
+    assert all(bool(site.why) == (site.mechanism != "branch") for site in listed[2:]
+               if not re.search("returns here|tail call", site.why))
     assert not [site for site in listed if "slots" in site.why]
     # One site for each reason, and the last branch, by which time ppc64 has reused its slots.
     for site in {site.why: site for site in listed}.values():
@@ -121,3 +122,14 @@ def test_a_site_as_perf_writes_it(loaded):
     text, function = (int(loaded.sh(f"grep -m 1 ' {name}$' /proc/kallsyms").split()[0], 16)
                       for name in ("_stext", "hex_to_bin"))
     assert "hex_to_bin has" in loaded.run(f"tt sites _stext+{function - text + 8}").stderr
+
+
+@every_arch
+def test_returns_are_marked(loaded):
+    listed = sites(loaded, "hex_to_bin")
+    assert 1 <= sum("the function returns here" in site.why for site in listed) <= 2
+
+
+@pytest.mark.kernels("x86_64-6.12")
+def test_tail_calls_are_marked(loaded):
+    assert any("may be a tail call" in site.why for site in sites(loaded, "vfs_fsync_range"))

@@ -304,6 +304,7 @@ def test_help_is_on_standard_output(tt, verb):
     (["overhead", "--probe", "x"], "no option --probe"), (["overhead", "-o", "-"], "a file"),
     (["overhead", "f+"], "bad offset"), (["overhead", "f+-4"], "bad offset"),
     (["overhead", "f+0x4g"], "bad offset"), (["overhead", "f+" + "9" * 30], "bad offset"),
+    (["overhead", "vfs_read%return"], '"tt sites vfs_read" marks'),
     (["sites", "f\nwait"], "not of the form"), (["sites", "f" * 600], "not of the form"),
     (["record", "-p", "vfs_read"], "starts with p: or r:"), (["record", "-p", ""], "starts with"),
     (["record", "-p", "p"], "names no function"), (["record", "-p", "r: a=1"], "names no function"),

@@ -5,6 +5,16 @@
 #include "measure/meter.h"
 #include "verbs.h"
 
+/* How the function may end at @insn, or NULL. */
+static const char *way_out(const struct function *f, const struct insn *insn)
+{
+	if (insn->kind == RETURN)
+		return "the function returns here";
+	if (insn->kind == JUMP && insn->target - f->start >= f->size)
+		return "may be a tail call";
+	return NULL;
+}
+
 /* Returns the mechanism that it has printed. */
 static enum mechanism print_site(const struct function *f, const struct insn *insn)
 {
@@ -19,6 +29,8 @@ static enum mechanism print_site(const struct function *f, const struct insn *in
 	if (real->offset < f->local_entry)
 		extend(&why, "%slocal calls skip this instruction, and enter at +0x%" PRIx64,
 		       *why ? "; " : "", f->local_entry);
+	if (way_out(f, insn))
+		extend(&why, "%s%s", *why ? "; " : "", way_out(f, insn));
 
 	printf("+0x%-6" PRIx64 " %-*s%s\n", insn->offset, *why ? 11 : 0,
 	       mechanism_names[real->mechanism], why);
