@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <string.h>
 
 #include "symbols.h"
@@ -73,4 +74,25 @@ const struct symbol *symbols_find(const struct symbols *symbols, const char *mod
 		symbol++;
 	free(wanted);
 	return symbol < end ? symbol : NULL;
+}
+
+char *symbols_name_address(const char *path, uint64_t address)
+{
+	char *text = read_file(path), *rest = text, *line, *name = NULL;
+	struct symbol symbol, best = {};
+	uint64_t best_start = 0;
+
+	while ((line = next_line(&rest))) {
+		uint64_t start = strtoull(line, NULL, 16);
+
+		if (start > best_start && start <= address && parse_line(line, &symbol)) {
+			best = symbol;
+			best_start = start;
+		}
+	}
+	if (best.name)
+		name = format("%s%s%s+0x%" PRIx64, best.module ?: "", best.module ? ":" : "",
+			      best.name, address - best_start);
+	free(text);
+	return name;
 }

@@ -71,7 +71,8 @@ def test_a_site_in_a_module_on_two_cpus(loaded):
     before = leftovers(loaded)
     result = overhead(loaded, "probe_target:pt_work -- "
                               "sh -c 'echo noise; echo count 1 300 >/proc/probe_target'")
-    assert (result["verdict"], result["trap_ns"], result["speedup"]) == ("no branch", None, None)
+    assert (result["trap_ns"], result["speedup"]) == (None, None)
+    assert result["verdict"] == ("inconclusive" if result["inconclusive"] else "no branch")
     assert "ftrace site" in result["why_no_branch"] and result["series"]["ftrace"]["passes"] >= 90
     assert leftovers(loaded) == before
 
@@ -83,8 +84,16 @@ def test_a_jump_to_a_return_thunk_is_bracketed_from_the_caller(loaded):
     site = next(a for a, b in zip(returns, returns[1:] + [None])
                 if not b or b.offset > a.offset + 4)
     result = overhead(loaded, f"__task_pid_nr_ns+{site.offset} -- sh -c 'while :; do (:); done'")
-    assert (result["method"], result["verdict"]) == ("bracketed", "no branch")
+    assert (result["method"], result["branch_ns"]) == ("bracketed", None)
+    assert result["verdict"] == ("inconclusive" if result["inconclusive"] else "no branch")
     assert result["series"]["trap"]["passes"] >= 90
+
+
+@pytest.mark.kernels("x86_64-6.12")
+def test_a_bracket_in_another_function_is_named(loaded):
+    site = next(site for site in sites(loaded, "hex_to_bin") if "returns here" in site.why)
+    text = loaded.sh(f"tt overhead hex_to_bin+{site.offset} -- {WORKLOAD}")
+    assert re.search(r"between probes at \+0x\w+ and [a-z_][\w.]*\+0x\w+;", text), text
 
 
 @pytest.mark.kernels("x86_64-6.12")

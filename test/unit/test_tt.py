@@ -90,9 +90,10 @@ def test_each_value_is_in_its_bin(driver, seed):
     assert (bins[0], bins[-1]) == (0, count - 2)
 
 
-def result(driver, form, trap, branch, baseline=lambda round: 100, passes=21):
+def result(driver, form, trap, branch, baseline=lambda round: 100, passes=21,
+           site="branch plain"):
     """Rounds whose passes take the baseline, and trap() or branch() ticks more, of 2 ns each."""
-    lines = ["function 1000 10 1000 0 - f", "insn 0 branch plain 0 0", ""]
+    lines = ["function 1000 10 1000 0 - f", f"insn 0 {site} 0 0", ""]
     for round in range(10):
         for name, cost in (("trap", trap), ("branch", branch)):
             lines += [f"bare {i} {baseline(round)}" for i in range(passes)]
@@ -122,6 +123,26 @@ def test_noise_gives_no_ratio(driver, branch):
     assert (found["speedup"], found["speedup_interval"]) == (None, None)
     assert (found["verdict"], found["trap_ns"]) == ("inconclusive", 1000)
     assert "Trap / branch: inconclusive" in result(driver, "text", lambda round, i: 500, branch)
+
+
+@pytest.mark.parametrize("trap, verdict", [
+    (lambda round, i: 500, "no branch"), (lambda round, i: 0, "inconclusive"),
+    (lambda round, i: 10 ** 8 * (round - 3), "inconclusive"),
+    (lambda round, i: 10 + 50 * round, "inconclusive")],
+    ids=["steady", "zero", "either sign", "wide"])
+def test_a_cost_without_a_branch_can_be_inconclusive(driver, trap, verdict):
+    found, text = (result(driver, form, trap, trap, lambda round: 10 ** 9, site="trap jump")
+                   for form in ("json", "text"))
+    doubtful = verdict == "inconclusive"
+    assert (found["verdict"], found["inconclusive"]) == (verdict, ["trap_ns"] * doubtful)
+    assert found["why_no_branch"] and "cannot be optimised" in text
+    assert [part in text for part in ("(inconclusive)", "cost is inconclusive", "as noise")] == [
+        doubtful] * 3
+
+    heading, row = ([word.end() for word in re.finditer(r"\S+", line)]
+                    for line in text.replace("no probe", "no_probe").splitlines()[2:4])
+    assert heading[:5] == row[1:6]
+    assert len(set(map(len, re.findall(r"(?m)^ *(?:-?\d+ to|below) +-?\d+", text)))) == 1
 
 
 def test_the_ratio_interval_holds_the_truth_95_times_in_100(driver):

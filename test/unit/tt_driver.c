@@ -39,6 +39,9 @@ static void result(char *text, const char *form)
 		*end = '\0';
 		assert(!round_parse(&series->rounds[series->count++], text));
 	}
+	if (r.site->mechanism != BRANCH)
+		r.series[ROW_BRANCH].count = 0;
+	r.brackets = (struct brackets){ r.function.start, r.function.start + 8 };
 	result_sum_up(&r);
 	if (!strcmp(form, "json"))
 		result_print_json(&r);

@@ -7,6 +7,7 @@
 
 #include "measure/result.h"
 #include "measure/step.h"
+#include "symbols.h"
 
 #define BAR_WIDTH	20
 
@@ -47,24 +48,46 @@ static bool speedup(const struct result *r, struct estimate *ratio)
 	       estimate_ratio(r->series[ROW_TRAP].net, r->series[ROW_BRANCH].net, ratio);
 }
 
+/* The row of the site's own probe, or of its trap if it has a branch too. */
+static enum row_id first_row(const struct result *r)
+{
+	return measured(r, ROW_TRAP) ? ROW_TRAP : ROW_FTRACE;
+}
+
 bool result_inconclusive(const struct result *r)
 {
 	struct estimate ratio;
 
-	return measured(r, ROW_BRANCH) && !speedup(r, &ratio);
+	if (measured(r, ROW_BRANCH))
+		return !speedup(r, &ratio);
+	return !estimate_is_conclusive(r->series[first_row(r)].net);
 }
 
 /* A row's cost less that of the handler that only counts. */
-static double mechanism_cost(const struct result *r, enum row_id row)
+static struct estimate mechanism_cost(const struct result *r, enum row_id row)
 {
-	return r->series[row].net.value - r->series[ROW_HANDLER].net.value;
+	return estimate_difference(r->series[row].net, r->series[ROW_HANDLER].net);
 }
 
 /* The probe that records had the best mechanism that the site gets. */
-static double recording_cost(const struct result *r)
+static struct estimate recording_cost(const struct result *r)
 {
-	return r->series[ROW_RECORDING].net.value -
-	       mechanism_cost(r, measured(r, ROW_BRANCH) ? ROW_BRANCH : ROW_TRAP);
+	return estimate_difference(r->series[ROW_RECORDING].net,
+				   mechanism_cost(r, measured(r, ROW_BRANCH) ? ROW_BRANCH : ROW_TRAP));
+}
+
+/* What follows a cost in the text. */
+static const char *doubt(struct estimate cost)
+{
+	return estimate_is_conclusive(cost) ? "" : " (inconclusive)";
+}
+
+/* Make a column of @width wide enough for @value, with so many @decimals. */
+static int widen(int width, double value, int decimals)
+{
+	int len = snprintf(NULL, 0, "%.*f", decimals, value);
+
+	return len > width ? len : width;
 }
 
 static const struct insn *alternative(const struct result *r)
@@ -81,7 +104,7 @@ struct histogram {
 
 static struct histogram histogram(const struct result *r)
 {
-	struct histogram h = { .first = measured(r, ROW_TRAP) ? ROW_TRAP : ROW_FTRACE };
+	struct histogram h = { .first = first_row(r) };
 	double low = 0, high = 0;
 	enum row_id row;
 	size_t i;
@@ -106,21 +129,22 @@ static struct histogram histogram(const struct result *r)
 static void print_histogram(const struct result *r)
 {
 	struct histogram h = histogram(r);
+	int width = widen(widen(6, h.bins.low, 0), h.bins.low + h.bins.count * h.bins.width, 0);
 	enum row_id row;
 	size_t bin;
 
-	printf("\n%18s", "net ns");
+	printf("\n%*s", 2 * width + 6, "net ns");
 	for (row = h.first; row <= h.last; row++)
 		printf("  %6s%*s", rows[row].key, row < h.last ? BAR_WIDTH + 1 : 0, "");
 	for (bin = 0; bin < h.bins.count; bin++) {
 		double from = h.bins.low + bin * h.bins.width;
 
 		if (!bin)
-			printf("\n%8s %-3s%6.0f", "below", "", from + h.bins.width);
+			printf("\n%*s %-3s%*.0f", width + 2, "below", "", width, from + h.bins.width);
 		else if (bin < h.bins.count - 1)
-			printf("\n%8.0f %-3s%6.0f", from, "to", from + h.bins.width);
+			printf("\n%*.0f %-3s%*.0f", width + 2, from, "to", width, from + h.bins.width);
 		else
-			printf("\n%8.0f %-9s", from, "and more");
+			printf("\n%*.0f %-*s", width + 2, from, width + 3, "and more");
 		for (row = h.first; row <= h.last; row++) {
 			size_t count = h.counts[row][bin], all = r->series[row].passes;
 			int len = (count * BAR_WIDTH + all - 1) / all;
@@ -134,14 +158,32 @@ static void print_histogram(const struct result *r)
 
 static void print_place(const struct function *f, uint64_t address)
 {
-	if (address - f->start < f->size)
+	char *name;
+
+	if (address - f->start < f->size) {
 		printf("+0x%" PRIx64, address - f->start);
-	else
-		printf("0x%" PRIx64 " (outside it)", address);
+		return;
+	}
+	name = symbols_name_address(SYMBOLS_FILE, address);
+	printf("%s", name ?: "a place in another function");
+	free(name);
+}
+
+static int column_width(const struct result *r)
+{
+	const struct series *s;
+	int width = 9;
+
+	for (s = r->series; s < r->series + ROWS; s++) {
+		if (s->count)
+			width = widen(widen(widen(width, s->p99, 1), s->no_probe, 1), s->net.value, 1);
+	}
+	return width;
 }
 
 static void print_table(const struct result *r)
 {
+	int width = column_width(r);
 	enum row_id row;
 
 	printf("Site %s+0x%" PRIx64, r->function.name, r->site->offset);
@@ -155,15 +197,15 @@ static void print_table(const struct result *r)
 	}
 	printf("; %d rounds; times in ns\n\n", ROUNDS);
 
-	printf("%-18s %7s %9s %9s %9s %9s  %s\n", "", "passes", "median", "p99", "no probe", "net",
-	       "interval of net");
+	printf("%-18s %7s %*s %*s %*s %*s  %s\n", "", "passes", width, "median", width, "p99",
+	       width, "no probe", width, "net", "interval of net");
 	for (row = 0; row < ROWS; row++) {
 		const struct series *s = measured(r, row);
 
 		if (s)
-			printf("%-18s %7zu %9.1f %9.1f %9.1f %9.1f  %.1f to %.1f\n", rows[row].label,
-			       s->passes, s->median, s->p99, s->no_probe, s->net.value, s->net.low,
-			       s->net.high);
+			printf("%-18s %7zu %*.1f %*.1f %*.1f %*.1f  %.1f to %.1f%s\n", rows[row].label,
+			       s->passes, width, s->median, width, s->p99, width, s->no_probe, width,
+			       s->net.value, s->net.low, s->net.high, doubt(s->net));
 	}
 }
 
@@ -174,17 +216,27 @@ static void print_parts(const struct result *r)
 	printf("\nMechanism without its handler:");
 	for (row = ROW_TRAP; row <= ROW_RETURN; row++) {
 		if (measured(r, row))
-			printf("%s %s %.1f", row == ROW_TRAP ? "" : ",", rows[row].key,
-			       mechanism_cost(r, row));
+			printf("%s %s %.1f%s", row == ROW_TRAP ? "" : ",", rows[row].key,
+			       mechanism_cost(r, row).value, doubt(mechanism_cost(r, row)));
 	}
-	printf("\nHandler: %.1f to count a hit", r->series[ROW_HANDLER].net.value);
+	printf("\nHandler: %.1f to count a hit%s", r->series[ROW_HANDLER].net.value,
+	       doubt(r->series[ROW_HANDLER].net));
 	if (measured(r, ROW_RECORDING))
-		printf(", %.1f to record it", recording_cost(r));
+		printf(", %.1f to record it%s", recording_cost(r).value, doubt(recording_cost(r)));
 	putchar('\n');
 	for (row = 0; row < ROWS; row++) {
 		if (r->missing[row])
 			printf("The %s was not timed: %s.\n", rows[row].label, r->missing[row]);
 	}
+}
+
+static bool encloses_callee(const struct result *r)
+{
+	const struct insn *site = r->site;
+	bool leaves = site->kind == CALL ||
+		      (site->kind == JUMP && site->target - r->function.start >= r->function.size);
+
+	return !r->built_in && leaves && r->brackets.close != site->target;
 }
 
 void result_print_text(const struct result *r)
@@ -205,6 +257,12 @@ void result_print_text(const struct result *r)
 		puts("Trap / branch: inconclusive. Noise between the rounds, or the counter's step, is too\n"
 		     "large beside the costs. Try a quieter machine or a steadier workload.");
 	} else {
+		if (result_inconclusive(r))
+			puts("The cost is inconclusive. Noise between the rounds, or the counter's step, is too\n"
+			     "large beside it. Try a quieter machine or a steadier workload.");
+		if (result_inconclusive(r) && encloses_callee(r))
+			puts("The function that this site leads to runs between the two probes, as noise.\n"
+			     "Try an instruction nearby.");
 		printf("This site cannot be optimised, so there is no branch: %s.\n",
 		       why_no_branch(f, r->site));
 		if (alternative(r))
@@ -232,6 +290,35 @@ static void json_site(const char *key, const struct function *f, const struct in
 
 	json_text(key, text);
 	free(text);
+}
+
+/* The costs that were measured, and then the keys of those that are inconclusive. */
+static void json_costs(const struct result *r)
+{
+	const struct {
+		const char *key;
+		enum row_id row;
+	} costs[] = {
+		{ "trap_ns", ROW_TRAP },
+		{ "branch_ns", ROW_BRANCH },
+		{ "ftrace_ns", ROW_FTRACE },
+		{ "return_ns", ROW_RETURN },
+		{ "counting_handler_ns", ROW_HANDLER },
+		{ "recording_handler_ns", ROW_RECORDING },
+	};
+	char *doubtful = NULL;
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(costs); i++) {
+		enum row_id row = costs[i].row;
+		struct estimate cost = row == ROW_RECORDING ? recording_cost(r) : r->series[row].net;
+
+		json_number(costs[i].key, measured(r, row), cost.value);
+		if (measured(r, row) && !estimate_is_conclusive(cost))
+			extend(&doubtful, "%s\"%s\"", doubtful ? ", " : "", costs[i].key);
+	}
+	printf("  \"inconclusive\": [%s],\n", doubtful ?: "");
+	free(doubtful);
 }
 
 static void json_series(const struct result *r)
@@ -267,25 +354,19 @@ static void json_series(const struct result *r)
 
 void result_print_json(const struct result *r)
 {
-	const struct series *s = r->series;
 	struct estimate ratio = {};
 	bool conclusive = speedup(r, &ratio), branch = measured(r, ROW_BRANCH);
 
 	puts("{");
 	json_site("site", &r->function, r->site);
 	json_text("method", r->built_in ? "direct" : "bracketed");
-	json_number("trap_ns", measured(r, ROW_TRAP), s[ROW_TRAP].net.value);
-	json_number("branch_ns", branch, s[ROW_BRANCH].net.value);
+	json_costs(r);
 	json_number("speedup", conclusive, ratio.value);
 	printf(conclusive ? "  \"%s\": [%.3f, %.3f],\n" : "  \"%s\": null,\n", "speedup_interval",
 	       ratio.low, ratio.high);
-	json_text("verdict", conclusive ? "conclusive" : branch ? "inconclusive" : "no branch");
+	json_text("verdict", result_inconclusive(r) ? "inconclusive" : branch ? "conclusive" : "no branch");
 	json_text("why_no_branch", branch ? NULL : why_no_branch(&r->function, r->site));
 	json_site("nearest_branch", &r->function, alternative(r));
-	json_number("ftrace_ns", measured(r, ROW_FTRACE), s[ROW_FTRACE].net.value);
-	json_number("return_ns", measured(r, ROW_RETURN), s[ROW_RETURN].net.value);
-	json_number("counting_handler_ns", measured(r, ROW_HANDLER), s[ROW_HANDLER].net.value);
-	json_number("recording_handler_ns", measured(r, ROW_RECORDING), recording_cost(r));
 	json_number("tick_ns", true, 1e9 / r->hz);
 	json_number("counter_step_ns", true, r->step_ns);
 	printf("  \"rounds\": %d,\n", ROUNDS);

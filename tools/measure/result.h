@@ -37,7 +37,7 @@ struct result {
 /* Work out the figures from the rounds. A row that lacks a round is left out. */
 void result_sum_up(struct result *result);
 
-/* There is a trap and a branch, but too much noise for a ratio. */
+/* There is too much noise for a ratio or, at a site without a branch, for the one cost. */
 bool result_inconclusive(const struct result *result);
 
 void result_print_text(const struct result *result);

@@ -65,12 +65,22 @@ struct estimate estimate_median(const double *sorted, size_t rounds, double reso
 	};
 }
 
+bool estimate_is_conclusive(struct estimate e)
+{
+	return e.low > 0 && e.high <= WIDEST_RATIO * e.low;
+}
+
+struct estimate estimate_difference(struct estimate a, struct estimate b)
+{
+	return (struct estimate){ a.value - b.value, a.low - b.high, a.high - b.low };
+}
+
 bool estimate_ratio(struct estimate a, struct estimate b, struct estimate *ratio)
 {
 	if (a.low <= 0 || b.low <= 0)
 		return false;
 	*ratio = (struct estimate){ a.value / b.value, a.low / b.high, a.high / b.low };
-	return ratio->high <= WIDEST_RATIO * ratio->low;
+	return estimate_is_conclusive(*ratio);
 }
 
 static double round_down(double value, double step)

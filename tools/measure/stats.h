@@ -28,6 +28,12 @@ double percentile(const double *sorted, size_t n, unsigned int percent);
  */
 struct estimate estimate_median(const double *sorted, size_t rounds, double resolution);
 
+/* Whether a cost is surely above zero, with an interval narrow enough to say something. */
+bool estimate_is_conclusive(struct estimate e);
+
+/* @a less @b, with an interval that holds whenever both of theirs do. */
+struct estimate estimate_difference(struct estimate a, struct estimate b);
+
 /* @a over @b, with 95% confidence or more. False if noise leaves it inconclusive. */
 bool estimate_ratio(struct estimate a, struct estimate b, struct estimate *ratio);
 
