@@ -42,7 +42,7 @@ def test_probes_that_would_not_fire_are_refused(loaded, switch, name):
     ("exec 9</proc/timetrace", "paused the recording"),
     (f"echo off >{CTL}; {WORK}; echo on >{CTL}", "switched off"),
     (f"echo 0 >{KPROBES_ENABLED}; {WORK}; echo 1 >{KPROBES_ENABLED}", "kprobes/enabled was"),
-    (f"echo 0 >{KPROBES_ENABLED}", "probes were turned off"),
+    (f"echo 0 >{FTRACE_ENABLED}", "probes were turned off"),
     (f"echo 2 >/proc/sys/vm/drop_caches; echo 1 >{FTRACE_ENABLED}", "ftrace_enabled was"),
     ("rmmod probe_target; insmod /lib/modules/probe_target.ko", "module was unloaded"),
 ], ids=["read", "cleared", "held", "left open", "off", "disarmed for a while", "disarmed",
