@@ -44,9 +44,9 @@ def older_tasks(guest):
 
 
 def unnamed(guest):
-    born = re.findall(r"^\d+ \S+ (?:task_newtask .* arg_pid|sched_process_fork .* child_pid)=(\d+)",
-                      guest.get("/tmp/t").decode(), re.M)
-    return {pid for _, pid, _ in hits(guest)} - set(older_tasks(guest)) - set(map(int, born))
+    """The pids of hits that neither a "# task:" line nor an event gives a name."""
+    named = re.findall(r'comm="[^"]*" \w+_pid=(\d+)', guest.get("/tmp/t").decode())
+    return {pid for _, pid, _ in hits(guest)} - set(older_tasks(guest)) - set(map(int, named))
 
 
 @pytest.mark.kernels("x86_64-6.12", "ppc64le-6.12")

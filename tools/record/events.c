@@ -56,7 +56,10 @@ static const struct set {
 	},
 };
 
-static const char * const task_names[] = { "task_newtask", "task_rename", NULL };
+/* The exit names a task that is born just before the start, and is gone before tt looks again. */
+static const char * const task_names[] = {
+	"task_newtask", "task_rename", "sched_process_exit", NULL
+};
 
 static char *parse_event(struct definition *d, const char *word)
 {
