@@ -106,13 +106,12 @@ bool tt_ftrace_site_is_used(unsigned long ip)
 const char *tt_site_trouble(void)
 {
 	struct tt_site site = { .symbol = TT_PLAIN_FUNCTION };
-	struct kprobe kp = {};
+	struct kprobe kp = { .post_handler = tt_stay_a_trap };	/* or this waits for the optimiser */
 	bool armed;
 
 	if (tt_site_register(&kp, &site))
 		return NULL;
 	armed = tt_site_mechanism(&kp) != TT_MECH_NONE;
-	tt_site_disarm(&kp);
 	tt_site_unregister(&kp);
 	return armed ? NULL : TT_DISARMED;
 }

@@ -9,7 +9,6 @@
 /**
  * struct search - a search through functions by their name
  * @name: what is sought
- * @module: where; or NULL for anywhere
  * @count: how many have been found
  * @first: the address of the first
  * @result: room for what the caller wants of the first
@@ -17,7 +16,6 @@
  */
 struct search {
 	const char *name;
-	const char *module;
 	unsigned int count;
 	unsigned long first;
 	char *result;
@@ -28,21 +26,27 @@ static bool count_one(const char *module, const char *name, unsigned long addr, 
 {
 	struct search *search = data;
 
-	if (!strcmp(name, search->name) && (!search->module || !strcmp(module, search->module)) &&
-	    !search->count++)
-		search->first = addr;
+	search->count += !strcmp(name, search->name);
 	return false;
+}
+
+static bool take_first(const char *module, const char *name, unsigned long addr, void *data)
+{
+	struct search *search = data;
+
+	search->first = strcmp(name, search->name) ? 0 : addr;
+	return search->first;
 }
 
 unsigned int tt_count_namesakes(const char *name, const struct tt_symbol *found, bool qualified)
 {
-	struct search search = { .name = name, .module = qualified ? found->module : NULL };
+	struct search search = { .name = name };
 	struct tt_symbol *first = found->module ? NULL : kmalloc(sizeof(*first), GFP_KERNEL);
 	unsigned int in_kernel = first ? tt_index_find(name, first) : 0;
 
 	kfree(first);
 	if (found->module || !qualified)
-		tt_for_module_functions(count_one, &search);
+		tt_for_module_functions(qualified ? found->module : NULL, name, count_one, &search);
 	return search.count + (found->module ? 0 : max(in_kernel, 1U));
 }
 
@@ -52,8 +56,8 @@ unsigned long tt_module_function(const char *symbol)
 	char module[MODULE_NAME_LEN];
 
 	scnprintf(module, sizeof(module), "%.*s", (int)strcspn(symbol, ":"), symbol);
-	search.module = search.name == symbol ? NULL : module;
-	tt_for_module_functions(count_one, &search);
+	tt_for_module_functions(search.name == symbol ? NULL : module, search.name, take_first,
+				&search);
 	return search.first;
 }
 
@@ -83,7 +87,7 @@ char *tt_module_namesake(const char *name)
 	struct search search = { .name = name, .size = KSYM_SYMBOL_LEN };
 
 	search.result = kmalloc(search.size, GFP_KERNEL);
-	if (search.result && tt_for_module_functions(qualify, &search))
+	if (search.result && tt_for_module_functions(NULL, name, qualify, &search))
 		return search.result;
 	kfree(search.result);
 	return NULL;
@@ -102,6 +106,6 @@ bool tt_find_clone(const char *name, char *clone, size_t size)
 {
 	struct search search = { .name = name, .result = clone, .size = size };
 
-	return tt_for_module_functions(copy_clone, &search) ||
+	return tt_for_module_functions(NULL, name, copy_clone, &search) ||
 	       tt_for_kernel_functions(copy_clone, &search);
 }

@@ -121,19 +121,27 @@ static struct module *module_of(struct list_head *node)
 	return mod->state == MODULE_STATE_LIVE ? mod : NULL;
 }
 
-static bool for_functions_of(struct module *mod, tt_visit_t *visit, void *data)
+static bool for_functions_of(struct module *mod, const char *prefix, tt_visit_t *visit, void *data)
 {
 	const struct mod_kallsyms *symbols = rcu_dereference_sched(mod->kallsyms);
+	const Elf_Sym *symbol = symbols->symtab, *end = symbol + symbols->num_symtab;
+	const char *strings = symbols->strtab;
 
-	for (unsigned int i = 0; i < symbols->num_symtab; i++)
-		if (tolower(symbols->typetab[i]) == 't' &&
-		    visit(mod->name, symbols->strtab + symbols->symtab[i].st_name,
-			  kallsyms_symbol_value(&symbols->symtab[i]), data))
+	/* A glob comes here for each of its matches, so the loop is kept tight. */
+	for (; symbol < end; symbol++) {
+		const char *name = strings + symbol->st_name;
+		size_t same = 0;
+
+		while (name[same] == prefix[same] && prefix[same])
+			same++;
+		if (!prefix[same] && tolower(symbols->typetab[symbol - symbols->symtab]) == 't' &&
+		    visit(mod->name, name, kallsyms_symbol_value(symbol), data))
 			return true;
+	}
 	return false;
 }
 
-bool tt_for_module_functions(tt_visit_t *visit, void *data)
+bool tt_for_module_functions(const char *module, const char *prefix, tt_visit_t *visit, void *data)
 {
 	struct list_head *node = some_node;
 	bool done = false;
@@ -142,7 +150,8 @@ bool tt_for_module_functions(tt_visit_t *visit, void *data)
 	while (!done && (node = rcu_dereference_sched(list_next_rcu(node))) != some_node) {
 		struct module *mod = module_of(node);
 
-		done = mod && for_functions_of(mod, visit, data);
+		done = mod && (!module || !strcmp(mod->name, module)) &&
+		       for_functions_of(mod, prefix, visit, data);
 	}
 	rcu_read_unlock_sched();
 	return done;
@@ -150,7 +159,7 @@ bool tt_for_module_functions(tt_visit_t *visit, void *data)
 
 #else
 
-bool tt_for_module_functions(tt_visit_t *visit, void *data)
+bool tt_for_module_functions(const char *module, const char *prefix, tt_visit_t *visit, void *data)
 {
 	return false;
 }

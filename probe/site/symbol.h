@@ -31,12 +31,14 @@ unsigned long tt_symbol_address(const char *name);
 bool tt_is_kernel_text(unsigned long addr);
 
 /*
- * Call @visit for each function of the kernel proper, or of the loaded modules,
- * until it returns true. For modules it must not sleep. Returns whether it did
+ * Call @visit for each function of the kernel proper, or for those of the loaded
+ * modules that start with @prefix, until it returns true. For modules it must not
+ * sleep, and @module may name the only one to look at.
+ * Returns whether it did
  * return true. The kernel proper takes a twentieth of a second, and skips aliases.
  */
 typedef bool tt_visit_t(const char *module, const char *name, unsigned long addr, void *data);
 bool tt_for_kernel_functions(tt_visit_t *visit, void *data);
-bool tt_for_module_functions(tt_visit_t *visit, void *data);
+bool tt_for_module_functions(const char *module, const char *prefix, tt_visit_t *visit, void *data);
 
 #endif /* _TT_PROBE_SYMBOL_H */
