@@ -328,7 +328,8 @@ static void report_probe(const struct tt_probe *probe, void *data)
 
 	if (probe->owner && probe->owner != report->owner)
 		return;
-	mechanism = probe->source->is_gone(probe) ? "gone" : probe->source->mechanism(probe) ?: "none";
+	mechanism = probe->source->is_gone(probe) ? "gone" :
+		    probe->source->mechanism(probe) ?: "none";
 
 	if (probe->owner) {
 		report->froze |= READ_ONCE(probe->actions.froze);

@@ -127,7 +127,8 @@ static int parse_site(const struct verb *verb, struct options *options, const ch
 		return usage_error(verb, "unexpected argument \"%s\"%s", site,
 				   takes_command(verb) ? "; a command goes after \"--\"" : "");
 	if (strstr(site, "%return"))
-		return usage_error(verb, "a site is one instruction, so %%return does not apply; \"tt sites %.*s\" marks the offsets at which the function returns, and \"tt overhead SYMBOL+OFFSET\" measures one. Plain \"tt overhead\" gives the cost of a return probe",
+		return usage_error(verb,
+				   "a site is one instruction, so %%return does not apply; \"tt sites %.*s\" marks the offsets at which the function returns, and \"tt overhead SYMBOL+OFFSET\" measures one. Plain \"tt overhead\" gives the cost of a return probe",
 				   (int)strcspn(site, "+%"), site);
 	if (!len || len > TT_PROBE_SYMBOL_LEN || strspn(site, SYMBOL_CHARACTERS ":") < len)
 		return usage_error(verb, "\"%s\" is not of the form [MODULE:]SYMBOL[+OFFSET]", site);

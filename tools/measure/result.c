@@ -72,8 +72,9 @@ static struct estimate mechanism_cost(const struct result *r, enum row_id row)
 /* The probe that records had the best mechanism that the site gets. */
 static struct estimate recording_cost(const struct result *r)
 {
-	return estimate_difference(r->series[ROW_RECORDING].net,
-				   mechanism_cost(r, measured(r, ROW_BRANCH) ? ROW_BRANCH : ROW_TRAP));
+	enum row_id best = measured(r, ROW_BRANCH) ? ROW_BRANCH : ROW_TRAP;
+
+	return estimate_difference(r->series[ROW_RECORDING].net, mechanism_cost(r, best));
 }
 
 /* What follows a cost in the text. */
@@ -140,9 +141,11 @@ static void print_histogram(const struct result *r)
 		double from = h.bins.low + bin * h.bins.width;
 
 		if (!bin)
-			printf("\n%*s %-3s%*.0f", width + 2, "below", "", width, from + h.bins.width);
+			printf("\n%*s %-3s%*.0f", width + 2, "below", "", width,
+			       from + h.bins.width);
 		else if (bin < h.bins.count - 1)
-			printf("\n%*.0f %-3s%*.0f", width + 2, from, "to", width, from + h.bins.width);
+			printf("\n%*.0f %-3s%*.0f", width + 2, from, "to", width,
+			       from + h.bins.width);
 		else
 			printf("\n%*.0f %-*s", width + 2, from, width + 3, "and more");
 		for (row = h.first; row <= h.last; row++) {
@@ -176,7 +179,8 @@ static int column_width(const struct result *r)
 
 	for (s = r->series; s < r->series + ROWS; s++) {
 		if (s->count)
-			width = widen(widen(widen(width, s->p99, 1), s->no_probe, 1), s->net.value, 1);
+			width = widen(widen(widen(width, s->p99, 1), s->no_probe, 1),
+				      s->net.value, 1);
 	}
 	return width;
 }
@@ -203,9 +207,10 @@ static void print_table(const struct result *r)
 		const struct series *s = measured(r, row);
 
 		if (s)
-			printf("%-18s %7zu %*.1f %*.1f %*.1f %*.1f  %.1f to %.1f%s\n", rows[row].label,
-			       s->passes, width, s->median, width, s->p99, width, s->no_probe, width,
-			       s->net.value, s->net.low, s->net.high, doubt(s->net));
+			printf("%-18s %7zu %*.1f %*.1f %*.1f %*.1f  %.1f to %.1f%s\n",
+			       rows[row].label, s->passes, width, s->median, width, s->p99,
+			       width, s->no_probe, width, s->net.value, s->net.low, s->net.high,
+			       doubt(s->net));
 	}
 }
 
@@ -222,7 +227,8 @@ static void print_parts(const struct result *r)
 	printf("\nHandler: %.1f to count a hit%s", r->series[ROW_HANDLER].net.value,
 	       doubt(r->series[ROW_HANDLER].net));
 	if (measured(r, ROW_RECORDING))
-		printf(", %.1f to record it%s", recording_cost(r).value, doubt(recording_cost(r)));
+		printf(", %.1f to record it%s", recording_cost(r).value,
+		       doubt(recording_cost(r)));
 	putchar('\n');
 	for (row = 0; row < ROWS; row++) {
 		if (r->missing[row])
@@ -258,11 +264,12 @@ void result_print_text(const struct result *r)
 		     "large beside the costs. Try a quieter machine or a steadier workload.");
 	} else {
 		if (result_inconclusive(r))
-			puts("The cost is inconclusive. Noise between the rounds, or the counter's step, is too\n"
-			     "large beside it. Try a quieter machine or a steadier workload.");
+			puts("The cost is inconclusive. Noise between the rounds, or the\n"
+			     "counter's step, is too large beside it.\n"
+			     "Try a quieter machine or a steadier workload.");
 		if (result_inconclusive(r) && encloses_callee(r))
-			puts("The function that this site leads to runs between the two probes, as noise.\n"
-			     "Try an instruction nearby.");
+			puts("The function that this site leads to runs between the two\n"
+			     "probes, as noise. Try an instruction nearby.");
 		printf("This site cannot be optimised, so there is no branch: %s.\n",
 		       why_no_branch(f, r->site));
 		if (alternative(r))
@@ -311,7 +318,8 @@ static void json_costs(const struct result *r)
 
 	for (i = 0; i < ARRAY_SIZE(costs); i++) {
 		enum row_id row = costs[i].row;
-		struct estimate cost = row == ROW_RECORDING ? recording_cost(r) : r->series[row].net;
+		struct estimate cost = row == ROW_RECORDING ? recording_cost(r) :
+				       r->series[row].net;
 
 		json_number(costs[i].key, measured(r, row), cost.value);
 		if (measured(r, row) && !estimate_is_conclusive(cost))
@@ -364,7 +372,8 @@ void result_print_json(const struct result *r)
 	json_number("speedup", conclusive, ratio.value);
 	printf(conclusive ? "  \"%s\": [%.3f, %.3f],\n" : "  \"%s\": null,\n", "speedup_interval",
 	       ratio.low, ratio.high);
-	json_text("verdict", result_inconclusive(r) ? "inconclusive" : branch ? "conclusive" : "no branch");
+	json_text("verdict", result_inconclusive(r) ? "inconclusive" :
+			     branch ? "conclusive" : "no branch");
 	json_text("why_no_branch", branch ? NULL : why_no_branch(&r->function, r->site));
 	json_site("nearest_branch", &r->function, alternative(r));
 	json_number("tick_ns", true, 1e9 / r->hz);

@@ -171,7 +171,8 @@ int check_module(const struct definition *d, struct symbols *symbols)
 
 		if (symbol_is_in(symbol, d->module))
 			return 0;
-		if (symbol->module && strcmp(symbol->module, last) && is_for_globs(symbol->module)) {
+		if (symbol->module && strcmp(symbol->module, last) &&
+		    is_for_globs(symbol->module)) {
 			last = symbol->module;
 			near_offer(&near, last);
 		}

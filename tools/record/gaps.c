@@ -84,11 +84,13 @@ void gaps_from_switches(struct gaps *gaps, struct switches *s, const struct repo
 
 	for (i = 0; i < PROBE_LIST && had_probes; i++) {
 		if (written[i])
-			add_gap(gaps, "%s was written during the recording, and %s is silent while it is 0",
+			add_gap(gaps,
+				"%s was written during the recording, and %s is silent while it is 0",
 				settings[i].name, settings[i].silences);
-		/* The report shows which probes are silent, but not those that have been removed. */
+		/* The report shows the silent probes, but not those that have been removed. */
 		else if (s->was_off[i] && written[PROBE_LIST])
-			add_gap(gaps, "probes were added or removed while %s was 0, which silences %s",
+			add_gap(gaps,
+				"probes were added or removed while %s was 0, which silences %s",
 				settings[i].name, settings[i].silences);
 	}
 	if (s->error && had_probes)

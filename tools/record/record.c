@@ -184,7 +184,8 @@ static void report_counts(const struct session *s, const struct counts *n,
 		note("lost %" PRIu64 " event%s that %s torn", n->torn, plural(n->torn),
 		     n->torn == 1 ? "was" : "were");
 	if (n->missed)
-		note("lost %" PRIu64 " probe hit%s that the kernel missed", n->missed, plural(n->missed));
+		note("lost %" PRIu64 " probe hit%s that the kernel missed", n->missed,
+		     plural(n->missed));
 	if (n->dropped && !report->paused)
 		note("%" PRIu64 " more %s offered while the trace was frozen, and dropped",
 		     n->dropped, n->dropped == 1 ? "was" : "were");
@@ -208,10 +209,10 @@ static void report_lasting_freeze(void)
 	if (status_read(&status))
 		return;
 	if (status.readers)
-		note("another process still has %s open, or a dump is pending, so the trace stays frozen and the next \"tt record\" will be refused; when that is over, run \"echo clear > %s\"",
-		     TRACE_FILE, CTL_FILE);
+		note("%s",
+		     "another process still has /proc/timetrace open, or a dump is pending, so the trace stays frozen and the next \"tt record\" will be refused; when that is over, run \"echo clear > /proc/timetrace_ctl\"");
 	else if (!strcmp(status.tt_freeze, "yes"))
-		note("the trace is frozen again, so a new recording will be refused until it is read or cleared");
+		note("the trace is frozen again; read or clear it before the next recording");
 }
 
 /* The trace is opened before the report is read: while it is open, nobody can empty the rings. */
