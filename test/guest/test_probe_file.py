@@ -140,18 +140,24 @@ def test_missed_hits_are_counted_once(probing):
 @realtime
 def test_probing_what_a_handler_calls_is_harmless(probing):
     callees = """copy_from_kernel_nofault copy_from_user_nofault copy_from_kernel_nofault_allowed
-        strnlen irq_work_queue arch_irq_work_raise ktime_get_mono_fast_ns hrtimer_start_range_ns
-        search_exception_tables fixup_exception sprint_symbol vsnprintf synchronize_rcu""".split()
+        irq_work_queue arch_irq_work_raise ktime_get_mono_fast_ns hrtimer_start_range_ns
+        search_exception_tables fixup_exception sprint_symbol synchronize_rcu""".split()
     if probing.guest.kernel.name != "x86_64-debug":     # KASAN unwinds at every allocation
         callees += ["stack_trace_save", "unwind_next_frame", "__unwind_start"]
-    probing.offer(f"{kind}:callee {name} s=+0($stack):string f=@0 do stack,freeze_after=1000s"
-                  for name in callees for kind in "pr")
+    # Which of these a kernel has, and lets tracers into, varies. kprobe_events knows.
+    traceable = probing.sh(f"""cd /sys/kernel/tracing
+        for name in {" ".join(callees)}; do
+            echo "p:$name $name" >>kprobe_events && echo $name
+        done
+        echo >kprobe_events""").split()
+    assert {"copy_from_kernel_nofault", "copy_from_user_nofault"} <= set(traceable)
+    probing.write(*(f"{kind}:callee {name} s=+0($stack):string f=@0 do stack,freeze_after=1000s"
+                    for name in [*traceable, "strnlen", "vsnprintf"] for kind in "pr"))
     probing.write("p:x pt_pointers a=+0(+16($arg1)):string u=+0($arg2):ustring do stack,freeze")
     probing.control("clear")
     *_, hit, frozen = [hit for hit in probing.hits("pointers") if not hit.startswith("callee")]
     assert (fields(hit)["a"], fields(hit)["u"]) == ('"first"', '"pointers"')
     assert frozen == "timetrace frozen" and probing.counts["missed"] > 0
-    assert len(probing.listing()) > len(callees)
 
 
 @every_kernel
