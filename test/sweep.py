@@ -29,7 +29,7 @@ _KILLERS = {
     "x86_64": ["memcpy", "preempt_schedule_notrace", "__SCT__*sched*", "*return_thunk",
                "cleanup_module"],
     "ppc64le": ["memcpy", "interrupt_exit_kernel_prepare", "arch_local_irq_restore"],
-    "arm64": ["memcpy", "rcu_is_watching"],
+    "arm64": ["memcpy", "rcu_is_watching", "kprobe_busy_*"],
 }
 
 # Forks, disk I/O and interrupts, until /tmp/busy goes. Each loop completes at least one round.

@@ -83,9 +83,24 @@ static int is_clone_of_blacklisted(const struct tt_symbol *function)
 	return blacklisted;
 }
 
+/*
+ * Where the kernel has no rethook, as on arm64, a return probe's trampoline calls
+ * these before it counts as being inside a handler. They have ftrace sites and are
+ * not blacklisted, and a return probe on the first recurses until the stack overflows.
+ */
+static bool is_run_by_return_probes(const char *name)
+{
+	return !strcmp(name, "kprobe_busy_begin") || !strcmp(name, "kprobe_busy_end");
+}
+
 int tt_rule_on(const struct tt_symbol *function, const char **why)
 {
 	int verdict;
+
+	if (is_run_by_return_probes(function->name)) {
+		*why = "return probes themselves run this function, and a probe there can crash the kernel";
+		return -EINVAL;
+	}
 
 	if (!function->module && tt_is_allowed(function->name))
 		verdict = 1;
