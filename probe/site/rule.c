@@ -13,6 +13,7 @@
  *  3. Exception: so may the functions that allowed.c lists.
  *  4. But not a part or a copy that the compiler has made of a blacklisted
  *     function. The blacklist goes by address, and so covers only the original.
+ *  5. Nor the two functions that return probes themselves run; see below.
  *
  * All else is refused, and that includes whatever cannot be told.
  */
