@@ -23,13 +23,16 @@ _LOAD_TIMEOUT = 900     # host seconds; hundreds of traps slow an emulated kerne
 # slice first. So most of the patching is done while the second CPU is offline.
 _OFFLINE, _ONLINE = (f"echo {state} >/sys/devices/system/cpu/cpu1/online" for state in (0, 1))
 
+# Probes begin as traps, and so does the trampoline of ppc64's returns. The load makes them branches.
+_ONLY_TRAPS = f"{_OFFLINE}; [ ! -e {SYSCTL} ] || echo 0 >{SYSCTL}"
+
 # A probe on these can hang or crash the kernel: a trap itself runs them, or the kernel patches
 # them, or they end a module's text.
 _KILLERS = {
     "x86_64": ["memcpy", "preempt_schedule_notrace", "__SCT__*sched*", "*return_thunk",
                "cleanup_module"],
     "ppc64le": ["memcpy", "interrupt_exit_kernel_prepare", "arch_local_irq_restore"],
-    "arm64": ["memcpy", "rcu_is_watching"],
+    "arm64": ["memcpy", "rcu_is_watching", "kprobe_busy_*"],
 }
 
 # Forks, disk I/O and interrupts, until /tmp/busy goes. Each loop completes at least one round.
@@ -143,8 +146,7 @@ class Sweep:
         while sites:
             placed, some = [], []
             try:
-                # Probes begin as traps. The load turns them into branches.
-                self.guest.sh(f"set -e; {_OFFLINE}; [ ! -e {SYSCTL} ] || echo 0 >{SYSCTL}")
+                self.guest.sh(f"set -e; {_ONLY_TRAPS}")
                 while sites and len(placed) < batch:
                     some, sites = sites[:_AT_ONCE], sites[_AT_ONCE:]
                     self.offered += len(some)
@@ -167,7 +169,7 @@ class Sweep:
                  for n, site in enumerate(sites)]
         self.offered += len(lines)
         self.guest.put("/tmp/sweep", "".join(lines).encode())
-        self._load(f"{_OFFLINE}; exec 3<>/proc/timetrace_recording; dd bs=1M if=/tmp/sweep >&3; "
+        self._load(f"{_ONLY_TRAPS}; exec 3<>/proc/timetrace_recording; dd bs=1M if=/tmp/sweep >&3; "
                    "echo start >&3")
 
     def _load(self, first=":"):

@@ -11,6 +11,7 @@
  *  1. A function with an ftrace site may be probed.
  *  2. So may the cold part of such a function, which has no site of its own.
  *  3. Exception: so may the functions that allowed.c lists.
+ *  4. But not the two functions that return probes themselves run; see below.
  *
  * The kernel's blacklist holds as well. All else is refused, and that includes
  * whatever cannot be told.
@@ -62,11 +63,26 @@ static int hot_part_has_ftrace_site(const struct tt_symbol *cold)
 	return found;
 }
 
+/*
+ * Where the kernel has no rethook, as on arm64, a return probe's trampoline calls
+ * these before it counts as being inside a handler. They have ftrace sites and are
+ * not blacklisted, and a return probe on the first recurses until the stack overflows.
+ */
+static bool is_run_by_return_probes(const char *name)
+{
+	return !strcmp(name, "kprobe_busy_begin") || !strcmp(name, "kprobe_busy_end");
+}
+
 int tt_rule_on(const struct tt_symbol *function, unsigned long *ftrace_ip, const char **why)
 {
 	int verdict;
 
 	*ftrace_ip = 0;
+	if (is_run_by_return_probes(function->name)) {
+		*why = "return probes themselves run this function, and a probe there can crash the kernel";
+		return -EINVAL;
+	}
+
 	if (tt_is_cold(function))
 		verdict = hot_part_has_ftrace_site(function);
 	else
