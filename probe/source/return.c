@@ -208,10 +208,11 @@ static void return_detach(struct list_head *probes)
 		if (set && set->count) {
 			shrink_set(set, probes);
 		} else if (set) {
+			/* Count first: an fprobe that is on its way out misses every call. */
+			RCU_INIT_POINTER(sets[i], NULL);
+			missed_by_past_sets += set->only ? 0 : READ_ONCE(set->fprobe.nmissed);
 			unregister_fprobe(&set->fprobe);
 			ended[i] = set;
-			RCU_INIT_POINTER(sets[i], NULL);
-			missed_by_past_sets += set->only ? 0 : set->fprobe.nmissed;
 		}
 	}
 	mutex_unlock(&tt_functions_mutex);

@@ -78,7 +78,7 @@ def test_the_mechanism_is_final_when_the_write_returns(probing):
             f'while read -r line; do echo "$line"; done <{PROBES}').splitlines()]
 
     if probing.arch == "arm64":
-        assert mechanisms() == ["trap", "trap"]
+        assert mechanisms() == ["trap", "ftrace"]
         return
     assert mechanisms() == ["branch", "ftrace"]
     probing.sh(f"echo 0 >{SYSCTL}")
@@ -134,6 +134,15 @@ def test_missed_hits_are_counted_once(probing):
     probing.write("-:r")
     assert len(probing.messages()) == 2 and probing.counts["missed"] == 4
     assert probing.messages() == [] and probing.counts["missed"] == 0
+
+
+@realtime
+def test_removing_return_probes_misses_nothing(probing):
+    probing.sh(f"""dd if=/dev/zero of=/dev/null bs=1 2>/dev/null &
+        for round in 1 2 3 4 5; do
+            printf 'r vfs_read\\nr vfs_write\\n' >{PROBES}; echo '-:*' >{PROBES}
+        done; kill $!""")
+    assert probing.sh("grep missed /proc/timetrace_ctl") == "missed: 0\n"
 
 
 @every_kernel
