@@ -326,8 +326,8 @@ static void add_hint(struct attempt *a)
 	char *clone = a->function.name;
 
 	if (a->name && tt_find_clone(a->name, clone, sizeof(a->function.name)))
-		snprintf(a->site->remark, a->site->remark_size, "the compiler has renamed it %s",
-			 clone);
+		snprintf(a->site->remark, a->site->remark_size, "the compiler has renamed %.48s to %s",
+			 a->name, clone);
 }
 
 static void describe(struct attempt *a)

@@ -84,7 +84,7 @@ def test_a_variable_does_not_hide_a_modules_function(probing):
 def test_a_renamed_function_gets_a_hint_that_works(probing):
     [clone, *_] = symbols(probing, r"finish_task_switch\.isra\.0|drop_sysctl_table\.part\.0")
     hint = probing.refusal(f"p:x {clone.partition('.')[0]}")
-    assert f"renamed it {clone}," in hint
+    assert f" to {clone}," in hint
     probing.write(f"p:x {clone}")
 
 
