@@ -3,7 +3,7 @@
 """What a recorded hit costs in all, beside ftrace and bpftrace, and what attaching costs.
 
 Guest instructions, mechanism included, over the same loop without a probe. The loops are in
-bench/modules/probe_bench.c and test/programs/time_calls.c. Every figure is checked to have recorded.
+bench/modules/probe_bench.c and test/programs/time_calls.c. Each case is checked for its events.
 """
 
 import sys
@@ -54,7 +54,8 @@ CASES = [
 
 
 def write(guest: Guest, lines: list[str]) -> None:
-    guest.sh(f"cat >/tmp/lines && dd bs=1M if=/tmp/lines of={PROBES}", stdin="\n".join([*lines, ""]))
+    guest.sh(f"cat >/tmp/lines && dd bs=1M if=/tmp/lines of={PROBES}",
+             stdin="\n".join([*lines, ""]))
 
 
 def ours(guest: Guest, loop: str, lines: list[str], recorded: bool = True) -> int:
@@ -146,7 +147,8 @@ def other_costs(guest: Guest, plain: int, arch: int) -> None:
 def attach_cost(guest: Guest, functions: list[str]) -> None:
     guest.sh("cat >/tmp/lines", stdin="".join(f"{kind}:{name} {name}\n" for kind in "pr"
                                               for name in functions))
-    start, added, removed = map(float, guest.sh(f"""set -e; now() {{ cut -d ' ' -f 1 /proc/uptime; }}
+    start, added, removed = map(float, guest.sh(f"""set -e
+        now() {{ cut -d ' ' -f 1 /proc/uptime; }}
         now; dd bs=1M if=/tmp/lines of={PROBES}; now; echo '-:*' >{PROBES}; now""").split())
     print(f"Entry and return probes on {MANY} functions: added in {added - start:.2f} and removed "
           f"in {removed - added:.2f} guest seconds", flush=True)

@@ -23,7 +23,7 @@ _LOAD_TIMEOUT = 900     # host seconds; hundreds of traps slow an emulated kerne
 # slice first. So most of the patching is done while the second CPU is offline.
 _OFFLINE, _ONLINE = (f"echo {state} >/sys/devices/system/cpu/cpu1/online" for state in (0, 1))
 
-# Probes begin as traps, and so does the trampoline of ppc64's returns. The load makes them branches.
+# Probes begin as traps, as does the trampoline of ppc64's returns. The load makes them branches.
 _ONLY_TRAPS = f"{_OFFLINE}; [ ! -e {SYSCTL} ] || echo 0 >{SYSCTL}"
 
 # A probe on these can hang or crash the kernel: a trap itself runs them, or the kernel patches

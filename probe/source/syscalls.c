@@ -13,7 +13,7 @@ static const struct {
 	unsigned int number;
 	const char *name;
 } syscalls[] = {
-#include "syscalls.inc"
+#include <syscalls.inc>
 };
 
 void tt_syscall_names_init(void)

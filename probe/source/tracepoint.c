@@ -58,7 +58,7 @@ static __always_inline void hit(struct tt_probe *probe, const u64 *parameters, u
 static void tt_tracepoint_hit_few(void *probe, u64 a, u64 b, u64 c, u64 d, u64 e)
 {
 	if (tt_probe_listens(probe))
-		hit(probe, (u64 [FEW_PARAMETERS]){ a, b, c, d, e }, _RET_IP_);
+		hit(probe, (u64 [FEW_PARAMETERS]) { a, b, c, d, e }, _RET_IP_);
 }
 NOKPROBE_SYMBOL(tt_tracepoint_hit_few);
 
@@ -68,8 +68,8 @@ tt_tracepoint_hit_all(void *probe, u64 a, u64 b, u64 c, u64 d, u64 e, u64 f,
 		      u64 g, u64 h, u64 i, u64 j, u64 k, u64 l)
 {
 	if (tt_probe_listens(probe))
-		hit(probe, (u64 [TT_TRACEPOINT_MAX_PARAMETERS]){ a, b, c, d, e, f, g, h, i, j, k, l },
-		    _RET_IP_);
+		hit(probe, (u64 [TT_TRACEPOINT_MAX_PARAMETERS]) {
+			a, b, c, d, e, f, g, h, i, j, k, l }, _RET_IP_);
 }
 NOKPROBE_SYMBOL(tt_tracepoint_hit_all);
 

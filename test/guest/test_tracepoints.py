@@ -36,7 +36,8 @@ def test_the_scheduler_names_its_tasks(probing):
         ('"sh"', '"usleep"')]
     assert any((e["prev_pid"], e["prev_comm"], e["prev_state"]) == (child, '"usleep"', "'S'")
                for e in found["sched_switch"])
-    assert any((e["next_pid"], e["next_comm"]) == (child, '"usleep"') for e in found["sched_switch"])
+    assert any((e["next_pid"], e["next_comm"]) == (child, '"usleep"')
+               for e in found["sched_switch"])
     assert any((e["arg_pid"], e["comm"]) == (child, '"usleep"') for e in found["sched_waking"])
 
 

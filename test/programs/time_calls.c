@@ -39,9 +39,10 @@ int main(int argc, char **argv)
 	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }) || pipe(there) ||
 	    pipe(back) || write(back[1], "", 1) != 1)
 		err(1, "set-up");
-	if (switching && !(partner = fork()))
-		for (;;)
-			relay(there[0], back[1]);
+	if (switching)
+		partner = fork();
+	while (switching && !partner)
+		relay(there[0], back[1]);
 
 	for (int round = 0; round < ROUNDS; round++) {
 		took = -now();

@@ -171,7 +171,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	char *line = strndup((const char *)data, size);
 	struct tt_parser p;
 
-	check_pattern(line, def, NULL);
+	check_pattern(line, def);
 	if (tt_parse_line(&p, line, def, NULL)) {
 		assert(p.scan.pos >= line && p.scan.pos <= line + strlen(line));
 		assert(p.scan.reason[0] && strlen(p.scan.reason) < sizeof(p.scan.reason) - 1);
