@@ -2,6 +2,7 @@
 #define TT_MAX_PARAMETERS		8
 #define TT_REGISTER_EXAMPLES		"%gpr3, %r3 and %link"
 #define TT_ARCH_TRAP_IS_NMI		0
+#define TT_ARCH_RETURN_IS_KPROBE	1
 
 #define TT_REGISTER_PARAMETERS		8
 #define TT_ARCH_RESULT_OFFSET		offsetof(struct pt_regs, gpr[3])

@@ -146,6 +146,12 @@ static int register_set(struct set *set, struct list_head *probes)
 	fp->entry_handler = tt_return_entered;
 	fp->exit_handler = tt_return_hit;
 	tt_fprobe_set_maxactive(fp, MAX_ACTIVE);
+	/*
+	 * Where a hooked call returns to a kprobe, a return within any kprobe's handler
+	 * skips that kprobe, and loops for ever. With this flag such calls are not hooked.
+	 */
+	if (__is_defined(TT_ARCH_RETURN_IS_KPROBE))
+		fp->flags = FPROBE_FL_KPROBE_SHARED;
 	return register_fprobe_ips(fp, tt_function_ips, set->count);
 }
 
