@@ -24,6 +24,7 @@ struct tt_blacklist {
 /* Returns whether @text has the whole file. kernel_read() does not take debugfs's files. */
 static bool read_all(char *text)
 {
+	static struct lock_class_key key;
 	struct file *file = filp_open(PATH, O_RDONLY, 0);
 	struct kvec room = { text, MAX_TEXT - 1 };
 	struct iov_iter iter;
@@ -36,6 +37,10 @@ static bool read_all(char *text)
 	iov_iter_kvec(&iter, READ, &room, 1, room.iov_len);
 	if (file_inode(file)->i_sb->s_magic == DEBUGFS_MAGIC &&
 	    !strcmp(file->f_path.dentry->d_name.name, kbasename(PATH))) {
+		struct seq_file *seq = file->private_data;
+
+		/* Our own files take their seq_file's lock before the locks that we hold. */
+		lockdep_set_class(&seq->lock, &key);
 		do
 			len = seq_read_iter(&kiocb, &iter);
 		while (len > 0);
