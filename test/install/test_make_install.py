@@ -15,6 +15,8 @@ pytestmark = pytest.mark.kernels("x86_64-6.12")
 OTHER_KERNEL = KERNELS["x86_64-6.1"]
 TOOLS = {"bin/tt", "bin/ttmerge", "bin/ttreport", "include/timetrace.mk",
          "include/timetrace/timetrace.h", "include/timetrace/ring/writer.h",
+         "include/timetrace/arch/writer.h",
+         *(f"include/timetrace/arch/{arch}/writer.h" for arch in ("x86_64", "ppc64", "arm64")),
          "share/man/man1/tt.1", "share/man/man1/ttmerge.1", "share/man/man1/ttreport.1",
          *(f"share/timetrace/{file.relative_to(host.CHECKOUT / 'scripts')}"
            for file in (host.CHECKOUT / "scripts").rglob("*.py"))}
