@@ -3,7 +3,7 @@
 
 import pytest
 
-from matrix import every_arch, every_kernel, every_version
+from matrix import every_arch, every_kernel, every_version, on_stock_kernels
 from probing import fields
 from traces import PROBES
 
@@ -41,8 +41,7 @@ def test_the_scheduler_names_its_tasks(probing):
     assert any((e["arg_pid"], e["comm"]) == (child, '"usleep"') for e in found["sched_waking"])
 
 
-@every_arch
-@every_version
+@on_stock_kernels
 def test_packets_softirqs_and_work(probing):
     _, found = events(probing, "ifconfig lo up; ping -c 1 -s 100 127.0.0.1; ifconfig lo down",
                       "net_dev_xmit", "netif_receive_skb", "softirq_entry", "workqueue_queue_work")

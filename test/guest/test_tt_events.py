@@ -7,13 +7,11 @@ import subprocess
 import pytest
 
 from lab import boot
-from matrix import every_arch, every_version
+from matrix import on_stock_kernels
 from measuring import WORK, assert_clean, in_background, load_with_target, refusal, saved
 from traces import PROBES, read, read_file, until
 
 WITH_BTF = pytest.mark.kernels("x86_64-6.12")
-ALL_WITH_BTF = pytest.mark.kernels("x86_64-6.1", "x86_64-6.12", "x86_64-7.3", "ppc64le-6.12",
-                                   "arm64-6.12")
 STRANGER = "while :; do echo count 7 7 >/proc/probe_target; usleep 10000; done"
 
 
@@ -72,7 +70,7 @@ def test_which_call_failed_and_why(kernel, disk):
         assert all("=-" in message for _, _, message in hits(guest))
 
 
-@ALL_WITH_BTF
+@on_stock_kernels
 def test_names(loaded):
     inode = int(loaded.sh("echo hello >/tmp/file; stat -c %i /tmp/file"))
     loaded.sh("tt record -o /tmp/t -F -p 'r:vfs_read count file->f_inode->i_ino "
@@ -124,8 +122,7 @@ def test_a_kernel_without_btf(loaded):
     assert 'comm="true"' in hits(loaded, "sched_process_exit")[0][2]
 
 
-@every_arch
-@every_version
+@on_stock_kernels
 def test_the_sets(loaded):
     result = loaded.run("tt record -o /tmp/t -e irq,syscalls -e block,net,work,irq -- sh -c "
                         "'ip link set lo up; ping -c 1 127.0.0.1; ip link set lo down; sleep 1'")
