@@ -18,7 +18,7 @@ every_version = pytest.mark.also_on("x86_64-6.1", "x86_64-7.3")
 # For what an architecture does differently from one version to the next, as with kprobes.
 every_kernel = pytest.mark.also_on("*")
 
-# For networking and BTF, which the debug kernel lacks.
+# For networking, BTF and the names of errors, which the debug kernel lacks.
 on_stock_kernels = pytest.mark.kernels("x86_64-6.1", "x86_64-6.12", "x86_64-7.3", "ppc64le-6.12",
                                        "arm64-6.12")
 

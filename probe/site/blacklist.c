@@ -37,10 +37,8 @@ static bool read_all(char *text)
 	iov_iter_kvec(&iter, READ, &room, 1, room.iov_len);
 	if (file_inode(file)->i_sb->s_magic == DEBUGFS_MAGIC &&
 	    !strcmp(file->f_path.dentry->d_name.name, kbasename(PATH))) {
-		struct seq_file *seq = file->private_data;
-
 		/* Our own files take their seq_file's lock before the locks that we hold. */
-		lockdep_set_class(&seq->lock, &key);
+		lockdep_set_class(&((struct seq_file *)file->private_data)->lock, &key);
 		do
 			len = seq_read_iter(&kiocb, &iter);
 		while (len > 0);

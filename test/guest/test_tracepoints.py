@@ -18,7 +18,7 @@ def events(probing, script, *tracepoints):
     return pid, found
 
 
-@every_kernel
+@on_stock_kernels
 def test_system_calls_have_names_arguments_and_errors(probing):
     pid, found = events(probing, "cd /nowhere; kill -0 $$", "sys_enter", "sys_exit")
     assert {"pid": pid, "call": "chdir", "ret": "-ENOENT"} in found["sys_exit"]
@@ -71,7 +71,7 @@ def test_refusals(probing, line, cause):
     assert cause in probing.refusal(line)
 
 
-@every_arch
+@on_stock_kernels
 def test_types_and_globals(probing):
     probing.write("f:a pt_pointers%return int=$retval:errno", "r:b pt_every long=$retval:errno",
                   "f:c pt_every c=+0($arg2):char t=@panic_timeout:s32 "
