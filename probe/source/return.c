@@ -3,8 +3,9 @@
  * The returns of functions as a source, through fprobe.
  *
  * An fprobe takes many functions at once, but cannot be given more later. So the
- * return probes of one write become a "set" with one fprobe. When there are too
- * many sets, or a function is twice in one, the probe is left to kretprobes.
+ * return probes of one write become a "set" with one fprobe. A set has a function
+ * once, so a second probe on it goes to a second set. When there are too many
+ * sets, the probe is left to kretprobes.
  */
 #include <linux/fprobe.h>
 #include <linux/rculist.h>
@@ -40,9 +41,8 @@ struct set {
 static struct set __rcu *sets[MAX_SETS];
 static unsigned long missed_by_past_sets;
 
-/* The set that the current write is filling, and its place in sets[]. */
-static struct set *pending;
-static unsigned int pending_at;
+/* The sets that the current write is filling, each at the place that it will have in sets[]. */
+static struct set *pending[MAX_SETS];
 
 static struct set *set_at(unsigned int i)
 {
@@ -89,13 +89,17 @@ static bool suits_fprobe(const struct tt_def *def)
 	       (tt_needs_only_parameters(def) && tt_call_size(def) <= TT_FPROBE_MAX_DATA);
 }
 
-static int open_set(void)
+/* Put @function in the first pending set that does not have its site yet. */
+static int join_set(struct tt_function *function)
 {
-	for (pending_at = 0; pending_at < MAX_SETS; pending_at++) {
-		if (set_at(pending_at))
+	for (unsigned int i = 0; i < MAX_SETS; i++) {
+		if (set_at(i) || (pending[i] && find(&pending[i]->fprobe, function->ip)))
 			continue;
-		pending = kvzalloc(sizeof(*pending), GFP_KERNEL);
-		return pending ? 0 : -ENOMEM;
+		pending[i] = pending[i] ?: kvzalloc(sizeof(struct set), GFP_KERNEL);
+		if (!pending[i])
+			return -ENOMEM;
+		hlist_add_head_rcu(&function->node, &pending[i]->table[tt_function_hash(function->ip)]);
+		return 0;
 	}
 	return TT_NOT_MINE;
 }
@@ -107,38 +111,34 @@ static int return_prepare(struct tt_probe *probe, struct tt_verdict *verdict)
 
 	if (!suits_fprobe(probe->def))
 		return TT_NOT_MINE;
-	verdict->why = "out of memory";
-	err = (pending ? 0 : open_set()) ?: tt_function_prepare(probe, verdict);
+	err = tt_function_prepare(probe, verdict);
 	if (err)
 		return err;
 
 	mutex_lock(&tt_functions_mutex);
-	if (find(&pending->fprobe, function->ip)) {
+	err = function->gone ? 0 : join_set(function);
+	if (err) {
 		tt_function_forget(function);
-		err = TT_NOT_MINE;
-	} else if (!function->gone) {
-		hlist_add_head_rcu(&function->node, &pending->table[tt_function_hash(function->ip)]);
+		verdict->why = "out of memory";
 	}
 	mutex_unlock(&tt_functions_mutex);
 	return err;
 }
 
-static bool is_pending(const struct tt_probe *probe)
-{
-	return !tt_function_of(probe)->set && !tt_function_of(probe)->gone;
-}
+#define for_each_member(function, next, set)					\
+	for (size_t bucket_ = 0; bucket_ < ARRAY_SIZE((set)->table); bucket_++)	\
+		hlist_for_each_entry_safe(function, next, &(set)->table[bucket_], node)
 
-static int register_set(struct set *set, struct list_head *probes)
+static int register_set(struct set *set)
 {
 	struct fprobe *fp = &set->fprobe;
-	struct tt_probe *probe;
+	struct tt_function *function;
+	struct hlist_node *next;
 
-	list_for_each_entry(probe, probes, batch) {
-		if (!is_pending(probe))
-			continue;
-		set->only = set->count ? NULL : probe;
-		tt_function_ips[set->count++] = tt_function_of(probe)->ip;
-		fp->entry_data_size = max(fp->entry_data_size, tt_call_size(probe->def));
+	for_each_member(function, next, set) {
+		set->only = set->count ? NULL : &function->probe;
+		tt_function_ips[set->count++] = function->ip;
+		fp->entry_data_size = max(fp->entry_data_size, tt_call_size(function->probe.def));
 	}
 	if (!set->count)
 		return 0;
@@ -155,30 +155,37 @@ static int register_set(struct set *set, struct list_head *probes)
 	return register_fprobe_ips(fp, tt_function_ips, set->count);
 }
 
-static int return_attach(struct list_head *probes)
+static int attach_set(unsigned int i)
 {
-	struct set *set = pending;
-	struct tt_probe *probe;
-	int err;
+	struct set *set = pending[i];
+	struct tt_function *function;
+	struct hlist_node *next;
+	int err = register_set(set);
 
-	if (!set)
-		return 0;
-	pending = NULL;
-
-	mutex_lock(&tt_functions_mutex);
-	err = register_set(set, probes);
-	list_for_each_entry(probe, probes, batch) {
-		if (is_pending(probe) && err)
-			hlist_del_init_rcu(&tt_function_of(probe)->node);
-		else if (is_pending(probe))
-			tt_function_of(probe)->set = set;
+	pending[i] = NULL;
+	for_each_member(function, next, set) {
+		if (err)
+			hlist_del_init_rcu(&function->node);
+		else
+			function->set = set;
 	}
-	mutex_unlock(&tt_functions_mutex);
-
 	if (err || !set->count)
 		kvfree(set);
 	else
-		rcu_assign_pointer(sets[pending_at], set);
+		rcu_assign_pointer(sets[i], set);
+	return err;
+}
+
+/* A later fprobe sees a return later, so the probes of one function record in their order. */
+static int return_attach(struct list_head *probes)
+{
+	int err = 0;
+
+	mutex_lock(&tt_functions_mutex);
+	for (unsigned int i = 0; i < MAX_SETS; i++)
+		if (pending[i])
+			err = attach_set(i) ?: err;
+	mutex_unlock(&tt_functions_mutex);
 	return err;
 }
 

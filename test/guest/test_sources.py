@@ -81,6 +81,14 @@ def test_actions(probing, source):
     assert not [name for name in chain if name.startswith("tt_") or "trampoline" in name]
 
 
+@every_version
+def test_the_probes_of_one_site_record_in_their_order(probing, source):
+    """Or a trigger that is defined last would freeze out the very hit that it is for."""
+    probing.write(line(source, name="a"), line(source, name="b"),
+                  line(source, clauses="do freeze", name="c"))
+    assert [hit.split()[0] for hit in probing.hits("every 1 1")] == ["a", "b", "c", "timetrace"]
+
+
 def test_frozen_and_off(probing, source):
     probing.write(line(source, "n=$arg1:s32"))
     probing.control("freeze")
