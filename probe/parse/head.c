@@ -180,7 +180,7 @@ static int parse_site(struct tt_parser *p)
 	if (err)
 		return err;
 
-	if (p->def->kind == TT_KIND_TRACEPOINT && (!p->def->symbol[0] || s->pos != p->tail ||
+	if (p->def->kind == TT_KIND_TRACEPOINT && (isdigit(*p->function) || s->pos != p->tail ||
 						   *s->pos == '%'))
 		return tt_scan_refuse(s, p->target, -EINVAL,
 				      "a tracepoint is given by its name alone");
