@@ -280,7 +280,22 @@ static const struct tt_known_field *find_fields(const char *tracepoint)
 	return known ? known->fields : NULL;
 }
 
-static const struct tt_lookups lookups = { .variable = find_variable, .fields = find_fields };
+/* The kernel gives the names of errors only through %pe. */
+static int find_error(const char *name)
+{
+	char text[TT_PROBE_ARG_NAME_LEN + 2];
+
+	for (int err = -1; err >= -MAX_ERRNO; err--) {
+		snprintf(text, sizeof(text), "%pe", ERR_PTR(err));
+		if (!strcmp(text + 1, name))
+			return err;
+	}
+	return 0;
+}
+
+static const struct tt_lookups lookups = {
+	.variable = find_variable, .fields = find_fields, .error = find_error,
+};
 
 int tt_registry_run(char *line, struct tt_owner *owner, struct tt_verdict *verdict)
 {

@@ -131,10 +131,28 @@ static int parse_string(struct tt_scan *s, struct tt_def *def, struct tt_term *t
 			      TT_PROBE_TEXTS_SIZE - 1);
 }
 
-static int parse_number(struct tt_scan *s, struct tt_term *term)
+/* An error as a hit prints it, such as -ENOENT. */
+static int parse_error(struct tt_parser *p, struct tt_term *term)
 {
+	struct tt_scan *s = &p->scan;
+	const char *start = s->pos++;
+	char name[TT_PROBE_ARG_NAME_LEN + 1];
+	int err = tt_scan_name(s, "an error's name", name, TT_PROBE_ARG_NAME_LEN);
+
+	term->number = !err && p->lookups ? p->lookups->error(name) : 0;
+	if (err || term->number)
+		return err;
+	return tt_scan_refuse(s, start, -EINVAL, "this kernel has no error called %s", name);
+}
+
+static int parse_number(struct tt_parser *p, struct tt_term *term)
+{
+	struct tt_scan *s = &p->scan;
+
 	if (term->subject == TT_TERM_DURATION)
 		return tt_scan_duration(s, &term->number);
+	if (term->is_signed && str_has_prefix(s->pos, "-E"))
+		return parse_error(p, term);
 	if (term->is_signed)
 		return tt_scan_signed(s, "a number", tt_scan_text(s, "-"), (s64 *)&term->number);
 	if (*s->pos == '-')
@@ -163,7 +181,7 @@ int tt_parse_condition(struct tt_parser *p)
 		if (err)
 			return err;
 		tt_scan_more(s);
-		err = term->is_string ? parse_string(s, def, term, &used) : parse_number(s, term);
+		err = term->is_string ? parse_string(s, def, term, &used) : parse_number(p, term);
 		if (err)
 			return err;
 		tt_scan_more(s);

@@ -16,10 +16,12 @@ struct tt_known_field {
  * struct tt_lookups - what only the running kernel can tell the parser
  * @variable: the address of a global variable, or 0
  * @fields: the known fields of a tracepoint, up to one without a name; or NULL
+ * @error: the value, below 0, of an error's name such as "ENOENT"; or 0
  */
 struct tt_lookups {
 	unsigned long (*variable)(const char *name);
 	const struct tt_known_field *(*fields)(const char *tracepoint);
+	int (*error)(const char *name);
 };
 
 /**

@@ -100,6 +100,7 @@ AT_THE_LIMITS = [
 REFUSED = [
     ("^hello", EINVAL, "p:, r:, f:, t: or -:"),
     ("t:x ^tp+4", EINVAL, "name alone"),
+    ("t ^sys:4", EINVAL, "name alone"),
     ("t:x ^tp%return", EINVAL, "name alone"),
     ("t:x tp +0(^%r1)", EINVAL, "no registers"),
     ("t:x tp ^$arg13", ERANGE, "1 to 12"),
@@ -178,6 +179,7 @@ REFUSED = [
     ("p:x f if $pid ^& 1", EINVAL, "operator"),
     ("p:x f a=%r1 if a == ^-1", EINVAL, "never negative"),
     ("p:x f a=%r1:s64 if a == ^0x8000000000000000", ERANGE, "with a sign"),
+    ("r:x f r=$retval:errno if r == ^-EVIL", EINVAL, "no error called EVIL"),
     ("p:x f if $pid == ^5ms", EINVAL, "a number"),
     ("p:x f if $pid == 1 ^%r1", EINVAL, "&&, ||, do"),
     ("p:x f if $pid == 1 ^if $cpu == 1", EINVAL, "&&, ||, do"),
