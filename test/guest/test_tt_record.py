@@ -254,6 +254,7 @@ def test_a_refusal_shows_only_what_the_user_typed(loaded):
                                ("r:probe_target:zz*", "no function")]:
         text = refusal(loaded, f"tt record -o /tmp/t -p '{definition}' -- true")
         assert text.startswith(f"tt: -p '{definition}': {reason}") and ", in: " not in text
+        assert ("the nearest are pt_work" in text) == (definition == "r:pt_wrok")
 
 
 def test_a_trace_of_only_the_mark_is_called_that(loaded):

@@ -86,6 +86,9 @@ char *events_check(const char *word)
 		extend(&problem, "%s%s", i ? ", " : "it is neither SYSTEM:EVENT nor one of the sets ",
 		       sets[i].name);
 	}
+	if (*word && !word[tt_name_length(word)])
+		extend(&problem, "; a tracepoint of that name is '*:%s', and a system is '%s:*'",
+		       word, word);
 	return problem;
 }
 

@@ -139,10 +139,8 @@ static int match_system(struct expansion *e)
 	return 0;
 }
 
-static int refuse_unknown(const struct expansion *e)
+char *hint_at_symbol(const struct definition *d, const struct symbols *symbols)
 {
-	const struct symbols *symbols = &e->kernel->symbols;
-	const struct definition *d = e->d;
 	struct near near = { .wanted = d->symbol };
 	size_t i;
 
@@ -152,8 +150,15 @@ static int refuse_unknown(const struct expansion *e)
 		if (name && (d->is_tracepoint || symbol_is_in(&symbols->all[i], d->module)))
 			near_offer(&near, name);
 	}
+	return near_hint(&near);
+}
+
+static int refuse_unknown(const struct expansion *e)
+{
+	const struct definition *d = e->d;
+
 	return fail("%s: there is no %s %s%s%s%s", d->label, definition_noun(d), d->symbol,
-		    d->module ? " in " : "", d->module ?: "", near_hint(&near));
+		    d->module ? " in " : "", d->module ?: "", hint_at_symbol(d, &e->kernel->symbols));
 }
 
 int check_module(const struct definition *d, struct symbols *symbols)

@@ -145,9 +145,18 @@ static size_t typed_column(const struct definition *d, const char *line, size_t 
 	return len - rest + 1;
 }
 
-static int blame(const struct batch *b, const char *refusal)
+static int blame_site(const struct definition *d, const char *reason)
 {
 	struct symbols symbols = { .path = SYMBOLS_FILE };
+	bool unknown = starts_with(reason, "no such ");
+
+	if (check_module(d, &symbols) || (unknown && symbols_load(&symbols)))
+		return -1;
+	return fail("%s: %s%s", d->label, reason, unknown ? hint_at_symbol(d, &symbols) : "");
+}
+
+static int blame(const struct batch *b, const char *refusal)
+{
 	const struct probe_set *set;
 	size_t column, i;
 	char *reason = reason_of(refusal, &column);
@@ -168,7 +177,7 @@ static int blame(const struct batch *b, const char *refusal)
 				return fail("%s: column %zu: %s", d->label, column, reason);
 			if (definition_is_glob(d))
 				return fail("%s: %s: %s", d->label, d->lines[i].site, reason);
-			return check_module(d, &symbols) ?: fail("%s: %s", d->label, reason);
+			return blame_site(d, reason);
 		}
 	}
 	return fail("cannot set the probes: %s", reason);
