@@ -41,7 +41,7 @@ def patterns_of(test):
     """The patterns of the names of the kernels on which a test runs."""
     only = test.get_closest_marker("kernels")
     more = [pattern for mark in test.iter_markers("also_on") for pattern in mark.args]
-    patterns = only.args if only else [*USUAL, *more]
+    patterns = [*(only.args if only else USUAL), *more]
     for pattern in patterns:
         if not any(wants([pattern], kernel) for kernel in KERNELS.values()):
             pytest.fail(f"{test.nodeid}: no kernel matches {pattern}", pytrace=False)

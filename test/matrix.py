@@ -18,9 +18,8 @@ every_version = pytest.mark.also_on("x86_64-6.1", "x86_64-7.3")
 # For what an architecture does differently from one version to the next, as with kprobes.
 every_kernel = pytest.mark.also_on("*")
 
-# For networking, BTF and the names of errors, which the debug kernel lacks.
-on_stock_kernels = pytest.mark.kernels("x86_64-6.1", "x86_64-6.12", "x86_64-7.3", "ppc64le-6.12",
-                                       "arm64-6.12")
+# In place of the usual kernels, since the debug kernel has neither.
+with_network_and_btf = pytest.mark.kernels("x86_64-6.12")
 
 # For locks, timers and deferred work, which PREEMPT_RT runs in other contexts.
 realtime = pytest.mark.also_on("x86_64-rt")

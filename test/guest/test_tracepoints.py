@@ -3,7 +3,7 @@
 
 import pytest
 
-from matrix import every_arch, every_kernel, every_version, on_stock_kernels
+from matrix import every_arch, every_kernel, every_version, with_network_and_btf
 from probing import fields
 from traces import PROBES
 
@@ -18,7 +18,8 @@ def events(probing, script, *tracepoints):
     return pid, found
 
 
-@on_stock_kernels
+@every_arch
+@every_version
 def test_system_calls_have_names_arguments_and_errors(probing):
     pid, found = events(probing, "cd /nowhere; kill -0 $$", "sys_enter", "sys_exit")
     assert {"pid": pid, "call": "chdir", "ret": "-ENOENT"} in found["sys_exit"]
@@ -41,7 +42,9 @@ def test_the_scheduler_names_its_tasks(probing):
     assert any((e["arg_pid"], e["comm"]) == (child, '"usleep"') for e in found["sched_waking"])
 
 
-@on_stock_kernels
+@with_network_and_btf
+@every_arch
+@every_version
 def test_packets_softirqs_and_work(probing):
     _, found = events(probing, "ifconfig lo up; ping -c 1 -s 100 127.0.0.1; ifconfig lo down",
                       "net_dev_xmit", "netif_receive_skb", "softirq_entry", "workqueue_queue_work")
@@ -71,7 +74,12 @@ def test_refusals(probing, line, cause):
     assert cause in probing.refusal(line)
 
 
-@on_stock_kernels
+def test_a_condition_takes_an_error_by_its_name(probing):
+    probing.write("r:x pt_every ret=$retval:errno if ret == -ENOENT")
+    assert [fields(hit)["ret"] for hit in probing.hits("every -3 3")] == ["-ENOENT"]
+
+
+@every_arch
 def test_types_and_globals(probing):
     probing.write("f:a pt_pointers%return int=$retval:errno", "r:b pt_every long=$retval:errno",
                   "f:c pt_every c=+0($arg2):char t=@panic_timeout:s32 "

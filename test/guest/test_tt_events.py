@@ -7,11 +7,10 @@ import subprocess
 import pytest
 
 from lab import boot
-from matrix import on_stock_kernels
+from matrix import every_arch, with_network_and_btf
 from measuring import WORK, assert_clean, in_background, load_with_target, refusal, saved
 from traces import PROBES, read, read_file, until
 
-WITH_BTF = pytest.mark.kernels("x86_64-6.12")
 STRANGER = "while :; do echo count 7 7 >/proc/probe_target; usleep 10000; done"
 
 
@@ -70,7 +69,8 @@ def test_which_call_failed_and_why(kernel, disk):
         assert all("=-" in message for _, _, message in hits(guest))
 
 
-@on_stock_kernels
+@with_network_and_btf
+@every_arch
 def test_names(loaded):
     inode = int(loaded.sh("echo hello >/tmp/file; stat -c %i /tmp/file"))
     loaded.sh("tt record -o /tmp/t -F -p 'r:vfs_read count file->f_inode->i_ino "
@@ -86,7 +86,7 @@ def test_names(loaded):
     assert_clean(loaded)
 
 
-@WITH_BTF
+@with_network_and_btf
 def test_resolve_needs_no_module_and_its_lines_work(guest):
     definitions = "'p:ksys_dup3 newfd' 'p:mine/x vfs_fsync_rang[e] end'"
     lines = guest.sh(f'su user -c "tt resolve {definitions}"')
@@ -97,7 +97,7 @@ def test_resolve_needs_no_module_and_its_lines_work(guest):
     assert [message for message in read(guest).messages if message.endswith(" newfd=9")]
 
 
-@WITH_BTF
+@with_network_and_btf
 def test_what_is_unknown_is_refused_with_the_near_names(loaded):
     for arguments, reason in [
             ("-p 'p:vfs_read cuont'", "the nearest are count"),
@@ -122,7 +122,8 @@ def test_a_kernel_without_btf(loaded):
     assert 'comm="true"' in hits(loaded, "sched_process_exit")[0][2]
 
 
-@on_stock_kernels
+@with_network_and_btf
+@every_arch
 def test_the_sets(loaded):
     result = loaded.run("tt record -o /tmp/t -e irq,syscalls -e block,net,work,irq -- sh -c "
                         "'ip link set lo up; ping -c 1 127.0.0.1; ip link set lo down; sleep 1'")
@@ -134,7 +135,7 @@ def test_the_sets(loaded):
     assert_clean(loaded)
 
 
-@WITH_BTF
+@with_network_and_btf
 def test_globs_of_tracepoints_without_a_mounted_tracefs(loaded):
     loaded.sh("unshare -m sh -c \"umount -a -t tracefs; ! grep tracefs /proc/mounts && "
               "tt record -o /tmp/t -e 'sig*:*_generate' -p 't:sched_process_e* p->comm' -- true\"")
@@ -181,7 +182,7 @@ def test_definitions_that_share_a_write_are_told_apart(loaded):
         loaded, "tt record -o /tmp/t -p p:pt_work -p 'p:pt_inner a=%zz' -p p:pt_eight -- true")
 
 
-@WITH_BTF
+@with_network_and_btf
 def test_800_functions_cost_tt_less_than_the_kernel_takes_to_list_its_symbols(kernel):
     """Under icount, /proc/uptime counts instructions."""
     def cost(command):
