@@ -86,6 +86,7 @@ void rcu_unexpedite_gp(void);
 /* In 6.14 fprobe moved from rethook to the function graph's shadow stack. */
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 14, 0)
 #define TT_FPROBE_HAS_ALL_REGS		true
+#define TT_FPROBE_NEWEST_FIRST		false	/* to see a return */
 #define TT_FPROBE_MAX_DATA		0
 #define tt_fprobe_regs			pt_regs
 #define tt_fprobe_sp(regs)		kernel_stack_pointer(regs)
@@ -93,6 +94,7 @@ void rcu_unexpedite_gp(void);
 #define tt_fprobe_remove_ips(fp, ips, n) ftrace_set_filter_ips(&(fp)->ops, ips, n, 1, 0)
 #else
 #define TT_FPROBE_HAS_ALL_REGS		false
+#define TT_FPROBE_NEWEST_FIRST		true
 #define TT_FPROBE_MAX_DATA		MAX_FPROBE_DATA_SIZE
 #define tt_fprobe_regs			ftrace_regs
 #define tt_fprobe_sp(regs)		ftrace_regs_get_stack_pointer(regs)

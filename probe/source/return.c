@@ -4,8 +4,8 @@
  *
  * An fprobe takes many functions at once, but cannot be given more later. So the
  * return probes of one write become a "set" with one fprobe. A set has a function
- * once, so a second probe on it goes to a second set. When there are too many
- * sets, the probe is left to kretprobes.
+ * once, so a second probe on it goes to a second set. A third is left to kretprobes,
+ * and so is any probe when there are too many sets.
  */
 #include <linux/fprobe.h>
 #include <linux/rculist.h>
@@ -19,6 +19,9 @@
 
 /* On ppc64, each ftrace_ops adds to the cost of every other one's hits. */
 #define MAX_SETS	16
+
+/* Removing a set takes several grace periods. */
+#define SETS_A_WRITE	2
 
 /* The calls that one set can follow at once, on kernels that have such a limit. */
 #define MAX_ACTIVE	8192
@@ -92,8 +95,11 @@ static bool suits_fprobe(const struct tt_def *def)
 /* Put @function in the first pending set that does not have its site yet. */
 static int join_set(struct tt_function *function)
 {
-	for (unsigned int i = 0; i < MAX_SETS; i++) {
-		if (set_at(i) || (pending[i] && find(&pending[i]->fprobe, function->ip)))
+	for (unsigned int i = 0, tried = 0; i < MAX_SETS && tried < SETS_A_WRITE; i++) {
+		if (set_at(i))
+			continue;
+		tried++;
+		if (pending[i] && find(&pending[i]->fprobe, function->ip))
 			continue;
 		pending[i] = pending[i] ?: kvzalloc(sizeof(struct set), GFP_KERNEL);
 		if (!pending[i])
@@ -176,15 +182,18 @@ static int attach_set(unsigned int i)
 	return err;
 }
 
-/* A later fprobe sees a return later, so the probes of one function record in their order. */
+/* In such an order that two probes on one function record in the order of their lines. */
 static int return_attach(struct list_head *probes)
 {
 	int err = 0;
 
 	mutex_lock(&tt_functions_mutex);
-	for (unsigned int i = 0; i < MAX_SETS; i++)
+	for (unsigned int n = 0; n < MAX_SETS; n++) {
+		unsigned int i = TT_FPROBE_NEWEST_FIRST ? MAX_SETS - 1 - n : n;
+
 		if (pending[i])
 			err = attach_set(i) ?: err;
+	}
 	mutex_unlock(&tt_functions_mutex);
 	return err;
 }

@@ -15,12 +15,13 @@ class Source(NamedTuple):
     extra: str              # an argument that rules out the cheaper sources
     mechanisms: set
     nests: bool = True      # kprobes skip a hit in an interrupt of another
+    in_order: bool = True   # the kernel runs the newest kprobe at a site first
 
 
 SOURCES = {
     "entry": Source("p:{} pt_every", "", {"ftrace"}),
     "return": Source("r:{} pt_every", "", {"ftrace", "trap"}, nests=False),
-    "kprobe": Source("p:{} pt_every", "$stack", {"ftrace", "trap"}, nests=False),
+    "kprobe": Source("p:{} pt_every", "$stack", {"ftrace", "trap"}, nests=False, in_order=False),
     "kretprobe": Source("r64:{} pt_every", "", {"ftrace", "trap"}, nests=False),
     "tracepoint": Source("t:{} pt_every", "", {"tracepoint"}),
 }
@@ -82,11 +83,11 @@ def test_actions(probing, source):
 
 
 @every_version
-def test_the_probes_of_one_site_record_in_their_order(probing, source):
+def test_two_probes_of_one_site_record_in_their_order(probing, source):
     """Or a trigger that is defined last would freeze out the very hit that it is for."""
-    probing.write(line(source, name="a"), line(source, name="b"),
-                  line(source, clauses="do freeze", name="c"))
-    assert [hit.split()[0] for hit in probing.hits("every 1 1")] == ["a", "b", "c", "timetrace"]
+    probing.write(line(source, name="a"), line(source, clauses="do freeze", name="b"))
+    names = [hit.split()[0] for hit in probing.hits("every 1 1")]
+    assert names == [*("ab" if source.in_order else "b"), "timetrace"]
 
 
 def test_frozen_and_off(probing, source):
