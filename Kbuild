@@ -10,13 +10,14 @@ tt-arch-$(CONFIG_ARM64) := arch/arm64
 obj-$(CONFIG_TIMETRACE) += timetrace.o
 
 timetrace-y := main.o proc.o probes_glue.o
-timetrace-y += $(addprefix proc/, command.o ctl.o probes.o recording.o trace.o)
+timetrace-y += $(addprefix proc/, command.o ctl.o marker.o probes.o recording.o stream.o trace.o)
 timetrace-y += $(addprefix probe/, action.o condition.o fetch.o plan.o probe.o registry.o scope.o)
 timetrace-y += probe/stack.o probe/source/source.o
 timetrace-y += $(addprefix probe/parse/, arg.o condition.o head.o parse.o scan.o)
-timetrace-y += $(addprefix output/, crash.o crash_mem.o dump.o reader.o save.o text.o)
+timetrace-y += $(addprefix output/, crash.o crash_mem.o dump.o reader.o resize.o save.o)
+timetrace-y += $(addprefix output/, pack.o stream.o text.o)
 timetrace-y += $(addprefix output/decode/, decode.o format.o hit.o)
-timetrace-y += $(addprefix read/, bounds.o merge.o share.o snapshot.o)
+timetrace-y += $(addprefix read/, bounds.o follower.o merge.o share.o snapshot.o)
 timetrace-y += $(addprefix ring/, clock.o freeze.o ring.o schema.o slow.o vacated.o)
 timetrace-y += arch/regs.o $(tt-arch-y)/regs.o lib/error.o
 

@@ -1,34 +1,48 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The module's files in /proc. An open one pins the module, so rmmod cannot cut its use short. */
+/*
+ * The module's files in /proc. An open one pins the module, so rmmod cannot cut
+ * its use short. The exception is the marker, which programs keep open for good.
+ */
 #include <linux/proc_fs.h>
 
 #include "proc/command.h"
 #include "proc/proc.h"
 
-#define TRACE_FILE	"timetrace"
-
-static const struct tt_command_file * const command_files[] = {
-	&tt_ctl_file,
-	&tt_probes_file,
-	&tt_recording_file,
+/* Each has either the operations of its own, or commands. */
+static const struct proc_file {
+	const char *name;
+	umode_t mode;
+	const struct proc_ops *ops;
+	const struct tt_command_file *commands;
+} files[] = {
+	{ "timetrace",			0400, &tt_trace_ops },
+	{ "timetrace_marker",		0200, &tt_marker_ops },
+	{ "timetrace_stream",		0600, &tt_stream_ops },
+	{ .commands = &tt_ctl_file },
+	{ .commands = &tt_probes_file },
+	{ .commands = &tt_recording_file },
 #ifdef CONFIG_KPROBES
-	&tt_measure_file,
+	{ .commands = &tt_measure_file },
 #endif
 };
 
+static int add_file(const struct proc_file *file)
+{
+	if (file->commands)
+		return tt_command_file_add(file->commands);
+	return proc_create(file->name, file->mode, NULL, file->ops) ? 0 : -ENOMEM;
+}
+
 static void remove_files(size_t count)
 {
-	while (count)
-		remove_proc_entry(command_files[--count]->name, NULL);
-	remove_proc_entry(TRACE_FILE, NULL);
+	while (count--)
+		remove_proc_entry(files[count].name ?: files[count].commands->name, NULL);
 }
 
 int tt_proc_init(void)
 {
-	if (!proc_create(TRACE_FILE, 0400, NULL, &tt_trace_ops))
-		return -ENOMEM;
-	for (size_t i = 0; i < ARRAY_SIZE(command_files); i++) {
-		if (tt_command_file_add(command_files[i])) {
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
+		if (add_file(&files[i])) {
 			remove_files(i);
 			return -ENOMEM;
 		}
@@ -38,5 +52,5 @@ int tt_proc_init(void)
 
 void tt_proc_exit(void)
 {
-	remove_files(ARRAY_SIZE(command_files));
+	remove_files(ARRAY_SIZE(files));
 }

@@ -83,6 +83,7 @@ static const struct part {
 	{ tt_registry_init,	tt_registry_exit },
 	{ tt_dump_init,		tt_dump_exit },
 	{ tt_crash_init,	tt_crash_exit },
+	{ tt_marker_init },
 	{ switch_on,		switch_off },
 	{ tt_proc_init,		tt_proc_exit },
 };

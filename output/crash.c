@@ -6,6 +6,7 @@
  * of a read. So a crash has a snapshot of its own, allocated at load, and takes it
  * without waiting for anybody.
  */
+#include <linux/delay.h>
 #include <linux/kdebug.h>
 #include <linux/kexec.h>
 #include <linux/kprobes.h>
@@ -78,6 +79,8 @@ static void preserve(const char *reason, bool requested)
 {
 	int cpu = raw_smp_processor_id();
 
+	if (!snapshot)
+		return;
 	tt_snapshot_take(snapshot, false);
 	tt_crash_mem_store(text, snapshot, cpu, tt_dump_pending_path() ?: "", line);
 	if (requested || (READ_ONCE(dump_on_crash) && !already_logged()))
@@ -116,6 +119,34 @@ static int on_panic(struct notifier_block *nb, unsigned long event, void *messag
 static struct notifier_block die_notifier = { .notifier_call = on_die, .priority = INT_MAX };
 static struct notifier_block panic_notifier = { .notifier_call = on_panic, .priority = INT_MAX };
 
+struct tt_snapshot *tt_crash_alloc_snapshot(unsigned int slots)
+{
+	return tt_snapshot_alloc(slots, keep_watchdogs_quiet);
+}
+
+/*
+ * Give the rings @memory and the crash @new, and return the old snapshot. A crash
+ * must not see one without the other, so an oops or an NMI's panic within these
+ * few stores saves nothing. Any other panic waits for them.
+ */
+struct tt_snapshot *tt_crash_exchange(struct tt_snapshot *new, struct tt_ring_memory *memory)
+{
+	struct tt_snapshot *old;
+
+	local_irq_disable();
+	while (test_and_set_bit_lock(IN_OOPS, &crashing)) {
+		local_irq_enable();
+		msleep(20);
+		local_irq_disable();
+	}
+	old = xchg(&snapshot, NULL);
+	tt_rings_exchange(memory);
+	xchg(&snapshot, new);
+	clear_bit_unlock(IN_OOPS, &crashing);
+	local_irq_enable();
+	return old;
+}
+
 void tt_crash_show(struct seq_file *m)
 {
 	tt_crash_mem_show(m);
@@ -127,7 +158,7 @@ int tt_crash_init(void)
 {
 	int err;
 
-	snapshot = tt_snapshot_alloc(keep_watchdogs_quiet);
+	snapshot = tt_crash_alloc_snapshot(tt_events_per_cpu);
 	text = tt_text_alloc();
 	err = snapshot && text ? tt_crash_mem_init() : -ENOMEM;
 	if (err) {

@@ -5,6 +5,12 @@
 
 #include <linux/seq_file.h>
 
+#include "read/snapshot.h"
+
+/* For resizing the rings. */
+struct tt_snapshot *tt_crash_alloc_snapshot(unsigned int slots);
+struct tt_snapshot *tt_crash_exchange(struct tt_snapshot *new, struct tt_ring_memory *memory);
+
 void tt_crash_show(struct seq_file *m);
 int tt_crash_init(void);
 void tt_crash_exit(void);

@@ -33,20 +33,31 @@ size_t tt_clocks_line(const struct tt_clocks *c, char *buf, size_t size)
 			 c->ticks, c->mono_raw, c->mono, c->real, c->sched_clock, c->local_clock);
 }
 
-static noinline size_t header_line(struct tt_text *text, char *buf, size_t size)
+size_t tt_rate_line(char *buf, size_t size)
+{
+	return scnprintf(buf, size, "cpu_khz: %llu\n", (tt_clock_hz + 500) / 1000);
+}
+
+size_t tt_machine_line(char *buf, size_t size)
 {
 	const struct new_utsname *uts = init_utsname();
-	const struct tt_counts *n = &text->counts;
 	char host[__NEW_UTS_LEN + 1];
+
+	return scnprintf(buf, size,
+			 "# timetrace: version=1 host=%s arch=%s kernel=%s cpus=%u hz=%llu\n",
+			 one_word(host, uts->nodename), uts->machine, uts->release,
+			 num_present_cpus(), tt_clock_hz);
+}
+
+static noinline size_t header_line(struct tt_text *text, char *buf, size_t size)
+{
+	const struct tt_counts *n = &text->counts;
 
 	switch (text->header++) {
 	case 0:
-		return scnprintf(buf, size, "cpu_khz: %llu\n", (tt_clock_hz + 500) / 1000);
+		return tt_rate_line(buf, size);
 	case 1:
-		return scnprintf(buf, size,
-				 "# timetrace: version=1 host=%s arch=%s kernel=%s cpus=%u hz=%llu\n",
-				 one_word(host, uts->nodename), uts->machine, uts->release,
-				 num_present_cpus(), tt_clock_hz);
+		return tt_machine_line(buf, size);
 	case 2:
 		return tt_clocks_line(&text->snapshot->bounds.since, buf, size);
 	case 3:
@@ -164,7 +175,7 @@ void tt_text_start_newest(struct tt_text *text, const struct tt_snapshot *snapsh
 	tt_merge_aim(text->merge, false, TT_ALL_CPUS);
 }
 
-static int print_pointer(char *buf, size_t size, const char *fmt, u64 value)
+int tt_print_pointer(char *buf, size_t size, const char *fmt, u64 value)
 {
 	return snprintf(buf, size, fmt, (void *)(unsigned long)value);
 }
@@ -175,7 +186,7 @@ struct tt_text *tt_text_alloc(void)
 
 	if (!text)
 		return NULL;
-	text->decoder = (struct tt_decoder){ tt_schema, print_pointer };
+	text->decoder = (struct tt_decoder){ tt_schema, tt_print_pointer };
 	text->merge = tt_merge_alloc();
 	if (!text->merge) {
 		kvfree(text);

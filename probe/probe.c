@@ -44,13 +44,21 @@ unsigned long tt_probe_missed(const struct tt_probe *probe)
 	return probe->missed_in_all;
 }
 
+static unsigned long all_but(pid_t tgid)
+{
+	return (unsigned long)tgid << 1 | TT_ALL_BUT;
+}
+
+void tt_probe_ignore(struct tt_probe *probe, pid_t tgid)
+{
+	WRITE_ONCE(probe->audience, all_but(tgid));
+}
+
 void tt_probe_listen(struct tt_probe *probe, const struct tt_scope *scope, pid_t ignored_tgid)
 {
-	unsigned long all_but = (unsigned long)ignored_tgid << 1 | TT_ALL_BUT;
-
 	probe->missed_before = missed_ever(probe);
 	/* Pairs with tt_hit_slowly(). A quick hit needs nothing that is newer than its handler. */
-	smp_store_release(&probe->audience, scope ? (unsigned long)scope : all_but);
+	smp_store_release(&probe->audience, scope ? (unsigned long)scope : all_but(ignored_tgid));
 }
 
 void tt_probe_deafen(struct tt_probe *probe)

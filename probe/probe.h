@@ -93,6 +93,9 @@ void tt_probe_destroy(struct tt_probe *probe);
 void tt_probe_listen(struct tt_probe *probe, const struct tt_scope *scope, pid_t ignored_tgid);
 void tt_probe_deafen(struct tt_probe *probe);
 
+/* Change the process that a listening probe without a scope ignores. */
+void tt_probe_ignore(struct tt_probe *probe, pid_t tgid);
+
 unsigned long tt_probe_hits(const struct tt_probe *probe);
 unsigned long tt_probe_unfinished(const struct tt_probe *probe);
 unsigned long tt_probe_missed(const struct tt_probe *probe);

@@ -29,6 +29,7 @@ static LIST_HEAD(probes);
 static DEFINE_HASHTABLE(by_name, 12);
 static unsigned int nprobes, nremoved, early_sweeps;
 static struct tt_def *parsed;
+static pid_t streamer = -1;	/* the process that the probes without an owner ignore */
 
 static atomic64_t missed_total;
 
@@ -223,7 +224,7 @@ static int add_probe(struct tt_parser *p, const char *line, struct tt_owner *own
 		return tt_scan_refuse(&p->scan, p->target, -ENODEV, "%s", why);
 	}
 	if (!owner)
-		tt_probe_listen(probe, NULL, -1);
+		tt_probe_listen(probe, NULL, streamer);
 	return 0;
 }
 
@@ -344,15 +345,35 @@ int tt_registry_close(void)
 	return err;
 }
 
+static void set_streamer(pid_t tgid)
+{
+	struct tt_probe *probe;
+
+	streamer = tgid;
+	list_for_each_entry(probe, &probes, list)
+		if (matches(probe, NULL, ""))
+			tt_probe_ignore(probe, tgid);
+}
+
+/* A streamer runs often. Without its switches, the tasks that it preempts would seem to wait on. */
+static bool must_see_owner(const struct tt_probe *probe)
+{
+	return probe->owner->streams && probe->def->kind == TT_KIND_TRACEPOINT &&
+	       !strcmp(tt_unqualified(probe->def->symbol), "sched_switch");
+}
+
 int tt_registry_start(struct tt_owner *owner, pid_t ignored_tgid)
 {
 	struct tt_probe *probe;
 
 	if (mutex_lock_killable(&registry_mutex))
 		return -EINTR;
+	if (owner->streams)
+		set_streamer(ignored_tgid);
 	list_for_each_entry(probe, &probes, list)
 		if (matches(probe, owner, ""))
-			tt_probe_listen(probe, probe->whole ? NULL : owner->scope, ignored_tgid);
+			tt_probe_listen(probe, probe->whole ? NULL : owner->scope,
+					must_see_owner(probe) ? -1 : ignored_tgid);
 	owner->listening = true;
 	mutex_unlock(&registry_mutex);
 	return 0;
@@ -373,6 +394,8 @@ void tt_registry_stop(struct tt_owner *owner)
 void tt_registry_disown(struct tt_owner *owner)
 {
 	mutex_lock(&registry_mutex);
+	if (owner && owner->streams)
+		set_streamer(-1);
 	remove_all(owner, "");
 	tt_registry_close();
 }

@@ -9,6 +9,7 @@
 /**
  * struct tt_owner - a recording, as far as its probes are concerned
  * @listening: its probes have been started
+ * @streams: it writes the trace out as it goes, which no probe is to record
  * @whole: the probes that are added now are to ignore @scope
  * @scope: the processes that its probes listen to, or NULL for all
  * @passed: the &tt_source.trouble that has last found none
@@ -17,6 +18,7 @@
  */
 struct tt_owner {
 	bool listening;
+	bool streams;
 	bool whole;
 	struct tt_scope *scope;
 	const char *(*passed)(void);

@@ -10,6 +10,7 @@
 #include "lib/version.h"
 #include "output/crash.h"
 #include "output/dump.h"
+#include "output/resize.h"
 #include "probe/source/source.h"
 #include "proc/command.h"
 #include "proc/proc.h"
@@ -81,6 +82,11 @@ static int do_mark(char *text)
 	return 0;
 }
 
+static int do_resize(char *slots)
+{
+	return tt_resize_to(strim(slots));
+}
+
 static int do_printk(char *unused)
 {
 	if (tt_dump_log_later())
@@ -118,6 +124,7 @@ static const struct command {
 	{ "off",	NULL,			do_off },
 	{ "on",		NULL,			do_on },
 	{ "mark",	"some text",		do_mark },
+	{ "resize",	"a number of slots",	do_resize },
 	{ "printk",	NULL,			do_printk },
 	{ "dump",	"a path",		do_dump },
 	{ "timediff",	"a number of passes",	do_timediff },
@@ -140,7 +147,7 @@ static int run_command(char *line)
 		return command->run(argument);
 	}
 	return tt_refuse(-EINVAL,
-			 "unknown command \"%.32s\"; use freeze, unfreeze, clear, off, on, mark, printk, dump or timediff",
+			 "unknown command \"%.32s\"; use freeze, unfreeze, clear, off, on, mark, resize, printk, dump or timediff",
 			 name);
 }
 

@@ -16,9 +16,11 @@
  * scope PID|children	Listen only to that process, or to the children that this
  *			one has from now on; in both cases with their descendants.
  * whole on|off		The probes that are added in between ignore the scope.
- * start [all]		Have the probes listen: without "all", to every process
- *			but this one.
- * stop			Have them stop. With a claim, freeze the trace.
+ * resize SLOTS		Resize the rings. The close undoes that, unless they hold a
+ *			frozen trace.
+ * start [all|stream]	Have the probes listen: without "all", to every process
+ *			but this one. With "stream", others' probes ignore it too.
+ * stop			Have them stop. With a claim and no stream, freeze the trace.
  * undo FD TEXT		At the close, write TEXT and a newline to that file.
  *
  * poll() reports the file readable while a tt_freeze() stands. A read gives the
@@ -43,6 +45,7 @@
 #include <linux/slab.h>
 
 #include "lib/error.h"
+#include "output/resize.h"
 #include "probe/registry.h"
 #include "probe/scope.h"
 #include "proc/command.h"
@@ -65,6 +68,7 @@ struct upsets {
 /**
  * struct recording - an open file
  * @owner: what its probes belong to
+ * @old_slots: the rings' size before "resize", or 0
  * @stopped: "stop" has been run
  * @frozen: a tt_freeze() stood before that
  * @at_start: the upsets at "start"
@@ -76,6 +80,7 @@ struct upsets {
  */
 struct recording {
 	struct tt_owner owner;
+	unsigned int old_slots;
 	bool stopped;
 	bool frozen;
 	struct upsets at_start;
@@ -201,6 +206,16 @@ static int do_scope(struct recording *r, char *word)
 	return 0;
 }
 
+static int do_resize(struct recording *r, char *slots)
+{
+	unsigned int old = READ_ONCE(tt_events_per_cpu);
+	int err = tt_resize_to(slots);
+
+	if (!err && !r->old_slots)
+		r->old_slots = old;
+	return err;
+}
+
 /* The counts come first, so that an upset is either refused here or counted later. */
 static int do_start(struct recording *r, char *how)
 {
@@ -211,6 +226,7 @@ static int do_start(struct recording *r, char *how)
 		return tt_refuse(-EBUSY, "recording is off");
 	if (has_claim(r) && tt_freeze_state())
 		return tt_refuse(-EBUSY, "the trace is frozen");
+	r->owner.streams = has_claim(r) && !strcmp(how, "stream");
 	return tt_registry_start(&r->owner, strcmp(how, "all") ? current->tgid : -1);
 }
 
@@ -219,15 +235,16 @@ static int do_stop(struct recording *r, char *unused)
 {
 	unsigned long dropped = tt_rings_dropped();
 	bool held = tt_freeze_state() >= TT_HOLD;
+	bool freezes = has_claim(r) && !r->owner.streams;
 
 	if (r->stopped)
 		return 0;
-	r->frozen = has_claim(r) ? !tt_freeze_stop() : tt_freeze_state() & TT_STOPPED;
+	r->frozen = freezes ? !tt_freeze_stop() : tt_freeze_state() & TT_STOPPED;
 	held &= tt_freeze_state() >= TT_HOLD;
 	tt_registry_stop(&r->owner);
 	r->at_stop = upsets_now();
 	/* During a hold the mark of our own freeze is dropped, which is no loss. */
-	if (held && has_claim(r) && !r->frozen && r->at_stop.dropped != dropped)
+	if (held && freezes && !r->frozen && r->at_stop.dropped != dropped)
 		r->at_stop.dropped--;
 	if (!r->owner.listening)
 		r->at_start = r->at_stop;
@@ -268,6 +285,7 @@ static const struct command {
 	{ "try",	do_try,		true },
 	{ "whole",	do_whole,	true },
 	{ "scope",	do_scope },
+	{ "resize",	do_resize },
 	{ "start",	do_start },
 	{ "stop",	do_stop },
 	{ "undo",	do_undo },
@@ -389,6 +407,8 @@ static void release(void *state)
 		fput(file);
 	}
 	kfree(r->warnings);
+	if (r->old_slots && !(tt_freeze_state() & TT_STOPPED))
+		tt_resize(r->old_slots);
 
 	mutex_lock(&claim_mutex);
 	if (claimant == r) {

@@ -40,7 +40,8 @@ static u64 missed_ever(void)
 	return producer ? producer->missed() : 0;
 }
 
-static struct tt_counters counters_now(unsigned int cpu)
+/* They agree with each other only if no writer is under way on @cpu. */
+struct tt_counters tt_counters_now(unsigned int cpu)
 {
 	const struct tt_ring *ring = &per_cpu(tt_ring, cpu);
 
@@ -56,7 +57,7 @@ static bool recorded_since_reset(void)
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
-		if (counters_now(cpu).head != per_cpu(at_reset, cpu).head)
+		if (tt_counters_now(cpu).head != per_cpu(at_reset, cpu).head)
 			return true;
 	return false;
 }
@@ -66,6 +67,7 @@ void tt_bounds_take(struct tt_bounds *bounds)
 	bool from_reset = counter_was_reset && recorded_since_reset();
 	unsigned int cpu;
 
+	bounds->emptyings = emptyings;
 	bounds->missed_ever = missed_ever();
 	bounds->missed = bounds->missed_ever - emptied_missed;
 	bounds->since = from_reset ? after_reset : start_clocks;
@@ -79,17 +81,17 @@ void tt_bounds_take(struct tt_bounds *bounds)
 
 		ring->emptied = per_cpu(emptied, cpu);
 		ring->start = from_reset ? per_cpu(at_reset, cpu) : per_cpu(start, cpu);
-		ring->end = counters_now(cpu);
+		ring->end = tt_counters_now(cpu);
 	}
 }
 
-/* Start the next trace where @bounds end, or now if that is NULL. The rings are frozen. */
-void tt_bounds_empty(const struct tt_bounds *bounds)
+/* Start the next trace where @bounds end, or now if that is NULL. */
+static void start_after(const struct tt_bounds *bounds)
 {
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu) {
-		struct tt_counters end = bounds ? bounds->rings[cpu].end : counters_now(cpu);
+		struct tt_counters end = bounds ? bounds->rings[cpu].end : tt_counters_now(cpu);
 
 		emptied_events += tt_events_between(&per_cpu(emptied, cpu), &end);
 		per_cpu(emptied, cpu) = end;
@@ -98,11 +100,26 @@ void tt_bounds_empty(const struct tt_bounds *bounds)
 	emptyings++;
 	emptied_missed = bounds ? bounds->missed_ever : missed_ever();
 	counter_was_reset = false;
-	tt_clocks_read(&start_clocks);
+}
 
+/* Nothing is left after @bounds, since the rings are frozen. */
+void tt_bounds_empty(const struct tt_bounds *bounds)
+{
+	start_after(bounds);
+	tt_clocks_read(&start_clocks);
 	tt_schema_prune();
 	if (producer)
 		producer->emptied();
+}
+
+/* Events may have followed @bounds, and those stay. */
+void tt_bounds_advance(const struct tt_bounds *bounds)
+{
+	/* If the trace has been emptied since, or the counter reset, it starts later already. */
+	if (bounds->emptyings != emptyings || counter_was_reset)
+		return;
+	start_after(bounds);
+	start_clocks = bounds->until;
 }
 
 void tt_bounds_totals(struct tt_totals *totals)
@@ -115,7 +132,7 @@ void tt_bounds_totals(struct tt_totals *totals)
 		.emptied_events = emptied_events,
 	};
 	for_each_possible_cpu(cpu) {
-		struct tt_counters then = per_cpu(emptied, cpu), now = counters_now(cpu);
+		struct tt_counters then = per_cpu(emptied, cpu), now = tt_counters_now(cpu);
 
 		totals->offered += max(tt_events_between(&then, &now), 0L);
 		totals->dropped += now.dropped - then.dropped;
@@ -148,7 +165,7 @@ static void on_resume(TT_SYSCORE_PARAMETER)
 		before_reset = at_suspend;
 	tt_clocks_read(&after_reset);
 	for_each_possible_cpu(cpu)
-		per_cpu(at_reset, cpu) = counters_now(cpu);
+		per_cpu(at_reset, cpu) = tt_counters_now(cpu);
 	counter_was_reset = true;
 }
 

@@ -35,6 +35,7 @@ struct tt_ring_bounds {
  * @until: the clocks at the trace's end
  * @missed: the hits that probes have missed since the rings were last emptied
  * @missed_ever: the hits that probes have missed since the module was loaded
+ * @emptyings: how often the rings had been emptied by then
  * @rings: indexed by CPU, up to nr_cpu_ids
  */
 struct tt_bounds {
@@ -42,6 +43,7 @@ struct tt_bounds {
 	struct tt_clocks until;
 	u64 missed;
 	u64 missed_ever;
+	u64 emptyings;
 	struct tt_ring_bounds *rings;
 };
 
@@ -74,6 +76,8 @@ struct tt_producer {
 /* To be called at most once, before anything can read. */
 void tt_bounds_set_producer(const struct tt_producer *producer);
 
+struct tt_counters tt_counters_now(unsigned int cpu);
+
 static inline long tt_events_between(const struct tt_counters *from, const struct tt_counters *to)
 {
 	return (to->head - from->head) / sizeof(struct tt_slot) - (to->extra - from->extra);
@@ -82,8 +86,9 @@ static inline long tt_events_between(const struct tt_counters *from, const struc
 /* Takes no lock, so that a panic can call it. */
 void tt_bounds_take(struct tt_bounds *bounds);
 
-/* These two are for read/share.c, which calls them under its mutex. */
+/* These are for read/share.c, which calls them under its mutex. */
 void tt_bounds_empty(const struct tt_bounds *bounds);
+void tt_bounds_advance(const struct tt_bounds *bounds);
 void tt_bounds_totals(struct tt_totals *totals);
 
 int tt_bounds_init(void);

@@ -5,6 +5,8 @@
  * starts the read and takes a snapshot, which all the others share. The read
  * ends with the last hold. The rings are then emptied if some reader has seen
  * the whole trace, unless a tt_freeze() or a dump came during the read.
+ *
+ * A stream *follows* the rings instead. It takes no hold and is no part of a read.
  */
 #include <linux/module.h>
 #include <linux/mutex.h>
@@ -12,15 +14,17 @@
 
 #include "read/share.h"
 #include "ring/freeze.h"
+#include "ring/schema.h"
 
 static bool keep_all;
 module_param(keep_all, bool, 0644);
 MODULE_PARM_DESC(keep_all, "Also show events from before the point where every CPU is complete");
 
-/* Guards the two below, the trace's bounds, and every release of a hold. */
+/* Guards the three below, the trace's bounds, the rings' size, and every release of a hold. */
 static DEFINE_MUTEX(read_mutex);
 static struct tt_snapshot *shared;
 static bool read_to_end;
+static bool followed;
 
 static void let_others_run(void)
 {
@@ -29,7 +33,7 @@ static void let_others_run(void)
 
 static struct tt_snapshot *take_snapshot(bool trim)
 {
-	struct tt_snapshot *snapshot = tt_snapshot_alloc(let_others_run);
+	struct tt_snapshot *snapshot = tt_snapshot_alloc(tt_events_per_cpu, let_others_run);
 
 	if (snapshot) {
 		tt_drain();
@@ -63,7 +67,12 @@ const struct tt_snapshot *tt_read_join(void)
  */
 struct tt_snapshot *tt_read_untrimmed(void)
 {
-	return take_snapshot(false);
+	struct tt_snapshot *snapshot;
+
+	mutex_lock(&read_mutex);
+	snapshot = take_snapshot(false);
+	mutex_unlock(&read_mutex);
+	return snapshot;
 }
 
 /* Give up the last hold, first emptying the rings if that is wanted and allowed. */
@@ -89,22 +98,71 @@ void tt_read_leave(bool finished)
 	mutex_unlock(&read_mutex);
 }
 
+/* Start a read that nobody shares, if nobody else has a hold. */
+static bool start_alone(void)
+{
+	tt_freeze_hold();
+	if (!shared)
+		tt_freeze_start_read();
+	if (tt_freeze_release_unless_last())
+		return false;
+	tt_drain();
+	return true;
+}
+
 /* Empty the rings unread, by a read that ends as soon as it starts. */
 int tt_read_clear(void)
+{
+	bool alone;
+
+	mutex_lock(&read_mutex);
+	alone = start_alone();
+	if (alone)
+		end_read(true);
+	mutex_unlock(&read_mutex);
+	return alone ? 0 : -EBUSY;
+}
+
+/* Call @function while the rings have no writer, reader or stream. */
+int tt_read_exclusively(void (*function)(void *data), void *data)
+{
+	bool alone;
+
+	mutex_lock(&read_mutex);
+	alone = !followed && start_alone();
+	if (alone) {
+		function(data);
+		end_read(false);
+	}
+	mutex_unlock(&read_mutex);
+	return alone ? 0 : -EBUSY;
+}
+
+/* Begin to follow the rings from the start of @bounds, which this fills in. */
+int tt_read_follow(struct tt_bounds *bounds)
 {
 	bool busy;
 
 	mutex_lock(&read_mutex);
-	tt_freeze_hold();
-	if (!shared)
-		tt_freeze_start_read();
-	busy = tt_freeze_release_unless_last();
+	busy = followed;
 	if (!busy) {
-		tt_drain();
-		end_read(true);
+		followed = true;
+		tt_schema_pin(true);
+		tt_bounds_take(bounds);
 	}
 	mutex_unlock(&read_mutex);
 	return busy ? -EBUSY : 0;
+}
+
+/* Unless @saved is NULL, the events up to its end need not be kept. A freeze still keeps them. */
+void tt_read_unfollow(const struct tt_bounds *saved)
+{
+	mutex_lock(&read_mutex);
+	followed = false;
+	tt_schema_pin(false);
+	if (saved && !tt_freeze_state())
+		tt_bounds_advance(saved);
+	mutex_unlock(&read_mutex);
 }
 
 void tt_read_totals(struct tt_totals *totals)

@@ -161,7 +161,7 @@ void tt_snapshot_take(struct tt_snapshot *snapshot, bool trim)
 		const struct tt_ring_bounds *bounds = bounds_of(snapshot, index);
 		unsigned long end = bounds->end.head;
 
-		index->first = end - min(end - bounds->start.head, index->ring->mask + 1);
+		index->first = max(bounds->start.head, tt_ring_oldest(index->ring, end));
 		if (has_wrapped(snapshot, index))
 			snapshot->complete = max(snapshot->complete, complete_from(snapshot, index));
 	}
@@ -183,7 +183,8 @@ void tt_snapshot_free(struct tt_snapshot *snapshot)
 	kvfree(snapshot);
 }
 
-struct tt_snapshot *tt_snapshot_alloc(void (*relax)(void))
+/* A snapshot for rings of @slots. */
+struct tt_snapshot *tt_snapshot_alloc(unsigned int slots, void (*relax)(void))
 {
 	struct tt_snapshot *snapshot;
 	unsigned int cpu;
@@ -202,8 +203,7 @@ struct tt_snapshot *tt_snapshot_alloc(void (*relax)(void))
 
 		index->ring = &per_cpu(tt_ring, cpu);
 		index->cpu = cpu;
-		index->offsets = kvmalloc_array(tt_ring_slots(index->ring), sizeof(u32),
-						GFP_KERNEL | __GFP_NOWARN);
+		index->offsets = kvmalloc_array(slots, sizeof(u32), GFP_KERNEL | __GFP_NOWARN);
 		if (!index->offsets)
 			goto fail;
 	}

@@ -61,7 +61,7 @@ static inline u64 tt_index_ticks(const struct tt_ring_index *index, u32 offset)
 	return READ_ONCE(tt_ring_slot(index->ring, index->first + offset)->word[0]);
 }
 
-struct tt_snapshot *tt_snapshot_alloc(void (*relax)(void));
+struct tt_snapshot *tt_snapshot_alloc(unsigned int slots, void (*relax)(void));
 void tt_snapshot_free(struct tt_snapshot *snapshot);
 void tt_snapshot_take(struct tt_snapshot *snapshot, bool trim);
 

@@ -9,6 +9,8 @@
 #include <linux/bits.h>
 #include <linux/types.h>
 
+#define TT_MIN_SLOTS	64	/* in a ring */
+#define TT_MAX_SLOTS	(1 << 24)
 #define TT_MAX_ARGS	4	/* of tt_record() */
 #define TT_MAX_TEXT	4096	/* bytes of text in an event; a line cannot show more */
 #define TT_MAX_WORDS	522	/* in an event; a whole number of slots */

@@ -4,13 +4,12 @@
 #include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/rcupdate.h>
+#include <linux/sched.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/smp.h>
 
 #include "ring/ring.h"
-
-#define MIN_SLOTS	64
-#define MAX_SLOTS	(1 << 24)
 
 DEFINE_PER_CPU_ALIGNED(struct tt_ring, tt_ring);
 EXPORT_PER_CPU_SYMBOL_GPL(tt_ring);
@@ -63,49 +62,112 @@ void tt_drain(void)
 	kick_all_cpus_sync();
 }
 
+void tt_rings_free(struct tt_ring_memory *memory)
+{
+	unsigned int cpu;
+
+	if (!memory->of_cpu)
+		return;
+	for_each_possible_cpu(cpu)
+		kvfree(memory->of_cpu[cpu]);
+	kvfree(memory->of_cpu);
+}
+
+/*
+ * Every possible CPU gets a ring, so hotplug needs no code and loses no event.
+ * The caller frees @memory, even after a failure.
+ */
+int tt_rings_alloc(struct tt_ring_memory *memory, unsigned int slots)
+{
+	unsigned long need, have = si_mem_available() << PAGE_SHIFT;
+	unsigned int cpu;
+
+	*memory = (struct tt_ring_memory){};
+	if (slots < TT_MIN_SLOTS || slots > TT_MAX_SLOTS) {
+		snprintf(memory->why, sizeof(memory->why), "is not between %u and %u",
+			 TT_MIN_SLOTS, TT_MAX_SLOTS);
+		return -EINVAL;
+	}
+	memory->slots = roundup_pow_of_two(slots);
+
+	/* Refuse rather than wake the OOM killer. A crash and a read each index the rings. */
+	need = memory->slots * (sizeof(struct tt_slot) + 2 * sizeof(u32)) * num_possible_cpus();
+	snprintf(memory->why, sizeof(memory->why),
+		 "needs %lu MiB for %u CPUs, but only %lu MiB of memory is available",
+		 need >> 20, num_possible_cpus(), have >> 20);
+	if (need > have)
+		return -ENOMEM;
+
+	snprintf(memory->why, sizeof(memory->why), "needs memory that the kernel did not give");
+	memory->of_cpu = kvzalloc(nr_cpu_ids * sizeof(void *), GFP_KERNEL);
+	if (!memory->of_cpu)
+		return -ENOMEM;
+	for_each_possible_cpu(cpu) {
+		struct tt_slot *first = kvzalloc_node(memory->slots * sizeof(*first),
+						      GFP_KERNEL | __GFP_NOWARN, cpu_to_node(cpu));
+
+		if (!first)
+			return -ENOMEM;
+		/* A seq of 0 would say that position 0 has been committed. No position is odd. */
+		first->seq = 1;
+		memory->of_cpu[cpu] = first;
+	}
+	return 0;
+}
+
+/* The newest slots that fit keep their positions, so every count stays right. */
+void tt_rings_copy_to(const struct tt_ring_memory *memory)
+{
+	unsigned long size = memory->slots * sizeof(struct tt_slot);
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		const struct tt_ring *ring = &per_cpu(tt_ring, cpu);
+		unsigned long pos = ring->head - min(ring->head - tt_ring_oldest(ring, ring->head), size);
+
+		for (; pos < ring->head; pos += sizeof(struct tt_slot)) {
+			*(struct tt_slot *)(memory->of_cpu[cpu] + (pos & (size - 1))) =
+				*tt_ring_slot(ring, pos);
+			if (!(pos % SZ_1M))
+				cond_resched();
+		}
+	}
+}
+
+/* The rings take the slots of @memory, and leave it their old ones. */
+void tt_rings_exchange(struct tt_ring_memory *memory)
+{
+	long mask = memory->slots * sizeof(struct tt_slot) - 1;
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		struct tt_ring *ring = &per_cpu(tt_ring, cpu);
+
+		ring->floor = tt_ring_oldest(ring, ring->head);
+		ring->mask = mask;
+		swap(ring->slots, memory->of_cpu[cpu]);
+	}
+	swap(tt_events_per_cpu, memory->slots);
+	atomic64_add(mask - (u32)atomic64_read(&tt_freeze_word), &tt_freeze_word);
+}
+
+int tt_rings_init(void)
+{
+	struct tt_ring_memory memory;
+	int err = tt_rings_alloc(&memory, tt_events_per_cpu);
+
+	if (err)
+		pr_err("events_per_cpu=%u %s\n", tt_events_per_cpu, memory.why);
+	else
+		tt_rings_exchange(&memory);
+	tt_rings_free(&memory);
+	return err;
+}
+
 void tt_rings_exit(void)
 {
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
 		kvfree(per_cpu(tt_ring, cpu).slots);
-}
-
-/* Every possible CPU gets a ring, so hotplug needs no code and loses no event. */
-int tt_rings_init(void)
-{
-	unsigned long size, need, have;
-	unsigned int cpu;
-
-	if (tt_events_per_cpu < MIN_SLOTS || tt_events_per_cpu > MAX_SLOTS) {
-		pr_err("events_per_cpu=%u is not between %u and %u\n",
-		       tt_events_per_cpu, MIN_SLOTS, MAX_SLOTS);
-		return -EINVAL;
-	}
-	tt_events_per_cpu = roundup_pow_of_two(tt_events_per_cpu);
-	size = tt_events_per_cpu * sizeof(struct tt_slot);
-
-	/* Refuse rather than wake the OOM killer. A crash and a read each index the rings. */
-	need = (size + 2 * tt_events_per_cpu * sizeof(u32)) * num_possible_cpus();
-	have = si_mem_available() << PAGE_SHIFT;
-	if (need > have) {
-		pr_err("events_per_cpu=%u needs %lu MiB for %u CPUs, but only %lu MiB of memory is available\n",
-		       tt_events_per_cpu, need >> 20, num_possible_cpus(), have >> 20);
-		return -ENOMEM;
-	}
-
-	for_each_possible_cpu(cpu) {
-		struct tt_ring *ring = &per_cpu(tt_ring, cpu);
-
-		ring->mask = size - 1;
-		ring->slots = kvzalloc_node(size, GFP_KERNEL | __GFP_NOWARN, cpu_to_node(cpu));
-		if (!ring->slots) {
-			tt_rings_exit();
-			return -ENOMEM;
-		}
-		/* A seq of 0 would say that position 0 has been committed. No position is odd. */
-		tt_ring_slot(ring, 0)->seq = 1;
-	}
-	atomic64_or(size - 1, &tt_freeze_word);
-	return 0;
 }

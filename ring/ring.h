@@ -3,6 +3,7 @@
 #ifndef _TT_RING_RING_H
 #define _TT_RING_RING_H
 
+#include <linux/minmax.h>
 #include <linux/string.h>
 
 #include "ring/event.h"
@@ -23,6 +24,12 @@ static inline struct tt_slot *tt_ring_slot(const struct tt_ring *ring, unsigned 
 static inline unsigned long tt_ring_slots(const struct tt_ring *ring)
 {
 	return (ring->mask + 1) / sizeof(struct tt_slot);
+}
+
+/* The oldest position that a ring still has, when its head is at @head. */
+static inline unsigned long tt_ring_oldest(const struct tt_ring *ring, unsigned long head)
+{
+	return head - min(head - ring->floor, ring->mask + 1);
 }
 
 static inline unsigned int tt_id_slots(u32 id)
@@ -89,6 +96,25 @@ unsigned long tt_rings_dropped(void);
 void tt_rings_switch(bool on);
 unsigned int tt_rings_times_off(void);
 void tt_drain(void);
+
+/**
+ * struct tt_ring_memory - slots for every CPU that are not in use
+ * @slots: how many each CPU has
+ * @of_cpu: indexed by CPU
+ * @why: after a refusal, the rest of a sentence that begins with the number asked for
+ */
+struct tt_ring_memory {
+	unsigned int slots;
+	void **of_cpu;
+	char why[96];
+};
+
+int tt_rings_alloc(struct tt_ring_memory *memory, unsigned int slots);
+void tt_rings_free(struct tt_ring_memory *memory);
+
+/* For these two the rings must be frozen and drained, and have no reader. */
+void tt_rings_copy_to(const struct tt_ring_memory *memory);
+void tt_rings_exchange(struct tt_ring_memory *memory);
 
 int tt_rings_init(void);
 void tt_rings_exit(void);

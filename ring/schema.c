@@ -34,10 +34,10 @@ struct tt_schema *tt_schema;
 static atomic_t next_format = ATOMIC_INIT(TT_TYPE_SCHEMA);
 static u32 format_buckets[BUCKETS];
 
-static DEFINE_MUTEX(probes_mutex);	/* guards the three below */
+static DEFINE_MUTEX(probes_mutex);	/* guards the rest */
 static DECLARE_BITMAP(probe_words_taken, PROBE_WORDS);
 static u32 probe_buckets[BUCKETS];
-static bool any_to_prune;
+static bool any_to_prune, pinned;
 
 static struct tt_entry *entry_of(unsigned int type)
 {
@@ -166,9 +166,19 @@ void tt_schema_put_probe(unsigned int type, bool was_hit)
 void tt_schema_prune(void)
 {
 	mutex_lock(&probes_mutex);
-	for (unsigned int i = 0; any_to_prune && i < BUCKETS; i++)
-		free_unused(&probe_buckets[i], IN_RINGS);
-	any_to_prune = false;
+	if (any_to_prune && !pinned) {
+		for (unsigned int i = 0; i < BUCKETS; i++)
+			free_unused(&probe_buckets[i], IN_RINGS);
+		any_to_prune = false;
+	}
+	mutex_unlock(&probes_mutex);
+}
+
+/* While the schema is pinned, a type that any event has had keeps its meaning. */
+void tt_schema_pin(bool pin)
+{
+	mutex_lock(&probes_mutex);
+	pinned = pin;
 	mutex_unlock(&probes_mutex);
 }
 

@@ -122,6 +122,7 @@ size_t tt_schema_format_bytes(void);
 unsigned int tt_schema_get_probe(const struct tt_entry *entry, const char *text);
 void tt_schema_put_probe(unsigned int type, bool was_hit);
 void tt_schema_prune(void);
+void tt_schema_pin(bool pin);
 
 int tt_schema_init(void);
 void tt_schema_exit(void);

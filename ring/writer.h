@@ -69,6 +69,8 @@
  * therefore looks at the head again, and discards the copy if the head has come
  * round to the event's slots.
  *
+ * A stream reads without any freeze; read/follower.c says how that stays safe.
+ *
  * A writer can be interrupted between reading the time and step 2, which leaves
  * its event behind a later one. The reader sorts such events into place.
  *
@@ -123,6 +125,7 @@ struct tt_slot {
  * @slots: the slots, on the CPU's own node
  * @extra: slots claimed beyond each event's first, so that events can be counted
  * @dropped: events offered while frozen
+ * @floor: the oldest position that the last resizing kept
  */
 struct tt_ring {
 	unsigned long head;
@@ -130,6 +133,7 @@ struct tt_ring {
 	void *slots;
 	unsigned long extra;
 	unsigned long dropped;
+	unsigned long floor;
 };
 
 /**

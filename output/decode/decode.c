@@ -108,6 +108,13 @@ static __always_inline char *put_message(struct tt_line *line)
 	return line->pos;
 }
 
+bool tt_entry_has_addresses(const struct tt_entry *entry)
+{
+	if (entry->flags & TT_ENTRY_FORMAT)
+		return tt_format_has_pointers(entry->text);
+	return tt_hit_has_addresses(entry);
+}
+
 size_t tt_decode_message(const struct tt_decoder *decoder, const struct tt_event *event,
 			 char *buf, size_t size)
 {

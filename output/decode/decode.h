@@ -26,6 +26,9 @@ struct tt_decoder {
 	int (*pointer)(char *buf, size_t size, const char *fmt, u64 value);
 };
 
+/* Can the events of @entry ask the decoder's @pointer for more than the name of an error? */
+bool tt_entry_has_addresses(const struct tt_entry *entry);
+
 /* The message alone, with a NUL, in @size bytes (at least 4). Returns its length. */
 size_t tt_decode_message(const struct tt_decoder *decoder, const struct tt_event *event,
 			 char *buf, size_t size);

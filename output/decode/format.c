@@ -304,3 +304,16 @@ void tt_line_format(struct tt_line *line, const char *fmt, const u64 *args, unsi
 	while (*(fmt = put_common(line, fmt, &left)))
 		fmt = put_any(line, fmt, &left);
 }
+
+bool tt_format_has_pointers(const char *fmt)
+{
+	struct spec spec;
+
+	while ((fmt = strchr(fmt, '%'))) {
+		fmt = parse_spec(fmt + 1, &spec);
+		if (*fmt == 'p')
+			return true;
+		fmt += !!*fmt;
+	}
+	return false;
+}

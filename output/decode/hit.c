@@ -161,3 +161,13 @@ bool tt_line_hit(struct tt_line *line, const struct tt_entry *entry)
 		put_stack(line, &words);
 	return true;
 }
+
+bool tt_hit_has_addresses(const struct tt_entry *entry)
+{
+	const char *field = entry->text + strlen(entry->text) + 1;
+
+	for (; field < entry->text + entry->len; field += 2 + strlen(field + 2) + 1)
+		if (*field == TT_AS_SYMBOL)
+			return true;
+	return entry->flags & TT_ENTRY_STACK;
+}

@@ -9,6 +9,7 @@
  * freeze word is a plain count here; freeze.pml has its states.
  *
  * With CRASH the reader cannot wait, so a writer may be anywhere, for any time.
+ * With FOLLOW there is no freeze, and the reader is that of read/follower.c.
  * With LONG an event takes one slot or two, written as tt_write() does.
  * Each WITHOUT_ symbol takes out one protective step.
  */
@@ -176,6 +177,100 @@ inline copy(at)
 	atomic { right = right && AT(at).b == owner[pos]; excused = excused || scribbling }
 }
 
+#ifdef FOLLOW
+
+/* The work item: a task on the ring's CPU, which so runs only between events. */
+inline settle()
+{
+#ifdef WITHOUT_SETTLING
+	atomic { settled = head; before_settled = head - extra }
+#else
+	atomic { depth == 0 -> settled = head; before_settled = head - extra }
+#endif
+}
+
+inline walk_back()
+{
+	at = settled;
+	oldest = settled;
+	do
+	:: at > pos && head - at < SLOTS ->
+		at--;
+		if
+#ifdef WITHOUT_STOP_AT_SPOILT
+		:: true ->
+#else
+		:: !WHOLE(at) -> break
+		:: else ->
+#endif
+			atomic {
+				if
+				:: AT(at).id -> oldest = at; left++
+				:: else
+				fi
+			}
+		fi
+	:: break	/* it leaves some room to a writer, or reaches the limit */
+	od;
+	pos = oldest;
+#ifndef WITHOUT_RECHECK_AFTER_WALK
+	atomic {
+		if
+		:: LAPPED -> pos = settled; left = 0
+		:: else
+		fi
+	}
+#endif
+}
+
+active proctype follower()
+{
+	byte pos, passed, settled, before_settled, at, oldest, left, length;
+	bool right = true, excused;
+
+	do
+	:: LAPPED ->
+		settle();
+		walk_back();
+		/* The count of what it has jumped over is exact. */
+		d_step {
+			passed = before_settled - left;
+			left = 0;
+			for (at : 1 .. pos) {
+				left = left + (starts[at - 1] != 0)
+			}
+			assert(passed == left && (pos == head || starts[pos]));
+			settled = 0; before_settled = 0; at = 0; oldest = 0; left = 0
+		}
+	:: pos < head && WHOLE(pos) ->
+		length = AT(pos).id;
+		copy(pos);
+		if
+		:: length == 2 && TAIL_IS_WHOLE(pos + 1) -> copy(pos + 1)
+		:: length == 1
+		:: else -> length = 0
+		fi;
+		d_step {
+			if
+#ifdef WITHOUT_HEAD_RECHECK
+			:: length ->
+#else
+			:: length && !LAPPED ->
+#endif
+				assert(right && length == starts[pos]);
+				pos = pos + length;
+				passed++
+			:: else
+			fi;
+			length = 0; right = true; excused = false
+		}
+	/* It never waits for good, and has accounted for every event in the end. */
+	:: timeout -> assert(pos == head && passed == offered); break
+	od
+}
+
+#else
+
 active proctype reader()
 {
 	byte start, start_dropped, cut, cut_dropped, pos, length = 1;
@@ -253,3 +348,5 @@ active proctype reader()
 		assert(offered == shown + lost + head - start - extra + dropped - start_dropped)
 	}
 }
+
+#endif

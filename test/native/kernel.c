@@ -7,6 +7,8 @@ unsigned int nr_cpu_ids;
 __thread unsigned int native_cpu;
 
 u64 native_ns;
+struct work_struct *native_work[NATIVE_MAX_CPUS];
+unsigned long native_offline;
 struct syscore_ops *native_syscore;
 struct notifier_block *native_module_notifier;
 

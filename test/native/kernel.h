@@ -32,6 +32,7 @@
 #define ERANGE	34
 
 #define SZ_32K		0x8000
+#define SZ_1M		0x100000
 #define NSEC_PER_SEC	1000000000L
 #define U32_MAX		UINT_MAX
 #define U64_MAX		ULLONG_MAX
@@ -58,6 +59,8 @@
 #define DIV_ROUND_UP(n, d)	(((n) + (d) - 1) / (d))
 #define min(a, b)		({ __auto_type _a = a; __auto_type _b = b; _a < _b ? _a : _b; })
 #define max(a, b)		({ __auto_type _c = a; __auto_type _d = b; _c > _d ? _c : _d; })
+#define swap(a, b)		({ __auto_type _e = a; (a) = b; (b) = _e; })
+#define container_of(p, type, member) ((type *)((char *)(p) - offsetof(type, member)))
 #define abs(x)			llabs(x)
 #define div64_u64(n, d)		((u64)(n) / (d))
 #define mul_u64_u64_div_u64(a, b, d) ((u64)((__uint128_t)(a) * (b) / (d)))
@@ -118,7 +121,24 @@ struct irq_work { void (*func)(struct irq_work *work); };
 #define irq_work_queue(work)		((work)->func(work))
 #define irq_work_sync(work)		barrier()
 
+/* Work waits in native_work until a test runs it. The bits of native_offline are CPUs. */
+struct work_struct { void (*func)(struct work_struct *work); };
+
+#define INIT_WORK(work, function)	((work)->func = (function))
+#define queue_work_on(cpu, queue, work)	(native_work[cpu] = (work))
+#define cancel_work_sync(work)		barrier()
+#define cpus_read_trylock()		true
+#define cpus_read_unlock()		barrier()
+#define cpu_online(cpu)			(!(native_offline >> (cpu) & 1))
+#define get_cpu()			native_cpu
+#define put_cpu()			barrier()
+
+extern struct work_struct *native_work[];
+extern unsigned long native_offline;
+
 /* A bit takes a byte here. */
+#define test_bit(n, map)		((map)[n])
+#define __set_bit(n, map)		((map)[n] = true)
 #define DECLARE_BITMAP(name, bits)	bool name[bits]
 #define bitmap_set(map, start, count)	memset((map) + (start), true, count)
 #define bitmap_clear(map, start, count)	memset((map) + (start), false, count)
@@ -185,7 +205,7 @@ extern struct notifier_block *native_module_notifier;
 #define atomic_read(p)		READ_ONCE(*(p))
 #define atomic64_read(p)	READ_ONCE(*(p))
 #define atomic_inc(p)		__sync_fetch_and_add(p, 1)
-#define atomic64_or(n, p)	__sync_fetch_and_or(p, n)
+#define atomic64_add(n, p)	__sync_fetch_and_add(p, n)
 #define atomic_long_add(n, p)	__sync_fetch_and_add(p, n)
 #define atomic_long_fetch_add_release(n, p) __sync_fetch_and_add(p, n)
 #define atomic64_try_cmpxchg	atomic_try_cmpxchg

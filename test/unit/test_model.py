@@ -9,12 +9,15 @@ import pytest
 MODELS = Path(__file__).parents[1] / "model"
 
 # A variant is a model's name and the symbols to define.
-RIGHT = ["ring", "ring CRASH", "ring LONG", "ring LONG CRASH", "freeze"]
+RIGHT = ["ring", "ring CRASH", "ring LONG", "ring LONG CRASH", "ring FOLLOW",
+         "ring LONG FOLLOW", "freeze"]
 WRONG = [f"{variant} WITHOUT_{step}" for variant, steps in {
     "ring": "GATE ATOMIC_CLAIM ATOMIC_DROP COMMIT_LAST LAP_IN_SEQ DRAIN DROPS_AT_CUT",
     "ring CRASH": "COMMIT_LAST LAP_IN_SEQ HEAD_RECHECK SEQ_RECHECK THE_LIMIT",
     "ring LONG": "ONE_CLAIM EXTRA TAIL_ID",
     "ring LONG CRASH": "TAIL_CHECK",
+    "ring FOLLOW": "SETTLING STOP_AT_SPOILT HEAD_RECHECK",
+    "ring LONG FOLLOW": "TAIL_CHECK RECHECK_AFTER_WALK",
     "freeze": "ATOMIC_CHANGE OWN_CHANGE KEEP_ON_STOP KEEP_ON_DUMP START_READ LIFTED CLEARING_FLAGS"
               " WAITING_FOR_LAST PREEMPT_OFF DRAIN",
 }.items() for step in steps.split()]

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Changing the size of the rings, and of the index that a crash keeps for them.
+ * All that can fail comes first, so a failure changes nothing.
+ */
+#include <linux/kstrtox.h>
+
+#include "lib/error.h"
+#include "output/crash.h"
+#include "output/resize.h"
+#include "read/share.h"
+
+/* What is not in use: first the new, and then the old. */
+struct spare {
+	struct tt_ring_memory memory;
+	struct tt_snapshot *snapshot;
+};
+
+static void move_in(void *data)
+{
+	struct spare *spare = data;
+
+	tt_rings_copy_to(&spare->memory);
+	spare->snapshot = tt_crash_exchange(spare->snapshot, &spare->memory);
+}
+
+int tt_resize(unsigned int slots)
+{
+	struct spare spare = {};
+	int err;
+
+	if (slots == READ_ONCE(tt_events_per_cpu))
+		return 0;
+	err = tt_rings_alloc(&spare.memory, slots);
+	if (!err)
+		spare.snapshot = tt_crash_alloc_snapshot(spare.memory.slots);
+
+	if (!spare.snapshot)
+		err = tt_refuse(err ?: -ENOMEM, "resize: %u %s", slots, spare.memory.why);
+	else if (tt_read_exclusively(move_in, &spare))
+		err = tt_refuse(-EBUSY, "resize: the trace is open for a reader, a dump or a stream");
+	tt_snapshot_free(spare.snapshot);
+	tt_rings_free(&spare.memory);
+	return err;
+}
+
+int tt_resize_to(const char *text)
+{
+	unsigned int slots;
+
+	if (kstrtouint(text, 10, &slots))
+		return tt_refuse(-EINVAL, "resize: \"%.32s\" is not a number of slots", text);
+	return tt_resize(slots);
+}
