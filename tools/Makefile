@@ -5,9 +5,10 @@ CFLAGS ?= -O2 -g
 VERSION := $(shell sed -n 's/^.define TT_VERSION "\(.*\)"/\1/p' ../lib/version.h)
 
 # The module's files that tt compiles too, with include/ in place of the kernel's headers.
-SHARED := ../probe/parse/head.c ../probe/parse/scan.c
+SHARED := ../probe/parse/head.c ../probe/parse/scan.c $(wildcard ../output/decode/*.c)
 SOURCES := $(sort $(wildcard *.c */*.c)) $(SHARED)
-HEADERS := $(wildcard *.h */*.h include/*/*.h ../arch/*/*.h ../lib/*.h ../probe/parse/*.h ../ring/*.h)
+HEADERS := $(wildcard *.h */*.h include/*/*.h ../arch/*/*.h ../lib/*.h ../probe/parse/*.h ../ring/*.h \
+	     ../output/*.h ../output/decode/*.h)
 
 # Names need libbpf. It is used if a program for this target links with it, which a static one
 # does only with the libraries that libbpf itself needs. "make LIBBPF=" builds without it.
@@ -22,8 +23,8 @@ tt: $(SOURCES) $(HEADERS) Makefile .tt.cmd
 	$(COMMAND)
 	$(if $(LIBBPF),,@echo "This tt has no libbpf, and so knows no names from BTF; libbpf-dev provides it.")
 
-COMMAND = $(CC) -std=gnu11 -Wall -Wextra -Wshadow -Wno-unused-parameter -D_GNU_SOURCE \
-	  -iquote . -iquote .. -Iinclude $(if $(LIBBPF),-DHAVE_LIBBPF) \
+COMMAND = $(CC) -std=gnu11 -Wall -Wextra -Wshadow -Wno-unused-parameter -D_GNU_SOURCE -pthread \
+	  -fno-strict-aliasing -iquote . -iquote .. -Iinclude $(if $(LIBBPF),-DHAVE_LIBBPF) \
 	  -DTT_VERSION=\"$(VERSION)\" $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o tt $(SOURCES) $(LIBBPF)
 
 # Another CC or LDFLAGS means another tt.

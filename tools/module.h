@@ -10,6 +10,7 @@
 #define PROBES_FILE	"/proc/timetrace_probes"
 #define MEASURE_FILE	"/proc/timetrace_measure"
 #define RECORDING_FILE	"/proc/timetrace_recording"
+#define STREAM_FILE	"/proc/timetrace_stream"
 #define SYSCTL_FILE	"/proc/sys/debug/kprobes-optimization"
 
 /* The lines of CTL_FILE, each in the member of its name. See docs/reading.md. */

@@ -127,17 +127,22 @@ static bool sync_directory_of(const char *path)
 	return ok;
 }
 
-bool output_commit(struct output *out)
+bool output_publish(struct output *out)
 {
-	if (!sync_if_possible(out->fd))
-		return false;
 	if (!out->new_path)
 		return true;
 	if (rename(out->new_path, out->name))
 		return false;
 	free(out->new_path);
 	out->new_path = NULL;
-	return sync_directory_of(out->name);
+	out->is_renamed = true;
+	return true;
+}
+
+bool output_commit(struct output *out)
+{
+	return sync_if_possible(out->fd) && output_publish(out) &&
+	       (!out->is_renamed || sync_directory_of(out->name));
 }
 
 void output_close(struct output *out)

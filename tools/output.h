@@ -16,12 +16,14 @@
  * @name: for messages; also the path, unless the output is a descriptor of tt's
  * @fd: what to write to; -1 until the new file has been made
  * @new_path: the new file's own name, until it is renamed to @name
+ * @is_renamed: the new file has become @name
  * @is_stdout: nothing else may be written to standard output
  */
 struct output {
 	const char *name;
 	int fd;
 	char *new_path;
+	bool is_renamed;
 	bool is_stdout;
 };
 
@@ -32,7 +34,10 @@ int output_open(struct output *out, const char *path);
 bool output_write(struct output *out, const char *data, size_t len);
 bool output_commit(struct output *out);
 
-/* A new file that was not committed is removed. */
+/* Have the new file take the older one's place already, so that it outlives a killed tt. */
+bool output_publish(struct output *out);
+
+/* A new file that was neither published nor committed is removed. */
 void output_close(struct output *out);
 
 #endif

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
-#include <poll.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -116,14 +115,13 @@ static void block_signals(sigset_t *old, sigset_t *asleep)
 	sigdelset(asleep, SIGCHLD);
 }
 
-void command_wait_or_poll(struct command *c, int fd, int other)
+void command_wait_or_poll(struct command *c, struct pollfd *watched, size_t count)
 {
-	struct pollfd watched[] = { { .fd = fd, .events = POLLIN }, { .fd = other, .events = POLLIN } };
 	sigset_t old, asleep;
 
 	block_signals(&old, &asleep);
 	while (!stop_signal && !command_reap(c, WNOHANG)) {
-		if (ppoll(watched, ARRAY_SIZE(watched), NULL, &asleep) >= 0 || errno != EINTR)
+		if (ppoll(watched, count, NULL, &asleep) >= 0 || errno != EINTR)
 			break;
 	}
 	sigprocmask(SIG_SETMASK, &old, NULL);

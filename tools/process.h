@@ -3,6 +3,7 @@
 #ifndef TT_PROCESS_H
 #define TT_PROCESS_H
 
+#include <poll.h>
 #include <signal.h>
 #include <sys/types.h>
 
@@ -37,8 +38,8 @@ int command_start(struct command *c, char **argv, bool aside);
 /* Collect the command if it has ended, and tell whether it has. @flags are waitpid()'s. */
 bool command_reap(struct command *c, int flags);
 
-/* Sleep until a signal stops tt, a running command ends, or @fd or @other is readable. */
-void command_wait_or_poll(struct command *c, int fd, int other);
+/* Sleep until a signal stops tt, a running command ends, or poll() has news of @watched. */
+void command_wait_or_poll(struct command *c, struct pollfd *watched, size_t count);
 
 /* A descriptor that becomes readable when the process @pid ends, or -1 after a failure. */
 int process_watch(pid_t pid);

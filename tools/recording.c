@@ -160,3 +160,12 @@ void report_free(struct report *report)
 	free(report->warnings);
 	*report = (struct report){};
 }
+
+void report_add_counts(struct report *report, const struct report *more, int sign)
+{
+	report->emptied += sign * more->emptied;
+	report->emptied_events += sign * more->emptied_events;
+	report->paused += sign * more->paused;
+	report->paused_events += sign * more->paused_events;
+	report->off += sign * more->off;
+}

@@ -91,4 +91,7 @@ struct report {
 int recording_report(struct recording *r, struct report *report);
 void report_free(struct report *report);
 
+/* Add to the counts of what upset a recording, or with a @sign of -1 take from them. */
+void report_add_counts(struct report *report, const struct report *more, int sign);
+
 #endif

@@ -10,6 +10,7 @@
 
 #include "probe/parse/def.h"
 #include "record/events.h"
+#include "ring/event.h"
 #include "verbs.h"
 
 #define SYMBOL_CHARACTERS \
@@ -17,7 +18,10 @@
 
 #define USAGE_STATUS	2
 
-enum operand { NO_SITE, OPTIONAL_SITE, NEEDS_SITE, DEFINITIONS };
+/* The options that have no letter. */
+enum { JSON = 256, REPEAT, STREAM };
+
+enum operand { NO_SITE, OPTIONAL_SITE, NEEDS_SITE, DEFINITIONS, INPUT };
 
 static const struct verb {
 	const char *name;
@@ -29,8 +33,8 @@ static const struct verb {
 	const char *details;
 } verbs[] = {
 	{
-		"record", record_main, "-:he:p:FP:o:", NO_SITE,
-		"record [-e EVENTS]... [-p DEFINITION]... [-F | -P PID] [-o FILE] [-- COMMAND]",
+		"record", record_main, "-:he:p:FP:b:o:", NO_SITE,
+		"record [-e EVENTS]... [-p DEFINITION]... [-F | -P PID] [-b SLOTS] [--stream | --repeat N] [-o FILE] [-- COMMAND]",
 		"set probes, run a command or wait, and save the trace",
 		"Without COMMAND, wait until the trace freezes, or for Ctrl-C.\n\n"
 		"  -e, --event EVENTS      tracepoints, with commas between them: the sets sched, irq,\n"
@@ -42,7 +46,16 @@ static const struct verb {
 		"                          or all of them: 'r:ext4_* $arg* $retval'\n"
 		"  -F, --follow            only COMMAND and its descendants; sched, irq and block stay whole\n"
 		"  -P, --pid PID           the same for that process; without COMMAND, stop when it ends\n"
+		"  -b, --buffer SLOTS      the size of each CPU's ring, in slots of 32 bytes, for this run\n"
+		"      --stream            drain the rings while recording, into a binary trace for tt print\n"
+		"      --repeat N          at each of N freezes, save FILE.1, FILE.2, ... and record again\n"
 		"  -o, --output FILE       where to save (default: timetrace.tt; - is standard output)\n",
+	}, {
+		"print", print_main, "-:h", INPUT,
+		"print FILE",
+		"print the binary trace of \"record --stream\" as text",
+		"FILE may be - for standard input. On a pipe, events come out as they happen. This\n"
+		"needs neither root nor the module, and reads the traces of any architecture.\n",
 	}, {
 		"resolve", resolve_main, "-:h", DEFINITIONS,
 		"resolve DEFINITION...",
@@ -109,7 +122,7 @@ static const struct verb *verb_named(const char *name)
 		if (!strcmp(verbs[i].name, name))
 			return &verbs[i];
 	}
-	usage_error(NULL, "unknown verb \"%s\"; use record, resolve, overhead, sites or status", name);
+	usage_error(NULL, "unknown verb \"%s\"; use record, print, resolve, overhead, sites or status", name);
 	return NULL;
 }
 
@@ -123,7 +136,7 @@ static int parse_site(const struct verb *verb, struct options *options, const ch
 	size_t len = strcspn(site, "+");
 	char *end;
 
-	if (verb->operand == NO_SITE || options->symbol)
+	if (verb->operand == NO_SITE || verb->operand == INPUT || options->symbol)
 		return usage_error(verb, "unexpected argument \"%s\"%s", site,
 				   takes_command(verb) ? "; a command goes after \"--\"" : "");
 	if (strstr(site, "%return"))
@@ -170,16 +183,44 @@ static int add_events(const struct verb *verb, struct options *options, char *li
 	return 0;
 }
 
-static int parse_pid(const struct verb *verb, struct options *options, const char *text)
+static bool parse_number(const char *text, u64 least, u64 most, unsigned int *result)
 {
-	u64 pid;
+	u64 number;
 
-	if (options->pid)
-		return usage_error(verb, "-P can be given only once");
-	if (kstrtoull(text, 10, &pid) || !pid || pid > INT32_MAX)
-		return usage_error(verb, "-P needs the number of a process, not \"%s\"", text);
-	options->pid = pid;
-	return 0;
+	if (kstrtoull(text, 10, &number) || number < least || number > most)
+		return false;
+	*result = number;
+	return true;
+}
+
+static int parse_record_option(const struct verb *verb, struct options *options, int letter)
+{
+	switch (letter) {
+	case 'F':
+		options->follow = true;
+		return 0;
+	case STREAM:
+		options->stream = true;
+		return 0;
+	case 'P':
+		if (options->pid)
+			return usage_error(verb, "-P can be given only once");
+		if (parse_number(optarg, 1, INT32_MAX, (unsigned int *)&options->pid))
+			return 0;
+		return usage_error(verb, "-P needs the number of a process, not \"%s\"", optarg);
+	case 'b':
+		if (parse_number(optarg, TT_MIN_SLOTS, TT_MAX_SLOTS, &options->slots))
+			return 0;
+		return usage_error(verb, "-b needs a number of slots from %d to %d, not \"%s\"",
+				   TT_MIN_SLOTS, TT_MAX_SLOTS, optarg);
+	case REPEAT:
+		if (parse_number(optarg, 1, INT32_MAX, &options->repeat))
+			return 0;
+		return usage_error(verb, "--repeat needs a number of freezes, not \"%s\"", optarg);
+	case 'e':
+		return add_events(verb, options, optarg);
+	}
+	return add_definition(verb, options, optarg);
 }
 
 /* @letter is what getopt made of @word. */
@@ -188,25 +229,20 @@ static int parse_option(const struct verb *verb, struct options *options, int le
 {
 	if (letter == 1 && verb->operand == DEFINITIONS)
 		return add_definition(verb, options, optarg);
-	if (letter == 1)
+	if (letter == 1 && verb->operand == INPUT && !options->input)
+		options->input = optarg;
+	else if (letter == 1)
 		return parse_site(verb, options, optarg);
-	if (letter == ':')
+	else if (letter == ':')
 		return usage_error(verb, "%s needs an argument", word);
-
-	if (letter == 'j' && verb->run == overhead_main)
+	else if (letter == JSON && verb->run == overhead_main)
 		options->json = true;
-	else if (!strchr(verb->letters, letter))
-		return usage_error(verb, "%s has no option %s", verb->name, word);
-	else if (letter == 'o')
+	else if (letter == 'o' && takes_command(verb))
 		options->output = optarg;
-	else if (letter == 'F')
-		options->follow = true;
-	else if (letter == 'P')
-		return parse_pid(verb, options, optarg);
-	else if (letter == 'e')
-		return add_events(verb, options, optarg);
+	else if (letter == '?' || letter == JSON || verb->run != record_main)
+		return usage_error(verb, "%s has no option %s", verb->name, word);
 	else
-		return add_definition(verb, options, optarg);
+		return parse_record_option(verb, options, letter);
 	return 0;
 }
 
@@ -218,6 +254,10 @@ static int check_options(const struct verb *verb, const struct options *options)
 		return usage_error(verb, "%s needs a function's name", verb->name);
 	if (verb->operand == DEFINITIONS && !options->definition_count)
 		return usage_error(verb, "%s needs a definition", verb->name);
+	if (verb->operand == INPUT && !options->input)
+		return usage_error(verb, "%s needs a file, or - for standard input", verb->name);
+	if (options->stream && options->repeat)
+		return usage_error(verb, "give --stream or --repeat, not both");
 	if (options->follow && options->pid)
 		return usage_error(verb, "give -F or -P, not both");
 	if (options->follow && !options->command)
@@ -231,14 +271,17 @@ static int check_options(const struct verb *verb, const struct options *options)
 static int run_verb(const struct verb *verb, int argc, char **argv)
 {
 	static const struct option long_options[] = {
+		{ "buffer", required_argument, NULL, 'b' },
 		{ "event", required_argument, NULL, 'e' },
 		{ "follow", no_argument, NULL, 'F' },
 		{ "help", no_argument, NULL, 'h' },
-		{ "json", no_argument, NULL, 'j' },
+		{ "json", no_argument, NULL, JSON },
 		{ "output", required_argument, NULL, 'o' },
 		{ "p", required_argument, NULL, 'p' },	/* short for --probe, not for --pid */
 		{ "pid", required_argument, NULL, 'P' },
 		{ "probe", required_argument, NULL, 'p' },
+		{ "repeat", required_argument, NULL, REPEAT },
+		{ "stream", no_argument, NULL, STREAM },
 		{}
 	};
 	struct options options = {};
@@ -264,7 +307,7 @@ static int run(int argc, char **argv)
 	const struct verb *verb = NULL;
 
 	if (argc < 2) {
-		usage_error(NULL, "no verb; use record, resolve, overhead, sites or status");
+		usage_error(NULL, "no verb; use record, print, resolve, overhead, sites or status");
 		return USAGE_STATUS;
 	}
 	if (!strcmp(argv[1], "--version")) {

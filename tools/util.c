@@ -10,11 +10,14 @@
 
 #include "util.h"
 
+static _Atomic bool progress_shown;
+
 static __printf(1, 0) void vnote(const char *fmt, va_list args)
 {
 	char *text = vformat(fmt, args);
 
 	fflush(stdout);
+	progress_end();
 	fprintf(stderr, "tt: %s\n", text);
 	free(text);
 }
@@ -44,6 +47,7 @@ void progress(const char *fmt, ...)
 
 	if (!isatty(STDERR_FILENO))
 		return;
+	progress_shown = true;
 	va_start(args, fmt);
 	fputs("\033[Ktt: ", stderr);
 	vfprintf(stderr, fmt, args);
@@ -53,8 +57,9 @@ void progress(const char *fmt, ...)
 
 void progress_end(void)
 {
-	if (isatty(STDERR_FILENO))
+	if (progress_shown)
 		fputs("\033[K", stderr);
+	progress_shown = false;
 }
 
 const char *plural(uint64_t count)

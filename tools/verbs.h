@@ -19,6 +19,10 @@
  * @event_count: entries in @events
  * @follow: -F
  * @pid: -P, or 0
+ * @slots: -b, or 0
+ * @stream: --stream
+ * @repeat: --repeat, or 0
+ * @input: the file for tt print
  * @command: what follows "--", or NULL
  */
 struct options {
@@ -32,10 +36,15 @@ struct options {
 	size_t event_count;
 	bool follow;
 	pid_t pid;
+	unsigned int slots;
+	bool stream;
+	unsigned int repeat;
+	const char *input;
 	char **command;
 };
 
 int record_main(const struct options *options);
+int print_main(const struct options *options);
 int resolve_main(const struct options *options);
 int overhead_main(const struct options *options);
 int sites_main(const struct options *options);

@@ -17,9 +17,11 @@ from pathlib import Path
 
 import pytest
 
+import native
+
 HERE = Path(__file__).parent
 TOOLS = HERE.parent.parent / "tools"
-SHARED = [TOOLS.parent / f"probe/parse/{name}.c" for name in ("head", "scan")]
+SHARED = native.module_files("probe/parse/head.c", "probe/parse/scan.c", "output/decode/*.c")
 SOURCES = sorted(TOOLS.glob("**/*.c"))
 
 

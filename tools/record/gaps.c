@@ -25,6 +25,12 @@ static __printf(2, 3) void add_gap(struct gaps *gaps, const char *fmt, ...)
 	va_end(args);
 }
 
+void gaps_forget(struct gaps *gaps)
+{
+	while (gaps->count)
+		free(gaps->texts[--gaps->count]);
+}
+
 /* Returns NULL if debugfs is not mounted. All its mounts share their inodes, so any will do. */
 static char *kprobes_switch_path(void)
 {

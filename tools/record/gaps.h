@@ -36,6 +36,8 @@ struct gaps {
 	size_t count;
 };
 
+void gaps_forget(struct gaps *gaps);
+
 void switches_watch(struct switches *s);
 
 /* End the watch. If there were probes, tt's or not, add a gap for each setting that was written. */

@@ -190,8 +190,7 @@ static int flush(struct batch *b)
 	b->len = 0;
 	b->slow = 0;
 	if (refusal || stop_signal || b->added == b->total) {
-		if (b->total > SLOW_MAX)
-			progress_end();
+		progress_end();
 		return stop_signal ? -1 : refusal ? blame(b, refusal) : 0;
 	}
 	progress("setting probes: %zu of %zu", b->added, b->total);

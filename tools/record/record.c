@@ -7,6 +7,7 @@
 
 #include "module.h"
 #include "process.h"
+#include "record/drain.h"
 #include "record/gaps.h"
 #include "record/save.h"
 #include "record/summary.h"
@@ -14,6 +15,7 @@
 #include "verbs.h"
 
 #define DEFAULT_OUTPUT	"timetrace.tt"
+#define RESUME_PAUSE_US	20000
 
 /**
  * struct session - one run of tt record
@@ -27,7 +29,11 @@
  * @watched: readable once the process of -P has ended, or -1
  * @tasks: with -e, those that are older than the recording
  * @only_saving: the trace was frozen already, so tt has not seen it being recorded
+ * @is_over: nothing is to be recorded after the next trace has been saved
  * @gaps: why the trace may not be whole
+ * @drain: for --stream
+ * @saved: with --repeat, how many numbered files there are
+ * @earlier: the report's counts that are not about the trace in the rings, but those files
  */
 struct session {
 	const struct options *options;
@@ -40,7 +46,11 @@ struct session {
 	int watched;
 	struct tasks tasks;
 	bool only_saving;
+	bool is_over;
 	struct gaps gaps;
+	struct drain drain;
+	unsigned int saved;
+	struct report earlier;
 };
 
 static int check_state(struct session *s)
@@ -48,7 +58,8 @@ static int check_state(struct session *s)
 	const struct status *status = &s->status;
 
 	if (!strcmp(status->tt_freeze, "yes")) {
-		s->only_saving = !s->probes.count && !s->options->command && !s->options->pid;
+		s->only_saving = !s->probes.count && !s->options->command && !s->options->pid &&
+				 !s->options->repeat;
 		if (s->only_saving)
 			return 0;
 		return fail("a frozen trace has not been read; save it with \"tt record -o FILE\", or discard it with \"echo clear > %s\"",
@@ -64,12 +75,38 @@ static int check_state(struct session *s)
 	return 0;
 }
 
+static const char *output_path(const struct session *s)
+{
+	return s->options->output ?: DEFAULT_OUTPUT;
+}
+
+/* Only a descriptor or a special file is open at this point. */
+static int open_output(struct session *s)
+{
+	if (output_open(&s->output, output_path(s)))
+		return -1;
+	if (s->options->repeat && s->output.fd >= 0)
+		return fail("--repeat saves numbered files, so -o cannot be %s", s->output.name);
+	if (s->options->stream && isatty(s->output.fd))
+		return fail("a binary trace is not for a terminal; pipe it into \"tt print -\"");
+	return 0;
+}
+
+static int resize_rings(struct session *s)
+{
+	const char *refusal;
+
+	if (!s->options->slots || s->only_saving)
+		return 0;
+	refusal = recording_send(&s->recording, "resize %u\n", s->options->slots);
+	return refusal ? fail("-b: %s", refusal) : status_read(&s->status);
+}
+
 static int prepare(struct session *s)
 {
 	const struct options *options = s->options;
 
-	if (status_read(&s->status) || module_check_version(&s->status) ||
-	    output_open(&s->output, options->output ?: DEFAULT_OUTPUT) ||
+	if (status_read(&s->status) || module_check_version(&s->status) || open_output(s) ||
 	    probes_prepare(&s->probes, options))
 		return -1;
 	if (options->pid) {
@@ -80,7 +117,7 @@ static int prepare(struct session *s)
 	if (recording_open(&s->recording) || recording_do(&s->recording, "claim"))
 		return -1;
 	/* Read again, since another recording may have ended just before the claim. */
-	return status_read(&s->status) ?: check_state(s);
+	return status_read(&s->status) ?: check_state(s) ?: resize_rings(s);
 }
 
 static int set_scope(struct session *s)
@@ -98,24 +135,34 @@ static int set_scope(struct session *s)
 	return refusal ? fail("-P %d: %s", options->pid, refusal) : 0;
 }
 
-/* Note the names of the tasks that the probes can see. Under -F, none of those exists yet. */
+static bool wants_names(const struct session *s)
+{
+	return s->options->event_count || (s->options->stream && s->probes.count);
+}
+
+/* Note the names of the tasks that the probes can see. Under -F, none exists before COMMAND. */
 static void name_tasks(struct session *s)
 {
+	if (!wants_names(s) || !tasks_are_visible())
+		return;
 	if (probes_have_whole(&s->probes))
 		tasks_scan(&s->tasks, 0);
 	else if (!s->options->follow)
 		tasks_scan(&s->tasks, s->options->pid);
+	else if (s->command.pid)
+		tasks_scan(&s->tasks, s->command.pid);
 }
 
 /* A task may end just after the start, or be born just before it, so tt looks on both sides. */
-static int start(struct session *s, bool with_names)
+static int start(struct session *s)
 {
-	if (with_names)
-		name_tasks(s);
-	if (stop_signal || recording_do(&s->recording, "start"))
+	bool stream = s->options->stream;
+
+	name_tasks(s);
+	if (stop_signal || recording_do(&s->recording, stream ? "start stream" : "start") ||
+	    (stream && drain_start(&s->drain, &s->output)))
 		return -1;
-	if (with_names)
-		name_tasks(s);
+	name_tasks(s);
 	return 0;
 }
 
@@ -135,60 +182,73 @@ static int abandon(struct session *s)
 	return fail("nothing was saved");
 }
 
-/* The probes ignore tt itself, so COMMAND is the first thing of ours that they see. */
-static int record(struct session *s)
+/* From here on a stream's file is worth keeping, however tt ends. */
+static int publish(struct session *s)
 {
-	bool with_names = s->options->event_count && tasks_are_visible();
+	char *lines = tasks_lines(&s->tasks);
+
+	drain_note(&s->drain, lines, false);
+	free(lines);
+	tasks_forget(&s->tasks);
+	return output_publish(&s->output) ? 0 : fail("cannot write to %s: %m", s->output.name);
+}
+
+/* The probes ignore tt itself, so COMMAND is the first thing of ours that they see. */
+static int begin(struct session *s)
+{
+	const char *until = s->options->repeat ? "has frozen often enough" : "freezes";
 	char **argv = s->options->command;
 
-	if (s->options->event_count && !with_names)
+	if (s->options->event_count && !tasks_are_visible())
 		note("the trace will not list the names of older tasks, since tt is in a pid namespace");
 	switches_watch(&s->switches);
-	if (probes_add(&s->probes, &s->recording) || set_scope(s) || start(s, with_names))
+	if (probes_add(&s->probes, &s->recording) || set_scope(s) || start(s))
 		return -1;
 
 	if (!argv && s->options->pid)
-		note("recording until process %d ends or the trace freezes; press Ctrl-C to stop",
-		     s->options->pid);
+		note("recording until process %d ends or the trace %s; press Ctrl-C to stop",
+		     s->options->pid, until);
 	else if (!argv)
-		note("recording until the trace freezes; press Ctrl-C to stop");
+		note("recording until the trace %s; press Ctrl-C to stop", until);
 	else if (command_start(&s->command, argv, s->output.is_stdout))
 		return abandon(s);
-	if (argv && with_names)
+	if (argv && s->options->event_count && tasks_are_visible())
 		tasks_add_child(&s->tasks, s->command.pid);
-	command_wait_or_poll(&s->command, s->recording.fd, argv ? -1 : s->watched);
-
-	return recording_do(&s->recording, "stop");
+	return s->options->stream ? publish(s) : 0;
 }
 
-static void report_counts(const struct session *s, const struct counts *n,
-			  const struct report *report)
+/* Returns true if the trace has frozen, and nothing else has happened that ends a recording. */
+static bool wait_for_freeze(struct session *s)
 {
-	bool whole = !s->only_saving && !s->gaps.count &&
-		     !n->overwritten && !n->trimmed && !n->torn && !n->missed;
-	size_t i;
+	struct pollfd watched[] = {
+		{ .fd = s->recording.fd, .events = POLLIN },
+		{ .fd = s->options->command ? -1 : s->watched, .events = POLLIN },
+		{ .fd = s->drain.ended, .events = POLLIN },
+	};
 
-	/* A trace that was emptied meanwhile counts only the later misses. */
-	for (i = 0; i < report->probe_count; i++)
-		whole &= !report->probes[i].missed;
+	command_wait_or_poll(&s->command, watched, ARRAY_SIZE(watched));
+	return watched[0].revents && !watched[1].revents && !watched[2].revents;
+}
 
-	note("saved %" PRIu64 " event%s to %s%s", n->shown, plural(n->shown), s->output.name,
-	     whole ? "; none was lost" : "");
-	if (n->only_mark)
-		note("that event is only the mark \"%s\", which ends a recording", FREEZE_MARK);
-	if (n->overwritten || n->trimmed)
-		note("lost the oldest events: %" PRIu64 " overwritten, %" PRIu64
-		     " trimmed; load the module with a larger events_per_cpu (now %" PRIu64 ")",
-		     n->overwritten, n->trimmed, s->status.events_per_cpu);
-	if (n->torn)
-		note("lost %" PRIu64 " event%s that %s torn", n->torn, plural(n->torn),
-		     n->torn == 1 ? "was" : "were");
-	if (n->missed)
-		note("lost %" PRIu64 " probe hit%s that the kernel missed", n->missed,
-		     plural(n->missed));
-	if (n->dropped && !report->paused)
-		note("%" PRIu64 " more %s offered while the trace was frozen, and dropped",
-		     n->dropped, n->dropped == 1 ? "was" : "were");
+/* Read the module's report about the trace that is in the rings, and find that trace's gaps. */
+static void take_stock(struct session *s, struct report *report)
+{
+	const struct options *options = s->options;
+
+	gaps_forget(&s->gaps);
+	if (s->only_saving)
+		return;
+	if (recording_report(&s->recording, report)) {
+		APPEND(s->gaps.texts, s->gaps.count) = format("tt could not read the module's report");
+		return;
+	}
+	report_add_counts(report, &s->earlier, -1);
+	/* An emptying takes nothing from a stream. */
+	if (options->stream)
+		report->emptied_events = 0;
+	gaps_from_switches(&s->gaps, &s->switches, report);
+	gaps_from_report(&s->gaps, report,
+			 options->command && !options->repeat ? options->command[0] : NULL);
 }
 
 static char *footer_of(const struct session *s)
@@ -199,6 +259,55 @@ static char *footer_of(const struct session *s)
 	for (i = 0; i < s->gaps.count; i++)
 		extend(&footer, "# incomplete: %s\n", s->gaps.texts[i]);
 	return footer;
+}
+
+/* With --repeat, a trace that no freeze has ended goes to the file without a number. */
+static int choose_output(struct session *s, const struct report *report)
+{
+	bool numbered = !s->is_over || report->frozen_by != FROZEN_BY_NOTHING;
+
+	if (!s->options->repeat)
+		return 0;
+	output_close(&s->output);
+	if (!output_open(&s->output, numbered ? format("%s.%u", output_path(s), ++s->saved) :
+						output_path(s)))
+		return 0;
+	return fail("the trace is still in the kernel, frozen");
+}
+
+/* The trace is opened before the report is read: while it is open, nobody can empty the rings. */
+static int save_text(struct session *s, struct report *report, struct counts *counts)
+{
+	int trace = TEMP_FAILURE_RETRY(open(TRACE_FILE, O_RDONLY | O_CLOEXEC));
+	char *footer;
+	int err;
+
+	if (trace < 0)
+		return fail("cannot open %s: %m; the trace is still there, frozen", TRACE_FILE);
+	take_stock(s, report);
+	footer = footer_of(s);
+	err = choose_output(s, report) ?: save_trace(trace, &s->output, footer, counts);
+	free(footer);
+	if (s->options->repeat)
+		switches_watch(&s->switches);
+	close(trace);
+	return err;
+}
+
+static int save_stream(struct session *s, struct report *report, struct counts *counts)
+{
+	char *footer;
+	int err;
+
+	if (s->only_saving && drain_start(&s->drain, &s->output))
+		return -1;
+	take_stock(s, report);
+	footer = footer_of(s);
+	drain_note(&s->drain, footer, true);
+	free(footer);
+	err = drain_finish(&s->drain);
+	*counts = s->drain.counts;
+	return err;
 }
 
 /* Only the last reader to close the trace can empty the rings, and so end the freeze. */
@@ -215,39 +324,65 @@ static void report_lasting_freeze(void)
 		note("the trace is frozen again; read or clear it before the next recording");
 }
 
-/* The trace is opened before the report is read: while it is open, nobody can empty the rings. */
+/* Save the trace, and tell the user how whole it is. */
 static int save(struct session *s)
 {
-	int trace = TEMP_FAILURE_RETRY(open(TRACE_FILE, O_RDONLY | O_CLOEXEC));
-	char **argv = s->options->command;
 	struct report report = {};
-	struct counts counts = {};
-	char *footer;
+	struct counts n = {};
+	int err = s->options->stream ? save_stream(s, &report, &n) : save_text(s, &report, &n);
 	size_t i;
-	int err;
-
-	if (trace < 0)
-		return fail("cannot open %s: %m; the trace is still there, frozen", TRACE_FILE);
-	if (!s->only_saving && recording_report(&s->recording, &report)) {
-		APPEND(s->gaps.texts, s->gaps.count) = format("tt could not read the module's report");
-	} else if (!s->only_saving) {
-		gaps_from_switches(&s->gaps, &s->switches, &report);
-		gaps_from_report(&s->gaps, &report, argv ? argv[0] : NULL);
-	}
-	footer = footer_of(s);
-	err = save_trace(trace, &s->output, footer, &counts);
-	free(footer);
-	close(trace);
 
 	if (!err)
-		report_counts(s, &counts, &report);
+		summarize_counts(&n, &report, &(struct saved){
+			.name = s->output.name, .slots = s->status.events_per_cpu,
+			.is_stream = s->options->stream, .is_in_doubt = s->only_saving || s->gaps.count,
+		});
 	for (i = 0; i < s->gaps.count; i++)
 		note("the trace is incomplete: %s", s->gaps.texts[i]);
-	summarize_probes(&s->probes, &report);
-	if (!err)
+	if (s->is_over)
+		summarize_probes(&s->probes, &report);
+	if (s->is_over && !err)
 		report_lasting_freeze();
+
+	/* Saving it empties the rings, which is no gap in the next. */
+	report.emptied++;
+	report.emptied_events += n.shown + n.overwritten + n.trimmed + n.torn;
+	report_add_counts(&s->earlier, &report, 1);
 	report_free(&report);
 	return err;
+}
+
+/* Wait until the trace that was saved has left the rings. Other readers and dumps may keep it. */
+static int resume(struct session *s)
+{
+	for (;;) {
+		struct report report;
+		int err = status_read(&s->status) ?: recording_report(&s->recording, &report);
+
+		if (err)
+			return err;
+		s->earlier.paused_events = report.paused_events;
+		err = report.emptied < s->earlier.emptied;
+		report_free(&report);
+		if (!err)
+			break;
+		if (stop_signal)
+			return -1;
+		if (s->status.readers || !write_file(CTL_FILE, "clear\n"))
+			usleep(RESUME_PAUSE_US);
+	}
+	/* The events that named the newer tasks are in the earlier files. */
+	tasks_forget(&s->tasks);
+	name_tasks(s);
+	return 0;
+}
+
+static int record(struct session *s)
+{
+	while (wait_for_freeze(s) && s->saved + 1 < s->options->repeat)
+		if (save(s) || resume(s))
+			return -1;
+	return recording_do(&s->recording, "stop");
 }
 
 /* Returns tt's exit status. */
@@ -267,15 +402,22 @@ static int finish_command(struct session *s)
 
 int record_main(const struct options *options)
 {
-	struct session s = { .options = options, .output.fd = -1, .recording.fd = -1, .watched = -1 };
+	struct session s = {
+		.options = options, .output.fd = -1, .recording.fd = -1, .watched = -1,
+		.drain = { .stream = -1, .ended = -1 },
+	};
 	int status = prepare(&s) ? 1 : 0;
 
 	catch_signals();
-	if (!status && !s.only_saving && record(&s))
+	if (!status && !s.only_saving && (begin(&s) || record(&s)))
 		status = s.command.status ?: failure_status();
+	s.is_over = true;
 	if (!status && save(&s))
 		status = 1;
+	drain_close(&s.drain);
 	recording_close(&s.recording);
 	output_close(&s.output);
+	if (status && s.command.pid)
+		note("%s goes on as process %d", options->command[0], s.command.pid);
 	return status ?: finish_command(&s);
 }

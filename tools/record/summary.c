@@ -144,3 +144,32 @@ void summarize_probes(const struct probes *p, const struct report *report)
 			summarize(&p->sets[i], report, trouble);
 	}
 }
+
+void summarize_counts(const struct counts *n, const struct report *report, const struct saved *saved)
+{
+	bool whole = !saved->is_in_doubt && !n->overwritten && !n->trimmed && !n->torn && !n->missed;
+	size_t i;
+
+	/* A trace that was emptied meanwhile counts only the later misses. */
+	for (i = 0; i < report->probe_count; i++)
+		whole &= !report->probes[i].missed;
+
+	note("saved %" PRIu64 " event%s to %s%s", n->shown, plural(n->shown), saved->name,
+	     whole ? "; none was lost" : "");
+	if (n->only_mark)
+		note("that event is only the mark \"%s\", which ends a recording", FREEZE_MARK);
+	if (n->overwritten || n->trimmed)
+		note("lost %s: %" PRIu64 " overwritten, %" PRIu64
+		     " trimmed; use %s-b with more than %" PRIu64 " slots",
+		     saved->is_stream ? "events before they were drained" : "the oldest events",
+		     n->overwritten, n->trimmed, saved->is_stream ? "" : "--stream, or ", saved->slots);
+	if (n->torn)
+		note("lost %" PRIu64 " event%s that %s torn", n->torn, plural(n->torn),
+		     n->torn == 1 ? "was" : "were");
+	if (n->missed)
+		note("lost %" PRIu64 " probe hit%s that the kernel missed", n->missed,
+		     plural(n->missed));
+	if (n->dropped && !report->paused)
+		note("%" PRIu64 " more %s offered while the trace was frozen, and dropped",
+		     n->dropped, n->dropped == 1 ? "was" : "were");
+}

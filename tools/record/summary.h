@@ -1,11 +1,28 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What tt record says about its probes at the end. */
+/* What tt record says about its trace and its probes at the end. */
 #ifndef TT_SUMMARY_H
 #define TT_SUMMARY_H
 
 #include "record/probes.h"
+#include "record/save.h"
 
 /* Name the probes that had no hit, missed hits or left calls unfinished, with a likely cause. */
 void summarize_probes(const struct probes *p, const struct report *report);
+
+/**
+ * struct saved - a trace that has been saved
+ * @name: where
+ * @slots: the size of the rings that it came from
+ * @is_stream: it was drained
+ * @is_in_doubt: it may lack events that it does not count
+ */
+struct saved {
+	const char *name;
+	uint64_t slots;
+	bool is_stream;
+	bool is_in_doubt;
+};
+
+void summarize_counts(const struct counts *n, const struct report *report, const struct saved *saved);
 
 #endif

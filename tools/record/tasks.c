@@ -126,6 +126,12 @@ void tasks_add_child(struct tasks *tasks, pid_t pid)
 	sort(tasks);
 }
 
+void tasks_forget(struct tasks *tasks)
+{
+	while (tasks->count)
+		free(tasks->all[--tasks->count].comm);
+}
+
 /* A name is quoted as the strings of a hit are. */
 char *tasks_lines(const struct tasks *tasks)
 {

@@ -27,6 +27,8 @@ void tasks_scan(struct tasks *tasks, pid_t root);
 /* Add a child that has tt's own name until it runs its program. */
 void tasks_add_child(struct tasks *tasks, pid_t pid);
 
+void tasks_forget(struct tasks *tasks);
+
 /* A new string with a "# task:" line for each. */
 char *tasks_lines(const struct tasks *tasks);
 
