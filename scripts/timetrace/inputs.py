@@ -126,12 +126,12 @@ class Inputs:
             self._only_copy = copy
         return copy
 
-    def _run(self, name: str, command: list[str]) -> TextFile:
-        """Run perf or trace-cmd to turn its file into text.  Its warnings become a note."""
+    def _run(self, name: str, command: list[str], advice: str = "install it") -> TextFile:
+        """Run tt, perf or trace-cmd to turn its file into text.  Its warnings become a note."""
         tool = " ".join(command[:2])
         if not shutil.which(command[0]):
             raise TraceError(f"{name}: reading it takes {command[0]}, which is not installed; "
-                             f"install it, or give the output of {tool}")
+                             f"{advice}, or give the output of {tool}")
         with self._create() as errors, subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors) as child:
             assert child.stdout
@@ -179,6 +179,8 @@ class Inputs:
         path, name = self._rereadable(name), title(name)
         with open(path, "rb") as binary:
             start = binary.read(16)
+        if start.startswith(native.BINARY_MAGIC):
+            return self._run(name, ["tt", "print", path], native.GETTING_TT), native.read
         if start.startswith(perf.MAGIC):
             return self._run(name, perf.script_command(path)), read_perf
         if start.startswith(ftrace.MAGIC):

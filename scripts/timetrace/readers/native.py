@@ -13,6 +13,10 @@ from ..console import note, plural
 from ..model import Batch, Event, Trace, TraceError
 from ..textfile import TextFile, numbered
 
+# A trace of "tt record --stream", which "tt print" turns into this format.
+BINARY_MAGIC = b"\x89ttrace\n"
+GETTING_TT = 'build it with "make -C tools" in timetrace\'s source and put it on the PATH'
+
 OPENING = re.compile(r"\s*(?:cpu_khz:\s*\d+\s*$|# timetrace: version=)")
 SIGNATURE = re.compile(r"\s*-?\d+\s+\[C\d+\]")
 
