@@ -1,11 +1,41 @@
 # SPDX-License-Identifier: GPL-2.0
 """Run tt_stress against looping readers, and account for every event."""
 
+import subprocess
 from collections import Counter
+from contextlib import contextmanager
+
+from binary import host_tt
+from lab import KERNELS, build
 
 COUNTS = ("shown", "overwritten", "trimmed", "dropped", "torn")
 CONTEXTS = ("task", "softirq", "timer", "nmi", "probe")
 PARAMETERS = "/sys/module/tt_stress/parameters"
+
+
+@contextmanager
+def stream_checker(totals, stdin=subprocess.PIPE):
+    """tt print and stress_reader, on the host. Yields tt; at the end, fills in the totals."""
+    reader = next(program for program in build.programs(KERNELS["x86_64-6.12"])
+                  if program.name == "stress_reader")
+    with subprocess.Popen([host_tt(), "print", "-"], stdin=stdin, stdout=subprocess.PIPE) as tt, \
+            subprocess.Popen([reader], stdin=tt.stdout, stdout=subprocess.PIPE) as checker:
+        tt.stdout.close()
+        try:
+            yield tt
+        except BaseException:
+            tt.kill()
+            raise
+        line = checker.communicate()[0]
+    assert (tt.returncode, checker.returncode) == (0, 0)
+    totals.update(zip(COUNTS + CONTEXTS, map(int, line.split()[3:]), strict=True))
+
+
+def check_stream(data):
+    totals = {}
+    with stream_checker(totals) as tt, tt.stdin:
+        tt.stdin.write(data)
+    return totals
 
 
 class Stress:

@@ -8,7 +8,7 @@ from crashes import (boot_victim, by_address, by_name_if_possible, crash, from_c
 from lab import boot
 from matrix import every_arch, every_version
 from scripts.support import merged
-from traces import (PROBES, client, client_script, ctl, log_dumps, read, read_file, status,
+from traces import (PROBES, client, client_script, ctl, log_dumps, read, read_file, status, until,
                     wait_for_dumps)
 
 TRAPS = "f=/proc/sys/debug/kprobes-optimization; [ ! -e $f ] || echo 0 >$f"
@@ -84,6 +84,13 @@ def test_panics_in_hard_places(victim, disk):
     logged, trace = crash_and_recover("read", "irq panic 3", "exec 3</proc/timetrace; read x <&3")
     assert logged.messages == trace.messages == ["before the read"]
     assert trace.lost() == {"dropped": 2}
+
+    # A stream takes nothing from the crash, and the crash's own index grows with the rings.
+    ctl(victim, "resize 64")
+    logged, trace = crash_and_recover("stream", "task panic 5", "\n".join([
+        "tt record --stream -b 1024 -o /dev/null 2>/tmp/notes &",
+        until("grep -q recording /tmp/notes"), client_script("task count 1000", cpu=1)]))
+    assert from_client(trace) == [*(f"event {n}" for n in range(1000)), "last words 5"]
 
     # A pending file gets its own path, and a pending log dump is printed in any case.
     victim.sh("echo 0 >/sys/module/timetrace/parameters/dump_on_crash")

@@ -63,6 +63,8 @@ def fail_using(guest):
     in_turn(guest, client_script("task messages 100"), no_messages)
     in_turn(guest, "echo 'r:slow vfs_fsync ret=$retval if $duration > 1s do dump=/tmp/t,stack' "
                    ">/proc/timetrace_probes", refused)
+    in_turn(guest, f"echo resize 64 >{CTL}", refused)
+    in_turn(guest, "true </proc/timetrace_stream", nothing_lost)
     in_turn(guest, "tt sites hex_to_bin", nothing_lost)
     assert read(guest).messages == ["precious"]
     guest.rmmod("tt_client", "timetrace")

@@ -5,8 +5,8 @@ import pytest
 
 from lab import boot
 from matrix import every_arch, realtime
-from stress import CONTEXTS, COUNTS, Stress
-from traces import SYSCTL
+from stress import CONTEXTS, COUNTS, PARAMETERS, Stress, check_stream
+from traces import CTL, SYSCTL, until
 
 
 def run_stress(guest, probes=True, hotplug=False, also=()):
@@ -52,6 +52,39 @@ def test_with_trimming_and_hotplug(guest):
     run_stress(guest, hotplug=True)
 
 
+def stream_stress(guest, meanwhile, **stress):
+    """The stream is lapped at least once, since tt is stopped for a moment."""
+    guest.put("/tmp/command", f"""set -e
+        insmod /lib/modules/tt_stress.ko {" ".join(f"{k}={v}" for k, v in stress.items())}
+        kill -STOP $PPID; sleep 0.2; kill -CONT $PPID; {meanwhile}
+        echo 0 >{PARAMETERS}/running""".encode())
+    # The host checks the lines, many times as fast as the guest could.
+    guest.sh("tt record --stream -o /run/trace -- sh /tmp/command")
+    totals = check_stream(guest.get("/run/trace"))
+    offered = int(guest.sh(f"rm /run/trace; cat {PARAMETERS}/offered; rmmod tt_stress"))
+    assert totals["shown"] + totals["overwritten"] == offered, totals
+    assert all(totals[name] for name in ("overwritten", "task", "timer")), totals
+
+
+@every_arch
+@realtime
+def test_a_stream_with_hotplug(guest):
+    guest.insmod("timetrace", events_per_cpu=1024)
+    stream_stress(guest, "for state in 0 1; do sleep 0.3; "
+                         "echo $state >/sys/devices/system/cpu/cpu1/online; done")
+
+
+@every_arch
+def test_resizing_under_writers(guest):
+    load(guest)
+    stress = Stress(guest, readers=1)
+    # A resize is refused while the reader has the trace open.
+    for slots in (4096, 128, 1024, 64):
+        guest.sh(until(f"echo resize {slots} >{CTL} 2>/dev/null") + "; sleep 0.2")
+    totals = stress.finish()
+    assert 0 <= sum(totals[name] for name in COUNTS) - stress.offered <= 4, totals   # "resumed"
+
+
 @pytest.mark.kernels("x86_64-6.12", "ppc64le-6.12", "arm64-6.12")
 def test_on_truly_parallel_cpus(kernel):
     # Loading a module patches text too, so on x86 the second CPU sits that out.
@@ -61,6 +94,9 @@ def test_on_truly_parallel_cpus(kernel):
         guest.sh("echo 1 >/sys/devices/system/cpu/cpu1/online")
         guest.insmod("tt_stress", probes=int(not x86))
         run_stress(guest, probes=not x86)
+        if not x86:
+            guest.sh(f"echo resize 1024 >{CTL}")
+            stream_stress(guest, "sleep 1")
 
 
 @pytest.mark.kernels("x86_64-6.12", "ppc64le-6.12")
@@ -69,3 +105,4 @@ def test_with_interrupts_between_any_two_instructions(kernel):
     with boot(kernel, icount=True, cpus=1, qemu_args=["-icount", "shift=4"]) as guest:
         load(guest, lap_odds=1)
         run_stress(guest, also=["torn"])
+        stream_stress(guest, "sleep 0.3", lap_odds=1)

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * time_calls syscall|switch prints the ns for one getppid(), or for one switch of
- * a pipe ping-pong. The best round counts. SCHED_FIFO gives one waking a switch.
+ * a pipe ping-pong; time_calls write FILE, for a write of a short marker. The best
+ * round counts. SCHED_FIFO gives one waking a switch.
  */
 #include <err.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -13,6 +15,7 @@
 
 #define PASSES	100
 #define ROUNDS	30
+#define MARKER	"B|1234|request"
 
 static long now(void)
 {
@@ -33,6 +36,7 @@ static void relay(int from, int to)
 int main(int argc, char **argv)
 {
 	int there[2], back[2], switching = argc > 1 && !strcmp(argv[1], "switch");
+	int file = argc > 2 ? open(argv[2], O_WRONLY) : 0;
 	long best = 1L << 62, took;
 	pid_t partner = 0;
 
@@ -49,8 +53,10 @@ int main(int argc, char **argv)
 		for (int i = 0; i < PASSES; i++) {
 			if (switching)
 				relay(back[0], there[1]);
-			else
+			else if (!file)
 				getppid();
+			else if (write(file, MARKER, strlen(MARKER)) < 0)
+				err(1, "%s", argv[2]);
 		}
 		took += now();
 		best = took < best ? took : best;

@@ -5,12 +5,13 @@ import sys
 
 import pytest
 
+from binary import host_tt
 from crashes import NAMED, crash, from_client
 from guest.measuring import overhead
 from guest.probing import Probing
-from lab import boot
+from lab import boot, host
 from lab.host import CHECKOUT
-from traces import load, read_file
+from traces import CTL, PROBES, load, read_file
 
 sys.path += [str(CHECKOUT / "examples"), str(CHECKOUT / "test/guest")]
 import demo  # noqa: E402
@@ -24,6 +25,7 @@ from test_probe_args import (  # noqa: E402, F401
     test_strings_are_copied_escaped_and_cut, test_values_equal_those_of_kprobe_events)
 from test_record import (  # noqa: E402, F401
     test_header_and_merge, test_pointers_print_as_in_printk_and_outlive_their_module)
+from test_stream import EVENTS_OF_EACH_KIND, PROBES_OF_EACH_KIND, stream  # noqa: E402
 
 pytestmark = pytest.mark.kernels("ppc64-6.12")
 
@@ -48,6 +50,15 @@ def test_time_diff(kernel):
     assert trap >= 2 * branch > 0
     assert (direct["trap_ns"], direct["branch_ns"]) == pytest.approx((trap, branch), rel=0.02)
     assert (fork["trap_ns"], fork["branch_ns"]) == pytest.approx((trap, branch), rel=0.1)
+
+
+def test_a_stream_prints_on_a_little_endian_host(probing, tmp_path):
+    probing.guest.insmod("tt_client")
+    probing.sh(f"cat >{PROBES}", stdin="\n".join([*PROBES_OF_EACH_KIND, ""]))
+    printed, _ = stream(probing.guest, f"{EVENTS_OF_EACH_KIND}\necho dump /tmp/t >{CTL}")
+    (tmp_path / "trace").write_bytes(probing.guest.get("/tmp/s"))
+    assert host.run(host_tt(), "print", tmp_path / "trace") == printed.text
+    assert printed.events == read_file(probing.guest, "/tmp/t").events
 
 
 def test_a_trace_survives_a_panic(kernel):

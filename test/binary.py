@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Binary traces: a strict reader of what tt print gives, and a writer from the manual alone."""
+
+import re
+import struct
+from collections import Counter
+
+from lab import KERNELS, build
+from traces import Event, numbers
+
+NOTE, SYSCALLS, ERRORS, ENTRY, EVENTS, LOST, HORIZON, COUNTS, END = range(1, 10)
+HEAD = b"\x89ttrace\n" + struct.pack("<II", 0x01020304, 1)
+
+
+def host_tt():
+    """The static tt of the x86_64 guests. Its verb print leaves the kernel alone."""
+    return build.programs(KERNELS["x86_64-6.12"], product_only=True)[0]
+
+
+def record(kind, contents=b"", cpu=0):
+    contents += bytes(-len(contents) % 8)
+    rest = struct.pack("<IHH", 16 + len(contents), kind, cpu) + contents
+    a, b = 1, 0
+    for word, in struct.iter_unpack("<Q", rest):
+        a += word
+        b += a
+    b %= 2**64
+    return struct.pack("<Q", (a + (b << 32 | b >> 32)) % 2**64) + rest
+
+
+def texts(cpu, *events):
+    """A record of events that are (ticks, text)."""
+    contents = struct.pack("<I", len(events))
+    for ticks, text in events:
+        words = text.encode() + bytes(8 - len(text) % 8)
+        contents += struct.pack("<IQ", 1 << 31 | 1 << 11 | 1 + len(words) // 8, ticks) + words
+    return record(EVENTS, contents, cpu)
+
+
+class Printed:
+    """Parsing checks what holds for all that tt print gives."""
+
+    def __init__(self, text):
+        self.text = text
+        *self.lines, counts = text.splitlines()
+        assert counts.startswith("# events: "), text[-500:]
+        self.counts = numbers(counts)
+        self.events = [Event(int(ticks), int(cpu), message) for ticks, cpu, message in
+                       re.findall(r"^(\d+) \[C(\d\d+)\] (.*)", text, re.M)]
+        self.messages = [event.message for event in self.events]
+        self.is_cut = "\n# incomplete: the file is cut off" in "\n" + text
+        assert len(self.events) == self.counts["shown"]
+        assert len(self.events) == sum(not line.startswith(("#", "cpu_khz: "))
+                                       for line in self.lines)
+        assert self.events == sorted(self.events, key=lambda event: event.ticks)
+
+        self.gaps = Counter()
+        for line in self.comments("lost"):
+            self.gaps[numbers(line)["cpu"]] += numbers(line)["events"]
+        assert self.gaps.total() == self.counts["overwritten"]
+
+    def comments(self, key):
+        return [line for line in self.lines if line.startswith(f"# {key}: ")]
+
+    def lost(self):
+        return {name: count for name, count in self.counts.items() if count and name != "shown"}

@@ -1,0 +1,158 @@
+# SPDX-License-Identifier: GPL-2.0
+"""tt print, on stored traces, on damaged ones, and on seeded histories of the real stream.
+
+FUZZ_SECONDS=600 makes the fuzzing long and unseeded.
+"""
+
+import os
+import random
+import re
+import struct
+import subprocess
+from itertools import accumulate, groupby
+from pathlib import Path
+
+import pytest
+
+import binary
+import native
+from binary import END, HEAD, HORIZON, LOST, NOTE, Printed, record, texts
+
+HERE = Path(__file__).parent
+FIXTURES = [HERE.parent / f"fixtures/binary-v1-{arch}.bin" for arch in ("x86_64", "ppc64")]
+SANITIZE = ["-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+
+
+@pytest.fixture(scope="module")
+def tt_print():
+    tt = binary.host_tt()
+
+    def run(data):
+        done = subprocess.run([tt, "print", "-"], input=data, capture_output=True, timeout=60)
+        return done.returncode, done.stdout.decode(errors="replace"), done.stderr.decode()
+    return run
+
+
+def horizon(ticks):
+    return record(HORIZON, struct.pack("<Q", ticks))
+
+
+@pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.name)
+def test_stored_traces_print_as_they_did(tt_print, fixture):
+    assert tt_print(fixture.read_bytes()) == (0, fixture.with_suffix(".tt").read_text(), "")
+
+
+@pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.name)
+def test_cut_off_anywhere_a_trace_prints_what_it_has(tt_print, fixture):
+    data = fixture.read_bytes()
+    whole, before = Printed(tt_print(data)[1]).events, set()
+    for size in [*range(len(HEAD), len(data), 61), *range(len(data) - 17, len(data))]:
+        status, text, said = tt_print(data[:size])
+        cut = Printed(text)
+        assert status == 0 and cut.is_cut and "is cut off" in said, size
+        assert set(cut.events) <= set(whole)
+        before |= {len(cut.events)}
+    assert len(before) > 20 and max(before) == len(whole)
+
+
+@pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.name)
+def test_a_changed_bit_is_told_and_prints_no_wrong_line(tt_print, fixture):
+    data, rng = fixture.read_bytes(), random.Random(1)
+    whole = set(Printed(tt_print(data)[1]).events)
+    for _ in range(150):
+        at, damaged = rng.randrange(len(HEAD), len(data)), bytearray(data)
+        damaged[at] ^= 1 << rng.randrange(8)
+        status, text, said = tt_print(damaged)
+        assert ("is damaged: the record at byte" if status else "is cut off") in said, at
+        assert set(Printed(text).events) <= whole
+
+
+@pytest.mark.parametrize("data, cause", [
+    (b"", "is empty"), (HEAD[:11], "cut off before its first event"),
+    (b"cpu_khz: 1000\n# timetrace:", "is text already"), (b"\x7fELF" * 9, "not a binary trace"),
+    (HEAD[:8] + bytes(8), "byte order"), (HEAD[:12] + b"\2\0\0\0", "version 2, and this tt"),
+    (HEAD + bytes(64), "impossible size"), (HEAD + record(77), "no known kind"),
+    (HEAD + record(LOST), "makes no sense"), (HEAD + record(END) + HEAD, "at byte 32")],
+    ids=lambda value: value if isinstance(value, str) else "")
+def test_what_is_no_trace_is_refused_with_its_cause(tt_print, data, cause):
+    status, _, said = tt_print(data)
+    assert status == 1 and cause in said
+
+
+def test_order_losses_and_an_event_that_is_too_late(tt_print):
+    status, text, said = tt_print(
+        HEAD + texts(1, (30, "c"), (10, "a"), (50, "e")) + record(LOST, struct.pack("<Q", 7), 1)
+        + record(NOTE, struct.pack("<Q", 45) + b"# \x1b[2J\n") + texts(0, (30, "b"), (60, "f"))
+        + horizon(40) + texts(2, (20, "late"), (40, "d")) + record(END))
+    assert status == 0 and "1 event came too late" in said
+    assert text.splitlines() == [
+        "10 [C01] a", "30 [C00] b", "30 [C01] c", "# late: cpu=2 ticks=20", "30 [C02] late",
+        "40 [C02] d", "# ?[2J", "50 [C01] e", "# lost: cpu=1 events=7", "60 [C00] f",
+        "# events: shown=7 overwritten=7 trimmed=0 dropped=0 torn=0 missed=0"]
+
+
+def test_memory_is_bounded_even_without_a_horizon(tmp_path):
+    batch = texts(0, *((ticks, "x" * 300) for ticks in range(200, 0, -1)))
+    (tmp_path / "trace").write_bytes(HEAD + batch * 3000 + record(END))
+    assert len(batch) * 3000 > 180e6
+    last = subprocess.check_output(
+        ["sh", "-c", 'ulimit -v 80000; "$0" print "$1" 2>&1 | grep "^# events"', binary.host_tt(),
+         tmp_path / "trace"], text=True)
+    (tmp_path / "trace").unlink()
+    assert last.startswith("# events: shown=600000 ")
+
+
+def test_the_scripts_take_a_binary_trace_or_say_how_to_get_tt():
+    def ttmerge(trace, path):
+        return subprocess.run(["/usr/bin/python3", native.CHECKOUT / "scripts/ttmerge.py", trace],
+                              capture_output=True, text=True, env={"PATH": str(path)})
+
+    from_text = ttmerge(FIXTURES[1].with_suffix(".tt"), "/nowhere").stdout
+    assert ttmerge(FIXTURES[1], binary.host_tt().parent).stdout == from_text != ""
+    assert "takes tt, which is not installed; build it with" in ttmerge(FIXTURES[1], "/").stderr
+
+
+def test_every_history_prints_exactly_and_counts_each_gap(tt_print, tmp_path):
+    program = native.Build(tmp_path, native.STEPPED, SANITIZE).program(
+        HERE / "streams.c", *native.module_files("output/pack.c", "output/stream.c"))
+    lapped_writers = gaps = 0
+    for seed in range(1, 13):
+        *offered, lapped = subprocess.check_output([program, str(seed), tmp_path / "trace"],
+                                                   text=True).splitlines()
+        status, text, said = tt_print((tmp_path / "trace").read_bytes() + record(END))
+        assert (status, said) == (0, ""), seed
+        printed = Printed(text)
+        shown = {line for line in printed.lines if line[0].isdigit()}
+        assert len(shown) == len(printed.events) > len(offered) / 10 and shown <= set(offered)
+        assert printed.lost() == {"overwritten": len(offered) - len(shown)}
+
+        # The losses that are told add up to each gap in a CPU's events in turn.
+        for cpu in printed.gaps:
+            own = [line for line in offered if f" [C{cpu:02}] " in line]
+            real = [len(list(run)) for seen, run in groupby(own, shown.__contains__) if not seen]
+            told = map(int, re.findall(rf"# lost: cpu={cpu} events=(\d+)", text))
+            assert set(accumulate(real)) <= set(accumulate(told)), seed
+            gaps += len(real)
+        lapped_writers += int(lapped)
+    assert lapped_writers > 50 and gaps > 200
+
+
+def test_fuzz(tmp_path):
+    sources = native.module_files("tools/print/*.c", "tools/util.c", "output/decode/*.c")
+    root = native.CHECKOUT
+    subprocess.run(["clang", "-g", *SANITIZE, "-fsanitize=fuzzer", "-D_GNU_SOURCE",
+                    "-fno-strict-aliasing", f"-I{root}/tools", f"-I{root}/tools/include",
+                    f"-I{root}", HERE / "print_fuzz.c", *sources, "-o", tmp_path / "fuzz"],
+                   check=True)
+    (tmp_path / "corpus").mkdir()
+    for fixture in FIXTURES:
+        (tmp_path / "corpus" / fixture.name).write_bytes(fixture.read_bytes())
+
+    seconds = os.environ.get("FUZZ_SECONDS")
+    length = [f"-max_total_time={seconds}"] if seconds else ["-seed=1", "-runs=2000"]
+    done = subprocess.run(["./fuzz", *length, "-close_fd_mask=3", "-timeout=20", "corpus"],
+                          cwd=tmp_path, stderr=subprocess.PIPE, text=True, errors="replace")
+    assert done.returncode == 0, done.stderr[-4000:]
+    summary = re.search(r"Done (\d+) runs.*", done.stderr)
+    print(summary[0])
+    assert int(summary[1]) >= 2000
