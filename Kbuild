@@ -12,6 +12,7 @@ obj-$(CONFIG_TIMETRACE) += timetrace.o
 timetrace-y := main.o proc.o probes_glue.o
 timetrace-y += $(addprefix proc/, command.o ctl.o marker.o probes.o recording.o stream.o trace.o)
 timetrace-y += $(addprefix probe/, action.o condition.o fetch.o plan.o probe.o registry.o scope.o)
+timetrace-y += cost/shape.o cost/stand_in.o ring/rehearsal.o
 timetrace-y += probe/stack.o probe/source/source.o
 timetrace-y += $(addprefix probe/parse/, arg.o condition.o head.o parse.o scan.o)
 timetrace-y += $(addprefix output/, crash.o crash_mem.o dump.o reader.o resize.o save.o)

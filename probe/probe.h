@@ -25,6 +25,18 @@ struct tt_probe_counts {
 };
 
 /**
+ * struct tt_cost - what a probe adds to the traced code, in ps; 0 where that is not known
+ * @hit_ps: for a recorded hit; for a return probe, at the call's entry and return together
+ * @inside_ps: the part of that which lies within the call's own duration
+ * @rejected_ps: for a hit that fails the condition
+ */
+struct tt_cost {
+	u32 hit_ps;
+	u32 inside_ps;
+	u32 rejected_ps;
+};
+
+/**
  * struct tt_probe - a probe; its source's own members follow it in memory
  * @audience: whose hits count. While it is 0, the probe does not *listen*: its
  *	handlers may run, but do nothing. Otherwise it is the address of a &struct
@@ -41,10 +53,12 @@ struct tt_probe_counts {
  * @missed_before: hits that were missed before it listened, which do not count
  * @missed_in_all: how many it missed, once it has stopped listening
  * @missed_in_total: how many of its missed hits the registry has added to its total
+ * @cost: as cost/stand_in.c has measured it
  * @source: what it gets its hits from
  * @attached: the source has it. This ends early if the probed module is unloaded.
  * @fresh: it was added by the write that is under way
  * @whole: it ignores its owner's scope
+ * @stands_in: it is there only to be timed
  * @removed: it is only waiting to be detached and freed
  * @owner: the recording that it belongs to, or NULL
  * @text: the definition as it was written, to list it
@@ -68,11 +82,13 @@ struct tt_probe {
 	unsigned long missed_before;
 	unsigned long missed_in_all;
 	atomic_long_t missed_in_total;
+	struct tt_cost cost;
 
 	const struct tt_source *source;
 	bool attached;
 	bool fresh;
 	bool whole;
+	bool stands_in;
 	bool removed;
 	struct tt_owner *owner;
 	char *text;

@@ -211,6 +211,7 @@ static int add_probe(struct tt_parser *p, const char *line, struct tt_owner *own
 
 	probe->owner = owner;
 	probe->whole = owner && owner->whole;
+	probe->stands_in = owner && owner->stands_in;
 	probe->fresh = true;
 	hash_add(by_name, &probe->by_name, name_key(p->def));
 	list_add_tail_rcu(&probe->list, &probes);
@@ -223,7 +224,9 @@ static int add_probe(struct tt_parser *p, const char *line, struct tt_owner *own
 		remove(probe);
 		return tt_scan_refuse(&p->scan, p->target, -ENODEV, "%s", why);
 	}
-	if (!owner)
+	if (owner)
+		owner->newest = probe;
+	else
 		tt_probe_listen(probe, NULL, streamer);
 	return 0;
 }
@@ -308,6 +311,8 @@ int tt_registry_run(char *line, struct tt_owner *owner, struct tt_verdict *verdi
 	if (nremoved >= MAX_REMOVED)
 		sweep();
 	cond_resched();
+	if (owner)
+		owner->newest = NULL;
 
 	err = tt_parse_line(&p, line, parsed, &lookups);
 	if (!err && parsed->verb == TT_VERB_ADD)
@@ -410,6 +415,18 @@ int tt_registry_for_each(void (*function)(const struct tt_probe *probe, void *da
 		function(probe, data);
 	mutex_unlock(&registry_mutex);
 	return 0;
+}
+
+void tt_registry_for_owned(const struct tt_owner *owner,
+			   void (*function)(struct tt_probe *probe, void *data), void *data)
+{
+	struct tt_probe *probe;
+
+	mutex_lock(&registry_mutex);
+	list_for_each_entry(probe, &probes, list)
+		if (matches(probe, owner, ""))
+			function(probe, data);
+	mutex_unlock(&registry_mutex);
 }
 
 int tt_registry_init(void)

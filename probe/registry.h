@@ -11,6 +11,8 @@
  * @listening: its probes have been started
  * @streams: it writes the trace out as it goes, which no probe is to record
  * @whole: the probes that are added now are to ignore @scope
+ * @stands_in: its probes are there only to be timed
+ * @newest: the probe that the latest line has added, or NULL
  * @scope: the processes that its probes listen to, or NULL for all
  * @passed: the &tt_source.trouble that has last found none
  *
@@ -20,6 +22,8 @@ struct tt_owner {
 	bool listening;
 	bool streams;
 	bool whole;
+	bool stands_in;
+	const struct tt_probe *newest;
 	struct tt_scope *scope;
 	const char *(*passed)(void);
 };
@@ -42,6 +46,8 @@ int tt_registry_start(struct tt_owner *owner, pid_t ignored_tgid);
 void tt_registry_stop(struct tt_owner *owner);
 void tt_registry_disown(struct tt_owner *owner);
 int tt_registry_for_each(void (*function)(const struct tt_probe *probe, void *data), void *data);
+void tt_registry_for_owned(const struct tt_owner *owner,
+			   void (*function)(struct tt_probe *probe, void *data), void *data);
 
 int tt_registry_init(void);
 void tt_registry_exit(void);

@@ -10,6 +10,7 @@
  * Command		Effect
  * -------------------  ---------------------------------------------------------
  * claim		Own the rings. Only one recording can at a time.
+ * costs		Have "start" measure what the probes that follow cost.
  * probe DEFINITION	Add a probe, which waits for "start". Refused if it could
  *			not be hit.
  * try DEFINITION	The same, but a site that is refused is only counted.
@@ -37,6 +38,8 @@
  * refused COUNT REASON	Sites that "try" has left out.
  * warning TEXT		A probe may not be where it was meant to be.
  * probe HITS MISSED UNFINISHED MECHANISM NAME SITE
+ * cost HIT INSIDE REJECTED
+ *			The &struct tt_cost of the probe above, if that is known.
  * foreign MECHANISM SITE
  *			A probe of /proc/timetrace_probes, whose hits share the trace.
  */
@@ -44,6 +47,7 @@
 #include <linux/fs.h>
 #include <linux/slab.h>
 
+#include "cost/stand_in.h"
 #include "lib/error.h"
 #include "output/resize.h"
 #include "probe/registry.h"
@@ -69,6 +73,7 @@ struct upsets {
  * struct recording - an open file
  * @owner: what its probes belong to
  * @old_slots: the rings' size before "resize", or 0
+ * @stand_ins: from "costs" to "start"; otherwise NULL
  * @stopped: "stop" has been run
  * @frozen: a tt_freeze() stood before that
  * @at_start: the upsets at "start"
@@ -81,6 +86,7 @@ struct upsets {
 struct recording {
 	struct tt_owner owner;
 	unsigned int old_slots;
+	struct tt_stand_ins *stand_ins;
 	bool stopped;
 	bool frozen;
 	struct upsets at_start;
@@ -138,6 +144,15 @@ static int do_claim(struct recording *r, char *unused)
 	return err;
 }
 
+/* Without the memory for it, the recording goes on and its costs are not known. */
+static int do_costs(struct recording *r, char *unused)
+{
+	if (!has_claim(r) || r->stand_ins || r->owner.listening)
+		return tt_refuse(-EINVAL, "recording: costs come once, between the claim and the start");
+	r->stand_ins = tt_stand_ins_create();
+	return 0;
+}
+
 static void count_refusal(struct recording *r, const char *why)
 {
 	unsigned int i = 0;
@@ -167,6 +182,8 @@ static int add_probe(struct recording *r, char *line, bool quiet)
 	if (r->owner.listening)
 		return tt_refuse(-EINVAL, "recording: probes come before the start");
 	err = tt_registry_run(line, &r->owner, &verdict);
+	if (!err)
+		tt_stand_ins_note(r->stand_ins, r->owner.newest);
 	if (err == TT_SITE_REFUSED) {
 		count_refusal(r, verdict.why);
 		return 0;
@@ -221,6 +238,9 @@ static int do_start(struct recording *r, char *how)
 {
 	if (r->owner.listening || r->stopped)
 		return tt_refuse(-EINVAL, "recording: it has started already");
+	tt_stand_ins_measure(r->stand_ins, &r->owner);
+	tt_stand_ins_destroy(r->stand_ins);
+	r->stand_ins = NULL;
 	r->at_start = upsets_now();
 	if (has_claim(r) && !tt_is_on())
 		return tt_refuse(-EBUSY, "recording is off");
@@ -281,6 +301,7 @@ static const struct command {
 	bool changes_probes;
 } commands[] = {
 	{ "claim",	do_claim },
+	{ "costs",	do_costs },
 	{ "probe",	do_probe,	true },
 	{ "try",	do_try,		true },
 	{ "whole",	do_whole,	true },
@@ -297,6 +318,13 @@ static const struct command *command_named(const char *name)
 		if (!strcmp(name, commands[i].name))
 			return &commands[i];
 	return NULL;
+}
+
+static int close_registry(struct recording *r, int err)
+{
+	if (!err)
+		tt_stand_ins_add(r->stand_ins);
+	return tt_registry_close();
 }
 
 /* A row of probes shares one opening of the registry, and so one wait. */
@@ -316,13 +344,13 @@ static int run_lines(char *lines, void *state)
 			break;
 		}
 		if (command->changes_probes != open) {
-			err = open ? tt_registry_close() : tt_registry_open();
+			err = open ? close_registry(state, 0) : tt_registry_open();
 			open = !open && !err;
 		}
 		err = err ?: command->run(state, line ?: (char []){ "" });
 	}
 	if (open)
-		closed = tt_registry_close();
+		closed = close_registry(state, err);
 	return err ?: closed;
 }
 
@@ -360,6 +388,9 @@ static void report_probe(const struct tt_probe *probe, void *data)
 	if (def->offset)
 		seq_printf(report->m, "%s0x%llx", def->symbol[0] ? "+" : "", def->offset);
 	seq_putc(report->m, '\n');
+	if (probe->cost.hit_ps)
+		seq_printf(report->m, "cost %u %u %u\n", probe->cost.hit_ps, probe->cost.inside_ps,
+			   probe->cost.rejected_ps);
 }
 
 static int show_report(struct seq_file *m, void *state)
@@ -395,6 +426,7 @@ static void release(void *state)
 {
 	struct recording *r = state;
 
+	tt_stand_ins_destroy(r->stand_ins);
 	tt_registry_disown(&r->owner);
 	tt_scope_destroy(r->owner.scope);
 	while (r->nundos--) {

@@ -31,7 +31,8 @@
  * A *position* is a count of the bytes that the ring has handed out since the
  * module was loaded. The low bits of a position, which the ring's *mask* picks
  * out, select a slot. The bits above them count the *laps* of the ring. The
- * *head* is the next position to hand out, and only ever grows.
+ * *head* is the next position to hand out, and only ever grows, except in
+ * a rehearsal (rehearsal.c).
  *
  * The *trace* is the events in all the rings. While the trace is *frozen*, no
  * new event is let in. One global variable, the *freeze word*, says whether the

@@ -55,7 +55,7 @@ int recording_undo(struct recording *r, const char *path, const char *text)
 
 static bool parse_probe(struct report *report, char *words)
 {
-	struct probe_report probe;
+	struct probe_report probe = {};
 	int len = 0;
 
 	if (sscanf(words, "%" SCNu64 " %" SCNu64 " %" SCNu64 " %n", &probe.hits, &probe.missed,
@@ -67,6 +67,16 @@ static bool parse_probe(struct report *report, char *words)
 	probe.site = words;
 	APPEND(report->probes, report->probe_count) = probe;
 	return probe.site;
+}
+
+static bool parse_cost(struct report *report, const char *words)
+{
+	unsigned int *ps;
+
+	if (!report->probe_count)
+		return false;
+	ps = report->probes[report->probe_count - 1].cost_ps;
+	return sscanf(words, "%u %u %u", &ps[0], &ps[1], &ps[2]) == 3;
 }
 
 static bool parse_foreign(struct report *report, char *words)
@@ -122,6 +132,8 @@ static bool parse_line(struct report *r, const char *key, char *words)
 		return parse_refusal(r, words);
 	if (!strcmp(key, "probe"))
 		return parse_probe(r, words);
+	if (!strcmp(key, "cost"))
+		return parse_cost(r, words);
 	if (!strcmp(key, "foreign"))
 		return parse_foreign(r, words);
 	if (strcmp(key, "warning"))

@@ -33,6 +33,8 @@ int recording_undo(struct recording *r, const char *path, const char *text);
  * @mechanism: "none" if the probe is disarmed, "gone" if its module was unloaded
  * @name: the name of its events
  * @site: where it is
+ * @cost_ps: of a recorded hit, of its part within a call's duration, and of a hit
+ *	that fails the condition; 0 where that is not known
  */
 struct probe_report {
 	uint64_t hits;
@@ -41,6 +43,7 @@ struct probe_report {
 	const char *mechanism;
 	const char *name;
 	const char *site;
+	unsigned int cost_ps[3];
 };
 
 /* So many sites that were tried were skipped, for this reason. */

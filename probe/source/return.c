@@ -30,7 +30,7 @@
  * struct set - the probes of one fprobe
  * @fprobe: registered once the write that made the set has ended
  * @count: how many probes it has now
- * @only: its probe, if it has never had another
+ * @only: its probe, if it has never had another, but for a stand-in
  * @table: its probes, by their sites
  */
 struct set {
@@ -140,9 +140,11 @@ static int register_set(struct set *set)
 	struct fprobe *fp = &set->fprobe;
 	struct tt_function *function;
 	struct hlist_node *next;
+	unsigned int real = 0;
 
 	for_each_member(function, next, set) {
-		set->only = set->count ? NULL : &function->probe;
+		if (!function->probe.stands_in)
+			set->only = real++ ? NULL : &function->probe;
 		tt_function_ips[set->count++] = function->ip;
 		fp->entry_data_size = max(fp->entry_data_size, tt_call_size(function->probe.def));
 	}

@@ -55,7 +55,7 @@ static __always_inline void hit(struct tt_probe *probe, const u64 *parameters, u
 	preempt_enable_notrace();
 }
 
-static void tt_tracepoint_hit_few(void *probe, u64 a, u64 b, u64 c, u64 d, u64 e)
+void tt_tracepoint_hit_few(void *probe, u64 a, u64 b, u64 c, u64 d, u64 e)
 {
 	if (tt_probe_listens(probe))
 		hit(probe, (u64 [FEW_PARAMETERS]) { a, b, c, d, e }, _RET_IP_);

@@ -7,6 +7,7 @@
 
 #include "module.h"
 #include "process.h"
+#include "record/costs.h"
 #include "record/drain.h"
 #include "record/gaps.h"
 #include "record/save.h"
@@ -34,6 +35,7 @@
  * @drain: for --stream
  * @saved: with --repeat, how many numbered files there are
  * @earlier: the report's counts that are not about the trace in the rings, but those files
+ * @previous: the report that went with the last of those files
  */
 struct session {
 	const struct options *options;
@@ -51,6 +53,7 @@ struct session {
 	struct drain drain;
 	unsigned int saved;
 	struct report earlier;
+	struct report previous;
 };
 
 static int check_state(struct session *s)
@@ -202,6 +205,8 @@ static int begin(struct session *s)
 	if (s->options->event_count && !tasks_are_visible())
 		note("the trace will not list the names of older tasks, since tt is in a pid namespace");
 	switches_watch(&s->switches);
+	if (s->probes.count && recording_do(&s->recording, "costs"))
+		return -1;
 	if (probes_add(&s->probes, &s->recording) || set_scope(s) || start(s))
 		return -1;
 
@@ -251,11 +256,12 @@ static void take_stock(struct session *s, struct report *report)
 			 options->command && !options->repeat ? options->command[0] : NULL);
 }
 
-static char *footer_of(const struct session *s)
+static char *footer_of(const struct session *s, const struct report *report)
 {
 	char *footer = tasks_lines(&s->tasks);
 	size_t i;
 
+	costs_add_lines(&footer, report, &s->previous);
 	for (i = 0; i < s->gaps.count; i++)
 		extend(&footer, "# incomplete: %s\n", s->gaps.texts[i]);
 	return footer;
@@ -285,7 +291,7 @@ static int save_text(struct session *s, struct report *report, struct counts *co
 	if (trace < 0)
 		return fail("cannot open %s: %m; the trace is still there, frozen", TRACE_FILE);
 	take_stock(s, report);
-	footer = footer_of(s);
+	footer = footer_of(s, report);
 	err = choose_output(s, report) ?: save_trace(trace, &s->output, footer, counts);
 	free(footer);
 	if (s->options->repeat)
@@ -302,7 +308,7 @@ static int save_stream(struct session *s, struct report *report, struct counts *
 	if (s->only_saving && drain_start(&s->drain, &s->output))
 		return -1;
 	take_stock(s, report);
-	footer = footer_of(s);
+	footer = footer_of(s, report);
 	drain_note(&s->drain, footer, true);
 	free(footer);
 	err = drain_finish(&s->drain);
@@ -348,7 +354,8 @@ static int save(struct session *s)
 	report.emptied++;
 	report.emptied_events += n.shown + n.overwritten + n.trimmed + n.torn;
 	report_add_counts(&s->earlier, &report, 1);
-	report_free(&report);
+	report_free(&s->previous);
+	s->previous = report;
 	return err;
 }
 

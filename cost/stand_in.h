@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the hits of a recording's probes cost, found by timing other probes in their stead. */
+#ifndef _TT_COST_STAND_IN_H
+#define _TT_COST_STAND_IN_H
+
+#include "probe/registry.h"
+
+struct tt_stand_ins;
+
+/* NULL for want of memory. Each call below does nothing if it is given NULL. */
+struct tt_stand_ins *tt_stand_ins_create(void);
+
+/* With the registry open: after each new probe, and once just before closing it. */
+void tt_stand_ins_note(struct tt_stand_ins *s, const struct tt_probe *probe);
+void tt_stand_ins_add(struct tt_stand_ins *s);
+
+/* With the registry closed: set the costs of @owner's probes, as far as they can be found. */
+void tt_stand_ins_measure(struct tt_stand_ins *s, const struct tt_owner *owner);
+
+/* With the registry closed. */
+void tt_stand_ins_destroy(struct tt_stand_ins *s);
+
+#endif /* _TT_COST_STAND_IN_H */

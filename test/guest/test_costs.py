@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: GPL-2.0
+"""tt record measures what its probes cost, and leaves no mark of that in the trace."""
+
+import re
+
+from matrix import every_arch, every_version
+from traces import CTL, PROBES, read_file
+
+EVERY_WAY = ("-p 'p:entry vfs_write $arg1' -p 'r:return vfs_write $retval' "
+             "-p 'r9:kretprobe ksys_write' -p 'p:kprobe ksys_write do stack' "
+             "-p 'p:fetching rw_verify_area s=+0(+8($arg2)):string c=$comm if c ~ \"s*\"' "
+             "-p 'r:picky fput if $duration > 10s' -e syscalls")
+
+
+def costs(guest):
+    lines = re.findall(r"^# cost: name=(\w+) (.*)", guest.get("/tmp/t").decode(), re.M)
+    return {name: {key: int(value) for key, value in re.findall(r"(\w+)=(\d+)", fields)}
+            for name, fields in lines}
+
+
+@every_arch
+@every_version
+def test_every_way_has_a_cost_and_a_full_ring_stays_as_it_was(loaded):
+    loaded.rmmod("timetrace")
+    loaded.insmod("timetrace", events_per_cpu=1024)
+    loaded.sh(f"taskset 1 sh -c 'for n in $(seq 1100); do echo mark $n; done >{CTL}'")
+    loaded.sh(f"taskset 1 tt record -F -o /tmp/t {EVERY_WAY} -- sh -c 'echo x >/dev/null'")
+    found, trace = costs(loaded), read_file(loaded, "/tmp/t")
+    for name in "entry", "return", "kretprobe", "kprobe", "fetching", "picky", "sys_enter":
+        assert found[name]["hit_ps"] > 0, name
+        assert ("inside_ps" in found[name]) == (name in ("return", "kretprobe", "picky"))
+        assert ("rejected_ps" in found[name]) == (name in ("fetching", "picky"))
+
+    marks = [int(message) for message in trace.messages if message.isdigit()]
+    assert marks == list(range(1101 - len(marks), 1101)) and len(marks) > 300
+    assert trace.lost().keys() - {"missed", "dropped"} == {"overwritten"}
+    assert trace.counts["overwritten"] == 1100 - len(marks)
+    assert {message.split()[0] for message in trace.messages[len(marks):-1]} <= set(found)
+
+
+def test_stand_ins_are_gone_before_the_command_runs(loaded):
+    listed = loaded.sh(f"tt record -o /tmp/t -p r:vfs_write -p p:vfs_read -- cat {PROBES}")
+    assert len(listed.splitlines()) == 2 and "stand_in" not in listed
+    assert "last_error: none" in loaded.sh(f"cat {CTL}")
+
+
+def test_no_cost_is_made_up_for_a_probe_without_a_stand_in(loaded):
+    loaded.sh("tt record -o /tmp/t -p p:jiffies64_to_nsecs -p p:vfs_write -- sh -c 'echo x'")
+    assert "hit_ps" not in costs(loaded)["vfs_write"]
