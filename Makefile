@@ -17,7 +17,7 @@ PLOT_PACKAGES := python3 python3-numpy python3-matplotlib
 TEST_PACKAGES := $(PLOT_PACKAGES) python3-pytest python3-pytest-xdist gcc libc6-dev clang \
 	libclang-rt-dev spin e2fsprogs trace-cmd linux-perf chromium kmod libbpf-dev pahole
 INSTALL_PACKAGES := $(TEST_PACKAGES) git python3-setuptools python3-wheel python3-pip \
-	python3-venv mmdebstrap uidmap debhelper dh-dkms dh-python build-essential lintian
+	python3-venv mmdebstrap uidmap debhelper dh-dkms dh-python build-essential lintian nodejs
 LINT_PACKAGES := $(PLOT_PACKAGES) perl sparse shellcheck flake8 mypy
 
 DEBUG_KERNELS := x86_64-debug x86_64-builtin x86_64-tiny
@@ -42,8 +42,9 @@ test:		## run the native tests, then the guest tests on Debian's kernels
 	@$(LAB) prepare
 	$(PYTEST) $(PARALLEL)
 
-test-install:	## test make install, pip, the Debian packages and the walk-through
+test-install:	## test make install, pip, the Debian packages, the JSON and the walk-through
 	@$(NEED) $(INSTALL_PACKAGES)
+	@command -v npm >/dev/null || $(NEED) npm
 	@$(LAB) prepare --product-only x86_64-6.12
 	$(PYTEST) $(PARALLEL) test/install
 

@@ -1,18 +1,16 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
-"""Statistics from traces, as text or as one HTML page.  It reads whatever ttmerge reads."""
+"""Statistics from traces, as text, JSON or one HTML page.  It reads whatever ttmerge reads."""
 from __future__ import annotations
 
 import argparse
+import gc
 import os
 import sys
-from collections.abc import Iterator
 from importlib.util import find_spec
-from itertools import chain, repeat
 from typing import TYPE_CHECKING
 
 from timetrace import __version__, console, options
-from timetrace.fields import Record
 from timetrace.inputs import PROC, Inputs, default_input
 from timetrace.model import NS, TraceError
 from timetrace.timeline import Timeline
@@ -23,51 +21,79 @@ if TYPE_CHECKING:
 
 Parser = argparse.ArgumentParser
 
-
-def events(timeline: Timeline) -> Iterator[Record]:
-    batches = timeline.batches()
-    first = next(batches, None)
-    if not first:
-        raise TraceError("no event is left to report on" if timeline.size
-                         else "there are no events to report on")
-    return map(Record, chain(first, chain.from_iterable(batches)), repeat(timeline.hz))
+FAILURES_SHOWN = 10
 
 
 def summary(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
+    from timetrace.report.events import Events
     from timetrace.report.summary import summarise
-    return summarise(events(timeline), timeline.hz, args.per_cpu)
+    return summarise(Events(timeline), args.per_cpu)
 
 
 def intervals(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
-    from timetrace.report.intervals import Matching, report
-    found = Matching(list(events(timeline)), timeline.hz, args.between, args.by)
-    return report(found, timeline.first, args.slowest)
+    from timetrace.report.calls import Calls
+    from timetrace.report.intervals import report
+    from timetrace.report.matching import Matching
+    found = Matching(timeline, args.between, args.by)
+    return report(found, Calls(found.events), args.slowest)
 
 
 def spans(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
-    from timetrace.report.spans import report
-    return report(events(timeline), timeline.first, args.focus, args.depth)
+    from timetrace.report import single
+    from timetrace.report.calls import Calls
+    from timetrace.report.events import Events
+    from timetrace.report.spans import folded, require_calls, summed
+    calls = require_calls(Calls(Events(timeline)))
+    if args.folded:
+        with options.open_output(None) as output:
+            output.writelines(folded(calls, args.focus, args.depth))
+        return []
+    if args.failed:
+        trees = single.failed(calls, args.focus, args.depth, args.slowest or FAILURES_SHOWN)
+    elif args.slowest:
+        trees = single.slowest(calls, args.focus, args.depth, args.slowest)
+    else:
+        return summed(calls, args.focus, args.depth)
+    # The JSON has its sums whatever else is asked for.
+    sums = summed(calls, args.focus, args.depth)[-1:] if args.json else []
+    return trees + sums
+
+
+def explain(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
+    from timetrace.report.calls import Calls
+    from timetrace.report.events import Events
+    from timetrace.report.explain import of_calls, of_intervals, report
+    from timetrace.report.matching import Matching
+    from timetrace.report.schedule import Schedule
+    found = Matching(timeline, args.between, args.by) if args.between else None
+    calls = Calls(found.events if found else Events(timeline))
+    schedule = Schedule(calls.events)
+    cases = of_intervals(found, schedule, calls) if found else of_calls(calls, args.call)
+    return report(cases, schedule, calls, args.slowest)
 
 
 def compare(args: argparse.Namespace, *sides: Timeline) -> list[Block]:
     from timetrace.report.compare import report, report_latencies, report_mechanisms
-    from timetrace.report.intervals import Matching
-    from timetrace.report.kinds import measure
+    from timetrace.report.events import Events
+    from timetrace.report.matching import Matching
+    from timetrace.report.measures import measure
     if len(sides) == 1:
-        return report_mechanisms(measure(events(sides[0]), sides[0].hz, False), args.labels)
+        return report_mechanisms(measure(Events(sides[0]), False), args.labels)
     short = [os.path.basename(name) for name in args.files]
     labels = args.labels or (short if short[0] != short[1] else args.files)
     measures, latencies = [], []
     for name, timeline in zip(args.files, sides):
         try:
             if args.between:
-                found = Matching(list(events(timeline)), timeline.hz, args.between, args.by)
+                found = Matching(timeline, args.between, args.by)
                 console.note(f"{name}: {found.account()}")
                 latencies.append(found.latencies())
+                del found
             else:
-                measures.append(measure(events(timeline), timeline.hz, args.per_cpu))
+                measures.append(measure(Events(timeline), args.per_cpu))
         except TraceError as error:
             raise TraceError(f"{name}: {error}") from error
+        gc.collect()    # one side's columns, before the other's are made
     if args.between:
         ticks = NS / sides[0].hz, NS / sides[1].hz
         return report_latencies(latencies[0], latencies[1], ticks, labels)
@@ -87,10 +113,11 @@ def make_parsers() -> tuple[Parser, dict[str, Parser]]:
             (summary, "for each kind of message, its count and the time since the event before"),
             (intervals, "the latency from one message to another"),
             (spans, "the call tree from return probes, with total and self time"),
+            (explain, "why the slowest calls or intervals were slow"),
             (compare, "two traces side by side, with ratios and their confidence intervals")):
         name = function.__name__
         verbs[name] = reports.add_parser(name, help=purpose, description=f"Show {purpose}.")
-        verbs[name].set_defaults(analyse=function, between=None, by=None)
+        verbs[name].set_defaults(analyse=function, between=None, by=None, folded=False)
 
     add = verbs["intervals"].add_argument
     add("begin", metavar="FROM", type=options.pattern, help="a pattern for the first message")
@@ -101,6 +128,19 @@ def make_parsers() -> tuple[Parser, dict[str, Parser]]:
     add("--focus", metavar="GLOB", action="append", default=[],
         help="show all other code as single external calls, with its callbacks into these")
     add("--depth", metavar="N", type=options.positive, help="show this many levels of the tree")
+    add("--slowest", metavar="N", type=options.positive,
+        help="show this many single calls as trees, with their arguments and results")
+    add("--failed", action="store_true",
+        help="show the calls that returned an error, and the callee that it came from")
+    add("--folded", action="store_true", help="write folded stacks, for flame graph tools")
+    add = verbs["explain"].add_mutually_exclusive_group().add_argument
+    add("--call", metavar="NAME",
+        help="the calls of this probe, or the spans of this marker (default: whichever has the "
+        "slowest)")
+    add("--between", metavar=("FROM", "TO"), nargs=2, type=options.pattern,
+        help="the intervals between two patterns")
+    verbs["explain"].add_argument("--slowest", metavar="N", type=count, default=3,
+                                  help="explain this many (default: 3)")
     add = verbs["compare"].add_argument
     add("a", metavar="A", help="a trace; each ratio is A's median over B's")
     add("b", metavar="B", nargs="?",
@@ -114,7 +154,7 @@ def make_parsers() -> tuple[Parser, dict[str, Parser]]:
         if name != "compare":
             add("files", metavar="FILE", nargs="*", default=[],
                 help=f"a trace, or - for standard input (default: {PROC}, which reading empties)")
-        if name in ("intervals", "compare"):
+        if name in ("intervals", "explain", "compare"):
             add("--by", choices=("key", "pid", "cpu", "any"),
                 help="what both ends must share (default: the key that both patterns capture, "
                 "else the pid if every match has one, else the CPU)")
@@ -122,6 +162,7 @@ def make_parsers() -> tuple[Parser, dict[str, Parser]]:
             add("--per-cpu", action="store_true",
                 help="measure from the event before on the same CPU")
         add("--html", metavar="FILE", help="write one self-contained page with plots, not text")
+        add("--json", action="store_true", help="write the numbers as JSON, with times in ns")
         add("--title", metavar="TEXT", help="the page's title")
         add("--note", metavar="TEXT", action="append", default=[],
             help="a paragraph to put at the top, such as how the trace was made")
@@ -142,6 +183,10 @@ def parse_arguments() -> argparse.Namespace:
         args.files = [args.a, args.b] if args.b else [args.a]
         if args.between and not args.b:
             parser.error("--between needs two traces")
+    if args.json and args.html:
+        parser.error("--json and --html exclude each other")
+    if args.folded and (args.json or args.html or args.failed or args.slowest):
+        parser.error("--folded excludes --json, --html, --failed and --slowest")
     if args.between:
         first, second = (pattern.groups for pattern in args.between)
         if (args.by == "key" or (not args.by and first and second)) and not 0 < first == second:
@@ -163,14 +208,16 @@ def report() -> None:
         groups = [[name] for name in names] if args.analyse is compare else [names]
         timelines = [options.load(args, group, wishes, inputs) for group in groups]
         blocks = [*args.note, *args.analyse(args, *timelines)]
+        if args.folded:
+            return
         if args.html:
             from timetrace.report.page import as_html
             files = ", ".join(map(os.path.basename, names))
             title = args.title or f"ttreport {args.analyse.__name__}: {files}"
             text = as_html(title, console.notes, blocks)
         else:
-            from timetrace.report.document import as_text
-            text = as_text(blocks)
+            from timetrace.report.document import as_json, as_text
+            text = as_json(console.notes, blocks) if args.json else as_text(blocks)
         with options.open_output(args.html) as output:
             output.write(console.printable(text))
 

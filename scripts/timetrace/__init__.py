@@ -7,7 +7,8 @@ Data flows one way:
     files to Traces       onto one time axis       merge, filter
 
 Readers yield events as plain tuples, which are quick to merge.  Code that needs what is inside a
-message, such as a pid or a duration, makes a fields.Record of the event.
+message, such as a pid or a duration, makes a fields.Record of the event; activity.py says what that
+means.  The reports put a whole timeline into columns instead, in report/events.py.
 
 Only report/ needs more than the standard library.
 """

@@ -23,6 +23,10 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda c: ("\\x%02x" if c[0] <= "\xff" else "\\u%04x") % ord(c[0]), text)
 
 
+def one_line(text: str) -> str:
+    return printable(text).replace("\n", "\\x0a")
+
+
 def _clear_progress() -> None:
     if Progress.visible:
         Progress.visible = False

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
+from .costs import Cost
+
 NS = 10**9
 NO_CPU = -1
 BATCH = 1024
@@ -36,6 +38,8 @@ class Trace:
     path: str
     tool: str = ""                  # "perf", "ftrace", or "" for timetrace itself
     read: Callable[[], Iterator[Batch]] = lambda: iter(())      # may be called many times
+    # The same events as chunks of "TICKS [CNN] MESSAGE" lines, if the input has them in that form.
+    read_lines: Callable[[], Iterator[str]] | None = None
     clock: str = "ticks"            # the key of a Reading that the times are in
     clock_assumed: bool = False
     relative: bool = False          # the times count from the trace's start, not the clock's zero
@@ -44,6 +48,8 @@ class Trace:
     counts: dict[str, int] = field(default_factory=dict)        # the "# events:" line
     marks: set[str] = field(default_factory=set)                # see losses.py
     incomplete: list[str] = field(default_factory=list)         # the "# incomplete:" lines
+    costs: list[Cost] = field(default_factory=list)             # the "# cost:" lines
+    tasks: list[str] = field(default_factory=list)              # the fields of each "# task:" line
     readings: list[Reading] = field(default_factory=list)
     boot: int = 0                   # in a log, how many boots came before
     size: int = 0

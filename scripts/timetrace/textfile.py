@@ -23,14 +23,14 @@ _EXAMPLES = 3
 class TextFile:
     name: str       # what the user calls it
     path: str       # a regular file with the text: the same, or a temporary one
-    shows_progress: bool = True
+    doing: str = "reading"          # the word in the progress line, or "" for none
     skipped: int = 0                # lines that the reader could not use
     examples: list[tuple[int, str]] = field(default_factory=list)       # the first of those
     unfinished: tuple[int, str] | None = None   # a last line without its newline, and its number
 
     def again(self) -> TextFile:
         """The file for a later pass, which has nothing new to tell the user."""
-        return TextFile(self.name, self.path, shows_progress=False)
+        return TextFile(self.name, self.path, doing="")
 
     def chunks(self, with_unfinished: bool = False) -> Iterator[tuple[range, str]]:
         """Runs of whole lines, each with their numbers.
@@ -40,7 +40,7 @@ class TextFile:
         """
         number = 1
         with open(self.path, encoding="utf-8-sig", errors="backslashreplace") as file, \
-                Progress(f"reading {self.name}", os.path.getsize(self.path)) as progress:
+                Progress(f"{self.doing} {self.name}", os.path.getsize(self.path)) as progress:
             while chunk := file.read(_CHUNK):
                 rest = file.readline(MAX_LINE)
                 if len(rest) == MAX_LINE:
@@ -60,7 +60,7 @@ class TextFile:
                     yield range(number, number + 1), last + "\n"
                 elif last.strip():
                     self.unfinished = number, last
-                if self.shows_progress:
+                if self.doing:
                     progress.show(file.buffer.tell())
 
     def whole(self) -> str:

@@ -9,8 +9,10 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 
 from .align import Host
-from .console import Progress
-from .model import NS, Batch, divide
+from .console import Progress, one_line
+from .costs import Cost, by_name
+from .fields import Record
+from .model import NS, Batch, divide, split_label
 
 # Each step of a merge looks at every stream, so more than this many are merged in groups.
 _FAN_IN = 16
@@ -59,6 +61,21 @@ class Timeline:
         self.size = sum(source.trace.size for source in self.sources)
         self.first = min((s.span()[0] for s in self.sources if s.trace.size), default=0)
 
+    def costs(self) -> dict[tuple[str, str], Cost]:
+        """By the host in a hit's label, and the probe's name."""
+        return by_name(cost._replace(host=cost.host or split_label(source.label)[1])
+                       for source in self.sources for cost in source.trace.costs)
+
+    def task_lines(self) -> Iterator[str]:
+        """The fields of the "# task:" lines, each after the label of its host's events."""
+        return (source.label + line for source in self.sources for line in source.trace.tasks)
+
+    def task_names(self) -> dict[tuple[str, int], str]:
+        """By host and pid, for the tasks that are older than the recording."""
+        lines = (Record((0, 0, line), 1) for line in self.task_lines())
+        return {(line.host, line.task.pid): one_line(str(line.arguments.get("comm", "")))
+                for line in lines if line.task}
+
     def _ticks(self, ns: int) -> int:
         return self.first + divide(ns * self.hz, NS)
 
@@ -75,6 +92,15 @@ class Timeline:
         for pattern in wanted.exclude:
             batch = [event for event in batch if not pattern.search(event[2])]
         return batch
+
+    def plain_lines(self) -> Iterator[str] | None:
+        """The events as they stand in their file, if there is nothing to merge, move or select."""
+        if len(self.sources) != 1 or self.sources[0].steps or self.selection != Selection():
+            return None
+        trace = self.sources[0].trace
+        if trace.read_lines and trace.ordered and trace.first >= 0:
+            return trace.read_lines()
+        return None
 
     def batches(self, quiet: bool = False) -> Iterator[Batch]:
         """The selected events, in batches that are never empty."""

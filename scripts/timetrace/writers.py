@@ -5,9 +5,8 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Iterator
-from itertools import chain
 
-from .fields import Record, Task
+from . import perfetto
 from .losses import merged_counts
 from .model import NO_CPU, Batch, divide, split_label
 from .timeline import Selection, Timeline
@@ -30,8 +29,10 @@ def _header(timeline: Timeline) -> list[str]:
 
 
 def _trailer(timeline: Timeline) -> list[str]:
-    return list(dict.fromkeys(f"# incomplete: {reason}" for source in timeline.sources
-                              for reason in source.trace.incomplete))
+    return [*dict.fromkeys(f"# task: {line}" for line in timeline.task_lines()),
+            *(cost.line() for cost in timeline.costs().values()),
+            *dict.fromkeys(f"# incomplete: {reason}" for source in timeline.sources
+                           for reason in source.trace.incomplete)]
 
 
 def write_raw(timeline: Timeline, batches: Iterator[Batch]) -> Iterator[str]:
@@ -87,71 +88,12 @@ def write_csv(timeline: Timeline, batches: Iterator[Batch]) -> Iterator[str]:
             for (time, cpu, text), previous in zip(batch, before)])
 
 
-class _Tracks:
-    """Perfetto draws a track for each thread of a process, so tracks are given those numbers."""
-
-    def __init__(self, items: list[object]) -> None:
-        self._items = items
-        self._groups: dict[str, int] = {}
-        self._known: dict[tuple[str, int | Task], dict[str, int]] = {}
-
-    def _describe(self, what: str, ids: dict[str, int], **args: object) -> None:
-        self._items.append(dict(ids, ph="M", name=what, args=args))
-
-    def of(self, host: str, owner: int | Task) -> dict[str, int]:
-        """The track of a CPU or a task."""
-        if (host, owner) not in self._known:
-            if isinstance(owner, Task):
-                group, order = "Calls", owner.pid
-                name = f"pid {owner.pid}" if owner.pid else f"idle on CPU {owner.cpu}"
-            else:
-                group, order, name = "CPUs", owner, "no CPU" if owner == NO_CPU else f"CPU {owner}"
-            group += host and f" of {host}"
-            if group not in self._groups:
-                # Above every tid, or the thread with that number would be taken for the process.
-                self._groups[group] = 10**9 + len(self._groups)
-                self._describe("process_name", {"pid": self._groups[group]}, name=group)
-            ids = {"pid": self._groups[group], "tid": len(self._known) + 1}
-            self._known[host, owner] = ids
-            self._describe("thread_name", ids, name=name)
-            self._describe("thread_sort_index", ids, sort_index=order)
-        return self._known[host, owner]
-
-
 def write_json(timeline: Timeline, batches: Iterator[Batch]) -> Iterator[str]:
-    """Every event is an instant on its CPU, and every call is also a slice on its task.
-
-    Slices on one track must nest.  A task's do; a CPU's do not, since calls sleep and migrate.
-    """
-    hz = timeline.hz
-    # Perfetto drops negative times, and a call can begin before the first event.
-    origin = min((call.start if (call := Record(event, hz).call) else event[0]
-                  for event in chain.from_iterable(timeline.batches())), default=0)
-
-    def us(ticks: int) -> float:
-        return round((ticks - origin) * 10**6 / hz, 3)
-
-    items: list[object] = []
-    tracks, separator = _Tracks(items), "\n"
     yield '{"displayTimeUnit": "ns", "otherData": %s, "traceEvents": [' % json.dumps(
         {"timetrace_header": _header(timeline) + _trailer(timeline)})
-    for batch in batches:
-        for event in batch:
-            time, cpu, text = event
-            record = Record(event, hz)
-            host = record.host
-            if call := record.call:
-                items.append(dict(tracks.of(host, call.task), ph="X", name=call.name,
-                                  ts=us(call.start), dur=round(us(time) - us(call.start), 3),
-                                  args={"cpu": cpu, "message": text}))
-            # Ticks are a string, because JSON's numbers are doubles to most readers.
-            args: dict[str, object] = {"ticks": str(time)}
-            if cpu != NO_CPU:
-                args["cpu"] = cpu
-            items.append(dict(tracks.of(host, cpu), ph="i", s="t", name=text, ts=us(time),
-                              args=args))
+    separator = "\n"
+    for items in filter(None, perfetto.items(timeline, batches)):
         yield separator + ",\n".join(map(json.dumps, items))
-        items.clear()
         separator = ",\n"
     yield "\n]}\n"
 

@@ -19,30 +19,21 @@ def follow(page, directory):
     return [(shown, got) for (_, shown), got in zip(steps, output.split(END_OF_STEP))]
 
 
-def shape(text):
-    """The lines, without what may differ from one run or kernel build to the next."""
-    return [re.sub(r"0x[0-9a-f]+|\d[\d.]*", "#", line).replace("(+", "(+ ").split()
-            for line in text.strip().splitlines()]
-
-
-def summary(text):
-    names, values = (line.split() for line in text.splitlines())
-    return {name: float(value) for name, value in zip(names[:-1], values)}
+def outline(report):
+    """The headings, and the tables' first lines."""
+    lines = re.findall(r"^(.*)\n-+\n\n(.*)", report, re.M)
+    return [re.sub(r"\d[\d.]*( .?s\b)?", "#", " ".join(pair)).split() for pair in lines]
 
 
 @pytest.mark.kernels("x86_64-6.12")
 def test_the_walk_through(kernel, tmp_path):
-    steps = follow(PAGE.read_text(), tmp_path)
-    for shown, got in steps:
-        assert shape(got) == shape(shown)
-
-    # The guest counts instructions, so these are the planted delays and not the host's speed.
-    for _, before, spike, _, cause, after in zip(*steps):
-        before, after = summary(before), summary(after)
-        assert before["count"] == after["count"] == 5000
-        assert before["max"] > 20_000 > 500 * before["p99"]
-        assert before["p99"] < after["p99"] and after["max"] < 1000
-
-        long_calls = dict(re.findall(r"(\w+) pid=(\d+) dur=2\d{7} ", spike))
-        assert long_calls["slow"] == long_calls["ledger_lock"] != long_calls["ledger_flush"]
-        assert re.search(r'rows=2048 task="kworker.*\nscrub_table', cause)
+    (shown, got), = [step for step in follow(PAGE.read_text(), tmp_path) if step[0]]
+    assert outline(got) == outline(shown) != []
+    for report in shown, got:
+        assert report.startswith("30 calls of ext4_sync_file.")
+        total, *_, sleeping = map(float, re.search(r"(.*)slowest 1", report)[1].split())
+        # One write of dd takes the disk half a second, however quick the host is.
+        assert sleeping > 0.8 * total > 200_000
+        assert report.endswith("The cause is the time that disk vda took.\n")
+    assert ">disk vda<" in next(tmp_path.glob("*/fsync.html")).read_text()
+    assert "sync (pid" in next(tmp_path.glob("*/fsync.json")).read_text()

@@ -34,7 +34,8 @@ def _run(arguments: argparse.Namespace) -> int:
                                 else Path(arguments.script).read_bytes())
         script = "sh /root/script"
     options = {name: getattr(arguments, name) for name in (
-        "cpus", "memory", "icount", "harsh", "parallel", "append", "programs", "modules", "disk")}
+        "cpus", "memory", "icount", "harsh", "parallel", "append", "programs", "modules", "disk",
+        "qemu_args")}
     with boot(kernel, files=files, interactive=script is None, **options) as guest:
         if script is None:
             host.progress('the modules are in /lib/modules; "exit" ends the guest')
@@ -73,6 +74,8 @@ def _parser() -> argparse.ArgumentParser:
     verb.add_argument("--module", dest="modules", action="append", default=[], metavar="NAME",
                       help="load one of the kernel's own modules")
     verb.add_argument("--disk", metavar="IMAGE", help="appears as /dev/vda")
+    verb.add_argument("--qemu", dest="qemu_args", type=str.split, default=[], metavar="ARGUMENTS",
+                      help="more arguments for QEMU")
     verb.add_argument("--timeout", type=float, default=math.inf, metavar="SECONDS")
     verb.add_argument("--console", action="store_true", help="print the console afterwards")
     return parser

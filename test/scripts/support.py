@@ -67,6 +67,16 @@ def trace(events, hz=10**9, host="db1", clocks=(), **counts):
             + f"# events: {fields(counts)}\n" + event_lines(events))
 
 
+def timeline_of(messages):
+    """For calling the scripts' parts, once SCRIPTS is on the path.  A message's time is 0."""
+    from timetrace.align import Wishes, align
+    from timetrace.model import Trace
+    from timetrace.timeline import Selection, Timeline
+    held = Trace("held", hz=10**9)
+    held.hold([(0, 0, message) for message in messages])
+    return Timeline(align([held], Wishes()), Selection())
+
+
 def save(name, content):
     Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
     return name

@@ -14,16 +14,14 @@ from xml.etree import ElementTree
 
 import pytest
 
-from scripts.support import FIXTURES, SCRIPTS, refusal, save, table, trace, ttmerge, ttreport
+from scripts.stories import call, in_us
+from scripts.support import (FIXTURES, SCRIPTS, refusal, save, table, timeline_of, trace, ttmerge,
+                             ttreport)
 
 sys.path.insert(0, str(SCRIPTS))
 from timetrace.fields import Record  # noqa: E402
-from timetrace.report import compare, kinds, stats, step  # noqa: E402
-
-
-def in_us(events):
-    return trace(sorted(((round(us * 1000), cpu, text) for us, cpu, text in events),
-                        key=lambda event: event[0]))
+from timetrace.report import compare, kinds, measures, stats, step  # noqa: E402
+from timetrace.report.events import Events  # noqa: E402
 
 
 def report(events, *args):
@@ -166,13 +164,6 @@ def test_cpus_of_two_hosts_are_not_confused_even_after_a_merge():
     assert re.search(r"mean\n +2( +5.000){6}", text)
 
 
-TOP = 0xffffc90000013f00
-
-
-def call(name, start, end, depth, pid=7, cpu=0):
-    return end, cpu, f"{name} pid={pid} dur={round((end - start) * 1000)} sp={TOP - depth * 64:#x}"
-
-
 def tree(events, *args):
     return [(name, *map(float, cells[:3]))
             for cells, name in table(report(events, "spans", *args), "Call tree")]
@@ -240,7 +231,14 @@ def test_spans_of_the_stored_version_1_trace():
 
 
 def test_spans_deeper_than_pythons_stack():
-    assert len(tree([call("f", n, 3000 - n, n) for n in range(1200)])) == 1200
+    events = [call("f", n, 3000 - n, n) for n in range(1200)]
+    assert len(tree(events, "--depth", 5000)) == 1200
+    text = report(events, "spans")
+    assert len(table(text, "Call tree")) == 64 and "leaves out 1136 paths" in text
+    assert numbers(text, "By function")["f"] == [1200, 3000, 3000, 3000]
+    lines = report(events, "spans", "--folded").splitlines()
+    assert len(lines) == 64 and sum(int(line.split()[-1]) for line in lines) == 3_000_000
+    assert len(report(events, "spans", "--slowest", 1).splitlines()) < 80
 
 
 def timediff(mechanism, cost, count=101):
@@ -307,7 +305,7 @@ def test_interval_of_rounds_holds_the_truth_95_times_in_100(step_ticks):
     for _ in range(100):
         trap, branch = chance.uniform(900, 1100), chance.uniform(300, 400)
         texts = overhead_trace(chance, dict(trap=trap, branch=branch), step_ticks=step_ticks)
-        found = kinds.measure((Record((0, 0, text), 10**9) for text in texts), 10**9, False)
+        found = measures.measure(Events(timeline_of(texts)), False)
         headline = compare.report_mechanisms(found, None)[1]
         low, high = map(float, re.search(r"interval (\S+) to (\S+)\)", headline).groups())
         held += low <= trap / branch <= high

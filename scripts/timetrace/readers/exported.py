@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from .. import losses
-from ..console import printable
+from ..console import one_line
 from ..model import NO_CPU, Event, Trace, TraceError, batched
 from ..textfile import MAX_LINE, TextFile
 from .native import parse_header
@@ -17,10 +17,6 @@ from .native import parse_header
 CSV_OPENING = re.compile(r'(?=.*\bticks\b)(?=.*\bhz\b)[\s"]*\w+[ "]*([,;\t])[\w\s",;]*$', re.I)
 JSON_OPENING = re.compile(r'\s*(?:\{.*?)?"(?:traceEvents|timetrace_header)"\s*:')
 _NEEDED = {"ticks", "hz", "cpu", "message"}
-
-
-def _one_line(text: str) -> str:
-    return printable(text).replace("\n", "\\x0a")
 
 
 def _integer(value: object) -> int:
@@ -36,9 +32,9 @@ def read_json(file: TextFile) -> list[Trace]:
     try:
         document = json.loads(file.whole())
         for line in document["otherData"]["timetrace_header"]:
-            parse_header(trace, _one_line(line))
+            parse_header(trace, one_line(line))
         events = [(_integer(item["args"]["ticks"]), _integer(item["args"].get("cpu", NO_CPU)),
-                   _one_line(item["name"]))
+                   one_line(item["name"]))
                   for item in document["traceEvents"] if item["ph"] == "i"]
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise TraceError(f"{file.name}: JSON that is cut off, or not as ttmerge wrote it: "

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import lru_cache, partial
 
-from .. import losses
+from .. import costs, losses
 from ..clocks import same_boot
 from ..console import note, plural
 from ..model import Batch, Event, Trace, TraceError
@@ -26,7 +27,7 @@ _PREFIXES = re.compile(r"\n(-?[0-9]{1,20}) \[C([0-9]{1,9})\] ")
 _cpu_number: Callable[[str], int] = lru_cache(maxsize=None)(int)
 _EVENT = re.compile(r"\s*(-?\d{1,20})\s+\[C(\d{1,9})\](?:\s(.*))?$")
 RATE = re.compile(r"\W*cpu_khz:\s*(\d{1,12})\s*(?:$|, start:)")
-_HEADER = re.compile(r"\s*#\s*(timetrace|clock|events|incomplete):(.*)")
+_HEADER = re.compile(r"\s*#\s*(timetrace|clock|events|incomplete|cost|task):(.*)")
 _INTEGER = re.compile(r"-?\d{1,20}")
 _CLOCKS = ("ticks", "mono_raw", "mono", "real", "sched_clock", "local_clock")
 _COUNTS = ("shown", *losses.LOSSES, losses.OUTSIDE)
@@ -51,7 +52,14 @@ def parse_header(trace: Trace, line: str, events_before: int = 0) -> bool:
     if header[1] == "incomplete":
         trace.incomplete.append(header[2].strip())
         return True
+    if header[1] == "task":
+        trace.tasks.append(header[2].strip())
+        return True
     fields = dict(word.split("=", 1) for word in header[2].split() if "=" in word)
+    if header[1] == "cost":
+        if cost := costs.parse(fields):
+            trace.costs.append(cost)
+        return bool(cost)
     numbers = {key: int(value) for key, value in fields.items() if _INTEGER.fullmatch(value)}
     if any(key in fields and key not in numbers for key in (*_CLOCKS, *_COUNTS, "hz")):
         return False
@@ -85,12 +93,26 @@ def _events(file: TextFile, start: int, end: int) -> Iterator[Batch]:
             yield batch
 
 
-def _sections(file: TextFile) -> Iterator[tuple[Trace, int]]:
-    """Each of the traces that were appended to a file, with the line before which it ends."""
+def _lines(file: TextFile, regular: set[int], start: int, end: int) -> Iterator[str]:
+    """As _events(), but as text.  The `regular` chunks need no second look."""
+    for numbers, chunk in replace(file, doing="analysing").chunks():
+        if numbers.start in regular and start <= numbers.start and numbers.stop <= end:
+            yield chunk
+        elif events := [event for n, line in numbered(numbers, chunk)
+                        if start <= n < end and (event := parse_event(line))]:
+            yield "".join(["%d [C%d] %s\n" % event for event in events])
+
+
+def _sections(file: TextFile, regular: set[int]) -> Iterator[tuple[Trace, int]]:
+    """Each of the traces that were appended to a file, with the line before which it ends.
+
+    `regular` gets the first line number of each chunk that has nothing but well-formed events.
+    """
     trace, end = Trace(file.name), 1
     for numbers, chunk in file.chunks():
         times, end = _TIMES.findall("\n" + chunk), numbers.stop
         if len(times) == len(numbers):
+            regular.add(numbers.start)
             trace.measure(list(map(int, times)))
             trace.marks |= losses.marks_in_lines(chunk)
             continue
@@ -118,6 +140,8 @@ def _append(trace: Trace, more: Trace) -> None:
     trace.readings += more.readings
     trace.marks |= more.marks
     trace.incomplete += more.incomplete
+    trace.costs += more.costs
+    trace.tasks += more.tasks
     counts = Counter(trace.counts)
     counts.update(more.counts)
     trace.counts = dict(counts)
@@ -126,7 +150,8 @@ def _append(trace: Trace, more: Trace) -> None:
 def read(file: TextFile) -> list[Trace]:
     traces: list[Trace] = []
     start = previous_end = 1
-    for section, end in _sections(file):
+    regular: set[int] = set()
+    for section, end in _sections(file, regular):
         shown = section.counts.get("shown", section.size)
         if shown != section.size:
             note(f"{'cut off' if shown > section.size else 'changed'}: the header promises "
@@ -138,6 +163,7 @@ def read(file: TextFile) -> list[Trace]:
             traces.append(section)
             start = previous_end
         traces[-1].read = partial(_events, file, start, end)
+        traces[-1].read_lines = partial(_lines, file, regular, start, end)
         previous_end = end
     for trace in traces:
         losses.report(trace, file.name)

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from ..console import duration, plural
 from ..model import TraceError
-from .document import Block, Heading, Histogram, Table, us
+from .document import Block, Heading, Histogram, Numbers, Table, us
 from .experiment import BASELINE, PROBED, Rounds
-from .kinds import Measures
-from .stats import Ratio, Values, median, percentile, ratio, ratio_of_rounds
+from .measures import Measures
+from .stats import Ratio, Values, median, percentile, ratio, ratio_of_rounds, total
 
 _HISTOGRAMS = 3
 _NET = f"{PROBED}, net of no probe"
@@ -44,6 +44,12 @@ class _Comparison:
         return [*cells, f"{self.ratio.value:.2f}" if self.ratio else "-", self._interval(),
                 f"{self.name}: {self._verdict(labels)}"]
 
+    def numbers(self, labels: list[str]) -> dict[str, object]:
+        sides = {side: {"count": len(values), "median_ns": middle, "p99_ns": percentile(values, 99)}
+                 for side, values, middle in zip("ab", self.samples, self.medians)}
+        return {**sides, "ratio": self.ratio and self.ratio.value,
+                "interval": self.ratio and self.ratio.interval, "verdict": self._verdict(labels)}
+
     def headline(self, labels: list[str]) -> str:
         text = (f"{self.name}: median {duration(self.medians[0])} for {labels[0]} and "
                 f"{duration(self.medians[1])} for {labels[1]}")
@@ -63,10 +69,15 @@ def _table(what: str, comparisons: list[_Comparison], labels: list[str]) -> Tabl
                   "A/B", "95% interval", what], [each.row(labels) for each in comparisons])
 
 
+def _numbers(key: str, comparisons: list[_Comparison], labels: list[str]) -> Numbers:
+    return Numbers({"labels": labels,
+                    key: {each.name: each.numbers(labels) for each in comparisons}})
+
+
 def _of_samples(a: Side, b: Side, steps: tuple[float, float]) -> list[_Comparison]:
     """For each name that both sides have, those with the most time first."""
-    names = sorted((name for name in a if a[name] and b.get(name)),
-                   key=lambda name: -sum(a[name]) - sum(b[name]))
+    names = sorted((name for name in a if len(a[name]) and len(b.get(name, ()))),
+                   key=lambda name: -total(a[name]) - total(b[name]))
     return [_Comparison(name, (a[name], b[name]), (median(a[name]), median(b[name])),
                         ratio(a[name], b[name], steps=steps)) for name in names]
 
@@ -115,7 +126,8 @@ def _durations(experiments: dict[str, tuple[Rounds, Rounds]], others: list[_Comp
         return []
     return [*(each.headline(labels) for each in leading or others[:1]), *method,
             Heading("Durations, in us"), _table("what", rows + others, labels),
-            *(block for each in (leading + others)[:_HISTOGRAMS] for block in each.plot(labels))]
+            *(block for each in (leading + others)[:_HISTOGRAMS] for block in each.plot(labels)),
+            _numbers("durations", rows + others, labels)]
 
 
 def _like_with_like(a: Measures, b: Measures) -> dict[str, tuple[Rounds, Rounds]]:
@@ -139,7 +151,7 @@ def report(a: Measures, b: Measures, labels: list[str]) -> list[Block]:
     untimed = {kind: gaps for kind, gaps in a.gaps.items() if kind not in a.timed_kinds}
     if gaps := _of_samples(untimed, b.gaps, ticks):
         blocks += [Heading("Time since the event before, in us"), _table("message", gaps, labels),
-                   *([] if blocks else gaps[0].plot(labels))]
+                   *([] if blocks else gaps[0].plot(labels)), _numbers("gaps", gaps, labels)]
     if not blocks:
         raise TraceError(f"nothing to compare: {labels[0]} and {labels[1]} have no kind of "
                          "message in common, other than as a first event")

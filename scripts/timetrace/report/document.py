@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
-"""What a report is made of, and its form as text."""
+"""What a report is made of, and its forms as text and as JSON."""
 from __future__ import annotations
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Union
+from typing import NamedTuple, Union
 
 from ..console import duration
 from .stats import Values, histogram
@@ -34,9 +35,9 @@ class Histogram:
 
 @dataclass
 class Bars:
-    """A plot, for the page only, of figures that a table gives too."""
+    """A plot, for the page only, of times in ns that a table gives too."""
 
-    unit: str
+    what: str
     bars: list[tuple[str, float]]
 
 
@@ -48,11 +49,47 @@ class Scatter:
     durations: Values
 
 
-Block = Union[str, Heading, Table, Histogram, Bars, Scatter]
+class Bar(NamedTuple):
+    start: float
+    end: float
+    style: str      # a state, such as "running"; or "task", "idle", "call" or "request"
+    label: str
+    row: int = 0    # within its lane
+
+
+@dataclass
+class Lanes:
+    """For the page only: a timeline.  Times are ns since its beginning."""
+
+    length: float
+    lanes: dict[str, list[Bar]]
+    arrows: list[tuple[float, str, str]]    # a wake-up's time, and the lanes at its two ends
+
+
+@dataclass
+class Flames:
+    """For the page only: a call tree.  A bar's ends are sums of ns, and its row is its depth."""
+
+    bars: list[Bar]
+
+
+@dataclass
+class Numbers:
+    """For --json only: some keys of the report's one object."""
+
+    values: dict[str, object]
+
+
+Block = Union[str, Heading, Table, Histogram, Bars, Scatter, Lanes, Flames, Numbers]
 
 
 def us(ns: float) -> str:
-    return f"{ns / 1000:.3f}"
+    return "-" if ns != ns else f"{ns / 1000:.3f}"
+
+
+def whole_ns(ns: float) -> int | None:
+    """For JSON, which has no way to say "not a number"."""
+    return None if ns != ns else round(ns)
 
 
 def _table(table: Table) -> Iterator[str]:
@@ -86,3 +123,11 @@ def as_text(blocks: list[Block]) -> str:
         elif isinstance(block, Histogram):
             parts.append("\n".join(_histogram(block)))
     return "\n\n".join(parts) + "\n"
+
+
+def as_json(notes: Iterable[str], blocks: list[Block]) -> str:
+    """The paragraphs are kept too, since they say how far the numbers can be trusted."""
+    report = {key: value for block in blocks if isinstance(block, Numbers)
+              for key, value in block.values.items()}
+    report["notes"] = [*notes, *(block for block in blocks if isinstance(block, str))]
+    return json.dumps(report, indent=1) + "\n"

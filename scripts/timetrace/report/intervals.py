@@ -2,192 +2,217 @@
 """The latency from one message to another, and where that time goes."""
 from __future__ import annotations
 
-import heapq
-import re
-from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
 
 from ..console import duration, plural
-from ..fields import Record
-from ..model import NO_CPU, NS, TraceError
-from . import keys
-from .document import Bars, Block, Heading, Histogram, Scatter, Table, us
-from .keys import Interval, Key
-from .kinds import kind_of
-from .stats import SPREAD, median, percentile
+from ..model import NO_CPU
+from . import keys, lanes
+from .arrays import Array, largest, slices
+from .calls import Calls
+from .document import Bars, Block, Heading, Histogram, Numbers, Scatter, Table, us, whole_ns
+from .forms import NONE
+from .keys import Interval
+from .matching import Matching
+from .overhead import remark_if_large
+from .schedule import Schedule
+from .stats import SPREAD, median, percentile, spread_for_json
 from .summary import figures
 
-_HOLE = "timetrace resumed"
 _CASE_LINES = 40
 # Events that lie in many intervals at once are counted for each, so the work has to be bounded.
 _MAX_STEPS = 1000
+# Finding an interval's own events takes a parse of each.  So of a long trace, some are taken.
+_MAX_EXCERPT = 40_000
+_MAX_OF_ONE = 10_000
+_SAMPLES = 100          # runs of intervals, spread evenly over the trace
+_ENTRY = "entry of "
 
 
-class Matching:
-    """The intervals that two patterns find in a list of events."""
-
-    def __init__(self, events: list[Record], hz: int, patterns: Sequence[re.Pattern[str]],
-                 by: str | None) -> None:
-        self.events, self.hz = events, hz
-        self.intervals: list[Interval] = []
-        self._patterns = patterns
-        self._key_words: set[str] = set()
-        self._begins, self._finishes = map(self._search, patterns)
-        if by:
-            self.by = by
-        elif all(pattern.groups for pattern in patterns):
-            self.by = "key"
-        else:
-            tasks = all(events[index].task for index in (*self._begins, *self._finishes))
-            self.by = "pid" if tasks else "cpu"
-        self._pair()
-        if not self.intervals:
-            raise TraceError(f"no interval: the patterns match {len(self._begins)} and "
-                             f"{len(self._finishes)} events, but none pair up by {self.by}; "
-                             "see --by")
-
-    def _search(self, pattern: re.Pattern[str]) -> dict[int, Key]:
-        found = {}
-        for index, event in enumerate(self.events):
-            if match := pattern.search(event.message):
-                found[index] = match.groups("")
-                if pattern.groups and match[1]:
-                    self._key_words.add(keys.place_of(event.message, match.start(1)).word)
-        if not found:
-            raise TraceError(f"no message matches '{pattern.pattern}'")
-        return found
-
-    def _scope(self, event: Record, key: Key = ()) -> Hashable:
-        """What an event must have in common with the other end of its interval."""
-        if self.by == "pid":
-            return event.task
-        if self.by == "cpu":
-            return None if event.cpu == NO_CPU else (event.host, event.cpu)
-        return key if self.by == "key" else ()
-
-    def _pair(self) -> None:
-        waiting: dict[Hashable, int] = {}
-        for index, event in enumerate(self.events):
-            if event.message.endswith(_HOLE):
-                # The true end, and the next beginning, may both have been dropped.
-                waiting.clear()
-            if (key := self._finishes.get(index)) is not None:
-                if (start := waiting.pop(self._scope(event, key), None)) is not None:
-                    self.intervals.append(Interval(start, index, key))
-            if (key := self._begins.get(index)) is not None:
-                if (scope := self._scope(event, key)) is not None:
-                    waiting[scope] = index
-
-    def _members_by_scope(self, ends: set[int]) -> Iterator[tuple[Interval, int]]:
-        starts = {interval.start: interval for interval in self.intervals}
-        latest: dict[Hashable, Interval] = {}
-        for index, event in enumerate(self.events):
-            scope = self._scope(event)
-            if index in starts:
-                latest[scope] = starts[index]
-            elif scope in latest and index < latest[scope].end and index not in ends:
-                yield latest[scope], index
-
-    def find_steps(self) -> None:
-        """Give each interval its own events."""
-        ends = {*self._begins, *self._finishes}
-        members = (keys.members(self.events, self.intervals, self._key_words, ends)
-                   if self.by == "key" else self._members_by_scope(ends))
-        for interval, index in members:
-            if len(interval.steps) < _MAX_STEPS:
-                interval.steps.append(index)
-
-    def ns(self, earlier: int, later: int) -> float:
-        return (self.events[later].time - self.events[earlier].time) * NS / self.hz
-
-    def latencies(self) -> list[float]:
-        return [self.ns(interval.start, interval.end) for interval in self.intervals]
-
-    def account(self) -> str:
-        count = len(self.intervals)
-        return (f"{plural(count, 'interval')} from '{self._patterns[0].pattern}' to "
-                f"'{self._patterns[1].pattern}', matched by {self.by}.  Unmatched: "
-                f"{plural(len(self._begins) - count, 'beginning')} and "
-                f"{plural(len(self._finishes) - count, 'end')}.")
+class _Step(NamedTuple):
+    time: int
+    event: int
+    is_entry: bool = False      # of the call that the event is the return of
 
 
-def _usual_steps(found: Matching) -> list[Block]:
+def _choose(found: Matching) -> Array:
+    """The intervals from which the usual steps are taken: all of them, if they are few enough."""
+    total = len(found.starts)
+    if found.events.size <= _MAX_EXCERPT:
+        return np.arange(total)
+    length = float(np.minimum(found.ends - found.starts, _MAX_OF_ONE).mean()) + 1
+    wanted = min(total, int(_MAX_EXCERPT / length) + 1)
+    firsts = np.linspace(0, total, min(wanted, _SAMPLES), endpoint=False).astype(int)
+    runs = firsts[:, None] + np.arange(-(-wanted // len(firsts)))
+    return np.asarray(np.unique(runs.clip(0, total - 1)))
+
+
+def _own_by_key(found: Matching, chosen: list[int]) -> dict[int, list[int]]:
+    """Parse the events within the chosen intervals, and the ends of those that overlap them."""
+    events, taken = found.events, np.zeros(found.events.size, bool)
+    whole = events.size <= _MAX_EXCERPT
+    for start, end in zip(found.starts[chosen].tolist(), found.ends[chosen].tolist()):
+        taken[start:end if whole else min(end, start + _MAX_OF_ONE)] = True
+    near = np.flatnonzero(taken[found.starts] | taken[found.ends]).tolist()
+    taken[found.starts[near]] = taken[found.ends[near]] = True
+    excerpt = np.flatnonzero(taken)
+    records = list(map(events.record, excerpt.tolist()))
+    starts, ends = np.searchsorted(excerpt, [found.starts[near], found.ends[near]]).tolist()
+    intervals = {Interval(start, end, match.groups("")): n
+                 for n, start, end in zip(near, starts, ends)
+                 if (match := found.patterns[1].search(records[end].message))}
+    own: dict[int, list[int]] = {n: [] for n in chosen}
+    for interval, index in keys.members(records, list(intervals), found.key_words,
+                                        set(np.flatnonzero(found.is_end[excerpt]).tolist())):
+        if (steps := own.get(intervals[interval])) is not None and len(steps) < _MAX_STEPS:
+            steps.append(int(excerpt[index]))
+    return own
+
+
+def _own_by_scope(found: Matching, n: int) -> list[int]:
+    start, own = int(found.starts[n]), list[int]()
+    scope = found.scope(found.starts[n:n + 1])
+    for part in slices(int(found.ends[n]), start + 1):
+        inside = np.arange(part.start, part.stop)
+        own += inside[(found.scope(inside) == scope) & ~found.is_end[part]][:_MAX_STEPS].tolist()
+        if len(own) >= _MAX_STEPS:
+            break
+    return own[:_MAX_STEPS]
+
+
+def _find_steps(found: Matching, chosen: list[int]) -> dict[int, list[_Step]]:
+    """For each chosen interval, its own events between its ends, and the entries of its calls."""
+    def steps(n: int, own: list[int]) -> Iterator[_Step]:
+        for event in [*own, int(found.ends[n])]:
+            if event != found.ends[n]:
+                yield _Step(int(events.time[event]), event)
+            call = events.forms[events.form[event]].is_call and events.record(event).call
+            if call and call.start >= events.time[found.starts[n]]:
+                yield _Step(call.start, event, True)
+
+    events = found.events
+    owned = (_own_by_key(found, chosen) if found.by == "key"
+             else {n: _own_by_scope(found, n) for n in chosen})
+    return {n: sorted(steps(n, own), key=lambda step: (step.time, not step.is_entry))
+            for n, own in owned.items()}
+
+
+def _name(found: Matching, step: _Step) -> str:
+    form = found.events.forms[int(found.events.form[step.event])]
+    return _ENTRY + form.name if step.is_entry else form.kind
+
+
+def _usual_steps(found: Matching, steps: dict[int, list[_Step]]) -> list[Block]:
     """The kinds of event that half of the intervals have, or more."""
-    # A step is a kind and its repeat number within the interval; None is the end.
+    events = found.events
+    # A step is known by its kind and its repeat number within the interval; None is the end.
     offsets: dict[tuple[str, int] | None, list[float]] = defaultdict(list)
     paths = []
-    for interval in found.intervals:
-        seen: dict[str, int] = defaultdict(int)
-        path: list[tuple[tuple[str, int] | None, int]] = []
-        for index in interval.steps:
-            kind = kind_of(found.events[index])
-            seen[kind] += 1
-            path.append(((kind, seen[kind]), index))
-        path.append((None, interval.end))
-        paths.append(path)
-        for step, index in path:
-            offsets[step].append(found.ns(interval.start, index))
-    usual = {step: median(times) for step, times in offsets.items()
-             if 2 * len(times) >= len(paths)}
+    for n, own in steps.items():
+        start, seen = int(events.time[found.starts[n]]), Counter[str]()
+        path: list[tuple[tuple[str, int] | None, float]] = []
+        for step in own:
+            seen[kind := _name(found, step)] += 1
+            path.append(((kind, seen[kind]), events.ns(step.time - start)))
+        paths.append([*path, (None, events.ns(events.time[found.ends[n]] - start))])
+        for key, ns in paths[-1]:
+            offsets[key].append(ns)
+    usual = {key: median(times) for key, times in offsets.items() if 2 * len(times) >= len(paths)}
     took: dict[tuple[str, int] | None, list[float]] = defaultdict(list)
-    for interval, path in zip(found.intervals, paths):
-        previous = interval.start
-        for step, index in path:
-            if step in usual:
-                took[step].append(found.ns(previous, index))
-                previous = index
-    last = kind_of(found.events[found.intervals[0].end])
-    names = {step: last if not step else step[0] + f" ({step[1]})" * (step[1] > 1)
-             for step in sorted(usual, key=lambda step: (step is None, usual[step]))}
+    for path in paths:
+        previous = 0.0
+        for key, ns in path:
+            if key in usual:
+                took[key].append(ns - previous)
+                previous = ns
+    last = _name(found, _Step(0, found.ends[0]))
+    names = {key: last if not key else key[0] + f" ({key[1]})" * (key[1] > 1)
+             for key in sorted(usual, key=lambda key: (key is None, usual[key]))}
+    sampled = [f"From a sample of {plural(len(paths), 'interval')}."
+               ] if len(paths) < len(found.ends) else []
     if len(names) == 1:
-        return [Heading("Usual steps"), "No kind of event is in half of the intervals."]
+        return [Heading("Usual steps"), "No kind of event is in half of the intervals.", *sampled,
+                Numbers({"steps": []})]
+    rows = {key: (usual[key], median(took[key]), percentile(took[key], 99), max(took[key]))
+            for key in names}
     return [Heading("Usual steps, in us"),
-            Table(["seen", "median at", "median step", "p99 step", "max step", "up to"], [
-                [f"{len(took[step]) / len(paths):.0%}", us(usual[step]), us(median(took[step])),
-                 us(percentile(took[step], 99)), us(max(took[step])), name]
-                for step, name in names.items()]),
-            Bars("median step (us)", [(name, median(took[step]) / 1000)
-                                      for step, name in names.items()])]
+            Table(["seen", "median at", "median step", "p99 step", "max step", "up to"],
+                  [[f"{len(took[key]) / len(paths):.0%}", *map(us, rows[key]), name]
+                   for key, name in names.items()]), *sampled,
+            Bars("median step", [(name, rows[key][1]) for key, name in names.items()]),
+            Numbers({"steps": [
+                {"name": name, "seen": len(took[key]) / len(paths),
+                 **dict(zip(("at_ns", "median_ns", "p99_ns", "max_ns"), rows[key]))}
+                for key, name in names.items()]})]
 
 
-def _case(found: Matching, interval: Interval) -> Table:
+def _case(found: Matching, n: int, steps: list[_Step]) -> Table:
     """An interval's own events, and the others on the same CPUs, which may have delayed it."""
-    def place(index: int) -> tuple[str, int]:
-        return found.events[index].host, found.events[index].cpu
-
-    own = {interval.start, *interval.steps, interval.end}
-    places = set(map(place, own))
-    every = [index for index in range(interval.start, interval.end + 1) if place(index) in places]
-    gaps = [0.0, *map(found.ns, every, every[1:])]
-    shown = set(range(len(every)))
+    events, start, end = found.events, int(found.starts[n]), int(found.ends[n])
+    own = {start, end, *(step.event for step in steps)}
+    cpus = np.unique(events.lane_of_cpu(np.array(list(own))))
+    every = np.concatenate([np.flatnonzero(np.isin(events.lane_of_cpu(part), cpus))
+                            .astype(np.int32) + part.start for part in slices(end + 1, start)])
+    entries = [step for step in steps if step.is_entry]
+    times = events.time[every]
+    places = np.searchsorted(times, [step.time for step in entries]).clip(1, len(every) - 1)
+    # An entry stands for itself as the complement of its return's index.
+    times = np.insert(times, places, [step.time for step in entries])
+    every = np.insert(every, places, [~step.event for step in entries])
+    gaps = np.diff(times, prepend=times[0])
+    shown = set(range(min(len(every), _CASE_LINES)))
     if len(every) > _CASE_LINES:
-        longest = heapq.nlargest(_CASE_LINES // 2 - 1, range(1, len(every)), key=gaps.__getitem__)
-        shown = {0, len(every) - 1, *longest, *(position - 1 for position in longest)}
+        longest = largest(gaps[1:], _CASE_LINES // 2 - 1)
+        shown = {0, len(every) - 1, *longest, *(position + 1 for position in longest)}
     rows, expected = [], 0
     for position in sorted(shown):
         if position > expected:
             rows.append(["", "", "", "", f"... {plural(position - expected, 'event')}"])
-        index, expected = every[position], position + 1
-        cpu, message = found.events[index].cpu, found.events[index].message
-        rows.append([us(found.ns(interval.start, index)), "+" + us(gaps[position]),
-                     "-" if cpu == NO_CPU else str(cpu), "*" * (index in own), message])
+        index, expected = int(every[position]), position + 1
+        # A call may have moved to another CPU before it returned.
+        cpu = NO_CPU if index < 0 else events.cpu[index]
+        rows.append([us(events.ns(times[position] - times[0])), "+" + us(events.ns(gaps[position])),
+                     "-" if cpu == NO_CPU else str(cpu), "*" * (index < 0 or index in own),
+                     _name(found, _Step(0, ~index, True)) if index < 0 else events.message(index)])
     return Table(["at (us)", "gap", "CPU", "own", "message"], rows)
 
 
-def report(found: Matching, first: int, slowest: int) -> list[Block]:
-    """Times count from the tick `first`, as those of --since and --until do."""
-    found.find_steps()
-    latencies = found.latencies()
-    starts = [(found.events[each.start].time - first) * NS / found.hz for each in found.intervals]
-    blocks: list[Block] = [
-        found.account(), Heading("Latency, in us"),
-        Table(["count", *SPREAD, ""], [[str(len(latencies)), *figures(latencies), ""]]),
-        Histogram({"latency": latencies}),
-        Scatter(starts, latencies),
-        *_usual_steps(found)]
-    worst = heapq.nlargest(slowest, range(len(latencies)), key=latencies.__getitem__)
-    for rank, index in enumerate(worst, 1):
-        blocks += [Heading(f"Slowest {rank}: {duration(latencies[index])}, "
-                           f"beginning at {us(starts[index])} us"),
-                   _case(found, found.intervals[index])]
-    return blocks
+def report(found: Matching, calls: Calls, slowest: int) -> list[Block]:
+    events, nets, latencies = found.events, found.net_latencies(calls.overhead), found.latencies()
+    known = nets[~np.isnan(nets)] if np.isnan(nets).any() else nets
+    chosen, worst = _choose(found).tolist(), largest(latencies, slowest)
+    steps = _find_steps(found, sorted({*chosen, *worst}))
+
+    blocks: list[Block] = [found.account(), *calls.overhead.caveats()]
+    if calls.overhead and len(known) < len(nets):
+        blocks.append(f"There is no net time for {plural(len(nets) - len(known), 'interval')} that "
+                      "began and ended in different tasks and on different CPUs.")
+    if len(known):
+        blocks += remark_if_large("these intervals", latencies.sum(where=~np.isnan(nets)),
+                                  known.sum())
+    rows = ({"measured": latencies, "net of the probes": known} if len(known)
+            else {"": latencies})
+    blocks += [Heading("Latency, in us"),
+               Table(["count", *SPREAD, ""], [[str(len(values)), *figures(values), name]
+                                              for name, values in rows.items()]),
+               Histogram({"latency": latencies}),
+               Scatter(events.time[found.starts].astype(np.float32) * events.tick_ns, latencies),
+               *_usual_steps(found, {n: steps[n] for n in chosen})]
+    schedule = Schedule(events)
+    starts = {n: events.ns(events.time[found.starts[n]]) for n in worst}
+    for rank, n in enumerate(worst, 1):
+        ends = np.array([found.starts[n], found.ends[n]])
+        blocks += [Heading(f"Slowest {rank}: {duration(latencies[n])}"
+                           + f" (net {duration(nets[n])})" * (not np.isnan(nets[n]))
+                           + f", beginning at {us(starts[n])} us"), _case(found, n, steps[n])]
+        tasks = [task for task in dict.fromkeys(schedule.tasks_at(ends).tolist()) if task != NONE]
+        if tasks and (schedule or calls.size):
+            blocks.append(lanes.draw(schedule, calls, tasks, *events.time[ends].tolist()))
+    return [*blocks, Numbers({
+        "by": found.by, "latency": spread_for_json(latencies),
+        "net_latency": spread_for_json(known) if len(known) else None,
+        "slowest": [{"start_ns": round(starts[n]), "total_ns": round(latencies[n]),
+                     "net_ns": whole_ns(nets[n])} for n in worst]})]

@@ -12,7 +12,7 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..fields import Record, Task
@@ -36,7 +36,6 @@ class Interval:
     start: int              # these are indices of events
     end: int
     key: Key
-    steps: list[int] = field(default_factory=list)      # its own events between the two ends
 
 
 class _Place(NamedTuple):

@@ -6,7 +6,8 @@ from base64 import b64encode
 from collections.abc import Iterable
 from html import escape
 
-from .document import Bars, Block, Heading, Histogram, Table
+from . import drawings
+from .document import Bars, Block, Flames, Heading, Histogram, Lanes, Numbers, Table
 from .plots import as_svg
 
 _PAGE = """<!DOCTYPE html>
@@ -34,7 +35,7 @@ tbody tr:nth-child(even) { background: #f4f6f8; }
 th:last-child, td:last-child { text-align: left; width: 100%%; min-width: 16rem; }
 td:last-child { font-family: ui-monospace, monospace; font-size: 13px; white-space: pre-wrap; }
 img { display: block; max-width: 100%%; margin: .6rem 0; }
-</style>
+%(drawings)s</style>
 </head>
 <body>
 <h1>%(title)s</h1>
@@ -56,14 +57,18 @@ def _element(block: Block) -> str:
     if isinstance(block, Table):
         return (f"<div><table>\n<thead>{_row('th', block.columns)}</thead>\n<tbody>\n"
                 + "".join(_row("td", row) for row in block.rows) + "</tbody></table></div>")
-    if isinstance(block, Bars) and not block.bars:
+    if isinstance(block, Lanes):
+        return drawings.timeline(block)
+    if isinstance(block, Flames):
+        return drawings.flame_graph(block)
+    if isinstance(block, Numbers) or (isinstance(block, Bars) and not block.bars):
         return ""
     what = ("Histogram of " + " and ".join(block.series) if isinstance(block, Histogram)
-            else f"Bar chart of {block.unit}" if isinstance(block, Bars) else "Latency over time")
+            else f"Bar chart of {block.what}" if isinstance(block, Bars) else "Latency over time")
     svg = b64encode(as_svg(block)).decode()
     return f'<img alt="{escape(what)}" src="data:image/svg+xml;base64,{svg}">'
 
 
 def as_html(title: str, notes: Iterable[str], blocks: list[Block]) -> str:
     body = [*(f'<p class="note">{escape(note)}</p>' for note in notes), *map(_element, blocks)]
-    return _PAGE % {"title": escape(title), "body": "\n".join(body)}
+    return _PAGE % {"title": escape(title), "drawings": drawings.STYLE, "body": "\n".join(body)}

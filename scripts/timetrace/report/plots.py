@@ -6,24 +6,26 @@ import io
 import warnings
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
+from .arrays import largest
 from .document import Bars, Histogram, Scatter
+from .drawings import axis_time
 from .stats import histogram, median
 
 _MAX_BARS = 15
 _MAX_LABEL = 60
+_MAX_POINTS = 200_000
 _STYLE = {
     "text.parse_math": False, "text.usetex": False,     # a "$" in a message is only a "$"
     "svg.fonttype": "none", "svg.hashsalt": "timetrace", "font.size": 10,
     "axes.spines.top": False, "axes.spines.right": False, "axes.axisbelow": True,
     "axes.prop_cycle": matplotlib.cycler(color=["#0072b2", "#d55e00"]),
 }
-_TIME_TICKS = FuncFormatter(lambda ns, _: next(
-    (f"{ns / size:.6g} {unit}" for unit, size in (("s", 1e9), ("ms", 1e6), ("µs", 1e3))
-     if abs(ns) >= size), f"{ns:.6g} ns"))
+_TIME_TICKS = FuncFormatter(lambda ns, _: axis_time(ns))
 
 
 def _label(text: str) -> str:
@@ -47,6 +49,7 @@ def _histogram(axes: Axes, block: Histogram) -> None:
             axes.set_xlim(left=0)
     axes.xaxis.set_major_formatter(_TIME_TICKS)
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.yaxis.set_major_formatter("{x:,.0f}")
     axes.set(xlabel="duration (dashed: median)", ylabel="count")
     axes.legend(shapes, [" " + _label(name) for name in block.series], frameon=False)
 
@@ -57,19 +60,24 @@ def _bars(axes: Axes, block: Bars) -> None:
     axes.barh(range(len(bars)), [value for _, value in bars])
     axes.set_yticks(range(len(bars)), [_label(name) for name, _ in bars])
     axes.invert_yaxis()
-    axes.set_xlabel(block.unit + f"; the first {len(bars)} of {len(block.bars)}"
+    axes.xaxis.set_major_formatter(_TIME_TICKS)
+    axes.set_xlabel(block.what + f"; the first {len(bars)} of {len(block.bars)}"
                     * (len(bars) < len(block.bars)))
 
 
 def _scatter(axes: Axes, block: Scatter) -> None:
     # As a bitmap, or a million points would make a page that no browser opens.
-    axes.plot(block.times, block.durations, ".", markersize=4, alpha=0.6, rasterized=True)
-    if max(block.durations) > 100 * min(block.durations) > 0:
+    times, durations = np.asarray(block.times), np.asarray(block.durations)
+    shown = np.union1d(np.arange(0, len(times), 1 + len(times) // _MAX_POINTS),
+                       largest(durations, _MAX_POINTS // 10))
+    axes.plot(times[shown], durations[shown], ".", markersize=4, alpha=0.6, rasterized=True)
+    if durations.max() > 100 * durations.min() > 0:
         axes.set_yscale("log")
         axes.yaxis.set_minor_formatter(NullFormatter())
     axes.xaxis.set_major_formatter(_TIME_TICKS)
     axes.yaxis.set_major_formatter(_TIME_TICKS)
-    axes.set(xlabel="beginning", ylabel="latency")
+    axes.set(xlabel="beginning" + " (a sample, and the slowest)" * (len(shown) < len(times)),
+             ylabel="latency")
 
 
 def as_svg(block: Histogram | Bars | Scatter) -> bytes:

@@ -1,157 +1,102 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The call tree, from return probes.
-
-The hit of a return probe gives its task, when the call began, and how deep in the stack it was.
-That is enough to nest the calls without pairing entries with exits, so a lost hit removes just one
-call from the tree.
-"""
+"""The call tree: summed over all calls, as tables or as folded stacks."""
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
 
 from ..console import plural
-from ..fields import Record, Return, Task
 from ..model import TraceError
-from .document import Bars, Block, Heading, Table, us
+from .arrays import slices
+from .calls import Calls
+from .document import Bar, Bars, Block, Flames, Heading, Numbers, Table, us, whole_ns
+from .overhead import LARGE
+from .profile import ROOT, Profile, Sums
 
-# The smallest kernel stack of a 64-bit machine.  Pointers further apart are on different stacks.
-_STACK = 16384
-
-
-@dataclass
-class Call:
-    hit: Return
-    callees: list[Call]
-
-
-def _other_stack(inner: Return, outer: Return) -> bool:
-    return abs(outer.sp - inner.sp) >= _STACK
+# These bound the output, unless --depth is given.
+LEVELS = 64
+_ROWS = 2000
+_NARROWEST_FLAME = 1 / 2000
 
 
-def _inside(inner: Return, outer: Return) -> bool:
-    """Whether a call ran within one that the same task returned from later."""
-    if inner.sp > outer.sp and not _other_stack(inner, outer):
-        return False
-    # A task's calls nest or are disjoint, so it is enough to test the inner call's midpoint, which
-    # tolerates a start that is a little off.  If a slow counter gives a tie, the stack decides.
-    after = inner.start + inner.end - 2 * outer.start
-    return after > 0 or (after == 0 and inner.sp < outer.sp)
-
-
-def nest(hits: Iterable[Return]) -> list[Call]:
-    """The outermost calls.  A callee returns before its caller, which then adopts it."""
-    orphans: dict[Task, list[Call]] = defaultdict(list)
-    for hit in hits:
-        earlier, recent = orphans[hit.task], []
-        while earlier and earlier[-1].hit.end >= hit.start:
-            recent.append(earlier.pop())
-        call = Call(hit, [])
-        for other in reversed(recent):
-            (call.callees if _inside(other.hit, hit) else earlier).append(other)
-        earlier.append(call)
-    return [call for calls in orphans.values() for call in calls]
-
-
-@dataclass
-class Node:
-    """All the calls that have one path from the root, or one name.  Times are in ns."""
-
-    calls: int = 0
-    total: int = 0
-    own: int = 0
-    longest: int = 0
-    children: dict[str, Node] = field(default_factory=lambda: defaultdict(Node))
-
-    def add(self, total: int, own: int, counted_above: bool = False) -> None:
-        self.calls += 1
-        self.total += 0 if counted_above else total
-        self.own += own
-        self.longest = max(self.longest, total)
-
-    def figures(self) -> list[str]:
-        return [str(self.calls), us(self.total), us(self.own), us(self.longest)]
-
-
-class Profile:
-    """Calls summed by path and by function.  No step recurses: a trace can nest without limit."""
-
-    def __init__(self, roots: list[Call], focus: list[str]) -> None:
-        self._focus = focus
-        self.tree = Node()
-        self.functions: dict[str, Node] = defaultdict(Node)
-        active: Counter[str] = Counter()
-        work: list[tuple[Call, Return | None, Node] | str] = [(c, None, self.tree) for c in roots]
-        while work:
-            item = work.pop()
-            if isinstance(item, str):
-                active[item] -= 1
-                continue
-            call, caller, parent = item
-            hit, shown = call.hit, list(self._shown_below(call))
-            name = hit.name + (hit.task.host and f"@{hit.task.host}")
-            name += "" if self.in_focus(hit.name) else " [external]"
-            own = max(hit.ns - sum(callee.hit.ns for callee, _ in shown), 0)
-            node = parent.children[name + self._remark(hit, caller)]
-            node.add(hit.ns, own)
-            self.functions[name].add(hit.ns, own, counted_above=active[name] > 0)
-            active[name] += 1
-            work += [name, *((callee, via, node) for callee, via in shown)]
-
-    def in_focus(self, name: str) -> bool:
-        return not self._focus or any(fnmatchcase(name, glob) for glob in self._focus)
-
-    def _shown_below(self, call: Call) -> Iterator[tuple[Call, Return]]:
-        """A call's callees, or an external call's callbacks, each with its direct caller."""
-        everything, work = self.in_focus(call.hit.name), [call]
-        while work:
-            caller = work.pop()
-            for callee in caller.callees:
-                if everything or self.in_focus(callee.hit.name):
-                    yield callee, caller.hit
-                else:
-                    work.append(callee)
-
-    def _remark(self, hit: Return, caller: Return | None) -> str:
-        if not caller:
-            return ""
-        if _other_stack(hit, caller):
-            return " [interrupt]"
-        if not self.in_focus(caller.name):
-            return " [callback]"
-        return " [tail call]" if hit.sp == caller.sp else ""
-
-    def outline(self) -> Iterator[tuple[int, str, Node]]:
-        """Depth, name and node, in the order of printing."""
-        work = [(-1, "", self.tree)]
-        while work:
-            depth, name, node = work.pop()
-            if depth >= 0:
-                yield depth, name, node
-            work += sorted(((depth + 1, *child) for child in node.children.items()),
-                           key=lambda child: (-child[2].total, child[1]), reverse=True)
-
-
-def report(events: Iterable[Record], first: int, focus: list[str],
-           depth: int | None) -> list[Block]:
-    hits = [event.call for event in events if event.call]
-    if not hits:
+def require_calls(calls: Calls) -> Calls:
+    if not calls.size:
         raise TraceError("no event is from a return probe (NAME pid=N dur=NS sp=HEX); "
                          "record some with tt record -p 'r:GLOB'")
-    profile = Profile(nest(hits), focus)
-    if not any(map(profile.in_focus, {hit.name for hit in hits})):
-        raise TraceError(f"--focus: no probe's name matches {' or '.join(focus)}")
-    functions = sorted(profile.functions.items(), key=lambda item: (-item[1].own, item[0]))
-    early = sum(hit.start < first for hit in hits)
-    columns = ["calls", "total", "self", "longest", "function"]
-    return [f"{plural(len(hits), 'call')} in {plural(len({hit.task for hit in hits}), 'task')}."
+    return calls
+
+
+def account(calls: Calls) -> list[Block]:
+    early = sum(int((calls.start(part) < 0).sum()) for part in slices(calls.size))
+    return [f"{plural(calls.size, 'call')} in {plural(len(calls.tasks()), 'task')}."
             + f"  {early} began before the first event, so callees may be missing." * (early > 0),
-            Heading("Call tree, in us"),
-            Table(columns, [[*node.figures(), "  " * level + name]
-                            for level, name, node in profile.outline()
-                            if depth is None or level < depth]),
-            Heading("By function, in us"),
-            Table(columns, [[*node.figures(), name] for name, node in functions]),
-            Bars("self time (us)", [(name, node.own / 1000) for name, node in functions])]
+            *calls.overhead.caveats()]
+
+
+def _table(sums: Sums, rows: list[tuple[int, str]], with_net: bool) -> Table:
+    def net(row: int) -> list[str]:
+        large = sums.total[row] - sums.net[row] > LARGE * sums.total[row]
+        return ["~" * bool(large) + us(sums.net[row]), us(sums.own_net[row])]
+
+    return Table(["calls", "total", "self", "longest", *["net", "net self"] * with_net, "function"],
+                 [[f"{sums.calls[row]:.0f}", us(sums.total[row]), us(sums.own[row]),
+                   us(sums.longest[row]), *(net(row) if with_net else ()), name]
+                  for row, name in rows])
+
+
+def _numbers(sums: Sums, row: int) -> dict[str, object]:
+    return {"calls": int(sums.calls[row]), "total_ns": whole_ns(sums.total[row]),
+            "net_ns": whole_ns(sums.net[row]), "self_ns": whole_ns(sums.own[row]),
+            "net_self_ns": whole_ns(sums.own_net[row]), "longest_ns": whole_ns(sums.longest[row])}
+
+
+def _flames(profile: Profile, levels: int) -> Flames:
+    total, bars, free = profile.nodes.total, [], [0.0]
+    for depth, node in profile.outline(levels,
+                                       total[profile.parent == ROOT].sum() * _NARROWEST_FLAME):
+        start = free[depth]
+        free[depth:] = start + total[node], start
+        bars.append(Bar(start, free[depth], "call", profile.title(node), depth))
+    return Flames(bars)
+
+
+def summed(calls: Calls, focus: list[str], depth: int | None) -> list[Block]:
+    profile, with_net = Profile(calls, focus), bool(calls.overhead)
+    nodes, sums, paths = profile.nodes, profile.functions, len(profile.parent) - 1
+    if depth:
+        tree = list(profile.outline(depth))
+    else:
+        least = np.partition(nodes.total, -_ROWS)[-_ROWS] if paths > _ROWS else 0
+        tree = list(islice(profile.outline(LEVELS, least), _ROWS))
+    functions = sorted(((name, profile.function_title(name))
+                        for name in np.flatnonzero(sums.calls).tolist()),
+                       key=lambda item: (-sums.own[item[0]], item[1]))
+    blocks = account(calls)
+    if (nodes.total - nodes.net > LARGE * nodes.total).any():
+        blocks.append(f"~ marks a net time where the probes took over {LARGE:.0%} of the total.  "
+                      "It is an estimate, and fewer probes would give a surer one.")
+    if not depth and len(tree) < paths:
+        blocks.append(f"The tree leaves out {plural(paths - len(tree), 'path')}: those below level "
+                      f"{LEVELS}, and the smallest beyond {_ROWS} rows.  --depth N shows all "
+                      "down to level N.")
+    return [*blocks, Heading("Call tree, in us"), _flames(profile, min(depth or LEVELS, LEVELS)),
+            _table(nodes, [(node, "  " * level + profile.title(node)) for level, node in tree],
+                   with_net),
+            Heading("By function, in us"), _table(sums, functions, with_net),
+            Bars("self time", [(title, sums.own[name]) for name, title in functions]),
+            Numbers({"functions": {calls.title(name): _numbers(sums, name)
+                                   for name, _ in functions},
+                     "tree": [{"name": profile.title(node), "depth": level, **_numbers(nodes, node)}
+                              for level, node in tree]})]
+
+
+def folded(calls: Calls, focus: list[str], depth: int | None) -> Iterator[str]:
+    """A line for each path, with its self time in ns.  The deepest level has all below it."""
+    profile, levels = Profile(calls, focus), depth or LEVELS
+    path: list[str] = []
+    for level, node in profile.outline(levels):
+        path[level:] = [profile.title(node).replace(";", ":")]
+        ns = (profile.nodes.total if level + 1 == levels else profile.nodes.own)[node]
+        yield f"{';'.join(path)} {ns:.0f}\n"

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import comb
-from typing import NamedTuple
+from typing import NamedTuple, Union
 
 import numpy as np
 from numpy.typing import NDArray
 
-Values = Sequence[float]
+Values = Union[Sequence[float], NDArray[np.float64]]
 
 SPREAD = ["min", "median", "p90", "p99", "max", "mean"]
 # With fewer, even the smallest and the largest value hold the median less than 95% of the time.
@@ -32,15 +32,24 @@ def percentile(values: Values, percent: float) -> float:
 
 def spread(values: Values) -> list[float]:
     """The figures that SPREAD names."""
-    return [min(values), median(values), percentile(values, 90), percentile(values, 99),
-            max(values), sum(values) / len(values)]
+    return [float(np.min(values)), median(values), percentile(values, 90), percentile(values, 99),
+            float(np.max(values)), float(np.mean(values))]
+
+
+def total(values: Values) -> float:
+    return float(np.sum(values))
+
+
+def spread_for_json(values: Values) -> dict[str, float]:
+    figures = zip(SPREAD, spread(values) if len(values) else ())
+    return {"count": len(values), **{f"{name}_ns": round(ns, 3) for name, ns in figures}}
 
 
 def histogram(series: list[Values], bins: int) -> tuple[list[float], list[list[int]]]:
     """Edges, and each series' counts.  Bins grow in proportion if there is a long tail."""
-    values = np.concatenate(series)
+    values = np.concatenate(series) if series[1:] else np.asarray(series[0])
     low, high = np.floor(values.min()), np.floor(values.max()) + 1
-    least = max(values[values > 0].min(initial=high), 1)
+    least = max(values.min(where=values > 0, initial=high), 1)
     edges = (np.geomspace(least, high, bins + 1) if high > 10 * least
              else np.linspace(low, high, bins + 1))
     edges[0] = low

@@ -2,31 +2,29 @@
 """For each kind of message, how often it occurs and how long after the event before."""
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 from ..console import plural
-from ..fields import Record
-from .document import Bars, Block, Heading, Table, us
+from .document import Bars, Block, Heading, Numbers, Table, us
+from .events import Events
 from .experiment import PROBED
-from .kinds import measure
-from .stats import SPREAD, Values, spread
+from .measures import measure
+from .stats import SPREAD, Values, spread, spread_for_json, total
 
 
 def figures(values: Values) -> list[str]:
-    return [us(figure) for figure in spread(values)] if values else ["-"] * len(SPREAD)
+    return [us(figure) for figure in spread(values)] if len(values) else ["-"] * len(SPREAD)
 
 
-def summarise(events: Iterable[Record], hz: int, per_cpu: bool) -> list[Block]:
-    found = measure(events, hz, per_cpu)
+def summarise(events: Events, per_cpu: bool) -> list[Block]:
+    found = measure(events, per_cpu)
     kinds = sorted(found.counts, key=lambda kind: -found.counts[kind])
-    totals = sorted(((kind, sum(gaps) / 1000) for kind, gaps in found.gaps.items()),
+    totals = sorted(((kind, total(gaps)) for kind, gaps in found.gaps.items()),
                     key=lambda bar: -bar[1])
     blocks: list[Block] = [
         f"{plural(sum(found.counts.values()), 'event')} of {plural(len(kinds), 'kind')}.",
         Heading(f"Time since the event before{' on the same CPU' * per_cpu}, in us"),
         Table(["count", *SPREAD, "message"],
               [[str(found.counts[kind]), *figures(found.gaps[kind]), kind] for kind in kinds]),
-        Bars("total time since the event before (us)", totals)]
+        Bars("total time since the event before", totals)]
     timed = dict(found.timed)
     if len(mechanisms := found.experiment.by_mechanism()) > 1:
         # Trap and branch in one heap would have a median that is neither's.
@@ -36,4 +34,8 @@ def summarise(events: Iterable[Record], hz: int, per_cpu: bool) -> list[Block]:
         blocks += [Heading("Durations that the events give, in us"),
                    Table(["count", *SPREAD, "what"],
                          [[str(len(timed[name])), *figures(timed[name]), name] for name in timed])]
-    return blocks
+    return [*blocks, Numbers({
+        "events": events.size,
+        "kinds": {kind: {"count": found.counts[kind], "gaps": spread_for_json(found.gaps[kind])}
+                  for kind in kinds},
+        "durations": {name: spread_for_json(values) for name, values in timed.items()}})]

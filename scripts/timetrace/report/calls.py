@@ -1,0 +1,186 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The calls in a trace, and which ran inside which.
+
+The hit of a return probe gives its task, when the call began, and how deep in the stack it was.
+That is enough to nest the calls without pairing entries with exits, so a lost hit removes just one
+call from the tree.  A span between two markers counts as a call, without a stack pointer.
+"""
+from __future__ import annotations
+
+from array import array
+from collections import defaultdict
+from fnmatch import fnmatchcase
+from functools import cached_property
+
+import numpy as np
+
+from ..activity import Role, activity
+from ..console import Progress, note, plural
+from ..model import TraceError
+from .arrays import Array, Groups, slices
+from .events import Events
+from .forms import NONE
+from .overhead import Overhead
+from .windows import Windows
+
+# The smallest kernel stack of a 64-bit machine.  Pointers further apart are on different stacks.
+_STACK = 16384
+_NO_SP = 0
+
+# How a call's stack pointer relates to its caller's.
+PLAIN, TAIL_CALL, INTERRUPT = range(3)
+
+
+class Calls:
+    """Columns, sorted by task and then by time of return.  So callees come before their caller."""
+
+    def __init__(self, events: Events) -> None:
+        self.events, self.overhead = events, Overhead(events)
+        self._ids: dict[tuple[str, str], int] = {}
+        by_form = events.by_form(lambda form: self._id(form.name, form.host) if form.is_call
+                                 else NONE, np.int32)
+        self.event = events.where(lambda form: form.is_call)
+        self.name = by_form[events.form[self.event]]
+        self.ns, self._sp = events.take_calls()
+        self._add_markers()
+        self.names = list(self._ids)        # each with its host
+
+        self._by_task = Groups(events.task[self.event])
+        for column in "event", "name", "ns", "_sp":
+            setattr(self, column, getattr(self, column)[self._by_task.order])
+        del self._by_task.order
+        self.size = len(self.event)
+        self.parent = np.full(self.size, NONE, np.int32)
+        self.relation = np.zeros(self.size, np.int8)
+        with Progress("nesting calls", self.size) as progress:
+            for part in reversed(list(slices(self.size))):
+                self._nest(part)
+                progress.show(self.size - part.start)
+        del self._sp
+
+    def _id(self, name: str, host: str) -> int:
+        return self._ids.setdefault((name, host), len(self._ids))
+
+    def _add_markers(self) -> None:
+        events, unpaired = self.events, 0
+        begun: dict[int, list[tuple[int, int]]] = defaultdict(list)
+        spans = array("q")
+        markers = events.with_role(Role.MARKER, Role.HOLE)
+        with Progress("pairing markers", events.size) as progress:
+            for index in markers.data:
+                record, task = events.record(index), int(events.task[index])
+                role, _, name, *_ = activity(record)
+                if role == Role.HOLE:
+                    unpaired += sum(map(len, begun.values()))
+                    begun.clear()
+                elif task == NONE:
+                    unpaired += 1
+                elif name:
+                    begun[task].append((self._id(name, record.host), record.time))
+                elif begun[task]:
+                    name_id, start = begun[task].pop()
+                    spans.extend((index, name_id, round(events.ns(record.time - start))))
+                else:
+                    unpaired += 1
+                progress.show(index)
+        if unpaired := unpaired + sum(map(len, begun.values())):
+            note(f"{plural(unpaired, 'marker')} began or ended a span without a partner")
+        if spans:
+            ends, names, ns = np.array(spans).reshape(-1, 3).T
+            places = np.searchsorted(self.event, ends)
+            for column, values in ("event", ends), ("name", names), ("ns", ns), ("_sp", _NO_SP):
+                setattr(self, column, np.insert(getattr(self, column), places, values))
+
+    def _is_inside(self, inner: Array, outer: Array) -> Array:
+        """Whether each call ran within one that the same task returned from later."""
+        # A task's calls nest or are disjoint, so it is enough to test the inner call's midpoint,
+        # which tolerates a start that is a little off.  In a slow counter's tie, the stack decides.
+        after = self.start(inner) + self.end(inner) - 2 * self.start(outer)
+        higher = self._sp[inner] - self._sp[outer]
+        return np.where(after > 0, (higher <= 0) | (higher >= _STACK), (after == 0) & (higher < 0))
+
+    def _nest(self, part: slice) -> None:
+        """Find these calls' parents, once those of all later calls are known.
+
+        A call's parent is the first later call that holds it.  Each call begins with the next as
+        its guess.  If a guess is wrong, so are all the calls up to the guess's own guess, which is
+        tried next.  So the steps double in length along a row of siblings.
+        """
+        parent, unsure = self.parent, np.arange(part.start, part.stop, dtype=np.int32)
+        tasks = self.events.task[self.event[part.start:part.stop + 1]]
+        parent[part] = np.where(np.diff(tasks, append=NONE)[:len(unsure)], NONE, unsure + 1)
+        while len(unsure := unsure[parent[unsure] != NONE]):
+            unsure = unsure[~self._is_inside(unsure, parent[unsure])]
+            parent[unsure] = parent[parent[unsure]]
+        sps, above = self._sp[part], self._sp[parent[part]]
+        self.relation[part] = np.select(
+            [(parent[part] == NONE) | (sps == _NO_SP) | (above == _NO_SP),
+             abs(above - sps) >= _STACK, above == sps], [PLAIN, INTERRUPT, TAIL_CALL], PLAIN)
+
+    def tasks(self) -> list[int]:
+        return self._by_task.keys()
+
+    def of_task(self, task: int) -> slice:
+        return self._by_task.span(task)
+
+    def task(self, call: int) -> int:
+        return int(self.events.task[self.event[call]])
+
+    def end(self, calls: Array | slice | int) -> Array:
+        return np.asarray(self.events.time[self.event[calls]])
+
+    def start(self, calls: Array | slice | int) -> Array:
+        ticks = np.minimum(np.floor(self.ns[calls] / self.events.tick_ns + 0.5), 2**60)
+        return np.asarray(self.end(calls) - ticks.astype(np.int64))
+
+    def windows(self, calls: Array) -> Windows:
+        found = Windows(*np.empty((2, len(calls)), np.int64))
+        for part in slices(len(calls)):
+            found.starts[part], found.ends[part] = self.start(calls[part]), self.end(calls[part])
+        return found
+
+    def in_focus(self, focus: list[str]) -> Array:
+        """For each name, whether one of the globs matches it.  Without a glob, all are."""
+        found = [not focus or any(fnmatchcase(name, glob) for glob in focus)
+                 for name, _ in self.names]
+        if not any(found):
+            raise TraceError(f"--focus: no probe's name matches {' or '.join(focus)}")
+        return np.array(found)
+
+    def title(self, name: int) -> str:
+        function, host = self.names[name]
+        return function + (host and f"@{host}")
+
+    @cached_property
+    def _probes_ns(self) -> Array:
+        tasks = self.events.task
+        return self.overhead.within(tasks, tasks[self.event], self.start, self.event)
+
+    def net(self, calls: Array | slice | int) -> Array:
+        """Durations less the probes' cost; not a number where that is not known."""
+        forms = self.events.form[self.event[calls]]
+        if not self.overhead:
+            return np.full(np.shape(forms), np.nan)
+        own = np.where(self.events.role[forms] == Role.MARKER, 0, self.overhead.inside_ns[forms])
+        return np.asarray(np.maximum(self.ns[calls] - own - self._probes_ns[calls], 0))
+
+    def during(self, task: int, start: int, end: int) -> Array:
+        """A task's calls that overlap a stretch of time."""
+        own = self.of_task(task)
+        events = np.searchsorted(self.events.time, [start, end + 1]).astype(np.int32)
+        first, last = (own.start + np.searchsorted(self.event[own], events)).tolist()
+        # Those that return later are callers of the first to return later, or are that call.
+        later, call = [], last if last < own.stop else NONE
+        while call != NONE:
+            later += [call] * bool(self.start(call) <= end)
+            call = int(self.parent[call])
+        return np.append(np.arange(first, last, dtype=np.int32), np.array(later, np.int32))
+
+    def below(self, call: int) -> slice:
+        """A call's callees, direct or not, which are the calls just before it."""
+        own = self.of_task(self.task(call))
+        for part in reversed(list(slices(call, own.start))):
+            parents = self.parent[part]
+            if len(outside := np.flatnonzero((parents == NONE) | (parents > call))):
+                return slice(part.start + int(outside[-1]) + 1, call)
+        return slice(own.start, call)

@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The reports, on work and delays of known sizes.  test/soak/test_causes.py has more."""
+
+import pytest
+
+from culprits import CULPRITS, DELAY_NS, check_cause, check_net_time, counting_guest, report
+
+pytestmark = pytest.mark.kernels("x86_64-6.12")
+
+PROBES = "-p r:victim -p r:victim_lock -p r:holder_work"
+
+
+@pytest.fixture(scope="module")
+def counting(kernel):
+    with counting_guest(kernel) as guest:
+        yield guest
+
+
+@pytest.mark.parametrize("calls", [16, 200])
+def test_net_time_is_the_time_without_probes(counting, calls):
+    check_net_time(counting, calls)
+
+
+@pytest.mark.parametrize("culprit", ["holder", "hog", "storm"])
+def test_planted_cause(counting, culprit):
+    counting.sh(f"tt record -o /tmp/t -e sched,irq {PROBES} -- "
+                f"sh -c 'echo {DELAY_NS // 1000} >{CULPRITS}/{culprit}'")
+    found = report(counting, "explain", "--call", "victim")
+    check_cause(found, culprit)
+    assert found["all"]["count"] == 21
+    if culprit == "holder":
+        assert [link["what"].split(",")[0] for link in found["cases"][0]["chain"]] == [
+            "asleep in victim_lock", "asleep in holder_work"]

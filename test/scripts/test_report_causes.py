@@ -1,0 +1,256 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Net times, single calls, explain and the pictures, on made-up traces whose answers are known."""
+
+import json
+import random
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+from scripts.stories import COSTS, DISK, call, in_us, switch, wake
+from scripts.support import SCRIPTS, refusal, save, table, timeline_of, ttmerge, ttreport
+
+sys.path.insert(0, str(SCRIPTS))
+from timetrace.fields import Record  # noqa: E402
+from timetrace.report.events import Events  # noqa: E402
+from timetrace.report.kinds import kind_of  # noqa: E402
+
+
+def text(events, *args, footer=""):
+    return ttreport(*args, "-", stdin=in_us(events) + footer).stdout
+
+
+def data(events, *args, **keywords):
+    def refuse(word):
+        raise ValueError(f"{word} is not JSON")
+    return json.loads(text(events, *args, "--json", **keywords), parse_constant=refuse)
+
+
+def parts(case):
+    return [case[f"{state}_ns"] / 1000
+            for state in ("running", "interrupted", "runnable", "sleeping")]
+
+
+def test_parsing_a_block_agrees_with_parsing_each_message():
+    chance = random.Random(1)
+    words = ["f", "é", "pid=7", "pid=0", "pid=0x7", "pid=12345678", "dur=5", "(2)", "x=-3", "]",
+             "sp=0xffffc90000013f00", "sp=ff00", "0x", "0xg", "12ab", "1.5", "7130000001", "a:1",
+             '"s 4"', "=", "0x123456789abcdef01", "9" * 19, "007", "5us",
+             "stack=f+0x1<g", "時3", "3時"]
+    openings = ["", "[@10] ", "[perf:1.data] sh pid=4 e: ", "g pid=3 dur=19 sp=0x10 ",
+                "n:1 pid=3 dur=1234567 sp=0xffffffffffffffff "]
+    messages = [chance.choice(openings) + " ".join(chance.choices(words, k=chance.randrange(5)))
+                for _ in range(3000)]
+    events, records = Events(timeline_of(messages)), [Record((0, 0, m), 1) for m in messages]
+    assert [events.message(n) for n in range(events.size)] == messages
+    assert [events.forms[form].kind for form in events.form] == list(map(kind_of, records))
+    assert [events.tasks[task] if task >= 0 else None for task in events.task] == [
+        record.task for record in records]
+    assert [(int(ns), int(sp) % 2**64) for ns, sp in zip(*events.take_calls())] == [
+        (record.call.ns, record.call.sp) for record in records if record.call]
+
+
+def test_a_long_trace_is_cut_into_pieces_without_a_seam():
+    events = [event for n in range(25_000) for event in (
+        call("leaf", 10 * n + 1, 10 * n + 2, 2), call("leaf", 10 * n + 3, 10 * n + 4, 2),
+        call("outer", 10 * n + 0.5, 10 * n + 5, 1))] + [call("all", 0, 250_000, 0)]
+    found = data(events, "spans", footer=COSTS)
+    assert [(node["name"], node["calls"], node["net_ns"]) for node in found["tree"]] == [
+        ("all", 1, None), ("outer", 25_000, 25_000 * 3300), ("leaf", 50_000, 50_000 * 800)]
+    found = data(events, "intervals", "outer", "outer", footer=COSTS)
+    assert (found["latency"]["count"], found["net_latency"]["max_ns"]) == (24_999, 8500)
+    assert any("From a sample of" in note for note in found["notes"])
+    assert [step["at_ns"] for step in found["steps"]] == [5500, 6000, 7000, 8000, 9000, 10_000]
+
+
+NESTED = [call("leaf", 1, 2, 1), (2.5, 0, "tick pid=7"), (2.6, 1, "tick pid=8"),
+          call("leaf", 3, 4, 1), call("outer", 0, 5, 0), (6, 0, "tick pid=7")]
+
+
+def test_net_times_lack_the_tasks_own_hits():
+    found = data(NESTED, "spans", footer=COSTS)["functions"]
+    assert found["outer"] == dict(calls=1, total_ns=5000, net_ns=3700, self_ns=3000,
+                                  net_self_ns=2100, longest_ns=5000)
+    assert (found["leaf"]["total_ns"], found["leaf"]["net_ns"]) == (2000, 1600)
+    shown = text(NESTED, "spans", footer=COSTS)
+    assert [cells[4] for cells, _ in table(shown, "Call tree")] == ["~3.700", "1.600"]
+    assert "probes took over 20%" in shown and "still include" not in shown
+
+
+def test_without_costs_there_is_no_net_time():
+    found = data(NESTED, "spans")
+    assert found["functions"]["outer"]["net_ns"] is None
+    assert "does not say what its probes cost" in found["notes"][-1]
+    assert data(NESTED, "intervals", "leaf", "outer")["net_latency"] is None
+
+
+def test_what_is_not_taken_out_is_named():
+    footer = COSTS + "# cost: name=picky hits=1000 missed=3 hit_ps=9 rejected_ps=200000\n"
+    assert ("up to 1000 hits that failed a condition (picky), at 200.000 us in all; 3 missed hits "
+            "(picky); 1 event of unknown cost (hello #); the hits that --grep") in text(
+                [*NESTED, (3, 0, "hello 1")], "spans", "-x", "tick", footer=footer)
+
+
+@pytest.mark.parametrize("form", ["raw", "json"])
+def test_costs_and_names_survive_a_merge_of_two_hosts(form):
+    for host in "ab":
+        save(host, in_us(NESTED, host=host, clocks=[dict(ticks=0, real=0)])
+             + COSTS * (host == "b") + f'# task: pid=7 comm="on {host}"\n')
+    found = ttreport("spans", "-", "--json", stdin=ttmerge("a", "b", "-f", form).stdout).stdout
+    assert [json.loads(found)["functions"][f"outer@{host}"]["net_ns"] for host in "ab"] == [
+        None, 3700]
+    assert "in on b (pid 7) on b" in ttreport("spans", "--slowest", 2, "-",
+                                              stdin=ttmerge("a", "b", "-f", form).stdout).stdout
+
+
+def test_damaged_cost_line_is_reported():
+    result = ttreport("spans", "-", stdin=in_us(NESTED) + "# cost: name=leaf hit_ps=5x\n")
+    assert "skipped 1 line" in result.stderr and "no net times" in result.stdout
+
+
+def test_steps_of_an_interval_have_the_entries_of_calls():
+    events = [(0, 0, "tick pid=7"), call("leaf", 5, 6, 1), call("outer", 4, 9, 0)]
+    shown = text(events, "intervals", "tick", "outer", footer=COSTS)
+    assert [(cells[1], name.split(" pid")[0]) for cells, name in table(shown, "Usual steps")] == [
+        ("4.000", "entry of outer"), ("5.000", "entry of leaf"), ("6.000", "leaf"),
+        ("9.000", "outer")]
+    assert [name for _, name in table(shown, "Slowest 1: 9.000 us (net 8.200 us)")][1:3] == [
+        "entry of outer", "entry of leaf"]
+
+
+def marker(us, words, pid=7):
+    return us, 0, f'marker pid={pid} text="{words}"'
+
+
+def test_markers_are_spans_of_their_thread():
+    events = [marker(0, "E|5"), marker(1, "B|5|frame 12; a|b"), marker(2, "B|5|other", 8),
+              marker(3, r"B|5|draw\x0a"), call("leaf", 4, 5, 1), marker(6, r"E|5\x0a"),
+              marker(7, "hello"), marker(9, "E|5")]
+    result = ttreport("spans", "--folded", "-", stdin=in_us(events))
+    assert result.stdout == ("frame 12: a|b 5000\nframe 12: a|b;draw 2000\n"
+                             "frame 12: a|b;draw;leaf 1000\n")
+    assert "2 markers began or ended a span without a partner" in result.stderr
+
+
+def test_slowest_calls_are_trees_with_entries_and_results():
+    events = [call("leaf", 1, 2, 1, more=" n=1"), call("outer", 0, 3, 0),
+              call("leaf", 12, 13, 1, more=' s="a b"'), call("outer", 10, 20, 0, more=" ret=0")]
+    assert table(text(events, "spans", "--slowest", 1), "Slowest 1: 10.000 us in pid 7") == [
+        (["0.000", "10.000"], "outer ret=0"), (["2.000", "1.000"], '  leaf s="a b"')]
+
+
+def test_failed_follows_an_error_down_to_where_it_began():
+    events = [call("peek", 1, 2, 1, more=" ret=-ENOENT"), call("count", 5, 6, 3, more=" ret=0"),
+              call("alloc", 4, 7, 2, more=" arg1=-ENOSPC"), call("void", 3, 8, 1),
+              call("tidy", 8.5, 9, 1, more=" ret=0"), call("create", 0, 10, 0, more=" ret=-ENOSPC"),
+              call("create", 20, 21, 0, more=' name="-EIO"'),
+              call("raw", 30, 31, 0, more=" ret=-5")]
+    shown = text(events, "spans", "--failed")
+    assert table(shown, "Calls that failed") == [(["1", "-ENOSPC"], "create, from alloc"),
+                                                 (["1", "-5"], "raw")]
+    assert [name for _, name in table(shown, "-ENOSPC from alloc")] == [
+        "create ret=-ENOSPC", "  peek ret=-ENOENT", "  void",
+        "    alloc arg1=-ENOSPC   <- the error begins here", "      count ret=0"]
+    assert "$retval" in text(NESTED, "spans", "--failed")
+
+
+def test_explain_follows_a_waker_through_an_interrupt_to_a_disk():
+    found = data(DISK, "explain", footer=COSTS)
+    case = found["cases"][0]
+    assert [parts(each) for each in (case, found["median"], found["all"])] == [
+        [23, 2, 15, 960], [10, 0, 0, 0], [43, 2, 15, 960]]
+    assert case["wakers"] == [dict(pid=9, comm="jbd2", ns=960_000)]
+    assert case["preempted_by"] == [dict(pid=9, comm="jbd2", ns=15_000)]
+    assert case["interrupts"] == {"irq local_timer": 1000, "softirq TIMER": 1000}
+    assert case["cause"].split("  ")[1:] == [
+        "The task db (pid 7) spent 960.000 us asleep in wait_commit, woken by jbd2 (pid 9).",
+        "Meanwhile jbd2 (pid 9) spent 931.000 us asleep, woken by irq nvme0q1.",
+        "That interrupt came from disk sda, which was busy for 99% of the sleep.",
+        "The slowest of its 2 requests, a write, took 885.000 us.",
+        "The cause is the time that disk sda took."]
+
+
+def as_tool(events, short):
+    """The same events as trace-cmd or perf script print them."""
+    lines = []
+    for us, cpu, message in sorted(events):
+        name, pid, rest = re.fullmatch(r"(\w+) pid=(\d+) ?(.*)", message).groups()
+        rest = rest.replace('"', "").replace("'", "").replace("arg_pid", "pid")
+        rest = re.sub(r"prev_state=(\w)", r"prev_prio=120 prev_state=\1 ==>", rest)
+        rest = re.sub(r"disk=sda op=W.*", "8,0 WS () 64 + 8 [0]", rest)
+        rest = re.sub(r"disk=sda op=F.*", f"8,0 FF () {len(name) * 10**18} + 0 [0]", rest)
+        if short:
+            rest = re.sub(r"\w+_comm=(\S+) \w+_pid=(\d+) \w+_prio=(\d+)", r"\1:\2 [\3]", rest)
+            rest = rest.replace("prev_state=", "")
+        lines.append(f"  task-{pid} [{cpu:03d}] 5.{us:06d}: {name}: {rest}"
+                     if short else f"  task {pid:5} [{cpu:03d}] 5.{us:06d}: sys:{name}: {rest}")
+    return "\n".join(lines) + "\n"
+
+
+@pytest.mark.parametrize("short", [False, True])
+def test_explain_reads_the_same_from_other_tools(short):
+    lines = as_tool([*DISK, (100, 0, "begin pid=7"), (1075, 0, "tick pid=9")], short)
+    case = json.loads(ttreport("explain", "-", "--between", "begin", "fsync", "--json",
+                               stdin=lines).stdout)["cases"][0]
+    assert parts(case) == [23, 2, 15, 960] and case["wakers"][0]["comm"] == "jbd2"
+    assert case["cause"].endswith("took 885.000 us.  The cause is the time that disk 8,0 took.")
+
+
+def test_wait_for_a_cpu_is_put_down_to_the_cpu_that_it_was_queued_on():
+    events = [switch(1, 0, 7, "R", 8), (90, 1, 'sched_migrate_task pid=0 comm="db" arg_pid=7 '
+                                        "orig_cpu=0 dest_cpu=1"),
+              switch(95, 1, 0, "R", 7), call("f", 0, 100, 0, cpu=1)]
+    assert data(events, "explain")["cases"][0]["preempted_by"] == [
+        dict(pid=8, comm="hog", ns=89_000), dict(pid=0, comm="idle", ns=5000)]
+
+
+@pytest.mark.parametrize("events, expected, words", [
+    ([switch(0, 0, 0, "R", 7), wake(9, 1, 8, 7), switch(10, 0, 7, "S", 0),
+      switch(30, 0, 0, "R", 7)], [80, 0, 20, 0], "no interrupts"),
+    ([switch(10, 0, 7, "S", 0), switch(90, 0, 0, "R", 7)], [20, 0, 0, 80], "no wake-ups"),
+    ([switch(10, 0, 7, "R", 8), (40, 0, "tick pid=7")], [70, 0, 30, 0], "switch to a task is miss"),
+    ([wake(5, 0, 8, 7), switch(10, 0, 8, "S", 7)], [90, 0, 5, 5], "before the first event")],
+    ids=["woken on the way to sleep", "no wake-up", "lost switch", "begun before"])
+def test_explain_with_gaps_in_what_it_knows(events, expected, words):
+    found = data([*events, call("f", 0, 100, 0)], "explain")
+    assert parts(found["cases"][0]) == expected and words in " ".join(found["notes"])
+
+
+def test_interval_without_pids_belongs_to_whoever_has_the_cpu():
+    events = [(0, 0, "go"), switch(1, 0, 7, "R", 8), switch(9, 0, 8, "S", 7), (10, 0, "done")]
+    case = data(events, "explain", "--between", "go$", "done")["cases"][0]
+    assert (case["pid"], parts(case)) == (7, [2, 0, 8, 0])
+
+
+@pytest.mark.parametrize("args, command", [([], "r:outer"), (["--call", "a b"], "'r:a b'")])
+def test_explain_says_how_to_record_what_it_lacks(args, command):
+    assert f"\n  tt record -e sched,irq,block -p {command} -- COMMAND\n" in refusal(
+        "explain", "-", *args, script="ttreport", stdin=in_us(NESTED))
+
+
+def test_json_of_summary_and_compare():
+    assert data(NESTED, "summary")["durations"]["leaf()"]["median_ns"] == 1000
+    found = data(NESTED, "compare", save("a", in_us([call("outer", 0, 10, 0)])))
+    assert found["durations"]["outer()"]["ratio"] == 2
+
+
+@pytest.mark.parametrize("args", [["explain"], ["spans"], ["spans", "--slowest", 1]], ids=str)
+def test_pictures_keep_traced_text_as_text(args):
+    markup = "</title><script>&"
+    events = [(us, cpu, message.replace("jbd2", markup).replace("wait_commit", markup))
+              for us, cpu, message in DISK]
+    text(events, *args, "--html", "page.html")
+    page = Path("page.html").read_text()
+    assert "<script" not in page and "<title>&lt;/title&gt;&lt;script&gt;&amp;: 980.000 us" in page
+    if args == ["explain"]:
+        first = page.split("</svg>")[0]
+        assert re.findall(r'"middle">(.*?)<', first)[::5] == ["0", "1 ms"]
+        assert first.count('<path class="arrow"') == 2 and ">disk sda<" in first
+
+
+def test_picture_of_a_busy_case_stays_small():
+    events = [switch(n, 0, *((7, "R", 8) if n % 2 else (8, "R", 7))) for n in range(1, 9001)]
+    text([*events, call("f", 0, 9001, 0)], "explain", "--html", "page.html")
+    assert 1000 < Path("page.html").read_text().count("<rect") < 3100
