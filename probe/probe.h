@@ -65,6 +65,7 @@ struct tt_cost {
  * @list: all probes, in the order of their definition
  * @batch: for the lists that sources are handed
  * @by_name: the probes that are not removed
+ * @by_def: the same by name and site, since thousands can share a name
  * @rcu: for the lock-free walkers of @list
  */
 struct tt_probe {
@@ -95,6 +96,7 @@ struct tt_probe {
 	struct list_head list;
 	struct list_head batch;
 	struct hlist_node by_name;
+	struct hlist_node by_def;
 	struct rcu_head rcu;
 };
 

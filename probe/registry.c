@@ -27,6 +27,7 @@ static DEFINE_MUTEX(registry_mutex);
 /* Also walked under RCU. A removed probe stays on it until sweep(). */
 static LIST_HEAD(probes);
 static DEFINE_HASHTABLE(by_name, 12);
+static DEFINE_HASHTABLE(by_def, 12);
 static unsigned int nprobes, nremoved, early_sweeps;
 static struct tt_def *parsed;
 static pid_t streamer = -1;	/* the process that the probes without an owner ignore */
@@ -83,6 +84,7 @@ static void remove(struct tt_probe *probe)
 	tt_probe_deafen(probe);
 	probe->removed = true;
 	hash_del(&probe->by_name);
+	hash_del(&probe->by_def);
 	nprobes--;
 	nremoved++;
 }
@@ -154,12 +156,17 @@ static u32 name_key(const struct tt_def *def)
 	return jhash(def->name, strlen(def->name), 0);
 }
 
+static u32 def_key(const struct tt_def *def)
+{
+	return jhash(def->symbol, strlen(def->symbol), name_key(def) + def->offset);
+}
+
 /* The owner's probe that means the same as @def, if it has one. */
 static struct tt_probe *find_twin(const struct tt_def *def, const struct tt_owner *owner)
 {
 	struct tt_probe *probe;
 
-	hash_for_each_possible(by_name, probe, by_name, name_key(def))
+	hash_for_each_possible(by_def, probe, by_def, def_key(def))
 		if (probe->owner == owner && probe->def->nargs == def->nargs &&
 		    !memcmp(probe->def, def, tt_def_size(def->nargs)))
 			return probe;
@@ -214,6 +221,7 @@ static int add_probe(struct tt_parser *p, const char *line, struct tt_owner *own
 	probe->stands_in = owner && owner->stands_in;
 	probe->fresh = true;
 	hash_add(by_name, &probe->by_name, name_key(p->def));
+	hash_add(by_def, &probe->by_def, def_key(p->def));
 	list_add_tail_rcu(&probe->list, &probes);
 	nprobes++;
 	if (twin)
