@@ -11,16 +11,21 @@ obj-$(CONFIG_TIMETRACE) += timetrace.o
 
 timetrace-y := main.o proc.o probes_glue.o
 timetrace-y += $(addprefix proc/, command.o ctl.o marker.o probes.o recording.o stream.o trace.o)
+timetrace-y += cost/shape.o cost/stand_in.o
 timetrace-y += $(addprefix probe/, action.o condition.o fetch.o plan.o probe.o registry.o scope.o)
-timetrace-y += cost/shape.o cost/stand_in.o ring/rehearsal.o
 timetrace-y += probe/stack.o probe/source/source.o
 timetrace-y += $(addprefix probe/parse/, arg.o condition.o head.o parse.o scan.o)
-timetrace-y += $(addprefix output/, crash.o crash_mem.o dump.o reader.o resize.o save.o)
-timetrace-y += $(addprefix output/, pack.o stream.o text.o)
-timetrace-y += $(addprefix output/decode/, decode.o format.o hit.o)
+timetrace-y += $(addprefix output/, atlas.o crash.o crash_mem.o dump.o reader.o resize.o save.o)
+timetrace-y += $(addprefix output/, pack.o stream.o text.o watch.o)
+timetrace-y += $(addprefix output/decode/, decode.o format.o header.o hit.o)
 timetrace-y += $(addprefix read/, bounds.o follower.o merge.o share.o snapshot.o)
-timetrace-y += $(addprefix ring/, clock.o freeze.o ring.o schema.o slow.o vacated.o)
+timetrace-y += $(addprefix ring/, clock.o drain.o freeze.o rehearsal.o ring.o schema.o slow.o)
+timetrace-y += ring/vacated.o
 timetrace-y += arch/regs.o $(tt-arch-y)/regs.o lib/error.o
+
+ifdef CONFIG_MODULES
+timetrace-y += lib/modules.o
+endif
 
 ifdef CONFIG_KPROBES
 timetrace-y += proc/measure.o $(addprefix cost/, bracket.o reply.o survey.o timediff.o)
@@ -39,7 +44,7 @@ endif
 endif
 
 ifdef CONFIG_TRACEPOINTS
-timetrace-y += $(addprefix probe/source/, known.o syscalls.o tracepoint.o)
+timetrace-y += $(addprefix probe/source/, known.o syscalls.o tracepoint.o) lib/tracepoint.o
 endif
 
 # Includes are written from this directory down, which $(src) does not name on every kernel.

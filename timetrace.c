@@ -6,15 +6,18 @@
 
 #include "cost/reply.h"
 #include "lib/version.h"
+#include "output/atlas.h"
 #include "output/crash.h"
 #include "output/dump.h"
 #include "output/reader.h"
+#include "output/watch.h"
 #include "probe/glue.h"
 #include "probe/registry.h"
 #include "probe/site/index.h"
 #include "proc/proc.h"
 #include "read/bounds.h"
 #include "ring/clock.h"
+#include "ring/drain.h"
 #include "ring/freeze.h"
 #include "ring/schema.h"
 #include "ring/vacated.h"
@@ -70,6 +73,7 @@ static const struct part {
 } parts[] = {
 	{ tt_clock_init },
 	{ tt_rings_init,	tt_rings_exit },
+	{ tt_drain_init,	tt_drain_exit },
 	{ NULL,			tt_freeze_exit },
 	{ tt_schema_init,	tt_schema_exit },
 	{ tt_vacated_init,	tt_vacated_exit },
@@ -82,7 +86,9 @@ static const struct part {
 	{ tt_sources_init,	tt_sources_exit },
 	{ tt_registry_init,	tt_registry_exit },
 	{ tt_dump_init,		tt_dump_exit },
+	{ tt_atlas_init,	tt_atlas_exit },
 	{ tt_crash_init,	tt_crash_exit },
+	{ tt_watch_init,	tt_watch_exit },
 	{ tt_marker_init },
 	{ switch_on,		switch_off },
 	{ tt_proc_init,		tt_proc_exit },

@@ -9,7 +9,7 @@
  * tt_arch_counter_name()	what the status calls the counter
  * TT_ARCH_DOUBTS_HZ		true if firmware may state a wrong rate
  * TT_ARCH_ORDERS_STORES	true if other CPUs see a CPU's stores in their order
- * tt_arch_write_back(p, len)	start writing cached memory back to RAM
+ * tt_arch_write_back(p, len)	start writing memory back to RAM, and out of the caches
  */
 #ifndef _TT_ARCH_MACHINE_H
 #define _TT_ARCH_MACHINE_H

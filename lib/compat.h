@@ -3,6 +3,7 @@
 #ifndef _TT_COMPAT_H
 #define _TT_COMPAT_H
 
+#include <linux/crash_core.h>
 #include <linux/fs.h>
 #include <linux/fs_struct.h>
 #include <linux/hrtimer.h>
@@ -17,6 +18,33 @@
 
 #if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 4, 0)
 #include <linux/hex.h>
+#endif
+
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 9, 0)
+#include <linux/vmcore_info.h>
+#endif
+
+/* The members of a &struct renamedata that name the one directory, @parent, of a rename. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0)
+#define TT_RENAME_WITHIN(parent, idmap) .old_dir = d_inode(parent), .new_dir = d_inode(parent), \
+					.old_mnt_userns = idmap, .new_mnt_userns = idmap
+#elif LINUX_VERSION_CODE < KERNEL_VERSION(6, 17, 0)
+#define TT_RENAME_WITHIN(parent, idmap) .old_dir = d_inode(parent), .new_dir = d_inode(parent), \
+					.old_mnt_idmap = idmap, .new_mnt_idmap = idmap
+#elif LINUX_VERSION_CODE < KERNEL_VERSION(6, 18, 0)
+#define TT_RENAME_WITHIN(parent, idmap) .old_parent = parent, .new_parent = parent, \
+					.old_mnt_idmap = idmap, .new_mnt_idmap = idmap
+#else
+#define TT_RENAME_WITHIN(parent, idmap) .old_parent = parent, .new_parent = parent, \
+					.mnt_idmap = idmap
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 4, 0)
+#define tt_module_text(mod)		((mod)->core_layout.base)
+#define tt_module_text_size(mod)	((mod)->core_layout.text_size)
+#else
+#define tt_module_text(mod)		((mod)->mem[MOD_TEXT].base)
+#define tt_module_text_size(mod)	((mod)->mem[MOD_TEXT].size)
 #endif
 
 /* ppc64's ftrace looks at the instruction before a module's site when it patches it out. */

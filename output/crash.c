@@ -4,7 +4,11 @@
  *
  * Any CPU may have been stopped anywhere, holding any lock, even in the middle
  * of a read. So a crash has a snapshot of its own, allocated at load, and takes it
- * without waiting for anybody.
+ * without waiting for writers or readers.
+ *
+ * A panic has two chances. The first is its opening message (see watch.c), which
+ * comes before kdump and before every notifier, while other CPUs still run. The
+ * second is a notifier, in case the first was switched off or could not be taken.
  */
 #include <linux/delay.h>
 #include <linux/kdebug.h>
@@ -14,11 +18,26 @@
 #include <linux/nmi.h>
 #include <linux/panic_notifier.h>
 
+#include "output/atlas.h"
 #include "output/crash.h"
 #include "output/crash_mem.h"
 #include "output/dump.h"
 #include "output/save.h"
 #include "ring/freeze.h"
+
+/* Before kdump, the rings share so many slots' worth of work; but each gets the second number. */
+#define KDUMP_SLOTS		(1 << 18)
+#define KDUMP_SLOTS_PER_CPU	4096
+
+/* How long a panic waits for an oops on another CPU: to finish, and then to notice the panic. */
+#define FINISH_MS		1000
+#define NOTICE_MS		100
+
+#define NOBODY			(-1)
+
+static bool panic_first = true;
+module_param(panic_first, bool, 0644);
+MODULE_PARM_DESC(panic_first, "At a panic, save the trace before kdump and the panic notifiers run (default on)");
 
 static bool dump_on_crash = true;
 module_param(dump_on_crash, bool, 0644);
@@ -54,12 +73,45 @@ static struct tt_snapshot *snapshot;
 static struct tt_text *text;
 static char line[TT_LINE_MAX];
 
-enum { IN_OOPS, IN_PANIC };
-static unsigned long crashing;
+/* The CPU that is using the three above. */
+static atomic_t user = ATOMIC_INIT(NOBODY);
 
-static void keep_watchdogs_quiet(void)
+/* How far a panic has come. From PANIC_BEGUN on, no oops starts to save. */
+static enum { NO_PANIC, PANIC_BEGUN, PANIC_SAVING, PANIC_SAVED } stage;
+static int panic_owner = NOBODY;	/* the CPU that is saving for a panic */
+
+static bool take_turn(void)
 {
+	return atomic_cmpxchg(&user, NOBODY, raw_smp_processor_id()) == NOBODY;
+}
+
+static void end_turn(void)
+{
+	atomic_set_release(&user, NOBODY); /* pairs with take_turn() */
+}
+
+static bool wait_for_turn(unsigned int ms)
+{
+	while (!take_turn()) {
+		if (!ms-- || atomic_read(&user) == raw_smp_processor_id())
+			return false;
+		touch_nmi_watchdog();
+		mdelay(1);
+	}
+	return true;
+}
+
+/* Called between lines. An oops that a panic has failed to stop gives way here, for good. */
+static void relax(void)
+{
+	int owner = READ_ONCE(panic_owner);
+
 	touch_nmi_watchdog();
+	if (owner == NOBODY || owner == raw_smp_processor_id())
+		return;
+	atomic_cmpxchg(&user, raw_smp_processor_id(), NOBODY);
+	for (;;)
+		cpu_relax();
 }
 
 /* An oops is often followed by more, or by a panic. The log gets each trace once. */
@@ -81,47 +133,96 @@ static void preserve(const char *reason, bool requested)
 
 	if (!snapshot)
 		return;
+	tt_atlas_crashed();
+	snapshot->max_slots = !kexec_crash_loaded() ? 0 :
+			      max_t(unsigned int, KDUMP_SLOTS / num_possible_cpus(), KDUMP_SLOTS_PER_CPU);
 	tt_snapshot_take(snapshot, false);
 	tt_crash_mem_store(text, snapshot, cpu, tt_dump_pending_path() ?: "", line);
 	if (requested || (READ_ONCE(dump_on_crash) && !already_logged()))
 		tt_dump_to_log(text, snapshot, reason, cpu, line);
 }
 
-/* Unlike the panic notifier, this runs before kdump starts. */
 static int on_die(struct notifier_block *nb, unsigned long event, void *args)
 {
 	if (event != DIE_OOPS)
 		return NOTIFY_DONE;
 
+	/* An oops might only kill the task, and the panic would then never get to kdump. */
+	if (READ_ONCE(stage) == PANIC_SAVING && panic_owner == raw_smp_processor_id())
+		panic("oops while timetrace was saving the trace of a panic");
+
 	tt_freeze_stop();
 	tt_dump_after_oops(crash_file);
-	if (!test_bit(IN_PANIC, &crashing) && !test_and_set_bit_lock(IN_OOPS, &crashing)) {
+	if (READ_ONCE(stage) == NO_PANIC && take_turn()) {
 		preserve("oops", false);
-		clear_bit_unlock(IN_OOPS, &crashing);
+		end_turn();
 	}
 	return NOTIFY_DONE;
 }
 NOKPROBE_SYMBOL(on_die);
 
-/* The other CPUs have been stopped, so this takes over from an unfinished oops. */
-static int on_panic(struct notifier_block *nb, unsigned long event, void *message)
+/* @cut_in: an oops was being saved, and its dump to the log may have been cut off. */
+static void preserve_panic(bool cut_in)
 {
-	if (test_and_set_bit(IN_PANIC, &crashing))
-		return NOTIFY_DONE;
+	WRITE_ONCE(stage, PANIC_SAVING);
+	preserve("panic", tt_dump_log_is_pending() || (cut_in && READ_ONCE(dump_on_crash)));
+	WRITE_ONCE(stage, PANIC_SAVED);
+}
+
+/* This runs inside the printk() of @message, which is the panic's first. */
+void tt_crash_panic_begins(const char *message, size_t len)
+{
+	bool cut_in = atomic_read(&user) != NOBODY;
 
 	tt_freeze_stop();
-	preserve("panic", tt_dump_log_is_pending() ||
-			  (test_bit(IN_OOPS, &crashing) && READ_ONCE(dump_on_crash)));
+	if (READ_ONCE(stage) != NO_PANIC || !READ_ONCE(panic_first))
+		return;
+	WRITE_ONCE(stage, PANIC_BEGUN);
+	if (!wait_for_turn(FINISH_MS))
+		return;
+	WRITE_ONCE(panic_owner, raw_smp_processor_id());
+
+	/* In a panic, newer kernels' consoles skip a message that later ones overtake. */
+	printk(KERN_EMERG "%.*s\n", (int)len, message);
+	preserve_panic(cut_in);
+}
+
+static int on_panic(struct notifier_block *nb, unsigned long event, void *message)
+{
+	bool cut_in = atomic_read(&user) != NOBODY || stage == PANIC_BEGUN;
+
+	if (stage >= PANIC_SAVING)
+		return NOTIFY_DONE;
+	WRITE_ONCE(stage, PANIC_BEGUN);
+	tt_freeze_stop();
+
+	/* Another CPU that has the turn and does not give it up has been stopped. */
+	WRITE_ONCE(panic_owner, raw_smp_processor_id());
+	wait_for_turn(NOTICE_MS);
+	preserve_panic(cut_in);
 	return NOTIFY_DONE;
 }
 
-/* Ahead of the notifiers that may halt the machine or call the firmware. */
+/* A report of the @kind that freeze_on names. This runs inside its first printk(). */
+void tt_crash_report_begins(const char *kind)
+{
+	char mark[48];
+
+	if (tt_freeze_state() & TT_STOPPED)
+		return;
+	snprintf(mark, sizeof(mark), "timetrace freeze_on=%s", kind);
+	tt_mark(mark);
+	if (tt_freeze_stop())
+		tt_dump_after_oops(crash_file);
+}
+
+/* As early as a notifier can be. */
 static struct notifier_block die_notifier = { .notifier_call = on_die, .priority = INT_MAX };
 static struct notifier_block panic_notifier = { .notifier_call = on_panic, .priority = INT_MAX };
 
 struct tt_snapshot *tt_crash_alloc_snapshot(unsigned int slots)
 {
-	return tt_snapshot_alloc(slots, keep_watchdogs_quiet);
+	return tt_snapshot_alloc(slots, relax);
 }
 
 /*
@@ -134,15 +235,16 @@ struct tt_snapshot *tt_crash_exchange(struct tt_snapshot *new, struct tt_ring_me
 	struct tt_snapshot *old;
 
 	local_irq_disable();
-	while (test_and_set_bit_lock(IN_OOPS, &crashing)) {
+	while (!take_turn()) {
 		local_irq_enable();
 		msleep(20);
 		local_irq_disable();
 	}
 	old = xchg(&snapshot, NULL);
 	tt_rings_exchange(memory);
+	tt_atlas_slots_changed();
 	xchg(&snapshot, new);
-	clear_bit_unlock(IN_OOPS, &crashing);
+	end_turn();
 	local_irq_enable();
 	return old;
 }
@@ -150,8 +252,13 @@ struct tt_snapshot *tt_crash_exchange(struct tt_snapshot *new, struct tt_ring_me
 void tt_crash_show(struct seq_file *m)
 {
 	tt_crash_mem_show(m);
-	seq_printf(m, "kdump: %s\n", !kexec_crash_loaded() ? "not loaded" :
-		   "loaded; a panic without an oops saves no trace unless the kernel has crash_kexec_post_notifiers");
+	seq_printf(m, "kdump: %s\n", kexec_crash_loaded() ? "loaded" : "not loaded");
+	if (IS_ENABLED(CONFIG_TRACEPOINTS) && READ_ONCE(panic_first))
+		seq_puts(m, "panic: reaches timetrace first; a dump that firmware or a hypervisor starts does not, and needs tt recover\n");
+	else
+		seq_printf(m, "panic: reaches kdump, fadump and pvpanic first, since %s; their dumps need tt recover\n",
+			   IS_ENABLED(CONFIG_TRACEPOINTS) ? "panic_first is off" :
+							    "the kernel has no tracepoints");
 }
 
 int tt_crash_init(void)

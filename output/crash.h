@@ -7,6 +7,10 @@
 
 #include "read/snapshot.h"
 
+/* For watch.c. */
+void tt_crash_panic_begins(const char *message, size_t len);
+void tt_crash_report_begins(const char *kind);
+
 /* For resizing the rings. */
 struct tt_snapshot *tt_crash_alloc_snapshot(unsigned int slots);
 struct tt_snapshot *tt_crash_exchange(struct tt_snapshot *new, struct tt_ring_memory *memory);

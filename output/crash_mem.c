@@ -13,6 +13,7 @@
 #include <linux/module.h>
 #include <linux/mutex.h>
 #include <linux/overflow.h>
+#include <linux/security.h>
 
 #include "arch/machine.h"
 #include "lib/compat.h"
@@ -53,7 +54,8 @@ static DEFINE_MUTEX(image_mutex);
 static struct image *image;
 static phys_addr_t address, size;
 static struct resource *resource;
-static bool unsaved;	/* the image is from before this load, and is in no file yet */
+static bool unsaved;	/* the image is from before this load, and is on no disk yet */
+static bool copied;	/* but it has been written to a file in RAM */
 static const char *state;
 
 static u32 checksum(size_t length)
@@ -62,10 +64,10 @@ static u32 checksum(size_t length)
 			 sizeof(*image) - offsetof(struct image, length) + length);
 }
 
-/* A reset need not write the caches back. */
-static void write_back(size_t len)
+/* A reset need not write the caches back. This empties them too, so the next read is of RAM. */
+static void write_back(void *start, size_t len)
 {
-	tt_arch_write_back(image, len);
+	tt_arch_write_back(start, len);
 	mb(); /* completes the write-back */
 }
 
@@ -83,7 +85,7 @@ void tt_crash_mem_store(struct tt_text *text, const struct tt_snapshot *snapshot
 
 	if (!image)
 		return;
-	if (unsaved) {
+	if (unsaved && !copied) {
 		pr_warn("crash_mem keeps the earlier trace, which is in no file yet, and not this one\n");
 		return;
 	}
@@ -100,14 +102,15 @@ void tt_crash_mem_store(struct tt_text *text, const struct tt_snapshot *snapshot
 	image->length = cpu_to_le64(length);
 	strscpy_pad(image->path, path, sizeof(image->path));
 	image->crc = cpu_to_le32(checksum(length));
-	write_back(sizeof(*image) + length);
+	write_back(image, sizeof(*image) + length);
+	unsaved = false;
 	state = "holds the trace of an oops";
 }
 
 static void release(const char *new_state)
 {
 	memset(image, 0, sizeof(*image));
-	write_back(sizeof(*image));
+	write_back(image, sizeof(*image));
 	unsaved = false;
 	state = new_state;
 }
@@ -157,35 +160,38 @@ static void examine(void)
 	state = "holds a trace that is in no file yet; set crash_file to save it";
 }
 
-static bool save_to(const char *path)
+static void save_to(const char *path)
 {
-	struct file *file;
+	struct tt_save file;
 	int err;
 
-	if (!path[0])
-		return false;
+	if (!unsaved || !path[0])
+		return;
 
-	file = tt_save_open(path);
-	err = IS_ERR(file) ? PTR_ERR(file) :
-	      tt_save_close(file, tt_save_write(file, image->text, le64_to_cpu(image->length)));
-	if (err)
+	err = tt_save_open(&file, path);
+	err = err ?: tt_save_close(&file, tt_save_write(&file, image->text, le64_to_cpu(image->length)));
+	if (err) {
 		tt_refuse(err, "crash_mem: cannot write %s: %s (%pe)",
 			  path, tt_save_reason(err), ERR_PTR(err));
-	else
-		pr_notice("crash_mem: recovered the trace of a crash to %s\n", path);
-	return !err;
+		return;
+	}
+
+	pr_notice("crash_mem: recovered the trace of a crash to %s\n", path);
+	copied = true;
+	state = "holds a trace that was recovered, but not to a disk; set crash_file to save it";
+	if (file.is_durable)
+		release("empty; the trace that it held was recovered");
 }
 
-/* If a trace is waiting, write it to its own path, or else to @crash_file. */
+/* If a trace is waiting, write it to its own path and, unless that is a disk's, to @crash_file. */
 void tt_crash_mem_recover(const char *crash_file)
 {
 	mutex_lock(&image_mutex);
-	if (unsaved) {
-		if (save_to(image->path) || save_to(crash_file))
-			release("empty; the trace that it held was recovered");
-		else
-			pr_warn("crash_mem: %s\n", state);
-	}
+	if (image)
+		save_to(image->path);
+	save_to(crash_file);
+	if (unsaved)
+		pr_warn("crash_mem: %s\n", state);
 	mutex_unlock(&image_mutex);
 }
 
@@ -209,6 +215,10 @@ static int claim_address(void)
 {
 	phys_addr_t last;
 	char *end;
+
+	/* An address of the user's choice is a way to write to any device. */
+	if (security_locked_down(LOCKDOWN_MODULE_PARAMETERS))
+		return refuse(-EPERM, "the kernel is locked down, which forbids an address; use reserve_mem= and its NAME");
 
 	size = memparse(crash_mem, &end);
 	if (*end != '@' || !isdigit(end[1]))
@@ -242,8 +252,10 @@ static bool keeps_data(u8 *byte)
 	bool kept;
 
 	WRITE_ONCE(*byte, flipped);
+	write_back(byte, 1);
 	kept = READ_ONCE(*byte) == flipped;
 	WRITE_ONCE(*byte, old);
+	write_back(byte, 1);
 	return kept;
 }
 

@@ -9,6 +9,7 @@
 #include <linux/irq_work.h>
 #include <linux/module.h>
 #include <linux/mutex.h>
+#include <linux/sched/signal.h>
 #include <linux/workqueue.h>
 
 #include "lib/compat.h"
@@ -119,13 +120,19 @@ void tt_dump_to_log(struct tt_text *text, const struct tt_snapshot *snapshot,
 	pr_info("dump ends: events=%llu\n", text->printed);
 }
 
+/* Why there is no reader. */
+static int no_reader(void)
+{
+	return fatal_signal_pending(current) ? -EINTR : -ENOMEM;
+}
+
 static void log_worker(struct work_struct *work)
 {
 	struct tt_reader *reader = tt_reader_open();
 
 	if (!reader) {
-		tt_refuse(-ENOMEM, "printk: out of memory");
-		end(&log_request, reader, "failed: out of memory");
+		tt_refuse(no_reader(), "printk: %s", tt_save_reason(no_reader()));
+		end(&log_request, reader, "failed: %s", tt_save_reason(no_reader()));
 		return;
 	}
 	tt_dump_to_log(reader->text, reader->text->snapshot, "request", TT_ALL_CPUS, reader->buf);
@@ -137,10 +144,13 @@ int tt_dump_log_later(void)
 	return submit(&log_request, "");
 }
 
-void tt_dump_wait_for_log(void)
+/* Dump in the calling task, which can be killed, and which is on a CPU that works. */
+int tt_dump_log_now(void)
 {
-	irq_work_sync(&log_request.irq_work);
-	flush_work(&log_request.work);
+	if (begin(&log_request, ""))
+		return tt_refuse(-EBUSY, "printk: another log dump is pending");
+	log_worker(NULL);
+	return 0;
 }
 
 bool tt_dump_log_is_pending(void)
@@ -148,14 +158,13 @@ bool tt_dump_log_is_pending(void)
 	return is_pending(&log_request);
 }
 
-static int save(struct tt_reader *reader, const char *path)
+static int save(struct tt_save *file, struct tt_reader *reader, const char *path)
 {
-	struct file *file = tt_save_open(path);
+	int err = tt_save_open(file, path);
 	size_t len;
-	int err = 0;
 
-	if (IS_ERR(file))
-		return PTR_ERR(file);
+	if (err)
+		return err;
 	while (!err && (len = tt_text_fill(reader->text, reader->buf, sizeof(reader->buf)))) {
 		err = tt_save_write(file, reader->buf, len);
 		cond_resched();
@@ -167,7 +176,8 @@ static int dump_file(struct request *request)
 {
 	bool oops = request == &oops_request;
 	struct tt_reader *reader = oops ? tt_reader_open_untrimmed() : tt_reader_open();
-	int err = reader ? save(reader, request->path) : -ENOMEM;
+	struct tt_save file;
+	int err = reader ? save(&file, reader, request->path) : no_reader();
 
 	if (err) {
 		tt_refuse(err, "cannot write %s: %s (%pe); the trace is kept",
@@ -176,7 +186,8 @@ static int dump_file(struct request *request)
 		return err;
 	}
 
-	tt_crash_mem_release(oops ? NULL : request->path);
+	if (file.is_durable)
+		tt_crash_mem_release(oops ? NULL : request->path);
 	pr_info("wrote %llu events to %s\n", reader->text->printed, request->path);
 	end(request, reader, "wrote %llu events to %s", reader->text->printed, request->path);
 	return 0;

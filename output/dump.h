@@ -17,7 +17,7 @@ void tt_dump_to_log(struct tt_text *text, const struct tt_snapshot *snapshot,
 int tt_dump_log_later(void);
 int tt_dump_file_later(const char *path);
 
-void tt_dump_wait_for_log(void);
+int tt_dump_log_now(void);
 bool tt_dump_log_is_pending(void);
 
 int tt_dump_file_now(const char *path);

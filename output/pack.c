@@ -8,10 +8,10 @@
 #include <linux/err.h>
 #include <linux/kernel.h>
 
+#include "output/decode/header.h"
 #include "output/pack.h"
 #include "output/text.h"
 
-#define NOTE_MAX	512
 #define ERROR_MAX	32
 
 /* The most that one event takes in a record, or its entry in a record of its own. */
@@ -46,16 +46,16 @@ char *tt_pack_clocks(char *to, const struct tt_clocks *clocks)
 {
 	char *end = put(contents_of(to), &clocks->ticks, sizeof(u64));
 
-	return seal(to, end + tt_clocks_line(clocks, end, NOTE_MAX), TT_RECORD_NOTE, 0);
+	return seal(to, end + tt_clocks_line(end, clocks), TT_RECORD_NOTE, 0);
 }
 
 static char *pack_header(char *to, const struct tt_clocks *since)
 {
 	char *end = put(contents_of(to), &(u64){ 0 }, sizeof(u64));
 
-	end += tt_rate_line(end, NOTE_MAX);
-	end += tt_machine_line(end, NOTE_MAX);
-	end += tt_clocks_line(since, end, NOTE_MAX);
+	end += tt_rate_line(end, tt_clock_hz);
+	end += tt_machine_line(end, init_utsname(), num_present_cpus(), tt_clock_hz);
+	end += tt_clocks_line(end, since);
 	return seal(to, end, TT_RECORD_NOTE, 0);
 }
 

@@ -6,6 +6,7 @@
 #include <linux/kstrtox.h>
 
 #include "lib/error.h"
+#include "output/atlas.h"
 #include "output/crash.h"
 #include "output/resize.h"
 #include "read/share.h"
@@ -32,13 +33,18 @@ int tt_resize(unsigned int slots)
 	if (slots == READ_ONCE(tt_events_per_cpu))
 		return 0;
 	err = tt_rings_alloc(&spare.memory, slots);
-	if (!err)
+	if (!err && !tt_atlas_add_slots(&spare.memory))
 		spare.snapshot = tt_crash_alloc_snapshot(spare.memory.slots);
 
 	if (!spare.snapshot)
 		err = tt_refuse(err ?: -ENOMEM, "resize: %u %s", slots, spare.memory.why);
-	else if (tt_read_exclusively(move_in, &spare))
-		err = tt_refuse(-EBUSY, "resize: the trace is open for a reader, a dump or a stream");
+	else
+		err = tt_read_exclusively(move_in, &spare);
+	if (err == -EBUSY)
+		tt_refuse(err, "resize: the trace is open for a reader, a dump or a stream");
+	if (err == -ETIMEDOUT)
+		tt_refuse(err, "resize: a CPU is stuck, and may still be writing to its ring");
+	tt_atlas_remove_slots(&spare.memory);
 	tt_snapshot_free(spare.snapshot);
 	tt_rings_free(&spare.memory);
 	return err;

@@ -1,16 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Writing a trace to a file that only its owner can read, and syncing that file. */
+/*
+ * Writing a trace to a file that only its owner can read, and syncing that file.
+ * An older file of that name stays as it is until the new one is whole.
+ */
 #include <linux/cred.h>
 #include <linux/dcache.h>
 #include <linux/fs.h>
 #include <linux/magic.h>
 #include <linux/mount.h>
+#include <linux/namei.h>
+#include <linux/random.h>
 #include <linux/string.h>
 
 #include "lib/compat.h"
 #include "output/save.h"
 
-#define MODE	0600
+#define MODE		0600
+#define NEW_NAME	".timetrace-"	/* and eight random digits */
+
+/* Without O_NONBLOCK, a FIFO would keep the trace frozen for ever. */
+#define FLAGS		(O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_LARGEFILE)
 
 /* Safe in every context. */
 bool tt_path_is_valid(const char *path)
@@ -50,25 +59,45 @@ static bool is_storage(const struct file *file)
 	return S_ISREG(inode->i_mode) && file->f_op->fsync && inode->i_sb->s_magic != SYSFS_MAGIC;
 }
 
-struct file *tt_save_open(const char *path)
+static struct file *create_beside(const char *path)
 {
-	/* Without O_NONBLOCK, a FIFO would keep the trace frozen for ever. */
-	int flags = O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_LARGEFILE;
-	struct file *file = filp_open(path, flags, MODE);
+	char new[TT_PATH_MAX + sizeof(NEW_NAME) + 8];
+
+	snprintf(new, sizeof(new), "%.*s" NEW_NAME "%08x", (int)(kbasename(path) - path), path,
+		 get_random_u32());
+	return filp_open(new, FLAGS | O_EXCL, MODE);
+}
+
+int tt_save_open(struct tt_save *save, const char *path)
+{
+	struct file *file = filp_open(path, FLAGS, MODE);
+	unsigned long magic;
 	int err;
 
 	if (IS_ERR(file))
-		return file;
-	err = is_storage(file) ? make_private(file) ?: vfs_truncate(&file->f_path, 0) : -ENXIO;
-	if (err) {
-		filp_close(file, NULL);
-		return ERR_PTR(err);
+		return PTR_ERR(file);
+	magic = file_inode(file)->i_sb->s_magic;
+	*save = (struct tt_save){ file, NULL, magic != TMPFS_MAGIC && magic != RAMFS_MAGIC };
+
+	if (!is_storage(file)) {
+		err = -ENXIO;
+	} else if (!i_size_read(file_inode(file)) || file->f_path.dentry == file->f_path.mnt->mnt_root) {
+		/* There is nothing to lose; or it is a mount point, which no rename can replace. */
+		err = make_private(file) ?: vfs_truncate(&file->f_path, 0);
+	} else {
+		save->old = file;
+		save->file = create_beside(path);
+		err = PTR_ERR_OR_ZERO(save->file);
 	}
-	return file;
+	if (err)
+		filp_close(file, NULL);
+	return err;
 }
 
-int tt_save_write(struct file *file, const char *buf, size_t len)
+int tt_save_write(struct tt_save *save, const char *buf, size_t len)
 {
+	struct file *file = save->file;
+
 	while (len) {
 		ssize_t done = kernel_write(file, buf, len, &file->f_pos);
 
@@ -98,13 +127,47 @@ static int sync_directory(struct file *file)
 	return err;
 }
 
+static bool is_in(const struct dentry *dentry, const struct dentry *parent)
+{
+	return dentry->d_parent == parent && !d_unhashed(dentry);
+}
+
+/* Give the new file the old one's name or, if that fails or @err is set, remove it. */
+static int replace_old(struct tt_save *save, int err)
+{
+	struct dentry *new = save->file->f_path.dentry, *old = save->old->f_path.dentry;
+	struct dentry *parent = dget_parent(new);
+	struct renamedata rename = {
+		TT_RENAME_WITHIN(parent, file_mnt_idmap(save->file)),
+		.old_dentry = new,
+		.new_dentry = old,
+	};
+	int refused = mnt_want_write_file(save->file);
+
+	if (!refused) {
+		inode_lock_nested(d_inode(parent), I_MUTEX_PARENT);
+		if (!err)
+			err = is_in(new, parent) && is_in(old, parent) ? vfs_rename(&rename) : -ESTALE;
+		if (err && is_in(new, parent))
+			vfs_unlink(file_mnt_idmap(save->file), d_inode(parent), new, NULL);
+		inode_unlock(d_inode(parent));
+		mnt_drop_write_file(save->file);
+	}
+	dput(parent);
+	filp_close(save->old, NULL);
+	return err ?: refused;
+}
+
 /* Sync unless @err says that writing failed, close, and return the first error. */
-int tt_save_close(struct file *file, int err)
+int tt_save_close(struct tt_save *save, int err)
 {
 	int closed;
 
-	err = err ?: vfs_fsync(file, 0) ?: sync_directory(file);
-	closed = filp_close(file, NULL);
+	err = err ?: vfs_fsync(save->file, 0);
+	if (save->old)
+		err = replace_old(save, err);
+	err = err ?: sync_directory(save->file);
+	closed = filp_close(save->file, NULL);
 	return err ?: closed;
 }
 
@@ -128,6 +191,10 @@ const char *tt_save_reason(int err)
 	case -EACCES:
 	case -EPERM:
 		return "not permitted to write it, or to make it private";
+	case -ESTALE:
+		return "it was moved or removed meanwhile";
+	case -EINTR:
+		return "the writer was killed";
 	case -ENOMEM:
 		return "out of memory";
 	default:

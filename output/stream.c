@@ -12,6 +12,7 @@
 #include "output/pack.h"
 #include "output/stream.h"
 #include "read/share.h"
+#include "ring/drain.h"
 #include "ring/freeze.h"
 
 /* An event can reach its ring this long after its time, and still come out in its place. */
@@ -268,7 +269,7 @@ void tt_stream_finish(struct tt_stream *s)
 	s->pauses = tt_freeze_pauses();
 	s->was_stopped = tt_freeze_state() & TT_STOPPED;
 	if (s->was_stopped)
-		tt_drain();
+		tt_drain_briefly();
 	tt_bounds_take(&s->bounds);
 	for_each_possible_cpu(cpu)
 		s->lanes[cpu].follower.cursor.end = s->bounds.rings[cpu].end.head;

@@ -4,69 +4,45 @@
  * lines from here. Nothing but tt_text_alloc() allocates, and nothing sleeps
  * but the snapshot's own relax().
  */
-#include <linux/ctype.h>
 #include <linux/slab.h>
 #include <linux/utsname.h>
 
+#include "output/decode/header.h"
 #include "output/text.h"
 
-#define HEADER_LINES	5
+#define HEADER_LINES	6	/* the last is only for stuck CPUs */
 
 /* A CPU that has crashed gets a quarter of the room before the other CPUs get any. */
 #define OWN_SHARE	4
 
-/* A name from the user, made fit to be a value: one word of plain characters. */
-static const char *one_word(char word[__NEW_UTS_LEN + 1], const char *name)
+static size_t stuck_line(const struct tt_snapshot *snapshot, char *buf)
 {
-	int i;
+	const size_t size = TT_HEADER_LINE_MAX / 2;
+	size_t len = sprintf(buf, "# incomplete:");
+	unsigned int cpu;
 
-	for (i = 0; i < __NEW_UTS_LEN && name[i]; i++)
-		word[i] = isascii(name[i]) && isgraph(name[i]) ? name[i] : '_';
-	word[i] = '\0';
-	return word;
+	for_each_possible_cpu(cpu)
+		if (snapshot->rings[cpu].stuck)
+			len += scnprintf(buf + len, size - len, " CPU %u is stuck,", cpu);
+	return len + sprintf(buf + len, " so an event that was being written there may be missing\n");
 }
 
-size_t tt_clocks_line(const struct tt_clocks *c, char *buf, size_t size)
+static noinline size_t header_line(struct tt_text *text, char *buf)
 {
-	return scnprintf(buf, size,
-			 "# clock: ticks=%llu mono_raw=%llu mono=%llu real=%llu sched_clock=%llu local_clock=%llu\n",
-			 c->ticks, c->mono_raw, c->mono, c->real, c->sched_clock, c->local_clock);
-}
-
-size_t tt_rate_line(char *buf, size_t size)
-{
-	return scnprintf(buf, size, "cpu_khz: %llu\n", (tt_clock_hz + 500) / 1000);
-}
-
-size_t tt_machine_line(char *buf, size_t size)
-{
-	const struct new_utsname *uts = init_utsname();
-	char host[__NEW_UTS_LEN + 1];
-
-	return scnprintf(buf, size,
-			 "# timetrace: version=1 host=%s arch=%s kernel=%s cpus=%u hz=%llu\n",
-			 one_word(host, uts->nodename), uts->machine, uts->release,
-			 num_present_cpus(), tt_clock_hz);
-}
-
-static noinline size_t header_line(struct tt_text *text, char *buf, size_t size)
-{
-	const struct tt_counts *n = &text->counts;
-
 	switch (text->header++) {
 	case 0:
-		return tt_rate_line(buf, size);
+		return tt_rate_line(buf, tt_clock_hz);
 	case 1:
-		return tt_machine_line(buf, size);
+		return tt_machine_line(buf, init_utsname(), num_present_cpus(), tt_clock_hz);
 	case 2:
-		return tt_clocks_line(&text->snapshot->bounds.since, buf, size);
+		return tt_clocks_line(buf, &text->snapshot->bounds.since);
 	case 3:
-		return tt_clocks_line(&text->snapshot->bounds.until, buf, size);
+		return tt_clocks_line(buf, &text->snapshot->bounds.until);
+	case 4:
+		text->header += !text->snapshot->any_stuck;
+		return tt_counts_line(buf, &text->counts);
 	default:
-		return scnprintf(buf, size,
-				 "# events: shown=%llu overwritten=%llu trimmed=%llu dropped=%llu torn=%llu missed=%llu\n",
-				 n->shown, n->overwritten, n->trimmed, n->dropped, n->torn,
-				 n->missed);
+		return stuck_line(text->snapshot, buf);
 	}
 }
 
@@ -84,14 +60,14 @@ static noinline size_t last_line(struct tt_text *text, char *buf, size_t size)
 size_t tt_text_line(struct tt_text *text, char *buf, size_t size)
 {
 	if (unlikely(text->header < HEADER_LINES))
-		return header_line(text, buf, size);
+		return header_line(text, buf);
 	if (unlikely(!tt_merge_peek(text->merge, &text->event)))
 		return last_line(text, buf, size);
 
 	if (unlikely(text->complete && text->event.word[0] >= text->complete)) {
 		text->complete = 0;
 		if (text->printed || !text->snapshot->trim)
-			return scnprintf(buf, size, "# every CPU is complete from here\n");
+			return scnprintf(buf, size, TT_COMPLETE_LINE);
 	}
 	tt_merge_step(text->merge);
 	text->printed++;

@@ -50,11 +50,6 @@ struct tt_room {
 /* For &tt_decoder.pointer. */
 int tt_print_pointer(char *buf, size_t size, const char *fmt, u64 value);
 
-/* The lines of a header, but for its counts. */
-size_t tt_rate_line(char *buf, size_t size);
-size_t tt_machine_line(char *buf, size_t size);
-size_t tt_clocks_line(const struct tt_clocks *c, char *buf, size_t size);
-
 struct tt_text *tt_text_alloc(void);
 void tt_text_free(struct tt_text *text);
 void tt_text_start(struct tt_text *text, const struct tt_snapshot *snapshot);

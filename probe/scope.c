@@ -3,8 +3,8 @@
 #include <linux/slab.h>
 
 #include "lib/error.h"
+#include "lib/tracepoint.h"
 #include "probe/scope.h"
-#include "probe/source/tracepoint.h"
 
 #define FORK_TRACEPOINT	"task_newtask"
 

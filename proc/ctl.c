@@ -57,9 +57,9 @@ static int do_unfreeze(char *unused)
 
 static int do_clear(char *unused)
 {
-	if (tt_read_clear())
-		return tt_refuse(-EBUSY, "clear: the trace is open for a reader or a dump");
-	return 0;
+	int err = tt_read_clear();
+
+	return err == -EBUSY ? tt_refuse(err, "clear: the trace is open for a reader or a dump") : err;
 }
 
 static int do_off(char *unused)
@@ -89,10 +89,7 @@ static int do_resize(char *slots)
 
 static int do_printk(char *unused)
 {
-	if (tt_dump_log_later())
-		return tt_refuse(-EBUSY, "printk: another log dump is pending");
-	tt_dump_wait_for_log();
-	return 0;
+	return tt_dump_log_now();
 }
 
 static int do_dump(char *path)

@@ -27,7 +27,7 @@
 #include "cost/survey.h"
 #include "lib/error.h"
 #include "lib/version.h"
-#include "output/text.h"
+#include "output/decode/header.h"
 #include "proc/command.h"
 #include "proc/proc.h"
 
@@ -65,12 +65,12 @@ static int do_clock(void)
 {
 	int err = tt_reply_reserve(4);
 	struct tt_clocks now;
-	char line[256];
+	char line[TT_HEADER_LINE_MAX];
 
 	if (err)
 		return err;
 	tt_clocks_read(&now);
-	tt_clocks_line(&now, line, sizeof(line));
+	tt_clocks_line(line, &now);
 	tt_reply("%s", line);
 	return 0;
 }

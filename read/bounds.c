@@ -12,6 +12,7 @@
 #include "ring/schema.h"
 
 static const struct tt_producer *producer;
+static struct tt_bounds *mirror;
 
 /* The last emptying. */
 static DEFINE_PER_CPU(struct tt_counters, emptied);
@@ -33,6 +34,28 @@ static struct tt_clocks at_suspend, before_reset, after_reset;
 void tt_bounds_set_producer(const struct tt_producer *new)
 {
 	producer = new;
+}
+
+static void update_mirror(void)
+{
+	unsigned int cpu;
+
+	if (!mirror)
+		return;
+	mirror->since = counter_was_reset ? after_reset : start_clocks;
+	mirror->until = (struct tt_clocks){};
+	mirror->missed = 0;
+	for_each_possible_cpu(cpu) {
+		mirror->rings[cpu].emptied = per_cpu(emptied, cpu);
+		mirror->rings[cpu].start = counter_was_reset ? per_cpu(at_reset, cpu) :
+							       per_cpu(start, cpu);
+	}
+}
+
+void tt_bounds_set_mirror(struct tt_bounds *new)
+{
+	mirror = new;
+	update_mirror();
 }
 
 static u64 missed_ever(void)
@@ -107,6 +130,7 @@ void tt_bounds_empty(const struct tt_bounds *bounds)
 {
 	start_after(bounds);
 	tt_clocks_read(&start_clocks);
+	update_mirror();
 	tt_schema_prune();
 	if (producer)
 		producer->emptied();
@@ -120,6 +144,7 @@ void tt_bounds_advance(const struct tt_bounds *bounds)
 		return;
 	start_after(bounds);
 	start_clocks = bounds->until;
+	update_mirror();
 }
 
 void tt_bounds_totals(struct tt_totals *totals)
@@ -167,6 +192,7 @@ static void on_resume(TT_SYSCORE_PARAMETER)
 	for_each_possible_cpu(cpu)
 		per_cpu(at_reset, cpu) = tt_counters_now(cpu);
 	counter_was_reset = true;
+	update_mirror();
 }
 
 TT_DEFINE_SYSCORE(syscore, .suspend = on_suspend, .resume = on_resume);

@@ -76,6 +76,9 @@ struct tt_producer {
 /* To be called at most once, before anything can read. */
 void tt_bounds_set_producer(const struct tt_producer *producer);
 
+/* Whenever the trace's start moves, put it into @mirror, and clear that one's end. */
+void tt_bounds_set_mirror(struct tt_bounds *mirror);
+
 struct tt_counters tt_counters_now(unsigned int cpu);
 
 static inline long tt_events_between(const struct tt_counters *from, const struct tt_counters *to)

@@ -13,6 +13,7 @@
 #include <linux/sched.h>
 
 #include "read/share.h"
+#include "ring/drain.h"
 #include "ring/freeze.h"
 #include "ring/schema.h"
 
@@ -31,26 +32,35 @@ static void let_others_run(void)
 	cond_resched();
 }
 
+/* A stuck CPU's last events are old, and trimming would lose just those. */
 static struct tt_snapshot *take_snapshot(bool trim)
 {
 	struct tt_snapshot *snapshot = tt_snapshot_alloc(tt_events_per_cpu, let_others_run);
+	int stuck = snapshot ? tt_drain_briefly() : -ENOMEM;
+	unsigned int cpu;
 
-	if (snapshot) {
-		tt_drain();
-		tt_snapshot_take(snapshot, trim);
+	if (stuck < 0) {
+		tt_snapshot_free(snapshot);
+		return NULL;
 	}
+	for_each_possible_cpu(cpu) {
+		snapshot->rings[cpu].stuck = stuck && tt_cpu_is_stuck(cpu);
+		snapshot->any_stuck |= snapshot->rings[cpu].stuck;
+	}
+	tt_snapshot_take(snapshot, trim && !stuck);
 	return snapshot;
 }
 
 /*
  * The caller has taken a hold. It must give the hold up with tt_read_leave(),
- * even if this returns NULL for want of memory.
+ * even if this returns NULL, for want of memory or because the task was killed.
  */
 const struct tt_snapshot *tt_read_join(void)
 {
 	const struct tt_snapshot *snapshot;
 
-	mutex_lock(&read_mutex);
+	if (mutex_lock_killable(&read_mutex))
+		return NULL;
 	if (!shared) {
 		tt_freeze_start_read();
 		shared = take_snapshot(!READ_ONCE(keep_all));
@@ -98,44 +108,51 @@ void tt_read_leave(bool finished)
 	mutex_unlock(&read_mutex);
 }
 
-/* Start a read that nobody shares, if nobody else has a hold. */
-static bool start_alone(void)
+/*
+ * Start a read that nobody shares, which the caller must end. Returns -EBUSY if
+ * somebody else has a hold, and otherwise as tt_drain_briefly().
+ */
+static int start_alone(void)
 {
+	int stuck;
+
 	tt_freeze_hold();
 	if (!shared)
 		tt_freeze_start_read();
 	if (tt_freeze_release_unless_last())
-		return false;
-	tt_drain();
-	return true;
+		return -EBUSY;
+	stuck = tt_drain_briefly();
+	if (stuck < 0)
+		end_read(false);
+	return stuck;
 }
 
 /* Empty the rings unread, by a read that ends as soon as it starts. */
 int tt_read_clear(void)
 {
-	bool alone;
+	int stuck;
 
 	mutex_lock(&read_mutex);
-	alone = start_alone();
-	if (alone)
+	stuck = start_alone();
+	if (stuck >= 0)
 		end_read(true);
 	mutex_unlock(&read_mutex);
-	return alone ? 0 : -EBUSY;
+	return min(stuck, 0);
 }
 
-/* Call @function while the rings have no writer, reader or stream. */
+/* Call @function while the rings have no writer, reader or stream. -ETIMEDOUT: a CPU is stuck. */
 int tt_read_exclusively(void (*function)(void *data), void *data)
 {
-	bool alone;
+	int stuck;
 
 	mutex_lock(&read_mutex);
-	alone = !followed && start_alone();
-	if (alone) {
+	stuck = followed ? -EBUSY : start_alone();
+	if (!stuck)
 		function(data);
+	if (stuck >= 0)
 		end_read(false);
-	}
 	mutex_unlock(&read_mutex);
-	return alone ? 0 : -EBUSY;
+	return stuck > 0 ? -ETIMEDOUT : stuck;
 }
 
 /* Begin to follow the rings from the start of @bounds, which this fills in. */

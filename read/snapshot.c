@@ -10,6 +10,7 @@
 
 #include "read/cursor.h"
 #include "read/snapshot.h"
+#include "ring/schema.h"
 
 #define RELAX_EVERY	4096
 
@@ -113,11 +114,14 @@ static void index_ring(struct tt_snapshot *snapshot, struct tt_ring_index *index
 	unsigned int steps = 0;
 	long found = 0, gaps = 0;
 	bool in_gap = false;
+	u32 sound = 0;
 
 	while (cursor.pos < cursor.end) {
 		u32 id = tt_cursor_id(&cursor), offset = cursor.pos - index->first;
 		u64 ticks = tt_cursor_ticks(&cursor);
 
+		if (id != sound)
+			id = sound = tt_id_is_sound(tt_schema, id) ? id : 0;
 		tt_cursor_step(&cursor, id);
 		relax_sometimes(snapshot, &steps);
 		gaps += !id && !in_gap;
@@ -162,6 +166,8 @@ void tt_snapshot_take(struct tt_snapshot *snapshot, bool trim)
 		unsigned long end = bounds->end.head;
 
 		index->first = max(bounds->start.head, tt_ring_oldest(index->ring, end));
+		if (snapshot->max_slots && end - index->first > snapshot->max_slots * TT_SLOT)
+			index->first = end - snapshot->max_slots * TT_SLOT;
 		if (has_wrapped(snapshot, index))
 			snapshot->complete = max(snapshot->complete, complete_from(snapshot, index));
 	}

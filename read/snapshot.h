@@ -8,20 +8,11 @@
 
 #include "read/bounds.h"
 
-/* The counts that docs/reading.md defines. The first five add up to the events offered. */
-struct tt_counts {
-	u64 shown;
-	u64 overwritten;
-	u64 trimmed;
-	u64 dropped;
-	u64 torn;
-	u64 missed;
-};
-
 /**
  * struct tt_ring_index - the events to show from one ring
  * @ring: the ring
  * @cpu: its CPU
+ * @stuck: the CPU could not be waited for
  * @first: position of the oldest slot that has not been overwritten
  * @offsets: each event's distance from @first; the array has an element for each slot
  * @nr_prompt: how many events were found in time order; they start @offsets
@@ -30,6 +21,7 @@ struct tt_counts {
 struct tt_ring_index {
 	const struct tt_ring *ring;
 	unsigned int cpu;
+	bool stuck;
 	unsigned long first;
 	u32 *offsets;
 	unsigned int nr_prompt;
@@ -42,6 +34,9 @@ struct tt_ring_index {
  * @counts: what became of the events offered since the rings were emptied
  * @complete: no ring has lost an event from this time on; 0 if none has wrapped
  * @trim: events before @complete are left out
+ * @any_stuck: some ring's @stuck is set
+ * @max_slots: unless 0, only so many of each ring's slots are looked at; older events
+ *	count as overwritten
  * @relax: called now and then during long work
  * @rings: indexed by CPU, up to nr_cpu_ids
  *
@@ -52,6 +47,8 @@ struct tt_snapshot {
 	struct tt_counts counts;
 	u64 complete;
 	bool trim;
+	bool any_stuck;
+	unsigned long max_slots;
 	void (*relax)(void);
 	struct tt_ring_index rings[];
 };

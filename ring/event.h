@@ -78,6 +78,16 @@ struct tt_event {
 	};
 };
 
+/* The counts that docs/reading.md defines. The first five add up to the events offered. */
+struct tt_counts {
+	u64 shown;
+	u64 overwritten;
+	u64 trimmed;
+	u64 dropped;
+	u64 torn;
+	u64 missed;
+};
+
 static inline unsigned int tt_id_type(u32 id)
 {
 	return (id & ~TT_ID_ABOVE_MASK) >> TT_ID_TYPE_SHIFT;

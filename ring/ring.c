@@ -3,11 +3,9 @@
 #include <linux/log2.h>
 #include <linux/mm.h>
 #include <linux/module.h>
-#include <linux/rcupdate.h>
 #include <linux/sched.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
-#include <linux/smp.h>
 
 #include "ring/ring.h"
 
@@ -49,17 +47,6 @@ unsigned long tt_rings_dropped(void)
 	for_each_possible_cpu(cpu)
 		dropped += READ_ONCE(per_cpu(tt_ring, cpu).dropped);
 	return dropped;
-}
-
-/*
- * Wait for the writers that did not see a freeze (C in writer.h). The grace
- * period is expedited because nothing is recorded meanwhile. RCU does not watch
- * idle and entry code, but that code has interrupts off, so the IPI waits for it.
- */
-void tt_drain(void)
-{
-	synchronize_rcu_expedited();
-	kick_all_cpus_sync();
 }
 
 void tt_rings_free(struct tt_ring_memory *memory)

@@ -95,7 +95,6 @@ int tt_mark(const char *text);
 unsigned long tt_rings_dropped(void);
 void tt_rings_switch(bool on);
 unsigned int tt_rings_times_off(void);
-void tt_drain(void);
 
 /**
  * struct tt_ring_memory - slots for every CPU that are not in use

@@ -113,6 +113,19 @@ static inline const struct tt_entry *tt_schema_entry(const struct tt_schema *sch
 	return type < TT_SCHEMA_WORDS ? (const struct tt_entry *)&schema->word[type] : NULL;
 }
 
+/* Could a writer have made @id? If not, a stray write has spoilt it, and its event is torn. */
+static inline bool tt_id_is_sound(const struct tt_schema *schema, u32 id)
+{
+	unsigned int type = tt_id_type(id);
+	const struct tt_entry *entry = tt_schema_entry(schema, type);
+
+	if (!(id & TT_ID_ABOVE_MASK) || !tt_id_words(id) || tt_id_words(id) > TT_MAX_WORDS)
+		return false;
+	if (type < TT_TYPE_SCHEMA)
+		return type == TT_TYPE_TEXT || type == TT_TYPE_COPY;
+	return entry && entry->flags & (TT_ENTRY_FORMAT | TT_ENTRY_PROBE) && entry->len <= TT_MAX_TEXT;
+}
+
 /* The module's own schema, and the calls that change it. See schema.c. */
 extern struct tt_schema *tt_schema;
 

@@ -11,6 +11,7 @@
 #include <linux/uaccess.h>
 
 #include "lib/compat.h"
+#include "lib/modules.h"
 #include "probe/site/symbol.h"
 
 /* The padding in front of each function has a symbol too, which is not worth a look-up. */
@@ -103,24 +104,6 @@ bool tt_for_kernel_functions(tt_visit_t *visit, void *data)
 
 #ifdef CONFIG_MODULES
 
-/* Some node of the kernel's circular list of modules. Its head is not exported. */
-#ifdef MODULE
-#define some_node	(&THIS_MODULE->list)
-#else
-extern struct list_head modules;
-#define some_node	(&modules)
-#endif
-
-/* NULL for the list's head, which is inside no module, and for one that is coming or going. */
-static struct module *module_of(struct list_head *node)
-{
-	struct module *mod = list_entry(node, struct module, list), *self;
-
-	if (get_kernel_nofault(self, &mod->mkobj.mod) || self != mod)
-		return NULL;
-	return mod->state == MODULE_STATE_LIVE ? mod : NULL;
-}
-
 static bool for_functions_of(struct module *mod, const char *prefix, tt_visit_t *visit, void *data)
 {
 	const struct mod_kallsyms *symbols = rcu_dereference_sched(mod->kallsyms);
@@ -143,16 +126,13 @@ static bool for_functions_of(struct module *mod, const char *prefix, tt_visit_t 
 
 bool tt_for_module_functions(const char *module, const char *prefix, tt_visit_t *visit, void *data)
 {
-	struct list_head *node = some_node;
+	struct module *mod = NULL;
 	bool done = false;
 
 	rcu_read_lock_sched();
-	while (!done && (node = rcu_dereference_sched(list_next_rcu(node))) != some_node) {
-		struct module *mod = module_of(node);
-
-		done = mod && (!module || !strcmp(mod->name, module)) &&
+	while (!done && (mod = tt_next_module(mod)))
+		done = (!module || !strcmp(mod->name, module)) &&
 		       for_functions_of(mod, prefix, visit, data);
-	}
 	rcu_read_unlock_sched();
 	return done;
 }

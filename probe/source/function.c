@@ -8,7 +8,7 @@
 #include "probe/site/blacklist.h"
 #include "probe/site/site.h"
 #include "probe/source/function.h"
-#include "ring/ring.h"
+#include "ring/drain.h"
 
 #define MAX_FINDERS	1024	/* the kernel's table of kprobes has only 64 buckets */
 

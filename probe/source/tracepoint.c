@@ -10,8 +10,8 @@
 #include <linux/module.h>
 #include <linux/security.h>
 #include <linux/slab.h>
-#include <linux/tracepoint.h>
 
+#include "lib/tracepoint.h"
 #include "probe/quick.h"
 #include "probe/source/source.h"
 #include "probe/source/tracepoint.h"
@@ -83,58 +83,25 @@ static void *handler_for(const struct tt_def *def)
 	return tt_tracepoint_hit_few;
 }
 
-struct search {
-	const char *name;
-	struct tracepoint *found;
-};
-
-static void compare_name(struct tracepoint *tracepoint, void *data)
-{
-	struct search *search = data;
-
-	if (!search->found && !strcmp(tracepoint->name, search->name))
-		search->found = tracepoint;
-}
-
-static struct tracepoint *find_in_kernel(const char *name)
-{
-	struct search search = { .name = name };
-
-	for_each_kernel_tracepoint(compare_name, &search);
-	return search.found;
-}
-
 static void find_in_modules(const char *name, struct tt_tracepoint *tp)
 {
 #ifdef CONFIG_MODULES
-	struct search search = { .name = name };
 	struct provider *provider;
 
 	list_for_each_entry(provider, &providers, list) {
 		const struct module *mod = provider->module;
 
-		for (unsigned int i = 0; i < mod->num_tracepoints; i++)
-			compare_name(tracepoint_ptr_deref(&mod->tracepoints_ptrs[i]), &search);
-		if (search.found) {
-			tp->tracepoint = search.found;
-			tp->module = mod;
-			return;
+		for (unsigned int i = 0; i < mod->num_tracepoints; i++) {
+			struct tracepoint *tracepoint = tracepoint_ptr_deref(&mod->tracepoints_ptrs[i]);
+
+			if (!strcmp(tracepoint->name, name)) {
+				tp->tracepoint = tracepoint;
+				tp->module = mod;
+				return;
+			}
 		}
 	}
 #endif
-}
-
-int tt_tracepoint_hook(const char *name, void *handler, void *data)
-{
-	struct tracepoint *tracepoint = find_in_kernel(name);
-
-	return tracepoint ? tracepoint_probe_register(tracepoint, handler, data) : -ENOENT;
-}
-
-void tt_tracepoint_unhook(const char *name, void *handler, void *data)
-{
-	tracepoint_probe_unregister(find_in_kernel(name), handler, data);
-	tracepoint_synchronize_unregister();
 }
 
 static int refuse(struct tt_verdict *verdict, int err, const char *why)
@@ -160,7 +127,7 @@ static int tracepoint_prepare(struct tt_probe *probe, struct tt_verdict *verdict
 
 	tp->handler = handler_for(probe->def);
 	mutex_lock(&tracepoints_mutex);
-	tp->tracepoint = find_in_kernel(name);
+	tp->tracepoint = tt_tracepoint_find(name);
 	/* A known handler trusts its parameters, which a module's namesake need not have. */
 	if (!tp->tracepoint && !probe->def->has_fields)
 		find_in_modules(name, tp);

@@ -26,10 +26,6 @@ const struct tt_known_tracepoint *tt_known_tracepoint(const char *name);
 /* The handler of most probes on tracepoints. */
 void tt_tracepoint_hit_few(void *probe, u64 a, u64 b, u64 c, u64 d, u64 e);
 
-/* For the module's own use of a tracepoint of the kernel proper. Unhooking waits for handlers. */
-int tt_tracepoint_hook(const char *name, void *handler, void *data);
-void tt_tracepoint_unhook(const char *name, void *handler, void *data);
-
 #else
 
 static inline const struct tt_known_tracepoint *tt_known_tracepoint(const char *name)

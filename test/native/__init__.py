@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """Compile the module's real sources into a native program, over kernel.h.
 
-Only the kernel is imitated, and no function of the module. timetrace.c is linked for the public
-calls. The linker drops what a program does not use, and with it the calls into the upper layers.
+Only the kernel is imitated, and the wait for other CPUs' writers, which needs a scheduler.
+timetrace.c is linked for the public calls. The linker drops what a program does not use, and with
+it the calls into the upper layers.
 """
 
 import re
@@ -20,6 +21,13 @@ def module_files(*patterns: str) -> list[Path]:
 
 RECORDER = module_files("timetrace.c", "ring/*.c", "read/*.c", "output/text.c", "output/reader.c",
                         "output/decode/*.c")
+RECORDER.remove(CHECKOUT / "ring/drain.c")
+RECORDER.remove(CHECKOUT / "ring/rehearsal.c")
+
+# All of tt but its main(), as it is built without libkdumpfile.
+TT_PARTS = [file for file in module_files("tools/**/*.c", "probe/parse/head.c",
+                                          "probe/parse/scan.c", "output/decode/*.c")
+            if file.name != "tt.c" and (file.parent.name != "recover" or file.name == "absent.c")]
 
 # The two machines. Each has a header and a source file here.
 STEPPED = "stepped"

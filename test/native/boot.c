@@ -3,9 +3,21 @@
 #include "kernel.h"
 
 #include "read/bounds.h"
+#include "ring/drain.h"
 #include "ring/freeze.h"
 #include "ring/schema.h"
 #include "ring/vacated.h"
+
+/* No writer runs beside a reader here. */
+int tt_drain_briefly(void)
+{
+	return 0;
+}
+
+bool tt_cpu_is_stuck(unsigned int cpu)
+{
+	return false;
+}
 
 void native_boot(unsigned int cpus, unsigned int slots)
 {

@@ -30,6 +30,7 @@
 #define E2BIG	7
 #define EFAULT	14
 #define ERANGE	34
+#define ETIMEDOUT 110
 
 #define SZ_32K		0x8000
 #define SZ_1M		0x100000
@@ -104,10 +105,9 @@ extern void *const param_events_per_cpu, *const param_keep_all;
 /* There is one reader, and it does not run beside a writer. */
 #define DEFINE_MUTEX(name)		int name
 #define mutex_lock(mutex)		assert(!(*(mutex))++)
+#define mutex_lock_killable(mutex)	(mutex_lock(mutex), 0)
 #define mutex_unlock(mutex)		((*(mutex))--)
 #define cond_resched()			barrier()
-#define synchronize_rcu_expedited()	barrier()
-#define kick_all_cpus_sync()		barrier()
 
 /* A wait queue counts its wake-ups, and an irq_work runs at once. */
 struct wait_queue_head { bool active; unsigned int wakeups; };

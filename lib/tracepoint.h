@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The tracepoints of the kernel proper, by name. Few of them are exported. */
+#ifndef _TT_LIB_TRACEPOINT_H
+#define _TT_LIB_TRACEPOINT_H
+
+#include <linux/tracepoint.h>
+
+struct tracepoint *tt_tracepoint_find(const char *name);
+
+/* For the module's own use of a tracepoint. Unhooking waits for handlers. */
+int tt_tracepoint_hook(const char *name, void *handler, void *data);
+void tt_tracepoint_unhook(const char *name, void *handler, void *data);
+
+#endif /* _TT_LIB_TRACEPOINT_H */
