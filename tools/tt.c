@@ -26,7 +26,7 @@ enum operand { NO_SITE, OPTIONAL_SITE, NEEDS_SITE, DEFINITIONS, INPUT };
 static const struct verb {
 	const char *name;
 	int (*run)(const struct options *options);
-	const char *letters;	/* its options, for getopt; one with any takes a command too */
+	const char *letters;	/* its options, for getopt */
 	enum operand operand;
 	const char *usage;
 	const char *summary;
@@ -56,6 +56,13 @@ static const struct verb {
 		"print the binary trace of \"record --stream\" as text",
 		"FILE may be - for standard input. On a pipe, events come out as they happen. This\n"
 		"needs neither root nor the module, and reads the traces of any architecture.\n",
+	}, {
+		"recover", recover_main, "-:ho:", INPUT,
+		"recover DUMP [-o FILE]",
+		"get the trace out of a dump of a machine's memory",
+		"DUMP is /proc/vmcore, a file from makedumpfile, or a hypervisor's dump of a guest. This\n"
+		"needs no debug information and no module, and reads the dumps of other architectures.\n\n"
+		"  -o, --output FILE       where to save (default: standard output)\n",
 	}, {
 		"resolve", resolve_main, "-:h", DEFINITIONS,
 		"resolve DEFINITION...",
@@ -122,13 +129,13 @@ static const struct verb *verb_named(const char *name)
 		if (!strcmp(verbs[i].name, name))
 			return &verbs[i];
 	}
-	usage_error(NULL, "unknown verb \"%s\"; use record, print, resolve, overhead, sites or status", name);
+	usage_error(NULL, "unknown verb \"%s\"; use record, print, recover, resolve, overhead, sites or status", name);
 	return NULL;
 }
 
 static bool takes_command(const struct verb *verb)
 {
-	return strchr(verb->letters, 'o');
+	return verb->run == record_main || verb->run == overhead_main;
 }
 
 static int parse_site(const struct verb *verb, struct options *options, const char *site)
@@ -237,7 +244,7 @@ static int parse_option(const struct verb *verb, struct options *options, int le
 		return usage_error(verb, "%s needs an argument", word);
 	else if (letter == JSON && verb->run == overhead_main)
 		options->json = true;
-	else if (letter == 'o' && takes_command(verb))
+	else if (letter == 'o' && strchr(verb->letters, 'o'))
 		options->output = optarg;
 	else if (letter == '?' || letter == JSON || verb->run != record_main)
 		return usage_error(verb, "%s has no option %s", verb->name, word);
@@ -255,7 +262,8 @@ static int check_options(const struct verb *verb, const struct options *options)
 	if (verb->operand == DEFINITIONS && !options->definition_count)
 		return usage_error(verb, "%s needs a definition", verb->name);
 	if (verb->operand == INPUT && !options->input)
-		return usage_error(verb, "%s needs a file, or - for standard input", verb->name);
+		return usage_error(verb, "%s needs a file%s", verb->name,
+				   verb->run == print_main ? ", or - for standard input" : "");
 	if (options->stream && options->repeat)
 		return usage_error(verb, "give --stream or --repeat, not both");
 	if (options->follow && options->pid)
@@ -307,7 +315,7 @@ static int run(int argc, char **argv)
 	const struct verb *verb = NULL;
 
 	if (argc < 2) {
-		usage_error(NULL, "no verb; use record, print, resolve, overhead, sites or status");
+		usage_error(NULL, "no verb; use record, print, recover, resolve, overhead, sites or status");
 		return USAGE_STATUS;
 	}
 	if (!strcmp(argv[1], "--version")) {

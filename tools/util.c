@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <mntent.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -114,6 +115,8 @@ void *resize(void *array, size_t count, size_t size)
 	/* Sizes double, so that appending one at a time seldom copies. */
 	while (room < count)
 		room *= 2;
+	if (array && malloc_usable_size(array) / size >= room)
+		return array;
 	return allocated(reallocarray(array, room, size));
 }
 

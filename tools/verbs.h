@@ -22,7 +22,7 @@
  * @slots: -b, or 0
  * @stream: --stream
  * @repeat: --repeat, or 0
- * @input: the file for tt print
+ * @input: the file for tt print or tt recover
  * @command: what follows "--", or NULL
  */
 struct options {
@@ -45,6 +45,7 @@ struct options {
 
 int record_main(const struct options *options);
 int print_main(const struct options *options);
+int recover_main(const struct options *options);
 int resolve_main(const struct options *options);
 int overhead_main(const struct options *options);
 int sites_main(const struct options *options);

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "output/decode/line.h"
+#include "output/decode/header.h"
 #include "print/input.h"
 #include "print/print.h"
 #include "print/queue.h"
@@ -52,14 +52,6 @@ static bool take(const struct printer *p, struct record *r, void *numbers, size_
 	r->data += size * count;
 	r->size -= size * count;
 	return true;
-}
-
-/* A file from elsewhere must not send its own commands to the terminal. */
-static void make_plain(char *text, size_t len, char allowed)
-{
-	for (; len--; text++)
-		if (tt_is_control(*text) && *text != allowed)
-			*text = '?';
 }
 
 static bool read_note(struct printer *p, struct record *r)
@@ -202,13 +194,18 @@ static bool read_record(struct printer *p, struct record *r)
 
 static void print_end(struct printer *p, const char *trouble)
 {
+	struct tt_counts counts = {
+		.overwritten = p->overwritten, .trimmed = p->counts.trimmed,
+		.dropped = p->counts.dropped, .missed = p->counts.missed,
+	};
+	char line[TT_HEADER_LINE_MAX];
+
 	queue_print_rest(&p->queue);
+	counts.shown = p->queue.shown;
 	if (trouble)
 		printf("# incomplete: the file is %s at byte %llu, so the last events and losses are missing\n",
 		       trouble, p->in.passed);
-	printf("# events: shown=%llu overwritten=%llu trimmed=%llu dropped=%llu torn=0 missed=%llu\n",
-	       p->queue.shown, p->overwritten, p->counts.trimmed, p->counts.dropped,
-	       p->counts.missed);
+	fwrite(line, 1, tt_counts_line(line, &counts), stdout);
 	if (p->queue.late)
 		note("%llu event%s came too late for %s place in time; see the \"# late:\" lines",
 		     p->queue.late, plural(p->queue.late), p->queue.late == 1 ? "its" : "their");
@@ -251,6 +248,7 @@ int print_trace(int fd, const char *name)
 
 	p->in.fd = fd;
 	p->in.name = name;
+	p->queue.out = stdout;
 	p->queue.decoder = (struct tt_decoder){ &p->schema, print_pointer };
 	err = input_start(&p->in) ?: print_records(p);
 	free(p);

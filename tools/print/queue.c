@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
+#include "output/decode/line.h"
 #include "print/queue.h"
 
 /* Past this much memory, the oldest events do not wait for the horizon. */
@@ -39,6 +40,13 @@ struct run {
 	const char *end;
 	struct block *block;
 };
+
+void make_plain(char *text, size_t len, char allowed)
+{
+	for (; len--; text++)
+		if (tt_is_control(*text) && *text != allowed)
+			*text = '?';
+}
 
 static u64 packed_ticks(const char *event)
 {
@@ -148,13 +156,13 @@ static void print_event(struct queue *q, struct run *run)
 	run->next += packed_size(event.id);
 
 	if (run->ticks < q->printed) {
-		printf("# late: cpu=%u ticks=%llu\n", event.cpu, run->ticks);
+		fprintf(q->out, "# late: cpu=%u ticks=%llu\n", event.cpu, run->ticks);
 		event.word[0] = q->printed;
 		q->late++;
 	}
 	q->printed = event.word[0];
 	q->shown++;
-	fwrite_unlocked(line, 1, tt_decode_event(&q->decoder, &event, line, sizeof(line)), stdout);
+	fwrite_unlocked(line, 1, tt_decode_event(&q->decoder, &event, line, sizeof(line)), q->out);
 }
 
 static void print_next(struct queue *q)
@@ -162,7 +170,7 @@ static void print_next(struct queue *q)
 	struct run *run = q->heap;
 
 	if (run->block->is_comment) {
-		fwrite(run->next, 1, run->block->size, stdout);
+		fwrite(run->next, 1, run->block->size, q->out);
 		run->next = run->end;
 	} else {
 		print_event(q, run);

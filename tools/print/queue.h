@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The lines of a binary trace that wait for their turn. The file has each CPU's
+ * The lines of a binary trace or a dump that wait for their turn. Both have each CPU's
  * events in batches, and nearly in time order. The queue merges them.
  */
 #ifndef TT_PRINT_QUEUE_H
@@ -14,7 +14,8 @@
 struct run;
 
 /**
- * struct queue - the queue; it starts as zeros, but for @decoder
+ * struct queue - the queue; it starts as zeros, but for the first two
+ * @out: where the lines go
  * @decoder: turns events into lines
  * @heap: the runs, with the one that comes next at the top
  * @count: entries in @heap
@@ -28,6 +29,7 @@ struct run;
  * @newest: for each CPU, the latest time that it has read so far
  */
 struct queue {
+	FILE *out;
 	struct tt_decoder decoder;
 	struct run *heap;
 	size_t count;
@@ -54,6 +56,9 @@ static inline size_t packed_size(u32 id)
 {
 	return sizeof(id) + tt_id_words(id) * sizeof(u64);
 }
+
+/* A file from elsewhere must not send its own commands to the terminal. */
+void make_plain(char *text, size_t len, char allowed);
 
 /* The events must have been checked, and be in this machine's byte order. */
 void queue_events(struct queue *q, unsigned int cpu, const char *events, size_t size);

@@ -338,6 +338,8 @@ static int save(struct session *s)
 	int err = s->options->stream ? save_stream(s, &report, &n) : save_text(s, &report, &n);
 	size_t i;
 
+	if (n.incomplete)
+		APPEND(s->gaps.texts, s->gaps.count) = n.incomplete;
 	if (!err)
 		summarize_counts(&n, &report, &(struct saved){
 			.name = s->output.name, .slots = s->status.events_per_cpu,

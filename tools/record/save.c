@@ -6,6 +6,8 @@
 #include "module.h"
 #include "record/save.h"
 
+#define INCOMPLETE	"\n# incomplete: "
+
 static int parse_header(const char *header, struct counts *n)
 {
 	const char *line = strstr(header, "\n# events:");
@@ -15,6 +17,11 @@ static int parse_header(const char *header, struct counts *n)
 			    " missed=%" SCNu64, &n->shown, &n->overwritten, &n->trimmed,
 			    &n->dropped, &n->torn, &n->missed) != 6)
 		return fail("%s has no counts in its header; the trace is still there", TRACE_FILE);
+	line = strstr(header, INCOMPLETE);
+	if (line) {
+		line += strlen(INCOMPLETE);
+		n->incomplete = format("%.*s", (int)strcspn(line, "\n"), line);
+	}
 	return 0;
 }
 

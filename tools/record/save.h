@@ -7,7 +7,7 @@
 
 #define FREEZE_MARK	"timetrace frozen"
 
-/* The numbers in the trace's "# events:" line, and whether its one event is FREEZE_MARK. */
+/* The numbers in the trace's "# events:" line, and two more things that the trace says. */
 struct counts {
 	uint64_t shown;
 	uint64_t overwritten;
@@ -15,7 +15,8 @@ struct counts {
 	uint64_t dropped;
 	uint64_t torn;
 	uint64_t missed;
-	bool only_mark;
+	bool only_mark;		/* its one event is FREEZE_MARK */
+	char *incomplete;	/* the kernel's own doubt, or NULL */
 };
 
 /*
