@@ -13,8 +13,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from binary import host_tt
 from lab import KERNELS, Guest, boot, host
+from lab.build import host_tt
 
 TRACING = "/sys/kernel/tracing"
 SHORT, LONG = 20, 120       # bursts

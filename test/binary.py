@@ -5,16 +5,10 @@ import re
 import struct
 from collections import Counter
 
-from lab import KERNELS, build
 from traces import Event, numbers
 
 NOTE, SYSCALLS, ERRORS, ENTRY, EVENTS, LOST, HORIZON, COUNTS, END = range(1, 10)
 HEAD = b"\x89ttrace\n" + struct.pack("<II", 0x01020304, 1)
-
-
-def host_tt():
-    """The static tt of the x86_64 guests. Its verb print leaves the kernel alone."""
-    return build.programs(KERNELS["x86_64-6.12"], product_only=True)[0]
 
 
 def record(kind, contents=b"", cpu=0):

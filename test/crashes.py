@@ -1,13 +1,21 @@
 # SPDX-License-Identifier: GPL-2.0
-"""What the crash tests share: guests with reserved RAM and an ext4 disk."""
+"""What the crash tests share: guests with reserved RAM, an ext4 disk or kdump, and tt recover."""
 
+import re
+import shlex
 import subprocess
+from pathlib import Path
 
-from lab import boot
-from traces import Trace, client_script, log_dumps
+from lab import boot, host
+from lab.build import host_tt
+from traces import PROBES, Trace, client, client_script, ctl, log_dumps, until
 
 NAMED = ("reserve_mem=1M:65536:tt nokaslr", "tt")
 ADDRESS = "1M@0x30000000"
+STRESS = "insmod /lib/modules/tt_stress.ko; sleep 1"
+
+# CPU 1 gets nothing that the guest needs in order to answer.
+SPARE_CPU = "isolcpus=1 irqaffinity=0"
 
 
 def by_address(kernel):
@@ -57,3 +65,57 @@ def crash(guest, words, before=""):
 def from_client(trace):
     """The messages, without those of the stress writers and of the freeze."""
     return [m for m in trace.messages if not m.startswith(("stress ", "timetrace "))]
+
+
+def spin(guest, context):
+    """Have CPU 1 spin, with interrupts off in the context "lock", until the pid is killed."""
+    guest.excuse_reports()
+    guest.sh("dmesg -c >/dev/null")
+    script = client_script(f"{context} spin 7", cpu=1)
+    pid = guest.sh(f"sh -c {shlex.quote(script)} >/dev/null 2>&1 & echo $!")
+    guest.sh(until("dmesg | grep -q 'tt_client spins'"))
+    return int(pid)
+
+
+def spoil_and_panic(guest, seed):
+    """Fill the rings with events of every shape, spoil them and panic. Returns the console."""
+    client(guest, "task count 1000", cpu=1)
+    guest.sh(f"printf '%s\\n' 'p do_sys_openat2 name=+0($arg2):ustring do stack' "
+             f"'r vfs_read $retval' 't sys_enter' >{PROBES} && taskset 1 ls -R /lib && "
+             f"echo '-:*' >{PROBES}")
+    ctl(guest, "mark " + "long " * 100, "freeze")
+    address = guest.sh("grep -w tt_schema /proc/kallsyms").split()[0]
+    guest.insmod("tt_spoil", schema_at=f"0x{address}", seed=seed)
+    return guest.hang("echo c >/proc/sysrq-trigger", "end Kernel panic")
+
+
+def try_recover(*arguments):
+    return subprocess.run([host_tt(sanitized=True), "recover", *arguments], capture_output=True,
+                          text=True, errors="replace", timeout=60)
+
+
+def recovered(text):
+    """Only a crash gives a recovered trace its second clock line."""
+    return Trace(text, clocks=text.count("\n# clock: "))
+
+
+def recover(dump):
+    done = try_recover(dump)
+    assert done.returncode == 0, done.stderr
+    return recovered(done.stdout)
+
+
+def boot_with_kdump(kernel, append="", **keywords):
+    """The capture kernel has makedumpfile and, on x86_64, a tt that can recover."""
+    files = {}
+    if kernel.arch == "x86_64":
+        files["/usr/bin/tt-recover"] = host_tt()
+        for path in map(Path, re.findall(r"=> (/\S+)", host.run("ldd", host_tt()))):
+            files[f"/lib/{path.name}"] = path
+    return boot(kernel, append=f"crashkernel=384M {append}", programs=["kexec", "makedumpfile"],
+                files=files, with_image=True, **keywords)
+
+
+def load_kdump(guest):
+    guest.sh('kexec -p /boot/kernel --initrd /boot/initrd --append="nr_cpus=1 reset_devices '
+             '$(sed -E \'s/(crashkernel|memmap)=[^ ]*//g\' /proc/cmdline)"')

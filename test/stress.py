@@ -5,8 +5,8 @@ import subprocess
 from collections import Counter
 from contextlib import contextmanager
 
-from binary import host_tt
 from lab import KERNELS, build
+from lab.build import host_tt
 
 COUNTS = ("shown", "overwritten", "trimmed", "dropped", "torn")
 CONTEXTS = ("task", "softirq", "timer", "nmi", "probe")

@@ -18,16 +18,17 @@ def numbers(line):
 class Trace:
     """Parsing checks what holds for every trace."""
 
-    def __init__(self, text):
+    def __init__(self, text, clocks=2):
         assert text.endswith("\n"), text[-200:]
         self.text = text
-        khz, self.about, since, now, counts, *self.lines = text[:-1].split("\n")
+        khz, self.about, *self.lines = text[:-1].split("\n")
+        self.clocks = [numbers(self.lines.pop(0)) for _ in range(clocks)]
+        counts = self.lines.pop(0)
         self.khz = int(re.fullmatch(r"cpu_khz: (\d+)", khz)[1])
         self.hz = int(re.fullmatch(r"# timetrace: version=1 host=\S+ arch=\w+ kernel=\S+ "
                                    r"cpus=\d+ hz=(\d+)", self.about)[1])
-        self.clocks = [numbers(since), numbers(now)]
         assert [list(clock) for clock in self.clocks] == \
-            2 * [["ticks", "mono_raw", "mono", "real", "sched_clock", "local_clock"]]
+            clocks * [["ticks", "mono_raw", "mono", "real", "sched_clock", "local_clock"]]
         self.counts = numbers(counts)
         assert list(self.counts) == ["shown", "overwritten", "trimmed", "dropped", "torn", "missed"]
 
@@ -39,6 +40,9 @@ class Trace:
         self.messages = [event.message for event in self.events]
         assert len(self.events) == self.counts["shown"]
         assert self.events == sorted(self.events, key=lambda event: event[:2])
+
+    def gaps(self):
+        return [line for line in self.lines if line.startswith("# incomplete: ")]
 
     def lost(self):
         return {name: count for name, count in self.counts.items() if count and name != "shown"}

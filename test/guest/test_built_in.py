@@ -50,6 +50,15 @@ def test_recording_before_timetrace_has_started_is_harmless(kernel):
     assert 0 < trace.count("] Time Diff = ") <= int(forks) - 2
 
 
+@pytest.mark.kernels("x86_64-builtin")
+def test_lockdown_refuses_an_address_for_crash_mem(kernel):
+    """Only built in can this be tried: lockdown lets no unsigned module load."""
+    with boot(kernel, append="lockdown=integrity memmap=1M$0x30000000 "
+                             "timetrace.crash_mem=1M@0x30000000") as guest:
+        assert "crash_mem=1M@0x30000000: the kernel is locked down" in guest.console()
+        assert "timetrace" not in guest.sh("cat /proc/iomem")
+
+
 def add_to(tree):
     return subprocess.run([CHECKOUT / "add-to-kernel", tree], capture_output=True, text=True)
 

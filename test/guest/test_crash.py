@@ -1,18 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0
 """Real oopses and panics. A reboot is slow, so each guest goes through several crashes."""
 
+import time
+
 import pytest
 
-from crashes import (boot_victim, by_address, by_name_if_possible, crash, from_client, from_disk,
-                     new_disk, start)
+from crashes import (STRESS, boot_victim, by_address, by_name_if_possible, crash, from_client,
+                     from_disk, new_disk, recover, spoil_and_panic, start)
 from lab import boot
 from matrix import every_arch, every_version
 from scripts.support import merged
-from traces import (PROBES, client, client_script, ctl, log_dumps, read, read_file, status, until,
-                    wait_for_dumps)
+from traces import (PROBES, client, client_script, ctl, load, log_dumps, read, read_file, status,
+                    until, wait_for_dumps)
 
 TRAPS = "f=/proc/sys/debug/kprobes-optimization; [ ! -e $f ] || echo 0 >$f"
-STRESS = "insmod /lib/modules/tt_stress.ko; sleep 1"
 
 
 @pytest.fixture
@@ -114,8 +115,10 @@ def test_a_dump_is_whole_after_a_power_cut(victim, disk):
     wait_for_dumps(victim)
 
     victim.run("dd if=/dev/zero of=/mnt/filler bs=1M")
-    assert victim.run("echo dump /mnt/full >/proc/timetrace_ctl").status
-    assert "no space left" in status(victim)["last_error"]
+    for name in "full", "command":
+        assert victim.run(f"echo dump /mnt/{name} >/proc/timetrace_ctl").status
+        assert "no space left" in status(victim)["last_error"]
+    assert ".timetrace" not in victim.sh("ls -a /mnt")
     assert read(victim).messages[15999:16001] == ["event 15999", "last words 0"]
 
     victim.kill()
@@ -123,19 +126,27 @@ def test_a_dump_is_whole_after_a_power_cut(victim, disk):
     assert from_disk(disk, "call").messages[-1] == "last words 0"
 
 
-@pytest.mark.kernels("x86_64-6.12")
-def test_with_kdump_an_oops_reaches_the_log_and_ram(kernel, disk):
-    memory, name = "crashkernel=256M memmap=1M$0x10000000", "1M@0x10000000"
-    with boot(kernel, append=memory, disk=disk, programs=["kexec"], with_image=True) as guest:
-        start(guest, crash_mem=name)
-        assert status(guest)["kdump"] == "not loaded"
-        # With no root file system the kdump kernel panics in its turn, which reboots the guest.
-        guest.sh("kexec -p /boot/kernel --append='console=ttyS0 panic=-1 nr_cpus=1 reset_devices'")
-        assert "crash_kexec_post_notifiers" in status(guest)["kdump"]
+@pytest.mark.kernels("x86_64-6.12", "x86_64-7.3")
+def test_a_panic_is_saved_once_and_before_pvpanic(kernel, disk):
+    with boot(kernel, append=by_address(kernel)[0], disk=disk, modules=["pvpanic-pci"],
+              qemu_args=["-device", "pvpanic-pci", "-action", "panic=pause"]) as guest:
+        start(guest)
+        assert "reaches timetrace first" in status(guest)["panic"]
+        (reason, logged), = log_dumps(guest.hang(client_script("task panics 8"), "dump ends"))
+        assert reason == "panic" and set(from_client(logged)) == {"last words 8"}
+        while guest.monitor("query-status")["status"] != "guest-panicked":
+            time.sleep(0.1)
 
-        console = guest.crash(client_script("irq oops 6"))
-        (reason, logged), = log_dumps(console)
-        assert (reason, from_client(logged)) == ("oops", ["last words 6"])
-        assert "elfcorehdr=" in console[console.index("dump ends"):]
-        start(guest, crash_mem=name, crash_file="/mnt/kdump")
-        assert from_client(read_file(guest, "/mnt/kdump")) == ["last words 6"]
+        guest.reset()
+        start(guest, crash_file="/mnt/pvpanic")
+        assert read_file(guest, "/mnt/pvpanic").events == logged.events
+
+
+@pytest.mark.kernels("x86_64-6.12", "x86_64-debug")
+def test_spoilt_rings_and_schema_give_what_is_left(kernel, tmp_path):
+    with boot(kernel, memory=512, append="panic=0") as guest:
+        load(guest, events_per_cpu=1024, printk_events=2000)
+        text = spoil_and_panic(guest, seed=1)
+        for trace in log_dumps(text)[0][1], recover(guest.dump(tmp_path / "dump")):
+            assert trace.counts["torn"] > 10 and len(trace.events) > 100
+    (tmp_path / "dump").unlink()

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from crashes import new_disk, start
 from lab import boot
-from traces import Trace, client_script, load, read_file, status, wait_for_dumps
+from traces import Trace, client_script, read_file, status, wait_for_dumps
 
 IMAGE = (Path(__file__).parents[1] / "fixtures" / "crash-v1.img")
 ADDRESS = 0x30000000
@@ -20,13 +21,15 @@ pytestmark = pytest.mark.kernels("x86_64-6.12")
 
 
 @pytest.fixture(scope="module")
-def machine(kernel):
-    with boot(kernel, append=f"memmap=64K${ADDRESS:#x} iomem=relaxed") as guest:
+def machine(kernel, tmp_path_factory):
+    with boot(kernel, append=f"memmap=64K${ADDRESS:#x} iomem=relaxed",
+              disk=new_disk(tmp_path_factory.mktemp("disk"))) as guest:
         yield guest
 
 
 def load_over(guest, contents, **parameters):
-    guest.sh("rmmod timetrace 2>/dev/null; rm -f /tmp/*; dmesg -c")
+    guest.sh("rmmod timetrace 2>/dev/null; grep -q /mnt /proc/mounts || mount /dev/vda /mnt; "
+             "rm -rf /tmp/* /mnt/*; dmesg -c")
     if contents is not None:
         guest.sh(f"physmem {ADDRESS}", stdin=contents)
     guest.insmod("timetrace", crash_mem=REGION, **parameters)
@@ -37,8 +40,10 @@ def test_a_version_1_image_from_another_machine_is_recovered_once(machine):
     image = IMAGE.read_bytes()
     assert struct.unpack_from("<16sIIQ", image) == \
         (b"timetrace crash\n", 1, zlib.crc32(image[24:]), len(image) - HEADER)
-    assert "recovered" in load_over(machine, image, crash_file="/tmp/t")
+    assert "not to a disk" in load_over(machine, image, crash_file="/tmp/t")
     assert machine.get("/tmp/t") == image[HEADER:]
+    assert load_over(machine, None, crash_file="/mnt/t").endswith("held was recovered")
+    assert machine.get("/mnt/t") == image[HEADER:]
     assert "arch=ppc64le" in Trace(image[HEADER:].decode()).about
     assert load_over(machine, None, crash_file="/tmp/t").startswith("empty")
     assert machine.sh("ls /tmp") == ""
@@ -83,10 +88,11 @@ def test_the_image_stays_until_a_file_has_it(machine):
     assert machine.get("/tmp/t") == image[HEADER:]
 
 
-def test_a_file_that_outlived_an_oops_is_not_replaced_from_ram(kernel):
-    with boot(kernel, cpus=1, append=f"memmap=64K${ADDRESS:#x} preempt=none") as guest:
-        load(guest, crash_mem=REGION)
-        guest.oops(client_script("task file+oops /tmp/t"))
+def test_a_file_that_outlived_an_oops_is_not_replaced_from_ram(kernel, tmp_path):
+    with boot(kernel, cpus=1, append=f"memmap=64K${ADDRESS:#x} preempt=none",
+              disk=new_disk(tmp_path)) as guest:
+        start(guest, REGION)
+        guest.oops(client_script("task file+oops /mnt/t"))
         wait_for_dumps(guest)
-        assert read_file(guest, "/tmp/t").messages == ["last words 0"]
+        assert read_file(guest, "/mnt/t").messages == ["last words 0"]
         assert status(guest)["crash_mem"].startswith("empty")

@@ -24,7 +24,8 @@ def contents(directory):
 
 @pytest.fixture(scope="module")
 def debs(kernel, tmp_path_factory):
-    host.need("build-essential", "debhelper", "dh-dkms", "dh-python", "libbpf-dev")
+    host.need("build-essential", "debhelper", "dh-dkms", "dh-python", "libbpf-dev",
+              "libkdumpfile-dev")
     checkout = clients.copy_checkout(tmp_path_factory.mktemp("deb") / "timetrace")
     before = contents(checkout)
     host.run("make", "-C", checkout, "deb")

@@ -76,7 +76,8 @@ def modules(kernel: Kernel, *, product_only: bool = False, variant: str = "",
             (mirror / directory).mkdir(parents=True, exist_ok=True)
             (mirror / directory / "Kbuild").write_text(
                 f"obj-m := {objects}\nccflags-y := -I{mirror}\n")
-            sources = [*headers, CHECKOUT / "lib/compat.h", *_sources(directory, "*.[ch]")]
+            sources = [*headers, CHECKOUT / "lib/compat.h", CHECKOUT / "ring/schema.h",
+                       *_sources(directory, "*.[ch]")]
             kbuild(directory, directory, sources, symbols)
     return built
 
@@ -91,6 +92,24 @@ def lab_program(kernel: Kernel, name: str) -> Path:
     source = host.LAB / f"{name}.c"
     return cached(f"programs/{name}-{kernel.arch}-{digest([source])}",
                   lambda directory: compile_static(kernel, source, directory / name)) / name
+
+
+def _tt_sources() -> list[Path]:
+    """tt compiles some of the module's files too."""
+    return [*_sources("tools", "**/*.[ch] Makefile"), *module_sources()]
+
+
+def host_tt(*, sanitized: bool = False) -> Path:
+    """tt for this machine, with all its libraries. Its verbs print and recover need no kernel."""
+    mirror = BUILD / ("host-sanitized" if sanitized else "host")
+    flags = "-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all" if sanitized else "-O2"
+
+    def make() -> None:
+        host.need("make", "gcc", "libc6-dev", "libbpf-dev", "libkdumpfile-dev")
+        host.run("make", "-s", "-C", mirror / "tools", f"CFLAGS=-Werror {flags}")
+
+    _step(mirror, "tools", _tt_sources(), make)
+    return mirror / "tools/tt"
 
 
 def programs(kernel: Kernel, *, product_only: bool = False) -> list[Path]:
@@ -112,9 +131,7 @@ def programs(kernel: Kernel, *, product_only: bool = False) -> list[Path]:
                 lambda: compile_static(kernel, source, program))
         return program
 
-    # tt compiles some of the module's files too.
-    _step(mirror, "tools", [*_sources("tools", "**/*.[ch] Makefile"), *module_sources()],
-          make_tools)
+    _step(mirror, "tools", _tt_sources(), make_tools)
     if not product_only:
         with ThreadPoolExecutor(host.JOBS) as pool:
             built += pool.map(test_program, _sources("test/programs", "*.c"))

@@ -11,17 +11,20 @@ def _line_starting(*patterns: str) -> re.Pattern[str]:
 
 
 _OOPSES = ("Oops", "Internal error:", "general protection fault", "invalid opcode:")
+_FATAL = ("Kernel panic", *_OOPSES, "BUG: K", "kernel BUG at", "Unable to handle kernel", "UBSAN:")
 
 PANIC = _line_starting("Kernel panic")
 OOPS = _line_starting(*_OOPSES)
+FATAL = _line_starting(*_FATAL)
 TROUBLE = _line_starting(
-    "Kernel panic", *_OOPSES, "BUG[: ]", "kernel BUG at", "Unable to handle kernel", "UBSAN:",
+    *_FATAL, "BUG[: ]",
     "WARNING: (?!nvram corruption)",        # which pseries says of QEMU's blank NVRAM
     "watchdog: BUG", "INFO: task .* blocked", "INFO: trying to register non-static key",
     "rcu: INFO: .* stall")
 
-# The taint flags D, B, W and L tell of trouble even when the console has been silenced.
-TROUBLE_TAINTS = 1 << 7 | 1 << 5 | 1 << 9 | 1 << 14
+# The taint flags W and L, and D and B, tell of trouble even when the console has been silenced.
+REPORT_TAINTS = 1 << 9 | 1 << 14
+TROUBLE_TAINTS = REPORT_TAINTS | 1 << 7 | 1 << 5
 
 
 class Console:

@@ -1,17 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0
 """A running guest, as a test sees it."""
 
+import re
 import shlex
 import subprocess
 import time
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NoReturn
 
 from .channel import Channel, Rebooted, Reply, Watch
-from .console import OOPS, PANIC, TROUBLE, TROUBLE_TAINTS, Console
+from .console import FATAL, OOPS, PANIC, REPORT_TAINTS, TROUBLE, TROUBLE_TAINTS, Console
 from .errors import CommandError, KernelError
 from .initramfs import module_image
 from .kernels import Kernel
+from .monitor import Monitor
 from .tree import module_name
 
 # Host seconds after which silence is a hang. Generous, since hosts get busy.
@@ -27,12 +30,14 @@ class Result:
 
 class Guest:
     def __init__(self, kernel: Kernel, qemu: "subprocess.Popen[bytes]", channel: Channel,
-                 console: Console) -> None:
+                 console: Console, monitor: Monitor) -> None:
         self.kernel = kernel
+        self.monitor = monitor
         self._qemu = qemu
         self._channel = channel
         self._console = console
         self._excused_taints = 0
+        self._trouble = TROUBLE
         channel.await_greeting(self._watch("the boot", TIMEOUT))
         self.check()
 
@@ -107,6 +112,37 @@ class Guest:
         self._excused_taints = 0
         return self._console.text(start)
 
+    def hang(self, script: str, last_words: str, *, timeout: float = TIMEOUT) -> str:
+        """Run a script that never ends, until the console matches a pattern. Return its news."""
+        self.check()
+        start = self._console.size()
+        watch = self._watch(f"{last_words!r} after {script!r}", timeout, panic_expected=True)
+        self._channel.send(script.encode(), b"", watch)
+        while not re.search(last_words, self._console.text(start)):
+            watch()
+            time.sleep(0.1)
+        self._await_quiet()
+        self._console.take()
+        return self._console.text(start)
+
+    def reset(self, *, timeout: float = TIMEOUT) -> None:
+        """Press the reset button, which leaves RAM as it is."""
+        self.monitor("system_reset")
+        self.monitor("cont")
+        self._channel.await_greeting(self._watch("a boot", timeout, panic_expected=True))
+        self._console.take()
+
+    def dump(self, file: Path, format: str = "elf") -> Path:
+        """Have QEMU write the guest's memory to a file."""
+        file.unlink(missing_ok=True)
+        self.monitor("dump-guest-memory", paging=False, protocol=f"file:{file}", format=format)
+        return file
+
+    def excuse_reports(self) -> None:
+        """From now on warnings, lockups and stalls are no failure. An oops or a panic still is."""
+        self._trouble = FATAL
+        self._excused_taints |= REPORT_TAINTS
+
     def kill(self) -> None:
         """Cut the power."""
         self._qemu.kill()
@@ -114,9 +150,9 @@ class Guest:
 
     def check(self) -> None:
         """Fail if the kernel has reported trouble since the last check."""
-        if TROUBLE.search(self._console.pending()):
+        if self._trouble.search(self._console.pending()):
             self._await_quiet()
-        if trouble := TROUBLE.search(self._console.take()):
+        if trouble := self._trouble.search(self._console.take()):
             self._fail(f"the kernel reported: {trouble[0]}")
 
     def _succeeding(self, script: str, stdin: bytes | str, timeout: float) -> Reply:

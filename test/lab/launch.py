@@ -16,6 +16,7 @@ from .console import Console
 from .errors import KernelError
 from .guest import Guest
 from .kernels import Kernel, find
+from .monitor import Monitor
 from .options import Options
 
 # Guest seconds for which the kernel's start-up work inflates instruction counts.
@@ -26,10 +27,10 @@ def _root(kernel: Kernel, options: Options) -> bytes:
     modules = [*(["virtio_blk", "ext4"] if options.disk else []), *options.modules]
     files = initramfs.base(kernel, modules) | initramfs.checkout(kernel, options.product_only)
     files.update(options.files)
-    if options.with_image:
-        files |= {"boot/kernel": kernel.tree.image, "boot/initrd": initramfs.archive(files)}
     for name in options.programs:
         files.update(userland.program(kernel.machine, name))
+    if options.with_image:
+        files |= {"boot/kernel": kernel.tree.image, "boot/initrd": initramfs.archive(files)}
     return initramfs.archive(files)
 
 
@@ -49,20 +50,20 @@ def boot(kernel: Kernel | str, **keywords: Any) -> Iterator[Guest]:
         initrd, log = directory / "initrd", directory / "console"
         initrd.write_bytes(prepare(kernel, **keywords))
         log.touch()
-        ours, theirs = socket.socketpair()
-        stack.enter_context(ours)
-        with theirs:
+        port, their_port = map(stack.enter_context, socket.socketpair())
+        monitor, their_monitor = map(stack.enter_context, socket.socketpair())
+        with their_port, their_monitor:
+            theirs = their_port.fileno(), their_monitor.fileno()
             # setpriv sees to it that QEMU does not outlive us, however we end.
             process = stack.enter_context(subprocess.Popen(
                 ["setpriv", "--pdeathsig", "KILL",
-                 *qemu.command(kernel, options, initrd, log, theirs.fileno())],
-                pass_fds=[theirs.fileno()],
+                 *qemu.command(kernel, options, initrd, log, *theirs)], pass_fds=theirs,
                 stdin=None if options.interactive else subprocess.DEVNULL))
         # Only a QEMU that is asked to end gives the terminal back as it found it.
         stack.callback(process.terminate if options.interactive else process.kill)
 
         console = Console(log)
-        guest = Guest(kernel, process, Channel(ours), console)
+        guest = Guest(kernel, process, Channel(port), console, Monitor(monitor))
         if options.icount:
             guest.sh(f"sleep {_SETTLE_SECONDS}")
         try:

@@ -70,7 +70,8 @@ def _escaped(path: Path | str) -> str:
     return str(path).replace(",", ",,")
 
 
-def command(kernel: Kernel, options: Options, initrd: Path, console: Path, port: int) -> list[str]:
+def command(kernel: Kernel, options: Options, initrd: Path, console: Path, port: int,
+            monitor: int) -> list[str]:
     """The guest has no network; its only ties to the host are the console, the port and a disk."""
     possible = options.maxcpus or options.cpus
     terminal = "stdio,signal=off,logfile" if options.interactive else "file,path"
@@ -84,6 +85,7 @@ def command(kernel: Kernel, options: Options, initrd: Path, console: Path, port:
         "-m", str(options.memory), "-kernel", str(kernel.tree.image), "-initrd", str(initrd),
         "-append", _kernel_arguments(kernel, options),
         "-chardev", f"{terminal}={_escaped(console)},id=console", "-serial", "chardev:console",
+        "-chardev", f"socket,id=monitor,fd={monitor}", "-mon", "monitor,mode=control",
         "-chardev", f"socket,id=agent,fd={port}",
         "-device", "virtio-serial-pci,max_ports=2", "-device", "virtserialport,chardev=agent,nr=1"]
     if options.disk:

@@ -17,11 +17,13 @@ PROGRAMS = {
     "perf": ("linux-perf", "usr/bin/perf"),
     "trace-cmd": ("trace-cmd", "usr/bin/trace-cmd"),
     "kexec": ("kexec-tools", "sbin/kexec"),
+    "makedumpfile": ("makedumpfile", "usr/bin/makedumpfile"),
     "strace": ("strace", "usr/bin/strace"),
     "bpftrace": ("bpftrace", "usr/bin/bpftrace"),
 }
 # Debian 12's bpftrace costs several times what the next release's does, so it is no fair peer.
-_NEWER = {"bpftrace": BACKPORTS[:1]}
+# Its makedumpfile does not know Linux 6.12.
+_NEWER = {"bpftrace": BACKPORTS[:1], "makedumpfile": BACKPORTS[:1]}
 
 
 def busybox(machine: Machine) -> Path:

@@ -6,6 +6,7 @@
 #include <linux/delay.h>
 #include <linux/kprobes.h>
 #include <linux/module.h>
+#include <linux/sched/signal.h>
 #include <linux/slab.h>
 
 #ifdef CONFIG_X86
@@ -138,6 +139,43 @@ static void tear_printk_and_panic(void)
 	panic("as the test asked");
 }
 
+static void warn(void)
+{
+	last_words();
+	WARN(1, "as the test asked\n");
+	tt_record("too late");
+}
+
+/* Keep the CPU until the task is killed. */
+static void spin(void)
+{
+	preempt_disable();
+	last_words();
+	pr_warn("tt_client spins\n");
+	while (!fatal_signal_pending(current))
+		cpu_relax();
+	preempt_enable();
+}
+
+/* Sleep as a hung task does, until the trace is frozen. */
+static void hang(void)
+{
+	last_words();
+	while (!tt_is_frozen())
+		ssleep(3);
+}
+
+/* Every CPU panics at once. */
+static void panic_here(void *unused)
+{
+	do_panic();
+}
+
+static void panic_everywhere(void)
+{
+	on_each_cpu(panic_here, NULL, false);
+}
+
 static void act(void)
 {
 	action();
@@ -248,6 +286,7 @@ static const struct verb actions[] = {
 	{ "printk", do_printk }, { "file", print_file }, { "twice", dump_twice },
 	{ "oops", oops }, { "panic", do_panic }, { "file+panic", file_and_panic },
 	{ "tear+printk+panic", tear_printk_and_panic }, { "file+oops", file_and_oops },
+	{ "warn", warn }, { "spin", spin }, { "hang", hang }, { "panics", panic_everywhere },
 	{ }
 };
 

@@ -5,11 +5,11 @@ import sys
 
 import pytest
 
-from binary import host_tt
 from crashes import NAMED, crash, from_client
 from guest.measuring import overhead
 from guest.probing import Probing
 from lab import boot, host
+from lab.build import host_tt
 from lab.host import CHECKOUT
 from traces import CTL, PROBES, load, read_file
 

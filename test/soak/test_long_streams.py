@@ -9,9 +9,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from binary import host_tt
 from crashes import new_disk
 from lab import boot, host
+from lab.build import host_tt
 from stress import PARAMETERS, stream_checker
 
 EVENTS = 10**9

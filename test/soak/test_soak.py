@@ -3,13 +3,11 @@
 
 import pytest
 
-from crashes import by_name_if_possible, crash, from_client
 from lab import boot
 from stress import COUNTS, Stress
-from traces import CTL, Trace, load
+from traces import CTL
 
 EVENTS = 100_000_000
-PANICS = 20
 
 # Each freeze offers one event, and stands until a reader has the trace.
 FREEZER = f"""until [ -e /tmp/stop ]; do
@@ -38,23 +36,6 @@ def test_a_hundred_million_events(kernel):
     print(f"\noffered={stress.offered + freezes}", *(f"{name}={totals[name]}" for name in COUNTS),
           f"traces={len(stress.traces)} freezes={freezes} hotplugs={rounds} reloads={rounds}")
     assert sum(totals[name] for name in COUNTS) == stress.offered + freezes
-
-
-@pytest.mark.kernels("x86_64-6.12", "ppc64le-6.12")
-def test_panics_in_a_row(kernel):
-    append, crash_mem = by_name_if_possible(kernel)
-    parameters = dict(crash_mem=crash_mem, crash_file="/tmp/trace", dump_on_crash=0)
-    recovered = 0
-    with boot(kernel, append=append, memory=512) as guest:
-        load(guest, **parameters)
-        for n in range(PANICS):
-            context = ("irq", "probe", "lock", "softirq")[n % 4]
-            crash(guest, f"{context} panic {n}", "insmod /lib/modules/tt_stress.ko; sleep 0.1")
-            load(guest, **parameters)
-            text = guest.run("cat /tmp/trace").stdout
-            recovered += bool(text) and from_client(Trace(text)) == [f"last words {n}"]
-    print(f"\n{kernel.name}: {recovered} of {PANICS} panics recovered with their last event")
-    assert recovered == PANICS
 
 
 @pytest.mark.kernels("x86_64-6.1")

@@ -17,6 +17,7 @@ import pytest
 import binary
 import native
 from binary import END, HEAD, HORIZON, LOST, NOTE, Printed, record, texts
+from lab.build import host_tt
 
 HERE = Path(__file__).parent
 FIXTURES = [HERE.parent / f"fixtures/binary-v1-{arch}.bin" for arch in ("x86_64", "ppc64")]
@@ -25,7 +26,7 @@ SANITIZE = ["-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 
 @pytest.fixture(scope="module")
 def tt_print():
-    tt = binary.host_tt()
+    tt = host_tt()
 
     def run(data):
         done = subprocess.run([tt, "print", "-"], input=data, capture_output=True, timeout=60)
@@ -39,7 +40,9 @@ def horizon(ticks):
 
 @pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.name)
 def test_stored_traces_print_as_they_did(tt_print, fixture):
-    assert tt_print(fixture.read_bytes()) == (0, fixture.with_suffix(".tt").read_text(), "")
+    status, text, said = tt_print(fixture.read_bytes())
+    assert (status, text) == (0, fixture.with_suffix(".tt").read_text())
+    assert "1 event came too late" in said and said.count("\n") == 1
 
 
 @pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.name)
@@ -96,7 +99,7 @@ def test_memory_is_bounded_even_without_a_horizon(tmp_path):
     (tmp_path / "trace").write_bytes(HEAD + batch * 3000 + record(END))
     assert len(batch) * 3000 > 180e6
     last = subprocess.check_output(
-        ["sh", "-c", 'ulimit -v 80000; "$0" print "$1" 2>&1 | grep "^# events"', binary.host_tt(),
+        ["sh", "-c", 'ulimit -v 80000; "$0" print "$1" 2>&1 | grep "^# events"', host_tt(),
          tmp_path / "trace"], text=True)
     (tmp_path / "trace").unlink()
     assert last.startswith("# events: shown=600000 ")
@@ -108,7 +111,7 @@ def test_the_scripts_take_a_binary_trace_or_say_how_to_get_tt():
                               capture_output=True, text=True, env={"PATH": str(path)})
 
     from_text = ttmerge(FIXTURES[1].with_suffix(".tt"), "/nowhere").stdout
-    assert ttmerge(FIXTURES[1], binary.host_tt().parent).stdout == from_text != ""
+    assert ttmerge(FIXTURES[1], host_tt().parent).stdout == from_text != ""
     assert "takes tt, which is not installed; build it with" in ttmerge(FIXTURES[1], "/").stderr
 
 

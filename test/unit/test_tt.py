@@ -21,15 +21,13 @@ import native
 
 HERE = Path(__file__).parent
 TOOLS = HERE.parent.parent / "tools"
-SHARED = native.module_files("probe/parse/head.c", "probe/parse/scan.c", "output/decode/*.c")
-SOURCES = sorted(TOOLS.glob("**/*.c"))
 
 
-def build(program, *sources):
+def build(program, main):
     subprocess.run(["gcc", "-g", "-Wall", "-Werror", "-fsanitize=address,undefined",
                     "-fno-sanitize-recover=all", "-D_GNU_SOURCE", '-DTT_VERSION="1.2.3"',
-                    f"-I{TOOLS}", f"-I{TOOLS}/include", f"-I{TOOLS.parent}", *sources, *SHARED,
-                    "-o", program], check=True)
+                    f"-I{TOOLS}", f"-I{TOOLS}/include", f"-I{TOOLS.parent}", main,
+                    *native.TT_PARTS, "-o", program], check=True)
 
     def run(*arguments, text=""):
         # tt leaves to its exit what it needs until then.
@@ -40,8 +38,7 @@ def build(program, *sources):
 
 @pytest.fixture(scope="module")
 def parts(tmp_path_factory):
-    return build(tmp_path_factory.mktemp("tt") / "driver", HERE / "tt_driver.c",
-                 *(source for source in SOURCES if source.name != "tt.c"))
+    return build(tmp_path_factory.mktemp("tt") / "driver", HERE / "tt_driver.c")
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +52,7 @@ def driver(parts):
 
 @pytest.fixture(scope="module")
 def tt(tmp_path_factory):
-    return build(tmp_path_factory.mktemp("tt") / "tt", *SOURCES)
+    return build(tmp_path_factory.mktemp("tt") / "tt", TOOLS / "tt.c")
 
 
 def numbers(text):

@@ -8,11 +8,12 @@ from pathlib import Path
 
 import pytest
 
+import native
+
 HERE = Path(__file__).parent
 CHECKOUT = HERE.parent.parent
 TOOLS = CHECKOUT / "tools"
-SOURCES = [HERE / "tt_driver.c", *(file for file in TOOLS.glob("**/*.c") if file.name != "tt.c"),
-           CHECKOUT / "probe/parse/head.c", CHECKOUT / "probe/parse/scan.c"]
+SOURCES = [HERE / "tt_driver.c", *native.TT_PARTS]
 
 # What BTF does not describe: a clone, a namesake, assembly, and a module without BTF.
 UNDESCRIBED = ["fs_size.isra.0", "fs_twin", "fs_asm", "bare_read\t[bare]"]

@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A hundred crashes among busy writers, by every route and in every context."""
+
+import pytest
+
+from crashes import (boot_with_kdump, by_address, crash, from_client, load_kdump, recover,
+                     recovered, spoil_and_panic)
+from lab import boot
+from traces import client_script, load, log_dumps, read_file
+
+WRITERS = "insmod /lib/modules/tt_stress.ko; sleep 0.1"
+
+
+def panics(kernel, count):
+    """The client's words for each panic, and its last event."""
+    contexts = ["irq", "probe", "lock", "softirq", "task", *["nmi"] * (kernel.arch == "x86_64")]
+    return [(f"{contexts[n % len(contexts)]} panic {n}", [f"last words {n}"]) for n in range(count)]
+
+
+@pytest.mark.kernels("x86_64-6.12", "ppc64le-6.12")
+def test_fifteen_through_ram_and_the_log(kernel):
+    append, crash_mem = by_address(kernel)
+    with boot(kernel, append=append, parallel=kernel.arch == "ppc64le") as guest:
+        load(guest, crash_mem=crash_mem, printk_events=32)
+        for words, last in panics(kernel, 15):
+            (_, logged), = crash(guest, words, WRITERS)
+            load(guest, crash_mem=crash_mem, printk_events=32, crash_file="/tmp/trace")
+            assert from_client(read_file(guest, "/tmp/trace")) == from_client(logged) == last
+
+
+@pytest.mark.kernels("x86_64-6.12", "ppc64le-6.12", "arm64-6.12")
+def test_twenty_through_the_hypervisor(kernel, tmp_path):
+    """RAM has the rings of all the earlier boots too. In half the panics the module has no say."""
+    with boot(kernel, memory=512, append="panic=0") as guest:
+        for n, (words, last) in enumerate(panics(kernel, 20)):
+            load(guest, dump_on_crash=0, panic_first=n % 2)
+            guest.hang(f"{WRITERS}; {client_script(words, cpu=1)}", "end Kernel panic")
+            assert from_client(recover(guest.dump(tmp_path / "dump"))) == last
+            guest.reset()
+    (tmp_path / "dump").unlink()
+
+
+@pytest.mark.kernels("x86_64-6.12", "ppc64le-6.12")
+def test_five_through_kdump(kernel, tmp_path):
+    with boot_with_kdump(kernel, memory=2048 if kernel.arch == "ppc64le" else 1024) as guest:
+        for n, (words, last) in enumerate(panics(kernel, 5)):
+            load(guest, printk_events=32, panic_first=n % 2)
+            load_kdump(guest)
+            assert len(crash(guest, words, WRITERS)) == n % 2
+            guest.sh("makedumpfile -c -d 31 /proc/vmcore /tmp/dump")
+            (tmp_path / "dump").write_bytes(guest.get("/tmp/dump"))
+            trace = recover(tmp_path / "dump")
+            assert from_client(trace) == last
+            if kernel.arch == "x86_64":
+                assert recovered(guest.sh("tt-recover recover /proc/vmcore")).text == trace.text
+            guest.crash("reboot -f")
+
+
+@pytest.mark.kernels("x86_64-debug")
+def test_spoilt_memory(kernel, tmp_path):
+    with boot(kernel, memory=512, append="panic=0") as guest:
+        for seed in range(2, 12):
+            load(guest, events_per_cpu=1024, printk_events=2000)
+            (_, logged), = log_dumps(spoil_and_panic(guest, seed))
+            assert logged.events and recover(guest.dump(tmp_path / "dump")).events
+            guest.reset()
+    (tmp_path / "dump").unlink()
