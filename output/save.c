@@ -135,7 +135,8 @@ static bool is_in(const struct dentry *dentry, const struct dentry *parent)
 /* Give the new file the old one's name or, if that fails or @err is set, remove it. */
 static int replace_old(struct tt_save *save, int err)
 {
-	struct dentry *new = save->file->f_path.dentry, *old = save->old->f_path.dentry;
+	/* An unlink takes the inode from a dentry that has only one user, even an open file. */
+	struct dentry *new = dget(save->file->f_path.dentry), *old = dget(save->old->f_path.dentry);
 	struct dentry *parent = dget_parent(new);
 	struct renamedata rename = {
 		TT_RENAME_WITHIN(parent, file_mnt_idmap(save->file)),
@@ -154,6 +155,8 @@ static int replace_old(struct tt_save *save, int err)
 		mnt_drop_write_file(save->file);
 	}
 	dput(parent);
+	dput(old);
+	dput(new);
 	filp_close(save->old, NULL);
 	return err ?: refused;
 }
