@@ -11,7 +11,7 @@ static const char *one_word(char word[__NEW_UTS_LEN + 1], const char *name)
 	for (i = 0; i < __NEW_UTS_LEN && name[i]; i++)
 		word[i] = name[i] > ' ' && name[i] <= '~' ? name[i] : '_';
 	word[i] = '\0';
-	return word;
+	return i ? word : "unknown";
 }
 
 size_t tt_rate_line(char *buf, u64 hz)
