@@ -10,6 +10,7 @@
 #include "check.h"
 #include "output/stream.h"
 #include "ring/clock.h"
+#include "ring/ring.h"
 #include "timetrace.h"
 
 #define MAX_DEPTH	3
