@@ -152,7 +152,6 @@ void tt_atlas_crashed(void)
 
 #if defined(CONFIG_MODULES) && defined(CONFIG_KALLSYMS)
 
-/* Without the memory for this, a dump only lacks the module's names. */
 static void add_module(const struct module *mod)
 {
 	const struct mod_kallsyms *symbols = &mod->core_kallsyms;
@@ -162,8 +161,10 @@ static void add_module(const struct module *mod)
 
 	remove_entries(mod);
 	entry = add_map(mod, start, end - start) ? NULL : new_entry(mod, 0);
-	if (!entry)
+	if (!entry) {
+		pr_warn("out of memory: a memory dump will not name the functions of %s\n", mod->name);
 		return;
+	}
 	node = node_of(entry);
 	node->kind = TT_NODE_MODULE;
 	node->start = (unsigned long)tt_module_text(mod);

@@ -34,12 +34,16 @@ def in_turn(guest, script, check):
 
 
 def fail_loading(guest):
-    def not_loaded(result):
-        assert result.status and "timetrace: not loaded: out of memory" in guest.sh("dmesg -c")
+    def said_so(result):
+        if result.status:
+            assert "timetrace: not loaded: out of memory" in guest.sh("dmesg -c")
+        else:
+            assert "a memory dump will not name the functions of" in guest.sh("dmesg -c")
+            guest.rmmod("timetrace")
         assert "timetrace" not in guest.sh("ls /proc")
 
     guest.insmod("tt_fail", allocators=",".join(allocators(guest.kernel)))
-    in_turn(guest, "load_module /lib/modules/timetrace.ko", not_loaded)
+    in_turn(guest, "load_module /lib/modules/timetrace.ko", said_so)
 
 
 def fail_using(guest):
