@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <elf.h>
 #include <fcntl.h>
 #include <libkdumpfile/kdumpfile.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
 
 #include "recover/dump.h"
+
+#define ELF_HEAD_MAX	(16 << 20)	/* the headers, and the notes of thousands of CPUs */
 
 struct dump {
 	kdump_ctx_t *context;
@@ -15,13 +20,41 @@ struct dump {
 	char *damage;
 };
 
+/*
+ * QEMU 7.2 labels the ELF dump of an emulated ppc64le guest big-endian, but writes the header of
+ * its section names in the host's order, and the library then refuses the whole file. Nothing here
+ * needs those names. So the library opens a copy of the file's head that claims to have none, and
+ * the file itself then takes over the copy's descriptor.
+ */
+static kdump_status open_file(struct dump *d)
+{
+	int file = d->fd;
+	kdump_status status;
+	Elf64_Ehdr elf;
+
+	if (pread(file, &elf, sizeof(elf), 0) != sizeof(elf) || memcmp(elf.e_ident, ELFMAG, SELFMAG) ||
+	    elf.e_ident[EI_CLASS] != ELFCLASS64 || elf.e_ident[EI_DATA] != ELFDATA2MSB)
+		return kdump_open_fd(d->context, file);
+
+	elf.e_shstrndx = SHN_UNDEF;
+	d->fd = memfd_create("head", MFD_CLOEXEC);
+	if (sendfile(d->fd, file, NULL, ELF_HEAD_MAX) < 0 || pwrite(d->fd, &elf, sizeof(elf), 0) < 0 ||
+	    ftruncate(d->fd, lseek(file, 0, SEEK_END)))
+		status = kdump_err(d->context, KDUMP_ERR_SYSTEM, "Cannot copy its head");
+	else
+		status = kdump_open_fd(d->context, d->fd);
+	dup2(file, d->fd);
+	close(file);
+	return status;
+}
+
 static bool read_head(struct dump *d)
 {
 	kdump_attr_t pages = { .type = KDUMP_BITMAP };
 
 	/* A file that is cut off would raise SIGBUS, and mapped pages would add up. */
 	if (kdump_set_number_attr(d->context, KDUMP_ATTR_FILE_MMAP_POLICY, KDUMP_MMAP_NEVER) ||
-	    kdump_open_fd(d->context, d->fd))
+	    open_file(d))
 		return false;
 	/* Without a VMCOREINFO, some architectures leave this open. The atlas has the true size. */
 	if (kdump_get_number_attr(d->context, KDUMP_ATTR_PAGE_SIZE, &d->page_size)) {
