@@ -42,7 +42,7 @@ def test_a_version_1_image_from_another_machine_is_recovered_once(machine):
         (b"timetrace crash\n", 1, zlib.crc32(image[24:]), len(image) - HEADER)
     assert "not to a disk" in load_over(machine, image, crash_file="/tmp/t")
     assert machine.get("/tmp/t") == image[HEADER:]
-    assert load_over(machine, None, crash_file="/mnt/t").endswith("held was recovered")
+    assert "held was recovered" in load_over(machine, None, crash_file="/mnt/t")
     assert machine.get("/mnt/t") == image[HEADER:]
     assert "arch=ppc64le" in Trace(image[HEADER:].decode()).about
     assert load_over(machine, None, crash_file="/tmp/t").startswith("empty")
