@@ -91,7 +91,7 @@ static void end_read(bool empty)
 	empty = empty && tt_freeze_may_empty();
 	if (empty)
 		tt_bounds_empty(shared ? &shared->bounds : NULL);
-	tt_freeze_release(empty);
+	tt_freeze_release(empty && !followed);
 
 	tt_snapshot_free(shared);
 	shared = NULL;

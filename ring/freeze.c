@@ -50,7 +50,8 @@
  * - A stop records "timetrace frozen". During a hold this mark is dropped, like
  *   any other event.
  * - A change that resumes records "timetrace resumed" if LIFTED was set or
- *   events were dropped, unless the rings have just been emptied.
+ *   events were dropped, unless the rings have just been emptied and no stream
+ *   has the earlier events.
  *
  * The caller that made the change writes the mark, without checking the word
  * again. That is safe because preemption is off from before the change to the
@@ -221,7 +222,7 @@ bool tt_freeze_may_empty(void)
 	return true;
 }
 
-/* @emptied: the rings have just been emptied, so there is no hole to mark. */
+/* @emptied: no trace goes on from before this hold, so there is no hole to mark. */
 void tt_freeze_release(bool emptied)
 {
 	let_go(TT_HOLD, emptied);

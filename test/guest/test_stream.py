@@ -117,13 +117,14 @@ def test_readers_lose_nothing_uncounted_and_a_freeze_ends_it(loaded):
     printed, said = stream(loaded, f"""
         {count(2)}; cat /proc/timetrace >/tmp/t; {count(1)}
         exec 3</proc/timetrace; {count(3)}; exec 3<&-; {count(1)}
+        exec 3</proc/timetrace; {count(2)}; cat <&3 >/dev/null; exec 3<&-
         if echo resize 64 >{CTL} || true </proc/timetrace_stream; then exit 1; fi
         echo freeze >{CTL}; {printed_has("frozen$")}""")
     assert read_file(loaded, "/tmp/t").messages == ["event 0", "event 1"]
     assert printed.messages == ["event 0", "event 1", "event 2", "timetrace resumed", "event 6",
-                                "timetrace frozen"]
-    assert printed.lost() == {"dropped": 3} and "none was lost" not in said
-    assert "paused the recording 2 times" in printed.comments("incomplete")[0]
+                                "timetrace resumed", "timetrace frozen"]
+    assert printed.lost() == {"dropped": 5} and "none was lost" not in said
+    assert "paused the recording 3 times" in printed.comments("incomplete")[0]
     assert_clean(loaded)
 
 
