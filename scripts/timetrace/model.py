@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import NamedTuple
 
 from .costs import Cost
 
@@ -31,6 +32,14 @@ class TraceError(Exception):
     """Something that the user can put right.  The text names the cause."""
 
 
+class Lost(NamedTuple):
+    """Events that a stream lacks, between a time and that CPU's next event."""
+
+    cpu: int
+    events: int
+    ticks: int
+
+
 @dataclass(eq=False)
 class Trace:
     """The events of one input that share a clock, and what a first pass over them has found."""
@@ -48,6 +57,7 @@ class Trace:
     counts: dict[str, int] = field(default_factory=dict)        # the "# events:" line
     marks: set[str] = field(default_factory=set)                # see losses.py
     incomplete: list[str] = field(default_factory=list)         # the "# incomplete:" lines
+    lost: list[Lost] = field(default_factory=list)              # the "# lost:" lines
     costs: list[Cost] = field(default_factory=list)             # the "# cost:" lines
     tasks: list[str] = field(default_factory=list)              # the fields of each "# task:" line
     readings: list[Reading] = field(default_factory=list)

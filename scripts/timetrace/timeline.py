@@ -12,7 +12,7 @@ from .align import Host
 from .console import Progress, one_line
 from .costs import Cost, by_name
 from .fields import Record
-from .model import NS, Batch, divide, split_label
+from .model import NS, Batch, Lost, divide, split_label
 
 # Each step of a merge looks at every stream, so more than this many are merged in groups.
 _FAN_IN = 16
@@ -65,6 +65,10 @@ class Timeline:
         """By the host in a hit's label, and the probe's name."""
         return by_name(cost._replace(host=cost.host or split_label(source.label)[1])
                        for source in self.sources for cost in source.trace.costs)
+
+    def lost(self) -> list[Lost]:
+        return [lost._replace(ticks=source.convert(lost.ticks) if lost.ticks else self.first)
+                for source in self.sources for lost in source.trace.lost]
 
     def task_lines(self) -> Iterator[str]:
         """The fields of the "# task:" lines, each after the label of its host's events."""

@@ -30,6 +30,7 @@ def _header(timeline: Timeline) -> list[str]:
 
 def _trailer(timeline: Timeline) -> list[str]:
     return [*dict.fromkeys(f"# task: {line}" for line in timeline.task_lines()),
+            *(_line("lost", lost._asdict()) for lost in timeline.lost()),
             *(cost.line() for cost in timeline.costs().values()),
             *dict.fromkeys(f"# incomplete: {reason}" for source in timeline.sources
                            for reason in source.trace.incomplete)]

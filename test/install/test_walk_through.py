@@ -34,6 +34,6 @@ def test_the_walk_through(kernel, tmp_path):
         total, *_, sleeping = map(float, re.search(r"(.*)slowest 1", report)[1].split())
         # One write of dd takes the disk half a second, however quick the host is.
         assert sleeping > 0.8 * total > 200_000
-        assert report.endswith("The cause is the time that disk vda took.\n")
+        assert report.endswith(" is the time that disk vda took.\n")
     assert ">disk vda<" in next(tmp_path.glob("*/fsync.html")).read_text()
     assert "sync (pid" in next(tmp_path.glob("*/fsync.json")).read_text()

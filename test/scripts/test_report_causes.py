@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from scripts.stories import COSTS, DISK, call, in_us, switch, wake
+from scripts.stories import COSTS, DISK, call, in_us, request, switch, wake
 from scripts.support import SCRIPTS, refusal, save, table, timeline_of, ttmerge, ttreport
 
 sys.path.insert(0, str(SCRIPTS))
@@ -216,6 +216,62 @@ def test_wait_for_a_cpu_is_put_down_to_the_cpu_that_it_was_queued_on():
 def test_explain_with_gaps_in_what_it_knows(events, expected, words):
     found = data([*events, call("f", 0, 100, 0)], "explain")
     assert parts(found["cases"][0]) == expected and words in " ".join(found["notes"])
+
+
+def with_loss(events, after_us, cpu):
+    """As tt print shows a stream that lost events of a CPU."""
+    lines = in_us(events).splitlines(keepends=True)
+    place = len(lines) - sum(us > after_us for us, _, _ in events)
+    return "".join([*lines[:place], f"# lost: cpu={cpu} events=2\n", *lines[place:]])
+
+
+@pytest.mark.parametrize("form", [None, "raw", "json"])
+def test_nothing_is_paired_across_a_streams_loss(form):
+    events = [marker(1, "B|5|f"), marker(2, "E|5"), marker(3, "B|5|f"), marker(50, "E|5"),
+              (51, 1, "back"), marker(52, "B|5|f"), marker(54, "E|5")]
+    lines = with_loss(events, 3, cpu=1)
+    lines = ttmerge("-", "-f", form, stdin=lines).stdout if form else lines
+    spans, intervals = (json.loads(ttreport(*args, "-", "--json", stdin=lines).stdout)
+                        for args in (["spans"], ["intervals", r"B\|", r"E\|"]))
+    assert (spans["functions"]["f"]["calls"], spans["functions"]["f"]["total_ns"]) == (2, 3000)
+    assert (intervals["latency"]["count"], intervals["latency"]["max_ns"]) == (2, 2000)
+
+
+def test_explain_doubts_just_the_cases_that_lack_events():
+    found = json.loads(ttreport("explain", "-", "--json", stdin=with_loss(DISK, 120, 0)).stdout)
+    assert [case["lacks_events"] for case in found["cases"]] == [True, False, False]
+    cause = found["cases"][0]["cause"]
+    assert cause.endswith("may be wrong.") and "Its one request, a flush" in cause
+
+
+def test_an_idle_cpu_in_a_softirq_is_not_slow_to_wake():
+    events = [switch(1, 0, 7, "S", 0), (2, 0, 'softirq_entry pid=0 vec=7 action="SCHED"'),
+              wake(10, 1, 8, 7), (90, 0, "softirq_exit pid=0 vec=7"), switch(92, 0, 0, "R", 7),
+              call("f", 0, 100, 0)]
+    case = data(events, "explain")["cases"][0]
+    assert case["preempted_by"] == [dict(pid=0, comm="softirq SCHED", ns=80_000),
+                                    dict(pid=0, comm="idle", ns=2000)]
+    assert case["cause"].endswith("The cause is softirq SCHED, which kept db (pid 7) from the CPU.")
+
+
+def test_a_small_cause_is_not_called_the_cause():
+    events = [switch(30, 0, 7, "R", 8), switch(70, 0, 8, "S", 7), switch(71, 0, 7, "S", 0),
+              switch(99, 0, 0, "R", 7), call("f", 0, 100, 0)]
+    assert "only one of the causes is hog" in data(events, "explain")["cases"][0]["cause"]
+
+
+def test_the_picture_has_all_of_the_disks_requests():
+    text([*DISK, request(101, 7, "issue", "R", 0xc00), request(106, 7, "complete", "R", 0xc00),
+          request(1090, 7, "issue", "D", 0xc00), request(1200, 7, "complete", "D", 0xc00)],
+         "explain", "--html", "page.html")
+    assert set(re.findall(r"<title>(\w+) of 4 KiB", Path("page.html").read_text())) == {
+        "read", "write", "flush", "discard"}
+
+
+def test_markers_with_different_words_are_of_different_kinds():
+    events = [marker(1, "req 1 begin"), marker(2, "req 1 end"), marker(3, "req 22 begin")]
+    assert {kind: each["count"] for kind, each in data(events, "summary")["kinds"].items()} == {
+        "marker pid=# text='req # begin'": 2, "marker pid=# text='req # end'": 1}
 
 
 def test_interval_without_pids_belongs_to_whoever_has_the_cpu():

@@ -11,7 +11,7 @@ from functools import lru_cache, partial
 from .. import costs, losses
 from ..clocks import same_boot
 from ..console import note, plural
-from ..model import Batch, Event, Trace, TraceError
+from ..model import Batch, Event, Lost, Trace, TraceError
 from ..textfile import TextFile, numbered
 
 # A trace of "tt record --stream", which "tt print" turns into this format.
@@ -27,7 +27,7 @@ _PREFIXES = re.compile(r"\n(-?[0-9]{1,20}) \[C([0-9]{1,9})\] ")
 _cpu_number: Callable[[str], int] = lru_cache(maxsize=None)(int)
 _EVENT = re.compile(r"\s*(-?\d{1,20})\s+\[C(\d{1,9})\](?:\s(.*))?$")
 RATE = re.compile(r"\W*cpu_khz:\s*(\d{1,12})\s*(?:$|, start:)")
-_HEADER = re.compile(r"\s*#\s*(timetrace|clock|events|incomplete|cost|task):(.*)")
+_HEADER = re.compile(r"\s*#\s*(timetrace|clock|events|incomplete|lost|cost|task):(.*)")
 _INTEGER = re.compile(r"-?\d{1,20}")
 _CLOCKS = ("ticks", "mono_raw", "mono", "real", "sched_clock", "local_clock")
 _COUNTS = ("shown", *losses.LOSSES, losses.OUTSIDE)
@@ -71,6 +71,10 @@ def parse_header(trace: Trace, line: str, events_before: int = 0) -> bool:
         trace.hz = max(numbers.get("hz", 0), 0) or trace.hz
     elif header[1] == "events":
         trace.counts.update(numbers)
+    elif header[1] == "lost":
+        if not numbers.keys() >= {"cpu", "events"}:
+            return False
+        trace.lost.append(Lost(numbers["cpu"], numbers["events"], numbers.get("ticks", trace.last)))
     elif "ticks" in numbers:
         trace.readings.append(numbers)
     else:
@@ -140,6 +144,7 @@ def _append(trace: Trace, more: Trace) -> None:
     trace.readings += more.readings
     trace.marks |= more.marks
     trace.incomplete += more.incomplete
+    trace.lost += more.lost
     trace.costs += more.costs
     trace.tasks += more.tasks
     counts = Counter(trace.counts)

@@ -65,15 +65,17 @@ class Calls:
         events, unpaired = self.events, 0
         begun: dict[int, list[tuple[int, int]]] = defaultdict(list)
         spans = array("q")
-        markers = events.with_role(Role.MARKER, Role.HOLE)
+        markers = events.with_role(Role.MARKER)
+        times = events.time[markers]
+        after_hole = np.append(False, events.lacking(Windows(times[:-1], times[1:])))
         with Progress("pairing markers", events.size) as progress:
-            for index in markers.data:
+            for index, is_after_hole in zip(markers.data, after_hole.data):
                 record, task = events.record(index), int(events.task[index])
-                role, _, name, *_ = activity(record)
-                if role == Role.HOLE:
+                name = activity(record).label
+                if is_after_hole:
                     unpaired += sum(map(len, begun.values()))
                     begun.clear()
-                elif task == NONE:
+                if task == NONE:
                     unpaired += 1
                 elif name:
                     begun[task].append((self._id(name, record.host), record.time))

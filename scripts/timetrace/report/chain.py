@@ -48,12 +48,12 @@ def describe(splitter: Splitter, task: int, share: Share) -> str:
 
 
 class Chain:
-    """`shares` are the task's, longest first; the first is followed."""
+    """`shares` are the task's, longest first; the first is followed.  `delay` is in ns."""
 
-    def __init__(self, splitter: Splitter, task: int, shares: list[Share]) -> None:
-        self._splitter, self._events = splitter, splitter.events
+    def __init__(self, splitter: Splitter, task: int, delay: int, shares: list[Share]) -> None:
+        self._splitter, self._events, self._delay = splitter, splitter.events, delay
         self.tasks = [task]
-        self.requests: list[Request] = []
+        self.disks: set[str] = set()
         self.sentences: list[str] = []
         self.numbers: list[dict[str, object]] = []
         self.may_be_disk = False
@@ -97,25 +97,26 @@ class Chain:
             for request in sorted(requests, key=lambda request: request.start):
                 busy += max(min(request.end, ends[n]) - max(request.start, covered), 0)
                 covered = max(covered, request.end)
-        self.requests = sorted({request for requests in found.values() for request in requests},
-                               key=lambda request: request.start - request.end)
-        what, disk, start, end, *_ = self.requests[0]
+        requests = sorted({request for requests in found.values() for request in requests},
+                          key=lambda request: request.start - request.end)
+        self.disks = {request.disk for request in requests}
+        what, disk, start, end, *_ = requests[0]
         self.numbers.append({"request": what, "disk": disk.removeprefix("disk "),
                              "ns": round(self._events.ns(end - start))})
         self.sentences.append(
             f"That interrupt came from {disk}, which was busy for {busy / asleep:.0%} of the "
             "sleep.")
         self.sentences.append(
-            (f"The slowest of its {len(self.requests)} requests" if self.requests[1:]
+            (f"The slowest of its {len(requests)} requests" if requests[1:]
              else "Its one request") + f", a {what}, took {self._time(end - start)}.")
-        self._name_issuer(end)
+        self._name_issuer(requests, end)
         return (f"the time that {disk} took" if 2 * busy > asleep
                 else f"a wait for {disk}, but mostly while no request was at the device")
 
-    def _name_issuer(self, time: int) -> None:
+    def _name_issuer(self, requests: list[Request], time: int) -> None:
         """A task outside the chain that kept the disk busy."""
         sizes: Counter[int] = Counter()
-        for request in self.requests:
+        for request in requests:
             sizes[request.issuer] += request.size
         (issuer, size), total = sizes.most_common(1)[0], sum(sizes.values())
         if (issuer not in (NONE, *self.tasks) and self._events.tasks[issuer].pid
@@ -134,12 +135,14 @@ class Chain:
             cause = "the time that an idle CPU took to wake"
         elif share.state == RUNNABLE:
             cause = agent and f"{agent}, which kept {who} from the CPU"
-            if agent and share.task not in self.tasks:
+            if share.task not in (NONE, *self.tasks):
                 self.tasks.append(share.task)
         elif _TIMER.match(agent):
             cause = f"a sleep of {who} that lasted until a timer expired"
         else:
             self.may_be_disk = bool(agent)
             cause = share.interrupt and (self._blame_disk(share) or f"a wait for {agent}")
-        self.sentences.append(f"The cause is {cause}." if cause
+        subject = ("The cause" if 2 * self._events.ns(share.ticks) > self._delay
+                   else "That is less than half of the delay.  So only one of the causes")
+        self.sentences.append(f"{subject} is {cause}." if cause
                               else "The trace does not show the cause of that.")

@@ -6,7 +6,7 @@ import re
 import tempfile
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice
 
 import numpy as np
@@ -17,6 +17,7 @@ from ..model import NO_CPU, NS, TraceError
 from ..timeline import Timeline
 from .arrays import Array, Column, indices, narrowed, slices
 from .forms import NONE, Form, Parser
+from .windows import EVER, Windows
 
 _PIECES = 8         # in a block, whose text then still fits in a CPU's cache
 _BEFORE_MESSAGE = re.compile(r"\n[0-9]+ \[C[0-9]+\] ")
@@ -147,6 +148,26 @@ class Events:
 
     def with_role(self, *roles: Role) -> Array:
         return self.where(lambda form: form.role in roles)
+
+    @cached_property
+    def _holes(self) -> Windows:
+        """The times that lack events, in order.  Each ends no sooner than those before it."""
+        resumed, first = self.time[self.with_role(Role.HOLE)], self.timeline.first
+        starts, ends = [np.array([-EVER]), resumed - 1], [np.array([-EVER]), resumed]
+        lost = self.timeline.lost()
+        for cpu in {each.cpu for each in lost}:
+            times = np.append(self.time[self.cpu == cpu], EVER)
+            starts.append(np.array([min(max(each.ticks - first, -1), EVER - 1)
+                                    for each in lost if each.cpu == cpu]))
+            ends.append(times[np.searchsorted(times, starts[-1], "right")])
+        holes = Windows(np.concatenate(starts), np.concatenate(ends))
+        holes = holes.only(np.argsort(holes.starts))
+        return holes._replace(ends=np.maximum.accumulate(holes.ends))
+
+    def lacking(self, windows: Windows) -> Array:
+        """Which of these are known to lack events, that a freeze dropped or a stream lost."""
+        starts, ends = self._holes
+        return np.asarray(ends[np.searchsorted(starts, windows.ends) - 1] > windows.starts)
 
     def counts(self) -> Array:
         """How many events each form has."""

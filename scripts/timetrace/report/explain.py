@@ -26,6 +26,7 @@ from .split import Share, Splitter
 from .windows import Windows
 
 _SHARES_SHOWN = 12
+_UNSURE = "But events were lost during this case, so all of this may be wrong."
 
 
 @dataclass
@@ -117,6 +118,7 @@ class _Case:
         self.task = int(cases.tasks[index])
         self.start, self.end = int(cases.windows.starts[index]), int(cases.windows.ends[index])
         self.ns, self.net = round(cases.ns[index]), float(cases.net[index])
+        self.lacks_events = bool(self._events.lacking(Windows.one(self.start, self.end))[0])
         self.shares = splitter.split(self.task, Windows.one(self.start, self.end))
         self.parts = _parts([sum(share.ticks for share in self.shares if share.state == state)
                              for state in range(len(STATES))], self.ns, self._events.ns)
@@ -144,8 +146,8 @@ class _Case:
         events = self._events
         return {"total_ns": self.ns, "net_ns": whole_ns(self.net), **self.parts,
                 "pid": events.tasks[self.task].pid, "comm": events.comm(self.task, self.end),
-                "start_ns": round(events.ns(self.start)), "wakers": self._culprits(SLEEPING),
-                "preempted_by": self._culprits(RUNNABLE),
+                "start_ns": round(events.ns(self.start)), "lacks_events": self.lacks_events,
+                "wakers": self._culprits(SLEEPING), "preempted_by": self._culprits(RUNNABLE),
                 "interrupts": {share.interrupt: round(events.ns(share.ticks))
                                for share in self.shares if share.state == INTERRUPTED}}
 
@@ -161,13 +163,13 @@ class _Case:
         return Table(["us", "share", "times", "in the median", "what"], rows)
 
     def doubts(self, chain: Chain) -> list[str]:
-        events, guessed = self._events, self._splitter.schedule.guessed
-        holes = events.time[events.with_role(Role.HOLE)]
-        found = [text for text, times in (
-            ("Events were dropped during it, so its parts may be wrong.", [holes]),
-            ("A switch to a task is missing, as one from tt itself is, so some time that counts as "
-             "runnable was spent running.", [guessed[t] for t in chain.tasks if t in guessed]))
-            if any(((self.start < each) & (each <= self.end)).any() for each in times)]
+        guessed, found = self._splitter.schedule.guessed, []
+        if self.lacks_events:
+            found.append("Events were lost during it, so its parts may be wrong.")
+        elif any(((self.start < guessed[task]) & (guessed[task] <= self.end)).any()
+                 for task in chain.tasks if task in guessed):
+            found.append("A switch to a task is missing, as one from tt itself is, so some time "
+                         "that counts as runnable was spent running.")
         if self.start < 0:
             found.append("It began before the first event, and its state up to there is a guess.")
         return found + remark_if_large("this case", self.ns, self.net)
@@ -176,7 +178,7 @@ class _Case:
         """Begin with the state that has grown most over the median case, and its largest share."""
         growth = [ns - usual * (median.ns < self.ns)
                   for ns, usual in zip(self.parts.values(), median.parts.values())]
-        return Chain(self._splitter, self.task,
+        return Chain(self._splitter, self.task, sum(growth),
                      [share for share in self.shares if share.state == growth.index(max(growth))])
 
 
@@ -214,10 +216,11 @@ def report(cases: Cases, schedule: Schedule, calls: Calls, slowest: int) -> list
                            f"{events.title(case.task, case.end)}, beginning at "
                            f"{us(events.ns(case.start))} us"),
                    *case.doubts(chain), case.table(median),
-                   lanes.draw(schedule, calls, chain.tasks, case.start, case.end, chain.requests)]
+                   lanes.draw(schedule, calls, chain.tasks, case.start, case.end,
+                              splitter.requests_during(case.start, case.end, chain.disks))]
         causes.append("\n".join([f"Slowest {rank} took {duration(case.ns)}"
                                  + f", against a median of {duration(median.ns)}" * (count > 1)
-                                 + ".", *chain.sentences]))
+                                 + ".", *chain.sentences, *[_UNSURE] * case.lacks_events]))
     if causes:
         blocks += [Heading("Why"), *causes]
     return [*blocks, Numbers({

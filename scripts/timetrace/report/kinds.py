@@ -14,4 +14,6 @@ _VALUE = re.compile(rf"(?<!\\){STRING}|\(fault\)|"
 
 def kind_of(record: Record) -> str:
     """A message without the parts that vary: roughly, its format."""
-    return record.label + (record.tool and record.name or _VALUE.sub("#", record.body))
+    # What a marker says is no argument, but takes the place of a format.
+    body = record.body.replace('"', "'") if record.name == "marker" else record.body
+    return record.label + (record.tool and record.name or _VALUE.sub("#", body))

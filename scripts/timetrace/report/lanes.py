@@ -71,7 +71,8 @@ class _Picture:
     def requests(self, requests: list[Request]) -> Iterator[Bar]:
         """Those that overlap go into different rows, as far as there are rows."""
         free = [0] * _MAX_DEPTH
-        for what, _, start, end, size, _ in sorted(requests[:_MAX_CALLS], key=lambda r: r.start):
+        longest = sorted(requests, key=lambda each: each.start - each.end)[:_MAX_CALLS]
+        for what, _, start, end, size, _ in sorted(longest, key=lambda each: each.start):
             row = next((n for n, time in enumerate(free) if time <= max(start, 0)), len(free) - 1)
             free[row] = end
             yield Bar(self.at(start), self.at(end), "request",

@@ -9,7 +9,6 @@ from operator import methodcaller
 
 import numpy as np
 
-from ..activity import Role
 from ..console import plural
 from ..model import NO_CPU, TraceError
 from ..timeline import Timeline
@@ -18,6 +17,7 @@ from .arrays import Array, Column, slices
 from .events import Events
 from .forms import NONE
 from .overhead import Overhead
+from .windows import Windows
 
 _WORDS_SAMPLED = 32     # in each block of events
 
@@ -83,13 +83,13 @@ class Matching:
         if scopes is None:
             scopes = np.concatenate([self.scope(every[part]) for part in slices(len(every))])
         order = np.lexsort((every, scopes)).astype(np.int32)
-        holes, starts, ends = self.events.with_role(Role.HOLE), Column(np.int32), Column(np.int32)
+        time, starts, ends = self.events.time, Column(np.int32), Column(np.int32)
         for part in slices(len(order) - 1):
             a, b = order[part], order[1:][part]
-            # Around a hole, the true end and the next beginning may both have been dropped.
+            # Around a hole, the true end and the next beginning may both be missing.
             good = ((a >= len(finishes)) & (b < len(finishes)) & (scopes[a] == scopes[b])
-                    & (scopes[a] != NONE) & (np.searchsorted(holes, every[a], "right")
-                                             == np.searchsorted(holes, every[b], "right")))
+                    & (scopes[a] != NONE)
+                    & ~self.events.lacking(Windows(time[every[a]], time[every[b]])))
             starts.extend(every[a[good]])
             ends.extend(every[b[good]])
         del order, scopes, every

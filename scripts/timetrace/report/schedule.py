@@ -11,11 +11,11 @@ from ..activity import SWITCHES, Role, activity
 from .arrays import Array, Column, Groups, latest, slices
 from .events import Events
 from .forms import NONE
+from .windows import EVER
 
 RUNNING, INTERRUPTED, RUNNABLE, SLEEPING = range(4)
 STATES = "running", "interrupted", "runnable", "sleeping"
 
-_EVER = 2**62
 _ARRIVE = -1    # beside the roles: a switch, as the task sees it that gets the CPU
 _INTERRUPTS = Role.HARD_IN, Role.HARD_OUT, Role.SOFT_IN, Role.SOFT_OUT
 
@@ -137,7 +137,7 @@ class Schedule:
             inside = (codes[newest] == entry) & (last == _ARRIVE)
             cause[inside], state[inside] = began[newest[inside]], INTERRUPTED
         bounds = np.empty(len(codes) + 1, np.int64)
-        bounds[0], bounds[-1] = -_EVER, _EVER
+        bounds[0], bounds[-1] = -EVER, EVER
         for part in slices(len(found)):
             bounds[1:][part] = self.events.time[found[part]]
         return History(bounds, state, cause, np.append(found, np.int32(NONE)))
@@ -151,7 +151,7 @@ class Schedule:
         events, every = self.events, self._switches
         switches = np.concatenate([every[:0], *(every[part][events.lane_of_cpu(every[part]) == cpu]
                                                 for part in slices(len(every)))])
-        return Turns(np.concatenate([[-_EVER], events.time[switches], [_EVER]]),
+        return Turns(np.concatenate([[-EVER], events.time[switches], [EVER]]),
                      np.append(events.task[switches[:1]] if len(switches) else NONE,
                                events.other(switches)))
 

@@ -16,8 +16,8 @@ from .windows import Windows
 
 # How many events to go back through, for the start of a system call.
 _LOOK_BACK = 100_000
-# How many events of block requests to read for one sleep: from before it, and in all.
-_EARLIER_REQUESTS = 512
+# How many events of block requests to read for a stretch of time: outside it, and in all.
+_NEARBY_REQUESTS = 512
 _MAX_REQUESTS = 4096
 _SCHEDULER = "schedule", "trace", "tt_", "perf_", "event_", "io_schedule"
 
@@ -82,7 +82,19 @@ class Splitter:
         if pieces:
             every = Windows(*map(np.concatenate, zip(*pieces)))
             for task, which in _grouped(np.concatenate(tasks)):
-                yield Share(RUNNABLE, every.only(which), task)
+                if task == NONE or self.events.tasks[task].pid:
+                    yield Share(RUNNABLE, every.only(which), task)
+                else:
+                    yield from self._waits_for_idle(every.only(which), task)
+
+    def _waits_for_idle(self, windows: Windows, idle: int) -> Iterator[Share]:
+        """A CPU that has no task may yet be busy, with an interrupt."""
+        history = self.schedule.history(idle)
+        periods, pieces = windows.cut(history.bounds)
+        busy = history.state[periods] == INTERRUPTED
+        yield Share(RUNNABLE, pieces.only(~busy), idle)
+        for label, which in self._by_interrupt(history.cause[periods[busy]]):
+            yield Share(RUNNABLE, pieces.only(busy).only(which), interrupt=label)
 
     def _sleeps(self, windows: Windows, endings: Array) -> Iterator[Share]:
         events = self.events
@@ -141,25 +153,42 @@ class Splitter:
             return activity(events.record(event)).label
         return ""
 
-    def requests_behind(self, start: int, wake: int) -> list[Request]:
-        """If the interrupt that ends a sleep completes a request: that disk's, during the sleep.
+    def _completions(self, start: int, stop: int, more: int = 0) -> Iterator[tuple[int, Request]]:
+        """Those after a time and before an event, or among `more` events of requests after it.
 
-        The last request alone would mislead, since a commit is a write and then a flush.
+        A request's start is NONE if its issue is missing.
         """
-        events, entry = self.events, self.schedule.interrupt_at(wake)
+        events = self.events
         first = int(np.searchsorted(events.time, start))
-        first, last = np.searchsorted(self._requests, np.array([first, wake], np.int32)).tolist()
+        first, last = np.searchsorted(self._requests, np.array([first, stop], np.int32)).tolist()
+        first = max(first - _NEARBY_REQUESTS, last - _MAX_REQUESTS, 0)
         issued: dict[object, tuple[int, int, int]] = {}
-        found, disks = [], set()
-        for event in self._requests[max(first - _EARLIER_REQUESTS, last - _MAX_REQUESTS, 0):last]:
+        for event in self._requests[first:last + more]:
             record = events.record(event)
             role, _, what, key, size = activity(record)
             if role == Role.ISSUE:
                 issued[key] = record.time, size, int(events.task[event])
                 continue
             what, _, disk = what.partition(" on ")
-            if (issue := issued.pop(key, None)) and record.time > start:
-                found.append(Request(what, disk, issue[0], record.time, *issue[1:]))
-            if NONE != entry < event and events.task[event] == events.task[wake]:
-                disks.add(disk)
-        return [request for request in found if request.disk in disks]
+            began, size, issuer = issued.pop(key, (NONE, 0, NONE))
+            # Across a hole, the issue may be that of an earlier request with the same identity.
+            if events.lacking(Windows.one(began, record.time))[0]:
+                began = NONE
+            if record.time > start:
+                yield event, Request(what, disk, began, record.time, size, issuer)
+
+    def requests_during(self, start: int, end: int, disks: set[str]) -> list[Request]:
+        stop = int(np.searchsorted(self.events.time, end))
+        found = self._completions(start, stop, _NEARBY_REQUESTS) if disks else ()
+        return [each for _, each in found if each.disk in disks and NONE != each.start < end]
+
+    def requests_behind(self, start: int, wake: int) -> list[Request]:
+        """If the interrupt that ends a sleep completes a request: that disk's, during the sleep.
+
+        The last request alone would mislead, since a commit is a write and then a flush.
+        """
+        task, entry = self.events.task, self.schedule.interrupt_at(wake)
+        found = list(self._completions(start, wake))
+        disks = {each.disk for event, each in found
+                 if NONE != entry < event and task[event] == task[wake]}
+        return [each for _, each in found if each.disk in disks and each.start != NONE]

@@ -8,6 +8,8 @@ import numpy as np
 
 from .arrays import Array, slices
 
+EVER = 2**62
+
 
 class Windows(NamedTuple):
     """In ticks."""
