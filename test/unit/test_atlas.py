@@ -59,8 +59,11 @@ def test_a_dump_that_is_cut_off_never_passes_for_whole(recover):
     whole, outcomes = recovered(TEXT), set()
     for size in pages:
         done = recover(DUMP[:size + 100])
-        if done.stdout:
+        assert "is cut off" in done.stderr or "cannot read" in done.stderr, size
+        assert not re.search("was not loaded|makedumpfile|earlier boot", done.stderr)
+        if done.returncode == 0:
             trace = recovered(done.stdout)
+            assert trace.events
             assert trace.gaps() or trace.counts == whole.counts, size
             assert {event[:2] for event in trace.events} <= {event[:2] for event in whole.events}
         outcomes.add(done.returncode)

@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <elf.h>
+#include <endian.h>
 #include <fcntl.h>
 #include <libkdumpfile/kdumpfile.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
+#include <sys/stat.h>
 
 #include "recover/dump.h"
 
+#define FLATTENED	"makedumpfile"	/* the first bytes of such a dump */
 #define ELF_HEAD_MAX	(16 << 20)	/* the headers, and the notes of thousands of CPUs */
 
 struct dump {
@@ -18,7 +21,43 @@ struct dump {
 	kdump_num_t page_count;
 	char *vmcoreinfo;
 	char *damage;
+	struct cut {
+		u64 start, end;
+	} *cuts;	/* memory that the file's head promises, and that lies beyond its end */
+	size_t cut_count;
 };
+
+static bool is_elf(const Elf64_Ehdr *elf)
+{
+	return !memcmp(elf->e_ident, ELFMAG, SELFMAG) && elf->e_ident[EI_CLASS] == ELFCLASS64;
+}
+
+static u64 number_in(const Elf64_Ehdr *elf, u64 field)
+{
+	return elf->e_ident[EI_DATA] == ELFDATA2MSB ? be64toh(field) : le64toh(field);
+}
+
+/* The library reads zeros beyond the end of an ELF file, and does not say so. */
+static void find_cuts(struct dump *d, const Elf64_Ehdr *elf)
+{
+	u16 count = elf->e_ident[EI_DATA] == ELFDATA2MSB ? be16toh(elf->e_phnum) : le16toh(elf->e_phnum);
+	u64 at = number_in(elf, elf->e_phoff), wanted = at + count * sizeof(Elf64_Phdr);
+	struct stat file;
+	Elf64_Phdr part;
+
+	if (fstat(d->fd, &file) || !S_ISREG(file.st_mode) || count == PN_XNUM)
+		return;
+	for (; count-- && pread(d->fd, &part, sizeof(part), at) == sizeof(part); at += sizeof(part)) {
+		u64 offset = number_in(elf, part.p_offset), size = number_in(elf, part.p_filesz);
+		u64 start = number_in(elf, part.p_paddr), kept = max((u64)file.st_size, offset) - offset;
+
+		wanted = max(wanted, offset + size);
+		if (kept < size)
+			APPEND(d->cuts, d->cut_count) = (struct cut){ start + kept, start + size };
+	}
+	if ((u64)file.st_size < wanted)
+		d->damage = format("it has %llu of its %llu bytes", (u64)file.st_size, wanted);
+}
 
 /*
  * QEMU 7.2 labels the ELF dump of an emulated ppc64le guest big-endian, but writes the header of
@@ -26,14 +65,12 @@ struct dump {
  * needs those names. So the library opens a copy of the file's head that claims to have none, and
  * the file itself then takes over the copy's descriptor.
  */
-static kdump_status open_file(struct dump *d)
+static kdump_status open_file(struct dump *d, Elf64_Ehdr elf)
 {
 	int file = d->fd;
 	kdump_status status;
-	Elf64_Ehdr elf;
 
-	if (pread(file, &elf, sizeof(elf), 0) != sizeof(elf) || memcmp(elf.e_ident, ELFMAG, SELFMAG) ||
-	    elf.e_ident[EI_CLASS] != ELFCLASS64 || elf.e_ident[EI_DATA] != ELFDATA2MSB)
+	if (!is_elf(&elf) || elf.e_ident[EI_DATA] != ELFDATA2MSB)
 		return kdump_open_fd(d->context, file);
 
 	elf.e_shstrndx = SHN_UNDEF;
@@ -48,13 +85,13 @@ static kdump_status open_file(struct dump *d)
 	return status;
 }
 
-static bool read_head(struct dump *d)
+static bool read_head(struct dump *d, const Elf64_Ehdr *elf)
 {
 	kdump_attr_t pages = { .type = KDUMP_BITMAP };
 
 	/* A file that is cut off would raise SIGBUS, and mapped pages would add up. */
 	if (kdump_set_number_attr(d->context, KDUMP_ATTR_FILE_MMAP_POLICY, KDUMP_MMAP_NEVER) ||
-	    open_file(d))
+	    open_file(d, *elf))
 		return false;
 	/* Without a VMCOREINFO, some architectures leave this open. The atlas has the true size. */
 	if (kdump_get_number_attr(d->context, KDUMP_ATTR_PAGE_SIZE, &d->page_size)) {
@@ -74,16 +111,21 @@ static bool read_head(struct dump *d)
 struct dump *dump_open(const char *path)
 {
 	struct dump *d = allocated(calloc(1, sizeof(*d)));
+	Elf64_Ehdr start = {};
 
 	d->context = allocated(kdump_new());
 	d->fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (d->fd < 0)
-		fail("cannot open %s: %m", path);
-	else if (read_head(d))
+	if (d->fd < 0 || pread(d->fd, &start, sizeof(start), 0) < 0) {
+		fail("cannot read %s: %m", path);
+	} else if (!read_head(d, &start)) {
+		fail("cannot read %s as a memory dump: %s", path,
+		     memcmp(&start, FLATTENED, sizeof(FLATTENED)) ? kdump_get_err(d->context) :
+		     "it is flattened, and needs \"makedumpfile -R\" first");
+	} else {
+		if (is_elf(&start))
+			find_cuts(d, &start);
 		return d;
-	else
-		fail("cannot read %s as a memory dump: %s. A flattened dump needs \"makedumpfile -R\" first",
-		     path, kdump_get_err(d->context));
+	}
 	dump_close(d);
 	return NULL;
 }
@@ -95,6 +137,7 @@ void dump_close(struct dump *d)
 		close(d->fd);
 	free(d->vmcoreinfo);
 	free(d->damage);
+	free(d->cuts);
 	free(d);
 }
 
@@ -114,8 +157,12 @@ u64 dump_next(struct dump *d, u64 address)
 
 bool dump_read(struct dump *d, u64 address, void *to, size_t size)
 {
-	kdump_status status = kdump_read(d->context, KDUMP_MACHPHYSADDR, address, to, &size);
+	kdump_status status;
 
+	for (size_t i = 0; i < d->cut_count; i++)
+		if (address < d->cuts[i].end && address + size > d->cuts[i].start)
+			return false;
+	status = kdump_read(d->context, KDUMP_MACHPHYSADDR, address, to, &size);
 	if (status && status != KDUMP_ERR_NODATA) {
 		free(d->damage);
 		d->damage = format("%s", kdump_get_err(d->context));

@@ -176,7 +176,10 @@ static int recover(const char *path, struct output *output)
 		struct recovery *r = allocated(calloc(1, sizeof(*r)));
 
 		collect(r);
-		err = save(r, output);
+		if (r->gaps && !r->harvest.counts.shown)
+			err = fail("no event could be saved from %s", path);
+		else
+			err = save(r, output);
 		free(r->gaps);
 		free(r);
 	}
