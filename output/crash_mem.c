@@ -168,6 +168,7 @@ static void save_to(const char *path)
 	if (!unsaved || !path[0])
 		return;
 
+	tt_save_set_aside(path);
 	err = tt_save_open(&file, path);
 	err = err ?: tt_save_close(&file, tt_save_write(&file, image->text, le64_to_cpu(image->length)));
 	if (err) {

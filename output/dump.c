@@ -201,8 +201,12 @@ static void file_worker(struct work_struct *work)
 		end(request, NULL, "no crash_file to write");
 		return;
 	}
-	scoped_with_init_fs()
+	scoped_with_init_fs() {
+		/* crash_file may hold the trace of the last boot's panic, which nobody has read yet. */
+		if (request == &oops_request)
+			tt_save_set_aside(request->path);
 		dump_file(request);
+	}
 }
 
 int tt_dump_file_later(const char *path)

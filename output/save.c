@@ -17,6 +17,7 @@
 
 #define MODE		0600
 #define NEW_NAME	".timetrace-"	/* and eight random digits */
+#define ASIDE		".old"
 
 /* Without O_NONBLOCK, a FIFO would keep the trace frozen for ever. */
 #define FLAGS		(O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_LARGEFILE)
@@ -59,6 +60,12 @@ static bool is_storage(const struct file *file)
 	return S_ISREG(inode->i_mode) && file->f_op->fsync && inode->i_sb->s_magic != SYSFS_MAGIC;
 }
 
+/* An empty file has nothing to lose, and no rename can replace a mount point. */
+static bool is_replaceable(const struct file *file)
+{
+	return i_size_read(file_inode(file)) && file->f_path.dentry != file->f_path.mnt->mnt_root;
+}
+
 static struct file *create_beside(const char *path)
 {
 	char new[TT_PATH_MAX + sizeof(NEW_NAME) + 8];
@@ -81,8 +88,7 @@ int tt_save_open(struct tt_save *save, const char *path)
 
 	if (!is_storage(file)) {
 		err = -ENXIO;
-	} else if (!i_size_read(file_inode(file)) || file->f_path.dentry == file->f_path.mnt->mnt_root) {
-		/* There is nothing to lose; or it is a mount point, which no rename can replace. */
+	} else if (!is_replaceable(file)) {
 		err = make_private(file) ?: vfs_truncate(&file->f_path, 0);
 	} else {
 		save->old = file;
@@ -132,8 +138,8 @@ static bool is_in(const struct dentry *dentry, const struct dentry *parent)
 	return dentry->d_parent == parent && !d_unhashed(dentry);
 }
 
-/* Give the new file the old one's name or, if that fails or @err is set, remove it. */
-static int replace_old(struct tt_save *save, int err)
+/* Unless @err is set, give the new file the old one's name. @or_remove it if it does not get that. */
+static int replace_old(struct tt_save *save, int err, bool or_remove)
 {
 	/* An unlink takes the inode from a dentry that has only one user, even an open file. */
 	struct dentry *new = dget(save->file->f_path.dentry), *old = dget(save->old->f_path.dentry);
@@ -149,7 +155,7 @@ static int replace_old(struct tt_save *save, int err)
 		inode_lock_nested(d_inode(parent), I_MUTEX_PARENT);
 		if (!err)
 			err = is_in(new, parent) && is_in(old, parent) ? vfs_rename(&rename) : -ESTALE;
-		if (err && is_in(new, parent))
+		if (err && or_remove && is_in(new, parent))
 			vfs_unlink(file_mnt_idmap(save->file), d_inode(parent), new, NULL);
 		inode_unlock(d_inode(parent));
 		mnt_drop_write_file(save->file);
@@ -168,10 +174,28 @@ int tt_save_close(struct tt_save *save, int err)
 
 	err = err ?: vfs_fsync(save->file, 0);
 	if (save->old)
-		err = replace_old(save, err);
+		err = replace_old(save, err, true);
 	err = err ?: sync_directory(save->file);
 	closed = filp_close(save->file, NULL);
 	return err ?: closed;
+}
+
+/* If the file @path has contents, rename it to PATH.old, or say why not. */
+void tt_save_set_aside(const char *path)
+{
+	struct tt_save save = { .file = filp_open(path, FLAGS & ~O_CREAT, 0) };
+	char aside[TT_PATH_MAX + sizeof(ASIDE)];
+	int err = PTR_ERR_OR_ZERO(save.file);
+
+	if (!err && is_storage(save.file) && is_replaceable(save.file)) {
+		snprintf(aside, sizeof(aside), "%s" ASIDE, path);
+		save.old = filp_open(aside, FLAGS, MODE);
+		err = PTR_ERR_OR_ZERO(save.old) ?: replace_old(&save, 0, false);
+	}
+	if (!IS_ERR(save.file))
+		filp_close(save.file, NULL);
+	if (err && err != -ENOENT)
+		pr_warn("cannot keep %s as %s" ASIDE ": %s\n", path, path, tt_save_reason(err));
 }
 
 /* What an error of the calls above means to the user who named the file. */

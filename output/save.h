@@ -24,6 +24,7 @@ bool tt_path_is_valid(const char *path);
 int tt_save_open(struct tt_save *save, const char *path);
 int tt_save_write(struct tt_save *save, const char *buf, size_t len);
 int tt_save_close(struct tt_save *save, int err);
+void tt_save_set_aside(const char *path);
 const char *tt_save_reason(int err);
 
 #endif /* _TT_OUTPUT_SAVE_H */
