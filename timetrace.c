@@ -118,6 +118,7 @@ static int __init timetrace_init(void)
 
 static void __exit timetrace_exit(void)
 {
+	tt_wait_while_stuck();
 	end_parts(ARRAY_SIZE(parts));
 }
 

@@ -16,6 +16,7 @@
 #include "probe/site/symbol.h"
 #include "probe/source/tracepoint.h"
 #include "read/bounds.h"
+#include "ring/drain.h"
 
 #define MAX_REMOVED	4096	/* probes that may wait to be swept up */
 #define EARLY_SWEEPS	4	/* in one write, which must not take a grace period a line */
@@ -335,6 +336,10 @@ int tt_registry_run(char *line, struct tt_owner *owner, struct tt_verdict *verdi
 
 int tt_registry_open(void)
 {
+	int err = tt_refuse_if_stuck();
+
+	if (err)
+		return err;
 	if (mutex_lock_killable(&registry_mutex))
 		return -EINTR;
 	sweep();

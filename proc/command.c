@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the /proc files that take commands have in common: writes are cut into lines. */
+#include <linux/kthread.h>
 #include <linux/module.h>
 #include <linux/mutex.h>
 #include <linux/proc_fs.h>
@@ -10,6 +11,7 @@
 
 #include "lib/error.h"
 #include "proc/command.h"
+#include "ring/drain.h"
 
 #define UTF8_BOM	"\xef\xbb\xbf"
 #define WRITE_MAX	SZ_1M	/* a longer write is a short one */
@@ -151,6 +153,31 @@ static int command_open(struct inode *inode, struct file *file)
 	return err;
 }
 
+static void end_stream(struct command_stream *cs)
+{
+	if (cs->file->release)
+		cs->file->release(cs->state);
+	kvfree(cs);
+}
+
+static int end_stream_later(void *cs)
+{
+	tt_wait_while_stuck();
+	end_stream(cs);
+	module_put_and_kthread_exit(0);
+}
+
+/* A release removes probes, which must wait for a stuck CPU. A close() could not be killed. */
+static bool postpone_end(struct command_stream *cs)
+{
+	if (!cs->file->release || !tt_drain_briefly())
+		return false;
+	if (!IS_ERR(kthread_run(end_stream_later, cs, "timetrace_close")))
+		return true;
+	tt_wait_while_stuck();
+	return false;
+}
+
 static int command_release(struct inode *inode, struct file *file)
 {
 	struct command_stream *cs = stream_of(file);
@@ -160,10 +187,10 @@ static int command_release(struct inode *inode, struct file *file)
 		tt_refuse(-EINTR, "%s: the writer was killed in the middle of a line", cs->file->name);
 	else if (cs->len)
 		cs->file->run(cs->partial, cs->state);
-	if (cs->file->release)
-		cs->file->release(cs->state);
-	kvfree(cs);
-	module_put(THIS_MODULE);
+	if (!postpone_end(cs)) {
+		end_stream(cs);
+		module_put(THIS_MODULE);
+	}
 	return single_release(inode, file);
 }
 

@@ -16,7 +16,7 @@
  * @run: carries out the whole lines of one write, which it takes one by one
  *	with tt_next_line(). Returns 0, or the error that fails the write.
  * @poll: optional
- * @release: optional; the open file is being closed
+ * @release: optional; the open file has been closed, and no CPU is stuck
  * @eager: a short write without a newline is a whole line. Otherwise, an
  *	unfinished line waits for the next write or for the close.
  *

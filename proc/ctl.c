@@ -15,6 +15,7 @@
 #include "proc/command.h"
 #include "proc/proc.h"
 #include "read/share.h"
+#include "ring/drain.h"
 #include "ring/freeze.h"
 #include "ring/schema.h"
 
@@ -62,16 +63,23 @@ static int do_clear(char *unused)
 	return err == -EBUSY ? tt_refuse(err, "clear: the trace is open for a reader or a dump") : err;
 }
 
+static int switch_rings(bool on)
+{
+	int err = tt_refuse_if_stuck();
+
+	if (!err)
+		tt_rings_switch(on);
+	return err;
+}
+
 static int do_off(char *unused)
 {
-	tt_rings_switch(false);
-	return 0;
+	return switch_rings(false);
 }
 
 static int do_on(char *unused)
 {
-	tt_rings_switch(true);
-	return 0;
+	return switch_rings(true);
 }
 
 static int do_mark(char *text)
@@ -107,7 +115,7 @@ static int do_timediff(char *number)
 	if (kstrtouint(number, 10, &passes) || !passes)
 		return tt_refuse(-EINVAL, "timediff: \"%.32s\" is not a number of passes from 1 to %u",
 				 number, (tt_events_per_cpu - 1) / 2);
-	return tt_timediff(passes);
+	return tt_refuse_if_stuck() ?: tt_timediff(passes);
 }
 
 static const struct command {

@@ -30,6 +30,7 @@
 #include "output/decode/header.h"
 #include "proc/command.h"
 #include "proc/proc.h"
+#include "ring/drain.h"
 
 static DEFINE_MUTEX(reply_mutex);
 
@@ -125,8 +126,8 @@ static int run_command(char *args)
 
 static int run_commands(char *lines, void *unused)
 {
+	int err = tt_refuse_if_stuck();
 	char *line;
-	int err = 0;
 
 	while (!err && (line = tt_next_line(&lines))) {
 		if (mutex_lock_interruptible(&reply_mutex))

@@ -16,6 +16,7 @@
 #include <linux/smp.h>
 #include <linux/workqueue.h>
 
+#include "lib/error.h"
 #include "ring/drain.h"
 
 #define LONG_MS		100	/* from then on, work items are used and a kill is heeded */
@@ -169,6 +170,21 @@ int tt_drain_briefly(void)
 bool tt_cpu_is_stuck(unsigned int cpu)
 {
 	return READ_ONCE(per_cpu(calls, cpu).stuck);
+}
+
+int tt_refuse_if_stuck(void)
+{
+	int stuck = tt_drain_briefly();
+
+	if (stuck <= 0)
+		return stuck;
+	return tt_refuse(-ETIMEDOUT, "a CPU is stuck, so patching the kernel's code would hang");
+}
+
+void tt_wait_while_stuck(void)
+{
+	while (tt_drain_briefly())
+		schedule_timeout_idle(HZ);
 }
 
 int tt_drain_init(void)

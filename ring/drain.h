@@ -14,6 +14,13 @@ int tt_drain_briefly(void);
 /* Did the latest tt_drain_briefly() give up on @cpu? */
 bool tt_cpu_is_stuck(unsigned int cpu);
 
+/*
+ * Patching code spins until every CPU has answered, so it turns one stuck CPU into
+ * a dead machine. Whatever sets or removes a probe or a jump label calls one of these first.
+ */
+int tt_refuse_if_stuck(void);
+void tt_wait_while_stuck(void);
+
 int tt_drain_init(void);
 void tt_drain_exit(void);
 

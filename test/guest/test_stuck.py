@@ -6,7 +6,7 @@ import pytest
 from crashes import SPARE_CPU, from_client, spin
 from lab import boot
 from matrix import every_arch, every_version
-from traces import (CTL, client, ctl, load, log_dumps, read, read_file, status, until,
+from traces import (CTL, PROBES, client, ctl, load, log_dumps, read, read_file, status, until,
                     wait_for_dumps)
 
 FREEZE_ON = "/sys/module/timetrace/parameters/freeze_on"
@@ -41,8 +41,22 @@ def test_every_way_out_gets_past_a_stuck_cpu(troubled, context):
         gap, = trace.gaps()
         assert "CPU 1 is stuck" in gap
 
-    troubled.sh(f"kill -9 {pid}; " + until(f"[ ! -s /proc/{pid}/cmdline ]"))
+    troubled.sh(f"kill -9 {pid}; " + until(f"! grep -qs . /proc/{pid}/cmdline"))
     assert not read(troubled).gaps()
+
+
+def test_no_code_is_patched_while_a_cpu_is_stuck(troubled):
+    troubled.sh("tt record -e sched -p r:vfs_read -o /tmp/trace 2>/tmp/said & echo $! >/tmp/tt; " +
+                until("grep -q recording /tmp/said"))
+    pid = spin(troubled, "lock")
+    troubled.sh("tt=$(cat /tmp/tt); kill $tt; " + until("! grep -qs . /proc/$tt/cmdline"))
+    assert "CPU 1 is stuck" in read_file(troubled, "/tmp/trace").gaps()[0]
+    for command in f"echo p vfs_write >{PROBES}", f"echo off >{CTL}", f"echo timediff 9 >{CTL}":
+        assert troubled.run(command).status and "stuck" in status(troubled)["last_error"]
+
+    troubled.sh(f"kill -9 {pid}; " + until("! pidof timetrace_close"))
+    assert troubled.sh(f"cat {PROBES}") == ""
+    troubled.sh("tt record -o /dev/null -- true")
 
 
 def test_a_read_that_waits_can_be_killed(troubled):
@@ -73,6 +87,11 @@ def test_freeze_on_a_warning(troubled):
     client(troubled, "task warn 1")
     assert read(troubled).messages == ["last words 1", "too late"]
     assert frozen_by(troubled, "warn", lambda: client(troubled, "irq warn 2")) == ["last words 2"]
+
+    client(troubled, "task warn 3")
+    wait_for_dumps(troubled)
+    assert [from_client(read_file(troubled, file)) for file in ("/tmp/report.old", "/tmp/report")
+            ] == [["last words 2"], ["last words 3"]]
 
 
 @every_version

@@ -59,20 +59,20 @@ struct session {
 static int check_state(struct session *s)
 {
 	const struct status *status = &s->status;
+	bool is_stopped = !strcmp(status->tt_freeze, "yes");
 
-	if (!strcmp(status->tt_freeze, "yes")) {
-		s->only_saving = !s->probes.count && !s->options->command && !s->options->pid &&
-				 !s->options->repeat;
-		if (s->only_saving)
-			return 0;
-		return fail("a frozen trace has not been read; save it with \"tt record -o FILE\", or discard it with \"echo clear > %s\"",
-			    CTL_FILE);
-	}
-	if (!strcmp(status->state, "off"))
-		return fail("recording is off; turn it on with \"echo on > %s\"", CTL_FILE);
-	if (!strcmp(status->state, "frozen"))
+	s->only_saving = is_stopped && !s->probes.count && !s->options->command &&
+			 !s->options->pid && !s->options->repeat;
+	if (s->only_saving)
+		return 0;
+	if (status->readers)
 		return fail("nothing is recorded while another process has %s open, or a dump is pending",
 			    TRACE_FILE);
+	if (is_stopped)
+		return fail("a frozen trace has not been read; save it with \"tt record -o FILE\", or discard it with \"echo clear > %s\"",
+			    CTL_FILE);
+	if (!strcmp(status->state, "off"))
+		return fail("recording is off; turn it on with \"echo on > %s\"", CTL_FILE);
 	if (status->offered)
 		note("the trace will begin with up to %" PRIu64 " earlier events", status->offered);
 	return 0;
