@@ -70,6 +70,12 @@ def fragments(machine: Machine, config: str) -> list[Path]:
     return [host.LAB / f"config/{name}.config" for name in ("base", machine.debian, config)]
 
 
+def _kasan_argument() -> str:
+    lines = (host.LAB / "config/kasan.objects").read_text().splitlines()
+    patterns = " ".join(line for line in lines if line and not line.startswith("#"))
+    return f"KASAN_SANITIZE=$(if $(filter {patterns},$@),,n)"
+
+
 def build(machine: Machine, config: str, product: Path, more_config: str = "") -> None:
     """In the workshop: build a configuration, and copy out what guests and modules need."""
     machine.need_compiler()
@@ -86,7 +92,7 @@ def build(machine: Machine, config: str, product: Path, more_config: str = "") -
     make(f"KCONFIG_ALLCONFIG={wanted}", "allnoconfig")
     if lost := read_config(wanted).items() - read_config(tree / ".config").items():
         raise LabError(f"kconfig dropped these from {config}, for unmet dependencies: {lost}")
-    make(Path(machine.image).name, "modules")
+    make(_kasan_argument(), Path(machine.image).name, "modules")
 
     make("run-command", "KBUILD_RUN_COMMAND=CC=$(HOSTCC) "
          f"$(srctree)/scripts/package/install-extmod-build {shlex.quote(str(product))}")
@@ -108,5 +114,6 @@ class Compiled:
 
         # Comments and order in the fragments do not matter.
         base, arch, own = map(read_config, fragments(machine, self.config))
-        options = [sorted(part.items()) for part in (base | arch, own)]
+        options: list[object] = [sorted(part.items()) for part in (base | arch, own)]
+        options += [_kasan_argument()] * ("CONFIG_KASAN" in own)
         return read_build_tree(cached(f"kernels/{name}-{digest([], options)}", fill))[1]
