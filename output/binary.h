@@ -10,7 +10,7 @@
 
 #include "ring/schema.h"
 
-#define TT_BINARY_MAGIC		"\x89" "ttrace\n"
+#define TT_BINARY_MAGIC		"\211ttrace\n"
 #define TT_BINARY_ORDER		0x01020304
 #define TT_BINARY_VERSION	1
 

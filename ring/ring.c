@@ -86,7 +86,7 @@ int tt_rings_alloc(struct tt_ring_memory *memory, unsigned int slots)
 		return -ENOMEM;
 
 	snprintf(memory->why, sizeof(memory->why), "needs memory that the kernel did not give");
-	memory->of_cpu = kvzalloc(nr_cpu_ids * sizeof(void *), GFP_KERNEL);
+	memory->of_cpu = kvcalloc(nr_cpu_ids, sizeof(void *), GFP_KERNEL);
 	if (!memory->of_cpu)
 		return -ENOMEM;
 	for_each_possible_cpu(cpu) {

@@ -38,7 +38,7 @@ def test_an_oops_then_a_panic_among_writers(kernel, disk):
         (reason, logged), = log_dumps(victim.oops(client_script("task oops 1", cpu=1)))
         assert (reason, logged.messages[-2:]) == ("oops", ["last words 1", "timetrace frozen"])
         wait_for_dumps(victim)
-        assert "BUG: " in victim.sh("dmesg") or "Unable to handle" in victim.sh("dmesg")
+        assert "Oops: " in victim.sh("dmesg")
         assert status(victim)["state"] == "frozen"
         assert status(victim)["crash_mem"].startswith("empty")
         assert read(victim).lost() == {"overwritten": 20000 - 16384, "trimmed": 1}

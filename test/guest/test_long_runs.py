@@ -43,7 +43,8 @@ def test_a_resize_that_is_refused_changes_nothing(loaded):
 
 def test_b_is_for_one_run_but_spares_a_trace_that_was_not_saved(guest):
     load_with_target(guest)
-    record = "tt record -b 16384 -p p:pt_work -o {} -- sh -c 'echo count 1 5000 >/proc/probe_target'"
+    record = ("tt record -b 16384 -p p:pt_work -o {} -- "
+              "sh -c 'echo count 1 5000 >/proc/probe_target'")
     assert "saved 5001 events to /tmp/t; none was lost" in guest.run(record.format("/tmp/t")).stderr
     assert status(guest)["events_per_cpu"] == "4096"
     assert "still in the kernel" in refusal(guest, record.format("/dev/full"))

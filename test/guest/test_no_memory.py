@@ -20,7 +20,8 @@ def allocators(kernel):
     imports = subprocess.run(["nm", "-u", BUILD / kernel.name / "timetrace.ko"], check=True,
                              capture_output=True, text=True).stdout
     return re.findall(
-        r"U (\w*(?:malloc(?!_caches)|pcpu_alloc|alloc_workqueue|proc_create|dup)\w*)", imports)
+        r"U (\w*(?:malloc(?!_caches|_to_|_base)|pcpu_alloc|alloc_workqueue|proc_create|dup)\w*)",
+        imports)
 
 
 def in_turn(guest, script, check):

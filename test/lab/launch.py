@@ -50,8 +50,8 @@ def boot(kernel: Kernel | str, **keywords: Any) -> Iterator[Guest]:
         initrd, log = directory / "initrd", directory / "console"
         initrd.write_bytes(prepare(kernel, **keywords))
         log.touch()
-        port, their_port = map(stack.enter_context, socket.socketpair())
-        monitor, their_monitor = map(stack.enter_context, socket.socketpair())
+        port, their_port, monitor, their_monitor = (
+            stack.enter_context(end) for _ in range(2) for end in socket.socketpair())
         with their_port, their_monitor:
             theirs = their_port.fileno(), their_monitor.fileno()
             # setpriv sees to it that QEMU does not outlive us, however we end.

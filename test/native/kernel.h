@@ -97,6 +97,7 @@ extern void *const param_events_per_cpu, *const param_keep_all;
 
 #define kvmalloc(size, gfp)		malloc(size)
 #define kvzalloc(size, gfp)		calloc(1, size)
+#define kvcalloc(n, size, gfp)		calloc(n, size)
 #define kvmalloc_array(n, size, gfp)	malloc((n) * (size))
 #define kvzalloc_node(size, gfp, node)	memset(aligned_alloc(64, size), 0, size)
 #define kvfree(p)			free(p)

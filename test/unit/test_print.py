@@ -14,7 +14,6 @@ from pathlib import Path
 
 import pytest
 
-import binary
 import native
 from binary import END, HEAD, HORIZON, LOST, NOTE, Printed, record, texts
 from lab.build import host_tt

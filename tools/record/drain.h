@@ -7,6 +7,7 @@
 #define TT_DRAIN_H
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "record/save.h"
 
@@ -37,7 +38,7 @@ struct drain {
 	pthread_mutex_t mutex;
 	char *notes;
 	size_t notes_size;
-	_Atomic uint64_t bytes;
+	atomic_uint_least64_t bytes;
 	struct counts counts;
 	bool shows_progress;
 	int read_error;

@@ -157,7 +157,7 @@ static void name_tasks(struct session *s)
 }
 
 /* A task may end just after the start, or be born just before it, so tt looks on both sides. */
-static int start(struct session *s)
+static int start_listening(struct session *s)
 {
 	bool stream = s->options->stream;
 
@@ -207,7 +207,7 @@ static int begin(struct session *s)
 	switches_watch(&s->switches);
 	if (s->probes.count && recording_do(&s->recording, "costs"))
 		return -1;
-	if (probes_add(&s->probes, &s->recording) || set_scope(s) || start(s))
+	if (probes_add(&s->probes, &s->recording) || set_scope(s) || start_listening(s))
 		return -1;
 
 	if (!argv && s->options->pid)

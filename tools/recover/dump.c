@@ -49,7 +49,7 @@ static void find_cuts(struct dump *d, const Elf64_Ehdr *elf)
 		return;
 	for (; count-- && pread(d->fd, &part, sizeof(part), at) == sizeof(part); at += sizeof(part)) {
 		u64 offset = number_in(elf, part.p_offset), size = number_in(elf, part.p_filesz);
-		u64 start = number_in(elf, part.p_paddr), kept = max((u64)file.st_size, offset) - offset;
+		u64 start = number_in(elf, part.p_paddr), kept = max_t(u64, file.st_size, offset) - offset;
 
 		wanted = max(wanted, offset + size);
 		if (kept < size)

@@ -17,7 +17,8 @@ _NAMES = 210        # the width of the lanes' names
 _MARGIN = 30
 _LETTER = 6.7       # the width of one
 _LEGEND = {"running": "running", "interrupted": "interrupted", "runnable": "runnable",
-           "sleeping": "sleeping", "call": "call", "request": "block request", "task": "has the CPU"}
+           "sleeping": "sleeping", "call": "call", "request": "block request",
+           "task": "has the CPU"}
 
 STYLE = """\
 svg { display: block; width: 100%; margin: .6rem 0; font: 11px ui-monospace, monospace; }

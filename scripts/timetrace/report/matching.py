@@ -117,7 +117,7 @@ class Matching:
             halves = sum(overhead.hit_ns[events.form[end[part]]] for end in (starts, ends)) / 2
             ns = (events.time[ends[part]] - events.time[starts[part]]) * events.tick_ns
             net[part] = np.maximum(ns - net[part] - halves, 0)
-        return net
+        return np.asarray(net)
 
     def account(self) -> str:
         found = len(self.starts)
