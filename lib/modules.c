@@ -26,10 +26,12 @@ struct module *tt_next_module(struct module *mod)
 {
 	struct list_head *node = mod ? &mod->list : some_node;
 
-	for (mod = NULL; !mod; mod = module_of(node)) {
+	/* The walk ends where it began, so our own module comes last. */
+	if (mod && node == some_node)
+		return NULL;
+	do {
 		node = rcu_dereference_sched(list_next_rcu(node));
-		if (node == some_node)
-			break;
-	}
+		mod = module_of(node);
+	} while (!mod && node != some_node);
 	return mod;
 }

@@ -30,7 +30,7 @@ _ONLY_TRAPS = f"{_OFFLINE}; [ ! -e {SYSCTL} ] || echo 0 >{SYSCTL}"
 # them, or they end a module's text.
 _KILLERS = {
     "x86_64": ["memcpy", "preempt_schedule_notrace", "__SCT__*sched*", "*return_thunk",
-               "cleanup_module"],
+               "cleanup_module", "timetrace_exit"],
     "ppc64le": ["memcpy", "interrupt_exit_kernel_prepare", "arch_local_irq_restore"],
     "arm64": ["memcpy", "rcu_is_watching", "kprobe_busy_*"],
 }

@@ -50,28 +50,26 @@ unsigned int tt_count_namesakes(const char *name, const struct tt_symbol *found,
 	return search.count + (found->module ? 0 : max(in_kernel, 1U));
 }
 
-unsigned long tt_module_function(const char *symbol)
+bool tt_for_module_namesakes(const char *symbol, tt_visit_t *visit, void *data)
 {
-	struct search search = { .name = tt_unqualified(symbol) };
+	const char *name = tt_unqualified(symbol);
 	char module[MODULE_NAME_LEN];
 
 	scnprintf(module, sizeof(module), "%.*s", (int)strcspn(symbol, ":"), symbol);
-	tt_for_module_functions(search.name == symbol ? NULL : module, search.name, take_first,
-				&search);
-	return search.first;
+	return tt_for_module_functions(name == symbol ? NULL : module, name, visit, data);
 }
 
 bool tt_first_namesake(const char *symbol, struct tt_symbol *first)
 {
 	const char *name = tt_unqualified(symbol);
-	unsigned long addr;
+	struct search search = { .name = name };
 
 	if (str_has_prefix(symbol, TT_VMLINUX ":"))
 		return tt_index_find(name, first);
 	if (name == symbol && tt_index_find(name, first))
 		return true;
-	addr = tt_module_function(symbol);
-	return addr && tt_symbol_at(addr, first) && first->start == addr;
+	return tt_for_module_namesakes(symbol, take_first, &search) &&
+	       tt_symbol_at(search.first, first) && first->start == search.first;
 }
 
 static bool qualify(const char *module, const char *name, unsigned long addr, void *data)

@@ -11,8 +11,8 @@
  */
 unsigned int tt_count_namesakes(const char *name, const struct tt_symbol *found, bool qualified);
 
-/* The address of the first function of a module that "[MODULE:]NAME" can mean, or 0. */
-unsigned long tt_module_function(const char *symbol);
+/* tt_for_module_functions(), for "[MODULE:]NAME". @visit also gets the longer names. */
+bool tt_for_module_namesakes(const char *symbol, tt_visit_t *visit, void *data);
 
 /* The first function that "[MODULE:]NAME" can mean, leaving aliases in the kernel proper aside. */
 bool tt_first_namesake(const char *symbol, struct tt_symbol *first);

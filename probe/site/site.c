@@ -32,6 +32,8 @@
  * @ftrace_ip: the function's ftrace site, or 0
  * @name: the site's symbol without any "MODULE:"; NULL for an address
  * @function: where the kernel has found that to be
+ * @nlast: how many of the places that the site may mean are in a module's last function
+ * @in_last: one of those
  */
 struct attempt {
 	struct tt_site *site;
@@ -41,6 +43,8 @@ struct attempt {
 	unsigned long ftrace_ip;
 	const char *name;
 	struct tt_symbol function;
+	unsigned int nlast;
+	unsigned long in_last;
 };
 
 static int refuse(struct attempt *a, int err, const char *why)
@@ -144,6 +148,28 @@ static int explain(struct attempt *a, int err)
 	}
 }
 
+/* Count @addr in @a->nlast, and note it, if it is in the last function of a module. */
+static void note_if_last(struct attempt *a, unsigned long addr)
+{
+	struct tt_symbol *function = &a->function;
+	u8 next;
+
+	if (tt_symbol_at(addr, function) && function->module &&
+	    get_kernel_nofault(next, (u8 *)(function->start + function->size))) {
+		a->nlast++;
+		a->in_last = addr;
+	}
+}
+
+static bool note_namesake(const char *module, const char *name, unsigned long addr, void *data)
+{
+	struct attempt *a = data;
+
+	if (!strcmp(name, a->name))
+		note_if_last(a, addr + a->site->offset);
+	return false;
+}
+
 /*
  * Where instructions vary in length, the kernel decodes the whole function to see
  * whether a probe can be a branch, even for a disabled probe. It takes a module's
@@ -154,20 +180,20 @@ static int explain(struct attempt *a, int err)
 static bool kernel_would_overrun(struct attempt *a, const char *symbol)
 {
 	struct tt_symbol *function = &a->function;
-	unsigned long addr = a->site->offset;
 	const char *why;
-	u8 next;
 
 	if (!IS_ENABLED(CONFIG_OPTPROBES) || sizeof(kprobe_opcode_t) > 1)
 		return false;
-	/* Not by tt_symbol_address(), which registers a kprobe too. */
+	/* The kernel may take any of the namesakes. To ask it would register a kprobe too. */
+	a->nlast = 0;
 	if (symbol)
-		addr += tt_module_function(symbol);
-	if (!tt_symbol_at(addr, function) || !function->module ||
-	    !get_kernel_nofault(next, (u8 *)(function->start + function->size)))
-		return false;
-	return addr != function->start || tt_is_cold(function) ||
-	       tt_rule_on(function, &a->ftrace_ip, &why);
+		tt_for_module_namesakes(symbol, note_namesake, a);
+	else
+		note_if_last(a, a->site->offset);
+	if (a->nlast != 1)
+		return a->nlast;
+	return !tt_symbol_at(a->in_last, function) || a->in_last != function->start ||
+	       tt_is_cold(function) || tt_rule_on(function, &a->ftrace_ip, &why);
 }
 
 void tt_stay_a_trap(struct kprobe *kp, struct pt_regs *regs, unsigned long flags)

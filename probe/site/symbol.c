@@ -4,7 +4,6 @@
  * it does export is enough to make both: register_kprobe() looks a name up, and
  * sprint_symbol() tells where the next symbol starts.
  */
-#include <linux/ctype.h>
 #include <linux/kprobes.h>
 #include <linux/module.h>
 #include <linux/slab.h>
@@ -117,7 +116,7 @@ static bool for_functions_of(struct module *mod, const char *prefix, tt_visit_t 
 
 		while (name[same] == prefix[same] && prefix[same])
 			same++;
-		if (!prefix[same] && tolower(symbols->typetab[symbol - symbols->symtab]) == 't' &&
+		if (!prefix[same] && strchr("tTwW", symbols->typetab[symbol - symbols->symtab]) &&
 		    visit(mod->name, name, kallsyms_symbol_value(symbol), data))
 			return true;
 	}

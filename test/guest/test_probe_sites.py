@@ -25,6 +25,13 @@ def test_what_the_kernel_patches_or_runs_for_a_trap_is_refused(probing):
     assert probing.listing() == []
 
 
+@pytest.mark.kernels("x86_64-6.12")
+@pytest.mark.parametrize("name", ["timetrace_exit", "timetrace:cleanup_module", "cleanup_module"])
+def test_a_modules_last_function_is_refused_before_the_kernel_decodes_it(probing, name):
+    """Whether the kernel would oops depends on the function's length, so the reason must show."""
+    assert "a module's last function" in probing.refusal(f"p:x {name}")
+
+
 @every_kernel
 def test_the_plain_functions_of_lib_can_be_probed(probing):
     names = ["hex_to_bin", "bin2hex", "kstrtoull", "vsnprintf", "rb_insert_color", "xa_load",
