@@ -52,7 +52,8 @@ def drain_ours(guest: Guest) -> tuple[float, bytes]:
 def drain_theirs(guest: Guest) -> tuple[float, bytes]:
     guest.sh(f"echo 16384 >{TRACING}/buffer_size_kb; echo bench_four >{TRACING}/set_event")
     alone = each_event(guest, "", THEIRS, THEIR_BURST, 2)
-    cost = each_event(guest, "trace-cmd record -e bench_four -o /run/trace", THEIRS, THEIR_BURST, 2)
+    cost = each_event(guest, "trace-cmd record --compression none -e bench_four -o /run/trace",
+                      THEIRS, THEIR_BURST, 2)
     return cost - alone, guest.get("/run/trace")
 
 
