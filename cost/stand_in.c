@@ -254,7 +254,7 @@ static void measure(struct tt_probe *probe, void *data)
 		return;
 	tt_shape_of(s->shape, probe->def);
 	hash = jhash(s->shape, tt_def_size(s->shape->nargs),
-		     way << 2 | probe->whole << 1 | !probe->plan.slots);
+		     way * 4 + probe->whole * 2 + !probe->plan.slots);
 	for (i = 0; i < s->nknown && s->known[i].hash != hash; i++)
 		;
 	if (i == MAX_SHAPES)

@@ -8,7 +8,7 @@ import pytest
 from lab import KERNELS, LabError
 from lab.kernels import find
 from lab.shared import SharedGuest
-from matrix import USUAL
+from matrix import DEBUG, STOCK
 
 SELECTED = pytest.StashKey()
 
@@ -41,7 +41,8 @@ def patterns_of(test):
     """The patterns of the names of the kernels on which a test runs."""
     only = test.get_closest_marker("kernels")
     more = [pattern for mark in test.iter_markers("also_on") for pattern in mark.args]
-    patterns = [*(only.args if only else USUAL), *more]
+    usual = [STOCK] if test.get_closest_marker("not_on_debug") else [STOCK, DEBUG]
+    patterns = [*(only.args if only else usual), *more]
     for pattern in patterns:
         if not any(wants([pattern], kernel) for kernel in KERNELS.values()):
             pytest.fail(f"{test.nodeid}: no kernel matches {pattern}", pytrace=False)

@@ -7,7 +7,13 @@ makes sense only on certain kernels names those instead, with pytest.mark.kernel
 
 import pytest
 
-USUAL = ("x86_64-6.12", "x86_64-debug")
+STOCK, DEBUG = "x86_64-6.12", "x86_64-debug"    # the usual kernels
+
+# For what happens mostly in tt, or is too slow under the debug kernel's checkers.
+not_on_debug = pytest.mark.not_on_debug
+
+# For the exceptions in a file that has that mark.
+on_debug = pytest.mark.also_on(DEBUG)
 
 # For registers, instructions, stacks, clocks and memory ordering.
 every_arch = pytest.mark.also_on("ppc64le-6.12", "arm64-6.12")

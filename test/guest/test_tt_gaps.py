@@ -5,8 +5,11 @@ import re
 
 import pytest
 
+from matrix import not_on_debug
 from measuring import WORK, assert_clean, in_background, load_with_target, refusal, saved
 from traces import CTL, PROBES
+
+pytestmark = not_on_debug
 
 KPROBES_ENABLED = "/sys/kernel/debug/kprobes/enabled"
 FTRACE_ENABLED = "/proc/sys/kernel/ftrace_enabled"
@@ -69,7 +72,6 @@ def test_another_user_is_refused_and_costs_no_hit(loaded, other, reason):
     assert_clean(loaded)
 
 
-@pytest.mark.kernels("x86_64-6.12")
 def test_tt_overhead_keeps_out_of_a_recording(loaded):
     text = in_background(loaded, "-p p:pt_work", "tt overhead; kill $tt")
     assert "was not timed: another tt is recording" in text and "none was lost" in text

@@ -5,9 +5,11 @@ import re
 
 import pytest
 
-from matrix import every_arch, every_version
+from matrix import every_arch, every_version, not_on_debug, on_debug
 from measuring import WORK, assert_clean, in_background, load_with_target, refusal, saved
 from traces import CTL, PROBES, Trace, read, read_file, until
+
+pytestmark = not_on_debug
 
 
 @pytest.fixture
@@ -17,6 +19,7 @@ def loaded(guest):
 
 @every_arch
 @every_version
+@on_debug
 def test_a_command_is_recorded_and_others_probes_stay(loaded):
     loaded.sh(f"echo p:work pt_inner >{PROBES}")
     result = loaded.run(f"cd /tmp; tt record -p 'p:work pt_work i=$arg1:s32' -p r:pt_command "
@@ -49,7 +52,6 @@ def test_a_glob_leaves_out_what_cannot_be_probed(loaded):
     assert_clean(loaded)
 
 
-@pytest.mark.kernels("x86_64-6.12")
 def test_a_glob_whose_first_matches_are_refused(loaded):
     result = loaded.run(f"tt record -o /tmp/t -p 'r:blk_*' -- cat {PROBES}")
     assert result.status == 0 and len(result.stdout.splitlines()) > 250
@@ -61,7 +63,6 @@ def test_a_glob_over_the_limit_is_refused_with_its_count(loaded):
     assert int(re.search(r"(\d+) functions.*, and the limit is 65536", text)[1]) > 65536
 
 
-@pytest.mark.kernels("x86_64-6.12")     # which runs with full preemption and return thunks
 def test_a_glob_over_the_scheduler_leaves_out_what_would_recurse(loaded):
     tracepoint = "/sys/kernel/tracing/events/sched/sched_switch/enable"
     result = loaded.run("tt record -o /tmp/t -p 'r:*preempt_schedule*' -p r:schedule "
@@ -82,6 +83,7 @@ def test_a_bad_definition_runs_nothing_and_keeps_the_old_file(loaded):
     assert_clean(loaded)
 
 
+@on_debug
 def test_it_waits_for_a_freeze(loaded):
     text = in_background(loaded, "-p 'p:w pt_work i=$arg1:s32 if i == 2 do freeze'", WORK)
     assert text.startswith("0\n")
@@ -124,7 +126,6 @@ def test_a_name_that_several_functions_have_is_warned_of_before_the_command(load
     assert re.search(r"warning: [^\n]*m_show.*started.*had no hit: see the warning", text, re.S)
 
 
-@pytest.mark.kernels("x86_64-6.12")
 def test_a_refusal_hints_at_the_compilers_name(loaded):
     assert "finish_task_switch.isra.0" in refusal(loaded, "tt record -p p:finish_task_switch")
 
@@ -152,12 +153,14 @@ def test_a_freeze_is_saved_while_the_command_runs_on(loaded):
     assert "froze the trace while sh was running" in loaded.sh("tail -n 1 /tmp/t")
 
 
+@on_debug
 def test_a_killed_tt_leaves_no_probe_and_keeps_the_events(loaded):
     in_background(loaded, "-p p:pt_work", f"{WORK}; kill -KILL $tt")
     assert loaded.sh(f"cat {PROBES}") == ""
     assert len(read(loaded).messages) == 3
 
 
+@on_debug
 def test_a_tt_that_dies_with_all_its_processes_leaves_no_probe(loaded):
     """tt is the first process of a pid namespace, so its end kills the others at once."""
     loaded.sh(f"""

@@ -3,8 +3,11 @@
 
 import re
 
+from matrix import not_on_debug
 from measuring import refusal
 from traces import CTL, PROBES, status
+
+pytestmark = not_on_debug
 
 VERBS = ["status", "record -- true", "sites kernel_clone", "overhead"]
 
