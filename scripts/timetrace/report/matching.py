@@ -109,9 +109,9 @@ class Matching:
             if column is events.cpu and len({form.host for form in events.forms}) > 1:
                 break
             if shared.any():
-                np.copyto(net, overhead.within(column, np.where(shared, column[ends], NONE),
-                                               lambda which: events.time[starts[which]], ends),
-                          where=shared)
+                np.copyto(net, where=shared, src=overhead.within(
+                    column, np.where(shared, column[ends], NONE),
+                    lambda which: np.asarray(events.time[starts[which]]), ends))
         for part in slices(len(net)):
             # Of the hits at the two ends, about half lies within the interval.
             halves = sum(overhead.hit_ns[events.form[end[part]]] for end in (starts, ends)) / 2
