@@ -56,7 +56,7 @@ test-debug:	## build a kernel with KASAN and lockdep, and run the guest tests on
 
 soak:		## run the long tests, which CI leaves out
 	@$(NEED) $(INSTALL_PACKAGES)
-	$(PYTEST) -s --kernel '*' test/soak
+	$(PYTEST) -s --kernel '*' --slow test/guest test/soak
 
 bench:		## print every benchmark's table, from guests and native code
 	@$(NEED) $(PLOT_PACKAGES) gcc libc6-dev

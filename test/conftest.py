@@ -19,6 +19,8 @@ def pytest_addoption(parser):
                           "tree; may be repeated (default: all of Debian's)")
     parser.addoption("--full-matrix", action="store_true",
                      help="treat every guest test as if it had the mark every_kernel")
+    parser.addoption("--slow", action="store_true",
+                     help="outside test/soak, run only what the mark slow_on leaves out otherwise")
 
 
 def pytest_configure(config):
@@ -37,13 +39,17 @@ def wants(patterns, kernel):
     return any(fnmatchcase(kernel.name, pattern) for pattern in patterns)
 
 
+def slow_patterns_of(test):
+    return [pattern for mark in test.iter_markers("slow_on") for pattern in mark.args]
+
+
 def patterns_of(test):
     """The patterns of the names of the kernels on which a test runs."""
     only = test.get_closest_marker("kernels")
     more = [pattern for mark in test.iter_markers("also_on") for pattern in mark.args]
     usual = [STOCK] if test.get_closest_marker("not_on_debug") else [STOCK, DEBUG]
     patterns = [*(only.args if only else usual), *more]
-    for pattern in patterns:
+    for pattern in patterns + slow_patterns_of(test):
         if not any(wants([pattern], kernel) for kernel in KERNELS.values()):
             pytest.fail(f"{test.nodeid}: no kernel matches {pattern}", pytrace=False)
     if only:
@@ -66,10 +72,18 @@ def kernel_of(item):
     return item.callspec.params["kernel"] if "kernel" in item.fixturenames else None
 
 
+def is_chosen(item):
+    kernel = kernel_of(item)
+    if "kernel" in item.fixturenames and not kernel:
+        return False
+    slow = bool(kernel and wants(slow_patterns_of(item), kernel))
+    return slow == item.config.getoption("slow") or item.path.parent.name == "soak"
+
+
 @pytest.hookimpl(hookwrapper=True)
 def pytest_collection_modifyitems(items):
     """Keep together, in order and on one worker, the tests that can share a guest."""
-    items[:] = [item for item in items if "kernel" not in item.fixturenames or kernel_of(item)]
+    items[:] = filter(is_chosen, list(items))
     places = {}
     for index, item in enumerate(items):
         name = kernel_of(item).name if kernel_of(item) else ""

@@ -29,3 +29,6 @@ with_network_and_btf = pytest.mark.kernels("x86_64-6.12")
 
 # For locks, timers and deferred work, which PREEMPT_RT runs in other contexts.
 realtime = pytest.mark.also_on("x86_64-rt")
+
+# slow_on(*patterns) leaves a test's runs on those kernels to "make soak", so that CI stays short.
+slow_on = pytest.mark.slow_on

@@ -3,7 +3,7 @@
 
 import re
 
-from matrix import every_arch, every_version
+from matrix import every_arch, every_version, slow_on
 from traces import CTL, PROBES, read_file
 
 EVERY_WAY = ("-p 'p:entry vfs_write $arg1' -p 'r:return vfs_write $retval' "
@@ -20,6 +20,7 @@ def costs(guest):
 
 @every_arch
 @every_version
+@slow_on("x86_64-6.1", "arm64-6.12")
 def test_every_way_has_a_cost_and_a_full_ring_stays_as_it_was(loaded):
     loaded.rmmod("timetrace")
     loaded.insmod("timetrace", events_per_cpu=1024)

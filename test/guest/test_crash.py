@@ -8,7 +8,7 @@ import pytest
 from crashes import (STRESS, boot_victim, by_address, by_name_if_possible, crash, from_client,
                      from_disk, new_disk, recover, spoil_and_panic, start)
 from lab import boot
-from matrix import every_arch, every_version
+from matrix import every_arch, every_version, slow_on
 from scripts.support import merged
 from traces import (PROBES, client, client_script, ctl, load, log_dumps, read, read_file, status,
                     until, wait_for_dumps)
@@ -29,6 +29,7 @@ def victim(kernel, disk):
 
 @every_arch
 @every_version
+@slow_on("x86_64-6.1", "x86_64-7.3", "arm64-6.12")
 def test_an_oops_then_a_panic_among_writers(kernel, disk):
     append, crash_mem = by_name_if_possible(kernel)
     with boot_victim(kernel, disk, append) as victim:
@@ -62,6 +63,7 @@ def test_an_oops_then_a_panic_among_writers(kernel, disk):
 
 
 @pytest.mark.kernels("x86_64-6.12", "ppc64le-6.12")
+@slow_on("ppc64le-6.12")
 def test_panics_in_hard_places(victim, disk):
     def crash_and_recover(name, words, before="", reason="panic"):
         (logged_reason, logged), = crash(victim, words, before)
@@ -107,6 +109,7 @@ def test_panics_in_hard_places(victim, disk):
 
 
 @pytest.mark.kernels("x86_64-6.12", "ppc64le-6.12")
+@slow_on("ppc64le-6.12")
 def test_a_dump_is_whole_after_a_power_cut(victim, disk):
     start(victim)
     client(victim, "task count 16000")

@@ -6,6 +6,7 @@ import pytest
 from lab import LabError, boot, build, source
 from lab.host import LAB
 from lab.kernels import find
+from matrix import slow_on
 
 BASE_CONFIG = (LAB / "config/base.config").read_text()
 
@@ -16,6 +17,7 @@ AS_CLANG = ["CC=clang", "CONFIG_CC_IS_GCC=", "CONFIG_CC_IS_CLANG=y", "CONFIG_INI
 
 
 @pytest.mark.kernels("x86_64-6.1")
+@slow_on("x86_64-6.1")
 def test_the_module_built_by_clang_records_and_probes(guest):
     [module] = build.modules(guest.kernel, product_only=True, variant="clang", arguments=AS_CLANG)
     assert b"clang version" in module.read_bytes()

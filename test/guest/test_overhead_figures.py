@@ -11,6 +11,7 @@ from statistics import median
 import pytest
 
 from lab import boot
+from matrix import slow_on
 from measuring import HAMMER, overhead, sites
 from traces import CTL, SYSCTL, Trace, status, until
 
@@ -76,6 +77,7 @@ def test_other_tasks_at_the_site_change_no_figure(counting):
 
 
 @pytest.mark.kernels(*NEWER)
+@slow_on("ppc64le-6.12")
 def test_bracketed_agrees_with_direct(fork, direct):
     assert fork["method"] == "bracketed"
     for key in ("trap_ns", "branch_ns", "speedup"):
@@ -83,6 +85,7 @@ def test_bracketed_agrees_with_direct(fork, direct):
 
 
 @pytest.mark.kernels(*NEWER)
+@slow_on("ppc64le-6.12")
 def test_trace_cmd_agrees(counting, fork):
     """ftrace's events are the brackets and the clock, and another module's probe is between."""
     site = int(fork["site"].partition("+")[2], 16)
@@ -115,6 +118,7 @@ def test_trace_cmd_agrees(counting, fork):
 
 
 @pytest.mark.kernels(*NEWER)
+@slow_on("ppc64le-6.12")
 def test_the_samples_are_a_trace_that_ttreport_compares(counting, fork, tmp_path):
     trace = counting.get("/tmp/fork.tt").decode()
     ticks = [int(tick) for tick in re.findall(r"^(\d+) \[", trace, re.M)]
@@ -129,6 +133,7 @@ def test_the_samples_are_a_trace_that_ttreport_compares(counting, fork, tmp_path
 
 
 @pytest.mark.kernels(*NEWER, "arm64-*")
+@slow_on("arm64-6.12", "ppc64le-6.12")
 def test_an_entry_and_a_return_are_bracketed_from_the_caller(counting, direct):
     listed = sites(counting, "hex_to_bin")
     entry = overhead(counting, f"hex_to_bin -- sh -c '{HAMMER}'")

@@ -7,7 +7,7 @@ import pytest
 
 from lab import boot
 from lab.host import CHECKOUT
-from matrix import every_arch, every_kernel, every_version, realtime
+from matrix import every_arch, every_kernel, every_version, realtime, slow_on
 from probing import REGISTERS, Probing, fields, functions
 from traces import PROBES
 
@@ -121,6 +121,7 @@ def test_values_equal_those_of_kprobe_events(probing):
 
 
 @pytest.mark.kernels("x86_64-6.12", "ppc64le-6.12")
+@slow_on("ppc64le-6.12")
 def test_perf_probe_pipes_in(kernel, tmp_path):
     """The lab's modules have no DWARF, so this builds one that has."""
     (tmp_path / "probe_target.c").symlink_to(CHECKOUT / "test/modules/probe_target.c")

@@ -3,12 +3,13 @@
 
 import pytest
 
-from matrix import every_arch, not_on_debug
+from matrix import every_arch, not_on_debug, slow_on
 from traces import PROBES, SYSCTL
 
 
 @every_arch
 @not_on_debug
+@slow_on("ppc64le-6.12")
 def test_every_offset_of_kernel_clone_under_forks(probing):
     """First all are traps at once. Then a few at a time get the best mechanism that they can."""
     offsets = probing.offsets("kernel_clone")

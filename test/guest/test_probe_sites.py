@@ -26,7 +26,7 @@ def test_what_the_kernel_patches_or_runs_for_a_trap_is_refused(probing):
 
 
 @pytest.mark.kernels("x86_64-6.12")
-@pytest.mark.parametrize("name", ["timetrace_exit", "timetrace:cleanup_module", "cleanup_module"])
+@pytest.mark.parametrize("name", ["timetrace_exit", "timetrace:cleanup_module", "cleanup_module+1"])
 def test_a_modules_last_function_is_refused_before_the_kernel_decodes_it(probing, name):
     """Whether the kernel would oops depends on the function's length, so the reason must show."""
     assert "a module's last function" in probing.refusal(f"p:x {name}")

@@ -6,7 +6,7 @@ import pytest
 from crashes import (SPARE_CPU, boot_with_kdump, from_client, load_kdump, new_disk, recover,
                      recovered, spin, start, try_recover)
 from lab import boot
-from matrix import every_arch, every_version
+from matrix import every_arch, every_version, slow_on
 from traces import PROBES, client, client_script, ctl, load, log_dumps, read, read_file, status
 
 
@@ -18,6 +18,7 @@ def dump(tmp_path):
 
 @every_arch
 @every_version
+@slow_on("x86_64-6.1")
 def test_a_guest_that_runs_then_hangs_then_panics(kernel, dump):
     with boot(kernel, memory=512, append=f"{SPARE_CPU} panic=0") as guest:
         load(guest, keep_all=1)

@@ -4,7 +4,7 @@
 import pytest
 
 from lab import boot
-from matrix import every_arch, realtime
+from matrix import every_arch, realtime, slow_on
 from stress import CONTEXTS, COUNTS, PARAMETERS, Stress, check_stream
 from traces import CTL, SYSCTL, until
 
@@ -75,6 +75,7 @@ def test_a_stream_with_hotplug(guest):
 
 
 @every_arch
+@slow_on("ppc64le-6.12", "arm64-6.12")
 def test_resizing_under_writers(guest):
     load(guest)
     stress = Stress(guest, readers=1)
@@ -86,6 +87,7 @@ def test_resizing_under_writers(guest):
 
 
 @pytest.mark.kernels("x86_64-6.12", "ppc64le-6.12", "arm64-6.12")
+@slow_on("arm64-6.12")
 def test_on_truly_parallel_cpus(kernel):
     # Loading a module patches text too, so on x86 the second CPU sits that out.
     x86 = kernel.arch == "x86_64"
@@ -100,6 +102,7 @@ def test_on_truly_parallel_cpus(kernel):
 
 
 @pytest.mark.kernels("x86_64-6.12", "ppc64le-6.12")
+@slow_on("ppc64le-6.12")
 def test_with_interrupts_between_any_two_instructions(kernel):
     # Otherwise QEMU interrupts only at branches. A torn event shows that a writer was lapped.
     with boot(kernel, icount=True, cpus=1, qemu_args=["-icount", "shift=4"]) as guest:

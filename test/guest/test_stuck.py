@@ -5,7 +5,7 @@ import pytest
 
 from crashes import SPARE_CPU, from_client, spin
 from lab import boot
-from matrix import every_arch, every_version
+from matrix import every_arch, every_version, slow_on
 from traces import (CTL, PROBES, client, ctl, load, log_dumps, read, read_file, status, until,
                     wait_for_dumps)
 
@@ -29,6 +29,7 @@ def troubled(machine):
 @every_arch
 @every_version
 @pytest.mark.parametrize("context", ["task", "lock"])
+@slow_on("x86_64-6.1", "arm64-6.12")
 def test_every_way_out_gets_past_a_stuck_cpu(troubled, context):
     pid = spin(troubled, context)
     ctl(troubled, "dump /tmp/stuck", "printk")

@@ -3,7 +3,7 @@
 
 import random
 
-from matrix import every_arch
+from matrix import every_arch, slow_on
 from sweep import sweeping
 
 SEED = 1
@@ -11,6 +11,7 @@ SAMPLE = 400
 
 
 @every_arch
+@slow_on("arm64-6.12")
 def test_a_sample_of_the_sites_without_ftrace(kernel, tmp_path):
     with sweeping(kernel, tmp_path) as sweep:
         assert sweep.accepted(sweep.killers()) == []

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from lab import KERNELS, boot
-from matrix import every_arch
+from matrix import every_arch, slow_on
 from scripts.support import events_of, merged, table, ttmerge, ttreport
 
 both_architectures = pytest.mark.kernels("x86_64-6.12", "ppc64le-6.12")
@@ -69,6 +69,7 @@ def relay_order(*args):
 
 
 @both_architectures
+@slow_on("ppc64le-6.12")
 def test_default_recordings_merge_in_causal_order(tools):
     record_relay(tools)
     order, said = relay_order("run.tt", "trace.dat", "perf.data")
@@ -85,6 +86,7 @@ def test_default_recordings_merge_in_causal_order(tools):
 
 
 @both_architectures
+@slow_on("ppc64le-6.12")
 def test_chosen_clocks_merge_in_causal_order(tools):
     record_relay(tools, "x86-tsc" if tools.kernel.arch == "x86_64" else "ppc-tb",
                  "-k CLOCK_MONOTONIC_RAW")
@@ -128,6 +130,7 @@ def test_an_instance_with_a_misnamed_clock_is_reported_and_can_be_corrected(tool
     (".eh_frame", ["-fasynchronous-unwind-tables", "-Wl,--eh-frame-hdr"]),
     (".debug_frame", ["-g", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables",
                       "-Wl,--no-ld-generated-unwind-info"])], ids=["eh_frame", "debug_frame"])
+@slow_on("ppc64le-6.12")
 def test_dwarf_call_chains_come_through_unchanged(tools, section, flags):
     subprocess.run([tools.kernel.cc, "-O0", "-fomit-frame-pointer", "-static", "-nostdlib", *flags,
                     "-o", "chain", Path(__file__).with_name("timeline_chain.c")], check=True)

@@ -3,7 +3,7 @@
 
 import pytest
 
-from matrix import every_arch, every_kernel, every_version, with_network_and_btf
+from matrix import every_arch, every_kernel, every_version, slow_on, with_network_and_btf
 from probing import fields
 from traces import PROBES
 
@@ -94,6 +94,7 @@ def test_types_and_globals(probing):
 
 @every_arch
 @every_version
+@slow_on("arm64-6.12")
 def test_a_recording_follows_a_thousand_sleeping_calls(probing):
     report = probing.sh("""exec 3<>/proc/timetrace_recording
         printf 'probe r:a vfs_read\\nprobe r:b pt_work\\nstart\\n' >&3

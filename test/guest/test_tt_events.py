@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from lab import boot
-from matrix import every_arch, with_network_and_btf
+from matrix import every_arch, slow_on, with_network_and_btf
 from measuring import WORK, assert_clean, in_background, load_with_target, refusal, saved
 from traces import PROBES, read, read_file, until
 
@@ -47,6 +47,7 @@ def unnamed(guest):
 
 
 @pytest.mark.kernels("x86_64-6.12", "ppc64le-6.12")
+@slow_on("ppc64le-6.12")
 def test_which_call_failed_and_why(kernel, disk):
     with boot(kernel, disk=disk) as guest:
         guest.insmod("timetrace", events_per_cpu=65536)

@@ -125,7 +125,7 @@ def test_every_history_prints_exactly_and_counts_each_gap(tt_print, tmp_path):
         assert (status, said) == (0, ""), seed
         printed = Printed(text)
         shown = {line for line in printed.lines if line[0].isdigit()}
-        assert len(shown) == len(printed.events) > len(offered) / 10 and shown <= set(offered)
+        assert len(shown) == len(printed.events) > 1000 and shown <= set(offered)
         assert printed.lost() == {"overwritten": len(offered) - len(shown)}
 
         # The losses that are told add up to each gap in a CPU's events in turn.
