@@ -146,6 +146,7 @@ def test_a_panic_is_saved_once_and_before_pvpanic(kernel, disk):
 
 
 @pytest.mark.kernels("x86_64-6.12", "x86_64-debug")
+@slow_on("x86_64-6.12")
 def test_spoilt_rings_and_schema_give_what_is_left(kernel, tmp_path):
     with boot(kernel, memory=512, append="panic=0") as guest:
         load(guest, events_per_cpu=1024, printk_events=2000)

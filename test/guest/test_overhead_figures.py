@@ -68,6 +68,7 @@ def test_the_ratio_floors_by_timediff_and_by_tt(counting, direct):
 
 
 @pytest.mark.kernels(*NEWER)
+@slow_on("ppc64le-6.12")
 def test_other_tasks_at_the_site_change_no_figure(counting):
     run = f"echo timediff 200 >{CTL}; cat /proc/timetrace"
     alone = demo.medians(counting.sh(run))

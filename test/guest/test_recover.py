@@ -70,6 +70,7 @@ def test_old_rings_are_not_taken_for_live_ones(kernel, dump):
 
 
 @pytest.mark.kernels("x86_64-6.12")
+@slow_on("x86_64-6.12")
 def test_a_panic_goes_to_the_log_to_ram_and_to_kdump(kernel, tmp_path, dump):
     region = "1M@0x10000000"
     with boot_with_kdump(kernel, "memmap=1M$0x10000000", disk=new_disk(tmp_path)) as guest:
