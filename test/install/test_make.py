@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from lab.host import CHECKOUT, module_sources
+from lab.host import CHECKOUT, JOBS, module_sources
 
 
 def test_make_says_what_to_install_when_there_are_no_headers(tmp_path):
@@ -20,7 +20,7 @@ def test_make_builds_the_module_alone_in_a_clean_copy(kernel, tmp_path):
     subprocess.run(["cp", "-r", "--parents", *files, "Makefile", "test", tmp_path], cwd=CHECKOUT,
                    check=True)
     before = set(tmp_path.rglob("*.[ch]"))
-    subprocess.run(["make", "-s", "-C", tmp_path, f"KDIR={kernel.tree.headers}",
+    subprocess.run(["make", "-s", f"-j{JOBS}", "-C", tmp_path, f"KDIR={kernel.tree.headers}",
                     "CONFIG_DEBUG_INFO=", "CONFIG_DEBUG_INFO_BTF_MODULES="], check=True)
     assert list(tmp_path.rglob("*.ko")) == [tmp_path / "timetrace.ko"]
     subprocess.run(["make", "-s", "-C", tmp_path, "clean"], check=True)
