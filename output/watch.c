@@ -110,6 +110,5 @@ int tt_watch_init(void)
 
 void tt_watch_exit(void)
 {
-	if (IS_ENABLED(CONFIG_TRACEPOINTS))
-		tt_tracepoint_unhook(TRACEPOINT, on_message, NULL);
+	tt_tracepoint_unhook(TRACEPOINT, on_message, NULL);
 }
