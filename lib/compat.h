@@ -135,4 +135,9 @@ void rcu_unexpedite_gp(void);
 #define scoped_with_init_fs()
 #endif
 
+/* Older kernels cannot exempt a variable from the zeroing of the stack. */
+#ifndef __uninitialized
+#define __uninitialized
+#endif
+
 #endif /* _TT_COMPAT_H */

@@ -7,6 +7,7 @@
 #include <linux/sched.h>
 #include <linux/uaccess.h>
 
+#include "lib/compat.h"
 #include "proc/proc.h"
 #include "ring/ring.h"
 #include "ring/schema.h"
@@ -14,7 +15,6 @@
 /* A text that is too long shows as cut. Two bytes more tell that from a final newline. */
 #define MAX_READ	(TT_HIT_STRING_LEN + 2)
 #define TEXT_AT		(TT_HIT_HEAD_WORDS + 1)
-#define MAX_SLOTS	DIV_ROUND_UP(TEXT_AT * sizeof(u64) + MAX_READ, TT_SLOT_WORDS * sizeof(u64))
 
 static unsigned int type;
 
@@ -23,16 +23,39 @@ static __always_inline u64 word_of(void *words, unsigned int n)
 	return ((const u64 *)words)[n];
 }
 
+/* For a short text, the calls and checks of copy_from_user() cost several times the copying. */
+static __always_inline bool copy_text(u64 *to, const char __user *from, size_t len)
+{
+	size_t i;
+
+	/* The last slot must not take stale words from the stack. */
+	for (i = 0; i < TT_SLOT_WORDS; i++)
+		to[len / sizeof(u64) + i] = 0;
+
+	if (!user_read_access_begin(from, len))
+		return false;
+	for (i = 0; i < len / sizeof(u64); i++)
+		unsafe_get_user(to[i], (const u64 __user *)from + i, fault);
+
+	for (i *= sizeof(u64); i < len; i++)
+		unsafe_get_user(((char *)to)[i], from + i, fault);
+	user_read_access_end();
+	return true;
+fault:
+	user_read_access_end();
+	return false;
+}
+
 static ssize_t marker_write(struct file *file, const char __user *from, size_t count, loff_t *pos)
 {
 	size_t len = min_t(size_t, count, MAX_READ);
-	u64 words[MAX_SLOTS * TT_SLOT_WORDS] = {};
+	u64 words[TEXT_AT + MAX_READ / sizeof(u64) + TT_SLOT_WORDS] __uninitialized;
 	char *text = (char *)&words[TEXT_AT];
 	u32 id;
 
 	if (!count)
 		return 0;
-	if (copy_from_user(text, from, len))
+	if (!copy_text(&words[TEXT_AT], from, len))
 		return -EFAULT;
 	len -= text[len - 1] == '\n';
 	id = TT_ID(type, TEXT_AT + DIV_ROUND_UP(min_t(size_t, len, TT_HIT_STRING_LEN), sizeof(u64)));
