@@ -59,6 +59,14 @@ def fail_using(guest):
         assert result.stdout == "-12"
         nothing_lost(result)
 
+    def refused_or_placed(result):
+        """Short of memory for a short cut to the site, the module takes the long way."""
+        assert ("r:slow vfs_fsync" in guest.sh(f"cat {PROBES}")) == (result.status == 0)
+        if result.status:
+            refused(result)
+        else:
+            guest.sh(f"echo -:slow >{PROBES}")
+
     guest.insmod("tt_client")
     ctl(guest, "mark precious")
 
@@ -67,7 +75,7 @@ def fail_using(guest):
     in_turn(guest, f"echo printk >{CTL}", nothing_lost)
     in_turn(guest, client_script("task messages 100"), no_messages)
     in_turn(guest, "echo 'r:slow vfs_fsync ret=$retval if $duration > 1s do dump=/tmp/t,stack' "
-                   ">/proc/timetrace_probes", refused)
+                   f">{PROBES}", refused_or_placed)
     in_turn(guest, f"echo resize 64 >{CTL}", refused)
     in_turn(guest, "true </proc/timetrace_stream", nothing_lost)
     in_turn(guest, "tt sites hex_to_bin", nothing_lost)

@@ -23,11 +23,21 @@ static void *no_memory(void)
 	return NULL;
 }
 
+static bool cannot_fail(struct kprobe *probe, struct pt_regs *regs)
+{
+#ifdef CONFIG_X86_64
+	return strstr(probe->symbol_name, "kmalloc") &&
+	       regs->si & (__force unsigned int)__GFP_NOFAIL;
+#else
+	return false;
+#endif
+}
+
 static int on_allocation(struct kprobe *probe, struct pt_regs *regs)
 {
 	char caller[KSYM_SYMBOL_LEN];
 
-	if (nth <= 0)
+	if (nth <= 0 || cannot_fail(probe, regs))
 		return 0;
 	sprint_symbol(caller, *(unsigned long *)kernel_stack_pointer(regs));
 	if (!strstr(caller, "[timetrace]") || --nth)
