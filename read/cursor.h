@@ -96,6 +96,12 @@ static __always_inline unsigned long head_after_copy(const struct tt_ring *ring)
 	return READ_ONCE(ring->head);
 }
 
+/* Is what the caller has just copied from the slots at @start still that event's? */
+static __always_inline bool tt_copy_is_good(const struct tt_ring *ring, unsigned long start)
+{
+	return head_after_copy(ring) - start <= ring->mask + 1;
+}
+
 /*
  * Copy out the id and the words of the event that a cursor has found whole at
  * @start. This fails only if a writer has claimed the event's slots since.
@@ -115,7 +121,7 @@ static __always_inline bool tt_copy_event(const struct tt_ring *ring, unsigned l
 		memcpy(&event->word[i], slot->word, sizeof(slot->word));
 		i += TT_SLOT_WORDS;
 		if (i >= tt_id_words(event->id))
-			return head_after_copy(ring) - start <= ring->mask + 1;
+			return tt_copy_is_good(ring, start);
 		if (i == TT_MAX_WORDS)
 			return false;
 		pos += TT_SLOT;

@@ -81,6 +81,13 @@ static __always_inline bool load(const struct tt_merge *merge, struct run *run)
 		run->offset = run->at[0];
 		run->key = tt_index_ticks(run->index, run->offset);
 	}
+
+	/*
+	 * In a crash, a late writer may have taken the slot. Its time would hold the
+	 * whole run back, so put the event first, where tt_merge_peek() drops it.
+	 */
+	if (unlikely(!tt_copy_is_good(run->index->ring, run->index->first + run->offset)))
+		run->key = 0;
 	return true;
 }
 

@@ -47,7 +47,7 @@ static struct writer {
 static unsigned int depth;
 
 /* What this history has exercised. */
-static struct { unsigned int late, ties, torn, spoilt, trimmed, dropped, cut; } met;
+static struct { unsigned int late, ties, torn, spoilt, trimmed, dropped, cut, taken; } met;
 
 static unsigned long head(unsigned int cpu)
 {
@@ -340,6 +340,47 @@ static void check_history(void)
 	read_trace(false, true);
 }
 
+static u64 newest_ticks(void *unused, unsigned int n)
+{
+	return native_ticks;
+}
+
+/* A crash waits for no writer, so one that was let in before the freeze may write during it. */
+static void check_late_writers(void)
+{
+	u64 ticks, previous = 0, shown = 0, printed = 0, taken = 0;
+	struct tt_reader *reader;
+	char line[TT_LINE_MAX + 1];
+	unsigned int count;
+	size_t len;
+
+	for (count = 2 * slots * nr_cpu_ids; count--;) {
+		native_cpu = below(nr_cpu_ids);
+		tt_record("early");
+	}
+	*(bool *)param_keep_all = true;
+	tt_freeze_hold();
+	reader = tt_reader_open();
+	for_each_possible_cpu(native_cpu)
+		for (count = below(3); count--;)
+			tt_write(1, 1, newest_ticks, NULL);
+	tt_text_start(reader->text, reader->text->snapshot);
+
+	while ((len = tt_text_line(reader->text, line, TT_LINE_MAX))) {
+		line[len] = '\0';
+		if (sscanf(line, "# events: shown=%llu", &shown) == 1 ||
+		    sscanf(line, "# %llu of the events", &taken) == 1 ||
+		    sscanf(line, "%llu", &ticks) != 1)
+			continue;
+		check(ticks >= previous && strstr(line, "] early"), "%s", line);
+		previous = ticks;
+		printed++;
+	}
+	check(printed + taken == shown, "%llu + %llu, but shown=%llu", printed, taken, shown);
+	met.taken += taken;
+	tt_reader_close(reader, true);
+}
+
 int main(int argc, char **argv)
 {
 	unsigned int round, i, count;
@@ -373,9 +414,10 @@ int main(int argc, char **argv)
 		}
 		check_history();
 	}
+	check_late_writers();
 
 	native_unload();
-	printf("late=%u ties=%u torn=%u spoilt=%u trimmed=%u dropped=%u cut=%u\n",
-	       met.late, met.ties, met.torn, met.spoilt, met.trimmed, met.dropped, met.cut);
+	printf("late=%u ties=%u torn=%u spoilt=%u trimmed=%u dropped=%u cut=%u taken=%u\n",
+	       met.late, met.ties, met.torn, met.spoilt, met.trimmed, met.dropped, met.cut, met.taken);
 	return 0;
 }
