@@ -11,7 +11,7 @@
  *  1. A function with an ftrace site may be probed.
  *  2. So may the cold part of such a function, which has no site of its own.
  *  3. Exception: so may the functions that allowed.c lists.
- *  4. But not the two functions that return probes themselves run; see below.
+ *  4. But not the few functions that probes themselves run; see below.
  *
  * The kernel's blacklist holds as well. All else is refused, and that includes
  * whatever cannot be told.
@@ -64,13 +64,29 @@ static int hot_part_has_ftrace_site(const struct tt_symbol *cold)
 }
 
 /*
- * Where the kernel has no rethook, as on arm64, a return probe's trampoline calls
- * these before it counts as being inside a handler. They have ftrace sites and are
- * not blacklisted, and a return probe on the first recurses until the stack overflows.
+ * Every trap, or every hooked return, runs these functions on some kernel. Yet they
+ * have ftrace sites and are not blacklisted. A probe in one would trap within its
+ * own trap, until the stack overflows. A test finds them with the function tracer.
  */
-static bool is_run_by_return_probes(const char *name)
+static const char * const run_by_probes[] = {
+	/* Kernels without rethook, as on arm64 */
+	"kprobe_busy_begin", "kprobe_busy_end", "arch_kretprobe_fixup_return",
+	/* ppc64 */
+	"do_program_check", "__single_step_exception", "check_return_regs_valid",
+	/* Kernels that check RCU lists, such as the table of kprobes */
+	"rcu_read_lock_any_held", "rcu_lockdep_current_cpu_online",
+};
+
+/* A part or a copy that the compiler has made of such a function counts too. */
+static bool is_run_by_probes(const char *name)
 {
-	return !strcmp(name, "kprobe_busy_begin") || !strcmp(name, "kprobe_busy_end");
+	for (size_t i = 0; i < ARRAY_SIZE(run_by_probes); i++) {
+		size_t len = str_has_prefix(name, run_by_probes[i]);
+
+		if (len && (!name[len] || name[len] == '.'))
+			return true;
+	}
+	return false;
 }
 
 int tt_rule_on(const struct tt_symbol *function, unsigned long *ftrace_ip, const char **why)
@@ -78,8 +94,8 @@ int tt_rule_on(const struct tt_symbol *function, unsigned long *ftrace_ip, const
 	int verdict;
 
 	*ftrace_ip = 0;
-	if (is_run_by_return_probes(function->name)) {
-		*why = "return probes themselves run this function, and a probe there can crash the kernel";
+	if (is_run_by_probes(function->name)) {
+		*why = "probes themselves run this function, and a probe there can crash the kernel";
 		return -EINVAL;
 	}
 

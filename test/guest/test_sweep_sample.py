@@ -2,12 +2,18 @@
 """A sample of the sweep. "make soak" runs all of it, in test/soak/test_sweep.py."""
 
 import random
+import re
+from collections import Counter
 
-from matrix import every_arch, slow_on
-from sweep import sweeping
+from guest.probing import Probing
+from lab import boot
+from matrix import every_arch, every_kernel, slow_on
+from sweep import TRACING, sweeping
+from traces import SYSCTL
 
 SEED = 1
 SAMPLE = 400
+CALLS = 300
 
 
 @every_arch
@@ -18,3 +24,19 @@ def test_a_sample_of_the_sites_without_ftrace(kernel, tmp_path):
         sweep.run(["hex_to_bin", *random.Random(SEED).sample(sorted(sweep.untraceable()), SAMPLE)])
     assert {"p hex_to_bin", "r hex_to_bin"} <= sweep.hit()
     assert len(sweep.hits) >= SAMPLE / 20
+
+
+@every_kernel
+def test_nothing_that_a_trap_itself_runs_is_accepted(kernel):
+    """The function tracer finds that code. A probe there would trap again inside every trap."""
+    with boot(kernel, cpus=1) as guest:
+        probing = Probing(guest)
+        guest.sh(f"[ ! -e {SYSCTL} ] || echo 0 >{SYSCTL}")
+        assert len(probing.offer(["r8 pt_every", *(f"p pt_every+{n}" for n in range(64))])) > 5
+        traced = guest.sh(f"""set -e; cd {TRACING}; echo 20000 >buffer_size_kb
+            echo $$ >set_ftrace_pid; echo function >current_tracer; echo >trace
+            echo every 1 {CALLS} >/proc/probe_target; echo 0 >tracing_on; cat trace""")
+        # The third flag leaves out interrupts, but for the NMI that x86 counts a trap as.
+        called = Counter(re.findall(r"\] ..[.zZ]\S* +\S+: (\S+) <-", traced))
+        assert called.pop("pt_every") == CALLS
+        assert probing.offer(f"p {name}" for name, count in called.items() if count >= CALLS) == []

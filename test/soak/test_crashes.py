@@ -42,8 +42,9 @@ def test_twenty_through_the_hypervisor(kernel, tmp_path):
 
 @pytest.mark.kernels("x86_64-6.12", "ppc64le-6.12")
 def test_five_through_kdump(kernel, tmp_path):
-    with boot_with_kdump(kernel, memory=2048 if kernel.arch == "ppc64le" else 1024) as guest:
-        for n, (words, last) in enumerate(panics(kernel, 5)):
+    """A new guest each time: what earlier boots leave in RAM makes a dump too large to fetch."""
+    for n, (words, last) in enumerate(panics(kernel, 5)):
+        with boot_with_kdump(kernel, memory=2048 if kernel.arch == "ppc64le" else 1024) as guest:
             load(guest, printk_events=32, panic_first=n % 2)
             load_kdump(guest)
             assert len(crash(guest, words, WRITERS)) == n % 2
@@ -53,7 +54,6 @@ def test_five_through_kdump(kernel, tmp_path):
             assert from_client(trace) == last
             if kernel.arch == "x86_64":
                 assert recovered(guest.sh("tt-recover recover /proc/vmcore")).text == trace.text
-            guest.crash("reboot -f")
 
 
 @pytest.mark.kernels("x86_64-debug")
