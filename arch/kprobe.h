@@ -14,6 +14,7 @@
  * @branch_bytes: how much text that branch covers
  * @last_ftrace_offset: the furthest that an ftrace site is from its function's start
  * @few_detours: only a few probes can be branches at once, and none in a module
+ * @graph_unhooks: the function graph tracer undoes a return hook that was set before it ran
  */
 struct tt_arch_text {
 	u32 trap;
@@ -23,6 +24,7 @@ struct tt_arch_text {
 	unsigned int branch_bytes;
 	unsigned int last_ftrace_offset;
 	bool few_detours;
+	bool graph_unhooks;
 };
 
 extern const struct tt_arch_text tt_arch_text;

@@ -169,8 +169,11 @@ class Sweep:
                  for n, site in enumerate(sites)]
         self.offered += len(lines)
         self.guest.put("/tmp/sweep", "".join(lines).encode())
-        self._load(f"{_ONLY_TRAPS}; exec 3<>/proc/timetrace_recording; dd bs=1M if=/tmp/sweep >&3; "
-                   "echo start >&3")
+        place = "exec 3<>/proc/timetrace_recording; dd bs=1M if=/tmp/sweep >&3; echo start >&3"
+        if self.guest.kernel.arch == "ppc64le":     # its return probes must precede the tracer
+            place = (f"echo nop >{TRACING}/current_tracer; {place}; "
+                     f"echo function_graph >{TRACING}/current_tracer")
+        self._load(f"{_ONLY_TRAPS}; {place}")
 
     def _load(self, first=":"):
         # This probe's handler takes a page fault, and unwinds the stack.

@@ -22,6 +22,7 @@ const struct tt_arch_text tt_arch_text = {
 	.branch_bytes		= 4,
 	.last_ftrace_offset	= 16,
 	.few_detours		= true,
+	.graph_unhooks		= true,
 };
 
 /*

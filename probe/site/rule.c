@@ -17,6 +17,7 @@
  * whatever cannot be told.
  */
 #include <linux/ftrace.h>
+#include <linux/kthread.h>
 #include <linux/module.h>
 #include <linux/slab.h>
 
@@ -117,4 +118,42 @@ int tt_rule_on(const struct tt_symbol *function, unsigned long *ftrace_ip, const
 	else
 		*why = "only ftrace can tell whether a probe is safe there, and it has shut down or the kernel lacks CONFIG_DYNAMIC_FTRACE";
 	return verdict;
+}
+
+#ifdef CONFIG_FUNCTION_GRAPH_TRACER
+
+static int never_run(void *unused)
+{
+	return 0;
+}
+
+/* The tracer gives every task a stack, and never takes it back. So ask a new task. */
+static bool graph_is_on(void)
+{
+	struct task_struct *task;
+	bool on;
+
+	if (!current->ret_stack)
+		return false;
+	task = kthread_create(never_run, NULL, KBUILD_MODNAME);
+	if (IS_ERR(task))
+		return true;
+	on = task->ret_stack;
+	kthread_stop(task);
+	return on;
+}
+
+#else
+#define graph_is_on() false
+#endif
+
+/*
+ * ftrace calls its newest user first. On ppc64 an older function graph tracer then
+ * writes over our hook, whose stale record sends a later return astray.
+ */
+const char *tt_rule_against_returns(void)
+{
+	if (tt_arch_text.graph_unhooks && graph_is_on())
+		return "a return probe would crash this kernel while ftrace's function graph is on; start function_graph after the probe";
+	return NULL;
 }

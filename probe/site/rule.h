@@ -10,6 +10,9 @@
  */
 int tt_rule_on(const struct tt_symbol *function, unsigned long *ftrace_ip, const char **why);
 
+/* Why no return may now be hooked from an ftrace site, as kretprobes do; or NULL. May sleep. */
+const char *tt_rule_against_returns(void);
+
 /* Is @function the rarely run part of another, which is jumped to and never called? */
 static inline bool tt_is_cold(const struct tt_symbol *function)
 {

@@ -120,7 +120,8 @@ static int vet(struct attempt *a, const char *symbol)
 		return refuse(a, -EINVAL, why);
 	if (a->rp && (!is_at_entry(a) || tt_arch_branch_is_fatal(a->kp)))
 		return refuse(a, -EINVAL, NOT_AN_ENTRY);
-	return 0;
+	why = a->rp && a->ftrace_ip ? tt_rule_against_returns() : NULL;
+	return why ? refuse(a, -EBUSY, why) : 0;
 }
 
 /* Find the reason why register_kprobe() or register_kretprobe() gave @err. */

@@ -14,6 +14,7 @@
 #include "lib/compat.h"
 #include "probe/quick.h"
 #include "probe/parse/scan.h"
+#include "probe/site/rule.h"
 #include "probe/site/site.h"
 #include "probe/source/function.h"
 
@@ -83,6 +84,12 @@ static void tt_return_hit(struct fprobe *fp, unsigned long ip, unsigned long ret
 }
 NOKPROBE_SYMBOL(tt_return_hit);
 
+/* Until fprobe became a part of the function graph, it hooked returns as kretprobes do. */
+static bool hooks_are_unsafe(void)
+{
+	return TT_FPROBE_HAS_ALL_REGS && tt_rule_against_returns();
+}
+
 static bool suits_fprobe(const struct tt_def *def)
 {
 	/* A kretprobe has a MAXACTIVE of its own, and the kernel's list of what it must not hook. */
@@ -115,7 +122,7 @@ static int return_prepare(struct tt_probe *probe, struct tt_verdict *verdict)
 	struct tt_function *function = tt_function_of(probe);
 	int err;
 
-	if (!suits_fprobe(probe->def))
+	if (!suits_fprobe(probe->def) || hooks_are_unsafe())
 		return TT_NOT_MINE;
 	err = tt_function_prepare(probe, verdict);
 	if (err)
@@ -160,6 +167,10 @@ static int register_set(struct set *set)
 	 */
 	if (__is_defined(TT_ARCH_RETURN_IS_KPROBE))
 		fp->flags = FPROBE_FL_KPROBE_SHARED;
+
+	/* That may have changed during a long write. */
+	if (hooks_are_unsafe())
+		return -EBUSY;
 	return register_fprobe_ips(fp, tt_function_ips, set->count);
 }
 

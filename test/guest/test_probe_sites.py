@@ -3,8 +3,10 @@
 
 import pytest
 
+from guest.probing import Probing
+from lab import boot
 from matrix import every_arch, every_kernel, every_version
-from traces import client
+from traces import PROBES, client
 
 CALL = "echo 1 >/sys/module/namesakes/parameters/call"
 
@@ -120,3 +122,23 @@ def test_an_old_address_does_not_take_a_new_modules_name(probing):
     assert " stack=0x" in hit and "[probe_target]" not in hit and "<vfs_write+" in hit
     old, new = [message for message in messages if message.startswith("own ")]
     assert old.startswith("own 0x") and new == "own count_up [tt_client]"
+
+
+@pytest.mark.kernels("ppc64le-*")
+def test_a_return_probe_must_be_older_than_the_function_graph(kernel):
+    """Otherwise that tracer takes the hook off again, and a later return goes astray."""
+    with boot(kernel) as guest:
+        probing = Probing(guest)
+        tracer = "cd /sys/kernel/tracing; echo pt_inner >set_ftrace_filter; echo %s >current_tracer"
+        guest.sh(tracer % "function_graph")
+        for line in "r pt_inner", "r9 pt_inner":
+            assert "start function_graph after" in probing.refusal(line)
+        assert "start function_graph after" in guest.run("tt record -p 'r:pt_*' -- true").stderr
+        probing.write("p:in pt_inner")
+
+        # This shell outlives the tracer, and so still has the stack that the tracer gave it.
+        guest.sh(f"{tracer % 'nop'}; echo 'r:inner pt_inner' >{PROBES}")
+        probing.write("r9:middle pt_middle")
+        guest.sh(tracer % "function_graph")
+        probing.control("clear")
+        assert [hit.split()[0] for hit in probing.hits("chain")] == ["in", "inner", "middle"]
