@@ -173,15 +173,18 @@ class Sweep:
         if self.guest.kernel.arch == "ppc64le":     # its return probes must precede the tracer
             place = (f"echo nop >{TRACING}/current_tracer; {place}; "
                      f"echo function_graph >{TRACING}/current_tracer")
-        self._load(f"{_ONLY_TRAPS}; {place}")
+        # lockdep objects to the kernel's return hook on a CPU that is not yet online.
+        hotplug = kind != "r" or not self.guest.kernel.tree.has("PROVE_RCU")
+        self._load(f"{_ONLY_TRAPS}; {place}", hotplug)
 
-    def _load(self, first=":"):
+    def _load(self, first=":", hotplug=True):
         # This probe's handler takes a page fault, and unwinds the stack.
         self.probing.write("p:sweep/fault pt_inner @0 do stack")
-        listing = self.guest.sh("\n".join([
+        script = "\n".join([
             "set -ef", first, _ONLINE, _LOAD, *_switches(self.guest.kernel), _END_OF_LOAD,
-            f"cat {PROBES}", _OFFLINE, f"echo -:sweep/ >{PROBES}", "exec 3>&-"]),
-            timeout=_LOAD_TIMEOUT)
+            f"cat {PROBES}", _OFFLINE, f"echo -:sweep/ >{PROBES}", "exec 3>&-"])
+        listing = self.guest.sh(script if hotplug else script.replace(_OFFLINE, ":"),
+                                timeout=_LOAD_TIMEOUT)
         rows = re.findall(r"^(\w):sweep/site (\S+) .* hits=(\d+)", listing, re.M)
         self.hits |= {f"{kind} {site}": int(hits) for kind, site, hits in rows}
         host.progress(f"{self.guest.kernel.name}: {self.offered} sites offered, "
