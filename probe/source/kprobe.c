@@ -17,6 +17,14 @@
 
 #define BATCH		1024	/* probes that share a grace period when they are removed */
 
+/*
+ * Each hit searches a table of only 64 buckets. With tens of thousands of kprobes in
+ * it, a timer interrupt can take longer than its period, and the machine hangs.
+ */
+#define MAX_KPROBES	8192
+
+static unsigned int nkprobes;
+
 /* A probe that is not a return probe uses only @rp.kp. */
 struct tt_kprobe {
 	struct tt_probe probe;
@@ -89,6 +97,10 @@ static int kprobe_prepare(struct tt_probe *probe, struct tt_verdict *verdict)
 
 	if (def->kind != TT_KIND_CODE)
 		return TT_NOT_MINE;
+	if (nkprobes == MAX_KPROBES) {
+		verdict->why = "there are " __stringify(MAX_KPROBES) " probes that need a kprobe already, and more could hang the machine";
+		return -ENOSPC;
+	}
 	if (def->is_return) {
 		rp->entry_handler = tt_kprobe_entry;
 		rp->handler = tt_kprobe_return;
@@ -113,6 +125,7 @@ static int kprobe_prepare(struct tt_probe *probe, struct tt_verdict *verdict)
 	}
 	probe->place = site.place;
 	probe->may_trap = !(rp->kp.flags & KPROBE_FLAG_FTRACE);
+	nkprobes++;
 	return 0;
 }
 
@@ -162,6 +175,7 @@ static void kprobe_detach(struct list_head *probes)
 
 	take_out_branches(probes);
 	list_for_each_entry(probe, probes, batch) {
+		nkprobes--;
 		if (probe->def->is_return)
 			returns[nreturns++] = kretprobe_of(probe);
 		else

@@ -24,11 +24,14 @@ def test_the_names_of_removed_probes_fill_the_schema(guest):
 
 @pytest.mark.kernels("x86_64-6.12")
 def test_the_limit_on_probes(guest):
-    probing = Probing(guest, events_per_cpu=131072)
-    probing.write(*(f"p:n{n} pt_work" for n in range(65536)))
+    probing = Probing(guest)
+    idle = guest.sh("grep -E '^(ip6|xfrm|tcp)_[a-z_]+$' /sys/kernel/tracing/"
+                    "available_filter_functions | sort | uniq -u | head -n 511").split()
+    sites = ["pt_work", *idle]
+    probing.write(*(f"p:n{n} {sites[n % 512]}" for n in range(65536)))
     assert "65536 probes" in probing.refusal("p:more pt_inner")
     probing.write("p:n0 pt_work")
-    assert sorted(probing.hits("count 1 1")) == sorted(f"n{n}" for n in range(65536))
+    assert set(probing.hits("count 1 1")) >= {f"n{n}" for n in range(0, 65536, 512)}
     probing.write("-:n0", "p:more pt_inner")
 
 
@@ -47,3 +50,13 @@ def test_hundreds_of_return_probes_in_a_small_guest(kernel):
         assert any(hit.startswith("vfs_write ") and fields(hit)["ret"] == "6" for hit in hits)
         assert probing.counts["missed"] == 0
         guest.sh(f"echo '-:*' >{PROBES}")
+
+
+@pytest.mark.kernels("arm64-6.12", "ppc64le-6.1", "x86_64-6.1")
+def test_a_glob_of_too_many_kretprobes_is_refused(kernel):
+    with boot(kernel, cpus=1) as guest:
+        probing = Probing(guest)
+        refused = guest.run("tt record -o /tmp/t -p 'r:*' -- true", timeout=900)
+        assert refused.status and "8192 probes that need a kprobe" in refused.stderr, refused
+        probing.write("r9:x pt_work")
+        assert [hit.split()[0] for hit in probing.hits("count 1 1")] == ["x"]

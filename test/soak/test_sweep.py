@@ -21,7 +21,10 @@ def test_every_site_without_ftrace(kernel, tmp_path):
 def test_every_function_or_tracepoint_at_once(kernel, tmp_path, kind):
     with sweeping(kernel, tmp_path) as sweep:
         sites = sweep.tracepoints() if kind == "t" else sweep.traceable()
-        sweep.run_at_once(kind, sites)
+        # Without fprobe, each return probe is a kretprobe, and those have a lower limit.
+        parts = 7 if kind == "r" and not kernel.tree.has("FPROBE") else 1
+        for part in range(parts):
+            sweep.run_at_once(kind, sites[part::parts])
     # Most events of the system "syscalls" are no tracepoints.
     assert len(sweep.hits) > len(sites) * (0.3 if kind == "t" else 0.95)
     assert len(sweep.hit()) >= (50 if kind == "t" else 1000)
