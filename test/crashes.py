@@ -106,14 +106,15 @@ def recover(dump):
 
 
 def boot_with_kdump(kernel, append="", **keywords):
-    """The capture kernel has makedumpfile and, on x86_64, a tt that can recover."""
-    files = {}
+    """On x86_64, the capture kernel has makedumpfile and a tt that can recover."""
+    files, programs = {}, ["kexec"]
     if kernel.arch == "x86_64":
+        programs.append("makedumpfile")
         files["/usr/bin/tt-recover"] = host_tt()
         for path in map(Path, re.findall(r"=> (/\S+)", host.run("ldd", host_tt()))):
             files[f"/lib/{path.name}"] = path
-    return boot(kernel, append=f"crashkernel=384M {append}", programs=["kexec", "makedumpfile"],
-                files=files, with_image=True, **keywords)
+    return boot(kernel, append=f"crashkernel=384M {append}", programs=programs, files=files,
+                with_image=True, **keywords)
 
 
 def load_kdump(guest):

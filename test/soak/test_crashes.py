@@ -40,20 +40,39 @@ def test_twenty_through_the_hypervisor(kernel, tmp_path):
     (tmp_path / "dump").unlink()
 
 
-@pytest.mark.kernels("x86_64-6.12", "ppc64le-6.12")
-def test_five_through_kdump(kernel, tmp_path):
-    """A new guest each time: what earlier boots leave in RAM makes a dump too large to fetch."""
+def five_kdumps(kernel, **options):
+    """Guests in their capture kernel, each with its last event.
+
+    Each is new, since what earlier boots leave in RAM makes a dump too large to fetch.
+    """
     for n, (words, last) in enumerate(panics(kernel, 5)):
-        with boot_with_kdump(kernel, memory=2048 if kernel.arch == "ppc64le" else 1024) as guest:
+        with boot_with_kdump(kernel, **options) as guest:
             load(guest, printk_events=32, panic_first=n % 2)
             load_kdump(guest)
             assert len(crash(guest, words, WRITERS)) == n % 2
-            guest.sh("makedumpfile -c -d 31 /proc/vmcore /tmp/dump")
-            (tmp_path / "dump").write_bytes(guest.get("/tmp/dump"))
-            trace = recover(tmp_path / "dump")
-            assert from_client(trace) == last
-            if kernel.arch == "x86_64":
-                assert recovered(guest.sh("tt-recover recover /proc/vmcore")).text == trace.text
+            yield guest, last
+
+
+@pytest.mark.kernels("x86_64-6.12")
+def test_five_through_kdump_and_makedumpfile(kernel, tmp_path):
+    for guest, last in five_kdumps(kernel):
+        guest.sh("makedumpfile -c -d 31 /proc/vmcore /tmp/dump")
+        (tmp_path / "dump").write_bytes(guest.get("/tmp/dump"))
+        trace = recover(tmp_path / "dump")
+        assert from_client(trace) == last
+        assert recovered(guest.sh("tt-recover recover /proc/vmcore")).text == trace.text
+
+
+@pytest.mark.kernels("ppc64le-6.12")
+def test_five_through_kdump_and_a_plain_copy(kernel, tmp_path):
+    """makedumpfile misreads this kernel's page flags, and leaves out pages that are in use."""
+    disk = tmp_path / "disk"
+    with open(disk, "wb") as file:
+        file.truncate(2 << 30)
+    for guest, last in five_kdumps(kernel, memory=2048, disk=disk):
+        guest.sh("dd if=/proc/vmcore of=/dev/vda bs=1M conv=fsync")
+        assert from_client(recover(disk)) == last
+    disk.unlink()
 
 
 @pytest.mark.kernels("x86_64-debug")
