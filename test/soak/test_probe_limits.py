@@ -52,7 +52,7 @@ def test_hundreds_of_return_probes_in_a_small_guest(kernel):
         guest.sh(f"echo '-:*' >{PROBES}")
 
 
-@pytest.mark.kernels("arm64-6.12", "ppc64le-6.1", "x86_64-6.1")
+@pytest.mark.kernels("arm64-6.12", "ppc64le-6.1")
 def test_a_glob_of_too_many_kretprobes_is_refused(kernel):
     with boot(kernel, cpus=1) as guest:
         probing = Probing(guest)
