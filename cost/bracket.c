@@ -172,7 +172,7 @@ static int nap(void)
 /* Let the handlers fill a series. Returns how many passes it got, or -EINTR. */
 static int collect(struct bracket *b, bool probed)
 {
-	unsigned long began = jiffies, hits = count_site_hits();
+	unsigned long began = jiffies, hits;
 	unsigned long due = began + msecs_to_jiffies(b->watch->ms);
 	struct series *series = &b->series[probed];
 	unsigned int passes = b->watch->passes;
@@ -185,6 +185,7 @@ static int collect(struct bracket *b, bool probed)
 	series->since = tt_arch_counter_ordered();
 	WRITE_ONCE(b->current_series, series);
 	smp_store_release(&series->room, passes); /* pairs with add_pass() */
+	hits = count_site_hits();	/* those of the warm-up could not have been taken */
 
 	while (!err && time_before(jiffies, began + SERIES_TIMEOUT)) {
 		unsigned int taken = atomic_read(&series->taken);

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from lab import boot
 from matrix import every_arch, every_version
 from measuring import HAMMER, leftovers, overhead, refusal, settle, sites
 from traces import CTL, PROBES, SYSCTL, read, status, until
@@ -48,7 +49,7 @@ def test_a_signal_leaves_nothing_behind(loaded, signal, number, setting, site):
     loaded.sh(f"echo {setting} >{SYSCTL}")
     before = leftovers(loaded)
     ended = loaded.sh(f"""
-        tt overhead {site} -o /tmp/samples -- {WORKLOAD} >/dev/null 2>&1 & tt=$!
+        tt overhead {site} -o /tmp/samples -- {WORKLOAD} >&2 & tt=$!
         {until("[ -s /tmp/workload ]")}
         while [ -e /proc/$tt/exe ] && grep -q {setting} {SYSCTL}; do :; done
         tt sites hex_to_bin 2>&1 | grep 'another tt' >&2 || exit
@@ -75,6 +76,17 @@ def test_a_site_in_a_module_on_two_cpus(loaded):
     assert result["verdict"] == ("inconclusive" if result["inconclusive"] else "no branch")
     assert "ftrace site" in result["why_no_branch"] and result["series"]["ftrace"]["passes"] >= 90
     assert leftovers(loaded) == before
+
+
+@pytest.mark.kernels("x86_64-6.12")
+def test_a_workload_that_comes_in_short_bursts(kernel):
+    """A whole burst fits into the moment in which a series warms up, and the next is far off."""
+    with boot(kernel, icount=True, cpus=1) as guest:
+        guest.insmod("timetrace")
+        guest.insmod("probe_target")
+        result = overhead(guest, "probe_target:pt_work -- sh -c 'while :; do usleep 40000; "
+                                 "echo count 1 200 >/proc/probe_target; done'")
+        assert result["series"]["ftrace"]["passes"] >= 90
 
 
 @pytest.mark.kernels("x86_64-6.12")     # which runs with return thunks
