@@ -160,7 +160,6 @@ def test_a_killed_tt_leaves_no_probe_and_keeps_the_events(loaded):
     assert len(read(loaded).messages) == 3
 
 
-@on_debug
 def test_a_tt_that_dies_with_all_its_processes_leaves_no_probe(loaded):
     """tt is the first process of a pid namespace, so its end kills the others at once."""
     loaded.sh(f"""
