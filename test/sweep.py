@@ -170,7 +170,7 @@ class Sweep:
         self.offered += len(lines)
         self.guest.put("/tmp/sweep", "".join(lines).encode())
         place = "exec 3<>/proc/timetrace_recording; dd bs=1M if=/tmp/sweep >&3; echo start >&3"
-        if self.guest.kernel.arch == "ppc64le":     # its return probes must precede the tracer
+        if kind == "r" and self.guest.kernel.arch == "ppc64le":     # they must precede the tracer
             place = (f"echo nop >{TRACING}/current_tracer; {place}; "
                      f"echo function_graph >{TRACING}/current_tracer")
         # lockdep objects to the kernel's return hook on a CPU that is not yet online.

@@ -31,7 +31,8 @@ def test_the_limit_on_probes(guest):
     probing.write(*(f"p:n{n} {sites[n % 512]}" for n in range(65536)))
     assert "65536 probes" in probing.refusal("p:more pt_inner")
     probing.write("p:n0 pt_work")
-    assert set(probing.hits("count 1 1")) >= {f"n{n}" for n in range(0, 65536, 512)}
+    own = [hit for hit in probing.hits("count 1 1") if " pid=" not in hit]     # TCP has a timer
+    assert sorted(own) == sorted(f"n{n}" for n in range(0, 65536, 512))
     probing.write("-:n0", "p:more pt_inner")
 
 
