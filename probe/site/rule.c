@@ -67,7 +67,8 @@ static int hot_part_has_ftrace_site(const struct tt_symbol *cold)
 /*
  * Every trap, or every hooked return, runs these functions on some kernel. Yet they
  * have ftrace sites and are not blacklisted. A probe in one would trap within its
- * own trap, until the stack overflows. A test finds them with the function tracer.
+ * own trap, until the stack overflows. A test finds them with the function tracer,
+ * but for __single_step_exception, which only a stepped instruction reaches.
  */
 static const char * const run_by_probes[] = {
 	/* Kernels without rethook, as on arm64 */

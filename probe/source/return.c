@@ -168,7 +168,7 @@ static int register_set(struct set *set)
 	if (__is_defined(TT_ARCH_RETURN_IS_KPROBE))
 		fp->flags = FPROBE_FL_KPROBE_SHARED;
 
-	/* That may have changed during a long write. */
+	/* The function graph may have been started during a long write. */
 	if (hooks_are_unsafe())
 		return -EBUSY;
 	return register_fprobe_ips(fp, tt_function_ips, set->count);
