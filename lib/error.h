@@ -3,6 +3,7 @@
 #define _TT_LIB_ERROR_H
 
 #include <linux/compiler.h>
+#include <linux/types.h>
 
 struct seq_file;
 
@@ -11,6 +12,10 @@ __printf(2, 3) int tt_refuse(int err, const char *fmt, ...);
 
 /* The same for a command that was carried out, but perhaps not as the user meant it. */
 #define tt_warn(fmt, ...)	tt_refuse(0, "warning: " fmt, ##__VA_ARGS__)
+
+/* Has the current task a reason that it has not read? The second call drops that. */
+bool tt_was_refused(void);
+void tt_forget_refusal(void);
 
 void tt_show_last_error(struct seq_file *m);
 

@@ -96,6 +96,7 @@ static ssize_t command_write(struct file *file, const char __user *from, size_t 
 	if (mutex_lock_interruptible(&cs->mutex))
 		return -ERESTARTSYS;
 
+	tt_forget_refusal();
 	len = cs->len + count;
 	buf = kvzalloc(len + sizeof("\n"), GFP_KERNEL);
 	if (!buf) {
@@ -109,6 +110,8 @@ static ssize_t command_write(struct file *file, const char __user *from, size_t 
 
 	mutex_unlock(&cs->mutex);
 	kvfree(buf);
+	if (err == -ENOMEM && !tt_was_refused())
+		tt_refuse(err, "%s: out of memory", cs->file->name);
 	return err ? err : (ssize_t)count;
 }
 

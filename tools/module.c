@@ -59,8 +59,11 @@ int status_read(struct status *s)
 	if (!text)
 		return explain_unreadable_status();
 	*s = (struct status){};
-	while ((line = next_line(&text)))
-		APPEND(s->others, s->other_count) = line;
+	snprintf(s->text, sizeof(s->text), "%s", text);
+	free(text);
+	text = s->text;
+	while (s->other_count < ARRAY_SIZE(s->others) && (line = next_line(&text)))
+		s->others[s->other_count++] = line;
 
 	for (i = 0; i < ARRAY_SIZE(members); i++) {
 		char *value = take_line(s, members[i].key);
@@ -98,10 +101,7 @@ const char *module_refusal(int error)
 {
 	struct status status;
 
-	/* Short of memory, the module may not have got as far as giving a reason. */
-	if (error == ENOMEM)
-		return "the kernel is out of memory";
-	return status_read(&status) ? strerror(error) : status.last_error;
+	return status_read(&status) ? strerror(error) : format("%s", status.last_error);
 }
 
 int optimization_read(enum optimization *setting)

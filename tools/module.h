@@ -29,8 +29,11 @@ struct status {
 	uint64_t missed;
 
 	/* The remaining lines, as they are. */
-	char **others;
+	char *others[64];
 	size_t other_count;
+
+	/* What the strings point into. */
+	char text[16384];
 };
 
 /* If the module is not loaded, or tt is not root, this says what to do about it. */
