@@ -66,10 +66,15 @@ static int do_clear(char *unused)
 static int switch_rings(bool on)
 {
 	int err = tt_refuse_if_stuck();
+	struct tt_totals totals;
 
-	if (!err)
-		tt_rings_switch(on);
-	return err;
+	if (err)
+		return err;
+	tt_read_totals(&totals);
+	if (on && !tt_is_on() && totals.offered)
+		tt_freeze_mark_hole();
+	tt_rings_switch(on);
+	return 0;
 }
 
 static int do_off(char *unused)

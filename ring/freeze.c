@@ -117,6 +117,9 @@ bool tt_freeze_stop(void)
 }
 NOKPROBE_SYMBOL(tt_freeze_stop);
 
+#define RESUMED "timetrace resumed"
+static struct tt_callsite resumed_site = { .literal = true };
+
 /* Were events dropped since the last call? */
 static bool any_new_drops(void)
 {
@@ -132,7 +135,6 @@ static bool any_new_drops(void)
  */
 static void let_go(u64 part, bool emptied)
 {
-	static struct tt_callsite site = { .literal = true };
 	u64 old = tt_freeze_state(), left, ticks;
 	bool resumes;
 
@@ -151,8 +153,17 @@ static void let_go(u64 part, bool emptied)
 	if (part == TT_STOPPED)
 		atomic_inc(&pauses);
 	if (resumes && (any_new_drops() || left & TT_LIFTED) && !emptied && tt_is_on())
-		__tt_record_slow_at(&site, "timetrace resumed", 0, 0, 0, 0, ticks);
+		__tt_record_slow_at(&resumed_site, RESUMED, 0, 0, 0, 0, ticks);
 out:
+	preempt_enable_notrace();
+}
+
+/* Recording is off, and about to go on after earlier events. If frozen, the thaw will mark that. */
+void tt_freeze_mark_hole(void)
+{
+	preempt_disable_notrace();
+	if (tt_admit())
+		__tt_record_slow(&resumed_site, RESUMED, 0, 0, 0, 0);
 	preempt_enable_notrace();
 }
 

@@ -29,6 +29,7 @@ extern wait_queue_head_t tt_stopped_queue;
 /* These are safe in any context. */
 bool tt_freeze_stop(void);
 void tt_freeze_lift(void);
+void tt_freeze_mark_hole(void);
 void tt_freeze_hold(void);
 void tt_freeze_hold_and_keep(void);
 unsigned int tt_freeze_pauses(void);
