@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* tt resolve: print definitions without their globs and names, for /proc/timetrace_probes. */
+#include "memory.h"
 #include "record/expand.h"
 #include "verbs.h"
 
@@ -12,6 +13,7 @@ int resolve_main(const struct options *options)
 	struct definition *all = resize(NULL, count, sizeof(*all));
 	struct kernel kernel = RUNNING_KERNEL;
 
+	memory_restrain();
 	for (i = 0; i < count; i++) {
 		if (expand_probe(&all[i], options->definitions[i], &kernel))
 			return 1;

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "memory.h"
 #include "util.h"
 
 static _Atomic bool progress_shown;
@@ -70,10 +71,9 @@ const char *plural(uint64_t count)
 
 void *allocated(void *pointer)
 {
-	if (pointer)
-		return pointer;
-	fputs("tt: out of memory\n", stderr);
-	exit(1);
+	if (!pointer)
+		memory_exhausted();
+	return pointer;
 }
 
 char *vformat(const char *fmt, va_list args)

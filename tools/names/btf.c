@@ -82,6 +82,8 @@ static struct btf_file *load(struct types *types, const char *name)
 	libbpf_set_print(NULL);
 	file->btf = btf__parse_raw_split(path, base);
 	file->error = -libbpf_get_error(file->btf);
+	if (file->error == ENOMEM)
+		allocated(NULL);
 	if (file->error)
 		file->btf = NULL;
 	else
