@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The module's start and end, and the calls of timetrace.h that are not inline. */
 #include <linux/module.h>
+#include <linux/sizes.h>
 
 #include "timetrace.h"
 
 #include "cost/reply.h"
+#include "lib/budget.h"
 #include "lib/version.h"
 #include "output/atlas.h"
 #include "output/crash.h"
@@ -54,6 +56,18 @@ int tt_get_messages(char *buf, size_t size)
 }
 EXPORT_SYMBOL_GPL(tt_get_messages);
 
+/* What no request makes larger: the schema, the index of functions, and each CPU's scratch room. */
+static int take_fixed_memory(void)
+{
+	struct tt_shortage shortage;
+	int err = tt_budget_take(sizeof(*tt_schema) + SZ_2M + num_possible_cpus() * SZ_32K, 0,
+				 &shortage);
+
+	if (err)
+		pr_err("the module needs %s\n", shortage.text);
+	return err;
+}
+
 static int switch_on(void)
 {
 	tt_rings_switch(true);
@@ -72,6 +86,7 @@ static const struct part {
 	void (*exit)(void);
 } parts[] = {
 	{ tt_clock_init },
+	{ take_fixed_memory },
 	{ tt_rings_init,	tt_rings_exit },
 	{ tt_drain_init,	tt_drain_exit },
 	{ NULL,			tt_freeze_exit },

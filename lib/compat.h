@@ -116,6 +116,7 @@ void rcu_unexpedite_gp(void);
 #define TT_FPROBE_HAS_ALL_REGS		true
 #define TT_FPROBE_NEWEST_FIRST		false	/* to see a return */
 #define TT_FPROBE_MAX_DATA		0
+#define TT_FPROBE_CALL_HEAD		80	/* at most; the structure is private */
 #define tt_fprobe_regs			pt_regs
 #define tt_fprobe_sp(regs)		kernel_stack_pointer(regs)
 #define tt_fprobe_set_maxactive(fp, n)	((fp)->nr_maxactive = (n))
@@ -124,10 +125,18 @@ void rcu_unexpedite_gp(void);
 #define TT_FPROBE_HAS_ALL_REGS		false
 #define TT_FPROBE_NEWEST_FIRST		true
 #define TT_FPROBE_MAX_DATA		MAX_FPROBE_DATA_SIZE
+#define TT_FPROBE_CALL_HEAD		0
 #define tt_fprobe_regs			ftrace_regs
 #define tt_fprobe_sp(regs)		ftrace_regs_get_stack_pointer(regs)
 #define tt_fprobe_set_maxactive(fp, n)	((void)0)
 #define tt_fprobe_remove_ips(fp, ips, n) ((void)0)
+#endif
+
+/* Return probes keep their calls in an objpool from 6.7 on, and in kernels that took it back. */
+#if __has_include(<linux/objpool.h>)
+#define TT_HAS_OBJPOOL	true
+#else
+#define TT_HAS_OBJPOOL	false
 #endif
 
 /* In 7.3 a kernel thread has an empty root unless it asks for init's. */

@@ -2,11 +2,15 @@
 #include <linux/percpu.h>
 #include <linux/slab.h>
 
+#include "lib/budget.h"
 #include "probe/parse/scan.h"
 #include "probe/probe.h"
 #include "probe/source/source.h"
 #include "probe/stack.h"
 #include "ring/schema.h"
+
+/* For a source's members, and the kernel's records of a site: filter entries or a detour. */
+#define OVERHEAD	768
 
 unsigned long tt_probe_hits(const struct tt_probe *probe)
 {
@@ -44,21 +48,29 @@ unsigned long tt_probe_missed(const struct tt_probe *probe)
 	return probe->missed_in_all;
 }
 
-static unsigned long all_but(pid_t tgid)
+/* These explain the waits of other tasks. Without tt's own switches, it would seem to run on. */
+static bool sees_everybody(const struct tt_probe *probe)
 {
-	return (unsigned long)tgid << 1 | TT_ALL_BUT;
+	return probe->whole || (probe->def->kind == TT_KIND_TRACEPOINT &&
+				!strcmp(tt_unqualified(probe->def->symbol), "sched_switch"));
+}
+
+static unsigned long all_but(const struct tt_probe *probe, pid_t tgid)
+{
+	return (unsigned long)(sees_everybody(probe) ? -1 : tgid) << 1 | TT_ALL_BUT;
 }
 
 void tt_probe_ignore(struct tt_probe *probe, pid_t tgid)
 {
-	WRITE_ONCE(probe->audience, all_but(tgid));
+	WRITE_ONCE(probe->audience, all_but(probe, tgid));
 }
 
 void tt_probe_listen(struct tt_probe *probe, const struct tt_scope *scope, pid_t ignored_tgid)
 {
 	probe->missed_before = missed_ever(probe);
 	/* Pairs with tt_hit_slowly(). A quick hit needs nothing that is newer than its handler. */
-	smp_store_release(&probe->audience, scope ? (unsigned long)scope : all_but(ignored_tgid));
+	smp_store_release(&probe->audience,
+			  scope ? (unsigned long)scope : all_but(probe, ignored_tgid));
 }
 
 void tt_probe_deafen(struct tt_probe *probe)
@@ -119,14 +131,46 @@ void tt_probe_destroy(struct tt_probe *probe)
 	free_percpu(probe->counts);
 	kfree(probe->def);
 	kfree(probe->text);
+	tt_budget_give(probe->weight);
 	kfree_rcu(probe, rcu);
 }
 
-static int furnish(struct tt_probe *probe, const struct tt_def *def, const char *line)
+static size_t plain_weight(const struct tt_def *def, const char *line)
+{
+	return kmalloc_size_roundup(sizeof(struct tt_probe)) + OVERHEAD +
+	       kmalloc_size_roundup(tt_def_size(def->nargs)) + kmalloc_size_roundup(strlen(line) + 1) +
+	       num_possible_cpus() * sizeof(struct tt_probe_counts);
+}
+
+void tt_probe_weigh(const struct tt_def *def, const char *line, struct tt_weight *weight)
+{
+	weight->own += plain_weight(def, line);
+	tt_for_each_source(source)
+		if (source->weigh && source->weigh(def, weight))
+			break;
+}
+
+int tt_probe_charge(struct tt_probe *probe, size_t bytes, struct tt_verdict *verdict)
+{
+	struct tt_shortage shortage;
+
+	if (!tt_budget_take(bytes, 0, &shortage)) {
+		probe->weight += bytes;
+		return 0;
+	}
+	verdict->why = "out of memory";
+	snprintf(verdict->remark, sizeof(verdict->remark), "the probe needs %s", shortage.text);
+	return -ENOMEM;
+}
+
+static int furnish(struct tt_probe *probe, const struct tt_def *def, const char *line,
+		   struct tt_verdict *verdict)
 {
 	int type;
 
 	tt_actions_init(&probe->actions);
+	if (tt_probe_charge(probe, plain_weight(def, line), verdict))
+		return -ENOMEM;
 	probe->def = kmemdup(def, tt_def_size(def->nargs), GFP_KERNEL);
 	probe->text = tidy_copy(line);
 	probe->counts = alloc_percpu(struct tt_probe_counts);
@@ -160,7 +204,7 @@ static struct tt_probe *offer(const struct tt_source *source, const struct tt_de
 		return refuse(verdict, -ENOMEM, "out of memory");
 	probe->source = source;
 
-	err = furnish(probe, def, line);
+	err = furnish(probe, def, line, verdict);
 	if (err == -ENOSPC)
 		verdict->why = "the names of all probes, removed ones included, fill the room for them; read or clear the trace";
 	else if (err)

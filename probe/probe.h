@@ -11,6 +11,7 @@ struct tt_owner;
 struct tt_scope;
 struct tt_source;
 struct tt_verdict;
+struct tt_weight;
 
 #define TT_ALL_BUT	1UL
 
@@ -54,10 +55,11 @@ struct tt_cost {
  * @missed_in_all: how many it missed, once it has stopped listening
  * @missed_in_total: how many of its missed hits the registry has added to its total
  * @cost: as cost/stand_in.c has measured it
+ * @weight: what it has taken from the memory budget
  * @source: what it gets its hits from
  * @attached: the source has it. This ends early if the probed module is unloaded.
  * @fresh: it was added by the write that is under way
- * @whole: it ignores its owner's scope
+ * @whole: it sees every process, whatever its owner's scope, and tt too
  * @stands_in: it is there only to be timed
  * @removed: it is only waiting to be detached and freed
  * @owner: the recording that it belongs to, or NULL
@@ -84,6 +86,7 @@ struct tt_probe {
 	unsigned long missed_in_all;
 	atomic_long_t missed_in_total;
 	struct tt_cost cost;
+	size_t weight;
 
 	const struct tt_source *source;
 	bool attached;
@@ -99,6 +102,12 @@ struct tt_probe {
 	struct hlist_node by_def;
 	struct rcu_head rcu;
 };
+
+/* Add the memory that such a probe would take, as far as its definition tells. */
+void tt_probe_weigh(const struct tt_def *def, const char *line, struct tt_weight *weight);
+
+/* Take @bytes from the budget for as long as @probe lives, or put the refusal into @verdict. */
+int tt_probe_charge(struct tt_probe *probe, size_t bytes, struct tt_verdict *verdict);
 
 /* A probe that its source has prepared, and that does not listen yet; or an error. */
 struct tt_probe *tt_probe_create(const struct tt_def *def, const char *line,

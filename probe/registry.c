@@ -10,6 +10,7 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
+#include "lib/budget.h"
 #include "lib/error.h"
 #include "probe/parse/parse.h"
 #include "probe/registry.h"
@@ -209,6 +210,7 @@ static int add_probe(struct tt_parser *p, const char *line, struct tt_owner *own
 		sweep();
 
 	verdict->for_recording = owner;
+	verdict->spare = owner ? &owner->spare : NULL;
 	probe = tt_probe_create(p->def, line, verdict);
 	if (IS_ERR(probe) && verdict->quiet && blames_site(PTR_ERR(probe)))
 		return TT_SITE_REFUSED;
@@ -310,6 +312,40 @@ static const struct tt_lookups lookups = {
 	.variable = find_variable, .fields = find_fields, .error = find_error,
 };
 
+bool tt_registry_weigh(char *line, const struct tt_owner *owner, struct tt_weight *weight)
+{
+	struct tt_parser p;
+
+	cond_resched();
+	if (fatal_signal_pending(current) || tt_parse_line(&p, line, parsed, &lookups))
+		return false;
+	if (parsed->verb == TT_VERB_ADD && !find_twin(parsed, owner))
+		tt_probe_weigh(parsed, line, weight);
+	return parsed->verb != TT_VERB_REMOVE;
+}
+
+int tt_registry_afford(struct tt_owner *owner, size_t bytes)
+{
+	struct tt_shortage shortage;
+	size_t left = tt_budget_left();
+
+	if (tt_budget_check(bytes, &shortage))
+		return tt_refuse(-ENOMEM, "the new probes need %s", shortage.text);
+	if (owner)
+		owner->spare = (left - min(left, bytes)) / 2;
+	return 0;
+}
+
+/* Memory that runs out halfway leaves none of the write's probes behind. */
+static void remove_fresh(const struct tt_owner *owner)
+{
+	struct tt_probe *probe;
+
+	list_for_each_entry(probe, &probes, list)
+		if (probe->fresh && matches(probe, owner, ""))
+			remove(probe);
+}
+
 int tt_registry_run(char *line, struct tt_owner *owner, struct tt_verdict *verdict)
 {
 	struct tt_parser p;
@@ -330,6 +366,8 @@ int tt_registry_run(char *line, struct tt_owner *owner, struct tt_verdict *verdi
 		err = remove_probes(&p, owner);
 	if (err >= 0)
 		return err;
+	if (err == -ENOMEM)
+		remove_fresh(owner);
 	return tt_refuse(err, "column %td: %s, in: %.*s%s", p.scan.pos - line + 1, p.scan.reason,
 			 QUOTED_LEN, line, strlen(line) > QUOTED_LEN ? "..." : "");
 }
@@ -373,13 +411,6 @@ static void set_streamer(pid_t tgid)
 			tt_probe_ignore(probe, tgid);
 }
 
-/* A streamer runs often. Without its switches, the tasks that it preempts would seem to wait on. */
-static bool must_see_owner(const struct tt_probe *probe)
-{
-	return probe->owner->streams && probe->def->kind == TT_KIND_TRACEPOINT &&
-	       !strcmp(tt_unqualified(probe->def->symbol), "sched_switch");
-}
-
 int tt_registry_start(struct tt_owner *owner, pid_t ignored_tgid)
 {
 	struct tt_probe *probe;
@@ -390,8 +421,7 @@ int tt_registry_start(struct tt_owner *owner, pid_t ignored_tgid)
 		set_streamer(ignored_tgid);
 	list_for_each_entry(probe, &probes, list)
 		if (matches(probe, owner, ""))
-			tt_probe_listen(probe, probe->whole ? NULL : owner->scope,
-					must_see_owner(probe) ? -1 : ignored_tgid);
+			tt_probe_listen(probe, probe->whole ? NULL : owner->scope, ignored_tgid);
 	owner->listening = true;
 	mutex_unlock(&registry_mutex);
 	return 0;

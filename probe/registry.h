@@ -12,6 +12,7 @@
  * @streams: it writes the trace out as it goes, which no probe is to record
  * @whole: the probes that are added now are to ignore @scope
  * @stands_in: its probes are there only to be timed
+ * @spare: the memory that its probes may use beyond their weight
  * @newest: the probe that the latest line has added, or NULL
  * @scope: the processes that its probes listen to, or NULL for all
  * @passed: the &tt_source.trouble that has last found none
@@ -23,18 +24,28 @@ struct tt_owner {
 	bool streams;
 	bool whole;
 	bool stands_in;
+	size_t spare;
 	const struct tt_probe *newest;
 	struct tt_scope *scope;
 	const char *(*passed)(void);
 };
 
 /*
- * Calls of tt_registry_run() must come between these two, which take and release
+ * Lines must be weighed and run between these two calls, which take and release
  * a mutex. The second does all the waiting, once for many lines: until removed
  * probes are gone, and until new ones are in their final state.
  */
 int tt_registry_open(void);
 int tt_registry_close(void);
+
+/*
+ * Add to @weight the memory that a line would take. Returns false if that of later
+ * lines cannot be told, since this one is refused or removes probes.
+ */
+bool tt_registry_weigh(char *line, const struct tt_owner *owner, struct tt_weight *weight);
+
+/* Refuse, before any is added, probes that weigh more than the budget has left. */
+int tt_registry_afford(struct tt_owner *owner, size_t bytes);
 
 /* Add or remove what one line says. An error has been through tt_refuse(). */
 int tt_registry_run(char *line, struct tt_owner *owner, struct tt_verdict *verdict);

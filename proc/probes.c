@@ -1,9 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
 /* /proc/timetrace_probes: lines that add and remove probes, and the list of them. */
+#include <linux/slab.h>
+
 #include "lib/error.h"
 #include "probe/registry.h"
 #include "proc/command.h"
 #include "proc/proc.h"
+
+/* On a copy, since lines are cut up as they are read. */
+static int afford(const char *lines)
+{
+	char *copy = kvmalloc(strlen(lines) + 1, GFP_KERNEL), *rest = copy, *line;
+	struct tt_weight weight = {};
+
+	if (!copy)
+		return -ENOMEM;
+	memcpy(copy, lines, strlen(lines) + 1);
+	while ((line = tt_next_line(&rest)) && tt_registry_weigh(line, NULL, &weight))
+		;
+	kvfree(copy);
+	return tt_registry_afford(NULL, weight.own + weight.shared);
+}
 
 static int run_lines(char *lines, void *unused)
 {
@@ -12,6 +29,7 @@ static int run_lines(char *lines, void *unused)
 
 	if (err)
 		return err;
+	err = afford(lines);
 	while (!err && (line = tt_next_line(&lines))) {
 		struct tt_verdict verdict = {};
 

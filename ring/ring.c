@@ -49,10 +49,18 @@ unsigned long tt_rings_dropped(void)
 	return dropped;
 }
 
+/* A crash and a read each index the rings. */
+static size_t weight_of(unsigned int slots)
+{
+	return (PAGE_ALIGN(slots * sizeof(struct tt_slot)) + 2 * PAGE_ALIGN(slots * sizeof(u32))) *
+	       num_possible_cpus();
+}
+
 void tt_rings_free(struct tt_ring_memory *memory)
 {
 	unsigned int cpu;
 
+	tt_budget_give(weight_of(memory->slots));
 	if (!memory->of_cpu)
 		return;
 	for_each_possible_cpu(cpu)
@@ -66,7 +74,7 @@ void tt_rings_free(struct tt_ring_memory *memory)
  */
 int tt_rings_alloc(struct tt_ring_memory *memory, unsigned int slots)
 {
-	unsigned long need, have = si_mem_available() << PAGE_SHIFT;
+	struct tt_shortage shortage;
 	unsigned int cpu;
 
 	*memory = (struct tt_ring_memory){};
@@ -75,15 +83,13 @@ int tt_rings_alloc(struct tt_ring_memory *memory, unsigned int slots)
 			 TT_MIN_SLOTS, TT_MAX_SLOTS);
 		return -EINVAL;
 	}
-	memory->slots = roundup_pow_of_two(slots);
-
-	/* Refuse rather than wake the OOM killer. A crash and a read each index the rings. */
-	need = memory->slots * (sizeof(struct tt_slot) + 2 * sizeof(u32)) * num_possible_cpus();
-	snprintf(memory->why, sizeof(memory->why),
-		 "needs %lu MiB for %u CPUs, but only %lu MiB of memory is available",
-		 need >> 20, num_possible_cpus(), have >> 20);
-	if (need > have)
+	slots = roundup_pow_of_two(slots);
+	if (tt_budget_take(weight_of(slots), weight_of(tt_events_per_cpu), &shortage)) {
+		snprintf(memory->why, sizeof(memory->why), "on %u possible CPUs needs %s",
+			 num_possible_cpus(), shortage.text);
 		return -ENOMEM;
+	}
+	memory->slots = slots;
 
 	snprintf(memory->why, sizeof(memory->why), "needs memory that the kernel did not give");
 	memory->of_cpu = kvcalloc(nr_cpu_ids, sizeof(void *), GFP_KERNEL);
@@ -140,11 +146,14 @@ void tt_rings_exchange(struct tt_ring_memory *memory)
 
 int tt_rings_init(void)
 {
+	unsigned int slots = tt_events_per_cpu;
 	struct tt_ring_memory memory;
-	int err = tt_rings_alloc(&memory, tt_events_per_cpu);
+	int err;
 
+	tt_events_per_cpu = 0;
+	err = tt_rings_alloc(&memory, slots);
 	if (err)
-		pr_err("events_per_cpu=%u %s\n", tt_events_per_cpu, memory.why);
+		pr_err("events_per_cpu=%u %s\n", slots, memory.why);
 	else
 		tt_rings_exchange(&memory);
 	tt_rings_free(&memory);
@@ -157,4 +166,5 @@ void tt_rings_exit(void)
 
 	for_each_possible_cpu(cpu)
 		kvfree(per_cpu(tt_ring, cpu).slots);
+	tt_budget_give(weight_of(tt_events_per_cpu));
 }

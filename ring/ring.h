@@ -6,6 +6,7 @@
 #include <linux/minmax.h>
 #include <linux/string.h>
 
+#include "lib/budget.h"
 #include "ring/event.h"
 #include "ring/writer.h"
 
@@ -105,7 +106,7 @@ unsigned int tt_rings_times_off(void);
 struct tt_ring_memory {
 	unsigned int slots;
 	void **of_cpu;
-	char why[96];
+	char why[128];
 };
 
 int tt_rings_alloc(struct tt_ring_memory *memory, unsigned int slots);

@@ -120,7 +120,7 @@ static int vet(struct attempt *a, const char *symbol)
 		return refuse(a, -EINVAL, why);
 	if (a->rp && (!is_at_entry(a) || tt_arch_branch_is_fatal(a->kp)))
 		return refuse(a, -EINVAL, NOT_AN_ENTRY);
-	why = a->rp && a->ftrace_ip ? tt_rule_against_returns() : NULL;
+	why = a->rp && a->ftrace_ip && !a->site->has_elder ? tt_rule_against_returns() : NULL;
 	return why ? refuse(a, -EBUSY, why) : 0;
 }
 

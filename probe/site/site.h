@@ -25,6 +25,8 @@ enum tt_mechanism {
  * @symbol: "[MODULE:]SYMBOL", not kept; or NULL if @offset is an address
  * @offset: bytes from @symbol, within it unless it is _text or _stext
  * @may_be_deaf: accept an ftrace site even while ftrace is switched off
+ * @has_elder: a kretprobe that is older than the function graph is on an ftrace site.
+ *	All kprobes share one ftrace_ops, so a new one then counts as older too.
  * @remark: NULL; or room for a hint after a refusal, and for a warning after a
  *	success. Finding either can take a twentieth of a second.
  * @remark_size: the size of that room
@@ -39,6 +41,7 @@ struct tt_site {
 	const char *symbol;
 	unsigned long offset;
 	bool may_be_deaf;
+	bool has_elder;
 	char *remark;
 	size_t remark_size;
 	const struct tt_blacklist *blacklist;

@@ -5,8 +5,7 @@
  * The kernel runs the handlers with preemption off. It skips a kprobe that is
  * hit from inside another one's handler, and counts that hit as missed.
  */
-#include <linux/mm.h>
-
+#include "lib/compat.h"
 #include "probe/quick.h"
 #include "probe/site/site.h"
 #include "probe/source/source.h"
@@ -25,13 +24,17 @@
 
 static unsigned int nkprobes;
 
+static LIST_HEAD(returns_on_ftrace);
+
 /* A probe that is not a return probe uses only @rp.kp. */
 struct tt_kprobe {
 	struct tt_probe probe;
+	struct list_head on_ftrace;
 	struct kretprobe rp;
 };
 
-#define kretprobe_of(p)	(&container_of(p, struct tt_kprobe, probe)->rp)
+#define tt_kprobe_of(p)	container_of(p, struct tt_kprobe, probe)
+#define kretprobe_of(p)	(&tt_kprobe_of(p)->rp)
 #define kprobe_of(p)	(&kretprobe_of(p)->kp)
 
 static __always_inline struct tt_probe *probe_of(struct kprobe *kp)
@@ -72,12 +75,59 @@ static int tt_kprobe_return(struct kretprobe_instance *ri, struct pt_regs *regs)
 }
 NOKPROBE_SYMBOL(tt_kprobe_return);
 
-/* A recording may not lose returns, so its probes get more, while half the memory is free. */
-static unsigned int maxactive_for(const struct tt_def *def, const struct tt_verdict *verdict)
+bool tt_has_kretprobes_on_ftrace(unsigned int count)
 {
-	bool ample = verdict->for_recording && si_mem_available() > totalram_pages() / 2;
+	struct tt_kprobe *k;
 
-	return def->maxactive ?: max(ample ? AMPLE_ACTIVE : DEFAULT_ACTIVE, 2 * num_possible_cpus());
+	list_for_each_entry(k, &returns_on_ftrace, on_ftrace)
+		if (!kprobe_gone(&k->rp.kp) && !--count)
+			return true;
+	return false;
+}
+
+static unsigned int maxactive_of(const struct tt_def *def, unsigned int by_default)
+{
+	return def->maxactive ?: max(by_default, 2 * num_possible_cpus());
+}
+
+static size_t pool_weight(const struct tt_def *def, unsigned int by_default)
+{
+	return tt_return_pool_weight(maxactive_of(def, by_default),
+				     sizeof(struct kretprobe_instance) + tt_call_size(def));
+}
+
+static bool kprobe_weigh(const struct tt_def *def, struct tt_weight *weight)
+{
+	if (def->is_return)
+		weight->own += pool_weight(def, DEFAULT_ACTIVE);
+	return def->kind == TT_KIND_CODE;
+}
+
+/* A recording may not lose returns, so its probes get more room while it has memory to spare. */
+static int register_return(struct tt_probe *probe, struct tt_site *site, struct tt_verdict *verdict)
+{
+	const struct tt_def *def = probe->def;
+	size_t more = pool_weight(def, AMPLE_ACTIVE) - pool_weight(def, DEFAULT_ACTIVE);
+	bool ample = verdict->spare && more <= *verdict->spare;
+	unsigned int by_default = ample ? AMPLE_ACTIVE : DEFAULT_ACTIVE;
+	struct kretprobe *rp = kretprobe_of(probe);
+	int err = tt_probe_charge(probe, pool_weight(def, by_default), verdict);
+
+	if (err)
+		return err;
+	rp->entry_handler = tt_kprobe_entry;
+	rp->handler = tt_kprobe_return;
+	rp->data_size = tt_call_size(def);
+	rp->maxactive = maxactive_of(def, by_default);
+	site->has_elder = !TT_FPROBE_HAS_ALL_REGS && tt_has_kretprobes_on_ftrace(1);
+	err = tt_site_register_return(rp, site);
+	if (err)
+		return err;
+	if (ample)
+		*verdict->spare -= more;
+	if (kprobe_ftrace(&rp->kp))
+		list_add(&tt_kprobe_of(probe)->on_ftrace, &returns_on_ftrace);
+	return 0;
 }
 
 static bool uses_parameters(const struct tt_def *def)
@@ -101,17 +151,14 @@ static int kprobe_prepare(struct tt_probe *probe, struct tt_verdict *verdict)
 		verdict->why = "there are " __stringify(MAX_KPROBES) " probes that need a kprobe already, and more could hang the machine";
 		return -ENOSPC;
 	}
+	INIT_LIST_HEAD(&tt_kprobe_of(probe)->on_ftrace);
 	if (def->is_return) {
-		rp->entry_handler = tt_kprobe_entry;
-		rp->handler = tt_kprobe_return;
-		rp->data_size = tt_call_size(def);
-		rp->maxactive = maxactive_for(def, verdict);
-		err = tt_site_register_return(rp, &site);
+		err = register_return(probe, &site, verdict);
 	} else {
 		rp->kp.pre_handler = tt_kprobe_hit;
 		err = tt_site_register(&rp->kp, &site);
 	}
-	verdict->why = site.why;
+	verdict->why = site.why ?: verdict->why;
 	if (err)
 		return err;
 
@@ -176,6 +223,7 @@ static void kprobe_detach(struct list_head *probes)
 	take_out_branches(probes);
 	list_for_each_entry(probe, probes, batch) {
 		nkprobes--;
+		list_del(&tt_kprobe_of(probe)->on_ftrace);
 		if (probe->def->is_return)
 			returns[nreturns++] = kretprobe_of(probe);
 		else
@@ -211,6 +259,7 @@ static bool kprobe_is_gone(const struct tt_probe *probe)
 
 const struct tt_source tt_kprobe_source = {
 	.size		= sizeof(struct tt_kprobe),
+	.weigh		= kprobe_weigh,
 	.prepare	= kprobe_prepare,
 	.attach		= kprobe_attach,
 	.detach		= kprobe_detach,

@@ -11,6 +11,8 @@
 #include <linux/rculist.h>
 #include <linux/slab.h>
 
+#include "arch/kprobe.h"
+#include "lib/budget.h"
 #include "lib/compat.h"
 #include "probe/quick.h"
 #include "probe/parse/scan.h"
@@ -24,6 +26,9 @@
 /* Removing a set takes several grace periods. */
 #define SETS_A_WRITE	2
 
+/* Return probes that are left to kretprobes, where an fprobe would keep those out. */
+#define ELDERS		16
+
 /* The calls that one set can follow at once, on kernels that have such a limit. */
 #define MAX_ACTIVE	8192
 
@@ -31,12 +36,14 @@
  * struct set - the probes of one fprobe
  * @fprobe: registered once the write that made the set has ended
  * @count: how many probes it has now
+ * @weight: what it has taken from the budget
  * @only: its probe, if it has never had another, but for a stand-in
  * @table: its probes, by their sites
  */
 struct set {
 	struct fprobe fprobe;
 	unsigned int count;
+	size_t weight;
 	const struct tt_probe *only;
 	struct hlist_head table[BIT(TT_FUNCTION_HASH_BITS)];
 };
@@ -90,6 +97,21 @@ static bool hooks_are_unsafe(void)
 	return TT_FPROBE_HAS_ALL_REGS && tt_rule_against_returns();
 }
 
+/*
+ * Since then an fprobe turns the function graph on, after which some machines cannot
+ * take a first kretprobe. There a few probes need no graph, and many have kretprobes
+ * before it.
+ */
+static bool graph_can_wait(void)
+{
+	if (TT_FPROBE_HAS_ALL_REGS || !tt_arch_text.graph_unhooks)
+		return false;
+	for (unsigned int i = 0; i < MAX_SETS; i++)
+		if (set_at(i) || pending[i])
+			return false;
+	return !tt_has_kretprobes_on_ftrace(ELDERS) && !tt_rule_against_returns();
+}
+
 static bool suits_fprobe(const struct tt_def *def)
 {
 	/* A kretprobe has a MAXACTIVE of its own, and the kernel's list of what it must not hook. */
@@ -97,6 +119,34 @@ static bool suits_fprobe(const struct tt_def *def)
 		return false;
 	return TT_FPROBE_HAS_ALL_REGS ||
 	       (tt_needs_only_parameters(def) && tt_call_size(def) <= TT_FPROBE_MAX_DATA);
+}
+
+/* On the function graph, the calls are kept on stacks that belong to the tasks. */
+static size_t set_weight(size_t call_size)
+{
+	size_t pool = tt_return_pool_weight(MAX_ACTIVE, TT_FPROBE_CALL_HEAD + call_size);
+
+	return sizeof(struct set) + (TT_FPROBE_HAS_ALL_REGS ? pool : 0);
+}
+
+static void free_set(struct set *set)
+{
+	if (set)
+		tt_budget_give(set->weight);
+	kvfree(set);
+}
+
+static bool return_weigh(const struct tt_def *def, struct tt_weight *weight)
+{
+	if (!suits_fprobe(def) || (weight->returns++ < ELDERS && graph_can_wait()))
+		return false;
+	for (unsigned int i = 0; i < MAX_SETS; i++) {
+		if (!set_at(i)) {
+			weight->shared = max(weight->shared, set_weight(tt_call_size(def)));
+			return true;
+		}
+	}
+	return false;
 }
 
 /* Put @function in the first pending set that does not have its site yet. */
@@ -122,7 +172,7 @@ static int return_prepare(struct tt_probe *probe, struct tt_verdict *verdict)
 	struct tt_function *function = tt_function_of(probe);
 	int err;
 
-	if (!suits_fprobe(probe->def) || hooks_are_unsafe())
+	if (!suits_fprobe(probe->def) || hooks_are_unsafe() || graph_can_wait())
 		return TT_NOT_MINE;
 	err = tt_function_prepare(probe, verdict);
 	if (err)
@@ -146,6 +196,7 @@ static int register_set(struct set *set)
 {
 	struct fprobe *fp = &set->fprobe;
 	struct tt_function *function;
+	struct tt_shortage shortage;
 	struct hlist_node *next;
 	unsigned int real = 0;
 
@@ -157,6 +208,9 @@ static int register_set(struct set *set)
 	}
 	if (!set->count)
 		return 0;
+	if (tt_budget_take(set_weight(fp->entry_data_size), 0, &shortage))
+		return -ENOMEM;
+	set->weight = set_weight(fp->entry_data_size);
 
 	fp->entry_handler = tt_return_entered;
 	fp->exit_handler = tt_return_hit;
@@ -189,7 +243,7 @@ static int attach_set(unsigned int i)
 			function->set = set;
 	}
 	if (err || !set->count)
-		kvfree(set);
+		free_set(set);
 	else
 		rcu_assign_pointer(sets[i], set);
 	return err;
@@ -262,7 +316,7 @@ static void return_detach(struct list_head *probes)
 	}
 	tt_functions_quiesce();
 	for (unsigned int i = 0; i < MAX_SETS; i++)
-		kvfree(ended[i]);
+		free_set(ended[i]);
 }
 
 /* fprobe counts its misses for the whole set, so they are one probe's only if it is alone. */
@@ -289,6 +343,7 @@ static unsigned long return_missed_by_any(void)
 
 const struct tt_source tt_return_source = {
 	.size		= sizeof(struct tt_function),
+	.weigh		= return_weigh,
 	.prepare	= return_prepare,
 	.attach		= return_attach,
 	.detach		= return_detach,

@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/mm.h>
+#include <linux/slab.h>
+
+#include "lib/compat.h"
 #include "probe/source/source.h"
+
+#define AREA_OVERHEAD	256	/* the kernel's records of a vmalloc(), less those of its pages */
 
 /* The cheapest first. Kbuild says which of the first two this kernel can have. */
 const struct tt_source * const tt_sources[] = {
@@ -17,6 +23,19 @@ const struct tt_source * const tt_sources[] = {
 #endif
 	NULL
 };
+
+/* An objpool gives every possible CPU its share of the objects, and a ring with room for all. */
+size_t tt_return_pool_weight(unsigned int calls, size_t size)
+{
+	unsigned int cpus = num_possible_cpus();
+	size_t area;
+
+	if (!TT_HAS_OBJPOOL)
+		return calls * kmalloc_size_roundup(size);
+	area = PAGE_ALIGN(L1_CACHE_BYTES + roundup_pow_of_two(calls) * sizeof(void *) +
+			  DIV_ROUND_UP(calls, cpus) * size);
+	return cpus * (area + area / PAGE_SIZE * 2 * sizeof(void *) + AREA_OVERHEAD);
+}
 
 static void exit_before(const struct tt_source *end)
 {

@@ -13,12 +13,26 @@
 
 #include <linux/list.h>
 
+struct tt_def;
 struct tt_probe;
+
+/**
+ * struct tt_weight - the memory that some probes will take, in bytes
+ * @own: the sum of what each takes alone
+ * @shared: what those of one write take together
+ * @returns: how many of the probes could have an fprobe
+ */
+struct tt_weight {
+	size_t own;
+	size_t shared;
+	unsigned int returns;
+};
 
 /**
  * struct tt_verdict - what a source has to say about a new probe
  * @quiet: set by the caller, if a @remark is not worth any time
  * @for_recording: set by the caller, if the probe is to have an owner
+ * @spare: set by the caller, to the memory that the probe may use beyond its weight; or NULL
  * @why: the reason for a refusal, as a constant phrase
  * @blames_argn: the refusal is because of a $argN, not of the site alone
  * @remark: after a refusal, a hint; otherwise a warning; or empty
@@ -26,6 +40,7 @@ struct tt_probe;
 struct tt_verdict {
 	bool quiet;
 	bool for_recording;
+	size_t *spare;
 	const char *why;
 	bool blames_argn;
 	char remark[160];
@@ -36,6 +51,8 @@ struct tt_verdict {
  * @size: of its own structure for a probe, which begins with a &struct tt_probe
  * @init: at the module's start
  * @exit: at its end, when no probe is left
+ * @weigh: add what the kernel will allocate for a definition. Returns false, and
+ *	adds nothing, if the definition alone shows that it is for another source.
  * @prepare: find and check the site of a new probe, and fill in its place.
  *	Returns 0; %TT_NOT_MINE to let the next source try; or an error.
  * @attach: finish attaching the probes on a list, which has all of the source's.
@@ -58,6 +75,7 @@ struct tt_source {
 	size_t size;
 	int (*init)(void);
 	void (*exit)(void);
+	bool (*weigh)(const struct tt_def *def, struct tt_weight *weight);
 	int (*prepare)(struct tt_probe *probe, struct tt_verdict *verdict);
 	int (*attach)(struct list_head *probes);
 	void (*detach)(struct list_head *probes);
@@ -80,6 +98,12 @@ extern const struct tt_source * const tt_sources[];
 
 #define tt_for_each_source(source) \
 	for (const struct tt_source * const *at_ = tt_sources, *source; (source = *at_); at_++)
+
+/* Are at least @count kretprobes in place on ftrace sites? */
+bool tt_has_kretprobes_on_ftrace(unsigned int count);
+
+/* The memory of the kernel's pool for following @calls at once, with @size bytes for each. */
+size_t tt_return_pool_weight(unsigned int calls, size_t size);
 
 int tt_sources_init(void);
 void tt_sources_exit(void);

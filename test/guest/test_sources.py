@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import pytest
 
+from lab import boot
 from matrix import every_arch, every_version, realtime
-from probing import fields, functions
+from probing import Probing, fields, functions
 from traces import PROBES, read_file, wait_for_dumps
 
 
@@ -130,3 +131,25 @@ def test_a_scope_has_a_family_and_no_stranger(probing, source):
         echo >/tmp/go; read -r _ </tmp/done
         echo every 2 2 >/proc/probe_target; every 3; (every 4 & wait; true)""")
     assert numbers(probing, "every 5 5") == [3, 4]
+
+
+@pytest.mark.kernels("ppc64le-7.2")
+def test_our_own_fprobe_keeps_no_kretprobe_out(kernel):
+    """There an fprobe is a user of the function graph, which undoes the hooks of newer users."""
+    with boot(kernel) as guest:
+        probing = Probing(guest)
+
+        def names():
+            probing.messages()
+            return sorted(message.split()[0] for message in probing.hits("count 1 1"))
+
+        probing.write("r:a pt_work")
+        probing.write("r:b pt_work do stack")
+        guest.sh("cd /sys/kernel/debug/kprobes; echo 0 >enabled; echo 1 >enabled")
+        assert names() == ["a", "b"]
+
+        probing.write("-:*")
+        probing.write(*[f"r:idle{n} vfs_mknod" for n in range(16)], "r:a pt_work")
+        assert "pt_work" not in guest.sh("cat /sys/kernel/debug/kprobes/list")
+        probing.write("r:b pt_work do stack")
+        assert names() == ["a", "b"]

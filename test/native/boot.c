@@ -19,6 +19,25 @@ bool tt_cpu_is_stuck(unsigned int cpu)
 	return false;
 }
 
+const char *tt_boot_id(void)
+{
+	return "";
+}
+
+/* Memory is plentiful, but all that is taken must be given back. */
+static size_t held;
+
+int tt_budget_take(size_t bytes, size_t replaced, struct tt_shortage *shortage)
+{
+	held += bytes;
+	return 0;
+}
+
+void tt_budget_give(size_t bytes)
+{
+	held -= bytes;
+}
+
 void native_boot(unsigned int cpus, unsigned int slots)
 {
 	native_set_cpus(cpus);
@@ -36,4 +55,5 @@ void native_unload(void)
 	tt_schema_exit();
 	tt_freeze_exit();
 	tt_rings_exit();
+	assert(!held);
 }

@@ -34,10 +34,11 @@
 
 #define SZ_32K		0x8000
 #define SZ_1M		0x100000
+#define SZ_2M		0x200000
 #define NSEC_PER_SEC	1000000000L
 #define U32_MAX		UINT_MAX
 #define U64_MAX		ULLONG_MAX
-#define PAGE_SHIFT	12
+#define PAGE_ALIGN(size) (DIV_ROUND_UP(size, 4096) * 4096)
 #define KSYM_SYMBOL_LEN	512
 
 #define __force
@@ -101,7 +102,6 @@ extern void *const param_events_per_cpu, *const param_keep_all;
 #define kvmalloc_array(n, size, gfp)	malloc((n) * (size))
 #define kvzalloc_node(size, gfp, node)	memset(aligned_alloc(64, size), 0, size)
 #define kvfree(p)			free(p)
-#define si_mem_available()		(1UL << 24)
 
 /* There is one reader, and it does not run beside a writer. */
 #define DEFINE_MUTEX(name)		int name
