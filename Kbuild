@@ -10,7 +10,7 @@ tt-arch-$(CONFIG_ARM64) := arch/arm64
 obj-$(CONFIG_TIMETRACE) += timetrace.o
 
 timetrace-y := main.o proc.o probes_glue.o
-timetrace-y += $(addprefix proc/, command.o ctl.o marker.o probes.o recording.o)
+timetrace-y += $(addprefix proc/, command.o ctl.o marker.o notes.o probes.o recording.o report.o)
 timetrace-y += proc/stream.o proc/trace.o
 timetrace-y += cost/shape.o cost/stand_in.o
 timetrace-y += $(addprefix probe/, action.o condition.o fetch.o plan.o probe.o registry.o scope.o)
@@ -22,7 +22,7 @@ timetrace-y += $(addprefix output/decode/, decode.o format.o header.o hit.o)
 timetrace-y += $(addprefix read/, bounds.o follower.o merge.o share.o snapshot.o)
 timetrace-y += $(addprefix ring/, clock.o drain.o freeze.o rehearsal.o ring.o schema.o slow.o)
 timetrace-y += ring/vacated.o
-timetrace-y += arch/regs.o $(tt-arch-y)/regs.o lib/budget.o lib/error.o
+timetrace-y += arch/regs.o $(tt-arch-y)/regs.o lib/boot.o lib/budget.o lib/error.o
 
 ifdef CONFIG_MODULES
 timetrace-y += lib/modules.o

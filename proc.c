@@ -16,6 +16,7 @@ static const struct proc_file {
 	const struct tt_command_file *commands;
 } files[] = {
 	{ "timetrace",			0400, &tt_trace_ops },
+	{ "timetrace_last",		0400, &tt_last_ops },
 	{ "timetrace_marker",		0200, &tt_marker_ops },
 	{ "timetrace_stream",		0600, &tt_stream_ops },
 	{ .commands = &tt_ctl_file },

@@ -6,6 +6,7 @@
 #include "timetrace.h"
 
 #include "cost/reply.h"
+#include "lib/boot.h"
 #include "lib/budget.h"
 #include "lib/version.h"
 #include "output/atlas.h"
@@ -16,6 +17,7 @@
 #include "probe/glue.h"
 #include "probe/registry.h"
 #include "probe/site/index.h"
+#include "proc/notes.h"
 #include "proc/proc.h"
 #include "read/bounds.h"
 #include "ring/clock.h"
@@ -86,6 +88,7 @@ static const struct part {
 	void (*exit)(void);
 } parts[] = {
 	{ tt_clock_init },
+	{ tt_boot_learn },
 	{ take_fixed_memory },
 	{ tt_rings_init,	tt_rings_exit },
 	{ tt_drain_init,	tt_drain_exit },
@@ -105,6 +108,8 @@ static const struct part {
 	{ tt_crash_init,	tt_crash_exit },
 	{ tt_watch_init,	tt_watch_exit },
 	{ tt_marker_init },
+	{ NULL,			tt_notes_forget },
+	{ NULL,			tt_trace_exit },
 	{ switch_on,		switch_off },
 	{ tt_proc_init,		tt_proc_exit },
 };

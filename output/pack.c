@@ -8,6 +8,7 @@
 #include <linux/err.h>
 #include <linux/kernel.h>
 
+#include "lib/boot.h"
 #include "output/decode/header.h"
 #include "output/pack.h"
 #include "output/text.h"
@@ -54,7 +55,7 @@ static char *pack_header(char *to, const struct tt_clocks *since)
 	char *end = put(contents_of(to), &(u64){ 0 }, sizeof(u64));
 
 	end += tt_rate_line(end, tt_clock_hz);
-	end += tt_machine_line(end, init_utsname(), num_present_cpus(), tt_clock_hz);
+	end += tt_machine_line(end, init_utsname(), num_present_cpus(), tt_clock_hz, tt_boot_id());
 	end += tt_clocks_line(end, since);
 	return seal(to, end, TT_RECORD_NOTE, 0);
 }

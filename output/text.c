@@ -7,6 +7,7 @@
 #include <linux/slab.h>
 #include <linux/utsname.h>
 
+#include "lib/boot.h"
 #include "output/decode/header.h"
 #include "output/text.h"
 
@@ -33,7 +34,8 @@ static noinline size_t header_line(struct tt_text *text, char *buf)
 	case 0:
 		return tt_rate_line(buf, tt_clock_hz);
 	case 1:
-		return tt_machine_line(buf, init_utsname(), num_present_cpus(), tt_clock_hz);
+		return tt_machine_line(buf, init_utsname(), num_present_cpus(), tt_clock_hz,
+				       tt_boot_id());
 	case 2:
 		return tt_clocks_line(buf, &text->snapshot->bounds.since);
 	case 3:

@@ -4,6 +4,7 @@
 
 /* Each of these is in the file of its name in this folder. proc.c puts them in /proc. */
 extern const struct proc_ops tt_trace_ops;
+extern const struct proc_ops tt_last_ops;	/* in trace.c */
 extern const struct proc_ops tt_marker_ops;
 extern const struct proc_ops tt_stream_ops;
 extern const struct tt_command_file tt_ctl_file;
@@ -12,6 +13,7 @@ extern const struct tt_command_file tt_recording_file;
 extern const struct tt_command_file tt_measure_file;
 
 int tt_marker_init(void);
+void tt_trace_exit(void);
 
 int tt_proc_init(void);
 void tt_proc_exit(void);

@@ -11,6 +11,8 @@
  * -------------------  ---------------------------------------------------------
  * claim		Own the rings. Only one recording can at a time.
  * costs		Have "start" measure what the probes that follow cost.
+ * weigh DEFINITION	Count the memory that a probe would take.
+ * afford		Refused unless the budget has room for all that was weighed.
  * probe DEFINITION	Add a probe, which waits for "start". Refused if it could
  *			not be hit.
  * try DEFINITION	The same, but a site that is refused is only counted.
@@ -22,111 +24,38 @@
  * start [all|stream]	Have the probes listen: without "all", to every process
  *			but this one. With "stream", others' probes ignore it too.
  * stop			Have them stop. With a claim and no stream, freeze the trace.
+ * # TEXT		Keep this line with the trace; see notes.c.
+ * forget		Drop the lines that were kept.
  * undo FD TEXT		At the close, write TEXT and a newline to that file.
  *
  * poll() reports the file readable while a tt_freeze() stands. A read gives the
- * report, which covers the time from "start" to "stop":
- *
- * Line			Meaning
- * -------------------  ---------------------------------------------------------
- * emptied TIMES EVENTS	Others have emptied the rings, and taken these events.
- *			This line goes on counting after "stop".
- * paused TIMES DROPPED	The trace was frozen for a while, at the cost of at most
- *			so many events.
- * off TIMES		Recording was switched off.
- * frozen WHO		Who had frozen the trace by the end: none, own or other.
- * refused COUNT REASON	Sites that "try" has left out.
- * warning TEXT		A probe may not be where it was meant to be.
- * probe HITS MISSED UNFINISHED MECHANISM NAME SITE
- * cost HIT INSIDE REJECTED
- *			The &struct tt_cost of the probe above, if that is known.
- * foreign MECHANISM SITE
- *			A probe of /proc/timetrace_probes, whose hits share the trace.
+ * report; see report.c.
  */
 #include <linux/file.h>
 #include <linux/fs.h>
 #include <linux/slab.h>
 
+#include "arch/writer.h"
 #include "cost/stand_in.h"
 #include "lib/error.h"
 #include "output/resize.h"
-#include "probe/registry.h"
 #include "probe/scope.h"
 #include "proc/command.h"
+#include "proc/notes.h"
 #include "proc/proc.h"
-#include "read/share.h"
+#include "proc/recording.h"
 #include "ring/freeze.h"
 
-#define MAX_REASONS	16	/* more than there are */
-#define MAX_UNDOS	4
-
-/* The counts of what can spoil a recording, at one moment. */
-struct upsets {
-	u64 emptyings;
-	u64 emptied_events;
-	unsigned long dropped;
-	unsigned int pauses;
-	unsigned int times_off;
-};
-
-/**
- * struct recording - an open file
- * @owner: what its probes belong to
- * @old_slots: the rings' size before "resize", or 0
- * @stand_ins: from "costs" to "start"; otherwise NULL
- * @stopped: "stop" has been run
- * @frozen: a tt_freeze() stood before that
- * @at_start: the upsets at "start"
- * @at_stop: the upsets at "stop"
- * @refusals: the sites that "try" has left out, by their reason
- * @warnings: the report's lines of them, or NULL
- * @undos: what to write at the close, and where
- * @nundos: how many of @undos there are
- */
-struct recording {
-	struct tt_owner owner;
-	unsigned int old_slots;
-	struct tt_stand_ins *stand_ins;
-	bool stopped;
-	bool frozen;
-	struct upsets at_start;
-	struct upsets at_stop;
-	struct {
-		const char *why;
-		unsigned int count;
-	} refusals[MAX_REASONS];
-	char *warnings;
-	struct {
-		struct file *file;
-		char text[32];
-	} undos[MAX_UNDOS];
-	unsigned int nundos;
-};
-
 static DEFINE_MUTEX(claim_mutex);	/* guards changes to these two */
-static struct recording *claimant;
+static struct tt_recording *claimant;
 static struct pid *claimant_pid;
 
-static bool has_claim(const struct recording *r)
+static bool has_claim(const struct tt_recording *r)
 {
 	return READ_ONCE(claimant) == r;
 }
 
-static struct upsets upsets_now(void)
-{
-	struct tt_totals totals;
-
-	tt_read_totals(&totals);
-	return (struct upsets) {
-		.emptyings = totals.emptyings,
-		.emptied_events = totals.emptied_events,
-		.dropped = tt_rings_dropped(),
-		.pauses = tt_freeze_pauses(),
-		.times_off = tt_rings_times_off(),
-	};
-}
-
-static int do_claim(struct recording *r, char *unused)
+static int do_claim(struct tt_recording *r, char *unused)
 {
 	int err = 0;
 
@@ -145,7 +74,7 @@ static int do_claim(struct recording *r, char *unused)
 }
 
 /* Without the memory for it, the recording goes on and its costs are not known. */
-static int do_costs(struct recording *r, char *unused)
+static int do_costs(struct tt_recording *r, char *unused)
 {
 	if (!has_claim(r) || r->stand_ins || r->owner.listening)
 		return tt_refuse(-EINVAL, "recording: costs come once, between the claim and the start");
@@ -153,17 +82,29 @@ static int do_costs(struct recording *r, char *unused)
 	return 0;
 }
 
-static void count_refusal(struct recording *r, const char *why)
+/* A line that makes no sense is refused when it is added. */
+static int do_weigh(struct tt_recording *r, char *line)
+{
+	tt_registry_weigh(line, &r->owner, &r->weight);
+	return 0;
+}
+
+static int do_afford(struct tt_recording *r, char *unused)
+{
+	return tt_registry_afford(&r->owner, r->weight.own);
+}
+
+static void count_refusal(struct tt_recording *r, const char *why)
 {
 	unsigned int i = 0;
 
-	while (i < MAX_REASONS - 1 && r->refusals[i].why && strcmp(r->refusals[i].why, why))
+	while (i < TT_MAX_REASONS - 1 && r->refusals[i].why && strcmp(r->refusals[i].why, why))
 		i++;
 	r->refusals[i].why = why;
 	r->refusals[i].count++;
 }
 
-static int add_warning(struct recording *r, const char *text)
+static int add_warning(struct tt_recording *r, const char *text)
 {
 	char *more = kasprintf(GFP_KERNEL, "%swarning %s\n", r->warnings ?: "", text);
 
@@ -174,7 +115,7 @@ static int add_warning(struct recording *r, const char *text)
 	return 0;
 }
 
-static int add_probe(struct recording *r, char *line, bool quiet)
+static int add_probe(struct tt_recording *r, char *line, bool quiet)
 {
 	struct tt_verdict verdict = { .quiet = quiet };
 	int err;
@@ -191,24 +132,24 @@ static int add_probe(struct recording *r, char *line, bool quiet)
 	return !err && verdict.remark[0] ? add_warning(r, verdict.remark) : err;
 }
 
-static int do_probe(struct recording *r, char *line)
+static int do_probe(struct tt_recording *r, char *line)
 {
 	return add_probe(r, line, false);
 }
 
-static int do_try(struct recording *r, char *line)
+static int do_try(struct tt_recording *r, char *line)
 {
 	return add_probe(r, line, true);
 }
 
-static int do_whole(struct recording *r, char *word)
+static int do_whole(struct tt_recording *r, char *word)
 {
 	if (kstrtobool(word, &r->owner.whole))
 		return tt_refuse(-EINVAL, "recording: whole is on or off");
 	return 0;
 }
 
-static int do_scope(struct recording *r, char *word)
+static int do_scope(struct tt_recording *r, char *word)
 {
 	struct tt_scope *scope;
 	pid_t pid = 0;
@@ -223,7 +164,7 @@ static int do_scope(struct recording *r, char *word)
 	return 0;
 }
 
-static int do_resize(struct recording *r, char *slots)
+static int do_resize(struct tt_recording *r, char *slots)
 {
 	unsigned int old = READ_ONCE(tt_events_per_cpu);
 	int err = tt_resize_to(slots);
@@ -234,24 +175,25 @@ static int do_resize(struct recording *r, char *slots)
 }
 
 /* The counts come first, so that an upset is either refused here or counted later. */
-static int do_start(struct recording *r, char *how)
+static int do_start(struct tt_recording *r, char *how)
 {
 	if (r->owner.listening || r->stopped)
 		return tt_refuse(-EINVAL, "recording: it has started already");
 	tt_stand_ins_measure(r->stand_ins, &r->owner);
 	tt_stand_ins_destroy(r->stand_ins);
 	r->stand_ins = NULL;
-	r->at_start = upsets_now();
+	r->at_start = tt_upsets_now();
 	if (has_claim(r) && !tt_is_on())
 		return tt_refuse(-EBUSY, "recording is off");
 	if (has_claim(r) && tt_freeze_state())
 		return tt_refuse(-EBUSY, "the trace is frozen");
+	r->began = tt_arch_counter();
 	r->owner.streams = has_claim(r) && !strcmp(how, "stream");
 	return tt_registry_start(&r->owner, strcmp(how, "all") ? current->tgid : -1);
 }
 
 /* The freeze comes first, so that whatever spoils the trace before it is counted. */
-static int do_stop(struct recording *r, char *unused)
+static int do_stop(struct tt_recording *r, char *unused)
 {
 	unsigned long dropped = tt_rings_dropped();
 	bool held = tt_freeze_state() >= TT_HOLD;
@@ -262,7 +204,7 @@ static int do_stop(struct recording *r, char *unused)
 	r->frozen = freezes ? !tt_freeze_stop() : tt_freeze_state() & TT_STOPPED;
 	held &= tt_freeze_state() >= TT_HOLD;
 	tt_registry_stop(&r->owner);
-	r->at_stop = upsets_now();
+	r->at_stop = tt_upsets_now();
 	/* During a hold the mark of our own freeze is dropped, which is no loss. */
 	if (held && freezes && !r->frozen && r->at_stop.dropped != dropped)
 		r->at_stop.dropped--;
@@ -272,13 +214,24 @@ static int do_stop(struct recording *r, char *unused)
 	return 0;
 }
 
-static int do_undo(struct recording *r, char *args)
+static int do_note(struct tt_recording *r, char *text)
+{
+	return tt_notes_add(text);
+}
+
+static int do_forget(struct tt_recording *r, char *unused)
+{
+	tt_notes_forget();
+	return 0;
+}
+
+static int do_undo(struct tt_recording *r, char *args)
 {
 	char *number = strsep(&args, " ");
 	struct file *file;
 	unsigned int fd;
 
-	if (!args || kstrtouint(number, 10, &fd) || r->nundos == MAX_UNDOS ||
+	if (!args || kstrtouint(number, 10, &fd) || r->nundos == TT_MAX_UNDOS ||
 	    strlen(args) >= sizeof(r->undos->text) - 1)
 		return tt_refuse(-EINVAL, "recording: bad undo");
 
@@ -297,11 +250,13 @@ static int do_undo(struct recording *r, char *args)
 
 static const struct command {
 	const char *name;
-	int (*run)(struct recording *r, char *args);
+	int (*run)(struct tt_recording *r, char *args);
 	bool changes_probes;
 } commands[] = {
 	{ "claim",	do_claim },
 	{ "costs",	do_costs },
+	{ "weigh",	do_weigh,	true },
+	{ "afford",	do_afford },
 	{ "probe",	do_probe,	true },
 	{ "try",	do_try,		true },
 	{ "whole",	do_whole,	true },
@@ -309,6 +264,8 @@ static const struct command {
 	{ "resize",	do_resize },
 	{ "start",	do_start },
 	{ "stop",	do_stop },
+	{ "#",		do_note },
+	{ "forget",	do_forget },
 	{ "undo",	do_undo },
 };
 
@@ -320,8 +277,10 @@ static const struct command *command_named(const char *name)
 	return NULL;
 }
 
-static int close_registry(struct recording *r, int err)
+static int close_registry(struct tt_recording *r, int err)
 {
+	r->weight.own += r->weight.shared;
+	r->weight.shared = 0;
 	if (!err)
 		tt_stand_ins_add(r->stand_ins);
 	return tt_registry_close();
@@ -354,67 +313,6 @@ static int run_lines(char *lines, void *state)
 	return err ?: closed;
 }
 
-/**
- * struct report - a report in the making
- * @m: where it goes
- * @owner: whose probes it is about
- * @froze: one of them has frozen the trace
- */
-struct report {
-	struct seq_file *m;
-	const struct tt_owner *owner;
-	bool froze;
-};
-
-static void report_probe(const struct tt_probe *probe, void *data)
-{
-	const struct tt_def *def = probe->def;
-	struct report *report = data;
-	const char *mechanism;
-
-	if (probe->owner && probe->owner != report->owner)
-		return;
-	mechanism = probe->source->is_gone(probe) ? "gone" :
-		    probe->source->mechanism(probe) ?: "none";
-
-	if (probe->owner) {
-		report->froze |= READ_ONCE(probe->actions.froze);
-		seq_printf(report->m, "probe %lu %lu %lu %s %s %s", tt_probe_hits(probe),
-			   tt_probe_missed(probe), tt_probe_unfinished(probe), mechanism, def->name,
-			   def->symbol);
-	} else {
-		seq_printf(report->m, "foreign %s %s", mechanism, def->symbol);
-	}
-	if (def->offset)
-		seq_printf(report->m, "%s0x%llx", def->symbol[0] ? "+" : "", def->offset);
-	seq_putc(report->m, '\n');
-	if (probe->cost.hit_ps)
-		seq_printf(report->m, "cost %u %u %u\n", probe->cost.hit_ps, probe->cost.inside_ps,
-			   probe->cost.rejected_ps);
-}
-
-static int show_report(struct seq_file *m, void *state)
-{
-	const struct recording *r = state;
-	const struct upsets now = upsets_now(), to = r->stopped ? r->at_stop : now;
-	const struct upsets from = r->owner.listening ? r->at_start : to;
-	bool frozen = r->stopped ? r->frozen : tt_freeze_state() & TT_STOPPED;
-	struct report report = { .m = m, .owner = &r->owner };
-	int err;
-
-	/* After the stop, the trace can still be taken until its owner has opened it. */
-	seq_printf(m, "emptied %llu %llu\n", now.emptyings - from.emptyings,
-		   now.emptied_events - from.emptied_events);
-	seq_printf(m, "paused %u %lu\n", to.pauses - from.pauses, to.dropped - from.dropped);
-	seq_printf(m, "off %u\n", to.times_off - from.times_off);
-	for (unsigned int i = 0; i < MAX_REASONS && r->refusals[i].why; i++)
-		seq_printf(m, "refused %u %s\n", r->refusals[i].count, r->refusals[i].why);
-	seq_puts(m, r->warnings ?: "");
-	err = tt_registry_for_each(report_probe, &report);
-	seq_printf(m, "frozen %s\n", !frozen ? "none" : report.froze ? "own" : "other");
-	return err;
-}
-
 static __poll_t poll_for_freeze(struct file *file, poll_table *table)
 {
 	poll_wait(file, &tt_stopped_queue, table);
@@ -424,7 +322,7 @@ static __poll_t poll_for_freeze(struct file *file, poll_table *table)
 
 static void release(void *state)
 {
-	struct recording *r = state;
+	struct tt_recording *r = state;
 
 	tt_stand_ins_destroy(r->stand_ins);
 	tt_registry_disown(&r->owner);
@@ -452,8 +350,8 @@ static void release(void *state)
 
 const struct tt_command_file tt_recording_file = {
 	.name		= "timetrace_recording",
-	.state_size	= sizeof(struct recording),
-	.show		= show_report,
+	.state_size	= sizeof(struct tt_recording),
+	.show		= tt_recording_report,
 	.run		= run_lines,
 	.poll		= poll_for_freeze,
 	.release	= release,

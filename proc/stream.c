@@ -17,6 +17,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "lib/boot.h"
 #include "lib/error.h"
 #include "output/stream.h"
 #include "proc/proc.h"
@@ -168,6 +169,7 @@ static int stream_file_open(struct inode *inode, struct file *file)
 
 	if (!try_module_get(THIS_MODULE))
 		return -ENOENT;
+	tt_boot_learn();
 	sf = kvzalloc(sizeof(*sf), GFP_KERNEL);
 	err = sf ? tt_stream_open(&sf->stream, hurry) : -ENOMEM;
 	if (err) {

@@ -26,7 +26,7 @@ class Trace:
         counts = self.lines.pop(0)
         self.khz = int(re.fullmatch(r"cpu_khz: (\d+)", khz)[1])
         self.hz = int(re.fullmatch(r"# timetrace: version=1 host=\S+ arch=\w+ kernel=\S+ "
-                                   r"cpus=\d+ hz=(\d+)", self.about)[1])
+                                   r"cpus=\d+ hz=(\d+)(?: boot=[-0-9a-f]{36})?", self.about)[1])
         assert [list(clock) for clock in self.clocks] == \
             clocks * [["ticks", "mono_raw", "mono", "real", "sched_clock", "local_clock"]]
         self.counts = numbers(counts)

@@ -120,6 +120,12 @@ static bool parse_frozen(struct report *report, const char *word)
 
 static bool parse_line(struct report *r, const char *key, char *words)
 {
+	if (!strcmp(key, "lacks")) {
+		r->lacks_fprobe = !strcmp(words, "fprobe");
+		return r->lacks_fprobe;
+	}
+	if (!strcmp(key, "began"))
+		return sscanf(words, "%" SCNu64, &r->began) == 1;
 	if (!strcmp(key, "emptied"))
 		return sscanf(words, "%" SCNu64 " %" SCNu64, &r->emptied, &r->emptied_events) == 2;
 	if (!strcmp(key, "paused"))
@@ -136,9 +142,12 @@ static bool parse_line(struct report *r, const char *key, char *words)
 		return parse_cost(r, words);
 	if (!strcmp(key, "foreign"))
 		return parse_foreign(r, words);
-	if (strcmp(key, "warning"))
+	if (!strcmp(key, "warning"))
+		APPEND(r->warnings, r->warning_count) = words;
+	else if (!strcmp(key, "#"))
+		APPEND(r->notes, r->note_count) = words;
+	else
 		return false;
-	APPEND(r->warnings, r->warning_count) = words;
 	return true;
 }
 
@@ -170,6 +179,7 @@ void report_free(struct report *report)
 	free(report->foreign);
 	free(report->refusals);
 	free(report->warnings);
+	free(report->notes);
 	*report = (struct report){};
 }
 

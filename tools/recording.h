@@ -57,6 +57,8 @@ enum frozen_by { FROZEN_BY_NOTHING, FROZEN_BY_OWN_PROBE, FROZEN_BY_OTHER };
 /**
  * struct report - what happened between a recording's start and its stop
  * @text: the memory that the strings point into
+ * @lacks_fprobe: the kernel attaches return probes one by one
+ * @began: the counter at the start, or 0
  * @emptied: times that somebody read the trace to its end, or cleared it
  * @emptied_events: the events that they took
  * @paused: times that a reader, a dump or a passing freeze held the rings
@@ -71,9 +73,13 @@ enum frozen_by { FROZEN_BY_NOTHING, FROZEN_BY_OWN_PROBE, FROZEN_BY_OTHER };
  * @refusal_count: entries in @refusals
  * @warnings: about probes that may not do what the user expects
  * @warning_count: entries in @warnings
+ * @notes: the lines that a tt which could not save the trace has left with it
+ * @note_count: entries in @notes
  */
 struct report {
 	char *text;
+	bool lacks_fprobe;
+	uint64_t began;
 	uint64_t emptied;
 	uint64_t emptied_events;
 	uint64_t paused;
@@ -88,6 +94,8 @@ struct report {
 	size_t refusal_count;
 	const char **warnings;
 	size_t warning_count;
+	const char **notes;
+	size_t note_count;
 };
 
 /* The caller frees @report, even after a failure. */

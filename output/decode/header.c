@@ -19,13 +19,15 @@ size_t tt_rate_line(char *buf, u64 hz)
 	return sprintf(buf, "cpu_khz: %llu\n", (hz + 500) / 1000);
 }
 
-size_t tt_machine_line(char *buf, const struct new_utsname *uts, unsigned int cpus, u64 hz)
+/* @boot is empty if the id of the boot is not known. */
+size_t tt_machine_line(char *buf, const struct new_utsname *uts, unsigned int cpus, u64 hz,
+		       const char *boot)
 {
 	char words[3][__NEW_UTS_LEN + 1];
 
-	return sprintf(buf, "# timetrace: version=1 host=%s arch=%s kernel=%s cpus=%u hz=%llu\n",
+	return sprintf(buf, "# timetrace: version=1 host=%s arch=%s kernel=%s cpus=%u hz=%llu%s%s\n",
 		       one_word(words[0], uts->nodename), one_word(words[1], uts->machine),
-		       one_word(words[2], uts->release), cpus, hz);
+		       one_word(words[2], uts->release), cpus, hz, *boot ? " boot=" : "", boot);
 }
 
 size_t tt_clocks_line(char *buf, const struct tt_clocks *c)

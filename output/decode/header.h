@@ -12,7 +12,8 @@
 #define TT_COMPLETE_LINE	"# every CPU is complete from here\n"
 
 size_t tt_rate_line(char *buf, u64 hz);
-size_t tt_machine_line(char *buf, const struct new_utsname *uts, unsigned int cpus, u64 hz);
+size_t tt_machine_line(char *buf, const struct new_utsname *uts, unsigned int cpus, u64 hz,
+		       const char *boot);
 size_t tt_clocks_line(char *buf, const struct tt_clocks *clocks);
 size_t tt_counts_line(char *buf, const struct tt_counts *counts);
 

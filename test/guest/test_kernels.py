@@ -47,6 +47,8 @@ def test_without_kprobes_the_recorder_works_and_probes_are_refused(guest):
     for command in ("tt overhead", "tt sites kernel_clone", "tt record -p 'p:a vfs_read' -- true"):
         refusal = guest.run(command)
         assert refusal.status and "CONFIG_KPROBES" in refusal.stderr, command
+    # Tracepoints need no kprobes, but this kernel lacks them too.
+    assert "CONFIG_TRACEPOINTS" in guest.run("tt record -e sched -- true").stderr
     assert "] hello\n" in guest.sh("cat /proc/timetrace")
 
 

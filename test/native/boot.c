@@ -2,6 +2,7 @@
 /* Start and end the lower layers of the module, in the order that timetrace.c does. */
 #include "kernel.h"
 
+#include "lib/boot.h"
 #include "read/bounds.h"
 #include "ring/drain.h"
 #include "ring/freeze.h"

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "memory.h"
 #include "module.h"
 #include "probe/parse/def.h"
 #include "probe/parse/scan.h"
@@ -48,8 +49,7 @@ int probes_prepare(struct probes *p, const struct options *options)
 	size_t i;
 
 	*p = (struct probes){};
-	if ((options->event_count || options->definition_count) && module_check_kprobes())
-		return -1;
+	memory_restrain();
 	if (events_expand(&list, options->events, options->event_count, &kernel))
 		return -1;
 	for (i = 0; i < options->definition_count; i++) {
@@ -62,9 +62,7 @@ int probes_prepare(struct probes *p, const struct options *options)
 	for (i = 0; i < list.count; i++)
 		APPEND(p->sets, p->count) = (struct probe_set){ .definition = list.all[i] };
 	free(list.all);
-	/* Without a glob the symbols may be unread, but then the probes are few. */
-	p->is_slow = kernel.symbols.all &&
-		     !symbols_find(&kernel.symbols, "vmlinux", "register_fprobe_ips", false);
+	memory_release();
 	return 0;
 }
 
@@ -189,7 +187,7 @@ static int flush(struct batch *b)
 
 	b->len = 0;
 	b->slow = 0;
-	if (refusal || stop_signal || b->added == b->total) {
+	if (refusal || stop_signal || b->added >= b->total) {
 		progress_end();
 		return stop_signal ? -1 : refusal ? blame(b, refusal) : 0;
 	}
@@ -376,7 +374,7 @@ static void pass_on_warning(const struct batch *b, const char *warning)
 }
 
 /* @report is the recording's latest, which this replaces. */
-static int add_batch(struct batch *b, bool lacks_fprobe, struct report *report)
+static int add_batch(struct batch *b, struct report *report)
 {
 	struct report before = *report;
 	const struct probe_set *set;
@@ -389,7 +387,7 @@ static int add_batch(struct batch *b, bool lacks_fprobe, struct report *report)
 	for (set = b->sets; set < b->end; set++)
 		b->total += set->definition.count;
 	for (set = b->sets; set < b->end && !err; set++)
-		err = add_definition(b, &set->definition, lacks_fprobe);
+		err = add_definition(b, &set->definition, before.lacks_fprobe);
 	if (err || flush(b))
 		return -1;
 
@@ -404,6 +402,24 @@ static int add_batch(struct batch *b, bool lacks_fprobe, struct report *report)
 		pass_on_warning(b, report->warnings[i]);
 	report_free(&before);
 	return err;
+}
+
+/* The probes may take many writes, and none is to be set unless there is memory for all. */
+static int afford(struct batch b)
+{
+	const struct probe_set *set;
+	int err = 0;
+	size_t i;
+
+	for (set = b.sets; set < b.end; set++) {
+		for (i = 0; i < set->definition.count && !err; i++) {
+			char *line = definition_line(&set->definition, i, b.group);
+
+			err = add_commands(&b, format("weigh %s\n", line), false);
+			free(line);
+		}
+	}
+	return err ?: add_commands(&b, format("afford\n"), false) ?: flush(&b);
 }
 
 /* The sets go by themselves, so that their absent members are not counted against a glob. */
@@ -421,11 +437,12 @@ int probes_add(struct probes *p, struct recording *r)
 	int err;
 
 	others.end = p->sets + p->count;
+	err = afford(others) ?: recording_report(r, &report);
 	while (sets.end < others.end && sets.end->definition.origin == FROM_SET)
 		sets.end++;
 	others.sets = sets.end;
 
-	err = add_batch(&sets, p->is_slow, &report) ?: add_batch(&others, p->is_slow, &report);
+	err = err ?: add_batch(&sets, &report) ?: add_batch(&others, &report);
 	report_free(&report);
 	free(sets.group);
 	free(sets.text);

@@ -25,12 +25,10 @@ struct probe_set {
  * struct probes - all the probes of a recording
  * @sets: those of -e SET come first
  * @count: entries in @sets
- * @is_slow: the kernel is known to lack fprobe, and so attaches functions one by one
  */
 struct probes {
 	struct probe_set *sets;
 	size_t count;
-	bool is_slow;
 };
 
 /* Parse the arguments, and expand their globs and names. This changes nothing in the kernel. */

@@ -10,12 +10,14 @@
 #include "record/costs.h"
 #include "record/drain.h"
 #include "record/gaps.h"
+#include "record/older.h"
 #include "record/save.h"
 #include "record/summary.h"
 #include "record/tasks.h"
 #include "verbs.h"
 
 #define DEFAULT_OUTPUT	"timetrace.tt"
+#define INCOMPLETE	"incomplete: "
 #define RESUME_PAUSE_US	20000
 
 /**
@@ -29,6 +31,7 @@
  * @command: the user's
  * @watched: readable once the process of -P has ended, or -1
  * @tasks: with -e, those that are older than the recording
+ * @opening: the lines that a stream has begun with, or NULL
  * @only_saving: the trace was frozen already, so tt has not seen it being recorded
  * @is_over: nothing is to be recorded after the next trace has been saved
  * @gaps: why the trace may not be whole
@@ -47,6 +50,7 @@ struct session {
 	struct command command;
 	int watched;
 	struct tasks tasks;
+	char *opening;
 	bool only_saving;
 	bool is_over;
 	struct gaps gaps;
@@ -56,13 +60,18 @@ struct session {
 	struct report previous;
 };
 
+/* Without a run of its own, tt is there to save whatever the rings have. */
+static bool has_own_run(const struct session *s)
+{
+	return s->probes.count || s->options->command || s->options->pid;
+}
+
 static int check_state(struct session *s)
 {
 	const struct status *status = &s->status;
 	bool is_stopped = !strcmp(status->tt_freeze, "yes");
 
-	s->only_saving = is_stopped && !s->probes.count && !s->options->command &&
-			 !s->options->pid && !s->options->repeat;
+	s->only_saving = is_stopped && !has_own_run(s) && !s->options->repeat;
 	if (s->only_saving)
 		return 0;
 	if (status->readers)
@@ -163,6 +172,7 @@ static int start_listening(struct session *s)
 
 	name_tasks(s);
 	if (stop_signal || recording_do(&s->recording, stream ? "start stream" : "start") ||
+	    (has_own_run(s) && recording_do(&s->recording, "forget")) ||
 	    (stream && drain_start(&s->drain, &s->output)))
 		return -1;
 	name_tasks(s);
@@ -185,14 +195,27 @@ static int abandon(struct session *s)
 	return fail("nothing was saved");
 }
 
-/* From here on a stream's file is worth keeping, however tt ends. */
-static int publish(struct session *s)
+/* The lines that are known from the start. Events before the mark are from an earlier run. */
+static char *opening_of(const struct session *s, const struct report *report)
 {
 	char *lines = tasks_lines(&s->tasks);
 
-	drain_note(&s->drain, lines, false);
-	free(lines);
-	tasks_forget(&s->tasks);
+	if (has_own_run(s) && report->began)
+		extend(&lines, "# recording: began=%" PRIu64 "\n", report->began);
+	return lines;
+}
+
+/* From here on a stream's file is worth keeping, however tt ends. */
+static int publish(struct session *s)
+{
+	struct report report;
+	int err = recording_report(&s->recording, &report);
+
+	s->opening = opening_of(s, &report);
+	report_free(&report);
+	if (err)
+		return err;
+	drain_note(&s->drain, s->opening, false);
 	return output_publish(&s->output) ? 0 : fail("cannot write to %s: %m", s->output.name);
 }
 
@@ -241,12 +264,12 @@ static void take_stock(struct session *s, struct report *report)
 	const struct options *options = s->options;
 
 	gaps_forget(&s->gaps);
-	if (s->only_saving)
-		return;
 	if (recording_report(&s->recording, report)) {
 		APPEND(s->gaps.texts, s->gaps.count) = format("tt could not read the module's report");
 		return;
 	}
+	if (s->only_saving)
+		return;
 	report_add_counts(report, &s->earlier, -1);
 	/* An emptying takes nothing from a stream. */
 	if (options->stream)
@@ -258,13 +281,22 @@ static void take_stock(struct session *s, struct report *report)
 
 static char *footer_of(const struct session *s, const struct report *report)
 {
-	char *footer = tasks_lines(&s->tasks);
+	char *footer = s->opening ? format("%s", "") : opening_of(s, report);
 	size_t i;
 
 	costs_add_lines(&footer, report, &s->previous);
 	for (i = 0; i < s->gaps.count; i++)
-		extend(&footer, "# incomplete: %s\n", s->gaps.texts[i]);
+		extend(&footer, "# " INCOMPLETE "%s\n", s->gaps.texts[i]);
 	return footer;
+}
+
+/* The trace stays in the kernel, and whoever saves it later is to get all that tt knows of it. */
+static void leave_notes(struct session *s, const char *footer)
+{
+	const char *refusal = recording_send(&s->recording, "%s%s", s->opening ?: "", footer);
+
+	if (refusal)
+		note("the names of its tasks, its costs and its gaps are lost: %s", refusal);
 }
 
 /* With --repeat, a trace that no freeze has ended goes to the file without a number. */
@@ -275,7 +307,8 @@ static int choose_output(struct session *s, const struct report *report)
 	if (!s->options->repeat)
 		return 0;
 	output_close(&s->output);
-	if (!output_open(&s->output, numbered ? format("%s.%u", output_path(s), ++s->saved) :
+	if ((s->saved || !older_set_aside(output_path(s))) &&
+	    !output_open(&s->output, numbered ? format("%s.%u", output_path(s), ++s->saved) :
 						output_path(s)))
 		return 0;
 	return fail("the trace is still in the kernel, frozen");
@@ -293,6 +326,8 @@ static int save_text(struct session *s, struct report *report, struct counts *co
 	take_stock(s, report);
 	footer = footer_of(s, report);
 	err = choose_output(s, report) ?: save_trace(trace, &s->output, footer, counts);
+	if (err)
+		leave_notes(s, footer);
 	free(footer);
 	if (s->options->repeat)
 		switches_watch(&s->switches);
@@ -303,15 +338,24 @@ static int save_text(struct session *s, struct report *report, struct counts *co
 static int save_stream(struct session *s, struct report *report, struct counts *counts)
 {
 	char *footer;
+	size_t i;
 	int err;
 
 	if (s->only_saving && drain_start(&s->drain, &s->output))
 		return -1;
 	take_stock(s, report);
+	/* The text of /proc/timetrace has these lines, but a stream has not. */
+	for (i = 0; i < report->note_count; i++) {
+		footer = format("# %s\n", report->notes[i]);
+		drain_note(&s->drain, footer, true);
+		free(footer);
+	}
 	footer = footer_of(s, report);
 	drain_note(&s->drain, footer, true);
-	free(footer);
 	err = drain_finish(&s->drain);
+	if (err)
+		leave_notes(s, footer);
+	free(footer);
 	*counts = s->drain.counts;
 	return err;
 }
@@ -340,6 +384,11 @@ static int save(struct session *s)
 
 	if (n.incomplete)
 		APPEND(s->gaps.texts, s->gaps.count) = n.incomplete;
+	for (i = 0; i < report.note_count; i++) {
+		if (starts_with(report.notes[i], INCOMPLETE))
+			APPEND(s->gaps.texts, s->gaps.count) =
+				format("%s", report.notes[i] + strlen(INCOMPLETE));
+	}
 	if (!err)
 		summarize_counts(&n, &report, &(struct saved){
 			.name = s->output.name, .slots = s->status.events_per_cpu,

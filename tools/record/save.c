@@ -17,8 +17,8 @@ static int parse_header(const char *header, struct counts *n)
 			    " missed=%" SCNu64, &n->shown, &n->overwritten, &n->trimmed,
 			    &n->dropped, &n->torn, &n->missed) != 6)
 		return fail("%s has no counts in its header; the trace is still there", TRACE_FILE);
-	line = strstr(header, INCOMPLETE);
-	if (line) {
+	line = strchrnul(line + 1, '\n');
+	if (starts_with(line, INCOMPLETE)) {
 		line += strlen(INCOMPLETE);
 		n->incomplete = format("%.*s", (int)strcspn(line, "\n"), line);
 	}

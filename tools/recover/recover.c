@@ -133,7 +133,7 @@ static void print(struct recovery *r, FILE *out)
 	char line[TT_HEADER_LINE_MAX];
 
 	fwrite(line, 1, tt_rate_line(line, anchor->hz), out);
-	fwrite(line, 1, tt_machine_line(line, &r->uts, anchor->present_cpus, anchor->hz), out);
+	fwrite(line, 1, tt_machine_line(line, &r->uts, anchor->present_cpus, anchor->hz, ""), out);
 	if (r->since.ticks)
 		fwrite(line, 1, tt_clocks_line(line, &r->since), out);
 	if (r->until.ticks)
