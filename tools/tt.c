@@ -40,7 +40,7 @@ static const struct verb {
 		"  -e, --event EVENTS      tracepoints, with commas between them: the sets sched, irq,\n"
 		"                          syscalls, block, net and work, or SYSTEM:EVENT, as in 'ext4:*'\n"
 		"  -p, --probe DEFINITION  a line for /proc/timetrace_probes, such as\n"
-		"                            'r:slow vfs_fsync_range if $duration > 5ms do freeze'\n"
+		"                            'r:slow ext4_sync_file if $duration > 5ms do freeze'\n"
 		"                          or just a function or a glob: 'p:vfs_read', 'r:ext4_*'\n"
 		"                          with values by name: 'r:vfs_read count file->f_flags $retval'\n"
 		"                          or all of them: 'r:ext4_* $arg* $retval'\n"

@@ -49,7 +49,7 @@ def test_the_readmes_commands(machine):
     output = machine.sh(f'set -e; cd {SOURCE}; sudo() {{ "$@"; }}\n{commands}', timeout=SLOW)
     print(output)
     assert "Trap / branch" in output
-    assert re.search(r"calls? of vfs_fsync_range.*\nWhy\n", output, re.S)
+    assert re.search(r"calls? of ext4_sync_file.*\nWhy\n", output, re.S)
     assert re.search(r"Call tree.* ext4_sync_fs\b", output, re.S)
-    assert re.search(r"slow pid=\d+ dur=\d+ .* stack=vfs_fsync_range\+.*\n.*timetrace frozen\n$",
+    assert re.search(r"slow pid=\d+ dur=\d+ .* stack=ext4_sync_file\+.*\n.*timetrace frozen\n$",
                      output)

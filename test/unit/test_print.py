@@ -140,7 +140,8 @@ def test_every_history_prints_exactly_and_counts_each_gap(tt_print, tmp_path):
 
 
 def test_fuzz(tmp_path):
-    sources = native.module_files("tools/print/*.c", "tools/util.c", "output/decode/*.c")
+    sources = native.module_files("tools/print/*.c", "tools/util.c", "tools/memory.c",
+                                  "output/decode/*.c")
     root = native.CHECKOUT
     subprocess.run(["clang", "-g", *SANITIZE, "-fsanitize=fuzzer", "-D_GNU_SOURCE",
                     "-fno-strict-aliasing", f"-I{root}/tools", f"-I{root}/tools/include",
