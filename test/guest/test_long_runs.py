@@ -33,9 +33,9 @@ def test_a_resize_that_is_refused_changes_nothing(loaded):
     ctl(loaded, "mark precious")
     for script, cause in [(f"echo resize 63 >{CTL}", "63 is not between 64 and 16777216"),
                           (f"echo resize 1k >{CTL}", '"1k" is not a number'),
-                          (f"echo resize 16777216 >{CTL}", "MiB of memory is available"),
+                          (f"echo resize 16777216 >{CTL}", "MiB is free"),
                           (f"exec 3</proc/timetrace; echo resize 64 >{CTL}", "open for a reader"),
-                          ("tt record -b 16777216 -- true", "MiB of memory is available")]:
+                          ("tt record -b 16777216 -- true", "MiB is free")]:
         assert loaded.run(script).status
         assert cause in status(loaded)["last_error"]
     assert status(loaded)["events_per_cpu"] == "16384" and read(loaded).messages == ["precious"]

@@ -120,7 +120,7 @@ def test_off_records_and_counts_nothing(guest):
     ctl(guest, "on")
     client(guest, "task count 1")
     trace = read(guest)
-    assert trace.messages[0] == "before" and len(trace.messages) == 2 and trace.lost() == {}
+    assert trace.messages == ["before", "timetrace resumed", "event 0"] and trace.lost() == {}
 
 
 def test_a_cpu_that_goes_offline_keeps_its_events(guest):
