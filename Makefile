@@ -43,7 +43,7 @@ test:		## run the native tests, then the guest tests on Debian's kernels
 	@$(LAB) prepare
 	$(PYTEST) $(PARALLEL)
 
-test-install:	## test make install, pip, the Debian packages, the JSON and the walk-through
+test-install:	## test make install, pip, other Pythons, the packages, the JSON and the walk-through
 	@$(NEED) $(INSTALL_PACKAGES)
 	@command -v npm >/dev/null || $(NEED) npm
 	@$(LAB) prepare --product-only x86_64-6.12

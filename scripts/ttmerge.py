@@ -7,11 +7,13 @@ log with a dump in it, ttmerge's own output, tracefs's trace, the text of
 trace-cmd report or perf script, a trace.dat or a perf.data.
 """
 import argparse
+import os
 import sys
 
-from timetrace import __version__, console, options
+from timetrace import __version__, console, options, output
 from timetrace.inputs import PROC, Inputs, default_input
-from timetrace.writers import WRITERS
+from timetrace.timeline import Selection
+from timetrace.writers import LOSSLESS, WRITERS
 
 EXAMPLES = r"""examples:
   ttmerge run.tt perf.data trace.dat
@@ -21,11 +23,10 @@ EXAMPLES = r"""examples:
 
 
 def merge() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, epilog=EXAMPLES,
-                                     formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = options.Parser(description=__doc__, epilog=EXAMPLES,
+                            formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("files", metavar="FILE", nargs="*",
-                        help=f"a trace, or - for standard input (default: {PROC}, which "
-                        "reading empties)")
+                        help=f"a trace, or - for standard input (default: {PROC})")
     parser.add_argument("-f", "--format", choices=WRITERS, default="text",
                         help="text (the default) is in microseconds, raw is in ticks, and json "
                         "is for Perfetto")
@@ -36,12 +37,17 @@ def merge() -> None:
 
     names = args.files or [default_input()]
     wishes = options.check(args, names, args.output)
-    with Inputs(args.dump) as inputs:
+    to_file = output.is_file(args.output)
+    saving = (to_file and args.format in LOSSLESS and len(names) == 1 and not args.offset
+              and options.selection(args) == Selection())
+    with Inputs(args.dump, saving) as inputs:
         timeline = options.load(args, names, wishes, inputs)
-        with options.open_output(args.output) as output:
-            # Progress would be drawn over the events, or over the pager that shows them.
-            batches = timeline.batches(quiet=not output.seekable() or output.isatty())
-            output.writelines(WRITERS[args.format](timeline, batches))
+        # Progress would be drawn over the events, or over the pager that shows them.
+        batches = timeline.batches(quiet=not (to_file or os.path.isfile("/dev/stdout")))
+        output.write(args.output, WRITERS[args.format](timeline, batches))
+        inputs.saved()
+        if timeline.size and not timeline.selected_any:
+            console.note("no event is selected")
 
 
 def main() -> int:

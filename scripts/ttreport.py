@@ -10,16 +10,15 @@ import sys
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from timetrace import __version__, console, options
+from timetrace import __version__, console, options, output
 from timetrace.inputs import PROC, Inputs, default_input
 from timetrace.model import NS, TraceError
+from timetrace.options import Parser
 from timetrace.timeline import Timeline
 
 # The analyses are imported where they are used, so that --help works without numpy.
 if TYPE_CHECKING:
     from timetrace.report.document import Block
-
-Parser = argparse.ArgumentParser
 
 FAILURES_SHOWN = 10
 
@@ -45,8 +44,7 @@ def spans(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
     from timetrace.report.spans import folded, require_calls, summed
     calls = require_calls(Calls(Events(timeline)))
     if args.folded:
-        with options.open_output(None) as output:
-            output.writelines(folded(calls, args.focus, args.depth))
+        output.write(None, folded(calls, args.focus, args.depth))
         return []
     if args.failed:
         trees = single.failed(calls, args.focus, args.depth, args.slowest or FAILURES_SHOWN)
@@ -80,9 +78,10 @@ def compare(args: argparse.Namespace, *sides: Timeline) -> list[Block]:
     if len(sides) == 1:
         return report_mechanisms(measure(Events(sides[0]), False), args.labels)
     short = [os.path.basename(name) for name in args.files]
-    labels = args.labels or (short if short[0] != short[1] else args.files)
+    labels = args.labels or list(map(console.one_line,
+                                     short if short[0] != short[1] else args.files))
     measures, latencies = [], []
-    for name, timeline in zip(args.files, sides):
+    for name, timeline in zip(map(console.one_line, args.files), sides):
         try:
             if args.between:
                 found = Matching(timeline, args.between, args.by)
@@ -145,7 +144,7 @@ def make_parsers() -> tuple[Parser, dict[str, Parser]]:
     add("a", metavar="A", help="a trace; each ratio is A's median over B's")
     add("b", metavar="B", nargs="?",
         help="the other trace; without it, A's timediff runs are compared, trap against branch")
-    add("--labels", metavar=("A", "B"), nargs=2, help="what to call them")
+    add("--labels", metavar=("A", "B"), nargs=2, type=console.one_line, help="what to call them")
     add("--between", metavar=("FROM", "TO"), nargs=2, type=options.pattern,
         help="compare the latency between two patterns")
 
@@ -153,7 +152,7 @@ def make_parsers() -> tuple[Parser, dict[str, Parser]]:
         add = parser.add_argument
         if name != "compare":
             add("files", metavar="FILE", nargs="*", default=[],
-                help=f"a trace, or - for standard input (default: {PROC}, which reading empties)")
+                help=f"a trace, or - for standard input (default: {PROC})")
         if name in ("intervals", "explain", "compare"):
             add("--by", choices=("key", "pid", "cpu", "any"),
                 help="what both ends must share (default: the key that both patterns capture, "
@@ -207,6 +206,8 @@ def report() -> None:
     with Inputs(args.dump) as inputs:
         groups = [[name] for name in names] if args.analyse is compare else [names]
         timelines = [options.load(args, group, wishes, inputs) for group in groups]
+        for timeline in timelines:
+            timeline.keep_to_recordings()
         blocks = [*args.note, *args.analyse(args, *timelines)]
         if args.folded:
             return
@@ -218,8 +219,7 @@ def report() -> None:
         else:
             from timetrace.report.document import as_json, as_text
             text = as_json(console.notes, blocks) if args.json else as_text(blocks)
-        with options.open_output(args.html) as output:
-            output.write(console.printable(text))
+        output.write(args.html, [console.printable(text)])
 
 
 def main() -> int:

@@ -3,7 +3,7 @@
 
 Data flows one way:
 
-    inputs, readers/  ->  align, clocks, sync  ->  timeline  ->  writers, or report/
+    inputs, readers/  ->  align, clocks, sync  ->  timeline, gaps  ->  writers, report/  ->  output
     files to Traces       onto one time axis       merge, filter
 
 Readers yield events as plain tuples, which are quick to merge.  Code that needs what is inside a

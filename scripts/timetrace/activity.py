@@ -29,7 +29,6 @@ class Role(IntEnum):
     ENTER = 11      # a system call or a work item begins
     LEAVE = 12
     MARKER = 13     # B|PID|NAME or E|PID
-    HOLE = 14       # events were dropped before this one
 
 
 class Activity(NamedTuple):
@@ -168,7 +167,7 @@ def activity(record: Record) -> Activity:
     if reader := _READERS.get(record.name.rpartition(":")[2]):
         found = _NOTHING if record.call else reader(record)
         return found._replace(label=one_line(found.label)) if found.label else found
-    return Activity(Role.HOLE) if record.message.endswith("timetrace resumed") else _NOTHING
+    return _NOTHING
 
 
 def task_names(record: Record) -> Iterator[tuple[int, str]]:

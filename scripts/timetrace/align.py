@@ -75,6 +75,11 @@ class Host:
         """The trace whose clock serves as the host's counter."""
         return self.sources[0].trace
 
+    @property
+    def witness(self) -> Trace:
+        """The trace that says best which boot this is."""
+        return next((s.trace for s in self.sources if "boot" in s.trace.info), self.leader)
+
     def span(self) -> tuple[int, int]:
         times = [time for source in self.sources if source.trace.size for time in source.span()]
         return min(times, default=0), max(times, default=0)
@@ -97,9 +102,10 @@ def _timetrace_hosts(traces: list[Trace], wishes: Wishes, apart: bool = False) -
         trace.hz = trace.hz or wishes.hz
     for trace in sorted(traces, key=lambda trace: not trace.hz):
         host = None if apart else next(
-            (host for host in hosts if same_boot(host.leader, trace)
-             and wishes.offsets.get(host.leader.path) == wishes.offsets.get(trace.path)
-             and (not wishes.sync or trace.host and host.leader.host)), None)
+            (host for host in hosts
+             if wishes.offsets.get(host.leader.path) == wishes.offsets.get(trace.path)
+             and (not wishes.sync or trace.host and host.leader.host)
+             and same_boot(host.witness, trace)), None)
         if not host:
             if not trace.hz:
                 raise TraceError(f"{trace.path}: the cpu_khz line is missing, so the counter's "
@@ -107,7 +113,8 @@ def _timetrace_hosts(traces: list[Trace], wishes: Wishes, apart: bool = False) -
             hosts.append(Host([Source(trace)], trace.hz, list(trace.readings)))
             continue
         doubts = []
-        if not (trace.readings and host.readings):
+        if not (trace.readings and host.readings
+                or "boot" in trace.info and "boot" in host.witness.info):
             doubts.append(f"assuming the same counter as {host.leader.path} "
                           "(for another host, use --offset or --sync)")
         if other := next((s.trace for s in host.sources if s.trace.overlaps(trace)), None):

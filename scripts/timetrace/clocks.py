@@ -94,16 +94,35 @@ def to_ticks(readings: list[Reading], clock: str, hz: int, name: str) -> Convers
     return Conversion(xs, ys, slope)
 
 
-def same_boot(a: Trace, b: Trace) -> bool:
-    """Whether nothing speaks against two timetraces having been stamped by one counter."""
-    if (a.host and b.host and a.host != b.host) or (a.path == b.path and a.boot != b.boot):
-        return False
-    if not (a.readings and b.readings and a.hz):
-        return not a.hz or not b.hz or abs(a.hz - b.hz) < 1000
-    if abs(a.hz - b.hz) > MAX_DRIFT * a.hz:
-        return False
+def _disagreements(a: Trace, b: Trace) -> tuple[int, dict[str, int]]:
+    """The ns from a's clock lines to b's by the counter, and how far off each clock is, if it is."""
     mine, theirs = min(((r, s) for r in (a.readings[0], a.readings[-1]) for s in b.readings),
                        key=lambda pair: abs(pair[0]["ticks"] - pair[1]["ticks"]))
     elapsed = divide((theirs["ticks"] - mine["ticks"]) * NS, a.hz)
-    return all(abs(theirs[key] - mine[key] - elapsed) <= _JITTER_NS + MAX_DRIFT * abs(elapsed)
-               for key in ("mono_raw", "real") if key in mine and key in theirs)
+    errors = {key: theirs[key] - mine[key] - elapsed
+              for key in ("mono_raw", "real") if key in mine and key in theirs}
+    return elapsed, {key: error * (abs(error) > _JITTER_NS + MAX_DRIFT * abs(elapsed))
+                     for key, error in errors.items()}
+
+
+def same_boot(a: Trace, b: Trace) -> bool:
+    """Whether nothing speaks against two timetraces having been stamped by one counter."""
+    has_clocks = a.readings and b.readings and a.hz
+    elapsed, errors = _disagreements(a, b) if has_clocks else (0, {})
+    if "boot" in a.info and "boot" in b.info:
+        # Where a suspend has restarted the counter, it runs against the monotonic clock.
+        return (a.info["boot"] == b.info["boot"]
+                and elapsed * (elapsed + errors.get("mono_raw", 0)) >= 0)
+    if (a.host and b.host and a.host != b.host) or (a.path == b.path and a.boot != b.boot):
+        return False
+    if not has_clocks:
+        return not a.hz or not b.hz or abs(a.hz - b.hz) < 1000
+    if abs(a.hz - b.hz) > MAX_DRIFT * a.hz or errors.get("mono_raw"):
+        return False
+    if step := errors.get("real"):
+        if "mono_raw" not in errors or a.overlaps(b) or a.info.get("kernel") != b.info.get("kernel"):
+            return False
+        note(f"taken to be from the same boot as {a.path}, with the real-time clock set by "
+             f"{duration(step)} in between (for another boot or host, use --offset or --sync)",
+             about=b.path)
+    return True

@@ -13,18 +13,22 @@ from collections.abc import Callable
 from .model import TraceError
 
 _CLEAR_LINE = "\r\x1b[K"
-# The control characters but tab and newline, and those that break a line or reverse its order.
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+# The control characters, and those that break a line or change its direction.
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
 _NAMES_SHOWN = 3
 
 
-def printable(text: str) -> str:
-    """Escape the characters that a terminal would obey, as the module does."""
-    return _CONTROL.sub(lambda c: ("\\x%02x" if c[0] <= "\xff" else "\\u%04x") % ord(c[0]), text)
+def printable(text: str, keep: str = "\t\n") -> str:
+    """Escape the characters that a terminal or a reader of lines would obey, but for `keep`."""
+    def escape(match: re.Match[str]) -> str:
+        code = ord(match[0])
+        return match[0] if match[0] in keep else ("\\x%02x" if code < 256 else "\\u%04x") % code
+
+    return _CONTROL.sub(escape, text)
 
 
 def one_line(text: str) -> str:
-    return printable(text).replace("\n", "\\x0a")
+    return printable(text, keep="")
 
 
 def _clear_progress() -> None:
@@ -85,7 +89,7 @@ class Progress:
     _due = time.monotonic() + 0.5
 
     def __init__(self, what: str, total: int = 0) -> None:
-        self._what, self._total = printable(what), total
+        self._what, self._total = one_line(what), total
         self._wanted = sys.stderr.isatty()
 
     def show(self, done: int) -> None:
@@ -103,7 +107,7 @@ class Progress:
 
 def describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+        return f"{one_line(str(error.filename))}: " * bool(error.filename) + error.strerror
     return str(error)
 
 

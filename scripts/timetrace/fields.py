@@ -23,7 +23,8 @@ _PID = re.compile(r"pid=(?<!\Spid=)(\d{1,10})\b")
 _RETURN = re.compile(r"(\S+) pid=(\d{1,10}) dur=(\d{1,20}) sp=(?:0x)?([0-9a-fA-F]{1,16})(?!\S)")
 _ARGUMENT = re.compile(rf"(?<!\S)(\w+)=({STRING}|\S*)")
 _NUMBER = re.compile(r"(-?\d{1,20})|0x[0-9a-fA-F]{1,16}")
-_ESCAPE = re.compile(r"\\(?:x([0-9a-f]{2})|(.))")
+# The escapes of other bytes and characters stay: what they stand for is not fit to print.
+_ESCAPE = re.compile(r"\\(?:x([0-7][0-9a-f])|([^xu]))")
 
 _TOOL_PID = re.compile(r"(?<!\S)pid=(-?\d{1,10})(?!\S)")
 _TOOL_NAME = re.compile(r" *(?:\d+ +)?(<[a-z ]+>|[^\s(]+\(?)")

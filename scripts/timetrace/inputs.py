@@ -9,11 +9,13 @@ import stat
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import IO
 
-from .console import Progress, note
+from . import losses
+from .console import Progress, note, one_line
+from .live import LiveTrace
 from .model import Trace, TraceError
 from .readers import cooked, exported, ftrace, log, native, perf
 from .textfile import TextFile
@@ -38,7 +40,15 @@ Reader = Callable[[TextFile], list[Trace]]
 
 def title(name: str) -> str:
     """What messages and options call an input."""
-    return "stdin" if name == STDIN else name
+    return "stdin" if name == STDIN else one_line(name)
+
+
+def _is_live(status: os.stat_result) -> bool:
+    return os.path.exists(PROC) and os.path.samestat(status, os.stat(PROC))
+
+
+def _pieces(descriptor: int) -> Iterator[bytes]:
+    return iter(partial(os.read, descriptor, 1 << 20), b"")
 
 
 def default_input() -> str:
@@ -79,52 +89,60 @@ def _refuse_unless_idle(file: TextFile, traces: list[Trace]) -> None:
 class Inputs:
     """Opens inputs, and owns the temporary files that let each be read more than once."""
 
-    def __init__(self, dump: int | None = None) -> None:
-        self._dump = dump
+    def __init__(self, dump: int | None = None, saving: bool = False) -> None:
+        """`saving`: all that the input has is to be written to a file, and then saved() called."""
+        self._dump, self._saving = dump, saving
         self._temporary: list[str] = []
-        self._only_copy: str | None = None
+        self._live: list[LiveTrace] = []
 
     def __enter__(self) -> Inputs:
         return self
 
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        # Reading the module's trace emptied it, so a failure must not take our copy too.
-        if self._only_copy and kind and kind is not BrokenPipeError:
-            self._temporary.remove(self._only_copy)
-            note(f"the trace that was read from {PROC} is kept in {self._only_copy}")
+    def __exit__(self, *_: object) -> None:
+        for live in self._live:
+            live.finish()
         for path in self._temporary:
             os.unlink(path)
+
+    def saved(self) -> None:
+        for live in self._live if self._saving else ():
+            live.empty()
 
     def _create(self) -> IO[bytes]:
         file = tempfile.NamedTemporaryFile(prefix="timetrace-", delete=False)
         self._temporary.append(file.name)
         return file
 
-    def _copy(self, source: int, what: str) -> str:
-        """Each piece is stored before the next is read: the last read can empty the source."""
+    def _copy(self, pieces: Iterable[bytes], what: str) -> str:
         with self._create() as copy, Progress(what) as progress:
-            while piece := os.read(source, 1 << 20):
+            for piece in pieces:
                 copy.write(piece)
-                copy.flush()
                 progress.show(copy.tell())
         return copy.name
 
+    def _copy_live(self) -> str:
+        self._live.append(live := LiveTrace(PROC))
+        copy = self._copy(live.pieces(), f"reading {PROC}")
+        if not self._saving:
+            live.close()        # recording goes on, however long a pager keeps us waiting
+        return copy
+
     def _rereadable(self, name: str) -> str:
+        if name == STDIN and sys.stdin is None:
+            raise TraceError("standard input is closed")
+        status = os.stat(0 if name == STDIN else name)
+        if _is_live(status):
+            return self._copy_live()
         if name == STDIN:
-            if sys.stdin is None:
-                raise TraceError("standard input is closed")
-            return self._copy(0, "reading stdin")
-        status = os.stat(name)
+            return self._copy(_pieces(0), "reading stdin")
         if stat.S_ISCHR(status.st_mode) and name != os.devnull:
-            raise TraceError(f"{name}: not a trace: it is a device; save its output to a file")
+            raise TraceError(f"{title(name)}: not a trace: it is a device; save its output to a "
+                             "file")
         # Files in /proc and tracefs claim to be empty, and change as they are read.
         if stat.S_ISREG(status.st_mode) and status.st_size and status.st_nlink:
             return os.path.realpath(name)
         with open(name, "rb") as source:
-            copy = self._copy(source.fileno(), f"reading {name}")
-        if os.path.realpath(name) == os.path.realpath(PROC):
-            self._only_copy = copy
-        return copy
+            return self._copy(_pieces(source.fileno()), f"reading {name}")
 
     def _run(self, name: str, command: list[str], advice: str = "install it") -> TextFile:
         """Run tt, perf or trace-cmd to turn its file into text.  Its warnings become a note."""
@@ -135,9 +153,12 @@ class Inputs:
         with self._create() as errors, subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors) as child:
             assert child.stdout
-            text = self._copy(child.stdout.fileno(), f"running {tool}")
+            text = self._copy(_pieces(child.stdout.fileno()), f"running {tool}")
         said = "".join(f"\n  {line}" for line in TextFile(tool, errors.name).whole().split("\n")
                        if line.strip())
+        if child.returncode and command[0] == "trace-cmd" and "unrecognized option" in said:
+            raise TraceError(f"{name}: reading it takes {ftrace.NEEDED}, and this one is older; "
+                             "install a newer one, or give the output of trace-cmd report -t")
         if child.returncode:
             raise TraceError(f"{name}: {tool} failed with status {child.returncode}{said}")
         if said:
@@ -175,7 +196,7 @@ class Inputs:
     def _open(self, name: str) -> tuple[TextFile, Reader]:
         read_perf = partial(perf.read, whole_header=True)
         if os.path.isfile(os.path.join(name, "data")):      # from perf record --threads
-            return self._run(name, perf.script_command(os.path.realpath(name))), read_perf
+            return self._run(title(name), perf.script_command(os.path.realpath(name))), read_perf
         path, name = self._rereadable(name), title(name)
         with open(path, "rb") as binary:
             start = binary.read(16)
@@ -199,7 +220,9 @@ class Inputs:
     def read(self, name: str) -> list[Trace]:
         file, reader = self._open(name)
         traces = reader(file)
-        file.report_unread()
+        for text in file.unread():
+            losses.flaw(traces[:1], text, file.name)
+        self._saving &= not any(trace.flaws for trace in traces)
         if not any(trace.size for trace in traces):
             _refuse_unless_idle(file, traces)
             note("the trace has no events", about=file.name)

@@ -9,9 +9,8 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable
 
-from .console import note
+from .console import note, plural
 from .model import Trace
 
 LOSSES = ("overwritten", "trimmed", "dropped", "torn", "missed")
@@ -27,8 +26,18 @@ def marks_in_lines(text: str) -> set[str]:
     return set(_MARK.findall(text)) if "timetrace " in text else set()
 
 
-def marks_in_messages(messages: Iterable[str]) -> set[str]:
-    return {mark for message in messages for mark in marks_in_lines("] " + message)}
+def flaw(traces: list[Trace], text: str, name: str) -> None:
+    """Tell of a loss that no line of a header counts.  An output has it as "# incomplete:"."""
+    note(text, about=name)
+    for trace in traces:
+        trace.flaws.append(f"{name}: " + text.partition("\n")[0].rstrip(":"))
+
+
+def check_size(trace: Trace) -> None:
+    shown = trace.counts.get("shown", trace.size)
+    if shown != trace.size:
+        flaw([trace], f"{'cut off' if shown > trace.size else 'changed'}: the header promises "
+             f"{plural(shown, 'event')}, and the file has {trace.size}", trace.path)
 
 
 def _outside_by_marks(counts: dict[str, int], marks: set[str]) -> int:
@@ -40,20 +49,35 @@ def classify_drops(trace: Trace) -> None:
     trace.counts.setdefault(OUTSIDE, _outside_by_marks(trace.counts, trace.marks))
 
 
-def report(trace: Trace, name: str) -> None:
+def in_words(trace: Trace) -> str:
+    """The counts that deserve a note, or ""."""
     counts = Counter(trace.counts)
     counts["dropped"] -= counts[OUTSIDE]
-    if lost := [f"{key}={counts[key]}" for key in LOSSES if counts[key] > 0]:
-        note(f"events were lost: {' '.join(lost)}", about=name)
+    lost = [f"{key}={counts[key]}" for key in LOSSES if counts[key] > 0]
+    return f"events were lost: {' '.join(lost)}" * bool(lost)
+
+
+def report(trace: Trace, name: str) -> None:
+    if lost := in_words(trace):
+        note(lost, about=name)
     for reason in trace.incomplete:
         note(f"incomplete: {reason}", about=name)
+
+
+def settle(trace: Trace) -> list[Trace]:
+    """What is left to do for a trace that was read from one of ttmerge's other forms."""
+    check_size(trace)
+    classify_drops(trace)
+    report(trace, trace.path)
+    return [trace]
 
 
 def merged_counts(traces: list[Trace], selected: bool) -> dict[str, int]:
     """The "# events:" line for the events of all the traces, or for a selection from them."""
     counts: Counter[str] = Counter()
     for trace in traces:
-        counts.update({"shown": trace.size, **trace.counts})
+        counts["shown"] += trace.size
+        counts.update({key: count for key, count in trace.counts.items() if key != "shown"})
     marks = {mark for trace in traces for mark in trace.marks}
     outside = counts.pop(OUTSIDE, 0)
     if counts["dropped"] and (selected or outside != _outside_by_marks(counts, marks)):

@@ -26,18 +26,46 @@ Reading = dict[str, int]
 # An event's source stands in its message, as [perf], [perf:FILE], [@HOST] or [perf@HOST], so that
 # it survives every output format and can be read back.
 _LABEL = re.compile(r"\[(?=[^]])((?:perf|ftrace)(?::[^]@ ]+)?)?(?:@([^] ]+))?\] ")
+_LABELS = re.compile(f"(?:{_LABEL.pattern})*")
+_MARKS = "timetrace frozen", "timetrace resumed"
 
 
 class TraceError(Exception):
     """Something that the user can put right.  The text names the cause."""
 
 
-class Lost(NamedTuple):
-    """Events that a stream lacks, between a time and that CPU's next event."""
+class Gap(NamedTuple):
+    """A time that lacks events: those that one CPU has lost, or else all."""
 
-    cpu: int
-    events: int
-    ticks: int
+    ticks: int                  # 0 for the start of the trace
+    until: int | None           # None for the CPU's next event
+    cpu: int | None = None
+    events: int = 0             # how many the CPU has lost, if that is known
+
+    @property
+    def end(self) -> int:
+        """Of a timeline's gap, which is never open."""
+        assert self.until is not None
+        return self.until
+
+    def line(self) -> str:
+        what = "gap:" if self.cpu is None else f"lost: cpu={self.cpu} events={self.events}"
+        return f"# {what} ticks={self.ticks} until={self.end}"
+
+
+class Recording(NamedTuple):
+    """When a recording began.  The events before it are an earlier run's.
+
+    In a merge, that holds only for those that came with it: since a time, and under a label.
+    """
+
+    began: int
+    since: int | None = None
+    label: str | None = None
+
+    def line(self) -> str:
+        return "# recording: " + " ".join(f"{key}={value}" for key, value in self._asdict().items()
+                                          if value is not None)
 
 
 @dataclass(eq=False)
@@ -57,7 +85,11 @@ class Trace:
     counts: dict[str, int] = field(default_factory=dict)        # the "# events:" line
     marks: set[str] = field(default_factory=set)                # see losses.py
     incomplete: list[str] = field(default_factory=list)         # the "# incomplete:" lines
-    lost: list[Lost] = field(default_factory=list)              # the "# lost:" lines
+    flaws: list[str] = field(default_factory=list)              # see losses.flaw()
+    gaps: list[Gap] = field(default_factory=list)               # "# lost:" and "# gap:"
+    recordings: list[Recording] = field(default_factory=list)   # the "# recording:" lines
+    without_cpu: set[str] = field(default_factory=set)          # the labels of events that lack one
+    thinned: bool = False           # "# thinned:": events were selected by message or by CPU
     costs: list[Cost] = field(default_factory=list)             # the "# cost:" lines
     tasks: list[str] = field(default_factory=list)              # the fields of each "# task:" line
     readings: list[Reading] = field(default_factory=list)
@@ -89,6 +121,8 @@ class Trace:
         """Measure events without keeping them."""
         for batch in batched(events):
             self.measure([event[0] for event in batch])
+            self.without_cpu.update([labels_of(text) for _, cpu, text in batch if cpu == NO_CPU])
+            self.marks.update(filter(None, [mark_of(event[2]) for event in batch]))
 
     def hold(self, events: Batch) -> None:
         """Make this a trace of events that are already in memory."""
@@ -100,6 +134,28 @@ def batched(events: Iterable[Event]) -> Iterator[Batch]:
     remaining = iter(events)
     while batch := list(islice(remaining, BATCH)):
         yield batch
+
+
+def between(spans: Iterable[tuple[int, int]]) -> Iterator[Gap]:
+    """The times that lie between spans, and in none of them."""
+    covered = None
+    for first, last in sorted(spans):
+        if covered is not None and covered < first:
+            yield Gap(covered, first)
+        covered = last if covered is None else max(covered, last)
+
+
+def mark_of(message: str) -> str:
+    """For the module's own two events, "frozen" or "resumed"."""
+    if message.endswith(_MARKS) and message.rpartition("] ")[2] in _MARKS:
+        return message.rpartition(" ")[2]
+    return ""
+
+
+def labels_of(message: str) -> str:
+    """All of a message's labels, as one word.  It has several if a merge was merged again."""
+    labels = _LABELS.match(message)
+    return labels[0].replace(" ", "") if labels else ""
 
 
 def divide(numerator: int, denominator: int) -> int:

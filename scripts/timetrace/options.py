@@ -7,17 +7,22 @@ import os
 import re
 import sys
 from fractions import Fraction
-from typing import TextIO, TypeVar
+from typing import NoReturn, TypeVar
 
 from .align import Wishes, align
-from .console import release_notes
-from .inputs import PROC, STDIN, Inputs, title
+from .console import one_line, release_notes
+from .inputs import STDIN, Inputs, title
 from .model import NS, TraceError
 from .timeline import Selection, Timeline
 
 _UNITS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": NS}
 _MAX_CPU = 65535
 _Value = TypeVar("_Value")
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(one_line(message))
 
 
 def pattern(text: str) -> re.Pattern[str]:
@@ -122,17 +127,14 @@ def check(args: argparse.Namespace, names: list[str], output: str | None) -> Wis
                   [(send, receive) for send, receive in args.sync], args.cpu_khz * 1000)
 
 
+def selection(args: argparse.Namespace) -> Selection:
+    return Selection(args.since, args.until, args.cpu, args.grep, args.exclude)
+
+
 def load(args: argparse.Namespace, names: list[str], wishes: Wishes, inputs: Inputs) -> Timeline:
-    # Reading the module's trace empties it, so it waits until the others have proved readable.
-    found = {name: inputs.read(name) for name in sorted(dict.fromkeys(names), key=PROC.__eq__)}
+    found = {name: inputs.read(name) for name in dict.fromkeys(names)}
     # An empty timetrace can still lend its clock lines.
     traces = [trace for name in names for trace in found[name] if trace.size or trace.hz]
     hosts = align(traces, wishes)
     release_notes()
-    return Timeline(hosts, Selection(args.since, args.until, args.cpu, args.grep, args.exclude))
-
-
-def open_output(path: str | None) -> TextIO:
-    to_file = path is not None and path != STDIN
-    return open(path if path and to_file else sys.stdout.fileno(), "w", encoding="utf-8",
-                errors="backslashreplace", newline="\n", closefd=to_file)
+    return Timeline(hosts, selection(args))

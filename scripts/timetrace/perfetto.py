@@ -38,6 +38,7 @@ class _Converter:
         self._running: dict[_Track, tuple[int, int]] = {}           # a pid, and since when
         self._woken: dict[tuple[str, int], tuple[_Track, int]] = {}     # from where, and when
         self._flows = 0
+        self._gaps = timeline.gaps[::-1]        # those still to come
         # Perfetto drops negative times, and a call can begin before the first event.
         self._origin = self._now = min(
             (call.start if (call := Record(event, self._hz).call) else event[0]
@@ -111,10 +112,6 @@ class _Converter:
             self._open[record.host, record.task, _MARKERS].append((role, doing.label, self._now))
         elif role == Role.MARKER and record.task:
             self._close((record.host, record.task, _MARKERS), role, "marker")
-        elif role == Role.HOLE:
-            self._open.clear()
-            self._woken.clear()
-            self._running = dict.fromkeys(self._running, (0, self._now))
         elif record.cpu == NO_CPU:
             return
         elif role in (Role.HARD_IN, Role.SOFT_IN):
@@ -126,8 +123,19 @@ class _Converter:
         elif role == Role.WAKE and doing.pid:
             self._wake(record, doing.pid)
 
+    def _pass_gaps(self) -> None:
+        """Nothing that began before a gap is paired with an end that comes in or after it."""
+        while self._gaps and self._gaps[-1].ticks < self._now:
+            gap = self._gaps.pop()
+            self._open.clear()
+            self._woken.clear()
+            cpus = self._running.keys() if gap.cpu is None else [
+                track for track in self._running if track[1] == gap.cpu]
+            self._running.update(dict.fromkeys(cpus, (0, self._now)))
+
     def take(self, record: Record) -> None:
         self._now, host = record.time, record.host
+        self._pass_gaps()
         for pid, comm in task_names(record):
             self._names[host, pid] = comm
         if record.task and (comm := name_in_column(record)):

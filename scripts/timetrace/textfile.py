@@ -7,14 +7,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from .console import Progress, note, plural, printable
+from .console import Progress, plural, printable
 from .model import TraceError
 
 _CHUNK = 1 << 16
 MAX_LINE = 1 << 22
 
 # The bytes of UTF-8 that begin no character which printable() would change.
-_ORDINARY = bytes({9, *range(32, 127), *range(128, 256)} - {0xc2, 0xe2})
+_ORDINARY = bytes({9, *range(32, 127), *range(128, 256)} - {0xc2, 0xd8, 0xe2})
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _EXAMPLES = 3
 
@@ -76,15 +76,16 @@ class TextFile:
         if len(self.examples) < _EXAMPLES:
             self.examples.append((number, line))
 
-    def report_unread(self) -> None:
+    def unread(self) -> Iterator[str]:
+        """What the reader has left out, in words."""
         if self.skipped:
-            note(f"skipped {plural(self.skipped, 'line')} that could not be read:"
-                 + "".join(f"\n  line {n}: {line.strip()[:100]}" for n, line in self.examples)
-                 + "\n  ..." * (self.skipped > len(self.examples)), about=self.name)
+            yield (f"skipped {plural(self.skipped, 'line')} that could not be read:"
+                   + "".join(f"\n  line {n}: {line.strip()[:100]}" for n, line in self.examples)
+                   + "\n  ..." * (self.skipped > len(self.examples)))
         if self.unfinished:
             number, line = self.unfinished
-            note(f"line {number} has no newline, so it may be cut off, and is left out; if it is "
-                 f"whole, add the newline:\n  {line.strip()[:100]}", about=self.name)
+            yield (f"line {number} has no newline, so it may be cut off, and is left out; if it is "
+                   f"whole, add the newline:\n  {line.strip()[:100]}")
 
 
 def numbered(numbers: range, chunk: str) -> Iterator[tuple[int, str]]:

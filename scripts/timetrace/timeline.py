@@ -6,13 +6,15 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from operator import itemgetter
 
+from . import gaps, recordings
 from .align import Host
-from .console import Progress, one_line
+from .console import Progress, note, one_line, plural, release_notes
 from .costs import Cost, by_name
 from .fields import Record
-from .model import NS, Batch, Lost, divide, split_label
+from .model import NS, Batch, Gap, Recording, divide, labels_of, split_label
 
 # Each step of a merge looks at every stream, so more than this many are merged in groups.
 _FAN_IN = 16
@@ -60,15 +62,47 @@ class Timeline:
         self.sources = [source for host in hosts for source in host.sources]
         self.size = sum(source.trace.size for source in self.sources)
         self.first = min((s.span()[0] for s in self.sources if s.trace.size), default=0)
+        self.thinned = (bool(selection.grep or selection.exclude or selection.cpus is not None)
+                        or any(source.trace.thinned for source in self.sources))
+        self.selected_any = False
 
     def costs(self) -> dict[tuple[str, str], Cost]:
         """By the host in a hit's label, and the probe's name."""
         return by_name(cost._replace(host=cost.host or split_label(source.label)[1])
                        for source in self.sources for cost in source.trace.costs)
 
-    def lost(self) -> list[Lost]:
-        return [lost._replace(ticks=source.convert(lost.ticks) if lost.ticks else self.first)
-                for source in self.sources for lost in source.trace.lost]
+    @cached_property
+    def unmarked_gaps(self) -> list[Gap]:
+        """The gaps that neither an event nor a recording's start marks, as that of --since."""
+        since = self._ticks(self.selection.since or 0)
+        return [*[Gap(since - 1, since)] * (since > self.first),
+                *(gap for source in self.sources for gap in gaps.stated(source)),
+                *(gap for host in self.hosts for gap in gaps.between_saves(host.sources))]
+
+    @cached_property
+    def gaps(self) -> list[Gap]:
+        """All of them, in order."""
+        marked = (gap for source in self.sources for gap in gaps.marked(source))
+        return sorted(dict.fromkeys([*self.unmarked_gaps, *marked]), key=lambda gap: gap[:2])
+
+    def recordings(self) -> Iterator[Recording]:
+        """Each input's own, narrowed so that they say nothing about the other inputs' events."""
+        for source in self.sources:
+            for began, since, label in source.trace.recordings:
+                if len(self.sources) > 1:
+                    since = source.trace.first if since is None else since
+                    label = labels_of(source.label) + (label or "")
+                yield Recording(source.convert(began),
+                                None if since is None else source.convert(since), label)
+
+    def keep_to_recordings(self) -> None:
+        """Leave out the events of earlier runs."""
+        for source in self.sources:
+            if count := sum(1 for _ in recordings.earlier_events(source.trace)):
+                note(f"left out {plural(count, 'event')} of an earlier run, from before the "
+                     "recording began", about=source.trace.path)
+                source.trace = recordings.without_earlier(source.trace)
+        release_notes()
 
     def task_lines(self) -> Iterator[str]:
         """The fields of the "# task:" lines, each after the label of its host's events."""
@@ -117,4 +151,5 @@ class Timeline:
                 if not quiet:
                     progress.show(done)
                 if selected := self._select(batch):
+                    self.selected_any = True
                     yield selected

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import chain, repeat
 
 from . import perfetto
-from .losses import merged_counts
-from .model import NO_CPU, Batch, divide, split_label
+from .losses import in_words, merged_counts
+from .model import NO_CPU, Batch, divide, labels_of, split_label
 from .timeline import Selection, Timeline
 
 
@@ -28,12 +30,27 @@ def _header(timeline: Timeline) -> list[str]:
             *([_line("events", counts)] if counts else [])]
 
 
+def _lacks(timeline: Timeline) -> list[str]:
+    """What the events do not show about themselves."""
+    traces = [source.trace for source in timeline.sources]
+    gaps = timeline.unmarked_gaps if timeline.selection == Selection() else timeline.gaps
+    return [*(each.line() for each in timeline.recordings()), *(gap.line() for gap in gaps),
+            *sorted({f"# nocpu: label={labels_of(source.label)}{label}"
+                     for source in timeline.sources for label in source.trace.without_cpu}),
+            *["# thinned: by --grep, --exclude or --cpu"] * timeline.thinned,
+            *dict.fromkeys(f"# incomplete: {reason}" for trace in traces
+                           for reason in (*trace.incomplete, *trace.flaws))]
+
+
+def _tasks_and_costs(timeline: Timeline) -> dict[str, str]:
+    """Each line, with the word by which an event mentions its task or probe."""
+    return {**{f"# task: {line}": match[0] if (match := re.search(r"pid=\d+", line)) else ""
+               for line in timeline.task_lines()},
+            **{cost.line(): cost.name for cost in timeline.costs().values()}}
+
+
 def _trailer(timeline: Timeline) -> list[str]:
-    return [*dict.fromkeys(f"# task: {line}" for line in timeline.task_lines()),
-            *(_line("lost", lost._asdict()) for lost in timeline.lost()),
-            *(cost.line() for cost in timeline.costs().values()),
-            *dict.fromkeys(f"# incomplete: {reason}" for source in timeline.sources
-                           for reason in source.trace.incomplete)]
+    return [*_tasks_and_costs(timeline), *_lacks(timeline)]
 
 
 def write_raw(timeline: Timeline, batches: Iterator[Batch]) -> Iterator[str]:
@@ -55,15 +72,36 @@ def _with_previous(batches: Iterator[Batch]) -> Iterator[tuple[int, Batch, list[
         yield first, batch, before
 
 
+def _introduced(text: str, waiting: dict[str, list[str]]) -> str:
+    """Put each waiting comment before the first line that has its word."""
+    if not waiting or waiting.keys().isdisjoint(text.split()):
+        return text
+    return "".join("".join(comment + "\n" for word in line.split()
+                           for comment in waiting.pop(word, ())) + line + "\n"
+                   for line in text.split("\n")[:-1])
+
+
 def write_text(timeline: Timeline, batches: Iterator[Batch]) -> Iterator[str]:
+    """People read this through head and tail, so it has no long run of comments at either end."""
     form, per_us = "%9.3f us (+%8.3f us) [C%02d] %s\n", timeline.hz / 1e6
     ghz = "%d.%09d000000" % divmod(timeline.hz, 10**9)
+    traces = [source.trace for source in timeline.sources]
+    opening = _lacks(timeline)
+    if any(in_words(trace) for trace in traces):
+        opening.insert(0, _line("events", merged_counts(traces, selected=True)))
+    waiting = defaultdict(list)
+    for line, word in _tasks_and_costs(timeline).items():
+        waiting[word].append(line)
     for index, (first, batch, before) in enumerate(_with_previous(batches)):
         if not index:
             yield form % (0, 0, 0, f"First event has timestamp {first} (cpu_ghz {ghz})")
-        yield "".join([form % ((time - first) / per_us, (time - previous) / per_us,
-                               cpu if cpu > 0 else 0, text)
-                       for (time, cpu, text), previous in zip(batch, before)])
+            yield from (line + "\n" for line in opening)
+        yield _introduced("".join([form % ((time - first) / per_us, (time - previous) / per_us,
+                                           cpu if cpu > 0 else 0, text)
+                                   for (time, cpu, text), previous in zip(batch, before)]), waiting)
+    # A task without events matters to no report, but a probe's hits may all have been rejected.
+    yield from (line + "\n" for lines in waiting.values() for line in lines
+                if line.startswith("# cost:") and timeline.selected_any)
 
 
 # An apostrophe keeps a spreadsheet from running a cell.  One is put before an apostrophe too, so
@@ -81,12 +119,17 @@ def write_csv(timeline: Timeline, batches: Iterator[Batch]) -> Iterator[str]:
         return (tool or "timetrace") + (host and "@" + host)
 
     hz, per_us = timeline.hz, timeline.hz / 1e6
-    yield "time_us,delta_us,ticks,hz,cpu,source,message\n"
+    yield "time_us,delta_us,ticks,hz,cpu,source,message,comments\n"
+    comments = _header(timeline) + _trailer(timeline)
     for first, batch, before in _with_previous(batches):
-        yield "".join(["%.3f,%.3f,%d,%d,%s,%s,%s\n" % (
+        # Every row is an event, so the first rows share the comments, in a column of their own.
+        share = max(-(-len(comments) // len(batch)), 1)
+        cells = [_cell(json.dumps(comments[n:n + share])) for n in range(0, len(comments), share)]
+        comments = []
+        yield "".join(["%.3f,%.3f,%d,%d,%s,%s,%s,%s\n" % (
             (time - first) / per_us, (time - previous) / per_us, time, hz,
-            "" if cpu == NO_CPU else cpu, _cell(source(text)), _cell(text))
-            for (time, cpu, text), previous in zip(batch, before)])
+            "" if cpu == NO_CPU else cpu, _cell(source(text)), _cell(text), cell)
+            for (time, cpu, text), previous, cell in zip(batch, before, chain(cells, repeat("")))])
 
 
 def write_json(timeline: Timeline, batches: Iterator[Batch]) -> Iterator[str]:
@@ -101,3 +144,5 @@ def write_json(timeline: Timeline, batches: Iterator[Batch]) -> Iterator[str]:
 
 WRITERS: dict[str, Callable[[Timeline, Iterator[Batch]], Iterator[str]]] = {
     "text": write_text, "raw": write_raw, "json": write_json, "csv": write_csv}
+# Text rounds the times, and lacks the clock lines.
+LOSSLESS = "raw", "json", "csv"

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Run the two commands as a user does, and make traces for them."""
 
+import os
 import re
 import subprocess
 import sys
@@ -9,11 +10,13 @@ from pathlib import Path
 CHECKOUT = Path(__file__).resolve().parents[2]
 SCRIPTS = CHECKOUT / "scripts"
 FIXTURES = CHECKOUT / "test" / "fixtures"
+# test/install/test_versions.py runs the commands on other Pythons.
+PYTHON = os.environ.get("SCRIPTS_PYTHON", sys.executable)
 
 
 def command(script, *args):
     # Without site packages, ttmerge shows that it needs only the standard library.
-    return [sys.executable, *["-S"] * (script == "ttmerge"), str(SCRIPTS / f"{script}.py"),
+    return [PYTHON, *["-S"] * (script == "ttmerge"), str(SCRIPTS / f"{script}.py"),
             *map(str, args)]
 
 

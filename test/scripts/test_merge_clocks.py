@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from scripts.support import event_lines, events_of, merged, refusal, save, trace, ttmerge
+from scripts.support import FIXTURES, event_lines, events_of, merged, refusal, save, trace, ttmerge
 
 NS = 10**9
 HZ = 512_000_000
@@ -128,6 +128,38 @@ def test_hosts_and_boots_align_by_real_time(run, host, labels):
                       (BASE + 5 * HZ + 256_000, 3, f"[@{labels[1]}] theirs")]
     assert "by real time" in said
     assert merged(run, "b.tt", "--offset", "b.tt=-1ms")[0][1][0] == events[1][0] - 512_000
+
+
+STEPPED = [FIXTURES / "layouts" / f"step-{which}.tt" for which in ("first", "second")]
+
+
+def with_boots(*ids):
+    return [save(path.name, path.read_text().replace("hz=1000000000", f"hz=1000000000 boot={boot}"))
+            if boot else path for path, boot in zip(STEPPED, ids)]
+
+
+def test_one_boot_stays_in_order_when_the_wall_clock_is_set():
+    expected = [(100 * NS, 0, "first"), (100 * NS + NS // 2, 0, "second")]
+    for names in STEPPED, STEPPED[::-1], with_boots("a1", None):
+        events, said = merged(*names)
+        assert events == expected and "same boot" in said and "1.000 s" in said
+    assert merged(*with_boots("a1", "a1")) == (expected, "")
+
+
+def test_boots_with_different_ids_are_never_one():
+    events, said = merged(*with_boots("a1", "b2"))
+    assert [text for _, _, text in events] == ["[@step-second.tt] second", "[@step-first.tt] first"]
+    assert "by real time" in said
+    text = trace([(1, 0, "x")]).replace("cpus=", "boot=%s cpus=")
+    assert "different hosts or boots" in refusal(save("none", trace([(0, 0, "x")])),
+                                                 save("a", text % "a1"), save("b", text % "b2"))
+
+
+def test_a_counter_that_restarted_within_a_boot_goes_by_real_time():
+    first, second = with_boots("a1", "a1")
+    save(second, Path(second).read_text().replace("ticks=1005", "ticks=5")
+         .replace("\n1005", "\n5").replace("real=1798000099", "real=1798000199"))
+    assert [text.split()[1] for _, _, text in merged(first, second)[0]] == ["first", "second"]
 
 
 def test_tool_trace_joins_the_host_that_it_names_or_follows(run):

@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from scripts.support import command, merged, refusal, save, table, trace, ttmerge, ttreport
+from scripts.stories import call, in_us, switch
+from scripts.support import (FIXTURES, command, events_of, merged, refusal, save, table, trace,
+                             ttmerge, ttreport)
 from scripts.test_merge_inputs import EVENTS, KINDS, OURS, log, our_dump
 
 FROZEN, RESUMED = (3000, 0, "timetrace frozen"), (3500, 0, "timetrace resumed")
@@ -68,7 +70,7 @@ def test_more_inputs_than_open_files():
     result = subprocess.run(["sh", "-c", 'ulimit -n 64; exec "$@"', "sh",
                              *command("ttmerge", "-f", "raw", *names)],
                             check=True, capture_output=True, text=True)
-    assert [int(line.split()[-1]) for line in result.stdout.splitlines()[3:]] == sorted(
+    assert [int(text) for _, _, text in events_of(result.stdout)] == sorted(
         range(300), key=lambda n: n % 7)
     assert "0.tt, 1.tt, 2.tt and 297 more: events were lost: torn=1\n" in result.stderr
 
@@ -103,7 +105,8 @@ def test_closed_standard_streams(script):
 
 
 @pytest.mark.parametrize("character, escape", [("\x9b", r"\x9b"), ("\u202e", r"\u202e"),
-                                               ("\x07", r"\x07")])
+                                               ("\x07", r"\x07"), ("\u200f", r"\u200f"),
+                                               ("\u061c", r"\u061c")])
 def test_control_characters_never_reach_the_terminal(character, escape):
     name = save(f"a{character}", trace([(1, 0, f"b{character}µ"), (2, 0, "c")], host="", torn=1))
     other = save("other", trace([(1, 0, "d"), (2, 0, "c")], hz=10**6, host=""))
@@ -114,6 +117,32 @@ def test_control_characters_never_reach_the_terminal(character, escape):
     for result in (ttmerge(name, other, "--offset", "other=1"), ttreport("compare", name, other),
                    ttmerge("-", "-f", "raw", stdin=json.dumps(document))):
         assert escape in result.stdout and character not in result.stdout + result.stderr
+
+
+@pytest.mark.parametrize("written, escape", [
+    ("\u2028", r"\u2028"), ("\x9b", r"\x9b"), (r"\xc2\x9b", r"\xc2\x9b"), (r"\x09", r"\x09"),
+    (r"\x0a", r"\x0a"), (r"\x1b", r"\x1b")], ids=ascii)
+def test_names_in_strings_stay_escaped(written, escape):
+    events = [switch(0, 0, 0, "R", 7), (1, 0, f'marker pid=7 text="B|7|a{written}b"'),
+              (2, 0, 'marker pid=7 text="E|7"')]
+    save("a.tt", in_us(events).replace('"db"', f'"d{written}b"'))
+    assert ttreport("spans", "--folded", "a.tt").stdout == f"a{escape}b 1000\n"
+    assert f"in d{escape}b (pid 7)" in ttreport("explain", "a.tt").stdout
+
+
+def test_a_files_name_cannot_forge_a_line():
+    name = save("a\nb", in_us([call("f", 0, 1, 0)], torn=1))
+    result = ttreport("compare", name, save("c", in_us([call("f", 0, 1, 0)])))
+    assert r"A is a\x0ab," in result.stdout
+    assert result.stderr == "ttreport.py: a\\x0ab: events were lost: torn=1\n"
+    assert r"arguments: --\x1b[2J" in refusal("c", "--\x1b[2J", status=2)
+
+
+def test_a_trace_cmd_that_is_too_old(monkeypatch):
+    save("trace-cmd", "#!/bin/sh\necho \"dump: unrecognized option '--clock'\" >&2; exit 255\n")
+    Path("trace-cmd").chmod(0o755)
+    monkeypatch.setenv("PATH", str(Path.cwd()))
+    assert "takes trace-cmd 3.0 or later" in refusal(FIXTURES / "relay.dat")
 
 
 @pytest.mark.parametrize("marks, alarm", [([FROZEN], False), ([FROZEN, RESUMED], True),

@@ -9,7 +9,6 @@ import pty
 import random
 import re
 import subprocess
-import sys
 import threading
 from itertools import accumulate
 from pathlib import Path
@@ -61,8 +60,8 @@ def test_csv_cell_is_never_a_formula():
 
 def test_csv_gives_source_and_no_cpu():
     output = ttmerge("-", "-f", "csv", stdin="  sh  9  5.000003: cycles: 1f x\n").stdout
-    assert output.splitlines()[1] == \
-        '0.000,0.000,5000003000,1000000000,,"perf","[perf] sh pid=9 cycles: 1f x"'
+    assert output.splitlines()[1].startswith(
+        '0.000,0.000,5000003000,1000000000,,"perf","[perf] sh pid=9 cycles: 1f x",')
 
 
 def test_csv_back_from_a_spreadsheet():
@@ -122,30 +121,37 @@ def test_failure_destroys_no_file():
     assert "No space left" in refusal("a.tt", "-o", "/dev/full")
 
 
-def with_proc_at(path, *args):
-    """ttmerge, with a stand-in for the module's file."""
-    program = (f"import sys; sys.path.insert(0, {str(SCRIPTS)!r}); import timetrace.inputs; "
-               f"timetrace.inputs.PROC = {path!r}; import ttmerge; sys.exit(ttmerge.main())")
-    return subprocess.run([sys.executable, "-c", program, *args], stdin=subprocess.DEVNULL,
-                          capture_output=True, text=True)
+WRITING = [["ttmerge", "-o"], ["ttreport", "summary", "--html"]]
 
 
-def read_once(text):
-    os.mkfifo("proc")
-    threading.Thread(target=Path("proc").write_text, args=[text], daemon=True).start()
-    return "proc"
+@pytest.mark.parametrize("args", WRITING, ids=lambda args: args[0])
+@pytest.mark.parametrize("exists", [False, True])
+def test_files_are_private(args, exists):
+    if exists:
+        os.chmod(save("out", "old"), 0o644)
+    subprocess.run(command(*args, "out", save("a.tt", trace(EVENTS))), umask=0, check=True)
+    assert os.stat("out").st_mode & 0o777 == 0o600 and "gamma" in Path("out").read_text()
 
 
-def test_no_argument_reads_the_modules_file():
-    assert "load the timetrace module" in with_proc_at("proc").stderr
-    assert with_proc_at(read_once(trace(EVENTS)), "-f", "raw").stdout == trace(EVENTS)
+@pytest.mark.parametrize("args", WRITING, ids=lambda args: args[0])
+def test_failed_write_leaves_the_older_file(args):
+    # In blocks of 512 bytes.  The input fits, and neither output does.
+    save("a.tt", trace([(n, 0, "x") for n in range(50)]))
+    result = subprocess.run(["sh", "-c", 'ulimit -f 2; exec "$@"', "sh",
+                             *command(*args, save("out", "old"), "a.tt")],
+                            capture_output=True, text=True,
+                            env=dict(os.environ, PYTHONDONTWRITEBYTECODE="1"))
+    assert result.returncode == 1 and "out: File too large" in result.stderr
+    assert Path("out").read_text() == "old" and sorted(os.listdir()) == ["a.tt", "out", "tmp"]
 
 
-def test_failure_keeps_the_trace_that_reading_emptied():
-    result = with_proc_at(read_once(trace(EVENTS)), "-o", "missing/out")
-    kept = Path(re.search(r"is kept in (\S+)", result.stderr)[1])
-    assert result.returncode == 1 and kept.read_text() == trace(EVENTS)
-    kept.unlink()
+def test_output_to_what_is_no_plain_file():
+    os.symlink(save("target", "old"), "link")
+    assert "symbolic link" in refusal(save("a.tt", trace(EVENTS)), "-o", "link")
+    assert "missing: No such file" in refusal("a.tt", "-o", "missing/out")
+    assert Path("target").read_text() == "old"
+    assert ttmerge("a.tt", "-f", "raw", "-o", "/dev/stdout").stdout == trace(EVENTS)
+    assert ttmerge("a.tt", "-o", os.devnull).stdout == "" and Path(os.devnull).is_char_device()
 
 
 @pytest.mark.parametrize("form", ["text", "json"])

@@ -156,6 +156,15 @@ def test_failed_follows_an_error_down_to_where_it_began():
     assert "$retval" in text(NESTED, "spans", "--failed")
 
 
+def test_failed_goes_by_the_result_alone():
+    events = [call("mmap", 0, 1, 0, more=" flags=-EIO ret=-EEXIST"),
+              call("fine", 2, 3, 0, more=" err=-EIO ret=0"),
+              call("old", 4, 5, 0, more=f" ret={2**64 - 17}"),
+              call("huge", 6, 7, 0, more=f" ret={2**64 - 4096}"), (8, 0, "sys_exit pid=7 ret=-EIO")]
+    assert table(text(events, "spans", "--failed"), "Calls that failed") == [
+        (["1", "-EEXIST"], "mmap"), (["1", "-17"], "old")]
+
+
 def test_explain_follows_a_waker_through_an_interrupt_to_a_disk():
     found = data(DISK, "explain", footer=COSTS)
     case = found["cases"][0]
@@ -210,12 +219,30 @@ def test_wait_for_a_cpu_is_put_down_to_the_cpu_that_it_was_queued_on():
     ([switch(0, 0, 0, "R", 7), wake(9, 1, 8, 7), switch(10, 0, 7, "S", 0),
       switch(30, 0, 0, "R", 7)], [80, 0, 20, 0], "no interrupts"),
     ([switch(10, 0, 7, "S", 0), switch(90, 0, 0, "R", 7)], [20, 0, 0, 80], "no wake-ups"),
-    ([switch(10, 0, 7, "R", 8), (40, 0, "tick pid=7")], [70, 0, 30, 0], "switch to a task is miss"),
     ([wake(5, 0, 8, 7), switch(10, 0, 8, "S", 7)], [90, 0, 5, 5], "before the first event")],
-    ids=["woken on the way to sleep", "no wake-up", "lost switch", "begun before"])
+    ids=["woken on the way to sleep", "no wake-up", "begun before"])
 def test_explain_with_gaps_in_what_it_knows(events, expected, words):
     found = data([*events, call("f", 0, 100, 0)], "explain")
     assert parts(found["cases"][0]) == expected and words in " ".join(found["notes"])
+
+
+@pytest.mark.parametrize("events, expected, unknown, hog", [
+    ([switch(10, 0, 7, "R", 8), (40, 0, "tick pid=7")], [70, 0, 0, 0], 30, 0),
+    ([switch(10, 0, 7, "R", 8), switch(30, 0, 8, "S", 9), (40, 0, "tick pid=7"),
+      switch(101, 0, 7, "S", 0)], [70, 0, 20, 0], 10, 20),
+    ([switch(0, 0, 0, "R", 7), (10, 0, "tick pid=7"), wake(50, 0, 8, 7), switch(60, 0, 8, "S", 7)],
+     [50, 0, 10, 0], 40, 0),
+    ([switch(10, 0, 7, "R", 8), switch(60, 0, 9, "S", 7)], [50, 0, 50, 0], 0, 0),
+    ([switch(10, 0, 9, "R", 8), (40, 0, "tick pid=7")], [60, 0, 0, 0], 40, 0)],
+    ids=["to it", "to it, later", "from it", "between others", "to it, at first"])
+def test_time_in_which_a_switch_is_missing_is_given_to_no_task(events, expected, unknown, hog):
+    found = data([*events, call("f", 0, 100, 0)], "explain")
+    case = found["cases"][0]
+    assert sum(each["ns"] for each in case["preempted_by"]) == hog * 1000
+    assert (parts(case), case["unknown_ns"]) == (expected, unknown * 1000)
+    assert "tt itself" not in " ".join(found["notes"])
+    assert (" unknown " in text([*events, call("f", 0, 100, 0)], "explain").split(
+        "Where the time")[1].split("\n")[3]) == bool(unknown)
 
 
 def with_loss(events, after_us, cpu):

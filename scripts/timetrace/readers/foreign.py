@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
-from ..console import note
+from ..losses import flaw
 from ..model import NO_CPU, Event, Trace
 
 # A task, a CPU or a time stamp, as they stand in the first columns of an event's line.
@@ -63,9 +63,9 @@ class Losses:
         if not count:
             self._uncounted.add(cpu)
 
-    def report(self, name: str) -> None:
+    def report(self, traces: list[Trace], name: str) -> None:
         parts = [(f"{count or 'some'}{' or more' if count and cpu in self._uncounted else ''}"
                   + ("" if cpu == NO_CPU else f" on CPU {cpu}"))
                  for cpu, count in sorted(self._lost.items())]
         if parts:
-            note(f"events were lost: {', '.join(parts)}", about=name)
+            flaw(traces[:1], f"events were lost: {', '.join(parts)}", name)

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property, partial
 from itertools import groupby
 from operator import itemgetter
 
-from ..model import NO_CPU, Batch, Event, Trace, TraceError, batched
+from ..model import NO_CPU, Batch, Event, Gap, Trace, TraceError, batched
 from ..textfile import TextFile
 from .foreign import Losses, Sample, message, parse_time, resembles_event, use_clock
 
 MAGIC = (b"\x17\x08Dtracing",)
+# The first version that has the options in report_command() and dump_command().
+NEEDED = "trace-cmd 3.0 or later"
 OPENING = re.compile(r"\s*(?:# tracer: |cpus=\d+\s*$)")
 
 SIGNATURE = _EVENT = re.compile(r"""
@@ -67,6 +70,9 @@ class _Parser:
         self._file, self._by_instance = file, by_instance
         self._from_tracefs = False
         self.losses = Losses()
+        self.gaps: dict[_Clock, list[Gap]] = defaultdict(list)
+        self._lost: dict[int, int] = {}     # by CPU, until its next event shows the clock
+        self._latest: dict[tuple[_Clock, int], int] = {}
 
     @cached_property
     def _flag_count(self) -> int:
@@ -96,6 +102,7 @@ class _Parser:
         """Take in a line of the header, or a notice of lost events.  False if it is neither."""
         if lost := _LOST.match(line):
             self.losses.add(int(lost[1]), lost[2])
+            self._lost[int(lost[1])] = int(lost[2] or 0)
         elif entries := _ENTRIES.match(line):
             if (overwritten := int(entries[2]) - int(entries[1])) > 0:
                 self.losses.add(NO_CPU, str(overwritten))
@@ -126,7 +133,11 @@ class _Parser:
             sample = None
             if match:
                 clock, sample = self._begin(match)
-                free_text = match["name"] in _FREE_TEXT
+                free_text, lane = match["name"] in _FREE_TEXT, (clock, sample.cpu)
+                if sample.cpu in self._lost:
+                    self.gaps[clock].append(Gap(self._latest.get(lane, 0), sample.time, sample.cpu,
+                                                self._lost.pop(sample.cpu)))
+                self._latest[lane] = sample.time
         if sample:
             yield clock, sample.event()
 
@@ -149,7 +160,7 @@ def read(file: TextFile, dump: str = "") -> list[Trace]:
         if clock not in traces:
             traces[clock] = Trace(file.name, "ftrace", partial(_events, file, bool(names), clock))
         traces[clock].survey(event for _, event in run)
-    parser.losses.report(file.name)
+    parser.losses.report(list(traces.values()), file.name)
     for (instance, in_ns, relative), trace in traces.items():
         if name := names.get(instance, names.get("")):
             use_clock(trace, _CLOCK_KEYS.get(name, name))
@@ -157,7 +168,7 @@ def read(file: TextFile, dump: str = "") -> list[Trace]:
             # With --raw-ts, trace-cmd prints whole numbers on any clock.
             trace.clock = "sched_clock" if in_ns or dump else "ticks"
             trace.clock_assumed = True
-        trace.relative = relative
+        trace.relative, trace.gaps = relative, parser.gaps[instance, in_ns, relative]
         if uname := _UNAME.search(dump):
             trace.info = {"host": uname[1], "arch": uname[3], "kernel": uname[2]}
     return list(traces.values())

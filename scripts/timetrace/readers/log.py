@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from .. import losses
 from ..clocks import same_boot
 from ..console import note, plural
-from ..model import Batch, Event, Trace, TraceError
+from ..model import Batch, Event, Trace, TraceError, between, mark_of
 from ..textfile import TextFile
 from .native import RATE, parse_event, parse_header
 
@@ -88,8 +88,9 @@ def _report(dump: _Dump, name: str) -> None:
         (f"it should have {plural(promised or 0, 'event')}",
          promised not in (None, len(dump.events)))) if found]
     if faults:
-        note(f"cut off: {'; '.join(faults)}; {plural(len(dump.events), 'event')} found", about=name)
-    dump.trace.marks = losses.marks_in_messages(event[2] for event in dump.events)
+        losses.flaw([dump.trace], f"cut off: {'; '.join(faults)}; "
+                    f"{plural(len(dump.events), 'event')} found", name)
+    dump.trace.marks = {mark_of(event[2]) for event in dump.events} - {""}
     losses.classify_drops(dump.trace)
     losses.report(dump.trace, name)
 
@@ -98,8 +99,11 @@ def _join(dumps: list[_Dump]) -> Trace:
     """One trace from the dumps of one boot.  An event that several of them show counts once."""
     trace = max(reversed(dumps), key=lambda dump: dump.trace.hz > 0).trace
     trace.readings = [reading for dump in dumps for reading in dump.trace.readings]
-    trace.marks = {mark for dump in dumps for mark in dump.trace.marks}
     trace.incomplete = [reason for dump in dumps for reason in dump.trace.incomplete]
+    trace.flaws = [flaw for dump in dumps for flaw in dump.trace.flaws]
+    trace.recordings = [each for dump in dumps for each in dump.trace.recordings]
+    trace.gaps += between((min(dump.events)[0], max(dump.events)[0])
+                          for dump in dumps if dump.events)
     events: Batch = []
     known: Counter[Event] = Counter()
     for dump in dumps:
@@ -115,7 +119,10 @@ def _join(dumps: list[_Dump]) -> Trace:
         note(f"{len(dumps)} dumps overlap; {plural(repeated, 'repeated event')} shown once",
              about=trace.path)
     if len(dumps) > 1:
-        trace.counts = {}       # each dump's are about another stretch of time
+        # Each dump's counts are about another stretch of time, so they cannot be added.
+        trace.flaws += [f"{trace.path}: the dump at line {dump.line}: {lost}"
+                        for dump in dumps if (lost := losses.in_words(dump.trace))]
+        trace.counts = {}
     trace.hold(events)
     return trace
 

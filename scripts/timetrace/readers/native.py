@@ -11,7 +11,8 @@ from functools import lru_cache, partial
 from .. import costs, losses
 from ..clocks import same_boot
 from ..console import note, plural
-from ..model import Batch, Event, Lost, Trace, TraceError
+from ..model import (NO_CPU, Batch, Event, Gap, Recording, Trace, TraceError, between,
+                     labels_of)
 from ..textfile import TextFile, numbered
 
 # A trace of "tt record --stream", which "tt print" turns into this format.
@@ -27,10 +28,11 @@ _PREFIXES = re.compile(r"\n(-?[0-9]{1,20}) \[C([0-9]{1,9})\] ")
 _cpu_number: Callable[[str], int] = lru_cache(maxsize=None)(int)
 _EVENT = re.compile(r"\s*(-?\d{1,20})\s+\[C(\d{1,9})\](?:\s(.*))?$")
 RATE = re.compile(r"\W*cpu_khz:\s*(\d{1,12})\s*(?:$|, start:)")
-_HEADER = re.compile(r"\s*#\s*(timetrace|clock|events|incomplete|lost|cost|task):(.*)")
+_HEADER = re.compile(r"\s*#\s*(timetrace|clock|events|incomplete|lost|gap|recording|thinned|nocpu|"
+                     r"cost|task):(.*)")
 _INTEGER = re.compile(r"-?\d{1,20}")
 _CLOCKS = ("ticks", "mono_raw", "mono", "real", "sched_clock", "local_clock")
-_COUNTS = ("shown", *losses.LOSSES, losses.OUTSIDE)
+_NUMBERS = (*_CLOCKS, "shown", *losses.LOSSES, losses.OUTSIDE, "hz", "until", "began", "since")
 
 
 def parse_event(line: str) -> Event | None:
@@ -44,8 +46,8 @@ def parse_header(trace: Trace, line: str, events_before: int = 0) -> bool:
         trace.hz = trace.hz or int(rate[1]) * 1000
         return True
     if line.strip() == "# every CPU is complete from here" and events_before:
-        note(f"every CPU is complete only after the first {plural(events_before, 'event')}",
-             about=trace.path)
+        trace.incomplete.append("every CPU is complete only after the first "
+                                + plural(events_before, "event"))
     header = _HEADER.match(line)
     if not header:
         return line.lstrip().startswith("#")
@@ -61,7 +63,7 @@ def parse_header(trace: Trace, line: str, events_before: int = 0) -> bool:
             trace.costs.append(cost)
         return bool(cost)
     numbers = {key: int(value) for key, value in fields.items() if _INTEGER.fullmatch(value)}
-    if any(key in fields and key not in numbers for key in (*_CLOCKS, *_COUNTS, "hz")):
+    if any(key in fields and key not in numbers for key in _NUMBERS):
         return False
     if header[1] == "timetrace":
         if fields.get("version", "1") != "1":
@@ -70,16 +72,33 @@ def parse_header(trace: Trace, line: str, events_before: int = 0) -> bool:
         trace.info.update(fields)
         trace.hz = max(numbers.get("hz", 0), 0) or trace.hz
     elif header[1] == "events":
-        trace.counts.update(numbers)
-    elif header[1] == "lost":
-        if not numbers.keys() >= {"cpu", "events"}:
-            return False
-        trace.lost.append(Lost(numbers["cpu"], numbers["events"], numbers.get("ticks", trace.last)))
-    elif "ticks" in numbers:
+        trace.counts.update({key: trace.counts.get(key, 0) + numbers[key] for key in numbers})
+    elif header[1] == "nocpu" and "label" in fields:
+        trace.without_cpu.add(fields["label"])
+    elif header[1] == "thinned":
+        trace.thinned = True
+    elif header[1] == "lost" and numbers.keys() >= {"cpu", "events"}:
+        trace.gaps.append(Gap(numbers.get("ticks", trace.last), numbers.get("until"),
+                              numbers["cpu"], numbers["events"]))
+    elif header[1] == "gap" and numbers.keys() >= {"ticks", "until"}:
+        trace.gaps.append(Gap(numbers["ticks"], numbers["until"]))
+    elif header[1] == "recording" and "began" in numbers:
+        trace.recordings.append(Recording(numbers["began"], numbers.get("since"),
+                                          fields.get("label")))
+    elif header[1] == "clock" and "ticks" in numbers:
         trace.readings.append(numbers)
     else:
         return False
     return True
+
+
+def restore_no_cpu(trace: Trace) -> None:
+    """Text has [C00] for an event without a CPU, and a "# nocpu:" line that says so."""
+    if trace.without_cpu:
+        read, trace.read_lines = trace.read, None
+        trace.read = lambda: ([
+            (time, NO_CPU if not cpu and labels_of(text) in trace.without_cpu else cpu, text)
+            for time, cpu, text in batch] for batch in read())
 
 
 def _events(file: TextFile, start: int, end: int) -> Iterator[Batch]:
@@ -136,15 +155,22 @@ def _append(trace: Trace, more: Trace) -> None:
     if trace.overlaps(more):
         note("the traces in it overlap: an event in two of them will appear twice",
              about=trace.path)
+    # What a trace says of its own start must not reach back into those before it.
+    trace.gaps += [gap._replace(ticks=gap.ticks or more.first - 1) for gap in more.gaps]
+    trace.recordings += [each._replace(since=more.first) if each.since is None else each
+                         for each in more.recordings]
     size = trace.size + more.size
     if more.size:
         trace.measure([more.first, more.last])
     trace.size, trace.ordered = size, trace.ordered and more.ordered
     trace.hz = trace.hz or more.hz
+    trace.info = more.info | trace.info
     trace.readings += more.readings
     trace.marks |= more.marks
+    trace.without_cpu |= more.without_cpu
     trace.incomplete += more.incomplete
-    trace.lost += more.lost
+    trace.flaws += more.flaws
+    trace.thinned |= more.thinned
     trace.costs += more.costs
     trace.tasks += more.tasks
     counts = Counter(trace.counts)
@@ -154,22 +180,25 @@ def _append(trace: Trace, more: Trace) -> None:
 
 def read(file: TextFile) -> list[Trace]:
     traces: list[Trace] = []
+    spans: list[list[tuple[int, int]]] = []
     start = previous_end = 1
     regular: set[int] = set()
     for section, end in _sections(file, regular):
-        shown = section.counts.get("shown", section.size)
-        if shown != section.size:
-            note(f"{'cut off' if shown > section.size else 'changed'}: the header promises "
-                 f"{plural(shown, 'event')}, and the file has {section.size}", about=file.name)
+        losses.check_size(section)
         losses.classify_drops(section)
+        span = [(section.first, section.last)] * bool(section.size)
         if traces and same_boot(traces[-1], section):
             _append(traces[-1], section)
+            spans[-1] += span
         else:
             traces.append(section)
+            spans.append(span)
             start = previous_end
         traces[-1].read = partial(_events, file, start, end)
         traces[-1].read_lines = partial(_lines, file, regular, start, end)
         previous_end = end
-    for trace in traces:
+    for trace, saves in zip(traces, spans):
+        trace.gaps += between(saves)
+        restore_no_cpu(trace)
         losses.report(trace, file.name)
     return traces

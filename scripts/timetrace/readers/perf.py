@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Iterator
 from itertools import islice
 
-from ..model import NO_CPU, NS, Event, Trace, TraceError, batched
+from ..model import NO_CPU, NS, Event, Gap, Trace, TraceError, batched
 from ..textfile import TextFile
 from .foreign import Losses, Sample, message, parse_time, resembles_event, use_clock
 
@@ -104,6 +104,7 @@ def _continue(sample: Sample, line: str) -> bool:
 
 def _parse(file: TextFile, trace: Trace, losses: Losses) -> Iterator[Event]:
     sample, in_command, pattern = None, False, _choose_pattern(file)
+    latest: dict[int, int] = {}     # by CPU
     for number, line in file.lines():
         # A tab and an address begin a frame, whatever its symbol looks like.
         if sample and line[0] == "\t" and _FRAME.match(line):
@@ -126,12 +127,15 @@ def _parse(file: TextFile, trace: Trace, losses: Losses) -> Iterator[Event]:
         sample, in_command = None, False
         if match:
             cpu = max(int(match["cpu"] or match["bare_cpu"] or NO_CPU), NO_CPU)
-            text = match["text"] or ""
+            text, time = match["text"] or "", parse_time(match["stamp"])
             if lost := _LOST.match(text):
                 losses.add(cpu, lost[1])
+                # A sum of the lost samples comes at the end, without a time of its own.
+                if time > latest.get(cpu, 0):
+                    trace.gaps.append(Gap(latest.get(cpu, 0), time, cpu, int(lost[1] or 0)))
             else:
-                sample = Sample(parse_time(match["stamp"]), cpu,
-                                [message(match["comm"], match["tid"], text)])
+                latest[cpu] = time
+                sample = Sample(time, cpu, [message(match["comm"], match["tid"], text)])
     if sample:
         yield sample.event()
 
@@ -141,7 +145,7 @@ def read(file: TextFile, whole_header: bool = False) -> list[Trace]:
     trace = Trace(file.name, "perf", clock="local_clock", clock_assumed=not whole_header)
     losses = Losses()
     trace.survey(_parse(file, trace, losses))
-    losses.report(file.name)
+    losses.report([trace], file.name)
     trace.read = lambda: batched(_parse(file.again(), Trace(""), Losses()))
     if not trace.ordered and not whole_header and next(trace.read())[0][0] == 0:
         raise TraceError(f"{file.name}: its times start at 0 and go up and down, so they are "

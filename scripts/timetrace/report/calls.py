@@ -67,12 +67,12 @@ class Calls:
         spans = array("q")
         markers = events.with_role(Role.MARKER)
         times = events.time[markers]
-        after_hole = np.append(False, events.lacking(Windows(times[:-1], times[1:])))
+        after_gap = np.append(False, events.lacking(Windows(times[:-1], times[1:])))
         with Progress("pairing markers", events.size) as progress:
-            for index, is_after_hole in zip(markers.data, after_hole.data):
+            for index, is_after_gap in zip(markers.data, after_gap.data):
                 record, task = events.record(index), int(events.task[index])
                 name = activity(record).label
-                if is_after_hole:
+                if is_after_gap:
                     unpaired += sum(map(len, begun.values()))
                     begun.clear()
                 if task == NONE:

@@ -12,7 +12,7 @@ from collections import Counter
 from ..console import duration
 from .arrays import largest
 from .forms import NONE
-from .schedule import INTERRUPTED, RUNNABLE, RUNNING, SLEEPING, STATES
+from .schedule import INTERRUPTED, RUNNABLE, RUNNING, SLEEPING, STATES, UNKNOWN
 from .split import Request, Share, Splitter
 
 _MAX_LINKS = 8
@@ -38,13 +38,15 @@ def describe(splitter: Splitter, task: int, share: Share) -> str:
     place = place and f" in {place}"
     if share.state == RUNNING:
         return "running" + (place and f", mostly{place}")
+    if share.state == UNKNOWN:
+        return f"in an unknown state{place}, where the trace lacks a switch"
     if share.state == INTERRUPTED:
         return f"interrupted by {agent}"
     if share.state == SLEEPING:
         return f"asleep{place}, " + (f"woken by {agent}" if agent else "with no wake-up recorded")
     if _is_idle(splitter, share):
         return "runnable, while the CPU came out of idle"
-    return "runnable, " + (f"while {agent} had the CPU" if agent else "on an unknown CPU")
+    return f"runnable, while {agent or 'an unknown task'} had the CPU"
 
 
 class Chain:
@@ -129,6 +131,8 @@ class Chain:
         who, agent = self._events.title(task, share.last_moment()), _agent(splitter, share)
         if share.state == RUNNING:
             cause = f"the work that {who} did"
+        elif share.state == UNKNOWN:
+            cause = ""
         elif share.state == INTERRUPTED:
             cause = f"the time taken by {agent}"
         elif share.state == RUNNABLE and _is_idle(splitter, share):

@@ -17,14 +17,14 @@ _NAMES = 210        # the width of the lanes' names
 _MARGIN = 30
 _LETTER = 6.7       # the width of one
 _LEGEND = {"running": "running", "interrupted": "interrupted", "runnable": "runnable",
-           "sleeping": "sleeping", "call": "call", "request": "block request",
-           "task": "has the CPU"}
+           "sleeping": "sleeping", "unknown": "unknown", "call": "call",
+           "request": "block request", "task": "has the CPU"}
 
 STYLE = """\
 svg { display: block; width: 100%; margin: .6rem 0; font: 11px ui-monospace, monospace; }
 svg text { pointer-events: none; white-space: pre; }
 svg .running { fill: #5fc9a8; } svg .interrupted { fill: #e8703a; }
-svg .runnable { fill: #f5d547; }
+svg .runnable { fill: #f5d547; } svg .unknown { fill: #dcd8cf; }
 svg .sleeping { fill: #cfe2f3; } svg .call { fill: #d9cdea; } svg .request { fill: #e3a7c8; }
 svg .task { fill: #b4bcc6; } svg .idle { fill: #f1f3f5; } svg .wide { stroke: #fff; }
 svg .grid { stroke: #d8dee4; } svg .arrow { stroke: #1b1f24; fill: #1b1f24; }
@@ -46,7 +46,7 @@ def _text(x: float, y: float, text: str, room: float = _WIDTH, anchor: str = "st
 
 def _bar(bar: Bar, left: float, scale: float, y: float, style: str = "") -> str:
     x, width = left + bar.start * scale, (bar.end - bar.start) * scale
-    return (f'<rect class="{bar.style}{" wide" * (width > 4)}" x="{x:.2f}" y="{y}" '
+    return (f'<rect class="{bar.style}{" wide" if width > 4 else ""}" x="{x:.2f}" y="{y}" '
             f'width="{max(width, 0.4):.2f}" height="{_ROW}"{style}><title>{escape(bar.label)}: '
             f"{duration(bar.end - bar.start)}</title></rect>"
             + _text(x + 3, y, bar.label, width - 5))

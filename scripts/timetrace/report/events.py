@@ -8,12 +8,13 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
 from ..activity import Role, name_in_column, task_names
 from ..fields import Record, Task
-from ..model import NO_CPU, NS, TraceError
+from ..model import NO_CPU, NS, Gap, TraceError
 from ..timeline import Timeline
 from .arrays import Array, Column, indices, narrowed, slices
 from .forms import NONE, Form, Parser
@@ -28,6 +29,15 @@ _HOST = 1 << 42
 
 # Is shown each block's messages, with the index of the first.
 Watcher = Callable[[int, Sequence[str]], None]
+
+
+class Stretch(NamedTuple):
+    """A time of unbroken recording, and its range of events."""
+
+    start: int
+    end: int
+    first: int
+    stop: int
 
 
 def _blocks(timeline: Timeline) -> Iterator[tuple[str, int, int]]:
@@ -149,24 +159,28 @@ class Events:
     def with_role(self, *roles: Role) -> Array:
         return self.where(lambda form: form.role in roles)
 
+    def _windows_of(self, gaps: list[Gap]) -> Windows:
+        """In order.  Each ends no sooner than those before it."""
+        times = [min(max(time - self.timeline.first, 1 - EVER), EVER - 1)
+                 for gap in gaps for time in (gap.ticks, gap.end)]
+        starts, ends = np.array([-EVER, -EVER, *times], np.int64).reshape(-1, 2).T
+        return Windows(starts, np.maximum.accumulate(ends))
+
     @cached_property
-    def _holes(self) -> Windows:
-        """The times that lack events, in order.  Each ends no sooner than those before it."""
-        resumed, first = self.time[self.with_role(Role.HOLE)], self.timeline.first
-        starts, ends = [np.array([-EVER]), resumed - 1], [np.array([-EVER]), resumed]
-        lost = self.timeline.lost()
-        for cpu in {each.cpu for each in lost}:
-            times = np.append(self.time[self.cpu == cpu], EVER)
-            starts.append(np.array([min(max(each.ticks - first, -1), EVER - 1)
-                                    for each in lost if each.cpu == cpu]))
-            ends.append(times[np.searchsorted(times, starts[-1], "right")])
-        holes = Windows(np.concatenate(starts), np.concatenate(ends))
-        holes = holes.only(np.argsort(holes.starts))
-        return holes._replace(ends=np.maximum.accumulate(holes.ends))
+    def _gaps(self) -> Windows:
+        return self._windows_of(self.timeline.gaps)
+
+    @cached_property
+    def stretches(self) -> list[Stretch]:
+        """The timeline, less the gaps in which nothing at all was recorded."""
+        starts, ends = self._windows_of([gap for gap in self.timeline.gaps if gap.cpu is None])
+        return [Stretch(start, end, int(np.searchsorted(self.time, start)),
+                        int(np.searchsorted(self.time, end, "right")))
+                for start, end in zip(ends.tolist(), [*starts[1:].tolist(), EVER]) if start <= end]
 
     def lacking(self, windows: Windows) -> Array:
-        """Which of these are known to lack events, that a freeze dropped or a stream lost."""
-        starts, ends = self._holes
+        """Which of these are known to lack events, because they overlap a gap."""
+        starts, ends = self._gaps
         return np.asarray(ends[np.searchsorted(starts, windows.ends) - 1] > windows.starts)
 
     def counts(self) -> Array:

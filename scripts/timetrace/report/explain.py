@@ -11,7 +11,7 @@ from functools import lru_cache, partial
 import numpy as np
 
 from ..activity import Role
-from ..console import duration, plural
+from ..console import duration, note, plural
 from ..model import TraceError
 from . import lanes
 from .arrays import Array, Groups, largest, slices
@@ -21,7 +21,7 @@ from .document import Block, Heading, Numbers, Table, us, whole_ns
 from .forms import NONE
 from .matching import Matching
 from .overhead import remark_if_large
-from .schedule import INTERRUPTED, RUNNABLE, SLEEPING, STATES, Schedule
+from .schedule import INTERRUPTED, RUNNABLE, SLEEPING, STATES, UNKNOWN, Schedule
 from .split import Share, Splitter
 from .windows import Windows
 
@@ -73,9 +73,16 @@ def of_intervals(found: Matching, schedule: Schedule, calls: Calls) -> Cases:
     """An interval is followed in the task that ends it, which is the one that was waited for."""
     events = found.events
     tasks = schedule.tasks_at(found.ends)
-    return Cases("interval", "interval", tasks,
-                 Windows(events.time[found.starts], events.time[found.ends]), found.latencies(),
-                 found.net_latencies(calls.overhead), ["[-p DEFINITION]..."])
+    known = np.flatnonzero(tasks != NONE)
+    if 0 < len(known) < len(tasks):
+        note(f"left out {plural(len(tasks) - len(known), 'interval')} whose last event has no "
+             "pid, where the switches do not show who had the CPU")
+    if found.across_gaps:
+        note(f"left out {plural(found.across_gaps, 'interval')} that ran across a gap")
+    return Cases("interval", "interval", tasks[known],
+                 Windows(events.time[found.starts], events.time[found.ends]).only(known),
+                 found.latencies()[known], found.net_latencies(calls.overhead)[known],
+                 ["[-p DEFINITION]..."])
 
 
 def _lacking(schedule: Schedule, cases: Cases, chains: list[Chain]) -> list[Block]:
@@ -90,7 +97,7 @@ def _lacking(schedule: Schedule, cases: Cases, chains: list[Chain]) -> list[Bloc
 
 
 def _parts(ticks: list[int], total_ns: int, to_ns: Callable[[float], float]) -> dict[str, int]:
-    """The four parts in ns.  The largest takes the rounding, so that they add up to the total."""
+    """The parts in ns.  The largest takes the rounding, so that they add up to the total."""
     parts = [round(to_ns(part)) for part in ticks]
     parts[parts.index(max(parts))] += total_ns - sum(parts)
     return {f"{state}_ns": ns for state, ns in zip(STATES, parts)}
@@ -162,14 +169,8 @@ class _Case:
                          f"... {len(rest)} smaller shares"])
         return Table(["us", "share", "times", "in the median", "what"], rows)
 
-    def doubts(self, chain: Chain) -> list[str]:
-        guessed, found = self._splitter.schedule.guessed, []
-        if self.lacks_events:
-            found.append("Events were lost during it, so its parts may be wrong.")
-        elif any(((self.start < guessed[task]) & (guessed[task] <= self.end)).any()
-                 for task in chain.tasks if task in guessed):
-            found.append("A switch to a task is missing, as one from tt itself is, so some time "
-                         "that counts as runnable was spent running.")
+    def doubts(self) -> list[str]:
+        found = ["Events were lost during it, so its parts may be wrong."] * self.lacks_events
         if self.start < 0:
             found.append("It began before the first event, and its state up to there is a guess.")
         return found + remark_if_large("this case", self.ns, self.net)
@@ -187,8 +188,8 @@ def report(cases: Cases, schedule: Schedule, calls: Calls, slowest: int) -> list
     if not schedule:
         raise TraceError("the trace has no sched_switch events, which say when a task ran; "
                          f"record them with:\n  {_command(cases.probes)}")
-    if (cases.tasks == NONE).any():
-        raise TraceError("an interval ends in an event that has no pid, on a CPU that has no "
+    if not len(cases.tasks):
+        raise TraceError("each interval ends in an event that has no pid, on a CPU that lacks a "
                          f"sched_switch; record every CPU with:\n  {_command(cases.probes)}")
     splitter, count = Splitter(schedule, calls), len(cases.ns)
     parts, interrupts = _all_together(splitter, cases)
@@ -200,13 +201,19 @@ def report(cases: Cases, schedule: Schedule, calls: Calls, slowest: int) -> list
     total, net = round(cases.ns.sum()), float(cases.net.sum())
     what = plural(count, cases.noun) + f" of {cases.name}" * (cases.noun == "call")
 
+    table = [["total", "net", *STATES, "case"],
+             *(case.row(f"slowest {rank}") for rank, case in enumerate(worst, 1)),
+             median.row("median"),
+             [us(total), us(net), *map(us, parts.values()), f"all {count} together"]]
+    for row in table if not parts["unknown_ns"] else ():
+        del row[2 + UNKNOWN]
+    lacking = int(events.lacking(cases.windows).sum())
+
     blocks: list[Block] = [
-        f"{what}.", *_lacking(schedule, cases, chains), *calls.overhead.caveats(),
+        f"{what}." + f"  {lacking} ran across a gap." * (lacking > 0),
+        *_lacking(schedule, cases, chains), *calls.overhead.caveats(),
         *remark_if_large("all of them together", total, net), Heading("Where the time went, in us"),
-        Table(["total", "net", *STATES, "case"],
-              [*(case.row(f"slowest {rank}") for rank, case in enumerate(worst, 1)),
-               median.row("median"),
-               [us(total), us(net), *map(us, parts.values()), f"all {count} together"]])]
+        Table(table[0], table[1:])]
     if interrupts:
         blocks.append("Interrupts, in all together: " + ", ".join(
             f"{duration(ns)} in {name}" for name, ns in list(interrupts.items())[:5]) + ".")
@@ -215,7 +222,7 @@ def report(cases: Cases, schedule: Schedule, calls: Calls, slowest: int) -> list
         blocks += [Heading(f"Slowest {rank}: {duration(case.ns)} in "
                            f"{events.title(case.task, case.end)}, beginning at "
                            f"{us(events.ns(case.start))} us"),
-                   *case.doubts(chain), case.table(median),
+                   *case.doubts(), case.table(median),
                    lanes.draw(schedule, calls, chain.tasks, case.start, case.end,
                               splitter.requests_during(case.start, case.end, chain.disks))]
         causes.append("\n".join([f"Slowest {rank} took {duration(case.ns)}"

@@ -60,6 +60,7 @@ def _error_of(record: Record) -> str:
     """A result is called ret, or else is known by being printed as the name of an error."""
     result = record.arguments.get("ret", record.arguments.get("retval"))
     if isinstance(result, int):
+        result -= (result >= 2**63) << 64       # an unsigned long
         return str(result) if -_MAX_ERRNO <= result < 0 else ""
     values = [result] if result else reversed(record.arguments.values())
     return next((text for text in map(str, values)

@@ -115,7 +115,8 @@ def _usual_steps(found: Matching, steps: dict[int, list[_Step]]) -> list[Block]:
         start, seen = int(events.time[found.starts[n]]), Counter[str]()
         path: list[tuple[tuple[str, int] | None, float]] = []
         for step in own:
-            seen[kind := _name(found, step)] += 1
+            kind = _name(found, step)
+            seen[kind] += 1
             path.append(((kind, seen[kind]), events.ns(step.time - start)))
         paths.append([*path, (None, events.ns(events.time[found.ends[n]] - start))])
         for key, ns in paths[-1]:

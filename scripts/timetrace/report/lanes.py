@@ -65,8 +65,8 @@ class _Picture:
             if task not in names:
                 names[task] = (events.title(task, max(int(turns.bounds[n]), self._start))
                                if len(names) < _MAX_NAMES else f"pid {events.tasks[task].pid}")
-            idle = task == NONE or not events.tasks[task].pid
-            yield Bar(start, end, "idle" if idle else "task", names[task].partition(" on CPU")[0])
+            style = "unknown" if task == NONE else "task" if events.tasks[task].pid else "idle"
+            yield Bar(start, end, style, names[task].partition(" on CPU")[0])
 
     def requests(self, requests: list[Request]) -> Iterator[Bar]:
         """Those that overlap go into different rows, as far as there are rows."""

@@ -62,8 +62,11 @@ class Matching:
         self.is_end = np.zeros(self.events.size, bool)
         self.is_end[begins] = self.is_end[finishes] = True
         self.by = by or ("cpu" if (self.events.task[self.is_end] == NONE).any() else "pid")
+        self.across_gaps = 0
         self.starts, self.ends = self._pair(begins, finishes, np.append(
             finish.keys.finish(), begin.keys.finish()) if by == "key" else None)
+        if not len(self.starts) and self.across_gaps:
+            raise TraceError(f"no interval is whole: all {self.across_gaps} run across a gap")
         if not len(self.starts):
             raise TraceError(f"no interval: the patterns match {len(begins)} and "
                              f"{len(finishes)} events, but none pair up by {self.by}; see --by")
@@ -86,10 +89,12 @@ class Matching:
         time, starts, ends = self.events.time, Column(np.int32), Column(np.int32)
         for part in slices(len(order) - 1):
             a, b = order[part], order[1:][part]
-            # Around a hole, the true end and the next beginning may both be missing.
             good = ((a >= len(finishes)) & (b < len(finishes)) & (scopes[a] == scopes[b])
-                    & (scopes[a] != NONE)
-                    & ~self.events.lacking(Windows(time[every[a]], time[every[b]])))
+                    & (scopes[a] != NONE))
+            # In a gap, the true end and the next beginning may both be missing.
+            across = good & self.events.lacking(Windows(time[every[a]], time[every[b]]))
+            self.across_gaps += int(across.sum())
+            good &= ~across
             starts.extend(every[a[good]])
             ends.extend(every[b[good]])
         del order, scopes, every
@@ -124,4 +129,6 @@ class Matching:
         return (f"{plural(found, 'interval')} from '{self.patterns[0].pattern}' to "
                 f"'{self.patterns[1].pattern}', matched by {self.by}.  Unmatched: "
                 f"{plural(self._counts[0] - found, 'beginning')} and "
-                f"{plural(self._counts[1] - found, 'end')}.")
+                f"{plural(self._counts[1] - found, 'end')}."
+                + f"  These include {plural(self.across_gaps, 'pair')} left out for running "
+                "across a gap." * bool(self.across_gaps))

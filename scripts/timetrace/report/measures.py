@@ -9,11 +9,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..console import one_line
 from .arrays import Array, Groups, slices
 from .events import Events
 from .experiment import Experiment
 from .forms import Form
 from .stats import Values
+from .windows import Windows
 
 _DIFF = re.compile(r"(.*\bDiff) = (0x[0-9a-fA-F]{1,16}|\d{1,20})\s*$")
 
@@ -30,6 +32,7 @@ class Measures:
     # What events say that they timed: "Time Diff = TICKS", and a return probe's dur=.
     timed: Series
     timed_kinds: set[str]
+    across_gaps: int = 0    # events whose true predecessor may be missing
 
 
 def _by_name(events: Events, forms: Array, name: Callable[[Form], str]) -> dict[str, Array]:
@@ -68,7 +71,7 @@ def _read_experiment(events: Events, found: Measures) -> None:
             found.timed_kinds.add(events.forms[events.form[index]].kind)
             found.experiment.add_pass(diff[1], int(events.time[index]), ticks)
         elif mechanism := events.record(index).arguments.get("mechanism"):
-            found.experiment.name_mechanism(str(mechanism))
+            found.experiment.name_mechanism(one_line(str(mechanism)))
     found.timed.update(timed)
 
 
@@ -86,6 +89,11 @@ def measure(events: Events, per_cpu: bool) -> Measures:
         found.timed[name] = durations[places].astype(np.float64)
     del durations, calls
     gaps = _gaps(events, per_cpu)
+    for part in slices(events.size):
+        ends = events.time[part]
+        across = (gaps[part] >= 0) & events.lacking(Windows(ends - gaps[part], ends))
+        found.across_gaps += int(across.sum())
+        gaps[part][across] = -1
     for kind, places in _by_name(events, events.form, lambda form: form.kind).items():
         found.counts[kind] = len(places)
         found.gaps[kind] = gaps[places[gaps[places] >= 0]] * events.tick_ns

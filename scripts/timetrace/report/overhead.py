@@ -91,8 +91,7 @@ class Overhead:
         if unknown:
             found.append(f"{plural(sum(unknown.values()), 'event')} of unknown cost "
                          f"({_some(unknown)})")
-        wanted = self._events.timeline.selection
-        if wanted.grep or wanted.exclude or wanted.cpus is not None:
+        if self._events.timeline.thinned:
             found.append("the hits that --grep, --exclude or --cpu have left out")
         return [f"Net times still include {'; '.join(found)}."] if found else []
 

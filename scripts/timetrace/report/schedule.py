@@ -2,21 +2,24 @@
 """What each task was doing at each moment, and who had each CPU."""
 from __future__ import annotations
 
+from collections import defaultdict
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from ..activity import SWITCHES, Role, activity
+from ..model import NO_CPU
 from .arrays import Array, Column, Groups, latest, slices
-from .events import Events
+from .events import Events, Stretch
 from .forms import NONE
-from .windows import EVER
 
-RUNNING, INTERRUPTED, RUNNABLE, SLEEPING = range(4)
-STATES = "running", "interrupted", "runnable", "sleeping"
+RUNNING, INTERRUPTED, RUNNABLE, SLEEPING, UNKNOWN = range(5)
+STATES = "running", "interrupted", "runnable", "sleeping", "unknown"
 
-_ARRIVE = -1    # beside the roles: a switch, as the task sees it that gets the CPU
+# Beside the roles:
+_ARRIVE = -1    # a switch, as the task sees it that gets the CPU
+_VANISH = -2    # the last event that shows a task's state, before a switch that is missing
 _INTERRUPTS = Role.HARD_IN, Role.HARD_OUT, Role.SOFT_IN, Role.SOFT_OUT
 
 
@@ -30,7 +33,7 @@ class History(NamedTuple):
 
 
 class Turns(NamedTuple):
-    """Who had one CPU, between each bound and the next."""
+    """Who had one CPU, between each bound and the next; NONE where that is not known."""
 
     bounds: Array
     task: Array
@@ -42,19 +45,35 @@ def _without_idle_wakes(codes: Array) -> Array:
     # A task can be woken from another CPU while it is still on its way to sleep.
     codes[1:-1][wakes[:-2] & (codes[1:-1] == Role.SLEEP) & (codes[2:] == _ARRIVE)] = Role.PREEMPT
     keep = ~wakes
-    keep[1:] |= codes[:-1] == Role.SLEEP
+    keep[1:] |= (codes[:-1] == Role.SLEEP) | (codes[:-1] == _VANISH)
     keep[:1] |= (codes[~wakes][:1] == _ARRIVE).all()
     return np.asarray(keep)
 
 
+def _within(events: Array, stretch: Stretch) -> Array:
+    first, stop = np.searchsorted(events, np.array([stretch.first, stretch.stop], events.dtype))
+    return events[first:stop]
+
+
+def _joined(parts: list[Array], filler: int) -> Array:
+    """A column for all the stretches, with a value for each gap between them."""
+    if len(parts) == 1:
+        return parts[0]
+    return np.concatenate([np.append(part, np.array(filler, part.dtype)) for part in parts])[:-1]
+
+
 class Schedule:
-    """Is false if the trace has no switches.  Then every task seems to run all the time."""
+    """Is false if the trace has no switches.  Then every task seems to run all the time.
+
+    On each CPU, a switch is away from the task that the one before was to.  Where that chain is
+    broken, a switch is missing, and the time in which it may have come is given to no task.  Nor
+    is any state carried across a gap: each stretch of recording stands by itself.
+    """
 
     def __init__(self, events: Events) -> None:
         self.events = events
         self.history = lru_cache(maxsize=16)(self._history)
         self.turns = lru_cache(maxsize=16)(self._turns)
-        self.guessed: dict[int, Array] = {}     # by task, the times of switches that are missing
         self._roles = set(events.role[events.counts() > 0].tolist())
 
     def has(self, *roles: Role) -> bool:
@@ -83,13 +102,66 @@ class Schedule:
         """By task, the events in which it gets a CPU, is woken or is moved."""
         return self._grouped(*SWITCHES, Role.WAKE, Role.MIGRATE, by_other=True)
 
-    def _changes(self, task: int) -> tuple[Array, Array]:
+    @cached_property
+    def _switches(self) -> dict[int, Array]:
+        """By CPU, as Events.lane_of_cpu() gives it."""
+        every = self.events.with_role(*SWITCHES)
+        columns: dict[int, Column] = defaultdict(lambda: Column(np.int32))
+        for part in slices(len(every)):
+            cpus, places = np.unique(self.events.lane_of_cpu(every[part]), return_inverse=True)
+            by_cpu = Groups(places)
+            for key, cpu in enumerate(cpus.tolist()):
+                columns[cpu].extend(every[part][by_cpu[key]])
+        return {cpu: column.finish() for cpu, column in columns.items()}
+
+    def _switches_on(self, cpu: int) -> Array:
+        return self._switches.get(cpu, np.empty(0, np.int32))
+
+    def _breaks(self, switches: Array) -> Array:
+        """The places in one CPU's switches after which one is missing."""
+        leaving = self.events.task[switches[1:]]
+        return np.flatnonzero((leaving != self.events.other(switches[:-1])) & (leaving != NONE))
+
+    @cached_property
+    def _unended(self) -> dict[int, list[tuple[int, int]]]:
+        """By task, the switches around each of its turns whose end is missing."""
+        found = defaultdict(list)
+        for every in self._switches.values():
+            for stretch in self.events.stretches if self.events.cpu[every[0]] != NO_CPU else ():
+                switches = _within(every, stretch)
+                breaks = self._breaks(switches)
+                for task, *around in zip(self.events.other(switches[breaks]).tolist(),
+                                         switches[breaks].tolist(), switches[breaks + 1].tolist()):
+                    found[task].append((around[0], around[1]))
+        return {task: sorted(turns) for task, turns in found.items()}
+
+    def _first_own(self, task: int, start: int, stop: int, step: int = 1) -> int:
+        """Of a range of events, the task's first, or with a step of -1 its last; or NONE."""
+        for part in list(slices(stop, start))[::step]:
+            if len(own := np.flatnonzero(self.events.task[part] == task)):
+                return part.start + int(own[::step][0])
+        return NONE
+
+    def _with_lost_departures(self, task: int, found: Array, codes: Array,
+                              stretch: Stretch) -> tuple[Array, Array]:
+        """Where the switch from a task is missing, it is known to run up to its last event."""
+        scheduling, lasts = np.append(found[codes <= Role.WAKE], stretch.stop), []
+        for arrival, limit in self._unended.get(task, ()):
+            if stretch.first <= arrival < stretch.stop:
+                limit = min(limit, scheduling[np.searchsorted(scheduling, arrival, "right")])
+                lasts.append(max(self._first_own(task, arrival, limit, -1), arrival))
+        places = np.searchsorted(found, lasts, "right")
+        return np.insert(found, places, lasts), np.insert(codes, places, _VANISH)
+
+    def _changes(self, task: int, stretch: Stretch) -> tuple[Array, Array]:
         """The events that change a task's state, and the role of each."""
-        events, own = self.events, self._own[task]
-        found = np.sort(np.append(own, self._about[task]), kind="stable")
+        events = self.events
+        found = np.sort(np.append(_within(self._own[task], stretch),
+                                  _within(self._about[task], stretch)), kind="stable")
         codes = events.role[events.form[found]]
         codes[((codes == Role.SLEEP) | (codes == Role.PREEMPT))
               & (events.task[found] != task)] = _ARRIVE
+        found, codes = self._with_lost_departures(task, found, codes, stretch)
         keep, scheduling = np.ones(len(found), bool), codes <= Role.WAKE
         corrected = codes[scheduling]
         keep[scheduling] = _without_idle_wakes(corrected)
@@ -98,38 +170,47 @@ class Schedule:
         # A sleeping task's move matters to nobody, and would cut its sleep in two.
         last = latest(codes <= Role.WAKE)
         keep = (codes != Role.MIGRATE) | ((last >= 0) & (codes[last] >= Role.PREEMPT))
-        return self._with_lost_arrivals(task, found[keep], codes[keep])
+        return self._with_lost_arrivals(task, found[keep], codes[keep], stretch)
 
-    def _with_lost_arrivals(self, task: int, found: Array, codes: Array) -> tuple[Array, Array]:
+    def _with_lost_arrivals(self, task: int, found: Array, codes: Array,
+                            stretch: Stretch) -> tuple[Array, Array]:
         """Where the switch to a task is missing, its next event shows that it has a CPU again.
 
-        That is so after events were lost, and after a switch from tt, which hides its own hits.
+        It may have had that CPU ever since the CPU's last switch.
         """
         changes = np.flatnonzero(codes <= Role.WAKE)
         now = codes[changes]
-        then = np.append(now[1:], np.where(now[-1:] == Role.SLEEP, _ARRIVE, Role.SLEEP))
-        arrivals = []
-        for n in np.flatnonzero((now != _ARRIVE) & ((then == Role.SLEEP) | (then == Role.PREEMPT))):
-            stop = found[changes[n + 1]] + 1 if n + 1 < len(now) else self.events.size
-            for part in slices(stop, found[changes[n]] + 1):
-                if len(own := np.flatnonzero(self.events.task[part] == task)):
-                    arrivals.append(part.start + own[0])
-                    break
-        if not arrivals:
+        # Each change, and the stretch's start, with the change that follows it.
+        lefts = np.append(stretch.first - 1, found[changes])
+        stops = np.append(found[changes] + 1, stretch.stop)
+        then = np.append(now, Role.SLEEP if Role.SLEEP not in now[-1:] else _ARRIVE)
+        missing = np.append(True, now != _ARRIVE) & ((then == Role.SLEEP) | (then == Role.PREEMPT))
+        added = []
+        for left, stop in zip(lefts[missing].tolist(), stops[missing].tolist()):
+            if (arrival := self._first_own(task, left + 1, stop)) == NONE:
+                continue
+            switches = self._switches_on(int(self.events.lane_of_cpu(np.array([arrival]))[0]))
+            earlier = switches[:np.searchsorted(switches, np.int32(arrival))][-1:].tolist()
+            if (since := max([left, *earlier])) >= stretch.first:
+                added += [(np.searchsorted(found, np.int32(since), "right"), since, _VANISH),
+                          (np.searchsorted(found, np.int32(arrival)), arrival, _ARRIVE)]
+        if not added:
             return found, codes
-        self.guessed[task] = self.events.time[arrivals]
-        places = np.searchsorted(found, arrivals)
-        return np.insert(found, places, arrivals), np.insert(codes, places, _ARRIVE)
+        places, events, roles = np.array(added).T
+        return np.insert(found, places, events), np.insert(codes, places, roles)
 
-    def _history(self, task: int) -> History:
-        found, codes = self._changes(task)
+    def _history_in(self, task: int, stretch: Stretch) -> History:
+        found, codes = self._changes(task, stretch)
         # The first change shows what the state was before it.
         first = next((int(code) for code in codes.data if code <= Role.WAKE), Role.SLEEP)
-        before = {_ARRIVE: Role.PREEMPT, Role.WAKE: Role.SLEEP}.get(first, _ARRIVE)
+        before = {_ARRIVE: Role.PREEMPT, Role.WAKE: Role.SLEEP, _VANISH: _VANISH}.get(first, _ARRIVE)
+        if not len(found) and self._first_own(task, stretch.first, stretch.stop) == NONE:
+            before = _VANISH
         codes, began = np.insert(codes, 0, before), np.insert(found, 0, NONE)
         last = codes[latest(codes <= Role.WAKE)]
         state = np.full(len(codes), RUNNABLE, np.int8)
         state[last == _ARRIVE], state[last == Role.SLEEP] = RUNNING, SLEEPING
+        state[last == _VANISH] = UNKNOWN
 
         cause = np.full(len(codes), NONE, np.int32)
         for entry, end in (Role.SOFT_IN, Role.SOFT_OUT), (Role.HARD_IN, Role.HARD_OUT):
@@ -137,23 +218,27 @@ class Schedule:
             inside = (codes[newest] == entry) & (last == _ARRIVE)
             cause[inside], state[inside] = began[newest[inside]], INTERRUPTED
         bounds = np.empty(len(codes) + 1, np.int64)
-        bounds[0], bounds[-1] = -EVER, EVER
+        bounds[0], bounds[-1] = stretch.start, stretch.end
         for part in slices(len(found)):
             bounds[1:][part] = self.events.time[found[part]]
         return History(bounds, state, cause, np.append(found, np.int32(NONE)))
 
-    @cached_property
-    def _switches(self) -> Array:
-        return self.events.with_role(*SWITCHES)
+    def _history(self, task: int) -> History:
+        bounds, states, causes, endings = map(list, zip(*(
+            self._history_in(task, stretch) for stretch in self.events.stretches)))
+        return History(np.concatenate(bounds) if bounds[1:] else bounds[0],
+                       _joined(states, UNKNOWN), _joined(causes, NONE), _joined(endings, NONE))
 
     def _turns(self, cpu: int) -> Turns:
         """`cpu` is as Events.lane_of_cpu() gives it."""
-        events, every = self.events, self._switches
-        switches = np.concatenate([every[:0], *(every[part][events.lane_of_cpu(every[part]) == cpu]
-                                                for part in slices(len(every)))])
-        return Turns(np.concatenate([[-EVER], events.time[switches], [EVER]]),
-                     np.append(events.task[switches[:1]] if len(switches) else NONE,
-                               events.other(switches)))
+        events, bounds, tasks = self.events, [], []
+        for stretch in events.stretches:
+            switches = _within(self._switches_on(cpu), stretch)
+            bounds.append(np.concatenate([[stretch.start], events.time[switches], [stretch.end]]))
+            tasks.append(np.append(events.task[switches[:1]] if len(switches) else NONE,
+                                   events.other(switches)))
+            tasks[-1][self._breaks(switches) + 1] = NONE
+        return Turns(np.concatenate(bounds), _joined(tasks, NONE))
 
     def tasks_at(self, which: Array) -> Array:
         """The tasks that these events name, or else those that had their CPUs; or NONE."""
@@ -162,8 +247,10 @@ class Schedule:
         cpus = events.lane_of_cpu(which[unnamed])
         for cpu in np.unique(cpus).tolist():
             turns, these = self.turns(cpu), unnamed[cpus == cpu]
-            tasks[these] = turns.task[
-                np.searchsorted(turns.bounds, events.time[which[these]], "right") - 1]
+            times = events.time[which[these]]
+            # An event at the very end of a stretch is not in the gap that follows.
+            times = times - np.isin(times, [stretch.end for stretch in events.stretches])
+            tasks[these] = turns.task[np.searchsorted(turns.bounds, times, "right") - 1]
         return np.asarray(tasks)
 
     def cpus_awaited(self, endings: Array) -> Array:
@@ -186,5 +273,6 @@ class Schedule:
         for task in set(by_task.keys()) - {NONE}:
             history, places = self.history(task), by_task[task]
             these = events[places].astype(np.int32)
-            found[places] = history.cause[np.searchsorted(history.ending[:-1], these)]
+            found[places] = history.cause[np.searchsorted(
+                np.maximum.accumulate(history.ending[:-1]), these)]
         return found

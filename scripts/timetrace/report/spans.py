@@ -7,13 +7,14 @@ from itertools import islice
 
 import numpy as np
 
-from ..console import plural
+from ..console import one_line, plural
 from ..model import TraceError
 from .arrays import slices
 from .calls import Calls
 from .document import Bar, Bars, Block, Flames, Heading, Numbers, Table, us, whole_ns
 from .overhead import LARGE
 from .profile import ROOT, Profile, Sums
+from .windows import Windows
 
 # These bound the output, unless --depth is given.
 LEVELS = 64
@@ -30,8 +31,11 @@ def require_calls(calls: Calls) -> Calls:
 
 def account(calls: Calls) -> list[Block]:
     early = sum(int((calls.start(part) < 0).sum()) for part in slices(calls.size))
+    across = sum(int(calls.events.lacking(Windows(calls.start(part), calls.end(part))).sum())
+                 for part in slices(calls.size))
     return [f"{plural(calls.size, 'call')} in {plural(len(calls.tasks()), 'task')}."
-            + f"  {early} began before the first event, so callees may be missing." * (early > 0),
+            + f"  {early} began before the first event, so callees may be missing." * (early > 0)
+            + f"  {across} ran across a gap, so callees may be missing." * (across > 0),
             *calls.overhead.caveats()]
 
 
@@ -97,6 +101,6 @@ def folded(calls: Calls, focus: list[str], depth: int | None) -> Iterator[str]:
     profile, levels = Profile(calls, focus), depth or LEVELS
     path: list[str] = []
     for level, node in profile.outline(levels):
-        path[level:] = [profile.title(node).replace(";", ":")]
+        path[level:] = [one_line(profile.title(node)).replace(";", ":")]
         ns = (profile.nodes.total if level + 1 == levels else profile.nodes.own)[node]
         yield f"{';'.join(path)} {ns:.0f}\n"

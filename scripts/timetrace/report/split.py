@@ -11,7 +11,7 @@ from ..activity import Role, activity
 from .arrays import Array, Groups
 from .calls import Calls
 from .forms import NONE
-from .schedule import INTERRUPTED, RUNNABLE, RUNNING, SLEEPING, Schedule
+from .schedule import INTERRUPTED, RUNNABLE, RUNNING, SLEEPING, STATES, UNKNOWN, Schedule
 from .windows import Windows
 
 # How many events to go back through, for the start of a system call.
@@ -113,10 +113,9 @@ class Splitter:
         """The shares, longest first.  They add up to the windows."""
         history = self.schedule.history(task)
         periods, pieces = windows.cut(history.bounds)
-        running, interrupted, runnable, sleeping = (
-            np.flatnonzero(history.state[periods] == state)
-            for state in (RUNNING, INTERRUPTED, RUNNABLE, SLEEPING))
-        shares = [Share(RUNNING, pieces.only(running)),
+        running, interrupted, runnable, sleeping, unknown = (
+            np.flatnonzero(history.state[periods] == state) for state in range(len(STATES)))
+        shares = [Share(RUNNING, pieces.only(running)), Share(UNKNOWN, pieces.only(unknown)),
                   *(Share(INTERRUPTED, pieces.only(interrupted[which]), interrupt=label)
                     for label, which in self._by_interrupt(history.cause[periods[interrupted]])),
                   *self._waits(pieces.only(runnable), history.ending[periods[runnable]]),
@@ -171,7 +170,7 @@ class Splitter:
                 continue
             what, _, disk = what.partition(" on ")
             began, size, issuer = issued.pop(key, (NONE, 0, NONE))
-            # Across a hole, the issue may be that of an earlier request with the same identity.
+            # Across a gap, the issue may be that of an earlier request with the same identity.
             if events.lacking(Windows.one(began, record.time))[0]:
                 began = NONE
             if record.time > start:

@@ -20,7 +20,9 @@ def summarise(events: Events, per_cpu: bool) -> list[Block]:
     totals = sorted(((kind, total(gaps)) for kind, gaps in found.gaps.items()),
                     key=lambda bar: -bar[1])
     blocks: list[Block] = [
-        f"{plural(sum(found.counts.values()), 'event')} of {plural(len(kinds), 'kind')}.",
+        f"{plural(sum(found.counts.values()), 'event')} of {plural(len(kinds), 'kind')}."
+        + f"  For {found.across_gaps} of them, the time since the event before runs across a gap "
+        "and is left out." * bool(found.across_gaps),
         Heading(f"Time since the event before{' on the same CPU' * per_cpu}, in us"),
         Table(["count", *SPREAD, "message"],
               [[str(found.counts[kind]), *figures(found.gaps[kind]), kind] for kind in kinds]),
