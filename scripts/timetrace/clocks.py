@@ -95,7 +95,7 @@ def to_ticks(readings: list[Reading], clock: str, hz: int, name: str) -> Convers
 
 
 def _disagreements(a: Trace, b: Trace) -> tuple[int, dict[str, int]]:
-    """The ns from a's clock lines to b's by the counter, and how far off each clock is, if it is."""
+    """The ns from a's clock lines to b's by the counter, and each clock's error; 0 for drift."""
     mine, theirs = min(((r, s) for r in (a.readings[0], a.readings[-1]) for s in b.readings),
                        key=lambda pair: abs(pair[0]["ticks"] - pair[1]["ticks"]))
     elapsed = divide((theirs["ticks"] - mine["ticks"]) * NS, a.hz)
@@ -120,7 +120,8 @@ def same_boot(a: Trace, b: Trace) -> bool:
     if abs(a.hz - b.hz) > MAX_DRIFT * a.hz or errors.get("mono_raw"):
         return False
     if step := errors.get("real"):
-        if "mono_raw" not in errors or a.overlaps(b) or a.info.get("kernel") != b.info.get("kernel"):
+        same_kernel = a.info.get("kernel") == b.info.get("kernel")
+        if "mono_raw" not in errors or a.overlaps(b) or not same_kernel:
             return False
         note(f"taken to be from the same boot as {a.path}, with the real-time clock set by "
              f"{duration(step)} in between (for another boot or host, use --offset or --sync)",

@@ -138,7 +138,7 @@ def batched(events: Iterable[Event]) -> Iterator[Batch]:
 
 def between(spans: Iterable[tuple[int, int]]) -> Iterator[Gap]:
     """The times that lie between spans, and in none of them."""
-    covered = None
+    covered: int | None = None
     for first, last in sorted(spans):
         if covered is not None and covered < first:
             yield Gap(covered, first)

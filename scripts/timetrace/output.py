@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Where results go.  A file is private, since traces have kernel addresses, and is never partial."""
+"""Where results go.  A file is never partial, and is private: traces have kernel addresses."""
 from __future__ import annotations
 
 import os

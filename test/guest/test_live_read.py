@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The scripts' way of reading /proc/timetrace.  Guests have no Python, so its calls are replayed."""
+"""How the scripts read /proc/timetrace.  Guests have no Python, so the calls are replayed."""
 
 import os
 import sys

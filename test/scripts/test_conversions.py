@@ -77,7 +77,7 @@ def comparable(output, selected):
     found["notes"] = [note for note in found["notes"] if not re.match(r"(\d\.tt|converted)", note)]
     if selected:
         found["notes"] = [re.sub(r"  \d+ began before the first event.*?\.", "", note)
-                          for note in found["notes"] if "began before the first event, and" not in note]
+                          for note in found["notes"] if not note.startswith("It began before")]
     return found
 
 
@@ -119,8 +119,8 @@ def test_a_streams_loss(form, selection):
 
 def test_rounded_times_do_not_stray_into_a_gap():
     # At 5 GHz, five counts of ticks print as the same time.
-    parts = [trace([(10**5 * n + n % 7, 0, "begin"), (10**5 * n + 5000 + n % 5, 0, "end")], 5 * 10**9)
-             + f"# recording: began={10**5 * n + n % 7}\n" for n in range(1, 40)]
+    parts = [trace([(start, 0, "begin"), (start + 5000 + start % 7, 0, "end")], 5 * 10**9)
+             + f"# recording: began={start}\n" for start in range(1, 4 * 10**6, 100_003)]
     ttmerge(save("all.tt", "".join(parts)), "-o", "converted")
     assert report("intervals", "begin", "end", "converted")["latency"]["count"] == len(parts)
 

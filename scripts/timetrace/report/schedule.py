@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -20,6 +21,8 @@ STATES = "running", "interrupted", "runnable", "sleeping", "unknown"
 # Beside the roles:
 _ARRIVE = -1    # a switch, as the task sees it that gets the CPU
 _VANISH = -2    # the last event that shows a task's state, before a switch that is missing
+# What must have come before a task's first change, if not its arrival.
+_BEFORE = {_ARRIVE: Role.PREEMPT, Role.WAKE: Role.SLEEP, _VANISH: _VANISH}
 _INTERRUPTS = Role.HARD_IN, Role.HARD_OUT, Role.SOFT_IN, Role.SOFT_OUT
 
 
@@ -52,14 +55,15 @@ def _without_idle_wakes(codes: Array) -> Array:
 
 def _within(events: Array, stretch: Stretch) -> Array:
     first, stop = np.searchsorted(events, np.array([stretch.first, stretch.stop], events.dtype))
-    return events[first:stop]
+    return np.asarray(events[first:stop])
 
 
-def _joined(parts: list[Array], filler: int) -> Array:
+def _joined(parts: Sequence[Array], filler: int) -> Array:
     """A column for all the stretches, with a value for each gap between them."""
     if len(parts) == 1:
         return parts[0]
-    return np.concatenate([np.append(part, np.array(filler, part.dtype)) for part in parts])[:-1]
+    ended = [np.append(part, np.array(filler, part.dtype)) for part in parts]
+    return np.asarray(np.concatenate(ended)[:-1])
 
 
 class Schedule:
@@ -139,7 +143,7 @@ class Schedule:
         """Of a range of events, the task's first, or with a step of -1 its last; or NONE."""
         for part in list(slices(stop, start))[::step]:
             if len(own := np.flatnonzero(self.events.task[part] == task)):
-                return part.start + int(own[::step][0])
+                return int(part.start + own[::step][0])
         return NONE
 
     def _with_lost_departures(self, task: int, found: Array, codes: Array,
@@ -190,7 +194,7 @@ class Schedule:
             if (arrival := self._first_own(task, left + 1, stop)) == NONE:
                 continue
             switches = self._switches_on(int(self.events.lane_of_cpu(np.array([arrival]))[0]))
-            earlier = switches[:np.searchsorted(switches, np.int32(arrival))][-1:].tolist()
+            earlier = switches[:int(np.searchsorted(switches, np.int32(arrival)))][-1:].tolist()
             if (since := max([left, *earlier])) >= stretch.first:
                 added += [(np.searchsorted(found, np.int32(since), "right"), since, _VANISH),
                           (np.searchsorted(found, np.int32(arrival)), arrival, _ARRIVE)]
@@ -203,7 +207,7 @@ class Schedule:
         found, codes = self._changes(task, stretch)
         # The first change shows what the state was before it.
         first = next((int(code) for code in codes.data if code <= Role.WAKE), Role.SLEEP)
-        before = {_ARRIVE: Role.PREEMPT, Role.WAKE: Role.SLEEP, _VANISH: _VANISH}.get(first, _ARRIVE)
+        before = _BEFORE.get(first, _ARRIVE)
         if not len(found) and self._first_own(task, stretch.first, stretch.stop) == NONE:
             before = _VANISH
         codes, began = np.insert(codes, 0, before), np.insert(found, 0, NONE)
@@ -224,8 +228,8 @@ class Schedule:
         return History(bounds, state, cause, np.append(found, np.int32(NONE)))
 
     def _history(self, task: int) -> History:
-        bounds, states, causes, endings = map(list, zip(*(
-            self._history_in(task, stretch) for stretch in self.events.stretches)))
+        bounds, states, causes, endings = zip(*(
+            self._history_in(task, stretch) for stretch in self.events.stretches))
         return History(np.concatenate(bounds) if bounds[1:] else bounds[0],
                        _joined(states, UNKNOWN), _joined(causes, NONE), _joined(endings, NONE))
 
