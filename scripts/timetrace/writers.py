@@ -119,7 +119,7 @@ def write_csv(timeline: Timeline, batches: Iterator[Batch]) -> Iterator[str]:
         return (tool or "timetrace") + (host and "@" + host)
 
     hz, per_us = timeline.hz, timeline.hz / 1e6
-    yield "time_us,delta_us,ticks,hz,cpu,source,message,comments\n"
+    yield "time_us,delta_us,ticks,hz,cpu,source,message,trace_comments\n"
     comments = _header(timeline) + _trailer(timeline)
     for first, batch, before in _with_previous(batches):
         # Every row is an event, so the first rows share the comments, in a column of their own.

@@ -61,11 +61,11 @@ def _rows(file: TextFile, trace: Trace) -> Iterator[Event]:
         # An event is one line, so a stray quote must not swallow the lines after it.
         cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
         row = dict(zip(columns, cells))
-        if not header and (comments := row.get("comments", "").strip()):
+        if not header and (comments := row.get("trace_comments", "").strip()):
             try:
                 _take_comments(trace, json.loads(comments))
             except (ValueError, TypeError, RecursionError) as error:
-                raise TraceError(f"{file.name}: line {number}: the cell of comments is not as "
+                raise TraceError(f"{file.name}: line {number}: trace_comments is not as "
                                  f"ttmerge wrote it: {error}") from error
         if header:
             appended = True

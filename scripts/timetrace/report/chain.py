@@ -39,7 +39,7 @@ def describe(splitter: Splitter, task: int, share: Share) -> str:
     if share.state == RUNNING:
         return "running" + (place and f", mostly{place}")
     if share.state == UNKNOWN:
-        return f"in an unknown state{place}, where the trace lacks a switch"
+        return f"in an unknown state{place}, where the trace lacks events"
     if share.state == INTERRUPTED:
         return f"interrupted by {agent}"
     if share.state == SLEEPING:
