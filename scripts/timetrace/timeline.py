@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from operator import itemgetter
 
@@ -60,6 +60,7 @@ class Timeline:
         self.hosts, self.selection = hosts, selection
         self.hz = hosts[0].hz
         self.sources = [source for host in hosts for source in host.sources]
+        self._whole = tuple(self.sources)       # with the events of earlier runs, to find gaps in
         self.size = sum(source.trace.size for source in self.sources)
         self.first = min((s.span()[0] for s in self.sources if s.trace.size), default=0)
         self.thinned = (bool(selection.grep or selection.exclude or selection.cpus is not None)
@@ -76,13 +77,13 @@ class Timeline:
         """The gaps that neither an event nor a recording's start marks, as that of --since."""
         since = self._ticks(self.selection.since or 0)
         return [*[Gap(since - 1, since)] * (since > self.first),
-                *(gap for source in self.sources for gap in gaps.stated(source)),
+                *(gap for source in self._whole for gap in gaps.stated(source)),
                 *(gap for host in self.hosts for gap in gaps.between_saves(host.sources))]
 
     @cached_property
     def gaps(self) -> list[Gap]:
         """All of them, in order."""
-        marked = (gap for source in self.sources for gap in gaps.marked(source))
+        marked = (gap for source in self._whole for gap in gaps.marked(source))
         return sorted(dict.fromkeys([*self.unmarked_gaps, *marked]), key=lambda gap: gap[:2])
 
     def recordings(self) -> Iterator[Recording]:
@@ -97,11 +98,11 @@ class Timeline:
 
     def keep_to_recordings(self) -> None:
         """Leave out the events of earlier runs."""
-        for source in self.sources:
+        for n, source in enumerate(self._whole):
             if count := sum(1 for _ in recordings.earlier_events(source.trace)):
                 note(f"left out {plural(count, 'event')} of an earlier run, from before the "
                      "recording began", about=source.trace.path)
-                source.trace = recordings.without_earlier(source.trace)
+                self.sources[n] = replace(source, trace=recordings.without_earlier(source.trace))
         release_notes()
 
     def task_lines(self) -> Iterator[str]:

@@ -18,11 +18,13 @@ DECLARED = [wanted.replace("matplotlib", "matplotlib-base")
             for wanted in ("python" + PROJECT["requires-python"], *PROJECT["dependencies"])]
 PACKAGES = {"oldest": [wanted.replace(">=", "=") for wanted in DECLARED], "newest": DECLARED}
 
-# Every report, picture, reader and writer.  What is left out varies their inputs.
+# Every report, picture, reader and writer.  What is left out varies their inputs, takes long, or
+# does not start a command.
 TESTS = ["test_report.py", "test_report_causes.py", "test_merge_inputs.py",
          "test_conversions.py::test_a_report_on_a_converted_file_is_that_on_the_original[3]",
-         "test_merge_outputs.py::test_files_are_private",
          "test_live.py::test_trace_is_emptied_once_it_is_saved"]
+LEFT_OUT = ["95_times_in_100", "in_a_browser", "saved_forms", "log_prefixes", "not_a_trace",
+            "deeper_than", "busy_case", "streams_loss", "given_to_no_task", "without_a_seam"]
 
 
 def python(which):
@@ -44,10 +46,10 @@ def python(which):
 
 @pytest.mark.parametrize("which", PACKAGES)
 def test_scripts(which, tmp_path):
-    environment = dict(os.environ, SCRIPTS_PYTHON=str(python(which)),
-                       PYTHONPYCACHEPREFIX=str(tmp_path / "bytecode"))
+    environment = dict(os.environ, SCRIPTS_PYTHON=str(python(which)))
     subprocess.run([python(which), "-W", "error", "-m", "compileall", "-q", SCRIPTS],
-                   env=environment, check=True)
+                   env=dict(os.environ, PYTHONPYCACHEPREFIX=str(tmp_path / "pyc")), check=True)
     subprocess.run([sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "--basetemp",
-                    tmp_path / "tests", *(f"test/scripts/{test}" for test in TESTS)],
+                    tmp_path / "tests", "-k", f"not ({' or '.join(LEFT_OUT)})",
+                    *(f"test/scripts/{test}" for test in TESTS)],
                    cwd=CHECKOUT, env=environment, check=True)
