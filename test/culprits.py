@@ -14,7 +14,7 @@ from scripts.support import ttreport
 CULPRITS = "/sys/module/culprits/parameters"
 DELAY_NS = 20_000_000
 WORK_NS = 1_000_000
-PARTS = "running_ns", "interrupted_ns", "runnable_ns", "sleeping_ns", "unknown_ns"
+PARTS = "running_ns", "interrupted_ns", "runnable_ns", "sleeping_ns"
 
 
 @contextmanager
