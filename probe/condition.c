@@ -53,7 +53,7 @@ static bool term_holds(const struct tt_fetch *fetch, const struct tt_term *term)
 	value = number_of(fetch, term->subject);
 	if (value == term->number)
 		return term->outcomes & TT_EQUAL;
-	if (term->is_signed ? (s64)value < (s64)term->number : value < term->number)
+	if (value - term->least < term->number - term->least)
 		return term->outcomes & TT_LESS;
 	return term->outcomes & TT_GREATER;
 }

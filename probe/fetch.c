@@ -2,6 +2,7 @@
 #include <linux/ptrace.h>
 #include <linux/sched.h>
 #include <linux/string.h>
+#include <linux/swab.h>
 #include <linux/uaccess.h>
 
 #include "arch/regs.h"
@@ -52,7 +53,17 @@ static u64 origin_value(const struct tt_fetch *fetch, const struct tt_arg *arg, 
 	return kernel_stack_pointer((struct pt_regs *)fetch->from) + arg->operand * sizeof(long);
 }
 
-/* Follow *@value through memory. For a string, the last read is left out. */
+static u64 convert(const struct tt_arg *arg, u64 word)
+{
+	if (arg->conversion == TT_SWAP_BYTES)
+		return swab64(word) >> BITS_PER_BYTE * (sizeof(word) - arg->size);
+	word <<= 64 - arg->width - arg->shift;
+	if (arg->field.style == TT_AS_SIGNED)
+		return (s64)word >> (64 - arg->width);
+	return word >> (64 - arg->width);
+}
+
+/* Follow *@value through memory, and convert it. For a string, the last read is left out. */
 static noinline bool follow(const struct tt_arg *arg, struct pt_regs *regs, u64 *value)
 {
 	/* Stacks are aligned to their size; what lies beyond is someone else's. */
@@ -67,12 +78,14 @@ static noinline bool follow(const struct tt_arg *arg, struct pt_regs *regs, u64 
 
 		*value += arg->offset[i];
 		if (last && arg->field.style == TT_AS_STRING)
-			break;
+			return true;
 		if (!read_memory(value, *value, size, is_user(arg, i)))
 			return false;
 		if (IS_ENABLED(CONFIG_CPU_BIG_ENDIAN))
 			*value >>= BITS_PER_BYTE * (sizeof(*value) - size);
 	}
+	if (unlikely(arg->conversion))
+		*value = convert(arg, *value);
 	return true;
 }
 
@@ -83,7 +96,7 @@ void tt_fetch_integers(struct tt_fetch *fetch)
 
 	for (unsigned int i = 0; i < fetch->def->nargs; i++, arg++) {
 		fetch->values[i] = origin_value(fetch, arg, i);
-		if ((arg->nderefs || arg->origin == TT_FROM_STACK_SLOT) &&
+		if ((arg->nderefs || arg->conversion || arg->origin == TT_FROM_STACK_SLOT) &&
 		    !follow(arg, (struct pt_regs *)fetch->from, &fetch->values[i]))
 			fetch->faults |= BIT(i);
 	}
@@ -107,6 +120,18 @@ static long read_string(char *to, unsigned long addr, bool user)
 			break;
 	}
 	return len;
+}
+
+/* Not a byte is read beyond the array. Returns the length of its string, or -EFAULT. */
+static noinline long read_array(char *to, unsigned long addr, const struct tt_arg *arg)
+{
+	if (!read_memory(to, addr, arg->length, is_user(arg, arg->nderefs - 1)))
+		return -EFAULT;
+	if (arg->conversion != TT_SPELL_BYTES)
+		return strnlen(to, arg->length);
+	for (unsigned int i = 2 * arg->length; i--; )
+		to[i] = "0123456789abcdef"[to[i / 2] >> (i % 2 ? 0 : 4) & 15];
+	return 2 * arg->length;
 }
 
 /* The task can be renamed meanwhile, so the length is that of the copy. */
@@ -159,6 +184,8 @@ u64 *tt_fetch_strings(struct tt_fetch *fetch)
 			len = read_comm((char *)end);
 		else if (arg->origin == TT_FROM_FIELDS)
 			len = copy_field(fetch, i, end);
+		else if (arg->length)
+			len = read_array((char *)end, fetch->values[i], arg);
 		else
 			len = read_string((char *)end, fetch->values[i],
 					  is_user(arg, arg->nderefs - 1));

@@ -64,7 +64,7 @@ static bool plan_loads(struct tt_plan *plan, const struct tt_def *def)
 		const struct tt_arg *arg = &def->args[i];
 		int offset = offset_of(def, arg);
 
-		if (offset < 0 || arg->nderefs)
+		if (offset < 0 || arg->nderefs || arg->conversion)
 			return false;
 		plan->load[i] = offset;
 		if (arg->origin != TT_FROM_RETURN_VALUE)

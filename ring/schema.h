@@ -20,6 +20,7 @@ enum tt_style {
 	TT_AS_CHAR,
 	TT_AS_SYSCALL,		/* a system call's number, with %TT_SYSCALL_COMPAT */
 	TT_AS_ERR_PTR,		/* a pointer in hexadecimal, but an error by its name */
+	TT_AS_ERR_VALUE,	/* unsigned, but by its name if IS_ERR_VALUE() */
 };
 
 #define TT_SYSCALL_COMPAT	BIT_ULL(32)	/* made by a 32-bit program */
@@ -27,8 +28,7 @@ enum tt_style {
 
 static inline bool tt_style_is_signed(u8 style)
 {
-	return style == TT_AS_SIGNED || style == TT_AS_ERRNO || style == TT_AS_ANY_ERRNO ||
-	       style == TT_AS_ERR_PTR;
+	return style == TT_AS_SIGNED || style == TT_AS_ERRNO || style == TT_AS_ANY_ERRNO;
 }
 
 /* A hit may have all 64 bits of a register. This is the value of the @size bytes that count. */

@@ -89,6 +89,9 @@ static bool put_value(struct tt_line *line, struct words *words, u8 style, u64 v
 	case TT_AS_ERR_PTR:
 		tt_line_format(line, value >= (u64)-TT_MAX_ERRNO ? "%pe" : "0x%llx", &value, 1);
 		return true;
+	case TT_AS_ERR_VALUE:
+		tt_line_format(line, value >= (u64)-TT_MAX_ERRNO ? "%pe" : "%llu", &value, 1);
+		return true;
 	case TT_AS_SYMBOL:
 		tt_line_format(line, "%ps", &value, 1);
 		return true;

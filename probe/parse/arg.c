@@ -30,25 +30,49 @@ int tt_find_arg(const struct tt_def *def, const char *name)
 	return -1;
 }
 
-static int parse_arg_name(struct tt_scan *s, struct tt_def *def, struct tt_arg *arg)
+static int check_name(struct tt_parser *p, const char *at, const char *name)
+{
+	int i = tt_find_arg(p->def, name);
+
+	return i < 0 ? 0 : tt_scan_refuse(&p->scan, at, -EINVAL, "two arguments are named %s",
+					  p->def->args[i].field.name);
+}
+
+static int name_by_place(struct tt_parser *p, const char *at, struct tt_arg *arg)
 {
 	char name[TT_PROBE_ARG_NAME_LEN + 1];
-	const char *start = s->pos;
 	int err;
+
+	snprintf(name, sizeof(name), "arg%d", (int)(arg - p->def->args) + 1);
+	err = check_name(p, at, name);
+	name_field(&arg->field, name);
+	return err;
+}
+
+/* The first bare $retval is called ret, unless the line gives that name to another argument. */
+static int parse_arg_name(struct tt_parser *p, struct tt_arg *arg)
+{
+	char name[TT_PROBE_ARG_NAME_LEN + 1] = TT_RESULT_NAME;
+	struct tt_scan *s = &p->scan;
+	const char *start = s->pos;
+	int err = 0;
 
 	if (start[tt_name_length(start)] == '=') {
 		err = tt_scan_name(s, "an argument's name", name, TT_PROBE_ARG_NAME_LEN);
 		if (err)
 			return err;
 		s->pos++;
+		if (p->result && !strcmp(name, TT_RESULT_NAME)) {
+			err = name_by_place(p, start, p->result);
+			p->result = NULL;
+		}
+	} else if (str_has_prefix(start, "$retval") && tt_find_arg(p->def, name) < 0) {
+		p->result = arg;
 	} else {
-		snprintf(name, sizeof(name), "arg%d", def->nargs + 1);
+		return name_by_place(p, start, arg);
 	}
 	name_field(&arg->field, name);
-	if (tt_find_arg(def, name) >= 0)
-		return tt_scan_refuse(s, start, -EINVAL, "two arguments are named %s",
-				      arg->field.name);
-	return 0;
+	return err ?: check_name(p, start, name);
 }
 
 /* The N of $argN or $stackN, which starts at @start. */
@@ -242,94 +266,6 @@ int tt_parse_fetch(struct tt_parser *p, struct tt_arg *arg)
 	return err;
 }
 
-static bool scan_integer_type(struct tt_scan *s, struct tt_arg *arg)
-{
-	static const char letters[] = {
-		[TT_AS_UNSIGNED] = 'u', [TT_AS_SIGNED] = 's', [TT_AS_HEX] = 'x',
-	};
-	char type[8];
-
-	for (u8 style = 0; style < sizeof(letters); style++) {
-		for (u8 size = 1; size <= sizeof(u64); size *= 2) {
-			snprintf(type, sizeof(type), "%c%d", letters[style], 8 * size);
-			if (tt_scan_word(s, type)) {
-				arg->field.style = style;
-				arg->size = size;
-				return true;
-			}
-		}
-	}
-	return false;
-}
-
-static bool scan_named_type(struct tt_scan *s, struct tt_arg *arg)
-{
-	static const struct {
-		const char *name;
-		u8 style;
-		u8 size;
-	} types[] = {
-		{ "errno32", TT_AS_ERRNO, 4 }, { "errno64", TT_AS_ERRNO, 8 },
-		{ "errptr", TT_AS_ERR_PTR, 8 },
-		{ "symbol", TT_AS_SYMBOL, 8 }, { "char", TT_AS_CHAR, 1 },
-	};
-
-	/* An error in memory is an int. In a register it may be an int or a long. */
-	if (tt_scan_word(s, "errno")) {
-		arg->field.style = arg->nderefs ? TT_AS_ERRNO : TT_AS_ANY_ERRNO;
-		arg->size = arg->nderefs ? 4 : 8;
-		return true;
-	}
-	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
-		if (tt_scan_word(s, types[i].name)) {
-			arg->field.style = types[i].style;
-			arg->size = types[i].size;
-			return true;
-		}
-	}
-	return false;
-}
-
-static int refuse_type(struct tt_scan *s)
-{
-	static const char * const known[] = { "symstr", "%pd", "%pD" };
-	const char *start = s->pos;
-
-	if (start[0] == 'b' && isdigit(start[1]))
-		return tt_scan_refuse(s, start, -EINVAL,
-				      "a bitfield (bWIDTH@OFFSET/SIZE) is not supported; fetch its whole word");
-	for (size_t i = 0; i < ARRAY_SIZE(known); i++)
-		if (tt_scan_word(s, known[i]))
-			return tt_scan_refuse(s, start, -EINVAL, "the type %s is not supported",
-					      known[i]);
-	return tt_scan_expected(s, "a type (u8 to u64, s8 to s64, x8 to x64, errno, symbol, char, string or ustring)");
-}
-
-static int parse_type(struct tt_scan *s, struct tt_arg *arg)
-{
-	const char *start = s->pos;
-	bool user = tt_scan_word(s, "ustring");
-
-	if (user || tt_scan_word(s, "string"))
-		arg->field.style = TT_AS_STRING;
-	else if (!scan_integer_type(s, arg) && !scan_named_type(s, arg))
-		return refuse_type(s);
-	if (*s->pos == '[')
-		return tt_scan_refuse(s, s->pos, -EINVAL, "an array (TYPE[N]) is not supported");
-
-	if (arg->origin == TT_FROM_COMM) {
-		if (user || arg->field.style != TT_AS_STRING)
-			return tt_scan_refuse(s, start, -EINVAL, "the type of $comm is string");
-	} else if (arg->field.style == TT_AS_STRING) {
-		if (!arg->nderefs)
-			return tt_scan_refuse(s, start, -EINVAL,
-					      "a string is in memory: write +0(POINTER):%s",
-					      user ? "ustring" : "string");
-		arg->user |= user << (arg->nderefs - 1);
-	}
-	return 0;
-}
-
 static int parse_fields(struct tt_parser *p, const char *start)
 {
 	const struct tt_known_field *field = NULL;
@@ -347,6 +283,7 @@ static int parse_fields(struct tt_parser *p, const char *start)
 		arg->field.style = field->style;
 		arg->size = sizeof(u64);
 		arg->origin = TT_FROM_FIELDS;
+		arg->length = field->style == TT_AS_STRING ? TT_KNOWN_STRING_LEN : 0;
 		def->nstrings += field->style == TT_AS_STRING;
 	}
 	def->has_fields = true;
@@ -368,14 +305,14 @@ int tt_parse_arg(struct tt_parser *p)
 	if (def->nargs == TT_PROBE_MAX_ARGS)
 		return tt_scan_refuse(s, start, -E2BIG, "a probe has at most %d arguments",
 				      TT_PROBE_MAX_ARGS);
-	err = parse_arg_name(s, def, arg) ?: tt_parse_fetch(p, arg);
+	err = parse_arg_name(p, arg) ?: tt_parse_fetch(p, arg);
 	if (err)
 		return err;
 
 	arg->size = sizeof(u64);
 	arg->field.style = arg->origin == TT_FROM_COMM ? TT_AS_STRING : TT_AS_HEX;
 	if (tt_scan_text(s, ":")) {
-		err = parse_type(s, arg);
+		err = tt_parse_type(s, arg);
 		if (err)
 			return err;
 	}

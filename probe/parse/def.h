@@ -26,6 +26,9 @@
 /* Put in front of an argument's name if a hit has a field of that name. */
 #define TT_ARG_PREFIX		"arg_"
 
+/* The name of a $retval that is given none. */
+#define TT_RESULT_NAME		"ret"
+
 /* Where the fetching of an argument starts, and what its operand is then. */
 enum tt_origin {
 	TT_FROM_REGISTER,	/* an offset in struct pt_regs */
@@ -36,6 +39,14 @@ enum tt_origin {
 	TT_FROM_RETURN_VALUE,
 	TT_FROM_COMM,
 	TT_FROM_FIELDS,		/* the source fetches it, as one of $fields */
+};
+
+/* What a hit does to a value before it is compared and stored, so that no decoder has to. */
+enum tt_conversion {
+	TT_AS_IT_IS,
+	TT_SWAP_BYTES,
+	TT_TAKE_BITS,
+	TT_SPELL_BYTES,		/* an array becomes a string of hexadecimal digits */
 };
 
 /**
@@ -54,7 +65,11 @@ struct tt_field {
  * @size: bytes in an integer
  * @origin: an enum tt_origin
  * @nderefs: how many times memory is read; the last read gives the value
+ * @conversion: an enum tt_conversion
  * @user: bit N is set if read N is of user memory
+ * @width: the bits in a bitfield, or 0
+ * @shift: the bits below that bitfield
+ * @length: the bytes in the array that has a string, or 0 if only a NUL ends it
  * @operand: as @origin says
  * @offset: what is added to the address for each read, innermost first
  */
@@ -63,7 +78,11 @@ struct tt_arg {
 	u8 size;
 	u8 origin;
 	u8 nderefs;
+	u8 conversion;
 	u8 user;
+	u8 width;
+	u8 shift;
+	u16 length;
 	u64 operand;
 	s64 offset[TT_PROBE_MAX_DEREFS];
 };
@@ -93,18 +112,19 @@ enum tt_term_subject {
  * struct tt_term - one comparison of a condition
  * @number: what the subject is compared with; a duration is in ns, and a
  *	string is given by its offset in the definition's @texts
+ * @least: the lowest value of an integer subject. Counting up from there puts
+ *	the values of any type in their order, whether it has a sign, or only errors.
  * @subject: an argument's index, or an enum tt_term_subject
  * @outcomes: the operator
  * @is_string: both sides are strings, which are %TT_LESS when they differ
- * @is_signed: both sides are signed
  * @ends_group: "||" or the end of the condition follows, and not "&&"
  */
 struct tt_term {
 	u64 number;
+	s64 least;
 	u8 subject;
 	u8 outcomes;
 	bool is_string;
-	bool is_signed;
 	bool ends_group;
 };
 

@@ -6,7 +6,9 @@
 #include "probe/parse/def.h"
 #include "probe/parse/scan.h"
 
-/* One of the fields that $fields stands for. A string has at most 16 bytes. */
+#define TT_KNOWN_STRING_LEN	16
+
+/* One of the fields that $fields stands for. A string has at most %TT_KNOWN_STRING_LEN bytes. */
 struct tt_known_field {
 	const char *name;
 	u8 style;
@@ -31,6 +33,8 @@ struct tt_lookups {
  * @lookups: NULL if there is no kernel to ask
  * @target: where the line names its site, or what it removes
  * @entry_arg: where it first uses $argN, which not every site has; or NULL
+ * @result: the $retval that has %TT_RESULT_NAME by default, or NULL
+ * @texts_used: the bytes in @def->texts so far
  * @is_pattern: accept tt's globs and short form; see head.c
  * @kind_end: the end of the letter, and any MAXACTIVE, that a definition starts with
  * @function: within @target, where the symbol or address starts, after any "MODULE:"
@@ -44,6 +48,8 @@ struct tt_parser {
 	const struct tt_lookups *lookups;
 	const char *target;
 	const char *entry_arg;
+	struct tt_arg *result;
+	size_t texts_used;
 	bool is_pattern;
 	const char *kind_end;
 	const char *function;
@@ -59,7 +65,9 @@ int tt_parse_head(struct tt_parser *p);
 int tt_parse_event(struct tt_scan *s, struct tt_def *def);
 int tt_parse_fetch(struct tt_parser *p, struct tt_arg *arg);
 int tt_parse_arg(struct tt_parser *p);
+int tt_parse_type(struct tt_scan *s, struct tt_arg *arg);
 int tt_parse_condition(struct tt_parser *p);
+int tt_parse_comparison(struct tt_parser *p, const struct tt_arg *subject, struct tt_term *term);
 
 /* The index of the argument that is, or was written as, @name; or -1. */
 int tt_find_arg(const struct tt_def *def, const char *name);

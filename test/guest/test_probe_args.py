@@ -28,7 +28,7 @@ def test_parameters_registers_and_types(probing):
         'regs arg_pid=0xfffffffffffffffe arg_dur=2 arg_sp="sh"',
         "types u8=254 u16=65534 u32=4294967294 u64=18446744073709551614 s8=-2 s16=-2 s32=-2 s64=-2"
         " x8=0xfe x16=0xfffe x32=0xfffffffe x64=0xfffffffffffffffe"]
-    assert re.fullmatch(r"back dur=\d+ sp=0x[0-9a-f]{16} arg1=273 arg2=273 arg3=2 arg4=-8", back)
+    assert re.fullmatch(r"back dur=\d+ sp=0x[0-9a-f]{16} ret=273 arg2=273 arg3=2 arg4=-8", back)
 
 
 @every_arch
@@ -48,6 +48,26 @@ def test_memory_and_faults(probing):
                        deep="(fault)", user='"pointers"', letter=str(ord("o")), mixed="(fault)",
                        wild="(fault)", zero="(fault)", at="-70000", far="(fault)", tail='"irst"',
                        via="3")
+
+
+@every_arch
+def test_byte_orders_bitfields_and_arrays(probing):
+    probing.write("p:r pt_eight a=$arg1:u16be b=$arg1:x32le c=$arg2:x64be d=$arg2:sb4@4/8",
+                  "p:m pt_pointers a=+0(+16($arg1)):x32be b=+0(+16($arg1)):x16le"
+                  " c=+2($arg1):sb12@4/16 d=+0(+16($arg1)):char[3] e=+0($arg2):x8[2] if d == \"fir\"",
+                  "p:s pt_string s=+0($arg1):char[5]")
+    assert probing.hits(f"eight {0x7777901f} {0x1e2}", "pointers", "edge 5 0") == [
+        "r a=8080 b=0x7777901f c=0xe201000000000000 d=-2",
+        'm a=0x66697273 b=0x6966 c=-19 d="fir" e="706f"', 's s="xxxxx"']
+
+
+def test_an_error_is_negative_and_a_comparison_must_be_open(probing):
+    probing.write("r:e pt_every $retval:errval if ret < 0 && ret != -EPERM")
+    hits = probing.hits("every -1 2", "every 4096 4096")
+    assert [fields(hit)["ret"] for hit in hits] == ["-ENOENT"]
+    assert "never true: ret is unsigned" in probing.refusal("r:x pt_every $retval if ret < 0")
+    assert "comm has at most 16 bytes" in probing.refusal(
+        't:x sched_waking $fields if comm == "seventeen-letters"')
 
 
 @every_arch
@@ -91,11 +111,11 @@ def test_values_equal_those_of_kprobe_events(probing):
     site = probing.address("do_sys_openat2") + entry - probing.address("_text")
     definitions = [
         f"p:probe/a _text+{site} dfd={first}:s32 name=+0({second}):ustring $comm",
-        f"r:probe/b _text+{site} $retval:s32",
+        f"r:probe/b _text+{site} ret=$retval:s32",
         f"p:probe/c probe_target:pt_pointers+0 x=+8({first}):x64 $stack $stack1 a=$arg1 r={first}"
         f" name=+0(+16(+24({first}))):string user=+0($arg2):string b=+0($arg1):x8"
         " h=+2($arg1):u16 w=+4($arg1):s32",
-        "p:probe/d pt_pointers%return $retval:s32",
+        "p:probe/d pt_pointers%return ret=$retval:s32",
         f"p:probe/e pt_eight a={first}:u32 b={second}:s16 $arg6 $arg7 $arg8:s64"
         f" text=@{probing.address('vfs_read') + 64:#x}:x32"]
     if probing.guest.kernel.name == "ppc64le-6.1":     # whose kprobe_events has no $argN
@@ -140,9 +160,9 @@ def test_perf_probe_pipes_in(kernel, tmp_path):
         child = guest.sh("(:) & wait; echo -n pointers >/proc/probe_target; "
                          "echo count 7 7 >/proc/probe_target; echo $!").strip()
         text = "\n".join(probing.messages())
-    assert re.search(rf"^kernel_clone pid=\d+\nkernel_clone__return .* arg1={child}$", text, re.M)
+    assert re.search(rf"^kernel_clone pid=\d+\nkernel_clone__return .* ret={child}$", text, re.M)
     assert ' word=-70000 name="last" user_ustring="pointers"' in text
-    assert re.search(r"^pt_work__return .* arg1=0x7$", text, re.M)
+    assert re.search(r"^pt_work__return .* ret=0x7$", text, re.M)
 
 
 CHAIN = ["pt_inner", "pt_middle", "pt_outer", "pt_command", "pt_write"]

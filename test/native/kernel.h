@@ -248,6 +248,7 @@ extern __thread unsigned int native_cpu;
 struct pt_regs { u64 regs[8], sp; };
 struct task_struct { int pid, tgid; char comm[TASK_COMM_LEN]; };
 
+#define swab64(word)			__builtin_bswap64(word)
 #define glob_match(pattern, text)	false
 #define regs_get_kernel_argument(r, n)	((r)->regs[n])
 #define kernel_stack_pointer(r)		((r)->sp)

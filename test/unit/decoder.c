@@ -224,6 +224,11 @@ static void returns_and_chains(void)
 	add_arg("u", TT_AS_SYSCALL, 8, (u32)-1);
 	expect("hit pid=42 e=(pe fffffffffffffffe) n=-4096 f=(ps a) c='\\'' s=close t=compat_3 u=-1");
 
+	begin_hit(0, 0);
+	add_arg("e", TT_AS_ERR_VALUE, 8, -4095);
+	add_arg("n", TT_AS_ERR_VALUE, 8, -4096);
+	expect("hit pid=42 e=(pe fffffffffffff001) n=18446744073709547520");
+
 	begin_hit(TT_ENTRY_STACK, 0);
 	end += sprintf(end, "hit pid=42 stack=");
 	for (int i = 0; i < TT_HIT_FRAMES; i++) {

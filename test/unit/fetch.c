@@ -139,6 +139,57 @@ static void strings(void)
 	}
 }
 
+static void conversions(void)
+{
+	regs = (struct pt_regs){ { 0xdeadbeef8000901f, KERNEL } };
+	memcpy(kernel_page, "\x80\x01\x02\x03\x04\x05\x06\x07", 8);
+	expect("p f a=%x0:u16be %x0:x32be %x0:x16le if a == 8080", "8080 1f900080 901f");
+	expect("p f +0(%x1):s16be +1(%x1):x32be +0(%x1):x64be", "-32767 1020304 8001020304050607");
+	expect("p f %x0:b4@2/8 %x0:sb4@12/16 %x0:xb32@32/64 %x0:sb1@31/32", "7 -7 deadbeef -1");
+	expect("p f a=+0(%x1):sb2@7/16 if a == -1", "-1");
+
+	/* An array may end with its page, and need have no NUL. */
+	memcpy(kernel_page + PAGE - 5, "a\0cd\xfe", 5);
+	regs.regs[1] = KERNEL + PAGE;
+	expect("p f -5(%x1):char[5] s=-3(%x1):char[2] -5(%x1):x8[5] -5(%x1):x8[6] if s == \"cd\"",
+	       "'a' 'cd' '61006364fe' fault");
+}
+
+/* Errors come before 0, and what is no error after it, even with its top bit set. */
+static void errors(void)
+{
+	regs.regs[0] = -4095;
+	expect("r f $retval:errval p=$retval:errptr if ret < 0 && p < -12", "-4095 -4095");
+	regs.regs[0] = -4096;
+	expect("r f $retval:errval p=$retval:errptr if ret < 0 || p <= 5", "no");
+	expect("r f $retval:errptr if ret > 0 && ret == 0xfffffffffffff000", "-4096");
+}
+
+/* Exactly those comparisons are refused that all values of the type answer alike. */
+static void decided_comparisons(void)
+{
+	static const char *const operators[] = { "<", "<=", "==", "!=", ">=", ">" };
+	static const struct {
+		const char *name;
+		int least, most;
+	} types[] = { { "u8", 0, 255 }, { "s8", -128, 127 }, { "b3@2/8", 0, 7 }, { "sb1@0/8", -1, 0 } };
+	struct tt_def *def = malloc(tt_def_size(TT_PROBE_MAX_ARGS));
+	struct tt_parser parser;
+	char line[64];
+
+	for (int i = 0; i < 4 * 6; i++) {
+		for (int b = -300, t = i / 6, op = i % 6; b <= 300; b++) {
+			int seen = 0;
+
+			for (int a = types[t].least; a <= types[t].most; a++)
+				seen |= BIT(((bool []){ a < b, a <= b, a == b, a != b, a >= b, a > b })[op]);
+			sprintf(line, "p f a=%%x0:%s if a %s %d", types[t].name, operators[op], b);
+			check(!tt_parse_line(&parser, line, def, NULL) == (seen == 3), "%s", line);
+		}
+	}
+	free(def);
+}
+
 static void conditions(void)
 {
 	regs = (struct pt_regs){ { -1, 5 } };
@@ -202,6 +253,9 @@ int main(int argc, char **argv)
 	srandom(atoi(argv[1]));
 	integers();
 	strings();
+	conversions();
+	errors();
+	decided_comparisons();
 	conditions();
 	seeded_conditions();
 	puts("done");

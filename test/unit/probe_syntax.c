@@ -19,6 +19,31 @@ int tt_register_offset(const char *name)
 	return name[0] == 'r' && isdigit(name[1]) && !name[2] ? 8 * (name[1] - '0') : -1;
 }
 
+static void print_type(FILE *out, const struct tt_arg *arg)
+{
+	static const char * const named[] = {
+		[TT_AS_ANY_ERRNO] = "errno", [TT_AS_SYMBOL] = "symbol", [TT_AS_CHAR] = "char",
+		[TT_AS_ERR_PTR] = "errptr", [TT_AS_ERR_VALUE] = "errval",
+	};
+	static const char * const signs[] = { "", "s", "x" };
+	u8 style = arg->field.style;
+
+	assert(arg->length << (arg->conversion == TT_SPELL_BYTES) <= TT_HIT_STRING_LEN);
+	assert(arg->width + arg->shift <= 8 * arg->size);
+	if (arg->length)
+		fprintf(out, ":%s[%d]", arg->conversion ? "x8" : "char", arg->length);
+	else if (arg->width)
+		fprintf(out, ":%sb%d@%d/%d", signs[style], arg->width, arg->shift, 8 * arg->size);
+	else if (style == TT_AS_ERRNO)
+		fprintf(out, ":errno%d", 8 * arg->size);
+	else if (style > TT_AS_STRING)
+		fprintf(out, ":%s", named[style]);
+	else if (style != TT_AS_STRING)
+		fprintf(out, ":%c%d%s", "usx"[style], 8 * arg->size, arg->conversion ? "be" : "");
+	else
+		fputs(arg->nderefs && arg->user >> (arg->nderefs - 1) ? ":ustring" : ":string", out);
+}
+
 static void print_arg(FILE *out, const struct tt_arg *arg)
 {
 	int innermost = arg->origin == TT_FROM_ADDRESS;
@@ -58,15 +83,7 @@ static void print_arg(FILE *out, const struct tt_arg *arg)
 
 	for (int i = innermost; i < arg->nderefs; i++)
 		fputc(')', out);
-	if (arg->field.style == TT_AS_ERRNO)
-		fprintf(out, ":errno%d", 8 * arg->size);
-	else if (arg->field.style > TT_AS_STRING)
-		fputs(arg->field.style == TT_AS_SYMBOL ? ":symbol" :
-		      arg->field.style == TT_AS_CHAR ? ":char" : ":errno", out);
-	else if (arg->field.style != TT_AS_STRING)
-		fprintf(out, ":%c%d", "usx"[arg->field.style], 8 * arg->size);
-	else
-		fputs(arg->nderefs && arg->user >> (arg->nderefs - 1) ? ":ustring" : ":string", out);
+	print_type(out, arg);
 }
 
 static void print_string(FILE *out, const char *text)
@@ -92,7 +109,8 @@ static void print_condition(FILE *out, const struct tt_def *def)
 		if (term->is_string)
 			print_string(out, def->texts + term->number);
 		else
-			fprintf(out, term->is_signed ? "%lld" : "%llu", term->number);
+			fprintf(out, term->least && term->number >= (u64)term->least ? "%lld" : "%llu",
+				term->number);
 		fputs(term->subject == TT_TERM_DURATION ? "ns" : "", out);
 		joint = term->ends_group ? " || " : " && ";
 	}
