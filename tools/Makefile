@@ -5,7 +5,8 @@ CFLAGS ?= -O2 -g
 VERSION := $(shell sed -n 's/^.define TT_VERSION "\(.*\)"/\1/p' ../lib/version.h)
 
 # The module's files that tt compiles too, with include/ in place of the kernel's headers.
-SHARED := ../probe/parse/head.c ../probe/parse/scan.c $(wildcard ../output/decode/*.c)
+SHARED := $(addprefix ../probe/parse/, comparison.c head.c scan.c type.c) \
+	  $(wildcard ../output/decode/*.c)
 HEADERS := $(wildcard *.h */*.h include/*/*.h ../arch/*/*.h ../lib/*.h ../probe/parse/*.h ../ring/*.h \
 	     ../output/*.h ../output/decode/*.h)
 

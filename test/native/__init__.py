@@ -26,6 +26,7 @@ RECORDER.remove(CHECKOUT / "ring/rehearsal.c")
 
 # All of tt but its main(), as it is built without libkdumpfile.
 TT_PARTS = [file for file in module_files("tools/**/*.c", "probe/parse/head.c",
+                                          "probe/parse/comparison.c", "probe/parse/type.c",
                                           "probe/parse/scan.c", "output/decode/*.c")
             if file.name != "tt.c" and (file.parent.name != "recover" or file.name == "absent.c")]
 

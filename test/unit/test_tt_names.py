@@ -2,6 +2,7 @@
 """Names in tt's definitions, against the BTF of tt_names_kernel.c, under ASan and UBSan."""
 
 import platform
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -68,13 +69,19 @@ def clauses(driver, folder):
     ("count", "count=$arg3:u64"),
     ("n=count:x32", "n=$arg3:x32"),
     ("node", "node=$arg1:x64"),
-    ("buf", "buf=+u0($arg2):ustring"),
-    ("buf:x64", "buf=$arg2:x64"),
+    ("buf", "buf=$arg2:x64"),
+    ("buf:string", "buf=+u0($arg2):ustring"),
+    ("buf:char[4]", "buf=+u0($arg2):char[4]"),
     ("count:string", "count=+0($arg3):string"),
     ("node->number", "number=+0($arg1):u64"),
     ("node->users", "users=+8($arg1):s32"),
     ("node->minor", "minor=+18($arg1):s16"),
-    ("node->label", "label=+24($arg1):string"),
+    ("node->label", "label=+24($arg1):char[8]"),
+    ("node->bytes", "bytes=+32($arg1):x8[8]"),
+    ("node->bytes:string", "bytes=+32($arg1):char[8]"),
+    ("node->dirty", "dirty=+12($arg1):b1@0/8"),
+    ("node->number:errno $retval:errno", "number=+0($arg1):errno64 ret=$retval:errno64"),
+    ("count +0($retval)", "count=$arg3:u64 arg2=+0($retval)"),
     ("node->bytes:x64", "bytes=+32($arg1):x64"),
     ("node->name", "name=+0(+40($arg1)):string"),
     ("node->open", "open=+48($arg1):symbol"),
@@ -82,12 +89,12 @@ def clauses(driver, folder):
     ("node->number node->parent->number", "number=+0($arg1):u64 number_2=+0(+72($arg1)):u64"),
     ("+4(+8(node->parent)):u8", "parent=+4(+8(+72($arg1))):u8"),
     ("count %di $comm", "count=$arg3:u64 arg2=%di arg3=$comm"),
-    ("$arg* count:x8", "node=$arg1:x64 buf=+u0($arg2):ustring count=$arg3:x8"),
+    ("$arg* count:x8", "node=$arg1:x64 buf=$arg2:x64 count=$arg3:x8"),
     ("count $retval do stack # why", "count=$arg3:u64 ret=$retval:errno64 do stack # why"),
     ("if count>1&&$pid != 2||$retval<0 do freeze",
      "count=$arg3:u64 ret=$retval:errno64 if count > 1 && $pid != 2 || ret < 0 do freeze"),
     ("n=node->number if node->number == 1 || n == 2", "n=+0($arg1):u64 if n == 1 || n == 2"),
-    ('if node->label ~ "a b&&#*"', 'label=+24($arg1):string if label ~ "a b&&#*"'),
+    ('if node->label ~ "a b&&#*"', 'label=+24($arg1):char[8] if label ~ "a b&&#*"'),
     ("node->pid if arg_pid == 1", "pid=+88($arg1):s32 if pid == 1"),
 ])
 def test_a_name_becomes_a_fetch_and_a_type(clauses, written, rewritten):
@@ -100,7 +107,28 @@ def test_a_name_becomes_a_fetch_and_a_type(clauses, written, rewritten):
      "mode=$arg2:s32 if mode == 1 || mode == -1"),
     ("r:fs_lookup $arg* $retval", "node=$arg1:x64 arg_ret=$arg2:s32 ret=$retval:errptr"),
     ("r:fs_lookup node->number $retval->pid", "number=+u0($arg1):u64 pid=+88($retval):s32"),
-    ("r:fs_lookup if $retval < 0", "ret=$retval:errptr if ret < 0 && ret >= -4095"),
+    ("r:fs_lookup if $retval < 0", "ret=$retval:errptr if ret < 0"),
+    ("r:kinds k->port k->check k->blocks $retval if port == 8080",
+     "port=+0($arg1):u16be check=+2($arg1):x16be blocks=+4($arg1):u32le ret=$retval:u64be"
+     " if port == 8080"),
+    ("p:kinds k->low:x8 k->across k->flag if k->mode == MODE_BAD",
+     "low=+8($arg1):xb5@0/8 across=+8($arg1):sb6@5/16 flag=+9($arg1):b1@5/8"
+     " mode=+9($arg1):sb2@3/8 if mode == -1"),
+    ("p:kinds k->ip k->path name if k->wide == WIDE_HIGH",
+     "ip=+40($arg1):symbol path=+56($arg1):string name=+u0($arg3):ustring wide=+32($arg1):u64"
+     f" if wide == {1 << 63}"),
+    ("r:map caller if $retval == -ENOMEM",
+     "caller=$arg1:symbol ret=$retval:errval if ret == -ENOMEM"),
+    ("r:map if $retval > 0xfffffffffffff000", "ret=$retval:u64 if ret > 0xfffffffffffff000"),
+    ("r:page_mask $retval", "ret=$retval:u64"),
+    ("r:length $retval", "ret=$retval:u64"),
+    ("r:number $retval", "ret=$retval:u64"),
+    ("r:delta $retval", "ret=$retval:s64"),
+    ("r:namecmp $retval", "ret=$retval:s32"),
+    ("r:wrapped $retval", "ret=$retval:s32"),
+    ("p:kvm_step pc", "pc=$arg1:u64"),
+    ("p:by_value pair.high", "high=$arg2:sb32@32/64"),
+    ("t:mod_event call_site", "call_site=$arg2:symbol"),
     ("p:by_value users pair.low pair.second after",
      "users=$arg1:s32 low=$arg2:s32 second=$arg3:s64 after=$arg4:s32"),
     ("p:returns_big first", f"first=$arg{1 if platform.machine() == 'aarch64' else 2}:s32"),
@@ -115,12 +143,15 @@ def test_kinds_of_parameters(clauses, definition, rewritten):
 
 
 @pytest.mark.parametrize("definition, rewritten", [
-    ("r:fs_open $retval", "arg1=$retval:errno32"),
+    ("r:fs_open $retval", "ret=$retval:errno32"),
+    ("r:fs_open %di $retval $retval if ret < 0",
+     "arg1=%di ret=$retval:errno32 arg3=$retval:errno32 if ret < 0"),
+    ("r:fs_open $retval ret=%di", "arg1=$retval:errno32 ret=%di"),
+    ("r:fs_open $retval:errno", "ret=$retval:errno32"),
     ("r:fs_open r=$retval if r < 0", "r=$retval:errno32 if r < 0"),
     ("r:fs_open r=$retval:x64", "r=$retval:x64"),
     ("r:fs_open r=$retval if r == 0xfffffffe", "r=$retval if r == 0xfffffffe"),
-    ("r:fs_close $retval", "arg1=$retval"),
-    ("r:fs_size.isra.0 $retval", "arg1=$retval"),
+    ("r:fs_size.isra.0 $retval", "ret=$retval"),
     ("r:nonesuch $retval", "$retval"),
 ])
 def test_a_definition_without_names_only_gains_a_type(clauses, definition, rewritten):
@@ -177,20 +208,33 @@ def test_all_parameters_are_those_with_a_known_place(clauses):
     ("p:fs_read node->pair->low", "write node->pair.low"),
     ("p:fs_read count->x", "count has no members"),
     ("p:fs_read node->hidden->x", "members of struct hidden"),
-    ("p:fs_read node->dirty", "bitfield"),
+    ("p:fs_read if node->dirty == 2", "never true: dirty is from 0 to 1"),
+    ("p:fs_open if create == 2", "never true: create is from 0 to 1"),
+    ("r:fs_size if $retval < 0", "never true: ret is unsigned"),
+    ("r:fs_asm if $retval < 0", "it has no type, since BTF does not describe fs_asm"),
+    ('p:fs_read if node->label == "nine-long"', "label has at most 8 bytes"),
+    ("p:fs_read +0(node->dirty)", "no address"),
+    ("p:kinds k->low:string", "cannot fetch as string"),
+    ("p:kinds k->ratio", "floating-point"),
+    ("p:kinds k->huge", "no number of 8, 16, 32 or 64 bits"),
+    ("p:kinds k->numbers", "only those of bytes"),
+    ("p:kinds k->counts->value", "on each CPU"),
+    ("p:kinds letters.text", "array in a register"),
+    ("p:by_crooked after", "cannot tell"),
+    ("p:by_point after", "cannot tell"),
+    ("r:fs_close $retval", "returns nothing"),
     ("p:fs_read node->pair", "whole struct"),
-    ("p:fs_read node->bytes", "no single value"),
     ("p:fs_read node" + "->parent" * 9, "at most 8 pointers"),
     ("p:fs_read a=$arg*", "takes no name"),
     ('p:fs_read if count == "x"', "count is a number"),
     ("p:fs_read+4 count", "only at a function's entry"),
     ("r:fs_close node $retval", "returns nothing"),
     ("r:returns_big first $retval", "not one word"),
-    ("p:by_value pair.high", "upper part of a register"),
     ("p:by_memory after", "cannot tell"),
     ("p:straddles after", "cannot tell"),
     ("p:too_many q", "lies beyond"),
     ("p:fs_size.isra.0 count", "the compiler made"),
+    ("p:fs_twin first", "give a register and a type instead, such as $arg1:s32"),
     ("p:fs_twin first", "2 functions are called fs_twin"),
     ("p:fs_asm $arg*", "BTF does not describe fs_asm"),
     ("p:bare_read $arg*", "the module bare has no BTF"),
@@ -200,6 +244,22 @@ def test_all_parameters_are_those_with_a_known_place(clauses):
 def test_refusals(driver, folder, definition, reason):
     result = driver(folder, definition)
     assert (result.returncode, result.stdout) == (1, "") and reason in result.stderr
+
+
+@pytest.mark.parametrize("function, path, count", [
+    ("fs_read", "node.parent.pair->low", 1), ("fs_read", "node->users->comm", 0),
+    ("fs_read", "node.pair", 0), ("kinds", "k->tail", 3), ("kinds", "k->none", 3),
+    ("kinds", "k->sector", 1), ("kinds", "k->foreign", 2)])
+def test_advice_works(driver, folder, function, path, count):
+    result = driver(folder, f"p:x {function} {path}")
+    advised = re.findall(r"\b(?:node|k)[-.][^\s,]+", result.stderr.partition("; write")[2])
+    assert result.returncode == 1 and len(advised) == count, result.stderr
+    assert driver(folder, f"p:x {function} {' '.join(advised)}").returncode == 0
+
+
+def test_a_glob_leaves_out_the_results_that_are_never_negative(clauses):
+    found, said = clauses("r:fs_[aos]* if $retval < 0")
+    assert list(found) == ["fs_open"] and "left out 3 of 4 functions" in said
 
 
 @pytest.mark.parametrize("btf, reason", [(None, "this kernel has no BTF"), ("junk", "cannot read")])

@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Our three architectures agree on values of up to two words: those take the
- * next free registers, as long as they fit there. They differ on all else, so
- * from the first parameter of another sort on, tt does not guess. Big-endian
- * ppc64 has its own rules for every struct, as a parameter and as a result.
+ * Our three architectures agree on up to two words of aligned integers and
+ * pointers: those take the next free registers, as long as they fit there. They
+ * differ on all else, so from the first parameter of another sort on, tt does not
+ * guess. Big-endian ppc64 has its own rules for every struct, even as a result.
  */
 #ifdef HAVE_LIBBPF
 
 #include <bpf/btf.h>
 
 #include "names/abi.h"
+#include "names/meaning.h"
 #include "probe/parse/def.h"
 
 /* A larger result is written through a pointer, which may be an extra first parameter. */
@@ -24,24 +25,41 @@
 #define RESULT_POINTER_FIRST	1
 #endif
 
+/* Does it have only integers and pointers, each at a multiple of its size from @offset? */
+static bool is_plain(const struct btf *btf, u32 id, unsigned int offset)
+{
+	struct bare b = bare_type(btf, id);
+	const struct btf_type *type = b.type;
+	long long size = btf__resolve_size(btf, id);
+	unsigned int i;
+
+	if (btf_is_array(type))
+		return is_plain(btf, btf_array(type)->type, offset);
+	if (!btf_is_composite(type))
+		return !b.is_float && size > 0 && size <= WORD_SIZE && !(offset % size);
+	for (i = 0; i < btf_vlen(type); i++) {
+		if (!btf_member_bitfield_size(type, i) &&
+		    !is_plain(btf, btf_members(type)[i].type,
+			      offset + btf_member_bit_offset(type, i) / 8))
+			return false;
+	}
+	return true;
+}
+
 static bool is_odd_struct(const struct btf *btf, u32 id)
 {
-	return btf__endianness(btf) == BTF_BIG_ENDIAN &&
-	       btf_is_composite(btf__type_by_id(btf, btf__resolve_type(btf, id)));
+	if (!btf_is_composite(bare_type(btf, id).type))
+		return false;
+	return btf__endianness(btf) == BTF_BIG_ENDIAN ||
+	       (btf__resolve_size(btf, id) <= 2 * WORD_SIZE && !is_plain(btf, id, 0));
 }
 
 /* The words that a value of type @id takes, or -1 if that depends on the architecture. */
 static int words_of(const struct btf *btf, u32 id)
 {
 	long long size = btf__resolve_size(btf, id);
-	const struct btf_type *type;
 
-	if (size < 0 || size > 2 * WORD_SIZE || is_odd_struct(btf, id))
-		return -1;
-	if (!size)
-		return 0;
-	type = btf__type_by_id(btf, btf__resolve_type(btf, id));
-	if (btf_is_float(type) || (size > WORD_SIZE && !btf_is_composite(type)))
+	if (size < 0 || size > 2 * WORD_SIZE || is_odd_struct(btf, id) || !is_plain(btf, id, 0))
 		return -1;
 	return DIV_ROUND_UP(size, WORD_SIZE);
 }
@@ -86,7 +104,7 @@ char *abi_place(const struct prototype *proto, unsigned int index, unsigned int 
 	int end = words_before(proto, index + 1);
 
 	if (end < 0)
-		return format("%s is, or comes after, a struct or a wide number whose place tt cannot tell",
+		return format("%s is, or comes after, a struct, a float or a wide number whose place tt cannot tell",
 			      name);
 	if (end > (int)most_words(proto))
 		return format("%s lies beyond the %u words of parameters that a probe can read",

@@ -8,9 +8,12 @@
 #include <unistd.h>
 
 #include "names/btf.h"
-#include "symbols.h"
 
 #define KERNEL_FILE	"vmlinux"
+
+/* Functions of one source file are about this near in the kernel's text, and in its BTF. */
+#define NEAR_SYMBOLS	32
+#define NEAR_IDS	256
 
 /**
  * struct btf_file - the BTF of the kernel proper, or of a module
@@ -20,6 +23,7 @@
  * @error: the errno of that failure
  * @slots: a hash table of the ids of its functions, in which 0 is a free slot
  * @mask: the number of slots, less 1
+ * @strays: by a function's id, whether it is described apart from its neighbours; or NULL
  *
  * libbpf finds a name by going through all the types, which is too slow for a glob.
  */
@@ -30,6 +34,7 @@ struct btf_file {
 	int error;
 	u32 *slots;
 	u32 mask;
+	bool *strays;
 };
 
 static u32 hash(const char *name)
@@ -106,19 +111,22 @@ char *types_load(struct types *types)
 	return file->error ? why_unreadable(types, file) : NULL;
 }
 
-/* Returns the id of the function's prototype; 0 if it has none, and -1 if it has several. */
+static u32 prototype_id(const struct btf_file *file, u32 function)
+{
+	return btf__type_by_id(file->btf, function)->type;
+}
+
+/* Returns the function's id; 0 if it has none, and -1 if it has several prototypes. */
 static long find_function(const struct btf_file *file, const char *name)
 {
 	u32 slot, id, found = 0;
 
 	for (slot = hash(name); (id = file->slots[slot & file->mask]); slot++) {
-		u32 proto = btf__type_by_id(file->btf, id)->type;
-
 		if (strcmp(name_of(file->btf, id), name))
 			continue;
-		if (found && found != proto)
+		if (found && prototype_id(file, found) != prototype_id(file, id))
 			return -1;
-		found = proto;
+		found = id;
 	}
 	return found;
 }
@@ -139,10 +147,65 @@ static long find_tracepoint(const struct btf_file *file, const char *name)
 	return id;
 }
 
+/* A pahole that compares all functions of one name writes them last, in the order of the names. */
+static bool is_sorted(const struct btf *btf)
+{
+	size_t count = 0, rising = 0;
+	const char *last = "";
+	u32 id;
+
+	for (id = 1; id < btf__type_cnt(btf); id++) {
+		if (!btf_is_func(btf__type_by_id(btf, id)))
+			continue;
+		count++;
+		rising += strcmp(last, name_of(btf, id)) <= 0;
+		last = name_of(btf, id);
+	}
+	return rising > count / 10 * 9;
+}
+
+/*
+ * An older pahole goes through the source files, and describes the first function of each
+ * name that it meets, even one that is inlined everywhere or has been renamed. But it
+ * writes each file's functions together, and the linker does so too. So the description
+ * is that of the symbol if the two have a neighbour in common.
+ */
+static bool *find_strays(const struct btf_file *file, const struct symbols *symbols)
+{
+	bool *strays = allocated(calloc(btf__type_cnt(file->btf), sizeof(*strays)));
+	size_t count = 0, i, j;
+	long *ids;
+
+	if (is_sorted(file->btf))
+		return strays;
+	ids = resize(NULL, symbols->count + 1, sizeof(*ids));
+	for (i = 0; i < symbols->count; i++) {
+		ids[count] = symbols->all[i].module ? 0 : find_function(file, symbols->all[i].name);
+		count += ids[count] > 0;
+	}
+	for (i = 0; i < count; i++) {
+		bool is_alone = true;
+
+		for (j = i - min(i, NEAR_SYMBOLS); is_alone && j < min(i + NEAR_SYMBOLS, count); j++)
+			is_alone = ids[j] == ids[i] || labs(ids[j] - ids[i]) > NEAR_IDS;
+		strays[ids[i]] = is_alone;
+	}
+	free(ids);
+	return strays;
+}
+
+static bool is_stray(const struct types *types, struct btf_file *file, u32 id)
+{
+	if (!types->symbols || strcmp(file->name, KERNEL_FILE))
+		return false;
+	file->strays = file->strays ?: find_strays(file, types->symbols);
+	return file->strays[id];
+}
+
 char *prototype_find(struct types *types, const char *module, const char *name,
 		     bool is_tracepoint, struct prototype *proto)
 {
-	const struct btf_file *file = load(types, module ?: KERNEL_FILE);
+	struct btf_file *file = load(types, module ?: KERNEL_FILE);
 	const struct btf_type *type;
 	unsigned int count;
 	long id;
@@ -154,15 +217,18 @@ char *prototype_find(struct types *types, const char *module, const char *name,
 	id = is_tracepoint ? find_tracepoint(file, name) : find_function(file, name);
 	if (id < 0)
 		return format("BTF describes several functions called %s", name);
-	type = id ? btf__type_by_id(file->btf, id) : NULL;
+	type = id ? btf__type_by_id(file->btf, prototype_id(file, id)) : NULL;
 	if (!type || !btf_is_func_proto(type) || btf_vlen(type) < is_tracepoint)
 		return format("BTF does not describe %s", name);
+	if (!is_tracepoint && is_stray(types, file, id))
+		return format("the %s that BTF describes is in another source file, and may differ", name);
 
 	/* A "..." is a last parameter without a type. */
 	count = btf_vlen(type);
 	if (count > is_tracepoint && !btf_params(type)[count - 1].type)
 		count--;
 	*proto = (struct prototype){
+		.name = name,
 		.btf = file->btf,
 		.type = type,
 		.hidden = is_tracepoint,

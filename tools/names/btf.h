@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * What BTF, the kernel's description of its own types, says of a function.
- * btf.c finds the function and value.c follows a name to its value. Both need
- * libbpf; without it, absent.c takes their place.
+ * btf.c finds the function, value.c follows a name to its value, and meaning.c
+ * gives that a type. They need libbpf; without it, absent.c takes their place.
  *
  * A function here that returns a "char *" returns NULL, or a new string that
  * says what is wrong. It prints nothing, since a glob expects some failures.
@@ -10,22 +10,25 @@
 #ifndef TT_BTF_H
 #define TT_BTF_H
 
-#include "util.h"
+#include "symbols.h"
 
 #define BTF_DIRECTORY	"/sys/kernel/btf"
 
 /**
  * struct types - the BTF of a kernel and its modules, each loaded when it is first needed
  * @directory: has the file "vmlinux", and a file for each module
+ * @symbols: the functions that it is to describe, which are loaded before any is looked up
  * @files: those that were asked for
  */
 struct types {
 	const char *directory;
+	const struct symbols *symbols;
 	struct btf_file *files;
 };
 
 /**
  * struct prototype - the parameters and the result of a function or a tracepoint
+ * @name: of the function or the tracepoint
  * @btf: has its types
  * @type: its BTF_KIND_FUNC_PROTO
  * @hidden: leading parameters of @type that are not the tracepoint's
@@ -34,6 +37,7 @@ struct types {
  * @is_void: it returns nothing
  */
 struct prototype {
+	const char *name;
 	const struct btf *btf;
 	const struct btf_type *type;
 	unsigned int hidden;
@@ -45,13 +49,15 @@ struct prototype {
 /**
  * struct value - how the module gets at what a name stands for
  * @fetch: in the module's syntax, such as "+64(+32($arg1))"; the caller frees it
- * @type: the module's type for it, such as "u64"
+ * @type: the module's type for it, such as "u64"; the caller frees it
  * @enumeration: its BTF type if that is an enum, or NULL
+ * @is_bool: it is 0 or 1, whatever @type could hold
  */
 struct value {
 	char *fetch;
-	const char *type;
+	char *type;
 	const struct btf_type *enumeration;
+	bool is_bool;
 };
 
 /* Load the kernel's own BTF, unless that has been done. */
@@ -73,6 +79,13 @@ unsigned int prototype_words(const struct prototype *proto);
  */
 char *value_find(const struct prototype *proto, const char *path, const char *type,
 		 struct value *value);
+
+static inline void value_free(struct value *value)
+{
+	free(value->fetch);
+	free(value->type);
+	*value = (struct value){};
+}
 
 /* Look @name up among the constants of the value's enum. */
 char *value_constant(const struct prototype *proto, const struct value *value, const char *name,

@@ -89,9 +89,34 @@ static void parse_argument(struct clauses *c, struct tt_scan *s)
 	APPEND(c->arguments, c->argument_count) = o;
 }
 
+const char *path_last_name(const char *path)
+{
+	const char *last = path + strlen(path);
+
+	while (last > path && !strchr(">.", last[-1]))
+		last--;
+	return last;
+}
+
+/* The first bare $retval is called ret, unless the line gives that name to another argument. */
+static bool is_called_ret(const struct clauses *c, size_t index)
+{
+	size_t first = c->argument_count, i;
+
+	for (i = c->argument_count; i--; ) {
+		const struct operand *o = &c->arguments[i];
+
+		if (o->name && !strcmp(o->name, TT_RESULT_NAME))
+			return false;
+		if (!o->name && !o->depth && operand_is_result(o))
+			first = i;
+	}
+	return index == first;
+}
+
 char *clauses_plain_name(const struct clauses *c, size_t index)
 {
-	const char *name = c->arguments[index].name;
+	const char *name = is_called_ret(c, index) ? TT_RESULT_NAME : c->arguments[index].name;
 
 	return name ? format("%s", name) : format("arg%zu", index + 1);
 }

@@ -67,6 +67,9 @@ void clauses_parse(struct clauses *c, const char *text);
 /* Is it just $retval, which the module understands too, but cannot give a type? */
 bool operand_is_result(const struct operand *o);
 
+/* The parameter or the member that @path ends in, or "$retval". */
+const char *path_last_name(const char *path);
+
 /* What the module would call argument @index. The caller frees it. */
 char *clauses_plain_name(const struct clauses *c, size_t index);
 

@@ -6,10 +6,11 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "names/check.h"
 #include "names/rewrite.h"
-#include "probe/parse/def.h"
 
-#define RESULT_NAME	"ret"
+#define BY_PLACE	"; give a register and a type instead, such as $arg1:s32 at an entry, " \
+			"or $retval:errno32"
 
 /**
  * struct field - an argument of the rewritten definition
@@ -39,7 +40,8 @@ bool rewrite_uses_btf(const struct clauses *c, bool is_tracepoint)
 	for (i = 0; i < c->argument_count; i++) {
 		const struct operand *o = &c->arguments[i];
 
-		if (is_tracepoint ? o->n : operand_is_result(o) && !o->type && !o->depth)
+		if (is_tracepoint ? o->n :
+		    operand_is_result(o) && !o->depth && (!o->type || !strcmp(o->type, "errno")))
 			return true;
 	}
 	return c->has_names;
@@ -52,7 +54,7 @@ static bool same(const char *a, const char *b)
 
 static bool is_string(const struct value *value)
 {
-	return value->type && strstr(value->type, "string");
+	return value->type && check_type(value->type).field.style == TT_AS_STRING;
 }
 
 static bool is_taken(const struct rewriter *w, const char *name)
@@ -78,17 +80,15 @@ static bool is_taken(const struct rewriter *w, const char *name)
 /* A field is named after the last member of its path, with a number if that name is taken. */
 static char *choose_name(const struct rewriter *w, const char *path)
 {
-	const char *last = path + strlen(path);
+	const char *last = path_last_name(path);
 	unsigned int number = 1;
 	char *name;
 
-	while (last > path && !strchr(">.", last[-1]))
-		last--;
 	/* A reader of the trace takes a field of this name for the result. */
-	if (same(last, RESULT_NAME))
-		last = TT_ARG_PREFIX RESULT_NAME;
+	if (same(last, TT_RESULT_NAME))
+		last = TT_ARG_PREFIX TT_RESULT_NAME;
 	else if (*last == '$')
-		last = RESULT_NAME;
+		last = TT_RESULT_NAME;
 	name = format("%.*s", TT_PROBE_ARG_NAME_LEN, last);
 	while (is_taken(w, name)) {
 		free(name);
@@ -101,64 +101,75 @@ static char *find_value(const struct rewriter *w, const char *path, const char *
 			struct value *value)
 {
 	if (w->callee->unknown)
-		return format("%s", w->callee->unknown);
+		return format("%s" BY_PLACE, w->callee->unknown);
 	return value_find(&w->callee->proto, path, type, value);
 }
 
-/*
- * Without a type, $retval is 64 bits without a sign. A condition that was
- * written for that, such as "ret > 0xfffffffffffff000", must keep its meaning.
- */
-static bool compares_bits(const struct clauses *c, const char *name)
+/* Is the result, which is the field @name, compared with a number above @most? */
+static bool is_compared_above(const struct clauses *c, const char *name, u64 most)
 {
 	size_t i;
 
-	for (i = 0; i < c->comparison_count && !c->has_names; i++) {
+	for (i = 0; i < c->comparison_count; i++) {
 		const struct comparison *t = &c->comparisons[i];
 
-		if (same(t->left.path, name) && *t->right != '-' &&
-		    strtoull(t->right, NULL, 0) > INT32_MAX)
+		if ((same(t->left.path, name) || operand_is_result(&t->left)) && *t->right != '-' &&
+		    strtoull(t->right, NULL, 0) > most)
 			return true;
 	}
 	return false;
 }
 
-/* The module can fetch $retval by itself, so where BTF is no help the register is recorded. */
+static char *fetch_as_written(const struct operand *o, struct field *f)
+{
+	f->value.fetch = format("%s", o->path);
+	f->value.type = o->type ? format("%s", o->type) : NULL;
+	return NULL;
+}
+
+/*
+ * The module can fetch $retval by itself, so where BTF is no help the register is recorded.
+ * Without a type that is 64 bits without a sign, and a condition that was written for
+ * those, such as "ret > 0xfffffffffffff000", must keep its meaning.
+ */
 static char *fetch_result(const struct rewriter *w, const struct operand *o, struct field *f)
 {
 	const struct callee *callee = w->callee;
 	bool has_names = w->clauses->has_names;
 	char *why;
 
-	if (compares_bits(w->clauses, f->name) ||
-	    (callee->unknown && !(callee->is_clone && has_names))) {
-		f->value.fetch = format("%s", o->text);
-		return NULL;
-	}
+	if ((!has_names && is_compared_above(w->clauses, f->name, INT32_MAX)) ||
+	    (callee->unknown && !(callee->is_clone && has_names)))
+		return fetch_as_written(o, f);
 	why = find_value(w, o->path, o->type, &f->value);
+	if (!o->type && same(f->value.type, "errval") &&
+	    is_compared_above(w->clauses, f->name, -TT_MAX_ERRNO - 2ULL)) {
+		value_free(&f->value);
+		why = find_value(w, o->path, "u64", &f->value);
+	}
 	if (why && callee->is_one_of_many) {
 		f->dropped = why;
-	} else if (why && !has_names) {
-		f->value.fetch = format("%s", o->text);
-		free(why);
-	} else if (why) {
-		return why;
+		return NULL;
 	}
-	return NULL;
+	if (!why || has_names || !o->type)
+		return why;
+	free(why);
+	return fetch_as_written(o, f);
 }
 
 /* In "+8(file):u32" the name gives only the address, and the type is the user's business. */
 static char *fetch_through(const struct rewriter *w, const struct operand *o, struct field *f)
 {
-	struct value pointer;
+	struct value pointer = {};
 	char *why = find_value(w, o->path, "x64", &pointer);
 
-	if (why)
-		return why;
-	f->value.fetch = format("%.*s%s%s", o->opening, o->text, pointer.fetch,
-				o->text + o->opening + strlen(o->path));
-	free(pointer.fetch);
-	return NULL;
+	if (!why && !same(pointer.type, "x64"))
+		why = format("%s is no address", o->path);
+	if (!why)
+		f->value.fetch = format("%.*s%s%s", o->opening, o->text, pointer.fetch,
+					o->text + o->opening + strlen(o->path));
+	value_free(&pointer);
+	return why;
 }
 
 static char *fetch_plain(const struct rewriter *w, const struct operand *o, struct field *f)
@@ -216,7 +227,7 @@ static char *add_parameters(struct rewriter *w, const struct operand *o)
 	if (o->name)
 		return format("$arg* takes no name");
 	if (callee->unknown)
-		return callee->is_one_of_many ? NULL : format("%s", callee->unknown);
+		return callee->is_one_of_many ? NULL : format("%s" BY_PLACE, callee->unknown);
 
 	for (i = 0; i < callee->proto.count; i++) {
 		struct field f = { .path = prototype_parameter(&callee->proto, i) };
@@ -226,7 +237,7 @@ static char *add_parameters(struct rewriter *w, const struct operand *o)
 			continue;
 		why = find_value(w, f.path, NULL, &f.value);
 		if (!why && is_string(&f.value) && count_strings(w) >= TT_PROBE_MAX_STRINGS) {
-			free(f.value.fetch);
+			value_free(&f.value);
 			why = find_value(w, f.path, "x64", &f.value);
 		}
 		if (why) {
@@ -240,7 +251,7 @@ static char *add_parameters(struct rewriter *w, const struct operand *o)
 	return NULL;
 }
 
-/* Without any names in the definition, an unnamed $retval is argN, as in the module. */
+/* What the module can fetch by itself has the name that the module would give it. */
 static char *add_argument(struct rewriter *w, size_t index)
 {
 	const struct operand *o = &w->clauses->arguments[index];
@@ -248,7 +259,7 @@ static char *add_argument(struct rewriter *w, size_t index)
 
 	if (same(o->path, "$arg*"))
 		return add_parameters(w, o);
-	if (o->name || !o->path || !w->clauses->has_names)
+	if (o->name || !o->path || !w->clauses->has_names || (o->depth && operand_is_result(o)))
 		name = clauses_plain_name(w->clauses, index);
 	else
 		name = choose_name(w, o->path);
@@ -274,29 +285,50 @@ static const struct field *find_field(const struct rewriter *w, const char *path
 	return found;
 }
 
-static bool is_unsigned(const struct value *value)
+/* What tt has given no type, but for $retval, is the same for every function, and the module's. */
+static char *check_sides(const struct rewriter *w, const struct comparison *t,
+			 const struct field *f, const char *right)
 {
-	return value->type && !is_string(value) && strchr("ux", *value->type);
-}
+	struct tt_arg subject = check_type(f->value.is_bool ? "b1@0/8" : f->value.type);
+	bool is_bare_result = !f->value.type && same(f->path, "$retval");
+	char *why;
 
-/* The module would refuse these too, but with them every other function of a glob. */
-static char *check_sides(const struct comparison *t, const struct field *f)
-{
 	if (f->dropped)
 		return format("%s", f->dropped);
-	if (f->value.type && is_string(&f->value) != (*t->right == '"'))
+	if (!subject.size || !(f->value.type || is_bare_result))
+		return NULL;
+	if (is_string(&f->value) != (*right == '"'))
 		return format("%s is a %s, and %s is not", t->left.text,
-			      is_string(&f->value) ? "string" : "number", t->right);
-	if (is_unsigned(&f->value) && *t->right == '-')
-		return format("%s is unsigned, and so never %s", t->left.text, t->right);
-	return NULL;
+			      is_string(&f->value) ? "string" : "number", right);
+	snprintf(subject.field.name, sizeof(subject.field.name), "%s", f->name);
+	why = check_comparison(&subject, t->operator, right);
+	if (why && is_bare_result && w->callee->unknown)
+		extend(&why, "; it has no type, since %s", w->callee->unknown);
+	return why;
+}
+
+/* The right side as the module takes it, which is a number for an enum's constant. */
+static char *spell_right(const struct rewriter *w, const struct comparison *t,
+			 const struct field *f, char **right)
+{
+	long long number;
+	char *why;
+
+	if (!f->value.enumeration || !(isalpha((unsigned char)*t->right) || *t->right == '_')) {
+		*right = format("%s", t->right);
+		return NULL;
+	}
+	why = value_constant(&w->callee->proto, &f->value, t->right, &number);
+	if (!why)
+		*right = format(tt_style_is_signed(check_type(f->value.type).field.style) ?
+				"%lld" : "%llu", number);
+	return why;
 }
 
 static char *write_comparison(struct rewriter *w, const struct comparison *t, char **condition)
 {
 	const struct field *f = t->left.path ? find_field(w, t->left.path) : NULL;
-	long long number;
-	char *why;
+	char *why, *right = NULL;
 
 	if (!f && (!t->left.path || !w->clauses->has_names)) {
 		extend(condition, " %s %s %s %s", t->joint, t->left.text, t->operator, t->right);
@@ -308,23 +340,11 @@ static char *write_comparison(struct rewriter *w, const struct comparison *t, ch
 			return why;
 		f = &w->fields[w->count - 1];
 	}
-	why = check_sides(t, f);
-	if (why)
-		return why;
-
-	extend(condition, " %s %s %s ", t->joint, f->name, t->operator);
-	if (f->value.enumeration && (isalpha((unsigned char)*t->right) || *t->right == '_')) {
-		why = value_constant(&w->callee->proto, &f->value, t->right, &number);
-		if (!why)
-			extend(condition, is_unsigned(&f->value) ? "%llu" : "%lld", number);
-		return why;
-	}
-	extend(condition, "%s", t->right);
-
-	/* Every kernel address is negative too, but "< 0" asks for an error. */
-	if (same(f->value.type, "errptr") && same(t->operator, "<") && same(t->right, "0"))
-		extend(condition, " && %s >= -%d", f->name, TT_MAX_ERRNO);
-	return NULL;
+	why = spell_right(w, t, f, &right) ?: check_sides(w, t, f, right);
+	if (!why)
+		extend(condition, " %s %s %s %s", t->joint, f->name, t->operator, right);
+	free(right);
+	return why;
 }
 
 static void write_field(const struct field *f, char **line)
@@ -350,7 +370,7 @@ char *rewrite(const struct clauses *c, struct callee *callee, char **line)
 	for (i = 0; i < w.count; i++) {
 		write_field(&w.fields[i], line);
 		free(w.fields[i].name);
-		free(w.fields[i].value.fetch);
+		value_free(&w.fields[i].value);
 		free(w.fields[i].dropped);
 	}
 	extend(line, "%s%s%s", condition ?: "", *c->rest ? " " : "", c->rest);

@@ -6,60 +6,41 @@
 #include <string.h>
 
 #include "names/abi.h"
+#include "names/check.h"
+#include "names/clauses.h"
+#include "names/meaning.h"
 #include "near.h"
-#include "probe/parse/def.h"
 #include "probe/parse/scan.h"
 
 /**
  * struct place - where the part of a path that has been followed so far leads
  * @btf: has the types
+ * @path: that part, with "." and "->" as they should be
+ * @mistake: the first of those that was not, or NULL
  * @id: the type of what is there
+ * @next: if that is a parameter, the one after it; or NULL
  * @n: the N of the $argN that the path starts from, or 0 for $retval
  * @pointer: the fetch of the last pointer that was followed; NULL if the value is in a register
  * @derefs: how many pointers were followed
  * @is_user: that pointer is into user memory
  * @offset: in bytes, from that pointer or from the start of $argN
+ * @bit: for a bitfield, the bits before it in that byte
+ * @width: its bits, or 0 for what is no bitfield
  */
 struct place {
 	const struct btf *btf;
+	char *path;
+	char *mistake;
 	u32 id;
+	const struct btf_param *next;
 	unsigned int n;
 	char *pointer;
 	unsigned int derefs;
 	bool is_user;
 	unsigned int offset;
+	unsigned int bit;
+	unsigned int width;
 };
-
-/**
- * struct bare - a type without its typedefs and qualifiers
- * @type: what remains; void is of kind BTF_KIND_UNKN
- * @name: the name of @type
- * @is_const: it was const
- * @is_user: it was __user, which only a kernel that clang has built records
- * @was_typedef: it had another name, such as u8
- */
-struct bare {
-	const struct btf_type *type;
-	const char *name;
-	bool is_const;
-	bool is_user;
-	bool was_typedef;
-};
-
-static struct bare strip(const struct btf *btf, u32 id)
-{
-	struct bare b = {};
-
-	for (;; id = b.type->type) {
-		b.type = btf__type_by_id(btf, id);
-		b.name = btf__name_by_offset(btf, b.type->name_off);
-		if (!btf_is_mod(b.type) && !btf_is_typedef(b.type))
-			return b;
-		b.is_const |= btf_is_const(b.type);
-		b.is_user |= btf_is_type_tag(b.type) && !strcmp(b.name, "user");
-		b.was_typedef |= btf_is_typedef(b.type);
-	}
-}
 
 const char *prototype_parameter(const struct prototype *proto, unsigned int index)
 {
@@ -82,7 +63,10 @@ static char *start_at(const struct prototype *proto, const char *name, struct pl
 	}
 	for (i = 0; i < proto->count; i++) {
 		if (!strcmp(prototype_parameter(proto, i), name)) {
-			at->id = btf_params(proto->type)[proto->hidden + i].type;
+			const struct btf_param *param = btf_params(proto->type) + proto->hidden + i;
+
+			at->id = param->type;
+			at->next = i + 1 < proto->count ? param + 1 : NULL;
 			return abi_place(proto, i, &at->n);
 		}
 	}
@@ -110,9 +94,11 @@ static char *fetch_of(const struct place *at, char **fetch)
 /* Move from a pointer, or from a number that is taken for one, to what it points to. */
 static char *follow(struct place *at)
 {
-	const struct btf_type *type = strip(at->btf, at->id).type;
+	const struct btf_type *type = bare_type(at->btf, at->id).type;
 	char *fetch, *why;
 
+	if (btf_is_ptr(type) && bare_type(at->btf, type->type).is_percpu)
+		return format("%s points to a value on each CPU, which a probe cannot find", at->path);
 	if (at->derefs++ == TT_PROBE_MAX_DEREFS)
 		return format("a probe follows at most %d pointers", TT_PROBE_MAX_DEREFS);
 	why = fetch_of(at, &fetch);
@@ -122,7 +108,7 @@ static char *follow(struct place *at)
 	at->pointer = fetch;
 	at->offset = 0;
 	at->id = btf_is_ptr(type) ? type->type : 0;
-	at->is_user = strip(at->btf, at->id).is_user;
+	at->is_user = bare_type(at->btf, at->id).is_user;
 	return NULL;
 }
 
@@ -147,7 +133,7 @@ static bool find_member(const struct btf *btf, const struct btf_type *type, cons
 
 	for (i = 0; i < btf_vlen(type); i++, m++) {
 		const char *name = btf__name_by_offset(btf, m->name_off);
-		const struct btf_type *inner = strip(btf, m->type).type;
+		const struct btf_type *inner = bare_type(btf, m->type).type;
 
 		if (!strcmp(name, wanted)) {
 			*found = (struct member){ m->type, btf_member_bit_offset(type, i),
@@ -173,160 +159,148 @@ static struct bare definition_of(const struct btf *btf, struct bare b)
 	if (!btf_is_fwd(b.type))
 		return b;
 	id = btf__find_by_name_kind(btf, b.name, btf_kflag(b.type) ? BTF_KIND_UNION : BTF_KIND_STRUCT);
-	return id > 0 ? strip(btf, id) : b;
+	return id > 0 ? bare_type(btf, id) : b;
 }
 
-/* @owner is the part of the path before the member @name, for messages. */
-static char *enter(struct place *at, const char *owner, bool by_arrow, const char *name)
+static char *enter(struct place *at, bool by_arrow, const char *name)
 {
-	struct bare b = strip(at->btf, at->id);
+	struct bare b = bare_type(at->btf, at->id);
+	bool is_pointer = btf_is_ptr(b.type);
 	struct near near = { .wanted = name };
 	struct member member;
 	char *why;
 
-	if (by_arrow && btf_is_composite(b.type))
-		return format("%s is not a pointer; write %s.%s", owner, owner, name);
-	if (!by_arrow && btf_is_ptr(b.type))
-		return format("%s is a pointer; write %s->%s", owner, owner, name);
-	if (btf_is_ptr(b.type)) {
+	if (by_arrow != is_pointer && (is_pointer || btf_is_composite(b.type)) && !at->mistake)
+		at->mistake = format("%s is %sa pointer", at->path, is_pointer ? "" : "not ");
+	if (is_pointer) {
 		why = follow(at);
 		if (why)
 			return why;
-		b = definition_of(at->btf, strip(at->btf, at->id));
+		b = definition_of(at->btf, bare_type(at->btf, at->id));
 	}
 	if (btf_is_fwd(b.type))
 		return format("BTF does not have the members of struct %s", b.name);
 	if (!btf_is_composite(b.type))
-		return format("%s has no members", owner);
+		return format("%s has no members", at->path);
 
 	if (!find_member(at->btf, b.type, name, &member, NULL)) {
 		find_member(at->btf, b.type, name, &member, &near);
-		return format("%s has no member %s%s", owner, name, near_hint(&near));
+		return format("%s has no member %s%s", at->path, name, near_hint(&near));
 	}
-	if (member.width)
-		return format("%s is a bitfield, which a probe cannot fetch; it has %u bit%s, from bit %u of the byte at offset %u",
-			      name, member.width, plural(member.width), member.bit % 8,
-			      at->offset + member.bit / 8);
+	extend(&at->path, "%s%s", is_pointer ? "->" : ".", name);
 	at->id = member.id;
 	at->offset += member.bit / 8;
+	at->bit = member.bit % 8;
+	at->width = member.width;
+	at->next = NULL;
 	return NULL;
 }
 
 static char *walk(const struct prototype *proto, const char *path, struct place *at)
 {
 	const char *next = path + strcspn(path, "-.");
-	char *name = format("%.*s", (int)(next - path), path);
-	char *why = start_at(proto, name, at);
+	char *why, *name;
 
+	at->path = format("%.*s", (int)(next - path), path);
+	why = start_at(proto, at->path, at);
 	while (!why && *next) {
-		char *owner = format("%.*s", (int)(next - path), path);
 		bool by_arrow = *next == '-';
 
 		next += by_arrow ? 2 : 1;
-		free(name);
 		name = format("%.*s", (int)tt_name_length(next), next);
 		next += strlen(name);
-		why = enter(at, owner, by_arrow, name);
-		free(owner);
+		why = enter(at, by_arrow, name);
+		free(name);
 	}
-	free(name);
 	return why;
 }
 
 /* A struct around a single value, such as atomic_t or kuid_t, stands for that value. */
 static struct bare unwrap(struct place *at)
 {
-	struct bare b = strip(at->btf, at->id);
+	struct bare b = bare_type(at->btf, at->id);
 
 	while (btf_is_composite(b.type) && btf_vlen(b.type) == 1 &&
 	       !btf_member_bitfield_size(b.type, 0)) {
 		at->id = btf_members(b.type)->type;
-		b = strip(at->btf, at->id);
+		b = bare_type(at->btf, at->id);
 	}
 	return b;
 }
 
-/* File names are "const unsigned char *". Other unsigned chars, and u8, are bytes. */
-static bool is_text(const struct btf *btf, struct bare b)
+static bool is_integer(const char *type)
 {
-	struct bare element;
-
-	if (!btf_is_ptr(b.type) && !btf_is_array(b.type))
-		return false;
-	element = strip(btf, btf_is_ptr(b.type) ? b.type->type : btf_array(b.type)->type);
-	if (!btf_is_int(element.type))
-		return false;
-	return !strcmp(element.name, "char") ||
-	       (!strcmp(element.name, "unsigned char") && element.is_const && !element.was_typedef);
+	return check_type(type).field.style != TT_AS_STRING;
 }
 
-enum notation { UNSIGNED, SIGNED, HEX, RESULT };
-
-static const char *integer_type(enum notation notation, unsigned int size)
+/* The type of @width bits of an integer of @type, which are @shift bits up in @size bytes. */
+static char *take_bits(const char *path, char **type, unsigned int width, unsigned int shift,
+		       unsigned int size)
 {
-	static const char * const types[][4] = {
-		[UNSIGNED] = { "u8", "u16", "u32", "u64" },
-		[SIGNED] = { "s8", "s16", "s32", "s64" },
-		[HEX] = { "x8", "x16", "x32", "x64" },
-		[RESULT] = { "s8", "s16", "errno32", "errno64" },
-	};
-	unsigned int i;
+	struct tt_arg whole = check_type(*type);
+	u8 style = whole.field.style;
 
-	for (i = 0; i < ARRAY_SIZE(*types); i++) {
-		if (size == 1U << i)
-			return types[notation][i];
-	}
+	if (!whole.size || whole.conversion || style > TT_AS_HEX)
+		return format("%s is %u bits within a word, which a probe cannot fetch as %s", path,
+			      width, *type);
+	free(*type);
+	*type = format("%sb%u@%u/%u", style == TT_AS_SIGNED ? "s" : style == TT_AS_HEX ? "x" : "",
+		       width, shift, 8 * size);
 	return NULL;
 }
 
-/* Returns NULL for what is no single value. A result is no string, since it may be an error. */
-static const char *natural_type(const struct btf *btf, struct bare b, bool is_result)
+/* Move to the smallest aligned word around the bitfield, which reaches into no other page. */
+static char *fetch_bitfield(struct place *at, const char *path, char **type)
 {
-	if (btf_is_ptr(b.type) && btf_is_func_proto(strip(btf, b.type->type).type))
-		return "symbol";
-	if (btf_is_ptr(b.type) && is_result)
-		return "errptr";
-	if (is_text(btf, b))
-		return "string";
-	if (btf_is_ptr(b.type))
-		return "x64";
-	if (btf_is_any_enum(b.type))
-		return integer_type(btf_kflag(b.type) ? SIGNED : UNSIGNED, b.type->size);
-	if (btf_is_composite(b.type))
-		return integer_type(HEX, b.type->size);
-	if (!btf_is_int(b.type))
-		return NULL;
-	if (!strcmp(b.name, "char"))
-		return "char";
-	if (!(btf_int_encoding(b.type) & BTF_INT_SIGNED))
-		return integer_type(UNSIGNED, b.type->size);
-	return integer_type(is_result ? RESULT : SIGNED, b.type->size);
+	unsigned int size = at->pointer ? 1 : WORD_SIZE, first;
+
+	while ((first = at->offset % size * 8 + at->bit) + at->width > 8 * size) {
+		if (size == WORD_SIZE)
+			return format("%s is a bitfield that lies in two words", path);
+		size *= 2;
+	}
+	at->offset -= at->offset % size;
+	if (btf__endianness(at->btf) == BTF_BIG_ENDIAN)
+		first = 8 * size - first - at->width;
+	return take_bits(path, type, at->width, first, size);
 }
 
-static char *describe(struct place *at, const char *path, const char *type, struct value *value)
+static char *describe(const struct prototype *proto, struct place *at, const char *path,
+		      const char *type, struct value *value)
 {
+	struct object o = { proto, path, path_last_name(path), .next = at->next };
+	u32 whole = at->id;
 	struct bare b = unwrap(at);
 	char *why;
 
+	o.id = at->id;
+	o.is_result = at->id == whole && !strcmp(path, "$retval");
 	value->enumeration = btf_is_any_enum(b.type) ? b.type : NULL;
-	value->type = type ?: natural_type(at->btf, b, !strcmp(path, "$retval"));
-	if (!value->type && btf_is_composite(b.type))
-		return format("%s is a whole struct; name one of its members", path);
-	if (!value->type)
-		return format("%s is no single value; with a type, such as %s:x64, a probe reads its start",
-			      path, path);
+	value->is_bool = !type && btf_is_int(b.type) && btf_int_encoding(b.type) & BTF_INT_BOOL;
+	if (btf_is_array(b.type) && !at->pointer && !(type && is_integer(type)))
+		return format("%s is an array in a register", path);
+	/* The bits of a char are a number, and no character. */
+	if (at->width && !type && !strcmp(b.name, "char"))
+		type = btf_int_encoding(b.type) & BTF_INT_SIGNED ? "s8" : "u8";
+	why = meaning_of(&o, type, &value->type);
+	if (why)
+		return why;
 
+	if (!at->pointer && at->offset % WORD_SIZE && !at->width)
+		at->width = 8 * min(btf__resolve_size(at->btf, at->id), WORD_SIZE);
+	if (at->width)
+		why = fetch_bitfield(at, path, &value->type);
 	/* A string is named by its first byte. An array is there already. */
-	if (strstr(value->type, "string") && !(btf_is_array(b.type) && at->pointer)) {
+	else if (!is_integer(value->type) && !btf_is_array(b.type))
 		why = follow(at);
-		if (why)
-			return why;
+	if (at->is_user && !strcmp(value->type, "string")) {
+		free(value->type);
+		value->type = format("ustring");
 	}
-	if (at->is_user && !strcmp(value->type, "string"))
-		value->type = "ustring";
-	return fetch_of(at, &value->fetch);
+	return why ?: fetch_of(at, &value->fetch);
 }
 
+/* A path with the wrong one of "." and "->" is followed all the same, to test the advice. */
 char *value_find(const struct prototype *proto, const char *path, const char *type,
 		 struct value *value)
 {
@@ -334,8 +308,16 @@ char *value_find(const struct prototype *proto, const char *path, const char *ty
 	char *why;
 
 	*value = (struct value){};
-	why = walk(proto, path, &at) ?: describe(&at, path, type, value);
+	why = walk(proto, path, &at) ?: describe(proto, &at, at.path, type, value);
+	if (at.mistake) {
+		extend(&at.mistake, why ? ", and %s" : "; write %s", why ?: at.path);
+		free(why);
+		why = at.mistake;
+	}
+	if (why)
+		value_free(value);
 	free(at.pointer);
+	free(at.path);
 	return why;
 }
 
