@@ -126,6 +126,7 @@ def test_a_name_becomes_a_fetch_and_a_type(clauses, written, rewritten):
     ("r:delta $retval", "ret=$retval:s64"),
     ("r:namecmp $retval", "ret=$retval:s32"),
     ("r:wrapped $retval", "ret=$retval:s32"),
+    ("p:kinds flags", "flags=$arg4:u64"),
     ("p:kvm_step pc", "pc=$arg1:u64"),
     ("p:by_value pair.high", "high=$arg2:sb32@32/64"),
     ("t:mod_event call_site", "call_site=$arg2:symbol"),

@@ -72,6 +72,10 @@ struct letters {
 	char text[8];
 };
 
+struct bitmap {
+	unsigned long bits[1];
+};
+
 struct crooked {
 	char first;
 	int second;
@@ -141,7 +145,8 @@ void too_many(int a, int b, int c, int d, int e, int f, int g, int h, int i, int
 {
 }
 
-__be64 kinds(struct kinds *restrict k, struct letters letters, const char __user *name)
+__be64 kinds(struct kinds *restrict k, struct letters letters, const char __user *name,
+	     struct bitmap flags)
 {
 }
 

@@ -215,17 +215,25 @@ static char *walk(const struct prototype *proto, const char *path, struct place 
 	return why;
 }
 
-/* A struct around a single value, such as atomic_t or kuid_t, stands for that value. */
+/* The type of the only thing that is in @type, or 0. An array of one byte is still text. */
+static u32 only_content(const struct btf *btf, const struct btf_type *type)
+{
+	if (btf_is_array(type) && btf_array(type)->nelems == 1 &&
+	    btf__resolve_size(btf, btf_array(type)->type) > 1)
+		return btf_array(type)->type;
+	if (btf_is_composite(type) && btf_vlen(type) == 1 && !btf_member_bitfield_size(type, 0))
+		return btf_members(type)->type;
+	return 0;
+}
+
+/* A wrapper around a single value, such as atomic_t or a short bitmap, stands for that value. */
 static struct bare unwrap(struct place *at)
 {
-	struct bare b = bare_type(at->btf, at->id);
+	u32 inner;
 
-	while (btf_is_composite(b.type) && btf_vlen(b.type) == 1 &&
-	       !btf_member_bitfield_size(b.type, 0)) {
-		at->id = btf_members(b.type)->type;
-		b = bare_type(at->btf, at->id);
-	}
-	return b;
+	while ((inner = only_content(at->btf, bare_type(at->btf, at->id).type)))
+		at->id = inner;
+	return bare_type(at->btf, at->id);
 }
 
 static bool is_integer(const char *type)
