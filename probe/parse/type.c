@@ -6,6 +6,7 @@
 
 #include "probe/parse/parse.h"
 
+#define NATIVE_ORDER	(__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? "be" : "le")
 #define FOREIGN_ORDER	(__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? "le" : "be")
 
 /* u16, s32be, x64le and the like. */
@@ -14,23 +15,25 @@ static bool scan_integer_type(struct tt_scan *s, struct tt_arg *arg)
 	static const char letters[] = {
 		[TT_AS_UNSIGNED] = 'u', [TT_AS_SIGNED] = 's', [TT_AS_HEX] = 'x',
 	};
-	static const char * const orders[] = { "", "be", "le" };
-	char type[8];
+	static const char * const bits[] = { "8", "16", "32", "64" };
+	const char *letter = memchr(letters, *s->pos, sizeof(letters));
 
-	for (u8 style = 0; style < sizeof(letters); style++) {
-		for (u8 size = 1; size <= sizeof(u64); size *= 2) {
-			for (size_t i = 0; i < (size > 1 ? ARRAY_SIZE(orders) : 1); i++) {
-				snprintf(type, sizeof(type), "%c%d%.2s", letters[style], 8 * size,
-					 orders[i]);
-				if (!tt_scan_word(s, type))
-					continue;
-				arg->field.style = style;
-				arg->size = size;
-				if (!strcmp(orders[i], FOREIGN_ORDER))
-					arg->conversion = TT_SWAP_BYTES;
-				return true;
-			}
-		}
+	for (size_t i = 0; letter && i < ARRAY_SIZE(bits); i++) {
+		struct tt_scan ahead = { .pos = s->pos + 1 };
+		bool is_foreign;
+
+		if (!tt_scan_text(&ahead, bits[i]))
+			continue;
+		is_foreign = i && tt_scan_text(&ahead, FOREIGN_ORDER);
+		if (i && !is_foreign)
+			tt_scan_text(&ahead, NATIVE_ORDER);
+		if (tt_name_length(ahead.pos))
+			return false;
+		s->pos = ahead.pos;
+		arg->field.style = letter - letters;
+		arg->size = BIT(i);
+		arg->conversion = is_foreign ? TT_SWAP_BYTES : TT_AS_IT_IS;
+		return true;
 	}
 	return false;
 }

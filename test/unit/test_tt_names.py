@@ -258,6 +258,16 @@ def test_advice_works(driver, folder, function, path, count):
     assert driver(folder, f"p:x {function} {' '.join(advised)}").returncode == 0
 
 
+def test_a_big_endian_kernel_counts_bits_from_the_top(driver, tmp_path):
+    code = tmp_path / "code.o"
+    run("clang", "-g", "-w", "-c", "--target=powerpc64-linux", "-mabi=elfv2",
+        HERE / "tt_names_kernel.c", "-o", code)
+    run("pahole", f"--btf_encode_detached={tmp_path}/vmlinux", code)
+    (tmp_path / "kallsyms").write_text("0 T kinds\n")
+    assert driver(tmp_path, "p:kinds k->low k->across k->blocks").stdout.split()[2:] == [
+        "low=+8($arg1):b5@3/8", "across=+8($arg1):sb6@5/16", "blocks=+4($arg1):u32le"]
+
+
 def test_a_glob_leaves_out_the_results_that_are_never_negative(clauses):
     found, said = clauses("r:fs_[aos]* if $retval < 0")
     assert list(found) == ["fs_open"] and "left out 3 of 4 functions" in said

@@ -13,21 +13,29 @@
 #include "names/meaning.h"
 #include "ring/event.h"
 
-/* These are patterns for is_named(). */
-#define CODE_ADDRESS	"?(*_)@(ip|nip|pc|caller|call?(_)site|ret?(_)addr|location|fn|func|" \
-			"function|callback|handler)"
-#define GUEST_CODE	"*@(kvm|vcpu)*"
-#define BUFFER		"*buf*"
-#define BUFFER_LENGTH	"@(count|nbytes|*len|*length)"
+/* Each is a list of parts of names, in which a word has an _ on both sides and $ is the end. */
+#define PARTS(...)	((const char * const []){ __VA_ARGS__, NULL })
+#define CODE_ADDRESS	PARTS("_ip_$", "_nip_$", "_pc_$", "_caller_$", "_call_site_$", "_callsite_$", \
+			      "_ret_addr_$", "_location_$", "_fn_$", "_func_$", "_function_$", \
+			      "_callback_$", "_handler_$")
+#define GUEST_CODE	PARTS("kvm", "vcpu")
+#define BUFFER_LENGTH	PARTS("_count_$", "_nbytes_$", "len_$", "length_$")
 
 /* Functions whose result may be from -4095 to -1 and yet be no error. */
-#define COMPARES	"@(*cmp|?(*_)cmp_*|*compare*)"
-#define ALL_BITS_COUNT	"?(*_)@(*mask|*hash|*size|count|scan|slab|?(p|m)fn|jiffies|timeout|timer|" \
-			"random|strto*|?(s)rcu|seq|*reg|bit?(s)|chunk|memneq|miss|orders)?(_*)"
+#define COMPARES	PARTS("cmp_$", "_cmp_", "compare")
+#define ALL_BITS_COUNT	PARTS("mask_", "hash_", "size_", "_count_", "_scan_", "_slab_", "pfn_", "mfn_", \
+			      "_jiffies_", "_timeout_", "_timer_", "_random_", "_strto", "rcu_", \
+			      "_seq_", "reg_$", "_bit_", "_bits_", "_chunk_", "_memneq_", "_miss_", \
+			      "_orders_")
 
-static bool is_named(const char *name, const char *pattern)
+static bool is_named(const char *name, const char * const *parts)
 {
-	return !fnmatch(pattern, name, FNM_EXTMATCH);
+	char *whole = format("_%s_$", name);
+
+	while (*parts && !strstr(whole, *parts))
+		parts++;
+	free(whole);
+	return *parts;
 }
 
 struct bare bare_type(const struct btf *btf, u32 id)
@@ -50,13 +58,13 @@ struct bare bare_type(const struct btf *btf, u32 id)
 }
 
 /* Is the object's type such a typedef, or defined by way of one? */
-static bool has_typedef(const struct object *o, const char *pattern)
+static bool has_typedef(const struct object *o, const char *glob)
 {
 	const struct btf *btf = o->proto->btf;
 	const struct btf_type *type = btf__type_by_id(btf, o->id);
 
 	for (; btf_is_mod(type) || btf_is_typedef(type); type = btf__type_by_id(btf, type->type)) {
-		if (btf_is_typedef(type) && is_named(btf__name_by_offset(btf, type->name_off), pattern))
+		if (btf_is_typedef(type) && !fnmatch(glob, btf__name_by_offset(btf, type->name_off), 0))
 			return true;
 	}
 	return false;
@@ -88,7 +96,7 @@ static bool is_buffer(const struct object *o)
 	const struct btf *btf = o->proto->btf;
 
 	return o->next && btf_is_int(bare_type(btf, o->next->type).type) &&
-	       (is_named(o->name, BUFFER) ||
+	       (strstr(o->name, "buf") ||
 		is_named(btf__name_by_offset(btf, o->next->name_off), BUFFER_LENGTH));
 }
 
@@ -113,7 +121,8 @@ static const char *special_integer(const struct object *o, struct bare b)
 		return "char";
 	if (btf_int_encoding(b.type) & BTF_INT_SIGNED) {
 		if (!o->is_result || b.type->size < sizeof(int) ||
-		    has_typedef(o, "*@(time|time64|clock)_t") || is_named(o->proto->name, COMPARES))
+		    has_typedef(o, "*time*_t") || has_typedef(o, "*clock_t") ||
+		    is_named(o->proto->name, COMPARES))
 			return NULL;
 		return is_word ? "errno64" : "errno32";
 	}
@@ -131,14 +140,15 @@ static char *integer_type(const struct object *o, struct bare b, char **type)
 	unsigned int bits = 8 * b.type->size;
 
 	/* A virtio device is little-endian, or else has the byte order of its guest. */
-	if (has_typedef(o, is_big ? "__@(fs|hc|virtio)+([0-9])" : "__@(fs|hc)+([0-9])"))
+	if (has_typedef(o, "__fs[136]?") || has_typedef(o, "__hc[136]?") ||
+	    (is_big && has_typedef(o, "__virtio[136]?")))
 		return format("the byte order of %s depends on the device; write %s:u%ule or %s:u%ube",
 			      o->path, o->path, bits, o->path, bits);
 	if (has_typedef(o, "__sum16"))
 		*type = format("x16be");
-	else if (has_typedef(o, "__be+([0-9])"))
+	else if (has_typedef(o, "__be[136]?"))
 		*type = format("u%ube", bits);
-	else if (has_typedef(o, "__le+([0-9])"))
+	else if (has_typedef(o, "__le[136]?"))
 		*type = format("u%ule", bits);
 	else if (special)
 		*type = format("%s", special);
