@@ -53,17 +53,7 @@ static u64 origin_value(const struct tt_fetch *fetch, const struct tt_arg *arg, 
 	return kernel_stack_pointer((struct pt_regs *)fetch->from) + arg->operand * sizeof(long);
 }
 
-static u64 convert(const struct tt_arg *arg, u64 word)
-{
-	if (arg->conversion == TT_SWAP_BYTES)
-		return swab64(word) >> BITS_PER_BYTE * (sizeof(word) - arg->size);
-	word <<= 64 - arg->width - arg->shift;
-	if (arg->field.style == TT_AS_SIGNED)
-		return (s64)word >> (64 - arg->width);
-	return word >> (64 - arg->width);
-}
-
-/* Follow *@value through memory, and convert it. For a string, the last read is left out. */
+/* Follow *@value through memory. For a string, the last read is left out. */
 static noinline bool follow(const struct tt_arg *arg, struct pt_regs *regs, u64 *value)
 {
 	/* Stacks are aligned to their size; what lies beyond is someone else's. */
@@ -78,14 +68,27 @@ static noinline bool follow(const struct tt_arg *arg, struct pt_regs *regs, u64 
 
 		*value += arg->offset[i];
 		if (last && arg->field.style == TT_AS_STRING)
-			return true;
+			break;
 		if (!read_memory(value, *value, size, is_user(arg, i)))
 			return false;
 		if (IS_ENABLED(CONFIG_CPU_BIG_ENDIAN))
 			*value >>= BITS_PER_BYTE * (sizeof(*value) - size);
 	}
-	if (unlikely(arg->conversion))
-		*value = convert(arg, *value);
+	return true;
+}
+
+static noinline bool follow_and_convert(const struct tt_arg *arg, struct pt_regs *regs, u64 *value)
+{
+	unsigned int unused = 64 - (arg->width ?: BITS_PER_BYTE * arg->size);
+
+	if (!follow(arg, regs, value))
+		return false;
+	if (arg->conversion == TT_SWAP_BYTES) {
+		*value = swab64(*value) >> unused;
+	} else if (arg->conversion == TT_TAKE_BITS) {
+		*value <<= unused - arg->shift;
+		*value = arg->field.style == TT_AS_SIGNED ? (s64)*value >> unused : *value >> unused;
+	}
 	return true;
 }
 
@@ -93,11 +96,16 @@ static noinline bool follow(const struct tt_arg *arg, struct pt_regs *regs, u64 
 void tt_fetch_integers(struct tt_fetch *fetch)
 {
 	const struct tt_arg *arg = fetch->def->args;
+	unsigned int nargs = fetch->def->nargs;
+	u64 *value = fetch->values;
 
-	for (unsigned int i = 0; i < fetch->def->nargs; i++, arg++) {
-		fetch->values[i] = origin_value(fetch, arg, i);
-		if ((arg->nderefs || arg->conversion || arg->origin == TT_FROM_STACK_SLOT) &&
-		    !follow(arg, (struct pt_regs *)fetch->from, &fetch->values[i]))
+	for (unsigned int i = 0; i < nargs; i++, arg++, value++) {
+		struct pt_regs *regs = (struct pt_regs *)fetch->from;
+
+		*value = origin_value(fetch, arg, i);
+		if (!arg->nderefs && !arg->conversion && arg->origin != TT_FROM_STACK_SLOT)
+			continue;
+		if (!(arg->conversion ? follow_and_convert(arg, regs, value) : follow(arg, regs, value)))
 			fetch->faults |= BIT(i);
 	}
 }
@@ -146,9 +154,9 @@ static size_t kept_length(u64 len)
 	return min_t(u64, len, TT_HIT_STRING_LEN);
 }
 
-static bool has_string(const struct tt_fetch *fetch, unsigned int i)
+static bool has_string(const struct tt_fetch *fetch, const struct tt_arg *arg, unsigned int i)
 {
-	return fetch->def->args[i].field.style == TT_AS_STRING && !(fetch->faults & BIT(i));
+	return arg->field.style == TT_AS_STRING && !(fetch->faults & BIT(i));
 }
 
 const char *tt_fetched_string(const struct tt_fetch *fetch, unsigned int index, size_t *len)
@@ -156,7 +164,7 @@ const char *tt_fetched_string(const struct tt_fetch *fetch, unsigned int index, 
 	const u64 *word = fetch->values + fetch->def->nargs;
 
 	for (unsigned int i = 0; i < index; i++)
-		if (has_string(fetch, i))
+		if (has_string(fetch, &fetch->def->args[i], i))
 			word += DIV_ROUND_UP(kept_length(fetch->values[i]), sizeof(u64));
 	*len = kept_length(fetch->values[index]);
 	return (const char *)word;
@@ -171,20 +179,20 @@ static long copy_field(const struct tt_fetch *fetch, unsigned int i, u64 *to)
 
 u64 *tt_fetch_strings(struct tt_fetch *fetch)
 {
-	const struct tt_def *def = fetch->def;
-	u64 *end = fetch->values + def->nargs;
+	const struct tt_arg *arg = fetch->def->args;
+	unsigned int nargs = fetch->def->nargs;
+	u64 *end = fetch->values + nargs;
 
-	for (unsigned int i = 0; i < def->nargs; i++) {
-		const struct tt_arg *arg = &def->args[i];
+	for (unsigned int i = 0; i < nargs; i++, arg++) {
 		long len;
 
-		if (!has_string(fetch, i))
+		if (!has_string(fetch, arg, i))
 			continue;
 		if (arg->origin == TT_FROM_COMM)
 			len = read_comm((char *)end);
 		else if (arg->origin == TT_FROM_FIELDS)
 			len = copy_field(fetch, i, end);
-		else if (arg->length)
+		else if (unlikely(arg->length))
 			len = read_array((char *)end, fetch->values[i], arg);
 		else
 			len = read_string((char *)end, fetch->values[i],
