@@ -6,8 +6,13 @@
 
 #include "probe/parse/parse.h"
 
-#define NATIVE_ORDER	(__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? "be" : "le")
-#define FOREIGN_ORDER	(__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? "le" : "be")
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+#define NATIVE_ORDER	"be"
+#define FOREIGN_ORDER	"le"
+#else
+#define NATIVE_ORDER	"le"
+#define FOREIGN_ORDER	"be"
+#endif
 
 /* u16, s32be, x64le and the like. */
 static bool scan_integer_type(struct tt_scan *s, struct tt_arg *arg)

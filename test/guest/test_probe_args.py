@@ -54,7 +54,8 @@ def test_memory_and_faults(probing):
 def test_byte_orders_bitfields_and_arrays(probing):
     probing.write("p:r pt_eight a=$arg1:u16be b=$arg1:x32le c=$arg2:x64be d=$arg2:sb4@4/8",
                   "p:m pt_pointers a=+0(+16($arg1)):x32be b=+0(+16($arg1)):x16le"
-                  " c=+2($arg1):sb12@4/16 d=+0(+16($arg1)):char[3] e=+0($arg2):x8[2] if d == \"fir\"",
+                  " c=+2($arg1):sb12@4/16 d=+0(+16($arg1)):char[3] e=+0($arg2):x8[2]"
+                  ' if d == "fir"',
                   "p:s pt_string s=+0($arg1):char[5]")
     assert probing.hits(f"eight {0x7777901f} {0x1e2}", "pointers", "edge 5 0") == [
         "r a=8080 b=0x7777901f c=0xe201000000000000 d=-2",

@@ -2,6 +2,7 @@
 /* A kernel, and with -DMODULE a module, that test_tt_names.py takes BTF and symbols from. */
 #define __user	__attribute__((btf_type_tag("user")))
 
+typedef _Bool bool;
 typedef unsigned char u8;
 typedef unsigned short __be16, __sum16, __fs16;
 typedef unsigned int __le32;
@@ -54,7 +55,7 @@ struct kinds {
 	unsigned int low:5;		/* 8 */
 	int across:6;
 	enum mode mode:2;
-	_Bool flag:1;
+	bool flag:1;
 	__fs16 foreign;			/* 10 */
 	float ratio;			/* 12 */
 	__int128 huge;			/* 16 */
@@ -73,7 +74,7 @@ struct letters {
 };
 
 struct bitmap {
-	unsigned long bits[1];
+	unsigned long bits[8 / sizeof(long)];
 };
 
 struct crooked {
