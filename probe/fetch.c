@@ -2,6 +2,7 @@
 #include <linux/ptrace.h>
 #include <linux/sched.h>
 #include <linux/string.h>
+#include <linux/swab.h>
 #include <linux/uaccess.h>
 
 #include "arch/regs.h"
@@ -76,15 +77,35 @@ static noinline bool follow(const struct tt_arg *arg, struct pt_regs *regs, u64 
 	return true;
 }
 
+static noinline bool follow_and_convert(const struct tt_arg *arg, struct pt_regs *regs, u64 *value)
+{
+	unsigned int unused = 64 - (arg->width ?: BITS_PER_BYTE * arg->size);
+
+	if (!follow(arg, regs, value))
+		return false;
+	if (arg->conversion == TT_SWAP_BYTES) {
+		*value = swab64(*value) >> unused;
+	} else if (arg->conversion == TT_TAKE_BITS) {
+		*value <<= unused - arg->shift;
+		*value = arg->field.style == TT_AS_SIGNED ? (s64)*value >> unused : *value >> unused;
+	}
+	return true;
+}
+
 /* An integer keeps whatever lies above its size. A string is only an address so far. */
 void tt_fetch_integers(struct tt_fetch *fetch)
 {
 	const struct tt_arg *arg = fetch->def->args;
+	unsigned int nargs = fetch->def->nargs;
+	u64 *value = fetch->values;
 
-	for (unsigned int i = 0; i < fetch->def->nargs; i++, arg++) {
-		fetch->values[i] = origin_value(fetch, arg, i);
-		if ((arg->nderefs || arg->origin == TT_FROM_STACK_SLOT) &&
-		    !follow(arg, (struct pt_regs *)fetch->from, &fetch->values[i]))
+	for (unsigned int i = 0; i < nargs; i++, arg++, value++) {
+		struct pt_regs *regs = (struct pt_regs *)fetch->from;
+
+		*value = origin_value(fetch, arg, i);
+		if (!arg->nderefs && !arg->conversion && arg->origin != TT_FROM_STACK_SLOT)
+			continue;
+		if (!(arg->conversion ? follow_and_convert(arg, regs, value) : follow(arg, regs, value)))
 			fetch->faults |= BIT(i);
 	}
 }
@@ -109,6 +130,18 @@ static long read_string(char *to, unsigned long addr, bool user)
 	return len;
 }
 
+/* Not a byte is read beyond the array. Returns the length of its string, or -EFAULT. */
+static noinline long read_array(char *to, unsigned long addr, const struct tt_arg *arg)
+{
+	if (!read_memory(to, addr, arg->length, is_user(arg, arg->nderefs - 1)))
+		return -EFAULT;
+	if (arg->conversion != TT_SPELL_BYTES)
+		return strnlen(to, arg->length);
+	for (unsigned int i = 2 * arg->length; i--; )
+		to[i] = "0123456789abcdef"[to[i / 2] >> (i % 2 ? 0 : 4) & 15];
+	return 2 * arg->length;
+}
+
 /* The task can be renamed meanwhile, so the length is that of the copy. */
 static long read_comm(char *to)
 {
@@ -121,9 +154,9 @@ static size_t kept_length(u64 len)
 	return min_t(u64, len, TT_HIT_STRING_LEN);
 }
 
-static bool has_string(const struct tt_fetch *fetch, unsigned int i)
+static bool has_string(const struct tt_fetch *fetch, const struct tt_arg *arg, unsigned int i)
 {
-	return fetch->def->args[i].field.style == TT_AS_STRING && !(fetch->faults & BIT(i));
+	return arg->field.style == TT_AS_STRING && !(fetch->faults & BIT(i));
 }
 
 const char *tt_fetched_string(const struct tt_fetch *fetch, unsigned int index, size_t *len)
@@ -131,7 +164,7 @@ const char *tt_fetched_string(const struct tt_fetch *fetch, unsigned int index, 
 	const u64 *word = fetch->values + fetch->def->nargs;
 
 	for (unsigned int i = 0; i < index; i++)
-		if (has_string(fetch, i))
+		if (has_string(fetch, &fetch->def->args[i], i))
 			word += DIV_ROUND_UP(kept_length(fetch->values[i]), sizeof(u64));
 	*len = kept_length(fetch->values[index]);
 	return (const char *)word;
@@ -146,19 +179,21 @@ static long copy_field(const struct tt_fetch *fetch, unsigned int i, u64 *to)
 
 u64 *tt_fetch_strings(struct tt_fetch *fetch)
 {
-	const struct tt_def *def = fetch->def;
-	u64 *end = fetch->values + def->nargs;
+	const struct tt_arg *arg = fetch->def->args;
+	unsigned int nargs = fetch->def->nargs;
+	u64 *end = fetch->values + nargs;
 
-	for (unsigned int i = 0; i < def->nargs; i++) {
-		const struct tt_arg *arg = &def->args[i];
+	for (unsigned int i = 0; i < nargs; i++, arg++) {
 		long len;
 
-		if (!has_string(fetch, i))
+		if (!has_string(fetch, arg, i))
 			continue;
 		if (arg->origin == TT_FROM_COMM)
 			len = read_comm((char *)end);
 		else if (arg->origin == TT_FROM_FIELDS)
 			len = copy_field(fetch, i, end);
+		else if (unlikely(arg->length))
+			len = read_array((char *)end, fetch->values[i], arg);
 		else
 			len = read_string((char *)end, fetch->values[i],
 					  is_user(arg, arg->nderefs - 1));
