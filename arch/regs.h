@@ -12,6 +12,7 @@
  * TT_ARCH_RESULT_OFFSET	likewise, a function's result
  * tt_arch_parameter(regs, n)	at a function's entry: its parameter n, counted from 0
  * tt_arch_return_address(regs)	at its first or last instruction: where it returns to
+ * tt_arch_ending_syscall(regs)	the number of the system call that is returning, or -1
  */
 #ifndef _TT_ARCH_REGS_H
 #define _TT_ARCH_REGS_H

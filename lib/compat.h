@@ -39,6 +39,12 @@
 					.mnt_idmap = idmap
 #endif
 
+/*
+ * Might printk() call the tracepoint "console" as trace_console_rcuidle()? No header
+ * tells, so a vendor's older kernel counts even if it has taken the change of 6.3.
+ */
+#define TT_CONSOLE_IS_RCUIDLE	(LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0))
+
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 4, 0)
 #define tt_module_text(mod)		((mod)->core_layout.base)
 #define tt_module_text_size(mod)	((mod)->core_layout.text_size)

@@ -23,6 +23,7 @@
 #include "output/crash_mem.h"
 #include "output/dump.h"
 #include "output/save.h"
+#include "output/tap.h"
 #include "ring/freeze.h"
 
 /* Before kdump, the rings share so many slots' worth of work; but each gets the second number. */
@@ -253,12 +254,11 @@ void tt_crash_show(struct seq_file *m)
 {
 	tt_crash_mem_show(m);
 	seq_printf(m, "kdump: %s\n", kexec_crash_loaded() ? "loaded" : "not loaded");
-	if (IS_ENABLED(CONFIG_TRACEPOINTS) && READ_ONCE(panic_first))
+	if (tt_tap_is_on() && READ_ONCE(panic_first))
 		seq_puts(m, "panic: reaches timetrace first; a dump that firmware or a hypervisor starts does not, and needs tt recover\n");
 	else
 		seq_printf(m, "panic: reaches kdump, fadump and pvpanic first, since %s; their dumps need tt recover\n",
-			   IS_ENABLED(CONFIG_TRACEPOINTS) ? "panic_first is off" :
-							    "the kernel has no tracepoints");
+			   tt_tap_is_on() ? "panic_first is off" : "the kernel lacks " TT_TAP_NEEDS);
 }
 
 int tt_crash_init(void)

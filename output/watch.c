@@ -1,20 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Nothing in panic() calls a module before kdump starts, and most other reports
- * call none at all. But each begins with a printk(), and the tracepoint "console"
- * sees every message as it is stored, before any console prints it.
- *
- * Unlike a probe on panic(), this takes no trap on the way to kdump, works under
- * lockdown, and is not disarmed by the switches of kprobes or ftrace.
+ * call none at all. But each begins with a printk(), and tap.c shows us every
+ * message before any console prints it.
  */
 #include <linux/module.h>
 #include <linux/string.h>
 
-#include "lib/tracepoint.h"
 #include "output/crash.h"
+#include "output/tap.h"
 #include "output/watch.h"
-
-#define TRACEPOINT	"console"
 
 enum kind { WARN, LOCKUP, HUNG_TASK, RCU_STALL, OOM, KINDS };
 
@@ -38,13 +33,14 @@ static const struct opening {
 };
 
 static unsigned long freeze_on;	/* a bit for each kind */
+static bool is_blind;		/* the kernel has refused the tap */
 
 static int set_freeze_on(const char *value, const struct kernel_param *kp)
 {
 	unsigned long kinds = 0;
 
-	if (!IS_ENABLED(CONFIG_TRACEPOINTS) && value[strspn(value, ", \t\r\n")]) {
-		pr_err("freeze_on needs a kernel with CONFIG_TRACEPOINTS\n");
+	if (is_blind && value[strspn(value, ", \t\r\n")]) {
+		pr_err("freeze_on needs a kernel with " TT_TAP_NEEDS "\n");
 		return -EOPNOTSUPP;
 	}
 	while (*(value += strspn(value, ", \t\r\n"))) {
@@ -86,8 +82,13 @@ static bool has(const char *text, size_t len, const char *start, const char *wit
 	return len >= skip && !memcmp(text, start, skip) && strnstr(text + skip, within, len - skip);
 }
 
+static bool wants_message(void)
+{
+	return oops_in_progress || READ_ONCE(freeze_on);
+}
+
 /* This runs inside printk(), in any context. */
-static void on_message(void *unused, const char *text, size_t len)
+static void on_message(const char *text, size_t len)
 {
 	unsigned long kinds = READ_ONCE(freeze_on);
 
@@ -105,10 +106,19 @@ static void on_message(void *unused, const char *text, size_t len)
 
 int tt_watch_init(void)
 {
-	return IS_ENABLED(CONFIG_TRACEPOINTS) ? tt_tracepoint_hook(TRACEPOINT, on_message, NULL) : 0;
+	static const struct tt_listener listener = { .wants = wants_message, .hear = on_message };
+	int err = tt_tap_start(&listener);
+
+	/* A panic has its notifier too, but nothing else would see a report. */
+	if (err && freeze_on) {
+		pr_err("not loaded: freeze_on cannot watch the kernel's log (%pe)\n", ERR_PTR(err));
+		return err;
+	}
+	is_blind = err;
+	return err == -ENOMEM ? err : 0;
 }
 
 void tt_watch_exit(void)
 {
-	tt_tracepoint_unhook(TRACEPOINT, on_message, NULL);
+	tt_tap_stop();
 }

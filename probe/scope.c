@@ -6,13 +6,11 @@
 #include "lib/tracepoint.h"
 #include "probe/scope.h"
 
-#define FORK_TRACEPOINT	"task_newtask"
-
 /*
  * This runs in the parent, before the child can. It decides for every new process,
  * so one that gets the id of a dead member does not inherit its place.
  */
-static void on_new_task(void *data, struct task_struct *task, unsigned long clone_flags)
+static void on_new_task(void *data, struct task_struct *task, tt_clone_flags_t flags)
 {
 	struct tt_scope *scope = data;
 
@@ -55,10 +53,10 @@ struct tt_scope *tt_scope_create(pid_t pid)
 		return ERR_PTR(tt_refuse(-ENOMEM, "out of memory"));
 	scope->parent = pid ? -1 : current->tgid;
 
-	err = tt_tracepoint_hook(FORK_TRACEPOINT, on_new_task, scope);
+	err = tt_tracepoint_hook(task_newtask, on_new_task, scope);
 	if (err) {
 		kvfree(scope);
-		return ERR_PTR(tt_refuse(err, "cannot follow forks without the tracepoint " FORK_TRACEPOINT));
+		return ERR_PTR(tt_refuse(err, "cannot follow forks without the tracepoint task_newtask"));
 	}
 	if (pid && !add_family(scope, pid)) {
 		tt_scope_destroy(scope);
@@ -71,6 +69,6 @@ void tt_scope_destroy(struct tt_scope *scope)
 {
 	if (!scope)
 		return;
-	tt_tracepoint_unhook(FORK_TRACEPOINT, on_new_task, scope);
+	tt_tracepoint_unhook(task_newtask, on_new_task, scope);
 	kvfree(scope);
 }

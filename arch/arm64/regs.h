@@ -12,3 +12,4 @@
 /* Without the signature that pointer authentication may have put in. */
 #define tt_arch_return_address(regs) \
 	(procedure_link_pointer(regs) | GENMASK_ULL(63, vabits_actual))
+#define tt_arch_ending_syscall(regs)	syscall_get_nr(current, regs)

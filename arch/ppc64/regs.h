@@ -11,3 +11,6 @@
 /* 6.1 has no regs_get_kernel_argument(). */
 #define tt_arch_parameter(regs, n)	((regs)->gpr[3 + (n)])
 #define tt_arch_return_address(regs)	((regs)->link)
+
+/* After a sigreturn, the register that had the call's number has the interrupted code's value. */
+#define tt_arch_ending_syscall(regs)	(trap_norestart(regs) ? -1 : syscall_get_nr(current, regs))

@@ -12,3 +12,4 @@
 
 #define tt_arch_parameter(regs, n)	regs_get_kernel_argument(regs, n)
 #define tt_arch_return_address(regs)	regs_get_kernel_stack_nth(regs, 0)
+#define tt_arch_ending_syscall(regs)	syscall_get_nr(current, regs)

@@ -52,6 +52,8 @@ static void put_syscall(struct tt_line *line, u64 value)
 
 	if (*name)
 		tt_line_text(line, name, strnlen(name, TT_SYSCALL_NAME_SIZE));
+	else if ((s32)value == -1)
+		tt_line_text(line, "unknown", strlen("unknown"));
 	else
 		tt_line_format(line, value & TT_SYSCALL_COMPAT ? "compat_%d" : "%d", &value, 1);
 }

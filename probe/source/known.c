@@ -3,18 +3,36 @@
  * The tracepoints that explain a delay, and their useful fields.
  *
  * These handlers are compiled against the kernel's headers. So they need no BTF,
- * and they read a field with one load. A handler may leave out the last of its
- * tracepoint's parameters, and those are all that differ between kernels. The
- * fields have the names that ftrace gives them.
+ * and they read a field with one load. Each has exactly its tracepoint's type, and
+ * where kernels differ in that, there is one for each type. The fields have the
+ * names that ftrace gives them.
  */
+#include <linux/audit.h>
 #include <linux/blk-mq.h>
-#include <linux/compat.h>
 #include <linux/interrupt.h>
 #include <linux/netdevice.h>
 #include <linux/sched/task_stack.h>
 #include <net/inet_sock.h>
+#include <trace/events/irq.h>
+#include <trace/events/sched.h>
+#include <trace/events/syscalls.h>
+#include <trace/events/workqueue.h>
+#ifdef CONFIG_BLOCK
+#include <trace/events/block.h>
+#endif
+#ifdef CONFIG_NET
+#include <trace/events/napi.h>
+#include <trace/events/net.h>
+#include <trace/events/skb.h>
+#endif
+#ifdef CONFIG_INET
+#include <trace/events/tcp.h>
+#endif
 #include <asm/syscall.h>
 
+#include "arch/regs.h"
+#include "arch/tracepoints.h"
+#include "lib/tracepoint.h"
 #include "probe/quick.h"
 #include "probe/source/tracepoint.h"
 
@@ -105,10 +123,25 @@ static void on_fork(void *probe, struct task_struct *parent, struct task_struct 
 }
 
 FIELDS(on_task, STRING("comm"), INT("pid"));
-static void on_task(void *probe, struct task_struct *task)
+static __always_inline void on_task(void *probe, struct task_struct *task)
 {
 	if (tt_probe_listens(probe))
 		HIT(probe, NAME, task->pid, BYTES(task->comm));
+}
+
+static void on_exec(void *probe, struct task_struct *task, pid_t old_pid, struct linux_binprm *bprm)
+{
+	on_task(probe, task);
+}
+
+static void on_new_task(void *probe, struct task_struct *task, tt_clone_flags_t flags)
+{
+	on_task(probe, task);
+}
+
+static __maybe_unused void on_exit(void *probe, struct task_struct *task, bool group_dead)
+{
+	on_task(probe, task);
 }
 
 FIELDS(on_rename, INT("pid"), STRING("oldcomm"), STRING("newcomm"));
@@ -158,21 +191,21 @@ static void on_softirq(void *probe, unsigned int vec)
 }
 
 FIELDS(on_vector, INT("vector"));
-static void on_vector(void *probe, int vector)
+static __maybe_unused void on_vector(void *probe, int vector)
 {
 	if (tt_probe_listens(probe))
 		HIT(probe, vector);
 }
 
 FIELDS(on_timer, SYMBOL("interrupted"));
-static void on_timer(void *probe, struct pt_regs *regs)
+static __maybe_unused void on_timer(void *probe, struct pt_regs *regs)
 {
 	if (tt_probe_listens(probe))
 		HIT(probe, instruction_pointer(regs));
 }
 
 FIELDS(on_ipi, STRING("reason"));
-static void on_ipi(void *probe, const char *reason)
+static __maybe_unused void on_ipi(void *probe, const char *reason)
 {
 	char name[NAME_SIZE];
 
@@ -184,9 +217,12 @@ static void on_ipi(void *probe, const char *reason)
 
 /* System calls */
 
+/* in_compat_syscall() would not do: on x86 it takes any number with bit 30 for a call of x32. */
 static __always_inline u64 call_of(int number)
 {
-	return (u32)number | (unlikely(in_compat_syscall()) ? TT_SYSCALL_COMPAT : 0);
+	bool is_native = syscall_get_arch(current) & __AUDIT_ARCH_64BIT;
+
+	return (u32)number | (likely(is_native) ? 0 : TT_SYSCALL_COMPAT);
 }
 
 FIELDS(on_sys_enter, SYSCALL("call"), HEX("arg1"), HEX("arg2"), HEX("arg3"), HEX("arg4"),
@@ -205,7 +241,7 @@ FIELDS(on_sys_exit, SYSCALL("call"), ERRNO("ret"));
 static void on_sys_exit(void *probe, struct pt_regs *regs, long result)
 {
 	if (tt_probe_listens(probe))
-		HIT(probe, call_of(syscall_get_nr(current, regs)), result);
+		HIT(probe, call_of(tt_arch_ending_syscall(regs)), result);
 }
 
 /* Block devices */
@@ -272,7 +308,7 @@ static __always_inline const char *name_of(const struct net_device *dev)
 }
 
 FIELDS(on_packet, STRING("dev"), HEX("skbaddr"), INT("len"));
-static void on_packet(void *probe, struct sk_buff *skb)
+static __maybe_unused void on_packet(void *probe, struct sk_buff *skb)
 {
 	if (tt_probe_listens(probe))
 		HIT(probe, NAME, (u64)skb, skb->len, BYTES(name_of(skb->dev)));
@@ -280,32 +316,52 @@ static void on_packet(void *probe, struct sk_buff *skb)
 
 /* The packet may be freed by now. */
 FIELDS(on_sent, STRING("dev"), HEX("skbaddr"), INT("len"), INT("rc"));
-static void on_sent(void *probe, struct sk_buff *skb, int rc, struct net_device *dev,
-		    unsigned int len)
+static __maybe_unused void on_sent(void *probe, struct sk_buff *skb, int rc,
+				   struct net_device *dev, unsigned int len)
 {
 	if (tt_probe_listens(probe))
 		HIT(probe, NAME, (u64)skb, len, rc, BYTES(name_of(dev)));
 }
 
 FIELDS(on_poll, STRING("dev"), INT("work"), INT("budget"));
-static void on_poll(void *probe, struct napi_struct *napi, int work, int budget)
+static __maybe_unused void on_poll(void *probe, struct napi_struct *napi, int work, int budget)
 {
 	if (tt_probe_listens(probe))
 		HIT(probe, NAME, work, budget, BYTES(name_of(napi->dev)));
 }
 
 FIELDS(on_retransmit, HEX("skbaddr"), INT("sport"), INT("dport"), INT("state"));
-static void on_retransmit(void *probe, const struct sock *sk, const struct sk_buff *skb)
+static __always_inline void on_retransmit(void *probe, const struct sock *sk,
+					  const struct sk_buff *skb)
 {
 	if (tt_probe_listens(probe))
 		HIT(probe, (u64)skb, sk->sk_num, ntohs(sk->sk_dport), sk->sk_state);
 }
 
+static __maybe_unused void on_retransmit_err(void *probe, const struct sock *sk,
+					     const struct sk_buff *skb, int err)
+{
+	on_retransmit(probe, sk, skb);
+}
+
 FIELDS(on_drop, HEX("skbaddr"), SYMBOL("location"), INT("reason"));
-static void on_drop(void *probe, struct sk_buff *skb, void *location, int reason)
+static __always_inline void on_drop(void *probe, struct sk_buff *skb, void *location,
+				    enum skb_drop_reason reason)
 {
 	if (tt_probe_listens(probe))
-		HIT(probe, (u64)skb, (u64)location, reason);
+		HIT(probe, (u64)skb, (u64)location, (int)reason);
+}
+
+static __maybe_unused void on_drop_sk(void *probe, struct sk_buff *skb, void *location,
+				      enum skb_drop_reason reason, struct sock *sk)
+{
+	on_drop(probe, skb, location, reason);
+}
+
+static __maybe_unused void on_drop_const_sk(void *probe, struct sk_buff *skb, void *location,
+					    enum skb_drop_reason reason, const struct sock *sk)
+{
+	on_drop(probe, skb, location, reason);
 }
 
 /* Work queues */
@@ -317,68 +373,76 @@ static void on_work(void *probe, struct work_struct *work)
 		HIT(probe, (u64)work, (u64)work->func);
 }
 
-#define on_queued_fields on_work_fields
-static void on_queued(void *probe, int cpu, void *pool_workqueue, struct work_struct *work)
+static void on_queued(void *probe, int cpu, struct pool_workqueue *pwq, struct work_struct *work)
 {
 	if (tt_probe_listens(probe))
 		HIT(probe, (u64)work, (u64)work->func);
 }
 
 /* The work may be freed by now. */
-#define on_work_done_fields on_work_fields
 static void on_work_done(void *probe, struct work_struct *work, work_func_t function)
 {
 	if (tt_probe_listens(probe))
 		HIT(probe, (u64)work, (u64)function);
 }
 
-#define KNOWN(name, handler)	{ name, handler, handler##_fields }
-#define PAIR(stem, handler)	KNOWN(stem "_entry", handler), KNOWN(stem "_exit", handler)
+/* A row stays if the kernel cannot have its tracepoint, so that tt's sets suit every kernel. */
+#define HANDLER_0(handler)	NULL
+#define HANDLER_1(handler)	handler
+#define ROW(exists, name, fields, ...) \
+	{ #name, __PASTE(HANDLER_, exists)(TT_CHOOSE(name, __VA_ARGS__)), fields##_fields }
+
+#define KNOWN_IF(exists, name, handler)	ROW(exists, name, handler, TT_CHOICE(handler))
+#define KNOWN(name, handler)		KNOWN_IF(1, name, handler)
+#define PAIR_IF(exists, stem, handler) \
+	KNOWN_IF(exists, stem##_entry, handler), KNOWN_IF(exists, stem##_exit, handler)
 
 static const struct tt_known_tracepoint known[] = {
-	KNOWN("sched_switch", on_switch),
-	KNOWN("sched_waking", on_wake),
-	KNOWN("sched_wakeup", on_wake),
-	KNOWN("sched_wakeup_new", on_wake),
-	KNOWN("sched_migrate_task", on_migrate),
-	KNOWN("sched_process_fork", on_fork),
-	KNOWN("sched_process_exec", on_task),
-	KNOWN("sched_process_exit", on_task),
-	KNOWN("task_newtask", on_task),
-	KNOWN("task_rename", on_rename),
+	KNOWN(sched_switch, on_switch),
+	KNOWN(sched_waking, on_wake),
+	KNOWN(sched_wakeup, on_wake),
+	KNOWN(sched_wakeup_new, on_wake),
+	KNOWN(sched_migrate_task, on_migrate),
+	KNOWN(sched_process_fork, on_fork),
+	ROW(1, sched_process_exec, on_task, TT_CHOICE(on_exec)),
+	ROW(1, sched_process_exit, on_task, TT_CHOICE(on_task), TT_CHOICE(on_exit)),
+	ROW(1, task_newtask, on_task, TT_CHOICE(on_new_task)),
+	KNOWN(task_rename, on_rename),
 
-	KNOWN("irq_handler_entry", on_irq_entry),
-	KNOWN("irq_handler_exit", on_irq_exit),
-	KNOWN("softirq_raise", on_softirq),
-	PAIR("softirq", on_softirq),
-	PAIR("local_timer", on_vector),
-	PAIR("reschedule", on_vector),
-	PAIR("call_function", on_vector),
-	PAIR("call_function_single", on_vector),
-	PAIR("irq_work", on_vector),
-	PAIR("timer_interrupt", on_timer),
-	PAIR("ipi", on_ipi),
+	KNOWN(irq_handler_entry, on_irq_entry),
+	KNOWN(irq_handler_exit, on_irq_exit),
+	KNOWN(softirq_raise, on_softirq),
+	PAIR_IF(1, softirq, on_softirq),
+	PAIR_IF(TT_ARCH_TRACES_VECTORS, local_timer, on_vector),
+	PAIR_IF(TT_ARCH_TRACES_SMP_VECTORS, reschedule, on_vector),
+	PAIR_IF(TT_ARCH_TRACES_SMP_VECTORS, call_function, on_vector),
+	PAIR_IF(TT_ARCH_TRACES_SMP_VECTORS, call_function_single, on_vector),
+	PAIR_IF(TT_ARCH_TRACES_VECTORS, irq_work, on_vector),
+	PAIR_IF(TT_ARCH_TRACES_TIMER, timer_interrupt, on_timer),
+	PAIR_IF(TT_ARCH_TRACES_IPIS, ipi, on_ipi),
 
-	KNOWN("sys_enter", on_sys_enter),
-	KNOWN("sys_exit", on_sys_exit),
+	KNOWN(sys_enter, on_sys_enter),
+	KNOWN(sys_exit, on_sys_exit),
 
 #ifdef CONFIG_BLOCK
-	KNOWN("block_bio_queue", on_bio),
-	KNOWN("block_rq_insert", on_request),
-	KNOWN("block_rq_issue", on_request),
-	KNOWN("block_rq_complete", on_complete),
+	KNOWN(block_bio_queue, on_bio),
+	KNOWN(block_rq_insert, on_request),
+	KNOWN(block_rq_issue, on_request),
+	KNOWN(block_rq_complete, on_complete),
 #endif
 
-	KNOWN("net_dev_queue", on_packet),
-	KNOWN("net_dev_xmit", on_sent),
-	KNOWN("netif_receive_skb", on_packet),
-	KNOWN("napi_poll", on_poll),
-	KNOWN("tcp_retransmit_skb", on_retransmit),
-	KNOWN("kfree_skb", on_drop),
+	KNOWN_IF(IS_ENABLED(CONFIG_NET), net_dev_queue, on_packet),
+	KNOWN_IF(IS_ENABLED(CONFIG_NET), net_dev_xmit, on_sent),
+	KNOWN_IF(IS_ENABLED(CONFIG_NET), netif_receive_skb, on_packet),
+	KNOWN_IF(IS_ENABLED(CONFIG_NET), napi_poll, on_poll),
+	ROW(IS_ENABLED(CONFIG_INET), tcp_retransmit_skb, on_retransmit, TT_CHOICE(on_retransmit),
+	    TT_CHOICE(on_retransmit_err)),
+	ROW(IS_ENABLED(CONFIG_NET), kfree_skb, on_drop, TT_CHOICE(on_drop), TT_CHOICE(on_drop_sk),
+	    TT_CHOICE(on_drop_const_sk)),
 
-	KNOWN("workqueue_queue_work", on_queued),
-	KNOWN("workqueue_execute_start", on_work),
-	KNOWN("workqueue_execute_end", on_work_done),
+	ROW(1, workqueue_queue_work, on_work, TT_CHOICE(on_queued)),
+	KNOWN(workqueue_execute_start, on_work),
+	ROW(1, workqueue_execute_end, on_work, TT_CHOICE(on_work_done)),
 };
 
 const struct tt_known_tracepoint *tt_known_tracepoint(const char *name)

@@ -10,6 +10,7 @@
 #include <linux/module.h>
 #include <linux/security.h>
 #include <linux/slab.h>
+#include <linux/trace_events.h>
 
 #include "lib/tracepoint.h"
 #include "probe/quick.h"
@@ -83,8 +84,11 @@ static void *handler_for(const struct tt_def *def)
 	return tt_tracepoint_hit_few;
 }
 
-static void find_in_modules(const char *name, struct tt_tracepoint *tp)
+/* Returns how many of the modules' tracepoints have that name, and are @wanted if that is set. */
+static unsigned int find_in_modules(const char *name, const struct tracepoint *wanted,
+				    struct tt_tracepoint *tp)
 {
+	unsigned int count = 0;
 #ifdef CONFIG_MODULES
 	struct provider *provider;
 
@@ -94,14 +98,15 @@ static void find_in_modules(const char *name, struct tt_tracepoint *tp)
 		for (unsigned int i = 0; i < mod->num_tracepoints; i++) {
 			struct tracepoint *tracepoint = tracepoint_ptr_deref(&mod->tracepoints_ptrs[i]);
 
-			if (!strcmp(tracepoint->name, name)) {
-				tp->tracepoint = tracepoint;
-				tp->module = mod;
-				return;
-			}
+			if (strcmp(tracepoint->name, name) || (wanted && tracepoint != wanted))
+				continue;
+			tp->tracepoint = tracepoint;
+			tp->module = mod;
+			count++;
 		}
 	}
 #endif
+	return count;
 }
 
 static int refuse(struct tt_verdict *verdict, int err, const char *why)
@@ -110,32 +115,76 @@ static int refuse(struct tt_verdict *verdict, int err, const char *why)
 	return err;
 }
 
+/*
+ * Ask ftrace, whose events alone have systems, for the tracepoint "SYSTEM:NAME". Its
+ * module may go at once, so *@found is only for comparing.
+ */
+static int find_in_system(const char *symbol, const struct tracepoint **found,
+			  struct tt_verdict *verdict)
+{
+#ifdef CONFIG_EVENT_TRACING
+	char *system = kstrndup(symbol, strcspn(symbol, ":"), GFP_KERNEL);
+	struct trace_event_file *file;
+
+	if (!system)
+		return refuse(verdict, -ENOMEM, "out of memory");
+	file = trace_get_event_file(NULL, system, tt_unqualified(symbol));
+	if (IS_ERR(file)) {
+		/* The parser has turned the dash of a system such as xhci-hcd into an underscore. */
+		strreplace(system, '_', '-');
+		file = trace_get_event_file(NULL, system, tt_unqualified(symbol));
+	}
+	kfree(system);
+	if (!IS_ERR(file)) {
+		if (file->event_call->flags & TRACE_EVENT_FL_TRACEPOINT)
+			*found = file->event_call->tp;
+		trace_put_event_file(file);
+	}
+#endif
+	return *found ? 0 : refuse(verdict, -ENOENT, "no such tracepoint in that system");
+}
+
+static int find(const struct tt_def *def, const struct tracepoint *wanted,
+		struct tt_tracepoint *tp, struct tt_verdict *verdict)
+{
+	const char *name = tt_unqualified(def->symbol);
+	unsigned int count;
+
+	tp->tracepoint = tt_tracepoint_find(name);
+	count = tp->tracepoint && (!wanted || tp->tracepoint == wanted);
+	/* A known handler trusts its parameters, which a module's namesake need not have. */
+	if (!def->has_fields)
+		count += find_in_modules(name, wanted, tp);
+	if (!count || !tp->handler)
+		return refuse(verdict, -ENOENT, "no such tracepoint in the kernel or a loaded module");
+	if (count > 1)
+		return refuse(verdict, -EINVAL,
+			      "several tracepoints have that name; choose one as SYSTEM:NAME");
+	return 0;
+}
+
 static int tracepoint_prepare(struct tt_probe *probe, struct tt_verdict *verdict)
 {
-	const char *name = tt_unqualified(probe->def->symbol);
 	struct tt_tracepoint *tp = tracepoint_of(probe);
+	const struct tt_def *def = probe->def;
+	const struct tracepoint *wanted = NULL;
 	int err;
 
-	if (probe->def->kind != TT_KIND_TRACEPOINT)
+	if (def->kind != TT_KIND_TRACEPOINT)
 		return TT_NOT_MINE;
 	err = security_locked_down(LOCKDOWN_KPROBES);
 	if (err)
 		return refuse(verdict, err, "the kernel is locked down, which forbids probes");
-	if (IS_ENABLED(CONFIG_CFI_CLANG) || IS_ENABLED(CONFIG_CFI))
-		return refuse(verdict, -EOPNOTSUPP,
-			      "the kernel checks the types of indirect calls (CFI), which rules out one handler for all tracepoints");
+	err = strchr(def->symbol, ':') ? find_in_system(def->symbol, &wanted, verdict) : 0;
+	if (err)
+		return err;
 
-	tp->handler = handler_for(probe->def);
+	tp->handler = handler_for(def);
 	mutex_lock(&tracepoints_mutex);
-	tp->tracepoint = tt_tracepoint_find(name);
-	/* A known handler trusts its parameters, which a module's namesake need not have. */
-	if (!tp->tracepoint && !probe->def->has_fields)
-		find_in_modules(name, tp);
-	if (!tp->tracepoint)
-		err = refuse(verdict, -ENOENT, "no such tracepoint in the kernel or a loaded module");
-	else if (tracepoint_probe_register(tp->tracepoint, tp->handler, probe))
-		err = refuse(verdict, -EBUSY, "the kernel could not add a probe to the tracepoint");
-	else
+	err = find(def, wanted, tp, verdict) ?:
+	      tt_tracepoint_register(tp->tracepoint, tp->handler, probe, def->has_fields,
+				     &verdict->why);
+	if (!err)
 		list_add(&tp->all, &registered);
 	mutex_unlock(&tracepoints_mutex);
 	return err;

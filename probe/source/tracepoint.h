@@ -9,7 +9,7 @@
 /**
  * struct tt_known_tracepoint - a tracepoint whose useful fields the module can fetch
  * @name: the tracepoint's
- * @handler: for a probe with $fields; it has the tracepoint's own parameters
+ * @handler: for a probe with $fields; NULL if this kernel cannot have the tracepoint
  * @fields: what that handler records, up to one without a name
  */
 struct tt_known_tracepoint {
@@ -31,15 +31,6 @@ void tt_tracepoint_hit_few(void *probe, u64 a, u64 b, u64 c, u64 d, u64 e);
 static inline const struct tt_known_tracepoint *tt_known_tracepoint(const char *name)
 {
 	return NULL;
-}
-
-static inline int tt_tracepoint_hook(const char *name, void *handler, void *data)
-{
-	return -EOPNOTSUPP;
-}
-
-static inline void tt_tracepoint_unhook(const char *name, void *handler, void *data)
-{
 }
 
 #endif

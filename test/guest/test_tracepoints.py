@@ -5,7 +5,7 @@ import pytest
 
 from matrix import every_arch, every_kernel, every_version, slow_on, with_network_and_btf
 from probing import fields
-from traces import PROBES
+from traces import PROBES, until
 
 
 def events(probing, script, *tracepoints):
@@ -25,6 +25,30 @@ def test_system_calls_have_names_arguments_and_errors(probing):
     assert {"pid": pid, "call": "chdir", "ret": "-ENOENT"} in found["sys_exit"]
     assert [(call["arg1"], call["arg2"]) for call in found["sys_enter"]
             if call["call"] == "kill"] == [(hex(int(pid)), "0x0")]
+
+
+@every_arch
+def test_no_call_is_claimed_that_was_not_made(probing):
+    has_i386 = probing.guest.kernel.tree.has("IA32_EMULATION")
+    _, found = events(probing, "odd_calls" + has_i386 * " i386", "sys_exit")
+    calls = [(hit["call"], hit["ret"]) for hit in found["sys_exit"]]
+    *_, start, end = (n for n, (call, _) in enumerate(calls) if call == "getppid")
+    assert [call for call, _ in calls[start + 1:end]] == [
+        "kill", "unknown", "9999", str(2**30 + 9999), "-2", "getuid", *has_i386 * ["compat_20"]]
+    assert ("9999", "-ENOSYS") in calls and ("getuid", "-EPERM") in calls
+
+
+@pytest.mark.kernels("x86_64-6.1", "x86_64-6.12")
+def test_a_message_from_an_nmi_draws_no_warning(probing):
+    """The lab fails any test in which the kernel warns."""
+    probing.sh("echo lockup >/sys/module/timetrace/parameters/freeze_on")
+    if probing.guest.kernel.name == "x86_64-6.1":
+        assert "can make a kernel before 6.3 warn" in probing.refusal("t console")
+    else:
+        probing.write("t console")
+    assert "NMI backtrace for cpu 1\n" in probing.sh(
+        "taskset 2 sh -c ': >/tmp/busy; while :; do :; done' & " + until("[ -e /tmp/busy ]") +
+        "; taskset 1 sh -c 'echo l >/proc/sysrq-trigger'; kill $!; dmesg")
 
 
 @every_kernel
@@ -69,6 +93,7 @@ def test_all_parameters_of_a_tracepoint(probing):
 
 @pytest.mark.parametrize("line, cause", [
     ("t:x nothing", "no such tracepoint"), ("t:x pt_every $fields", "only for the tracepoints"),
+    ("t:x irq:sched_switch", "no such tracepoint in that system"),
     ("t:x sys_exit $fields $arg1", "no other argument"), ("p:x pt_every @nothing", "no variable")])
 def test_refusals(probing, line, cause):
     assert cause in probing.refusal(line)

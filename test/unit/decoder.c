@@ -222,7 +222,7 @@ static void returns_and_chains(void)
 	add_arg("s", TT_AS_SYSCALL, 8, 3);
 	add_arg("t", TT_AS_SYSCALL, 8, 3 | TT_SYSCALL_COMPAT);
 	add_arg("u", TT_AS_SYSCALL, 8, (u32)-1);
-	expect("hit pid=42 e=(pe fffffffffffffffe) n=-4096 f=(ps a) c='\\'' s=close t=compat_3 u=-1");
+	expect("hit pid=42 e=(pe fffffffffffffffe) n=-4096 f=(ps a) c='\\'' s=close t=compat_3 u=unknown");
 
 	begin_hit(TT_ENTRY_STACK, 0);
 	end += sprintf(end, "hit pid=42 stack=");
