@@ -1,9 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
 
 #include "symbols.h"
+
+/* Several times as quick as strtoull(), which shows in a file of this length. */
+static uint64_t parse_address(const char *hex)
+{
+	uint64_t address = 0;
+
+	for (; *hex != ' '; hex++)
+		address = address << 4 | ((*hex & 0xf) + 9 * (*hex >> 6));
+	return address;
+}
 
 /* ADDRESS TYPE SYMBOL, and perhaps a tab and [MODULE] */
 static bool parse_line(char *line, struct symbol *symbol)
@@ -18,8 +29,30 @@ static bool parse_line(char *line, struct symbol *symbol)
 		module += *module == '[';
 		*strchrnul(module, ']') = '\0';
 	}
-	*symbol = (struct symbol){ type + 3, module };
+	*symbol = (struct symbol){
+		.name = type + 3,
+		.module = module,
+		.address = parse_address(line),
+		.is_weak = tolower(type[1]) == 'w',
+	};
 	return true;
+}
+
+/* The kernel proper comes first and by address, with the code for booting at its end. */
+static void mark_kernel(struct symbols *symbols)
+{
+	struct symbol *symbol = symbols->all, *end = symbol + symbols->count, *freed = NULL;
+
+	for (; symbol < end && !symbol->module; symbol++) {
+		symbol->is_second_name = symbol != symbols->all && symbol->address &&
+					 symbol->address == symbol[-1].address;
+		if (symbol->name[0] == '_' && !strcmp(symbol->name, "_sinittext"))
+			freed = symbol;
+	}
+	while (freed && freed->is_second_name)
+		freed--;
+	while (freed && freed < symbol)
+		freed++->is_freed = true;
 }
 
 int symbols_load(struct symbols *symbols)
@@ -38,6 +71,7 @@ int symbols_load(struct symbols *symbols)
 	symbols->all = resize(NULL, lines, sizeof(*symbols->all));
 	while ((line = next_line(&text)))
 		symbols->count += parse_line(line, &symbols->all[symbols->count]);
+	mark_kernel(symbols);
 	return 0;
 }
 
@@ -55,6 +89,15 @@ const char *symbol_name(const struct symbol *symbol, bool is_tracepoint)
 	if (!starts_with(symbol->name, TRACEPOINT_PREFIX) || strchr(symbol->name, '.'))
 		return NULL;
 	return symbol->name + strlen(TRACEPOINT_PREFIX);
+}
+
+/* Generated code is listed as if it were a module's. */
+bool symbol_is_for_users(const struct symbol *symbol)
+{
+	const char *module = symbol->module;
+
+	return !module || (strcmp(module, "timetrace") && strcmp(module, "bpf") &&
+			   !starts_with(module, "__builtin__"));
 }
 
 bool symbol_is_in(const struct symbol *symbol, const char *module)
@@ -80,19 +123,15 @@ char *symbols_name_address(const char *path, uint64_t address)
 {
 	char *text = read_file(path), *rest = text, *line, *name = NULL;
 	struct symbol symbol, best = {};
-	uint64_t best_start = 0;
 
 	while ((line = next_line(&rest))) {
-		uint64_t start = strtoull(line, NULL, 16);
-
-		if (start > best_start && start <= address && parse_line(line, &symbol)) {
+		if (parse_line(line, &symbol) && symbol.address > best.address &&
+		    symbol.address <= address)
 			best = symbol;
-			best_start = start;
-		}
 	}
 	if (best.name)
 		name = format("%s%s%s+0x%" PRIx64, best.module ?: "", best.module ? ":" : "",
-			      best.name, address - best_start);
+			      best.name, address - best.address);
 	free(text);
 	return name;
 }

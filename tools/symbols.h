@@ -10,10 +10,22 @@
 /* Every tracepoint has a function of this and its name, even where data has no symbols. */
 #define TRACEPOINT_PREFIX	"__traceiter_"
 
-/* @module is NULL for the kernel proper. */
+/**
+ * struct symbol - a symbol of the kernel's text
+ * @name: its name
+ * @module: NULL for the kernel proper
+ * @address: 0 if the kernel hides it
+ * @is_weak: it stands in for a function that the kernel might have had
+ * @is_second_name: it is in the kernel proper, and the symbol before it has its address
+ * @is_freed: the kernel needed its code only for booting
+ */
 struct symbol {
 	const char *name;
 	const char *module;
+	uint64_t address;
+	bool is_weak;
+	bool is_second_name;
+	bool is_freed;
 };
 
 /**
@@ -33,6 +45,9 @@ int symbols_load(struct symbols *symbols);
 
 /* The name of the function, or of the tracepoint, that @symbol stands for; or NULL. */
 const char *symbol_name(const struct symbol *symbol, bool is_tracepoint);
+
+/* False for timetrace's own code, and for code that the kernel generates. */
+bool symbol_is_for_users(const struct symbol *symbol);
 
 /* Is @symbol in @module, which may be a glob, "vmlinux", or NULL for anywhere? */
 bool symbol_is_in(const struct symbol *symbol, const char *module);

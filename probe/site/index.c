@@ -58,7 +58,7 @@ static const struct index *get_index(void)
 	return index;
 }
 
-unsigned int tt_index_find(const char *name, struct tt_symbol *first)
+unsigned int tt_index_find(const char *name, unsigned int number, struct tt_symbol *function)
 {
 	const struct index *index = get_index();
 	unsigned long found = 0;
@@ -68,12 +68,12 @@ unsigned int tt_index_find(const char *name, struct tt_symbol *first)
 	for (u32 i = hash % SLOTS; index && index->slot[i].hash; i = (i + 1) % SLOTS) {
 		unsigned long addr = index->base + index->slot[i].offset;
 
-		if (index->slot[i].hash == hash && tt_symbol_at(addr, first) &&
-		    !strcmp(first->name, name) && !count++)
+		if (index->slot[i].hash == hash && tt_symbol_at(addr, function) &&
+		    !strcmp(function->name, name) && ++count == number)
 			found = addr;
 	}
-	if (count && first->start != found)
-		tt_symbol_at(found, first);
+	if (found && function->start != found)
+		tt_symbol_at(found, function);
 	return count;
 }
 

@@ -5,11 +5,11 @@
 #include "probe/site/symbol.h"
 
 /*
- * How many functions of the kernel proper are called @name. @first gets the first
- * of them. A mere alias counts as none, and so does any name if memory is short.
- * The first call takes a twentieth of a second.
+ * How many functions of the kernel proper are called @name. @function gets the one
+ * of that @number, from 1 up, if there are so many. A mere alias counts as none, and so does
+ * any name if memory is short. The first call takes a twentieth of a second.
  */
-unsigned int tt_index_find(const char *name, struct tt_symbol *first);
+unsigned int tt_index_find(const char *name, unsigned int number, struct tt_symbol *function);
 
 void tt_index_exit(void);
 

@@ -1,21 +1,26 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Functions that a name might mean besides the first symbol that has it. All of this may sleep. */
+/*
+ * The functions that a name can mean. All of this may sleep.
+ *
+ * A symbol is "[MODULE:]NAME[$N]". "$N" picks the Nth function of that name in the kernel
+ * proper or in one module, in the order of /proc/kallsyms, which every boot of a build shares.
+ */
 #ifndef _TT_PROBE_NAMESAKE_H
 #define _TT_PROBE_NAMESAKE_H
 
 #include "probe/site/symbol.h"
 
-/*
- * How many functions are called @name, given that one of them is @found. With
- * @qualified, only those count that are in the same module as @found.
- */
-unsigned int tt_count_namesakes(const char *name, const struct tt_symbol *found, bool qualified);
+/* The N of @symbol, or 0. */
+unsigned int tt_namesake_number(const char *symbol);
 
-/* tt_for_module_functions(), for "[MODULE:]NAME". @visit also gets the longer names. */
-bool tt_for_module_namesakes(const char *symbol, tt_visit_t *visit, void *data);
+/* Can @symbol mean several functions? If so, @list gets the symbols that tell them apart. */
+bool tt_is_ambiguous(const char *symbol, char *list, size_t size);
 
-/* The first function that "[MODULE:]NAME" can mean, leaving aliases in the kernel proper aside. */
+/* The first function that @symbol can mean, leaving aliases in the kernel proper aside. */
 bool tt_first_namesake(const char *symbol, struct tt_symbol *first);
+
+/* Call @visit, as tt_for_module_functions() does, for the modules' functions of @symbol's name. */
+bool tt_for_module_namesakes(const char *symbol, tt_visit_t *visit, void *data);
 
 /* "MODULE:NAME" for a module's function called @name, to be freed; or NULL. */
 char *tt_module_namesake(const char *name);

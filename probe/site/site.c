@@ -31,6 +31,7 @@
  * @arm: enable the probe at the end
  * @ftrace_ip: the function's ftrace site, or 0
  * @name: the site's symbol without any "MODULE:"; NULL for an address
+ * @address: where the probe is to go, if the kernel is not to look up a name
  * @function: where the kernel has found that to be
  * @nlast: how many of the places that the site may mean are in a module's last function
  * @in_last: one of those
@@ -42,6 +43,7 @@ struct attempt {
 	bool arm;
 	unsigned long ftrace_ip;
 	const char *name;
+	unsigned long address;
 	struct tt_symbol function;
 	unsigned int nlast;
 	unsigned long in_last;
@@ -92,7 +94,7 @@ static bool has_strayed(const struct attempt *a, const char *symbol)
 {
 	const struct tt_symbol *function = &a->function;
 
-	return a->name && !a->site->offset && (unsigned long)a->kp->addr != function->start &&
+	return symbol && !a->site->offset && (unsigned long)a->kp->addr != function->start &&
 	       strcmp(a->name, function->name) && tt_symbol_address(symbol) != function->start;
 }
 
@@ -141,6 +143,8 @@ static int explain(struct attempt *a, int err)
 	case -EOPNOTSUPP:
 		return refuse(a, err, "this kernel lacks that kind of probe");
 	case -EINVAL:
+		if (a->kp->addr && !a->function.module && !tt_is_kernel_text(a->function.start))
+			return refuse(a, err, "that is a variable, or code that the kernel freed after booting (__init)");
 		if (a->rp && (!a->kp->addr || !a->name))
 			return refuse(a, err, NOT_AN_ENTRY " that the kernel lets it probe");
 		return refuse(a, err, "the kernel allows no probe there (not code, blacklisted, or an instruction that it patches or cannot step)");
@@ -166,8 +170,7 @@ static bool note_namesake(const char *module, const char *name, unsigned long ad
 {
 	struct attempt *a = data;
 
-	if (!strcmp(name, a->name))
-		note_if_last(a, addr + a->site->offset);
+	note_if_last(a, addr + a->site->offset);
 	return false;
 }
 
@@ -190,11 +193,12 @@ static bool kernel_would_overrun(struct attempt *a, const char *symbol)
 	if (symbol)
 		tt_for_module_namesakes(symbol, note_namesake, a);
 	else
-		note_if_last(a, a->site->offset);
+		note_if_last(a, a->address);
 	if (a->nlast != 1)
 		return a->nlast;
-	return !tt_symbol_at(a->in_last, function) || a->in_last != function->start ||
-	       tt_is_cold(function) || tt_rule_on(function, &a->ftrace_ip, &why);
+	return !tt_symbol_at(a->in_last, function) || tt_is_cold(function) ||
+	       tt_rule_on(function, &a->ftrace_ip, &why) ||
+	       (a->in_last != function->start && a->in_last != a->ftrace_ip);
 }
 
 void tt_stay_a_trap(struct kprobe *kp, struct pt_regs *regs, unsigned long flags)
@@ -244,7 +248,6 @@ static int check_ftrace(struct attempt *a)
 /* @symbol is what the kernel is to look up, or NULL. */
 static int place(struct attempt *a, const char *symbol)
 {
-	unsigned long offset = a->site->offset;
 	struct kprobe *kp = a->kp;
 	int err;
 
@@ -252,8 +255,8 @@ static int place(struct attempt *a, const char *symbol)
 		return refuse(a, -EINVAL, "this is a module's last function, where the kernel can oops while it prepares a probe");
 
 	kp->symbol_name = symbol;
-	kp->offset = symbol ? offset : 0;
-	kp->addr = symbol ? NULL : (kprobe_opcode_t *)offset;
+	kp->offset = symbol ? a->site->offset : 0;
+	kp->addr = symbol ? NULL : (kprobe_opcode_t *)a->address;
 	kp->flags = KPROBE_FLAG_DISABLED;
 	err = a->rp ? register_kretprobe(a->rp) : register_kprobe(kp);
 	kp->symbol_name = NULL;
@@ -291,6 +294,26 @@ static int place_by_name(struct attempt *a)
 		err = place(a, in_module);
 	kfree(in_module);
 	return err;
+}
+
+/* The kernel knows only the first function of a name, so do for another what it does for that. */
+static int place_by_number(struct attempt *a)
+{
+	struct tt_site *site = a->site;
+	unsigned long start;
+	int err;
+
+	if (!tt_first_namesake(site->symbol, &a->function))
+		return refuse(a, -ENOENT, "there are not that many functions of that name");
+	start = a->function.start;
+	err = tt_rule_on(&a->function, &a->ftrace_ip, &site->why);
+	if (err)
+		return err;
+	if (!site->offset && a->ftrace_ip && IS_ENABLED(CONFIG_KPROBES_ON_FTRACE))
+		a->address = a->ftrace_ip;
+	else
+		a->address = start + (site->offset ?: tt_arch_local_entry(start));
+	return place(a, NULL);
 }
 
 /* The blacklist covers what the compiler has made of a function too. Leaves @function spoilt. */
@@ -334,15 +357,8 @@ static void add_warning(struct attempt *a)
 {
 	const struct tt_symbol *function = &a->function;
 	struct tt_site *site = a->site;
-	unsigned int count = 1;
 
-	if (a->name && !is_text_base(a->name))
-		count = tt_count_namesakes(a->name, function, a->name != site->symbol);
-	if (count > 1)
-		snprintf(site->remark, site->remark_size,
-			 "%u functions are called %.48s, and the probe is on the first; choose another by its address or as MODULE:NAME",
-			 count, a->name);
-	else if (site->place.addr - function->start < tt_arch_local_entry(function->start))
+	if (site->place.addr - function->start < tt_arch_local_entry(function->start))
 		snprintf(site->remark, site->remark_size,
 			 "most calls enter %.48s at +%u, and so skip this probe",
 			 function->name, tt_arch_local_entry(function->start));
@@ -386,6 +402,12 @@ static int check_request(struct attempt *a)
 		return explain(a, -EILSEQ);
 	if (site->symbol ? site->offset > INT_MAX : !site->offset)
 		return refuse(a, -ERANGE, "no code at that offset");
+	if (!site->symbol || site->is_unique || is_text_base(site->symbol))
+		return 0;
+	if (tt_is_ambiguous(site->symbol, site->remark, site->remark ? site->remark_size : 0))
+		return refuse(a, -EINVAL, "several functions have that name; choose one as MODULE:NAME or NAME$N");
+	if (site->remark)
+		*site->remark = '\0';
 	return 0;
 }
 
@@ -402,10 +424,13 @@ static int attempt(struct kprobe *kp, struct kretprobe *rp, struct tt_site *site
 	a->kp = kp;
 	a->rp = rp;
 	a->arm = arm;
+	a->address = site->offset;
 	a->name = site->symbol ? tt_unqualified(site->symbol) : NULL;
 
 	err = check_request(a) ?: find_entry(a);
-	if (err > 0)
+	if (err > 0 && site->symbol && tt_namesake_number(site->symbol))
+		err = place_by_number(a);
+	else if (err > 0)
 		err = site->symbol ? place_by_name(a) : place(a, NULL);
 	if (!err)
 		describe(a);

@@ -22,8 +22,9 @@ enum tt_mechanism {
 
 /**
  * struct tt_site - a request for a probe, and the answer
- * @symbol: "[MODULE:]SYMBOL", not kept; or NULL if @offset is an address
+ * @symbol: "[MODULE:]SYMBOL[$N]", not kept; or NULL if @offset is an address
  * @offset: bytes from @symbol, within it unless it is _text or _stext
+ * @is_unique: the caller knows that @symbol means one function, which saves a search
  * @may_be_deaf: accept an ftrace site even while ftrace is switched off
  * @remark: NULL; or room for a hint after a refusal, and for a warning after a
  *	success. Finding either can take a twentieth of a second.
@@ -38,6 +39,7 @@ enum tt_mechanism {
 struct tt_site {
 	const char *symbol;
 	unsigned long offset;
+	bool is_unique;
 	bool may_be_deaf;
 	char *remark;
 	size_t remark_size;
@@ -52,6 +54,7 @@ struct tt_site {
 #define tt_site_for(def, verdict) ((struct tt_site) {			\
 	.symbol = (def)->symbol[0] ? (def)->symbol : NULL,		\
 	.offset = (def)->offset,					\
+	.is_unique = (verdict)->quiet,					\
 	.may_be_deaf = !(verdict)->for_recording,			\
 	.remark = (verdict)->quiet ? NULL : (verdict)->remark,		\
 	.remark_size = sizeof((verdict)->remark),			\

@@ -94,7 +94,8 @@ bool tt_for_kernel_functions(tt_visit_t *visit, void *data)
 	while (!done && addr < end && tt_symbol_at(addr, symbol) && !symbol->module &&
 	       symbol->start + symbol->size > addr) {
 		done = visit(NULL, symbol->name, symbol->start, data);
-		addr = symbol->start + symbol->size + PADDING;
+		addr = symbol->start + symbol->size;
+		addr += str_has_prefix(symbol->name, "__pfx_") ? 0 : PADDING;
 		cond_resched();
 	}
 	kfree(symbol);

@@ -6,6 +6,7 @@ import pytest
 from guest.probing import Probing
 from lab import boot
 from matrix import every_arch, every_kernel, every_version
+from measuring import saved
 from traces import PROBES, client
 
 CALL = "echo 1 >/sys/module/namesakes/parameters/call"
@@ -62,23 +63,47 @@ def test_a_cold_part_is_no_entry(probing):
         assert "needs the entry" in probing.refusal(f"r:x {name}")
 
 
-@every_arch
-@every_version
-def test_a_shared_name_gets_a_warning(probing):
-    probing.write("p:a vfs_read")
-    assert probing.status()["last_error"] == "none"
-    probing.write("p:b m_show")
-    assert " functions are called m_show" in probing.status()["last_error"]
+def test_a_shared_name_is_refused_with_the_ways_to_choose(probing):
+    count = len(symbols(probing, "m_show"))
+    assert f"; vmlinux:m_show$1 to ${count}, in:" in probing.refusal("p:x m_show")
+    assert "not that many" in probing.refusal(f"p:x m_show${count + 1}")
 
     probing.guest.insmod("namesakes")
-    probing.write("-:*", "p:a vmlinux:pipe_poll", "p:b namesakes:pipe_poll")
-    assert "m_show" in probing.status()["last_error"]
-    probing.write("p:c pipe_poll")
-    assert probing.status()["last_error"].startswith("warning: 2 functions are called pipe_poll")
-    probing.control("clear")
+    for line in "p:x pipe_poll", "r:x pipe_poll$1":
+        assert "; vmlinux:pipe_poll, namesakes:pipe_poll, in:" in probing.refusal(line)
+    probing.write("p:a vmlinux:pipe_poll", "p:b namesakes:pipe_poll", "r9:c namesakes:pipe_poll$1")
     probing.sh(CALL)
-    assert [hit.split()[0] for hit in probing.messages()] == ["b"]
+    assert [hit.split()[0] for hit in probing.messages()] == ["b", "c"]
     assert "no such symbol" in probing.refusal("p:x vmlinux:pt_work")
+
+
+@every_arch
+@every_version
+def test_a_number_chooses_among_namesakes(probing):
+    """The files of the modules and of the mounts each have an m_show(), linked in that order."""
+    forms = ["p:a{0} m_show${0}", "r:b{0} m_show${0}", "r9:c{0} m_show${0}",
+             "p:d{0} m_show${0} $stack"]
+    probing.write(*(form.format(n) for n in (1, 2) for form in forms))
+    for n, file in (1, "/proc/modules"), (2, "/proc/mounts"):
+        lines = len(probing.sh(f"cat {file}").splitlines())
+        assert sorted(hit.split()[0] for hit in probing.messages()) == sorted(
+            lines * [f"{letter}{n}" for letter in "abcd"])
+
+
+@pytest.mark.kernels("x86_64-6.12", "x86_64-6.1")
+def test_tt_takes_every_namesake_and_one_alias(probing):
+    probing.guest.insmod("namesakes")
+    probing.guest.put("/tmp/script", f"cat /proc/modules /proc/mounts; {CALL}")
+    lines = probing.sh("tt record -o /tmp/t -F -p p:m_show -p 'r:pipe_pol?' -p 'r:*_sys_getpid' "
+                       "-p 'r:__ia32_sys_getpi?' -- sh /tmp/script").splitlines()
+    names = [message.split()[0] for message in saved(probing.guest)]
+    assert (names.count("m_show"), names.count("pipe_poll")) == (len(lines), 1)
+    assert [name for name in names if "getpid" in name] == ["__x64_sys_getpid"]
+
+
+@pytest.mark.kernels("x86_64-6.12")
+def test_freed_code_is_refused_as_such(probing):
+    assert "freed after booting (__init)" in probing.refusal("p:x start_kernel")
 
 
 @every_arch

@@ -106,6 +106,7 @@ def test_what_is_unknown_is_refused_with_the_near_names(loaded):
             ("-p 'p:pt_work $arg*'", "the module probe_target has no BTF"),
             ("-p 't:sched_waking $arg2'", "only 1 parameter"),
             ("-e shed:sched_switch", "the nearest are sched"),
+            ("-p t:irq:sched_switch", "irq has no event sched_switch"),
             ("-e sched:sched_swich", "the nearest are sched_switch"),
             ("-e syscalls:sys_enter_read", "-e syscalls"),
             ("-e ftrace:print", "no tracepoint"),

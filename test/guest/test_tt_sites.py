@@ -105,6 +105,7 @@ def test_a_return_probe_past_the_entry_is_refused_on_ppc64(loaded):
 def test_bad_sites_are_explained(loaded, verb):
     for site, reason in [("no_such_function", "no such symbol"),
                          ("no_such_module:f", "no such symbol"),
+                         ("m_show", "several functions have that name"),
                          ("tt_freeze", "cannot probe itself"),
                          ("notify_die", "allows no probe")]:
         assert reason in refusal(loaded, f"tt {verb} {site}")
@@ -122,6 +123,12 @@ def test_a_site_as_perf_writes_it(loaded):
     text, function = (int(loaded.sh(f"grep -m 1 ' {name}$' /proc/kallsyms").split()[0], 16)
                       for name in ("_stext", "hex_to_bin"))
     assert "hex_to_bin has" in loaded.run(f"tt sites _stext+{function - text + 8}").stderr
+
+
+@pytest.mark.kernels("x86_64-6.12")
+def test_a_number_chooses_the_function_to_survey(loaded):
+    first, second = (sites(loaded, f"'m_next${n}'") for n in (1, 2))
+    assert first[0].mechanism == second[0].mechanism == "ftrace" and first != second
 
 
 @every_arch

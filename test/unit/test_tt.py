@@ -203,8 +203,42 @@ def test_the_reasons_on_x86(driver):
         assert part in reason and bool(part) == bool(reason)
 
 
-KALLSYMS = ["1 t __pfx_ext4_a", "2 T ext4_a", "3 t ext4_a.cold", "4 t ext4_b.isra.0", "5 D ext4_c",
-            "6 t ext4_a", "7 w ext4_a\t[other]", "8 t ext4_d\t[timetrace]", "9 t ext4_e\t[bpf]"]
+KALLSYMS = """\
+1 t __pfx_ext4_a
+2 T ext4_a
+3 t ext4_a.cold
+4 t ext4_b.isra.0
+5 D ext4_c
+6 t ext4_a
+10 t __do_sys_x
+10 T __ia32_sys_x
+10 T __x64_sys_x
+11 W sys_a
+11 T sys_ni_syscall
+12 t other_show
+12 t show
+13 t show
+20 t boot_first
+20 T _sinittext
+21 t boot_second
+22 t ext4_a
+30 w ext4_a\t[other]
+31 t cleanup_module\t[other]
+32 t boot_second\t[other]
+31 t other_exit_module\t[other]
+40 t ext4_d\t[timetrace]
+41 t show\t[timetrace]
+50 t ext4_e\t[bpf]
+"""
+ALL_EXT4_A = ["vmlinux:ext4_a$1", "vmlinux:ext4_a$2", "other:ext4_a"]
+
+
+@pytest.fixture
+def resolve(parts, tmp_path):
+    def run(*definitions, kallsyms=KALLSYMS):
+        (tmp_path / "kallsyms").write_text(kallsyms)
+        return parts("lines", tmp_path, *definitions)
+    return run
 
 
 @pytest.mark.parametrize("definition, lines", [
@@ -217,20 +251,49 @@ KALLSYMS = ["1 t __pfx_ext4_a", "2 T ext4_a", "3 t ext4_a.cold", "4 t ext4_b.isr
     ("p:m:f+8 a=+0(%di)", ["p:g/f m:f+8 a=+0(%di)"]),
     ("p:f do freeze", ["p:g/f f do freeze"]),
     ("p:x do_exit", ["p:g/x do_exit"]),
-    ("r:*ext4_* $retval", ["r:g/ext4_a ext4_a $retval", "r:g/ext4_b_isra_0 ext4_b.isra.0 $retval",
-                           "r:g/ext4_a other:ext4_a $retval", "1 namesakes"]),
+    ("r:*ext4_* $retval", ["r:g/ext4_a vmlinux:ext4_a$1 $retval",
+                           "r:g/ext4_b_isra_0 ext4_b.isra.0 $retval",
+                           "r:g/ext4_a vmlinux:ext4_a$2 $retval",
+                           "r:g/ext4_a other:ext4_a $retval"]),
+    ("p:ext4_a", [f"p:g/ext4_a {site}" for site in ALL_EXT4_A]),
+    ("p:vmlinux:ext4_a$2+4", ["p:g/ext4_a vmlinux:ext4_a$2+4"]),
+    ("p:show", ["p:g/show other_show", "p:g/show show$1"]),
+    ("p:*_sys_x", ["p:g/__x64_sys_x __x64_sys_x"]),
+    ("p:__ia32_*", ["p:g/__ia32_sys_x __ia32_sys_x"]),
+    ("p:sys_*", ["p:g/sys_ni_syscall sys_ni_syscall"]),
+    ("p:*_module", ["p:g/other_exit_module other:other_exit_module"]),
+    ("p:boot_second", ["p:g/boot_second boot_second"]),
     ("p:x o*:ext4_a+4", ["p:g/x other:ext4_a+4"]),
     ("p:my-tool.x my-module:f", ["p:g/x my_module:f"]),
     ("p:[n-p]ther:ext4_[a-b]", ["p:g/ext4_a other:ext4_a"]),
-    ("p:vmlinux:ext4_[a]", ["p:g/ext4_a ext4_a", "1 namesakes"]),
+    ("p:vmlinux:ext4_[a]", [f"p:g/ext4_a {site}" for site in ALL_EXT4_A[:2]]),
     ("p:x vmlinux:f", ["p:g/x vmlinux:f"]),
     ("p:ext[[:digit:]]_b*", ["p:g/ext4_b_isra_0 ext4_b.isra.0"]),
 ])
-def test_definitions(parts, tmp_path, definition, lines):
-    (tmp_path / "kallsyms").write_text("".join(f"{line}\n" for line in KALLSYMS))
-    result = parts("lines", tmp_path, definition)
-    namesakes = re.findall(r"left out (\d+) functions that have an earlier", result.stderr)
-    assert result.stdout.splitlines() + [f"{count} namesakes" for count in namesakes] == lines
+def test_definitions(resolve, definition, lines):
+    assert resolve(definition).stdout.splitlines() == lines
+
+
+def test_definitions_that_do_the_same_at_one_address_give_the_same_line(resolve):
+    assert resolve("r:__x64_*", "r:__ia32_sys_x", "p:__ia32_sys_x").stdout.splitlines() == [
+        *2 * ["r:g/__x64_sys_x __x64_sys_x"], "p:g/__ia32_sys_x __ia32_sys_x"]
+
+
+def test_namesakes_need_no_addresses(resolve):
+    result = resolve("p:ext4_a", kallsyms=re.sub(r"(?m)^\w+", "0", KALLSYMS))
+    assert result.stdout.split()[1::2] == ALL_EXT4_A
+
+
+@pytest.mark.parametrize("definition, status, said", [
+    ("p:ext4_a", 0, f"3 functions have that name, and it stands for all: {', '.join(ALL_EXT4_A)}"),
+    ("p:ext4_a+4", 1, f"an offset needs one of them: {', '.join(ALL_EXT4_A)}"),
+    ("p:boot_*", 0, "left out 2 functions that the kernel freed after booting"),
+    ("p:boot_f*", 1, "only code that the kernel freed"),
+    ("p:boot_first", 1, "only code that the kernel freed"),
+])
+def test_what_is_said_of_shared_names_and_freed_code(resolve, definition, status, said):
+    result = resolve(definition)
+    assert result.returncode == status and said in result.stderr
 
 
 @pytest.fixture

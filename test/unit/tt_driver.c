@@ -60,7 +60,7 @@ static void reasons(char *survey, const char *arch)
 }
 
 /* The kernel is a folder with the file kallsyms, and perhaps BTF. */
-static void lines(const char *folder, const char *text)
+static void lines(const char *folder, char **texts)
 {
 	struct kernel kernel = {
 		.symbols.path = format("%s/kallsyms", folder),
@@ -69,10 +69,12 @@ static void lines(const char *folder, const char *text)
 	struct definition d;
 	size_t i;
 
-	if (expand_probe(&d, text, &kernel))
-		exit(1);
-	for (i = 0; i < d.count; i++)
-		puts(definition_line(&d, i, "g"));
+	for (; *texts; texts++) {
+		if (expand_probe(&d, *texts, &kernel))
+			exit(1);
+		for (i = 0; i < d.count; i++)
+			puts(definition_line(&d, i, "g"));
+	}
 }
 
 /* Print the gaps in a report whose probes all come from one definition, and then its summary. */
@@ -118,7 +120,7 @@ int main(int argc, char **argv)
 	} else if (!strcmp(job, "reasons")) {
 		reasons(input, argument);
 	} else if (!strcmp(job, "lines")) {
-		lines(argv[2], argument);
+		lines(argv[2], argv + 3);
 	} else if (!strcmp(job, "summary")) {
 		summary(argv[2], argument);
 	} else if (!strcmp(job, "output")) {

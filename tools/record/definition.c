@@ -73,7 +73,7 @@ char *definition_parse(struct definition *d, const char *text)
 
 bool definition_is_glob(const struct definition *d)
 {
-	return strpbrk(d->symbol, "*?[") || (d->module && strpbrk(d->module, "*?["));
+	return d->is_shared || strpbrk(d->symbol, "*?[") || (d->module && strpbrk(d->module, "*?["));
 }
 
 const char *definition_noun(const struct definition *d)
@@ -92,16 +92,13 @@ static char *name_after(const char *symbol)
 	return name;
 }
 
-void definition_add_line(struct definition *d, const char *module, const char *symbol,
+void definition_add_line(struct definition *d, const char *name, const char *site,
 			 const char *clauses)
 {
-	struct line line = {
-		.name = d->name ?: name_after(symbol),
-		.site = format("%s%s%s", module ?: "", module ? ":" : "", symbol),
-	};
+	struct line line = { .name = d->name ?: name_after(name), .site = format("%s", site) };
 
 	line.text = format("%s %s%s%s", line.name, line.site, d->suffix, clauses);
-	if (!module && isdigit((unsigned char)*symbol))
+	if (isdigit((unsigned char)*site) && !strchr(site, ':'))
 		*line.site = '\0';
 	APPEND(d->lines, d->count) = line;
 }

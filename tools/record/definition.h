@@ -15,7 +15,7 @@ enum origin {
  * struct line - one probe
  * @text: its definition in the module's syntax, without the kind and the group
  * @name: the name of its events
- * @site: "[MODULE:]SYMBOL", or "" for an address
+ * @site: "[MODULE:]SYMBOL[$N]", or "" for an address
  * @is_listed: the module's report has a probe for it
  */
 struct line {
@@ -39,6 +39,7 @@ struct line {
  * @clauses: its arguments, condition and actions
  * @is_tracepoint: its kind is "t"
  * @is_return: it is a return probe
+ * @is_shared: its symbol is no glob, but several functions have that name
  * @is_whole: it sees every task, whatever -F and -P say
  * @maxactive: its MAXACTIVE, or 0
  * @offset: from the symbol; or the address
@@ -58,6 +59,7 @@ struct definition {
 	const char *clauses;
 	bool is_tracepoint;
 	bool is_return;
+	bool is_shared;
 	bool is_whole;
 	unsigned int maxactive;
 	uint64_t offset;
@@ -77,13 +79,14 @@ char *definition_parse(struct definition *d, const char *text);
  */
 bool definition_parse_short(struct definition *d, const char *text);
 
+/* May it stand for many sites, some of which cannot be probed? A shared name does too. */
 bool definition_is_glob(const struct definition *d);
 
 /* "function" or "tracepoint". */
 const char *definition_noun(const struct definition *d);
 
-/* Add the probe at @symbol. @clauses is empty or starts with a blank. */
-void definition_add_line(struct definition *d, const char *module, const char *symbol,
+/* Add the probe at @site, on the function @name. @clauses is empty or starts with a blank. */
+void definition_add_line(struct definition *d, const char *name, const char *site,
 			 const char *clauses);
 
 /* Probe @index in full, as a new string. */

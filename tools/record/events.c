@@ -101,7 +101,7 @@ static void add_set(struct definitions *list, char *label, const char * const *m
 	};
 
 	for (; *members; members++)
-		definition_add_line(&d, NULL, *members, " $fields");
+		definition_add_line(&d, *members, *members, " $fields");
 	APPEND(list->all, list->count) = d;
 }
 

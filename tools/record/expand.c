@@ -1,24 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <fnmatch.h>
-#include <search.h>
+#include <ctype.h>
 #include <string.h>
 
 #include "names/rewrite.h"
 #include "near.h"
 #include "record/expand.h"
+#include "record/match.h"
 #include "record/systems.h"
 
-/**
- * struct match - a function or a tracepoint to be probed
- * @name: its name
- * @module: where it is, or NULL for the kernel proper
- * @namesakes: later functions of that name in the same place
- */
-struct match {
-	const char *name;
-	const char *module;
-	size_t namesakes;
-};
+#define FREED	"the kernel freed after booting (__init)"
 
 /**
  * struct expansion - the work on one definition
@@ -27,8 +17,7 @@ struct match {
  * @clauses: those of @d
  * @uses_btf: they are rewritten for each match
  * @no_btf: why BTF could not be loaded, or NULL
- * @matches: in the kernel's order
- * @count: entries in @matches
+ * @found: what its name or glob matches
  */
 struct expansion {
 	struct definition *d;
@@ -36,8 +25,7 @@ struct expansion {
 	struct clauses clauses;
 	bool uses_btf;
 	char *no_btf;
-	struct match **matches;
-	size_t count;
+	struct matches found;
 };
 
 /* So many matches have had some trouble, of which @first is an example. */
@@ -46,86 +34,26 @@ struct tally {
 	char *first;
 };
 
-static void add_match(struct expansion *e, struct match match)
-{
-	struct match *copy = allocated(malloc(sizeof(*copy)));
-
-	*copy = match;
-	APPEND(e->matches, e->count) = copy;
-}
-
-static int compare_matches(const void *a, const void *b)
-{
-	const struct match *x = a, *y = b;
-
-	return strcmp(x->name, y->name) ?: strcmp(x->module ?: "", y->module ?: "");
-}
-
-static void keep(void *match)
-{
-}
-
-/* Code that the kernel generates is listed as if it were a module's. */
-static bool is_for_globs(const char *module)
-{
-	return !module || (strcmp(module, "timetrace") && strcmp(module, "bpf") &&
-			   !starts_with(module, "__builtin__"));
-}
-
-/* Most symbols differ from a glob in their first letters, and fnmatch() is slow to see that. */
-static void match_symbols(struct expansion *e, const char *module, const char *glob)
-{
-	const struct symbols *symbols = &e->kernel->symbols;
-	bool is_tracepoint = e->d->is_tracepoint;
-	char *start = format("%s%.*s", is_tracepoint ? TRACEPOINT_PREFIX : "",
-			     (int)strcspn(glob, "*?["), glob);
-	size_t len = strlen(start), i;
-	void *seen = NULL;
-
-	for (i = 0; i < symbols->count; i++) {
-		const struct symbol *symbol = &symbols->all[i];
-		struct match match = { .module = symbol->module }, **earlier;
-
-		if (strncmp(symbol->name, start, len))
-			continue;
-		match.name = symbol_name(symbol, is_tracepoint);
-		if (!match.name || fnmatch(glob, match.name, 0) || !symbol_is_in(symbol, module) ||
-		    !is_for_globs(symbol->module))
-			continue;
-		earlier = tfind(&match, &seen, compare_matches);
-		if (earlier) {
-			(*earlier)->namesakes++;
-			continue;
-		}
-		add_match(e, match);
-		allocated(tsearch(e->matches[e->count - 1], &seen, compare_matches));
-	}
-	tdestroy(seen, keep);
-	free(start);
-}
-
 static int compare_names(const void *a, const void *b)
 {
 	return strcmp(*(char * const *)a, *(char * const *)b);
 }
 
 /* Some of tracefs's events are ftrace's own work, with no tracepoint of their name behind them. */
-static int match_system(struct expansion *e)
+static int keep_to_system(const struct definition *d, struct matches *found)
 {
-	const struct definition *d = e->d;
 	struct event_names events;
 	size_t kept = 0, i;
 
 	if (systems_match(d->label, d->module, d->symbol, &events))
 		return -1;
 	qsort(events.names, events.count, sizeof(*events.names), compare_names);
-	match_symbols(e, NULL, d->symbol);
-	for (i = 0; i < e->count; i++) {
-		if (bsearch(&e->matches[i]->name, events.names, events.count, sizeof(*events.names),
+	for (i = 0; i < found->count; i++) {
+		if (bsearch(&found->all[i]->name, events.names, events.count, sizeof(*events.names),
 			    compare_names))
-			e->matches[kept++] = e->matches[i];
+			found->all[kept++] = found->all[i];
 	}
-	e->count = kept;
+	found->count = kept;
 
 	if (!kept && starts_with(events.names[0], "sys_e"))
 		return fail("%s: %s is no tracepoint; \"-e syscalls\" records every system call with its name",
@@ -176,8 +104,7 @@ int check_module(const struct definition *d, struct symbols *symbols)
 
 		if (symbol_is_in(symbol, d->module))
 			return 0;
-		if (symbol->module && strcmp(symbol->module, last) &&
-		    is_for_globs(symbol->module)) {
+		if (symbol->module && strcmp(symbol->module, last) && symbol_is_for_users(symbol)) {
 			last = symbol->module;
 			near_offer(&near, last);
 		}
@@ -186,28 +113,70 @@ int check_module(const struct definition *d, struct symbols *symbols)
 		    d->module, near_hint(&near));
 }
 
+/* A name that several functions have stands for all of them; but an offset suits only one. */
+static int share_name(struct definition *d, const struct matches *found)
+{
+	char *sites = NULL;
+	size_t i;
+
+	for (i = 0; i < found->count; i++)
+		extend(&sites, "%s%s", i ? ", " : "", found->all[i]->site);
+	if (d->offset)
+		return fail("%s: %zu functions have that name, and an offset needs one of them: %s",
+			    d->label, found->count, sites);
+	note("%s: %zu functions have that name, and it stands for all: %s", d->label, found->count,
+	     sites);
+	d->is_shared = true;
+	free(sites);
+	return 0;
+}
+
 static int find_matches(struct expansion *e)
 {
-	const struct definition *d = e->d;
+	struct definition *d = e->d;
+	struct matches *found = &e->found;
 	bool is_glob = definition_is_glob(d);
 
 	if (symbols_load(&e->kernel->symbols))
 		return -1;
+	*found = match_symbols(d, &e->kernel->symbols);
 	if (d->is_tracepoint && d->module)
-		return match_system(e);
+		return keep_to_system(d, found);
 
-	match_symbols(e, d->module, d->symbol);
-	/* The module takes the first of that name, as the kernel does. */
-	if (!is_glob && e->count)
-		e->count = 1;
-	if (e->count)
-		return 0;
+	if (found->freed && !found->count)
+		return fail("%s: it matches only code that " FREED, d->label);
+	if (found->freed && is_glob)
+		note("%s: left out %zu function%s that " FREED, d->label, found->freed,
+		     plural(found->freed));
+	if (found->count)
+		return found->count > 1 && !is_glob ? share_name(d, found) : 0;
 	if ((is_glob || e->clauses.has_names) && check_module(d, &e->kernel->symbols))
 		return -1;
 	if (is_glob)
 		return fail("%s: no %s in the kernel or a loaded module matches", d->label,
 			    definition_noun(d));
 	return e->clauses.has_names ? refuse_unknown(e) : 0;
+}
+
+/* BTF has a function under one of its names, which need not be the one that fits best. */
+static char *find_prototype(const struct expansion *e, const struct match *m,
+			    struct prototype *proto)
+{
+	char *why = NULL, *reason;
+
+	for (; m && !m->namesakes; m = m->alias) {
+		reason = prototype_find(&e->kernel->types, m->symbol->module, m->name,
+					e->d->is_tracepoint, proto);
+		if (!reason) {
+			free(why);
+			return NULL;
+		}
+		if (why)
+			free(reason);
+		else
+			why = reason;
+	}
+	return why;
 }
 
 /* BTF goes by name. It describes a function as its source does, not as the compiler changed it. */
@@ -227,11 +196,10 @@ static void describe(const struct expansion *e, const struct match *m, struct ca
 		callee->unknown = format("the compiler made %s, and may have changed its parameters and result",
 					 m->name);
 	else if (m->namesakes)
-		callee->unknown = format("%zu functions are called %s, and BTF cannot tell them apart",
-					 m->namesakes + 1, m->name);
+		callee->unknown = format("%zu %ss are called %s, and BTF cannot tell them apart",
+					 m->namesakes + 1, definition_noun(d), m->name);
 	else
-		callee->unknown = prototype_find(&e->kernel->types, m->module, m->name,
-						 d->is_tracepoint, &callee->proto);
+		callee->unknown = find_prototype(e, m, &callee->proto);
 }
 
 static void add_to_tally(struct tally *tally, const struct match *m, const char *why)
@@ -251,22 +219,14 @@ static bool has_all_parameters(const struct clauses *c)
 	return false;
 }
 
-static void add_line(struct expansion *e, const struct match *m, const char *clauses)
-{
-	struct definition *d = e->d;
-	const char *module = definition_is_glob(d) ? m->module : d->module;
-
-	definition_add_line(d, d->is_tracepoint ? NULL : module, m->name, clauses);
-}
-
 static int add_rewritten(struct expansion *e)
 {
 	struct tally unfit = {}, lacking = {};
-	const struct definition *d = e->d;
-	size_t i;
+	struct definition *d = e->d;
+	size_t count = e->found.count, i;
 
-	for (i = 0; i < e->count; i++) {
-		const struct match *m = e->matches[i];
+	for (i = 0; i < count; i++) {
+		const struct match *m = e->found.all[i];
 		char *clauses = NULL, *why;
 		struct callee callee;
 
@@ -274,7 +234,7 @@ static int add_rewritten(struct expansion *e)
 		why = rewrite(&e->clauses, &callee, &clauses);
 		add_to_tally(&unfit, m, why);
 		if (!why)
-			add_line(e, m, clauses);
+			definition_add_line(d, m->name, m->site, clauses);
 		if (!why && has_all_parameters(&e->clauses))
 			add_to_tally(&lacking, m, callee.unknown ?: callee.skipped);
 		free(callee.unknown);
@@ -283,14 +243,14 @@ static int add_rewritten(struct expansion *e)
 		free(why);
 	}
 
-	if (!d->count && e->count == 1)
+	if (!d->count && count == 1)
 		return fail("%s: %s", d->label, unfit.first);
 	if (!d->count)
 		return fail("%s: it fits none of the %zu %ss that match, such as %s", d->label,
-			    e->count, definition_noun(d), unfit.first);
+			    count, definition_noun(d), unfit.first);
 	if (unfit.count)
 		note("%s: left out %zu of %zu %ss, which it does not fit, such as %s", d->label,
-		     unfit.count, e->count, definition_noun(d), unfit.first);
+		     unfit.count, count, definition_noun(d), unfit.first);
 	if (lacking.count && e->no_btf)
 		note("%s: recording no parameters, since %s", d->label, e->no_btf);
 	else if (lacking.count && d->count == 1)
@@ -316,31 +276,36 @@ static int load_types(struct expansion *e)
 	return 0;
 }
 
+/* Only the kernel's symbols show whether a function's name is shared. */
+static bool needs_symbols(const struct expansion *e)
+{
+	const struct definition *d = e->d;
+
+	if (e->uses_btf || d->module || definition_is_glob(d))
+		return true;
+	return !d->is_tracepoint && !isdigit((unsigned char)*d->symbol);
+}
+
 int expand(struct definition *d, struct kernel *kernel)
 {
 	struct expansion e = { .d = d, .kernel = kernel };
-	size_t namesakes = 0, i;
+	size_t i;
 
 	clauses_parse(&e.clauses, d->clauses);
-	if (load_types(&e))
+	if (load_types(&e) || (needs_symbols(&e) && find_matches(&e)))
 		return -1;
-	if ((e.uses_btf || definition_is_glob(d)) && find_matches(&e))
-		return -1;
+	match_like_earlier(&e.found, d, &kernel->matched);
 
 	/* What tt has not looked up, or not found, is the module's to judge. */
-	if (!e.count)
-		definition_add_line(d, d->module, d->symbol, d->clauses);
+	if (!e.found.count)
+		definition_add_line(d, d->symbol,
+				    d->module ? format("%s:%s", d->module, d->symbol) : d->symbol,
+				    d->clauses);
 	else if (e.uses_btf && add_rewritten(&e))
 		return -1;
-	for (i = 0; i < e.count; i++) {
-		if (!e.uses_btf)
-			add_line(&e, e.matches[i], d->clauses);
-		namesakes += e.matches[i]->namesakes;
-		free(e.matches[i]);
-	}
-	free(e.matches);
-	if (namesakes && definition_is_glob(d))
-		note("%s: left out %zu functions that have an earlier one's name", d->label, namesakes);
+	for (i = 0; i < e.found.count && !e.uses_btf; i++)
+		definition_add_line(d, e.found.all[i]->name, e.found.all[i]->site, d->clauses);
+	free(e.found.all);
 	return 0;
 }
 

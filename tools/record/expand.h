@@ -7,10 +7,16 @@
 #include "record/definition.h"
 #include "symbols.h"
 
-/* What tt reads about the running kernel: each part once, and only if a definition needs it. */
+/**
+ * struct kernel - what tt reads about the running kernel: each part once, and only if it is needed
+ * @symbols: its functions and tracepoints
+ * @types: its BTF
+ * @matched: what the definitions so far have matched, for match_like_earlier()
+ */
 struct kernel {
 	struct symbols symbols;
 	struct types types;
+	void *matched;
 };
 
 #define RUNNING_KERNEL \
