@@ -18,6 +18,7 @@
 #define MODE		0600
 #define NEW_NAME	".timetrace-"	/* and eight random digits */
 #define ASIDE		".old"
+#define MAX_NUMBERED	9		/* so that reports do not fill the disk */
 
 /* Without O_NONBLOCK, a FIFO would keep the trace frozen for ever. */
 #define FLAGS		(O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_LARGEFILE)
@@ -180,22 +181,43 @@ int tt_save_close(struct tt_save *save, int err)
 	return err ?: closed;
 }
 
-/* If the file @path has contents, rename it to PATH.old, or say why not. */
+/* If the file @from has contents, rename it to @to. Contents there need @replace. */
+static int move(const char *from, const char *to, bool replace)
+{
+	struct tt_save save = { .file = filp_open(from, FLAGS & ~O_CREAT, 0) };
+	int err = 0;
+
+	if (IS_ERR(save.file))
+		return PTR_ERR(save.file);
+	if (is_storage(save.file) && is_replaceable(save.file)) {
+		save.old = filp_open(to, FLAGS, MODE);
+		err = PTR_ERR_OR_ZERO(save.old) ?:
+		      replace_old(&save, !replace && is_replaceable(save.old) ? -EEXIST : 0, false);
+	}
+	filp_close(save.file, NULL);
+	return err;
+}
+
+/*
+ * If the file @path has contents, rename it to PATH.old, or say why not. What was there
+ * takes the first free PATH.old.N, so a storm of reports cannot push out the first ones.
+ */
 void tt_save_set_aside(const char *path)
 {
-	struct tt_save save = { .file = filp_open(path, FLAGS & ~O_CREAT, 0) };
-	char aside[TT_PATH_MAX + sizeof(ASIDE)];
-	int err = PTR_ERR_OR_ZERO(save.file);
+	char aside[TT_PATH_MAX + sizeof(ASIDE)], numbered[sizeof(aside) + 2];
+	int err;
 
-	if (!err && is_storage(save.file) && is_replaceable(save.file)) {
-		snprintf(aside, sizeof(aside), "%s" ASIDE, path);
-		save.old = filp_open(aside, FLAGS, MODE);
-		err = PTR_ERR_OR_ZERO(save.old) ?: replace_old(&save, 0, false);
+	snprintf(aside, sizeof(aside), "%s" ASIDE, path);
+	err = move(path, aside, false);
+	if (err == -EEXIST) {
+		for (int n = 1; n <= MAX_NUMBERED && err == -EEXIST; n++) {
+			snprintf(numbered, sizeof(numbered), "%s.%d", aside, n);
+			err = move(aside, numbered, false);
+		}
+		err = move(path, aside, true);
 	}
-	if (!IS_ERR(save.file))
-		filp_close(save.file, NULL);
 	if (err && err != -ENOENT)
-		pr_warn("cannot keep %s as %s" ASIDE ": %s\n", path, path, tt_save_reason(err));
+		pr_warn("cannot keep %s as %s: %s\n", path, aside, tt_save_reason(err));
 }
 
 /* What an error of the calls above means to the user who named the file. */

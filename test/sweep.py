@@ -95,7 +95,7 @@ class Sweep:
                      echo {tracer} >current_tracer""")
 
     def _sites(self, names):
-        """A name that several functions share means only the first, so those go by address."""
+        """A name that several functions share is refused, so those go by address."""
         return [site for name in names for site in (
             [name] if len(self._addresses[name]) == 1 else self._addresses[name])]
 

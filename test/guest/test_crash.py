@@ -129,7 +129,8 @@ def test_a_dump_is_whole_after_a_power_cut(victim, disk):
     assert from_disk(disk, "call").messages[-1] == "last words 0"
 
 
-@pytest.mark.kernels("x86_64-6.12", "x86_64-7.3")
+@pytest.mark.kernels("x86_64-6.12", "x86_64-7.3", "x86_64-6.1")
+@slow_on("x86_64-6.1")
 def test_a_panic_is_saved_once_and_before_pvpanic(kernel, disk):
     with boot(kernel, append=by_address(kernel)[0], disk=disk, modules=["pvpanic-pci"],
               qemu_args=["-device", "pvpanic-pci", "-action", "panic=pause"]) as guest:

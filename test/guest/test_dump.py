@@ -98,3 +98,15 @@ def test_a_file_that_cannot_be_written_says_why_and_keeps_the_trace(guest):
     wait_for_dumps(guest)
     assert status(guest)["file_dump"] == "failed: /tmp/link: it is a symbolic link"
     assert status(guest)["state"] == "recording"
+
+
+def test_later_reports_do_not_push_out_the_first_crash_files(guest):
+    guest.insmod("timetrace", crash_file="/tmp/crash", freeze_on="oom")
+    for n in range(13):
+        ctl(guest, "clear", f"mark {n}")
+        guest.sh("echo 'nobody invoked oom-killer: this is a test' >/dev/kmsg")
+        wait_for_dumps(guest)
+    kept = {name: int(read_file(guest, name).messages[0])
+            for name in guest.sh("ls /tmp/crash*").split()}
+    assert kept == {**{f"/tmp/crash.old.{n + 1}": n for n in range(9)},
+                    "/tmp/crash.old": 11, "/tmp/crash": 12}

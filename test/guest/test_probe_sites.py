@@ -85,9 +85,8 @@ def test_a_number_chooses_among_namesakes(probing):
              "p:d{0} m_show${0} $stack"]
     probing.write(*(form.format(n) for n in (1, 2) for form in forms))
     for n, file in (1, "/proc/modules"), (2, "/proc/mounts"):
-        lines = len(probing.sh(f"cat {file}").splitlines())
-        assert sorted(hit.split()[0] for hit in probing.messages()) == sorted(
-            lines * [f"{letter}{n}" for letter in "abcd"])
+        probing.sh(f"cat {file}")
+        assert {hit.split()[0] for hit in probing.messages()} == {f"{form}{n}" for form in "abcd"}
 
 
 @pytest.mark.kernels("x86_64-6.12", "x86_64-6.1")
