@@ -51,15 +51,16 @@ static int refuse(const char **why, int err, const char *reason)
 int tt_tracepoint_register(struct tracepoint *tracepoint, void *handler, void *data, bool is_typed,
 			   const char **why)
 {
+	int err;
+
 	if (!is_typed && (IS_ENABLED(CONFIG_CFI_CLANG) || IS_ENABLED(CONFIG_CFI)))
 		return refuse(why, -EOPNOTSUPP,
 			      "the kernel checks the types of indirect calls (CFI), so a tracepoint can be probed only with $fields");
 	if (would_warn(tracepoint->name))
 		return refuse(why, -EINVAL,
 			      "a probe on this tracepoint can make a kernel before 6.3 warn, as in an NMI");
-	if (tracepoint_probe_register(tracepoint, handler, data))
-		return refuse(why, -EBUSY, "the kernel could not add a probe to the tracepoint");
-	return 0;
+	err = tracepoint_probe_register(tracepoint, handler, data);
+	return err ? refuse(why, err, "the kernel could not add a probe to the tracepoint") : 0;
 }
 
 int __tt_tracepoint_hook(const char *name, void *handler, void *data)

@@ -46,9 +46,9 @@ unsigned int tt_namesake_number(const char *symbol)
 static char *bare_name(const char *symbol)
 {
 	const char *name = tt_unqualified(symbol);
+	size_t len = tt_namesake_number(name) ? strrchr(name, '$') - name : strlen(name);
 
-	return kmemdup_nul(name, tt_namesake_number(name) ? strrchr(name, '$') - name : strlen(name),
-			   GFP_KERNEL | __GFP_NOFAIL);
+	return kmemdup_nul(name, len, GFP_KERNEL | __GFP_NOFAIL);
 }
 
 static bool may_be_in_kernel(const char *symbol)
@@ -134,8 +134,10 @@ bool tt_first_namesake(const char *symbol, struct tt_symbol *first)
 {
 	struct search search = { .number = tt_namesake_number(symbol) ?: 1 };
 	char *name = bare_name(symbol);
-	unsigned int count = may_be_in_kernel(symbol) ? tt_index_find(name, search.number, first) : 0;
+	unsigned int count = 0;
 
+	if (may_be_in_kernel(symbol))
+		count = tt_index_find(name, search.number, first);
 	kfree(name);
 	if (count)
 		return count >= search.number;

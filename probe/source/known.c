@@ -387,7 +387,7 @@ static void on_work_done(void *probe, struct work_struct *work, work_func_t func
 }
 
 /* A row stays if the kernel cannot have its tracepoint, so that tt's sets suit every kernel. */
-#define HANDLER_0(handler)	NULL
+#define HANDLER_0(...)		NULL
 #define HANDLER_1(handler)	handler
 #define ROW(exists, name, fields, ...) \
 	{ #name, __PASTE(HANDLER_, exists)(TT_CHOOSE(name, __VA_ARGS__)), fields##_fields }

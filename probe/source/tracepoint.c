@@ -130,7 +130,7 @@ static int find_in_system(const char *symbol, const struct tracepoint **found,
 		return refuse(verdict, -ENOMEM, "out of memory");
 	file = trace_get_event_file(NULL, system, tt_unqualified(symbol));
 	if (IS_ERR(file)) {
-		/* The parser has turned the dash of a system such as xhci-hcd into an underscore. */
+		/* The parser has turned the dash of a system like xhci-hcd into a _. */
 		strreplace(system, '_', '-');
 		file = trace_get_event_file(NULL, system, tt_unqualified(symbol));
 	}

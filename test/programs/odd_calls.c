@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* System calls whose number is lost, unknown or refused. They lie between two calls of getppid(). */
+/* System calls whose number is lost, unknown or refused. Two calls of getppid() frame them. */
 #include <err.h>
 #include <errno.h>
 #include <linux/filter.h>

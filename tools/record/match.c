@@ -4,7 +4,6 @@
  * of these *namesakes* needs a probe. One function may have several names, and these
  * *aliases* need one probe in all.
  */
-#include <ctype.h>
 #include <fnmatch.h>
 #include <search.h>
 #include <string.h>
@@ -128,8 +127,10 @@ static char *site_of_alias(const struct symbols *symbols, const struct symbol *a
 	found = collect(symbols, alias->name, false);
 	tdestroy(link_namesakes(&found), keep);
 	for (i = 0; i < found.count; i++) {
-		if (found.all[i]->symbol == alias && set_site(found.all[i], *found.all, NULL, symbols))
-			return found.all[i]->site;
+		struct match *m = found.all[i];
+
+		if (m->symbol == alias && set_site(m, *found.all, NULL, symbols))
+			return m->site;
 	}
 	return format("%s", alias->name);
 }
@@ -160,10 +161,10 @@ static void merge_aliases(struct matches *found)
 	size_t kept = 0, i;
 
 	for (i = 0; i < found->count; i++) {
-		struct match *m = found->all[i];
-		struct match *first = m->symbol->address ? first_like(m, &addresses, by_address) : m;
-		struct match *rest = first->alias;
+		struct match *m = found->all[i], *first, *rest;
 
+		first = m->symbol->address ? first_like(m, &addresses, by_address) : m;
+		rest = first->alias;
 		if (first == m) {
 			found->all[kept++] = m;
 			continue;
@@ -185,7 +186,7 @@ static void merge_aliases(struct matches *found)
 static size_t cut_number(char *glob)
 {
 	char *dollar = strrchr(glob, '$'), *end;
-	size_t number = dollar && isdigit((unsigned char)dollar[1]) ? strtoul(dollar + 1, &end, 10) : 0;
+	size_t number = dollar ? strtoul(dollar + 1, &end, 10) : 0;
 
 	if (!number || *end)
 		return 0;
