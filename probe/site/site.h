@@ -22,8 +22,9 @@ enum tt_mechanism {
 
 /**
  * struct tt_site - a request for a probe, and the answer
- * @symbol: "[MODULE:]SYMBOL", not kept; or NULL if @offset is an address
+ * @symbol: "[MODULE:]SYMBOL[$N]", not kept; or NULL if @offset is an address
  * @offset: bytes from @symbol, within it unless it is _text or _stext
+ * @is_unique: the caller knows that @symbol means one function, which saves a search
  * @may_be_deaf: accept an ftrace site even while ftrace is switched off
  * @has_elder: a kretprobe that is older than the function graph is on an ftrace site.
  *	All kprobes share one ftrace_ops, so a new one then counts as older too.
@@ -40,6 +41,7 @@ enum tt_mechanism {
 struct tt_site {
 	const char *symbol;
 	unsigned long offset;
+	bool is_unique;
 	bool may_be_deaf;
 	bool has_elder;
 	char *remark;
@@ -55,6 +57,7 @@ struct tt_site {
 #define tt_site_for(def, verdict) ((struct tt_site) {			\
 	.symbol = (def)->symbol[0] ? (def)->symbol : NULL,		\
 	.offset = (def)->offset,					\
+	.is_unique = (verdict)->quiet,					\
 	.may_be_deaf = !(verdict)->for_recording,			\
 	.remark = (verdict)->quiet ? NULL : (verdict)->remark,		\
 	.remark_size = sizeof((verdict)->remark),			\
