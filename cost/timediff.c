@@ -163,7 +163,7 @@ static int experiment(enum tt_subject subject, unsigned int passes,
 {
 	bool is_return = subject == TT_SUBJECT_RETURN;
 	struct kprobe *kp = is_return ? &return_probe.kp : &counter.kp;
-	struct tt_site site = { .symbol = site_of(subject) };
+	struct tt_site site = { .symbol = site_of(subject), .is_unique = true };
 	int err;
 
 	counter = (struct counter){ .kp.pre_handler = tt_count_hit, .task = current };

@@ -121,9 +121,10 @@ def test_probes_without_hits_or_with_missed_or_unfinished_ones_are_named(loaded)
     assert result.status == 0 and "none was lost" not in result.stderr
 
 
-def test_a_name_that_several_functions_have_is_warned_of_before_the_command(loaded):
+def test_a_name_that_several_functions_have_is_told_of_before_the_command(loaded):
     text = loaded.run("tt record -o /tmp/t -p p:m_show -- sh -c 'echo started >&2'").stderr
-    assert re.search(r"warning: [^\n]*m_show.*started.*had no hit: see the warning", text, re.S)
+    assert re.search(r"stands for all: m_show\$1, m_show\$2.*started.*had no hit in 2 of 2", text,
+                     re.S)
 
 
 def test_a_refusal_hints_at_the_compilers_name(loaded):

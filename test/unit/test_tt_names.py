@@ -177,13 +177,14 @@ def test_the_second_word_is_a_function_or_a_parameter(driver, folder, definition
 def test_a_glob_gives_each_function_what_is_known_of_it(clauses):
     found, said = clauses("r:fs_[acst]* $arg* $retval")
     assert found == {"fs_size": "count=$arg1:s32 ret=$retval:u32", "fs_close": "node=$arg1:x64",
-                     "fs_size.isra.0": "", "fs_twin": "ret=$retval", "fs_asm": "ret=$retval"}
-    assert "not every parameter is recorded in 3 of 5 functions" in said
+                     "fs_size.isra.0": "", "fs_twin$1": "ret=$retval", "fs_twin$2": "ret=$retval",
+                     "fs_asm": "ret=$retval"}
+    assert "not every parameter is recorded in 4 of 6 functions" in said
 
 
 def test_a_glob_leaves_out_the_functions_that_it_does_not_fit(clauses):
     found, said = clauses("p:fs_* count")
-    assert list(found) == ["fs_read", "fs_size"] and "left out 6 of 8 functions" in said
+    assert list(found) == ["fs_read", "fs_size"] and "left out 7 of 9 functions" in said
     found, said = clauses("r:fs_[cors]* if $retval == -2")
     assert list(found) == ["fs_read", "fs_open"] and "left out 3 of 5 functions" in said
 
@@ -239,7 +240,7 @@ def test_all_parameters_are_those_with_a_known_place(clauses):
     ("p:fs_twin first", "2 functions are called fs_twin"),
     ("p:fs_asm $arg*", "BTF does not describe fs_asm"),
     ("p:bare_read $arg*", "the module bare has no BTF"),
-    ("p:fs_* nonesuch", "fits none of the 8 functions"),
+    ("p:fs_* nonesuch", "fits none of the 9 functions"),
     ("t:fs_event +0($arg3)", "no $arg3, only 2 parameters"),
 ])
 def test_refusals(driver, folder, definition, reason):
@@ -281,6 +282,27 @@ def test_without_btf_only_names_are_refused(driver, folder, tmp_path, btf, reaso
     result = driver(tmp_path, "p:fs_size $arg*")
     assert result.returncode == 1 and reason in result.stderr
     assert driver(tmp_path, "r:fs_size $retval").stdout == "r:g/fs_size fs_size $retval\n"
+
+
+def test_an_inlined_namesake_does_not_lend_its_prototype(driver, tmp_path):
+    """pahole meets the first file's twin first, although only the last file's has a symbol."""
+    def functions(letter):
+        return "".join(f"int {letter}{n * 97 % 300}(int p{n}) {{ return {n}; }}\n"
+                       for n in range(300))
+
+    sources = {"a": "static inline int twin(char *text) { return *text; }\n"
+                    "int caller(char *text) { return twin(text); }\n",
+               "b": functions("g"),
+               "c": functions("f") + "long twin(long number) { return number; }\n"}
+    for name, text in sources.items():
+        (tmp_path / f"{name}.c").write_text(text)
+    code = tmp_path / "code"
+    run("gcc", "-g", "-O1", "-shared", "-nostdlib", *sorted(tmp_path.glob("*.c")), "-o", code)
+    run("pahole", f"--btf_encode_detached={tmp_path}/vmlinux", code)
+    (tmp_path / "kallsyms").write_text(run("nm", "-n", code))
+    result = driver(tmp_path, "p:twin $arg*")
+    assert result.returncode == 1 and "in another source file" in result.stderr, result.stdout
+    assert driver(tmp_path, "p:f97 $arg*").stdout == "p:g/f97 f97 p1=$arg1:s32\n"
 
 
 def test_a_tt_without_libbpf_names_the_package(tmp_path):

@@ -14,8 +14,8 @@ char *types_load(struct types *types)
 	return lacking();
 }
 
-char *prototype_find(struct types *types, const char *module, const char *name,
-		     bool is_tracepoint, struct prototype *proto)
+char *prototype_find(struct types *types, const struct symbols *symbols, const char *module,
+		     const char *name, bool is_tracepoint, struct prototype *proto)
 {
 	return lacking();
 }

@@ -166,6 +166,38 @@ static bool is_sorted(const struct btf *btf)
 	return rising > count / 10 * 9;
 }
 
+/* A symbol, and the function that BTF has under its name. */
+struct described {
+	u64 address;
+	long id;
+};
+
+static int compare_addresses(const void *a, const void *b)
+{
+	const struct described *x = a, *y = b;
+
+	return (x->address > y->address) - (x->address < y->address);
+}
+
+/* In the order of the text. Only root can see that for a module; others get an empty list. */
+static size_t list_described(const struct btf_file *file, const struct symbols *symbols,
+			     struct described *all)
+{
+	bool is_module = strcmp(file->name, KERNEL_FILE);
+	const struct symbol *s;
+	size_t count = 0;
+
+	for (s = symbols->all; s < symbols->all + symbols->count; s++) {
+		if (s->module ? !s->address || strcmp(s->module, file->name) : is_module)
+			continue;
+		all[count] = (struct described){ s->address, find_function(file, s->name) };
+		count += all[count].id > 0;
+	}
+	if (is_module)
+		qsort(all, count, sizeof(*all), compare_addresses);
+	return count;
+}
+
 /*
  * An older pahole goes through the source files, and describes the first function of each
  * name that it meets, even one that is inlined everywhere or has been renamed. But it
@@ -175,37 +207,32 @@ static bool is_sorted(const struct btf *btf)
 static bool *find_strays(const struct btf_file *file, const struct symbols *symbols)
 {
 	bool *strays = allocated(calloc(btf__type_cnt(file->btf), sizeof(*strays)));
-	size_t count = 0, i, j;
-	long *ids;
+	struct described *all;
+	size_t count, i, j;
 
 	if (is_sorted(file->btf))
 		return strays;
-	ids = resize(NULL, symbols->count + 1, sizeof(*ids));
-	for (i = 0; i < symbols->count; i++) {
-		ids[count] = symbols->all[i].module ? 0 : find_function(file, symbols->all[i].name);
-		count += ids[count] > 0;
-	}
+	all = resize(NULL, symbols->count + 1, sizeof(*all));
+	count = list_described(file, symbols, all);
 	for (i = 0; i < count; i++) {
-		bool is_alone = true;
+		bool is_alone = count > 1;
 
 		for (j = i - min(i, NEAR_SYMBOLS); is_alone && j < min(i + NEAR_SYMBOLS, count); j++)
-			is_alone = ids[j] == ids[i] || labs(ids[j] - ids[i]) > NEAR_IDS;
-		strays[ids[i]] = is_alone;
+			is_alone = all[j].id == all[i].id || labs(all[j].id - all[i].id) > NEAR_IDS;
+		strays[all[i].id] = is_alone;
 	}
-	free(ids);
+	free(all);
 	return strays;
 }
 
-static bool is_stray(const struct types *types, struct btf_file *file, u32 id)
+static bool is_stray(struct btf_file *file, const struct symbols *symbols, u32 id)
 {
-	if (!types->symbols || strcmp(file->name, KERNEL_FILE))
-		return false;
-	file->strays = file->strays ?: find_strays(file, types->symbols);
+	file->strays = file->strays ?: find_strays(file, symbols);
 	return file->strays[id];
 }
 
-char *prototype_find(struct types *types, const char *module, const char *name,
-		     bool is_tracepoint, struct prototype *proto)
+char *prototype_find(struct types *types, const struct symbols *symbols, const char *module,
+		     const char *name, bool is_tracepoint, struct prototype *proto)
 {
 	struct btf_file *file = load(types, module ?: KERNEL_FILE);
 	const struct btf_type *type;
@@ -222,7 +249,7 @@ char *prototype_find(struct types *types, const char *module, const char *name,
 	type = id ? btf__type_by_id(file->btf, prototype_id(file, id)) : NULL;
 	if (!type || !btf_is_func_proto(type) || btf_vlen(type) < is_tracepoint)
 		return format("BTF does not describe %s", name);
-	if (!is_tracepoint && is_stray(types, file, id))
+	if (!is_tracepoint && is_stray(file, symbols, id))
 		return format("the %s that BTF describes is in another source file, and may differ", name);
 
 	/* A "..." is a last parameter without a type. */

@@ -17,12 +17,10 @@
 /**
  * struct types - the BTF of a kernel and its modules, each loaded when it is first needed
  * @directory: has the file "vmlinux", and a file for each module
- * @symbols: the functions that it is to describe, which are loaded before any is looked up
  * @files: those that were asked for
  */
 struct types {
 	const char *directory;
-	const struct symbols *symbols;
 	struct btf_file *files;
 };
 
@@ -63,9 +61,9 @@ struct value {
 /* Load the kernel's own BTF, unless that has been done. */
 char *types_load(struct types *types);
 
-/* After types_load(). @module is NULL for the kernel proper. */
-char *prototype_find(struct types *types, const char *module, const char *name,
-		     bool is_tracepoint, struct prototype *proto);
+/* After types_load() and symbols_load(). @module is NULL for the kernel proper. */
+char *prototype_find(struct types *types, const struct symbols *symbols, const char *module,
+		     const char *name, bool is_tracepoint, struct prototype *proto);
 
 /* The name of parameter @index, which is "argN" where BTF has none. */
 const char *prototype_parameter(const struct prototype *proto, unsigned int index);

@@ -165,8 +165,8 @@ static char *find_prototype(const struct expansion *e, const struct match *m,
 	char *why = NULL, *reason;
 
 	for (; m && !m->namesakes; m = m->alias) {
-		reason = prototype_find(&e->kernel->types, m->symbol->module, m->name,
-					e->d->is_tracepoint, proto);
+		reason = prototype_find(&e->kernel->types, &e->kernel->symbols, m->symbol->module,
+					m->name, e->d->is_tracepoint, proto);
 		if (!reason) {
 			free(why);
 			return NULL;
@@ -325,7 +325,8 @@ static bool has_parameter(const struct definition *d, const struct symbol *symbo
 
 	clauses_parse(&clauses, d->clauses);
 	return !types_load(&kernel->types) &&
-	       !prototype_find(&kernel->types, symbol->module, d->symbol, d->is_tracepoint, &proto) &&
+	       !prototype_find(&kernel->types, &kernel->symbols, symbol->module, d->symbol,
+			       d->is_tracepoint, &proto) &&
 	       !value_find(&proto, clauses.arguments->path, "x64", &value);
 }
 
