@@ -59,6 +59,13 @@ def test_a_gap_is_reported_and_written_into_the_trace(loaded, interference, gap)
     assert lines[-len(gaps):] == [f"# incomplete: {said}" for said in gaps]
 
 
+def test_a_switch_is_noticed_though_debugfs_was_not_mounted(loaded):
+    loaded.sh("umount /sys/kernel/debug")
+    text = record_around(loaded, "mount -t debugfs none /sys/kernel/debug; "
+                                 f"echo 0 >{KPROBES_ENABLED}; echo 1 >{KPROBES_ENABLED}")
+    assert "kprobes/enabled was written" in text and "none was lost" not in text
+
+
 @pytest.mark.parametrize("other, reason", [
     ("tt record -o /tmp/other -p p:pt_work -- true", "$tt"),
     ("tt record -o /tmp/other", "$tt"),

@@ -7,6 +7,7 @@
 
 #include "module.h"
 #include "record/gaps.h"
+#include "record/mount.h"
 
 static const struct {
 	const char *name;
@@ -31,20 +32,10 @@ void gaps_forget(struct gaps *gaps)
 		free(gaps->texts[--gaps->count]);
 }
 
-/* Returns NULL if debugfs is not mounted. All its mounts share their inodes, so any will do. */
-static char *kprobes_switch_path(void)
-{
-	char *path = mount_point("debugfs");
-
-	if (path)
-		extend(&path, "/kprobes/enabled");
-	return path;
-}
-
 static void watch_switch(struct switches *s, int which, const char *path)
 {
 	/* Unless a file of /proc/sys is kept open, its next user may get a new, unwatched inode. */
-	s->pin[which] = path ? open(path, O_PATH | O_CLOEXEC) : -1;
+	s->pin[which] = open(path, O_PATH | O_CLOEXEC);
 	s->watch[which] = -1;
 	if (s->pin[which] < 0 || s->inotify < 0)
 		return;
@@ -58,14 +49,16 @@ static void watch_setting(struct switches *s, int which, const char *path)
 	char *value;
 
 	watch_switch(s, which, path);
-	value = path ? read_file(path) : NULL;
+	value = read_file(path);
 	s->was_off[which] = value && *value == '0';
 	free(value);
 }
 
+/* All mounts of debugfs share their inodes, so any will do. */
 void switches_watch(struct switches *s)
 {
-	char *path = kprobes_switch_path();
+	int debugfs = mount_open("debugfs");
+	char *path = format("/proc/self/fd/%d/kprobes/enabled", debugfs);
 
 	s->inotify = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
 	s->error = s->inotify < 0 ? errno : 0;
@@ -73,6 +66,7 @@ void switches_watch(struct switches *s)
 	watch_setting(s, FTRACE_SWITCH, "/proc/sys/kernel/ftrace_enabled");
 	watch_switch(s, PROBE_LIST, PROBES_FILE);
 	free(path);
+	close(debugfs);
 }
 
 /* The kernel keeps the events until now, so tt need not wake up for them. */

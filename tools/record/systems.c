@@ -3,36 +3,11 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "near.h"
+#include "record/mount.h"
 #include "record/systems.h"
-
-/* From <linux/mount.h>, which clashes with some versions of libc's headers. */
-#define FSCONFIG_CMD_CREATE	6
-
-/* A mount that is attached nowhere. No other process sees it, and it goes when it is closed. */
-static int mount_privately(void)
-{
-	int context = syscall(SYS_fsopen, "tracefs", 0), root = -1;
-
-	if (context < 0)
-		return -1;
-	if (!syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0))
-		root = syscall(SYS_fsmount, context, 0, 0);
-	close(context);
-	return root;
-}
-
-static int open_tracefs(void)
-{
-	char *path = mount_point("tracefs");
-	int root = path ? open(path, O_PATH | O_CLOEXEC) : mount_privately();
-
-	free(path);
-	return root;
-}
 
 static int is_folder(const struct dirent *entry)
 {
@@ -76,7 +51,7 @@ int systems_match(const char *label, const char *system, const char *event,
 {
 	struct near near_system = { .wanted = system }, near_event = { .wanted = event };
 	struct event_names systems = {};
-	int root = open_tracefs(), err;
+	int root = mount_open("tracefs"), err;
 	size_t i;
 
 	*found = (struct event_names){};

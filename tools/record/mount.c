@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "record/mount.h"
+#include "util.h"
+
+/* From <linux/mount.h>, which clashes with some versions of libc's headers. */
+#define FSCONFIG_CMD_CREATE	6
+#define FSMOUNT_CLOEXEC		1
+
+/* A mount that is attached nowhere. No other process sees it, and it goes when it is closed. */
+static int mount_privately(const char *type)
+{
+	int context = syscall(SYS_fsopen, type, 0), root = -1;
+
+	if (context < 0)
+		return -1;
+	if (!syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0))
+		root = syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, 0);
+	close(context);
+	return root;
+}
+
+int mount_open(const char *type)
+{
+	char *path = mount_point(type);
+	int root = path ? open(path, O_PATH | O_CLOEXEC) : mount_privately(type);
+
+	free(path);
+	return root;
+}
