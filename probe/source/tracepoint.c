@@ -14,10 +14,12 @@
 
 #include "lib/tracepoint.h"
 #include "probe/quick.h"
+#include "probe/site/symbol.h"
 #include "probe/source/source.h"
 #include "probe/source/tracepoint.h"
 
 #define FEW_PARAMETERS	5	/* with the probe, as many as x86 passes in registers */
+#define BPF_RECORD	"__bpf_trace_tp_map_"
 
 /**
  * struct tt_tracepoint - a probe on a tracepoint
@@ -74,13 +76,23 @@ tt_tracepoint_hit_all(void *probe, u64 a, u64 b, u64 c, u64 d, u64 e, u64 f,
 }
 NOKPROBE_SYMBOL(tt_tracepoint_hit_all);
 
+/* The N of the highest $argN, or 0. */
+static unsigned int parameters_used(const struct tt_def *def)
+{
+	unsigned int used = 0;
+
+	for (unsigned int i = 0; i < def->nargs && !def->has_fields; i++)
+		if (def->args[i].origin == TT_FROM_ARGUMENT)
+			used = max_t(unsigned int, used, def->args[i].operand + 1);
+	return used;
+}
+
 static void *handler_for(const struct tt_def *def)
 {
 	if (def->has_fields)
 		return tt_known_tracepoint(tt_unqualified(def->symbol))->handler;
-	for (unsigned int i = 0; i < def->nargs; i++)
-		if (def->args[i].origin == TT_FROM_ARGUMENT && def->args[i].operand >= FEW_PARAMETERS)
-			return tt_tracepoint_hit_all;
+	if (parameters_used(def) > FEW_PARAMETERS)
+		return tt_tracepoint_hit_all;
 	return tt_tracepoint_hit_few;
 }
 
@@ -163,6 +175,20 @@ static int find(const struct tt_def *def, const struct tracepoint *wanted,
 	return 0;
 }
 
+/* A handler would find stale registers there. Only BPF's records have the number of parameters. */
+static bool goes_past_parameters(const struct tt_def *def)
+{
+	char symbol[sizeof(BPF_RECORD) + sizeof(def->symbol)];
+	struct bpf_raw_event_map *map;
+	u32 count;
+
+	if (!IS_ENABLED(CONFIG_KPROBES) || !parameters_used(def))
+		return false;
+	snprintf(symbol, sizeof(symbol), BPF_RECORD "%s", tt_unqualified(def->symbol));
+	map = (struct bpf_raw_event_map *)tt_symbol_address(symbol);
+	return map && !get_kernel_nofault(count, &map->num_args) && parameters_used(def) > count;
+}
+
 static int tracepoint_prepare(struct tt_probe *probe, struct tt_verdict *verdict)
 {
 	struct tt_tracepoint *tp = tracepoint_of(probe);
@@ -178,6 +204,10 @@ static int tracepoint_prepare(struct tt_probe *probe, struct tt_verdict *verdict
 	err = strchr(def->symbol, ':') ? find_in_system(def->symbol, &wanted, verdict) : 0;
 	if (err)
 		return err;
+
+	/* tt has checked a glob's probes against BTF. */
+	if (!verdict->quiet && goes_past_parameters(def))
+		return refuse(verdict, -EINVAL, "the tracepoint has fewer parameters");
 
 	tp->handler = handler_for(def);
 	mutex_lock(&tracepoints_mutex);

@@ -126,3 +126,9 @@ def test_a_recording_follows_a_thousand_sleeping_calls(probing):
         sleepers 1000 && cat <&3""")
     hits, missed = next(line for line in report.splitlines() if "vfs_read" in line).split()[1:3]
     assert int(hits) >= 1000 and missed == "0" and probing.status()["missed"] == "0"
+
+
+@with_network_and_btf
+def test_a_parameter_that_the_tracepoint_lacks_is_refused(probing):
+    probing.write("t:one sched_waking $arg1")
+    assert "has fewer parameters" in probing.refusal("t:two sched_waking $arg1 $arg2")
