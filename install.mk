@@ -76,7 +76,7 @@ uninstall: check-prefix	## remove what install and install-tools installed, for 
 
 # dpkg-buildpackage writes in and beside its source, so it gets a copy.
 DEB_SOURCE = build/deb/timetrace-$(VERSION)
-DEB_FILES = $(MODULE_SOURCES) Makefile install.mk timetrace.mk list-sources COPYING \
+DEB_FILES = $(MODULE_SOURCES) Makefile install.mk timetrace.mk list-sources COPYING CHANGELOG.md \
 	debian docs examples/client scripts tools
 
 deb:		## build timetrace-dkms and timetrace-tools in build/deb/

@@ -3,6 +3,6 @@
 #define _TT_VERSION_H
 
 /* Of the module, tt and the packages. The makefiles read this line. */
-#define TT_VERSION "1.0.0"
+#define TT_VERSION "1.1.0"
 
 #endif /* _TT_VERSION_H */

@@ -13,4 +13,4 @@ means.  The reports put a whole timeline into columns instead, in report/events.
 Only report/ needs more than the standard library.
 """
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"

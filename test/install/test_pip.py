@@ -31,7 +31,7 @@ def test_install(way, tmp_path, monkeypatch):
     pip = "venv/bin/python", "-m", "pip"
     if way == "wheel":
         output(*pip, "wheel", *OFFLINE, "--no-deps", "./source")
-        target = "timetrace-1.0.0-py3-none-any.whl"
+        target = "timetrace-1.1.0-py3-none-any.whl"
     else:
         git = "git", "-C", "source", "-c", "user.name=test", "-c", "user.email=test@example.org"
         for step in ["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "test"]:
@@ -40,7 +40,7 @@ def test_install(way, tmp_path, monkeypatch):
     output(*pip, "install", *OFFLINE, target)
     shutil.rmtree("source")
 
-    assert output("venv/bin/ttmerge", "--version") == "ttmerge 1.0.0\n"
+    assert output("venv/bin/ttmerge", "--version") == "ttmerge 1.1.0\n"
     assert output("venv/bin/ttmerge", FIXTURES / "version1.tt") == \
         (FIXTURES / "version1.txt").read_text()
     output("venv/bin/ttreport", "compare", FIXTURES / "version1.tt", "--html", "page.html")
