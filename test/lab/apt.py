@@ -70,6 +70,10 @@ class Archive:
                 stamp.touch()
             yield options
 
+    def has(self, package: str) -> bool:
+        with self._options() as options:
+            return package in host.run("apt-cache", *options, "pkgnames", package).split()
+
     def depends(self, package: str) -> list[str]:
         """What a package depends on directly; of alternatives, the first."""
         with self._options() as options:

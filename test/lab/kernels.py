@@ -64,6 +64,8 @@ KERNELS = {kernel.name: kernel for kernel in (
     Kernel("x86_64-6.1", Stock("amd64")),
     Kernel("ppc64le-6.1", Stock("powerpc64le")),
     Kernel("x86_64-7.3", Stock("amd64", BACKPORTS)),
+    # In this release, a wait for the kprobe optimizer can last for ever.
+    Kernel("ppc64le-7.2", Stock("powerpc64le", BACKPORTS, "7.2.6+deb13"), special=True),
     Kernel("x86_64-rt", Stock("6.12-rt-amd64"), special=True),
     Kernel("x86_64-debug", Compiled("debug"), compiled=True),
     Kernel("x86_64-builtin", BuiltIn("debug"), compiled=True, special=True, product_only=True),

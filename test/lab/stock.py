@@ -16,6 +16,7 @@ from .tree import Tree
 class Stock:
     flavour: str        # as in the meta-packages' names, which outlast ABI numbers
     suites: tuple[str, ...] = STABLE
+    release: str = ""   # taken in place of the newest, for as long as the archive keeps it
 
     def __call__(self, name: str, machine: Machine) -> Tree:
         root = cached(f"kernels/{name}", lambda root: self._fetch(name, machine, root))
@@ -26,10 +27,16 @@ class Stock:
         toolchain = None if self.suites == STABLE else root / "usr/bin"
         return Tree(machine, image, _headers(root), builtin.parent, toolchain)
 
+    def _package(self, archive: Archive, kind: str) -> str:
+        wanted = f"linux-{kind}-{self.release}-{self.flavour}"
+        if self.release and archive.has(wanted):
+            return wanted
+        [newest] = _starting(archive.depends(f"linux-{kind}-{self.flavour}"), f"linux-{kind}-")
+        return newest
+
     def _fetch(self, name: str, machine: Machine, root: Path) -> None:
         target = Archive(machine.debian, self.suites)
-        [image] = _starting(target.depends(f"linux-image-{self.flavour}"), "linux-image-")
-        [headers] = _starting(target.depends(f"linux-headers-{self.flavour}"), "linux-headers-")
+        image, headers = self._package(target, "image"), self._package(target, "headers")
         needs = target.depends(image) + target.depends(headers)
         host.progress(f"fetching {name}: {image} and its headers")
         parts = _starting(needs, "linux-headers-", "linux-base-", "linux-binary-", "linux-modules-")
