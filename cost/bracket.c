@@ -18,6 +18,7 @@
 #include "arch/machine.h"
 #include "arch/regs.h"
 #include "cost/bracket.h"
+#include "cost/pin.h"
 #include "cost/reply.h"
 #include "lib/error.h"
 
@@ -68,13 +69,13 @@ struct series {
 /**
  * struct bracket - all that one command needs
  * @watch: what was asked for
- * @probe: the brackets and the site's probe
+ * @probe: the brackets and the site's probe; and then their pins, if any
  * @series: without the site's probe, and with it
  * @current_series: the one that the handlers fill
  */
 struct bracket {
 	const struct tt_watch *watch;
-	struct kprobe probe[PROBES];
+	struct kprobe probe[2 * PROBES];
 	struct series series[2];
 	struct series *current_series;
 };
@@ -295,7 +296,7 @@ static struct bracket *new_bracket(const struct tt_watch *watch)
 /* Take out the first @n probes, down to the last branch in the text. */
 static void remove_probes(struct bracket *b, int n)
 {
-	struct kprobe *list[PROBES];
+	struct kprobe *list[ARRAY_SIZE(b->probe)];
 	int i;
 
 	for (i = 0; i < n; i++) {
@@ -330,6 +331,14 @@ int tt_bracket(const struct tt_watch *watch, const struct tt_observer *observer)
 			tt_refuse(err, "%pS: %s", (void *)addr[n], site.why);
 			goto remove;
 		}
+	}
+	for (int i = 0; watch->traps && i < PROBES; i++) {
+		if (kprobe_ftrace(&b->probe[i]))
+			continue;
+		err = tt_pin(&b->probe[n], &b->probe[i]);
+		if (err)
+			goto remove;
+		n++;
 	}
 	err = observer ? compare(b, observer) : scout(b);
 remove:

@@ -15,6 +15,7 @@
  * @passes: a series ends when it has so many,
  * @ms: or when it has a few and is this old
  * @workload: a process group that is to run only during the series, or 0
+ * @traps: keep all three probes from becoming branches
  */
 struct tt_watch {
 	unsigned long open;
@@ -23,6 +24,7 @@ struct tt_watch {
 	unsigned int passes;
 	unsigned int ms;
 	pid_t workload;
+	bool traps;
 };
 
 /* These return 0, or an error that has been through tt_refuse(). */

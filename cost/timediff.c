@@ -14,6 +14,7 @@
 #include <linux/sched/signal.h>
 
 #include "arch/machine.h"
+#include "cost/pin.h"
 #include "cost/timediff.h"
 #include "lib/compat.h"
 #include "lib/error.h"
@@ -25,6 +26,7 @@
 /* One experiment at a time: another's probe would be in this one's baseline. */
 static DEFINE_MUTEX(experiment_mutex);
 static struct kretprobe return_probe;
+static struct kprobe pin;
 
 /**
  * struct counter - a kprobe that costs next to nothing but its mechanism
@@ -164,6 +166,7 @@ static int experiment(enum tt_subject subject, unsigned int passes,
 	bool is_return = subject == TT_SUBJECT_RETURN;
 	struct kprobe *kp = is_return ? &return_probe.kp : &counter.kp;
 	struct tt_site site = { .symbol = site_of(subject) };
+	bool pinned;
 	int err;
 
 	counter = (struct counter){ .kp.pre_handler = tt_count_hit, .task = current };
@@ -182,13 +185,15 @@ static int experiment(enum tt_subject subject, unsigned int passes,
 	if (err)
 		return tt_refuse(err, "timediff: %s: %s", site.symbol, site.why);
 
-	err = compare(subject, kp, passes, observer);
+	err = subject == TT_SUBJECT_TRAP ? tt_pin(&pin, kp) : 0;
+	pinned = subject == TT_SUBJECT_TRAP && !err;
+	err = err ?: compare(subject, kp, passes, observer);
 
 	tt_site_disarm(kp);
 	if (is_return)
 		unregister_kretprobe(&return_probe);
 	else
-		unregister_kprobe(kp);
+		unregister_kprobes((struct kprobe *[]){ kp, &pin }, 1 + pinned);
 	return err;
 }
 

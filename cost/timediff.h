@@ -7,6 +7,7 @@
 /* What a pass over a built-in site is timed with, against nothing. */
 enum tt_subject {
 	TT_SUBJECT_PROBE,	/* a trap or a branch, as the sysctl has it */
+	TT_SUBJECT_TRAP,	/* a trap, whatever the sysctl says */
 	TT_SUBJECT_FTRACE,	/* a probe on a function's ftrace site */
 	TT_SUBJECT_RETURN,	/* a return probe on that function */
 	TT_SUBJECT_HANDLER,	/* a plain call of the handler that those have */

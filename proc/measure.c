@@ -13,11 +13,12 @@
  * time SUBJECT N		"bare START TICKS", "mechanism NAME",
  *				"probed START TICKS"; see cost/timediff.c
  * bracket WATCH		the same; see cost/bracket.c
+ * traps WATCH			the same, with no probe becoming a branch
  * scout WATCH			"hits N through N astray N"; see cost/bracket.c
  * caller WATCH			"caller CALL RETURN"; see cost/bracket.c
  * survey SYMBOL OFFSET		"function ...", "insn ..."; see cost/survey.c
  *
- * WATCH is the members of a &struct tt_watch. Addresses and offsets are in hex,
+ * WATCH is the numbers of a &struct tt_watch. Addresses and offsets are in hex,
  * and other numbers in decimal.
  */
 #include <linux/mutex.h>
@@ -80,6 +81,7 @@ static int do_time(const char *name, unsigned int passes)
 {
 	static const char * const subjects[] = {
 		[TT_SUBJECT_PROBE] = "probe",
+		[TT_SUBJECT_TRAP] = "trap",
 		[TT_SUBJECT_FTRACE] = "ftrace",
 		[TT_SUBJECT_RETURN] = "return",
 		[TT_SUBJECT_HANDLER] = "handler",
@@ -101,13 +103,13 @@ static bool parse_watch(const char *args, struct tt_watch *w)
 static int run_command(char *args)
 {
 	char *word, *name = strsep(&args, " ");
-	struct tt_watch watch;
+	struct tt_watch watch = { .traps = !strcmp(name, "traps") };
 	unsigned long offset;
 	unsigned int passes;
 
 	if (!strcmp(name, "clock") && !args)
 		return do_clock();
-	if (!strcmp(name, "bracket") && parse_watch(args, &watch))
+	if ((watch.traps || !strcmp(name, "bracket")) && parse_watch(args, &watch))
 		return reserve_passes(watch.passes) ?: tt_bracket(&watch, &replier);
 	if (!strcmp(name, "scout") && parse_watch(args, &watch))
 		return reserve_passes(watch.passes) ?: tt_bracket(&watch, NULL);

@@ -103,14 +103,3 @@ const char *module_refusal(int error)
 		return "the kernel is out of memory";
 	return status_read(&status) ? strerror(error) : status.last_error;
 }
-
-int optimization_read(enum optimization *setting)
-{
-	char *text = read_file(SYSCTL_FILE);
-
-	if (!text && errno != ENOENT)
-		return fail("cannot read %s: %m", SYSCTL_FILE);
-	*setting = !text ? OPTIMIZATION_ABSENT : atoi(text) ? OPTIMIZATION_ON : OPTIMIZATION_OFF;
-	free(text);
-	return 0;
-}

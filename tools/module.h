@@ -11,7 +11,6 @@
 #define MEASURE_FILE	"/proc/timetrace_measure"
 #define RECORDING_FILE	"/proc/timetrace_recording"
 #define STREAM_FILE	"/proc/timetrace_stream"
-#define SYSCTL_FILE	"/proc/sys/debug/kprobes-optimization"
 
 /* The lines of CTL_FILE, each in the member of its name. See docs/reading.md. */
 struct status {
@@ -42,9 +41,5 @@ int module_check_kprobes(void);
 
 /* Why the module has just refused a write with @error. */
 const char *module_refusal(int error);
-
-enum optimization { OPTIMIZATION_ABSENT, OPTIMIZATION_OFF, OPTIMIZATION_ON };
-
-int optimization_read(enum optimization *setting);
 
 #endif

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "module.h"
+#include "optimization.h"
 #include "verbs.h"
 
 #define LABEL		"%-14s"

@@ -6,7 +6,7 @@
 #include "measure/function.h"
 #include "measure/workload.h"
 #include "module.h"
-#include "recording.h"
+#include "optimization.h"
 
 /**
  * struct meter - a turn at measuring
@@ -14,7 +14,6 @@
  * @fd: takes the commands; its flock() keeps other tts from measuring
  * @recording: puts the sysctl back when it closes
  * @optimization: the sysctl, at the start
- * @will_restore: @recording has been told to put the sysctl back
  * @workload: what keeps the site busy, if anything
  * @refusal: see meter_ask()
  */
@@ -23,17 +22,18 @@ struct meter {
 	int fd;
 	struct recording recording;
 	enum optimization optimization;
-	bool will_restore;
 	struct workload workload;
 	const char *refusal;
 };
 
-/* The caller closes @m even after a failure. That ends the workload and restores the sysctl. */
+/*
+ * This turns optimisation on. The caller closes @m even after a failure, which
+ * ends the workload and restores the sysctl.
+ */
 int meter_open(struct meter *m);
 void meter_close(struct meter *m);
 
 int meter_start_workload(struct meter *m, char **argv);
-int meter_optimize(struct meter *m, bool on);
 
 /*
  * Run a command of /proc/timetrace_measure. Returns its reply, to be freed, or
@@ -44,7 +44,7 @@ int meter_optimize(struct meter *m, bool on);
 __printf(2, 3) char *meter_ask(struct meter *m, const char *fmt, ...);
 int meter_fail(const struct meter *m);
 
-/* Survey the function that holds a site. This turns optimisation on. */
+/* Survey the function that holds a site. */
 int meter_survey(struct meter *m, struct function *f, const char *symbol, uint64_t offset);
 
 #endif
