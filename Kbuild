@@ -21,7 +21,7 @@ timetrace-y += $(addprefix output/decode/, decode.o format.o header.o hit.o)
 timetrace-y += $(addprefix read/, bounds.o follower.o merge.o share.o snapshot.o)
 timetrace-y += $(addprefix ring/, clock.o drain.o freeze.o rehearsal.o ring.o schema.o slow.o)
 timetrace-y += ring/vacated.o
-timetrace-y += arch/regs.o $(tt-arch-y)/regs.o lib/error.o
+timetrace-y += arch/regs.o arch/unwind.o $(tt-arch-y)/regs.o lib/error.o
 
 ifdef CONFIG_MODULES
 timetrace-y += lib/modules.o

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Taking a call chain from the registers at a probe. Each architecture has its
- * tt_arch_add_callers() in its regs.c.
+ * tt_arch_add_callers() and tt_arch_add_callers_from() in its regs.c.
  *
  * The kernel's stack_trace_save_regs() is not exported, and would not do. It
  * misses the caller of a function that has no frame yet, and on ppc64 it shows
@@ -16,6 +16,8 @@
 /*
  * A return probe "hooks" a call: it puts a trampoline's address in place of the
  * return address, and keeps the real one on a list in the task, innermost first.
+ * The function graph, and so fprobe from 6.14 on, does the same with a trampoline
+ * and a shadow stack of its own.
  */
 #if defined(CONFIG_RETHOOK)
 #define TT_TRAMPOLINE		"arch_rethook_trampoline"
@@ -54,6 +56,8 @@ struct tt_place {
  * @room: the words at @frames; an unwinder may use those past @max_len as it likes
  * @hooks: the hooked returns that the chain has not come to yet
  * @trampoline: the address that stands in for each of them
+ * @graph_trampoline: the same for the function graph's hooks
+ * @graph_passed: how much of its shadow stack the chain has come past
  */
 struct tt_chain {
 	u64 *frames;
@@ -62,6 +66,8 @@ struct tt_chain {
 	unsigned int room;
 	struct llist_node *hooks;
 	unsigned long trampoline;
+	unsigned long graph_trampoline;
+	int graph_passed;
 };
 
 /* Returns false once the chain has ended or is full. */
@@ -73,13 +79,13 @@ static inline bool tt_chain_add(struct tt_chain *chain, unsigned long addr)
 	return true;
 }
 
-/* The real return address for one found on the stack. A return can be hooked many times over. */
-static inline unsigned long tt_chain_unhook(struct tt_chain *chain, unsigned long addr)
-{
-	for (; addr == chain->trampoline && chain->hooks; chain->hooks = chain->hooks->next)
-		addr = tt_hooked_address(chain->hooks);
-	return addr;
-}
+/*
+ * The real return address for one found on the stack, which may have been hooked
+ * many times over. @key is what the architecture gives the function graph to tell
+ * that call by. tt_chain_ungraph() undoes only the function graph's hooks.
+ */
+unsigned long tt_chain_unhook(struct tt_chain *chain, unsigned long addr, unsigned long key);
+unsigned long tt_chain_ungraph(struct tt_chain *chain, unsigned long addr, unsigned long key);
 
 /*
  * Is the link register a caller that the stack does not show? It is not if the
@@ -92,10 +98,13 @@ static inline bool tt_link_is_unsaved(const struct tt_place *place, unsigned lon
 }
 
 /*
- * Add the callers of the function that @regs are in. That is the function at
- * @place or, if @place is NULL, one to which a probed function has just returned.
+ * Add the callers of a probed function. @regs are from @place in that function or,
+ * if @place is NULL, from just after its return.
  */
 void tt_arch_add_callers(struct tt_chain *chain, const struct tt_place *place,
 			 struct pt_regs *regs);
+
+/* Without registers: add the callers of the function that a handler returns to, at @addr. */
+void tt_arch_add_callers_from(struct tt_chain *chain, unsigned long addr);
 
 #endif /* _TT_ARCH_UNWIND_H */

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/ptrace.h>
-#include <linux/stacktrace.h>
 
 #include "arch/regs.h"
 #include "probe/site/symbol.h"
@@ -24,10 +23,11 @@ static struct tt_chain new_chain(u64 *frames, struct llist_node *hooks)
 		.room = TT_STACK_ROOM,
 		.hooks = hooks,
 		.trampoline = trampoline,
+		.graph_trampoline = graph_trampoline,
 	};
 }
 
-/* The kernel's unwinder can stop at a return that the function graph tracer has hooked too. */
+/* An unwinder stops at a hook that it could not undo. */
 static unsigned int finish(struct tt_chain *chain)
 {
 	if (chain->len < chain->max_len && chain->frames[chain->len - 1] == graph_trampoline)
@@ -44,21 +44,12 @@ unsigned int tt_stack_at_hit(const struct tt_place *place, struct pt_regs *regs,
 	return finish(&chain);
 }
 
-/* Without registers: the kernel's own chain, from where a handler returns to. */
 unsigned int tt_stack_from_caller(unsigned long caller, u64 *frames)
 {
 	struct tt_chain chain = new_chain(frames, tt_first_hook());
-	unsigned long *all = (unsigned long *)frames;
-	unsigned int i = 0, len = 0;
 
-#ifdef CONFIG_STACKTRACE
-	len = stack_trace_save(all, TT_STACK_ROOM, 0);
-#endif
-	while (i < len && all[i++] != caller)
-		;
 	tt_chain_add(&chain, caller);
-	while (i < len && tt_chain_add(&chain, tt_chain_unhook(&chain, all[i])))
-		i++;
+	tt_arch_add_callers_from(&chain, caller);
 	return finish(&chain);
 }
 
@@ -67,7 +58,7 @@ struct llist_node *tt_stack_outer_hooks(struct pt_regs *regs)
 {
 	struct tt_chain chain = new_chain(NULL, tt_first_hook());
 
-	tt_chain_unhook(&chain, tt_arch_return_address(regs));
+	tt_chain_unhook(&chain, tt_arch_return_address(regs), 0);
 	return chain.hooks;
 }
 
@@ -77,7 +68,6 @@ unsigned int tt_stack_at_return(const struct tt_place *place, struct pt_regs *re
 	struct tt_chain chain = new_chain(frames, outer_hooks);
 
 	tt_chain_add(&chain, place->addr);
-	tt_chain_add(&chain, instruction_pointer(regs));
 	tt_arch_add_callers(&chain, NULL, regs);
 	return finish(&chain);
 }

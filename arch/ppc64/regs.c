@@ -40,13 +40,30 @@ static unsigned long resume_address(unsigned long sp)
 	return peek(outer + STACK_FRAME_LR_SAVE * sizeof(long));
 }
 
+/* The function graph knows a call by the caller's frame, where the return address is saved. */
+static void add_frames(struct tt_chain *chain, unsigned long sp)
+{
+	while (tt_chain_add(chain, tt_chain_unhook(chain, resume_address(sp), peek(sp))))
+		sp = peek(sp);
+}
+
 void tt_arch_add_callers(struct tt_chain *chain, const struct tt_place *place,
 			 struct pt_regs *regs)
 {
 	unsigned long sp = regs->gpr[1];
 
-	if (place && tt_link_is_unsaved(place, regs->link, resume_address(sp)))
-		tt_chain_add(chain, tt_chain_unhook(chain, regs->link));
-	while (tt_chain_add(chain, tt_chain_unhook(chain, resume_address(sp))))
-		sp = peek(sp);
+	if (!place)
+		tt_chain_add(chain, tt_chain_unhook(chain, regs->nip, sp));
+	else if (tt_link_is_unsaved(place, regs->link, resume_address(sp)))
+		tt_chain_add(chain, tt_chain_unhook(chain, regs->link, sp));
+	add_frames(chain, sp);
+}
+
+void tt_arch_add_callers_from(struct tt_chain *chain, unsigned long addr)
+{
+	unsigned long sp = (unsigned long)__builtin_frame_address(0);
+
+	for (unsigned int i = chain->max_len; i < chain->room; i++, sp = peek(sp))
+		if (resume_address(sp) == addr)
+			return add_frames(chain, peek(sp));
 }

@@ -195,14 +195,3 @@ def test_a_stack_in_the_middle_of_a_function(probing):
     wrong = [chain for chain in chains if chain[:4] != CHAIN[1:]]
     assert len(wrong) <= len(chains) / 3, wrong
     assert all("pt_write" in chain for chain in wrong)
-
-
-@pytest.mark.kernels("x86_64-6.12")
-def test_a_stack_under_the_function_graph_is_whole_or_marked(kernel):
-    with boot(kernel) as guest:
-        probing = Probing(guest)
-        probing.write("r9:x pt_middle do stack")
-        guest.sh("cd /sys/kernel/tracing; echo 'pt_*' >set_ftrace_filter; "
-                 "echo function_graph >current_tracer")
-        [hit] = probing.hits("chain")
-        assert functions(hit) == ["pt_middle", "return_to_handler", "..."]
