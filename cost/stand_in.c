@@ -7,7 +7,7 @@
  * wait of its own, and shares their ftrace_ops, whose number decides what a hit
  * costs on ppc64. For each real probe in turn, the stand-in then takes on that
  * probe's *shape* (shape.h) and is hit in a rehearsal (ring/rehearsal.h), which
- * leaves no event behind. The stand-ins are gone before the recording starts.
+ * adds nothing to the trace. The stand-ins are gone before the recording starts.
  */
 #include <linux/jhash.h>
 #include <linux/jiffies.h>
@@ -99,7 +99,6 @@ struct stand_in {
  * @audience_ps: what that adds to a hit, over a probe that listens to all
  * @known: the shapes that have been timed, by their hashes
  * @nknown: entries in @known
- * @saved: for rehearsals
  * @line: room for a definition
  * @shape: room for a shape
  */
@@ -117,12 +116,11 @@ struct tt_stand_ins {
 		struct tt_cost cost;
 	} known[MAX_SHAPES];
 	unsigned int nknown;
-	struct tt_slot saved[PASSES * TT_MAX_WORDS / TT_SLOT_WORDS];
 	char line[128 + TT_PROBE_MAX_ARGS * sizeof(" $arg1")];
 	struct tt_def *shape;
 };
 
-/* The ticks of a round, and the duration in ns that its first hit has recorded. */
+/* The ticks of a round, and the duration in ns that one of its hits has recorded. */
 struct timing {
 	u64 ticks;
 	u64 duration;
@@ -164,10 +162,7 @@ static u64 time_plain(pass_t *pass, struct tt_probe *probe)
 static bool time_hits(struct tt_stand_ins *s, pass_t *pass, struct tt_probe *probe,
 		      unsigned int events, struct timing *timing)
 {
-	struct tt_rehearsal rehearsal = {
-		.saved = s->saved,
-		.nsaved = probe->plan.slots ? PASSES * probe->plan.slots : ARRAY_SIZE(s->saved),
-	};
+	struct tt_rehearsal rehearsal;
 	u64 ticks[ROUNDS], durations[ROUNDS];
 	bool good = true;
 
@@ -179,7 +174,7 @@ static bool time_hits(struct tt_stand_ins *s, pass_t *pass, struct tt_probe *pro
 			ticks[i] = time_round(pass, probe);
 			WRITE_ONCE(probe->audience, 0);
 			good = tt_rehearsal_end(&rehearsal, events);
-			durations[i] = rehearsal.first.word[2];
+			durations[i] = rehearsal.sample.word[2];
 		}
 		local_irq_enable();
 	}
@@ -206,9 +201,11 @@ static struct tt_cost time_as(struct tt_stand_ins *s, struct tt_probe *stand_in,
 	s64 audience = s->recording->scope && !probe->whole ? 0 : s->audience_ps;
 	const struct tt_def *own = stand_in->def;
 	struct tt_cost cost = {};
+	u32 own_id = stand_in->id;
 	struct timing timing;
 
 	stand_in->def = s->shape;
+	stand_in->id = TT_ID(TT_TYPE_REHEARSED, 0);
 	stand_in->quick_id = stand_in->id + tt_shape_plan(&stand_in->plan, s->shape, probe);
 	if (time_hits(s, pass, stand_in, PASSES, &timing)) {
 		cost.hit_ps = cost_of(ps_more(timing.ticks, plain) - audience);
@@ -220,6 +217,7 @@ static struct tt_cost time_as(struct tt_stand_ins *s, struct tt_probe *stand_in,
 			cost.rejected_ps = cost_of(ps_more(timing.ticks, plain) - audience);
 	}
 	stand_in->def = own;
+	stand_in->id = own_id;
 	return cost;
 }
 
@@ -347,7 +345,6 @@ struct tt_stand_ins *tt_stand_ins_create(void)
 	s->owner.stands_in = true;
 	s->shape = kmalloc(tt_def_size(TT_PROBE_MAX_ARGS), GFP_KERNEL);
 	s->tracepoint.counts = alloc_percpu(struct tt_probe_counts);
-	s->tracepoint.id = TT_ID(TT_TYPE_TEXT, 0);
 	tt_actions_init(&s->tracepoint.actions);
 	if (s->shape && s->tracepoint.counts)
 		return s;

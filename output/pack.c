@@ -224,7 +224,9 @@ char *tt_pack_events(char *to, struct tt_packer *packer, struct tt_follower *f, 
 			break;
 
 		type = tt_id_type(event->id);
-		if (!test_bit(type, packer->described) && can_describe(type)) {
+		if (type == TT_TYPE_REHEARSED) {
+			tt_cursor_step(&f->cursor, event->id);
+		} else if (!test_bit(type, packer->described) && can_describe(type)) {
 			b = start_batch(pack_entry(end_batch(&b, f->cpu, newest), type));
 			__set_bit(type, packer->described);
 		} else {

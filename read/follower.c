@@ -88,12 +88,14 @@ static unsigned long walk_back(const struct tt_follower *f, u64 *events)
 
 	while (pos > limit) {
 		const struct tt_slot *slot = tt_ring_slot(f->cursor.ring, pos -= TT_SLOT);
+		u32 id;
 
 		if (!tt_slot_is_whole(slot, pos))
 			break;
-		if (READ_ONCE(slot->id)) {
+		id = READ_ONCE(slot->id);
+		if (id) {
 			oldest = pos;
-			++*events;
+			*events += !tt_id_is_rehearsed(id);
 		}
 		if (!(pos % CHECK_EVERY)) {
 			cond_resched();

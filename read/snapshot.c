@@ -120,8 +120,13 @@ static void index_ring(struct tt_snapshot *snapshot, struct tt_ring_index *index
 		u32 id = tt_cursor_id(&cursor), offset = cursor.pos - index->first;
 		u64 ticks = tt_cursor_ticks(&cursor);
 
-		if (id != sound)
+		if (id != sound) {
+			if (tt_id_is_rehearsed(id)) {
+				tt_cursor_step(&cursor, id);
+				continue;
+			}
 			id = sound = tt_id_is_sound(tt_schema, id) ? id : 0;
+		}
 		tt_cursor_step(&cursor, id);
 		relax_sometimes(snapshot, &steps);
 		gaps += !id && !in_gap;
@@ -150,6 +155,17 @@ static void index_ring(struct tt_snapshot *snapshot, struct tt_ring_index *index
 	count_ring(snapshot, index, found, gaps);
 }
 
+static void index_rings(struct tt_snapshot *snapshot)
+{
+	unsigned int cpu;
+
+	snapshot->counts = (struct tt_counts) { .missed = snapshot->bounds.missed };
+	for_each_possible_cpu(cpu) {
+		index_ring(snapshot, &snapshot->rings[cpu]);
+		snapshot->relax();
+	}
+}
+
 /* The caller has frozen the rings, and has drained them if it can wait. */
 void tt_snapshot_take(struct tt_snapshot *snapshot, bool trim)
 {
@@ -158,7 +174,6 @@ void tt_snapshot_take(struct tt_snapshot *snapshot, bool trim)
 	tt_bounds_take(&snapshot->bounds);
 	snapshot->trim = trim;
 	snapshot->complete = 0;
-	snapshot->counts = (struct tt_counts) { .missed = snapshot->bounds.missed };
 
 	for_each_possible_cpu(cpu) {
 		struct tt_ring_index *index = &snapshot->rings[cpu];
@@ -171,9 +186,12 @@ void tt_snapshot_take(struct tt_snapshot *snapshot, bool trim)
 		if (has_wrapped(snapshot, index))
 			snapshot->complete = max(snapshot->complete, complete_from(snapshot, index));
 	}
-	for_each_possible_cpu(cpu) {
-		index_ring(snapshot, &snapshot->rings[cpu]);
-		snapshot->relax();
+	index_rings(snapshot);
+
+	/* The rings have wrapped over nothing but rehearsed events. */
+	if (snapshot->complete && !snapshot->counts.overwritten && !snapshot->counts.torn) {
+		snapshot->complete = 0;
+		index_rings(snapshot);
 	}
 }
 

@@ -29,6 +29,7 @@
 enum tt_type {
 	TT_TYPE_TEXT = 1,	/* text, which is not a format */
 	TT_TYPE_COPY,		/* the rest of a &struct tt_copy, then the text of a format */
+	TT_TYPE_REHEARSED,	/* nothing: it is no part of the trace; see rehearsal.c */
 	TT_TYPE_SCHEMA = 4,	/* from here on: the index of an entry in the schema */
 };
 
@@ -96,6 +97,11 @@ static inline unsigned int tt_id_type(u32 id)
 static inline unsigned int tt_id_words(u32 id)
 {
 	return id & TT_ID_WORDS;
+}
+
+static inline bool tt_id_is_rehearsed(u32 id)
+{
+	return (id & ~TT_ID_WORDS) == TT_ID(TT_TYPE_REHEARSED, 0);
 }
 
 #endif /* _TT_RING_EVENT_H */

@@ -1,54 +1,53 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A rehearsal is the one exception to the rule that a ring's head only grows.
+ * Rehearsed events go into the ring like any others, so an NMI may record among
+ * them, and what they overwrite counts as overwritten. But they must not count as
+ * events themselves. A ring's events are its slots less the "extra" ones, so the
+ * end of a rehearsal declares their first slots extra too.
  *
- * To a reader that freezes the trace, a whole rehearsal is one writer: it has
- * interrupts off, so tt_drain() waits for it, and by then the ring is as it was.
- * A reader that follows the head without a freeze must not run meanwhile.
- *
- * An NMI can still record during those microseconds. Its event is taken back
- * with the others, and counted as dropped.
+ * Interrupts are off until then, so whoever waits for a writer waits for that too.
  */
 #include "ring/freeze.h"
 #include "ring/rehearsal.h"
 
-static struct tt_slot *nth_slot(const struct tt_rehearsal *r, unsigned long n)
+/* This CPU's counters, between any two events of an NMI. */
+static struct tt_ring ring_now(void)
 {
-	return tt_ring_slot(this_cpu_ptr(&tt_ring), r->head + n * sizeof(struct tt_slot));
+	const struct tt_ring *ring = raw_cpu_ptr(&tt_ring);
+	struct tt_ring now = *ring;
+
+	do {
+		now.head = READ_ONCE(ring->head);
+		now.extra = READ_ONCE(ring->extra);
+	} while (now.head != READ_ONCE(ring->head));
+	return now;
 }
 
 bool tt_rehearsal_begin(struct tt_rehearsal *r)
 {
-	struct tt_ring *ring = this_cpu_ptr(&tt_ring);
-
-	if (!tt_is_on() || tt_freeze_state())
-		return false;
-	do {
-		r->head = READ_ONCE(ring->head);
-		r->extra = READ_ONCE(ring->extra);
-		for (unsigned long n = 0; n < r->nsaved; n++)
-			r->saved[n] = *nth_slot(r, n);
-		barrier();
-	} while (r->head != READ_ONCE(ring->head));
-	return true;
+	*r = (struct tt_rehearsal){ .before = ring_now() };
+	return tt_is_on() && !tt_freeze_state();
 }
 
 bool tt_rehearsal_end(struct tt_rehearsal *r, unsigned long events)
 {
-	struct tt_ring *ring = this_cpu_ptr(&tt_ring);
-	unsigned long head, slots, extra;
+	const struct tt_ring *before = &r->before, now = ring_now();
+	unsigned long ours = (now.head - before->head) / sizeof(struct tt_slot) -
+			     (now.extra - before->extra);
 
-	r->first = *nth_slot(r, 0);
-	do {
-		head = READ_ONCE(ring->head);
-		extra = READ_ONCE(ring->extra) - r->extra;
-		slots = (head - r->head) / sizeof(struct tt_slot);
-		for (unsigned long n = 0; n < min(slots, r->nsaved); n++)
-			*nth_slot(r, n) = r->saved[n];
-	} while (cmpxchg(&ring->head, head, r->head) != head);
+	for (unsigned long pos = max(before->head, tt_ring_oldest(&now, now.head)); pos < now.head;
+	     pos += sizeof(struct tt_slot)) {
+		const struct tt_slot *slot = tt_ring_slot(&now, pos);
 
-	tt_ring_add(tt_this_ring(&tt_ring), extra, -extra);
-	if (slots - extra > events)
-		tt_ring_add(tt_this_ring(&tt_ring), dropped, slots - extra - events);
-	return slots - extra == events;
+		if (tt_id_is_rehearsed(slot->id))
+			r->sample = *slot;
+		else if (slot->id && ours)
+			ours--;
+	}
+	/* In a small ring, an NMI's event may be gone already. */
+	ours = min(ours, events);
+	tt_ring_add(tt_this_ring(&tt_ring), extra, ours);
+	/* Nor is it a loss if a freeze has kept some of them out. */
+	tt_ring_add(tt_this_ring(&tt_ring), dropped, -min(events - ours, now.dropped - before->dropped));
+	return ours == events;
 }

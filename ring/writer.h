@@ -31,8 +31,7 @@
  * A *position* is a count of the bytes that the ring has handed out since the
  * module was loaded. The low bits of a position, which the ring's *mask* picks
  * out, select a slot. The bits above them count the *laps* of the ring. The
- * *head* is the next position to hand out, and only ever grows, except in
- * a rehearsal (rehearsal.c).
+ * *head* is the next position to hand out, and only ever grows.
  *
  * The *trace* is the events in all the rings. While the trace is *frozen*, no
  * new event is let in. One global variable, the *freeze word*, says whether the
@@ -124,7 +123,7 @@ struct tt_slot {
  * @head: position of the next claim, in bytes
  * @mask: size of @slots in bytes, less one
  * @slots: the slots, on the CPU's own node
- * @extra: slots claimed beyond each event's first, so that events can be counted
+ * @extra: slots claimed beyond each event's first, and all that are rehearsed
  * @dropped: events offered while frozen
  * @floor: the oldest position that the last resizing kept
  */

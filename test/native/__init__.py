@@ -22,7 +22,6 @@ def module_files(*patterns: str) -> list[Path]:
 RECORDER = module_files("timetrace.c", "ring/*.c", "read/*.c", "output/text.c", "output/reader.c",
                         "output/decode/*.c")
 RECORDER.remove(CHECKOUT / "ring/drain.c")
-RECORDER.remove(CHECKOUT / "ring/rehearsal.c")
 
 # All of tt but its main(), as it is built without libkdumpfile.
 TT_PARTS = [file for file in module_files("tools/**/*.c", "probe/parse/head.c",

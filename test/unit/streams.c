@@ -10,7 +10,7 @@
 #include "check.h"
 #include "output/stream.h"
 #include "ring/clock.h"
-#include "ring/ring.h"
+#include "ring/rehearsal.h"
 #include "timetrace.h"
 
 #define MAX_DEPTH	3
@@ -86,7 +86,8 @@ u64 native_counter(void)
 
 void native_claimed(unsigned long pos, unsigned long bytes)
 {
-	printf("%llu [C%02u] %s\n", writers[depth].ticks, native_cpu, writers[depth].text);
+	if (*writers[depth].text)
+		printf("%llu [C%02u] %s\n", writers[depth].ticks, native_cpu, writers[depth].text);
 	writers[depth].pos = pos;
 	between_steps();
 }
@@ -137,6 +138,24 @@ static void record(void)
 	depth--;
 }
 
+static u64 no_word(void *unused, unsigned int n)
+{
+	return 0;
+}
+
+/* This offers nothing to the trace. */
+static void rehearse(void)
+{
+	unsigned int nslots = 1 + below(3);
+	struct tt_rehearsal rehearsal;
+
+	*writers[++depth].text = '\0';
+	check(tt_rehearsal_begin(&rehearsal), "refused");
+	tt_write(TT_ID(TT_TYPE_REHEARSED, nslots * TT_SLOT_WORDS), nslots, no_word, NULL);
+	tt_rehearsal_end(&rehearsal, 1);
+	depth--;
+}
+
 int main(int argc, char **argv)
 {
 	srandom(atoi(argv[1]));
@@ -151,6 +170,8 @@ int main(int argc, char **argv)
 		for (int count = below(3 * slots); count--;) {
 			native_cpu = below(nr_cpu_ids);
 			record();
+			if (one_in(10))
+				rehearse();
 		}
 		/* Time passes, so that there are horizons; and a CPU may be unplugged meanwhile. */
 		native_offline = one_in(3) ? 2 : 0;

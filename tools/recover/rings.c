@@ -54,13 +54,18 @@ static const struct slot *whole_slot(struct ring *r, u64 pos)
 	return slot && slot->seq == (u32)pos ? slot : NULL;
 }
 
+static bool is_rehearsed(u32 id)
+{
+	return tt_id_is_rehearsed(id) && tt_id_words(id) && tt_id_words(id) <= TT_MAX_WORDS;
+}
+
 /* If a whole event starts at @pos, put it at @to as the queue takes it, and return its id. */
 static u32 copy_event(struct ring *r, const struct tt_schema *schema, u64 pos, char *to)
 {
 	const struct slot *slot = whole_slot(r, pos);
 	u32 id = slot ? slot->id : 0;
 
-	if (!tt_id_is_sound(schema, id))
+	if (!tt_id_is_sound(schema, id) && !is_rehearsed(id))
 		return 0;
 	to = mempcpy(to, &id, sizeof(id));
 	for (unsigned int words = SLOT_WORDS;; words += SLOT_WORDS) {
@@ -125,6 +130,7 @@ static void walk(struct harvest *h, struct ring *r, unsigned int cpu, bool is_gu
 	bool wrapped = pos != bounds->start.head, in_gap = false, is_dated = !wrapped;
 	static char batch[BATCH + sizeof(u32) + TT_MAX_WORDS * sizeof(u64)];
 	s64 found = 0, gaps = 0, lost;
+	u64 complete = 0;
 	size_t used = 0;
 
 	/* The tail of an overwritten event is not a torn event. */
@@ -144,12 +150,14 @@ static void walk(struct harvest *h, struct ring *r, unsigned int cpu, bool is_gu
 		}
 		memcpy(&ticks, batch + used + sizeof(id), sizeof(ticks));
 		if (!(id & TT_ID_BACKDATED)) {
-			h->complete = is_dated ? h->complete : max(h->complete, ticks);
+			complete = is_dated ? complete : ticks;
 			h->newest = max(h->newest, ticks);
 			is_dated = true;
 		}
-		found++;
 		pos += DIV_ROUND_UP(tt_id_words(id), SLOT_WORDS) * SLOT;
+		if (is_rehearsed(id))
+			continue;
+		found++;
 		used += packed_size(id);
 		if (used >= BATCH) {
 			queue_events(&h->queue, cpu, batch, used);
@@ -160,6 +168,9 @@ static void walk(struct harvest *h, struct ring *r, unsigned int cpu, bool is_gu
 
 	lost = is_guessed ? gaps :
 	       max(events_between(&bounds->start, now->head, now->extra) - found, gaps);
+	/* A ring may have wrapped over nothing but rehearsed events. */
+	if (lost || is_guessed)
+		h->complete = max(h->complete, complete);
 	h->counts.shown += found;
 	h->counts.torn += wrapped ? gaps : lost;
 	h->counts.overwritten += wrapped ? lost - gaps : 0;
