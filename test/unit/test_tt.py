@@ -113,15 +113,24 @@ def test_drift_and_outliers_do_not_move_the_result(driver):
     assert sum(found["histogram"]["branch"]) == found["series"]["branch"]["passes"] == 210
 
 
-@pytest.mark.parametrize("branch", [
-    lambda round, i: -5, lambda round, i: 0, lambda round, i: 1,
-    lambda round, i: 30 * round - 60, lambda round, i: 10 + 50 * round],
-    ids=["negative", "zero", "one tick", "either sign", "wide"])
-def test_noise_gives_no_ratio(driver, branch):
-    found = result(driver, "json", lambda round, i: 500, branch)
+@pytest.mark.parametrize("branch, least", [
+    (lambda round, i: -5, None), (lambda round, i: 100 * round, None),
+    (lambda round, i: 0, 124), (lambda round, i: 1, 249.5),
+    (lambda round, i: 30 * round - 60, 2.58), (lambda round, i: 10 + 50 * round, 1.16)],
+    ids=["negative", "overlapping", "zero", "one tick", "either sign", "wide"])
+def test_noise_gives_no_ratio_but_may_give_its_floor(driver, branch, least):
+    found, text = (result(driver, form, lambda round, i: 500, branch) for form in ("json", "text"))
     assert (found["speedup"], found["speedup_interval"]) == (None, None)
     assert (found["verdict"], found["trap_ns"]) == ("inconclusive", 1000)
-    assert "Trap / branch: inconclusive" in result(driver, "text", lambda round, i: 500, branch)
+    assert found["speedup_at_least"] == least
+    assert f"Trap / branch: {f'at least {least:.2f} ' if least else 'inconclusive'}" in text
+
+
+def test_two_conclusive_costs_whose_ratio_is_not(driver):
+    traps, branches = [600, 632, *range(701, 900, 37), 1113, 1200], [70, 83, *range(91, 97), 155, 170]
+    text = result(driver, "text", lambda round, i: traps[round], lambda round, i: branches[round])
+    assert "1262.0 to 2228.0\n" in text and "164.0 to 312.0\n" in text
+    assert "Trap / branch: at least 4.04 (95%" in text
 
 
 @pytest.mark.parametrize("trap, verdict", [

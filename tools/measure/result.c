@@ -48,6 +48,15 @@ static bool speedup(const struct result *r, struct estimate *ratio)
 	       estimate_ratio(r->series[ROW_TRAP].net, r->series[ROW_BRANCH].net, ratio);
 }
 
+/* Rounded down. 0 unless the trap is surely the dearer. */
+static double least_speedup(const struct result *r)
+{
+	double least = measured(r, ROW_BRANCH) ?
+		       estimate_least_ratio(r->series[ROW_TRAP].net, r->series[ROW_BRANCH].net) : 0;
+
+	return least >= 1.01 ? (long long)(least * 100) / 100.0 : 0;
+}
+
 /* The row of the site's own probe, or of its trap if it has a branch too. */
 static enum row_id first_row(const struct result *r)
 {
@@ -259,6 +268,9 @@ void result_print_text(const struct result *r)
 	if (speedup(r, &ratio)) {
 		printf("Trap / branch: %.2f (95%% confidence interval %.2f to %.2f)\n", ratio.value,
 		       ratio.low, ratio.high);
+	} else if (least_speedup(r)) {
+		printf("Trap / branch: at least %.2f (95%% confidence). For a closer figure, try a\n"
+		       "quieter machine or a steadier workload.\n", least_speedup(r));
 	} else if (measured(r, ROW_BRANCH)) {
 		puts("Trap / branch: inconclusive. Noise between the rounds, or the counter's step, is too\n"
 		     "large beside the costs. Try a quieter machine or a steadier workload.");
@@ -372,6 +384,7 @@ void result_print_json(const struct result *r)
 	json_number("speedup", conclusive, ratio.value);
 	printf(conclusive ? "  \"%s\": [%.3f, %.3f],\n" : "  \"%s\": null,\n", "speedup_interval",
 	       ratio.low, ratio.high);
+	json_number("speedup_at_least", least_speedup(r), least_speedup(r));
 	json_text("verdict", result_inconclusive(r) ? "inconclusive" :
 			     branch ? "conclusive" : "no branch");
 	json_text("why_no_branch", branch ? NULL : why_no_branch(&r->function, r->site));

@@ -83,6 +83,11 @@ bool estimate_ratio(struct estimate a, struct estimate b, struct estimate *ratio
 	return estimate_is_conclusive(*ratio);
 }
 
+double estimate_least_ratio(struct estimate a, struct estimate b)
+{
+	return a.low > 0 && b.high > 0 ? a.low / b.high : 0;
+}
+
 static double round_down(double value, double step)
 {
 	double near = (long long)(value / step) * step;

@@ -37,6 +37,9 @@ struct estimate estimate_difference(struct estimate a, struct estimate b);
 /* @a over @b, with 95% confidence or more. False if noise leaves it inconclusive. */
 bool estimate_ratio(struct estimate a, struct estimate b, struct estimate *ratio);
 
+/* How many times @b that @a is at least, with that confidence; or 0. @b may be next to nothing. */
+double estimate_least_ratio(struct estimate a, struct estimate b);
+
 /**
  * struct bins - the equal steps of a histogram
  * @low: where the first begins, though it takes all that is below too
