@@ -3,9 +3,9 @@
  * A *pin* keeps the kprobes at one address a trap. It is a further, disabled probe
  * with a post_handler, and the kernel optimises no address that has one of those.
  *
- * Writing 0 to the sysctl would do that too, but to everybody's probes, and on some
- * kernels the write never returns. A post_handler in the timed probe itself would
- * cost it x86's "boost", and so double its traps.
+ * This is for kernels on which a write of 0 to the sysctl never returns. It adds some
+ * 45 instructions to a hit on x86. A post_handler in the timed probe itself would
+ * cost that probe x86's "boost" too, and so double its traps.
  */
 #ifndef _TT_COST_PIN_H
 #define _TT_COST_PIN_H

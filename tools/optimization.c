@@ -16,9 +16,6 @@
 
 #define PATIENCE_SECONDS	5
 
-#define KERNEL_BUG \
-	"a kernel bug that \"kprobes: Fix permanent hang when flushing the kprobe optimizer\" mends"
-
 /* The child may be stuck for good, so it keeps none of tt's files open. */
 static _Noreturn void relay(int from, int to)
 {
@@ -48,7 +45,7 @@ static int read_in_child(int fd, char *digit)
 		err = fail("cannot start a process: %m");
 	else if (!TEMP_FAILURE_RETRY(poll(&answer, 1, PATIENCE_SECONDS * 1000)))
 		err = fail("%s has not answered in %d seconds. If a write of 0 to it hangs, that is %s; only a reboot ends it",
-			   SYSCTL_FILE, PATIENCE_SECONDS, KERNEL_BUG);
+			   SYSCTL_FILE, PATIENCE_SECONDS, OPTIMIZER_BUG);
 	else if (read(answer.fd, digit, 1) != 1)
 		err = fail("cannot read %s", SYSCTL_FILE);
 	else
@@ -72,24 +69,16 @@ int optimization_read(enum optimization *setting)
 }
 
 /* Trying it would hang the machine. The thread's function and the fix's counter tell instead. */
-static int check_can_switch_off(void)
+bool optimization_may_hang(void)
 {
-	char *symbols = read_file(SYMBOLS_FILE);
-	bool may_hang;
+	static int answer = -1;
 
-	if (!symbols)
-		return fail("cannot read %s: %m", SYMBOLS_FILE);
-	may_hang = strstr(symbols, " kprobe_optimizer_thread") && !strstr(symbols, " optimizer_passes");
-	free(symbols);
-	if (may_hang)
-		return fail("%s is 0, and setting it back to 0 afterwards could hang for ever: that is %s, and this kernel does not show that fix. Write 1 to that file, and run tt again",
-			    SYSCTL_FILE, KERNEL_BUG);
-	return 0;
-}
+	if (answer < 0) {
+		char *symbols = read_file(SYMBOLS_FILE);
 
-int optimization_borrow(struct recording *recording)
-{
-	if (check_can_switch_off() || recording_undo(recording, SYSCTL_FILE, "0"))
-		return -1;
-	return write_file(SYSCTL_FILE, "1\n") ? 0 : fail("cannot write to %s: %m", SYSCTL_FILE);
+		answer = !symbols || (strstr(symbols, " kprobe_optimizer_thread") &&
+				      !strstr(symbols, " optimizer_passes"));
+		free(symbols);
+	}
+	return answer;
 }

@@ -3,15 +3,18 @@
 #ifndef TT_OPTIMIZATION_H
 #define TT_OPTIMIZATION_H
 
-#include "recording.h"
+#include "util.h"
 
 #define SYSCTL_FILE	"/proc/sys/debug/kprobes-optimization"
+
+#define OPTIMIZER_BUG \
+	"a kernel bug that \"kprobes: Fix permanent hang when flushing the kprobe optimizer\" mends"
 
 enum optimization { OPTIMIZATION_ABSENT, OPTIMIZATION_OFF, OPTIMIZATION_ON };
 
 int optimization_read(enum optimization *setting);
 
-/* Change it from off to on, until @recording is closed. */
-int optimization_borrow(struct recording *recording);
+/* False only if a write of 0 is sure to return. */
+bool optimization_may_hang(void);
 
 #endif

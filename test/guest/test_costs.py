@@ -44,7 +44,7 @@ def test_every_way_has_a_cost_and_no_count_includes_the_stand_ins(loaded):
 @pytest.mark.parametrize("stream", ["", "--stream"])
 def test_stand_ins_that_fill_a_small_ring_cost_no_other_ring_its_events(loaded, stream):
     loaded.sh(f"taskset 2 sh -c 'echo mark earlier >{CTL}'")
-    text = loaded.sh(f"taskset 1 tt record {stream} -b 64 -o /tmp/t -p 'r:vfs_fsync_range' -- true "
+    text = loaded.sh(f"taskset 1 tt record {stream} -b 64 -o /tmp/t -F -p r:vfs_write -- echo x "
                      f"&& {'tt print' if stream else 'cat'} /tmp/t")
     assert " hit_ps=" in text and "] earlier\n" in text
     assert " overwritten=0 trimmed=0 dropped=0 torn=0 " in text

@@ -46,6 +46,7 @@ def fork(counting):
     counting.sh(f"echo 0 >{SYSCTL}")
     result = overhead(counting, f"{site} -o /tmp/fork.tt -- true")
     assert counting.sh(f"cat {SYSCTL}; echo 1 >{SYSCTL}") == "0\n"
+    assert counting.sh("stat -c %a /tmp/fork.tt") == "600\n"
     return result
 
 

@@ -6,8 +6,8 @@ import re
 import pytest
 
 from lab import boot
-from matrix import every_arch, every_version
-from measuring import HAMMER, KPROBES, leftovers, overhead, refusal, settle, sites
+from matrix import every_arch, every_version, slow_on
+from measuring import HAMMER, leftovers, overhead, refusal, settle, sites
 from traces import CTL, PROBES, SYSCTL, read, status, until
 
 WORKLOAD = f"sh -c 'echo $$ >/tmp/workload; {HAMMER}'"
@@ -29,31 +29,28 @@ def test_the_built_in_site_with_a_frozen_unread_trace(loaded):
         assert "no branch: arm64 has no optimised probes" in text
     else:
         assert "ftrace-based probe" in rows
-        assert re.search(r"Trap / branch: (inconclusive|[\d.]+ \(95%)|cannot be optimised", text)
+        assert re.search(r"Trap / branch: (inconclusive|[\w .]+ \(95%)|cannot be optimised", text)
 
 
 @pytest.mark.kernels("ppc64le-7.2")
-def test_the_probes_of_others_stay_branches(loaded):
-    """To make traps of them would hang this kernel."""
-    offsets = [site.offset for site in sites(loaded, "hex_dump_to_buffer") if not site.why]
-    loaded.insmod("empty_probe", symbol="hex_dump_to_buffer", offsets=offsets[0])
-    loaded.sh(f"while :; do cat {SYSCTL}; usleep 20000; done >/tmp/settings 2>&1 &")
-    result = overhead(loaded)
-    assert result["series"]["trap"]["passes"] == result["series"]["branch"]["passes"] == 2000
-    assert loaded.sh("sort -u /tmp/settings") == "1\n"
+@pytest.mark.parametrize("site", ["", pytest.param(f"hex_to_bin -- sh -c '{HAMMER}'",
+                                                   marks=slow_on("ppc64le-7.2"))],
+                         ids=["built in", "bracketed"])
+def test_both_mechanisms_on_a_kernel_that_hangs_on_the_sysctl(loaded, site):
+    series = overhead(loaded, site)["series"]
+    assert min(series["trap"]["passes"], series["branch"]["passes"]) >= 90
 
 
 @pytest.mark.kernels("ppc64le-7.2")
 def test_a_kernel_that_hangs_on_the_sysctl_does_not_hang_tt(kernel):
     with boot(kernel) as guest:
         guest.insmod("timetrace")
-        guest.sh(f"echo 0 >{SYSCTL}")
         guest.insmod("empty_probe", symbol="hex_to_bin")
-        borrowing = guest.run("tt sites hex_to_bin")
-        assert guest.sh(f"cat {SYSCTL}") == "0\n"
-
+        # Such a kernel cannot be brought to say 0 and go on.
+        borrowing = guest.run(f"echo 0 >/tmp/off; mount --bind /tmp/off {SYSCTL}; "
+                              "tt sites hex_to_bin")
         hangs = guest.run(f"""
-            echo 1 >{SYSCTL}; (echo 0 >{SYSCTL}; touch /tmp/done) >/dev/null 2>&1 &
+            umount {SYSCTL}; (echo 0 >{SYSCTL}; touch /tmp/done) >/dev/null 2>&1 &
             sleep 2; test -e /tmp/done""").status
         for result in borrowing, guest.run("tt status"):
             assert (result.status, "permanent hang" in result.stderr) == (hangs, hangs), result
@@ -78,7 +75,7 @@ def test_a_signal_leaves_nothing_behind(loaded, signal, number, setting, site):
     ended = loaded.sh(f"""
         tt overhead {site} -o /tmp/samples -- {WORKLOAD} >&2 & tt=$!
         {until("[ -s /tmp/workload ]")}
-        while [ -e /proc/$tt/exe ] && ! grep -q hex_to_bin {KPROBES}; do :; done
+        while [ -e /proc/$tt/exe ] && grep -q {setting} {SYSCTL}; do :; done
         tt sites hex_to_bin 2>&1 | grep 'another tt' >&2 || exit
         kill -{signal} $tt; wait $tt; echo $?""")
     assert int(ended) == 128 + number

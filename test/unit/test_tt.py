@@ -115,8 +115,8 @@ def test_drift_and_outliers_do_not_move_the_result(driver):
 
 @pytest.mark.parametrize("branch, least", [
     (lambda round, i: -5, None), (lambda round, i: 100 * round, None),
-    (lambda round, i: 0, 124), (lambda round, i: 1, 249.5),
-    (lambda round, i: 30 * round - 60, 2.58), (lambda round, i: 10 + 50 * round, 1.16)],
+    (lambda round, i: 0, 499), (lambda round, i: 1, 249.5),
+    (lambda round, i: 30 * round - 60, 2.75), (lambda round, i: 10 + 50 * round, 1.16)],
     ids=["negative", "overlapping", "zero", "one tick", "either sign", "wide"])
 def test_noise_gives_no_ratio_but_may_give_its_floor(driver, branch, least):
     found, text = (result(driver, form, lambda round, i: 500, branch) for form in ("json", "text"))

@@ -4,7 +4,7 @@
  * the module tries them on the running kernel.
  *
  * The closer a bracket is, the less noise it takes in. But one that can be a
- * branch comes first: it can be a trap too, so that each mechanism is measured
+ * branch comes first: it follows the sysctl, so that each mechanism is measured
  * between two of its own kind, and neither finds the caches warmed by the other.
  */
 #include <inttypes.h>

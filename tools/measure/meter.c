@@ -26,9 +26,7 @@ int meter_open(struct meter *m)
 		return fail("cannot open %s: %m", MEASURE_FILE);
 	if (flock(m->fd, LOCK_EX | LOCK_NB))
 		return fail("another tt is measuring; try again when it has finished");
-	if (recording_open(&m->recording) || optimization_read(&m->optimization))
-		return -1;
-	return m->optimization == OPTIMIZATION_OFF ? optimization_borrow(&m->recording) : 0;
+	return recording_open(&m->recording) ?: optimization_read(&m->optimization);
 }
 
 void meter_close(struct meter *m)
@@ -45,6 +43,29 @@ int meter_start_workload(struct meter *m, char **argv)
 	const int private[] = { m->fd, m->recording.fd };
 
 	return workload_start(&m->workload, argv, private, ARRAY_SIZE(private));
+}
+
+int meter_optimize(struct meter *m, bool on)
+{
+	const char *original = m->optimization == OPTIMIZATION_ON ? "1" : "0";
+	enum optimization now;
+
+	m->pins = false;
+	if (optimization_read(&now))
+		return -1;
+	if (now != (on ? OPTIMIZATION_OFF : OPTIMIZATION_ON))
+		return 0;
+	if (optimization_may_hang()) {
+		m->pins = !on;
+		return on ? fail("%s is 0, and setting it back to 0 afterwards could hang for ever: that is %s, and this kernel does not show that fix. Write 1 to that file, and run tt again",
+				 SYSCTL_FILE, OPTIMIZER_BUG) : 0;
+	}
+	if (!m->will_restore && recording_undo(&m->recording, SYSCTL_FILE, original))
+		return -1;
+	m->will_restore = true;
+	if (!write_file(SYSCTL_FILE, on ? "1\n" : "0\n"))
+		return fail("cannot write to %s: %m", SYSCTL_FILE);
+	return 0;
 }
 
 static bool must_stop(struct meter *m)
@@ -105,6 +126,8 @@ int meter_survey(struct meter *m, struct function *f, const char *symbol, uint64
 		.arch = THIS_ARCH,
 		.optprobes = m->optimization != OPTIMIZATION_ABSENT,
 	};
+	if (meter_optimize(m, true))
+		return -1;
 	reply = meter_ask(m, "survey %s %" PRIx64, symbol, from_text ? offset : 0);
 	if (!reply)
 		return meter_fail(m);

@@ -7,6 +7,7 @@
 #include "measure/workload.h"
 #include "module.h"
 #include "optimization.h"
+#include "recording.h"
 
 /**
  * struct meter - a turn at measuring
@@ -14,6 +15,8 @@
  * @fd: takes the commands; its flock() keeps other tts from measuring
  * @recording: puts the sysctl back when it closes
  * @optimization: the sysctl, at the start
+ * @will_restore: @recording has been told to put the sysctl back
+ * @pins: the sysctl could not be set to 0, so the module must keep its probes traps
  * @workload: what keeps the site busy, if anything
  * @refusal: see meter_ask()
  */
@@ -22,18 +25,18 @@ struct meter {
 	int fd;
 	struct recording recording;
 	enum optimization optimization;
+	bool will_restore;
+	bool pins;
 	struct workload workload;
 	const char *refusal;
 };
 
-/*
- * This turns optimisation on. The caller closes @m even after a failure, which
- * ends the workload and restores the sysctl.
- */
+/* The caller closes @m even after a failure. That ends the workload and restores the sysctl. */
 int meter_open(struct meter *m);
 void meter_close(struct meter *m);
 
 int meter_start_workload(struct meter *m, char **argv);
+int meter_optimize(struct meter *m, bool on);
 
 /*
  * Run a command of /proc/timetrace_measure. Returns its reply, to be freed, or
@@ -44,7 +47,7 @@ int meter_start_workload(struct meter *m, char **argv);
 __printf(2, 3) char *meter_ask(struct meter *m, const char *fmt, ...);
 int meter_fail(const struct meter *m);
 
-/* Survey the function that holds a site. */
+/* Survey the function that holds a site. This turns optimisation on. */
 int meter_survey(struct meter *m, struct function *f, const char *symbol, uint64_t offset);
 
 #endif

@@ -3,8 +3,8 @@
  * tt overhead: what a probe costs at a site, as a trap and as a branch.
  *
  * The module times one round at a time, first without the probe and then with
- * it, and checks the kernel's text around each. This file asks for the rounds
- * in the order trap, branch, branch, trap, so that drift favours neither.
+ * it, and checks the kernel's text around each. This file sets the sysctl in
+ * between, in the order trap, branch, branch, trap, so that drift favours neither.
  */
 #include <inttypes.h>
 #include <stdlib.h>
@@ -42,14 +42,15 @@ static void add_round(struct result *r, enum row_id row, struct round round)
 static int time_site(struct meter *m, struct result *r, enum row_id row, enum mechanism expected)
 {
 	uint64_t address = r->function.start + r->site->offset;
-	bool pinned = expected != r->site->mechanism;
 	struct round round;
 	char *reply;
 
+	if (expected != FTRACE && meter_optimize(m, expected == BRANCH))
+		return -1;
 	if (r->built_in)
-		reply = ask_built_in(m, pinned ? "trap" : "probe");
+		reply = ask_built_in(m, m->pins ? "trap" : "probe");
 	else
-		reply = brackets_watch(m, pinned ? "traps" : "bracket", r->brackets, address,
+		reply = brackets_watch(m, m->pins ? "traps" : "bracket", r->brackets, address,
 				       r->effort);
 	if (take_round(m, reply, &round))
 		return -1;
