@@ -26,7 +26,8 @@ def texts(cpu, *events):
     """A record of events that are (ticks, text)."""
     contents = struct.pack("<I", len(events))
     for ticks, text in events:
-        words = text.encode() + bytes(8 - len(text) % 8)
+        words = text.encode(errors="surrogateescape")
+        words += bytes(8 - len(words) % 8)
         contents += struct.pack("<IQ", 1 << 31 | 1 << 11 | 1 + len(words) // 8, ticks) + words
     return record(EVENTS, contents, cpu)
 

@@ -13,6 +13,14 @@
 #define LABEL		"%-14s"
 #define MAX_LISTED	20
 
+static void print_text(const char *label, const char *text)
+{
+	char *safe = escaped(text, "\t");
+
+	printf(LABEL "%s\n", label, safe);
+	free(safe);
+}
+
 static void print_state(const struct status *s)
 {
 	printf("timetrace %s is %s\n", s->version, s->state);
@@ -49,9 +57,9 @@ static void print_others(const struct status *s)
 		colon[1] = '\0';
 		for (c = line; *c; c++)
 			*c = c == line ? toupper(*c) : *c == '_' ? ' ' : *c;
-		printf(LABEL "%s\n", line, colon + 2);
+		print_text(line, colon + 2);
 	}
-	printf(LABEL "%s\n", "Last error:", s->last_error);
+	print_text("Last error:", s->last_error);
 }
 
 static void print_probes(enum optimization optimization)
@@ -67,7 +75,7 @@ static void print_probes(enum optimization optimization)
 	printf(LABEL "%s\n", "Optimisation:", settings[optimization]);
 	while ((line = next_line(&rest))) {
 		if (count++ < MAX_LISTED)
-			printf(LABEL "%s\n", count == 1 ? "Probes:" : "", line);
+			print_text(count == 1 ? "Probes:" : "", line);
 	}
 	if (!count)
 		printf(LABEL "none\n", "Probes:");

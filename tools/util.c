@@ -9,13 +9,38 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "output/decode/line.h"
 #include "util.h"
 
 static _Atomic bool progress_shown;
 
+char *escaped(const char *text, const char *spared)
+{
+	size_t room = TT_ESCAPE_LEN * strlen(text);
+	char *start = allocated(calloc(room + 1, 1));
+	struct tt_line line = { .start = start, .pos = start, .end = start + room };
+
+	for (; *text; text++) {
+		if (strchr(spared, *text))
+			tt_line_put(&line, text, 1);
+		else
+			tt_line_char(&line, *text);
+	}
+	return start;
+}
+
+/* A message may quote a trace, a dump or the kernel. */
+static __printf(1, 0) char *message(const char *fmt, va_list args)
+{
+	char *raw = vformat(fmt, args), *text = escaped(raw, "\t\n");
+
+	free(raw);
+	return text;
+}
+
 static __printf(1, 0) void vnote(const char *fmt, va_list args)
 {
-	char *text = vformat(fmt, args);
+	char *text = message(fmt, args);
 
 	fflush(stdout);
 	progress_end();
@@ -45,15 +70,16 @@ int fail(const char *fmt, ...)
 void progress(const char *fmt, ...)
 {
 	va_list args;
+	char *text;
 
 	if (!isatty(STDERR_FILENO))
 		return;
 	progress_shown = true;
 	va_start(args, fmt);
-	fputs("\033[Ktt: ", stderr);
-	vfprintf(stderr, fmt, args);
-	fputc('\r', stderr);
+	text = message(fmt, args);
 	va_end(args);
+	fprintf(stderr, "\033[Ktt: %s\r", text);
+	free(text);
 }
 
 void progress_end(void)

@@ -20,6 +20,9 @@ __printf(1, 2) int fail(const char *fmt, ...);
 __printf(1, 2) void progress(const char *fmt, ...);
 void progress_end(void);
 
+/* A new string with \xNN for control characters, as in a trace, but for those in @spared. */
+char *escaped(const char *text, const char *spared);
+
 /* "s", unless @count is 1. */
 const char *plural(uint64_t count);
 

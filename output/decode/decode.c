@@ -119,7 +119,7 @@ size_t tt_decode_message(const struct tt_decoder *decoder, const struct tt_event
 			 char *buf, size_t size)
 {
 	struct tt_line line = {
-		.pos = buf, .end = buf + size - 1, .decoder = decoder, .event = event,
+		.start = buf, .pos = buf, .end = buf + size - 1, .decoder = decoder, .event = event,
 	};
 	char *end = put_message(&line);
 
@@ -130,7 +130,9 @@ size_t tt_decode_message(const struct tt_decoder *decoder, const struct tt_event
 size_t tt_decode_event(const struct tt_decoder *decoder, const struct tt_event *event,
 		       char *buf, size_t size)
 {
-	struct tt_line line = { .end = buf + size - 1, .decoder = decoder, .event = event };
+	struct tt_line line = {
+		.start = buf, .end = buf + size - 1, .decoder = decoder, .event = event,
+	};
 	char *end = tt_decimal(buf, event->word[0]);
 
 	memcpy(end, " [C0", 4);

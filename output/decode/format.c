@@ -236,7 +236,7 @@ static noinline const char *put_any(struct tt_line *line, const char *start, str
 /* Copy up to STRIDE plain characters, and return how many. */
 static __always_inline unsigned long copy_plain(char *to, const char *from)
 {
-	static const bool special[256] = { [0 ... 0x1f] = true, ['%'] = true, [0x7f] = true };
+	static const bool special[256] = { [0 ... 0x1f] = true, ['%'] = true, [0x7f ... 0xff] = true };
 	unsigned long i;
 
 #pragma GCC unroll 16

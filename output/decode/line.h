@@ -12,6 +12,7 @@
 
 /**
  * struct tt_line - a line
+ * @start: its first byte
  * @pos: where the next byte goes
  * @end: where the room ends
  * @newline: the end of the latest escaped newline, so that it can be dropped if it is last
@@ -20,6 +21,7 @@
  * @event: the event that the line is for
  */
 struct tt_line {
+	char *start;
 	char *pos;
 	char *end;
 	char *newline;
@@ -28,9 +30,16 @@ struct tt_line {
 	const struct tt_event *event;
 };
 
-static __always_inline bool tt_is_control(unsigned char c)
+static __always_inline bool tt_is_plain(unsigned char c)
 {
-	return c < ' ' || c == 0x7f;
+	return c >= ' ' && c <= '~';
+}
+
+/* Would this code point command a terminal, end a line, or turn the text's direction? */
+static inline bool tt_is_control(u32 c)
+{
+	return c < ' ' || (c >= 0x7f && c < 0xa0) || (c >= 0x2028 && c <= 0x202e) ||
+	       (c >= 0x2066 && c <= 0x2069);
 }
 
 /* Take up to *@len bytes of the line's room, and return where they start. */
@@ -64,11 +73,42 @@ static inline void tt_line_escape(struct tt_line *line, unsigned char c)
 		line->newline = line->pos;
 }
 
-/* Append a character, or \xNN for a control character. */
+/*
+ * Append a byte that is not plain. It may complete a control character in UTF-8,
+ * whose earlier bytes are then taken back to be escaped too. A byte that continues
+ * no character stands for itself, as it would on an 8-bit terminal.
+ */
+static inline void tt_line_byte(struct tt_line *line, u8 c)
+{
+	u8 bytes[4] = { [3] = c }, *first = &bytes[3];
+	const char *back = line->pos;
+	unsigned int len, full;
+	u32 code;
+
+	while ((*first & 0xc0) == 0x80 && first > bytes && back > line->start)
+		*--first = *--back;
+	len = bytes + 4 - first;
+	full = *first >= 0xf0 ? 4 : *first >= 0xe0 ? 3 : *first >= 0xc0 ? 2 : 1;
+	if (len > full) {
+		first = &bytes[3];
+		len = 1;
+		full = 1;
+	}
+	code = len == 1 ? c : *first & 0x7f >> len;
+	for (unsigned int i = 1; i < len; i++)
+		code = code << 6 | (first[i] & 0x3f);
+
+	if (len < full || !tt_is_control(code))
+		return tt_line_put(line, (const char *)&c, 1);
+	for (line->pos -= len - 1; len--; first++)
+		tt_line_escape(line, *first);
+}
+
+/* Append a byte of text. Each byte of a control character becomes \xNN. */
 static __always_inline void tt_line_char(struct tt_line *line, char c)
 {
-	if (unlikely(tt_is_control(c)))
-		tt_line_escape(line, c);
+	if (unlikely(!tt_is_plain(c)))
+		tt_line_byte(line, c);
 	else if (likely(line->pos < line->end))
 		*line->pos++ = c;
 	else

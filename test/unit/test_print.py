@@ -89,8 +89,23 @@ def test_order_losses_and_an_event_that_is_too_late(tt_print):
     assert status == 0 and "1 event came too late" in said
     assert text.splitlines() == [
         "10 [C01] a", "30 [C00] b", "30 [C01] c", "# late: cpu=2 ticks=20", "30 [C02] late",
-        "40 [C02] d", "# ?[2J", "50 [C01] e", "# lost: cpu=1 events=7", "60 [C00] f",
+        "40 [C02] d", r"# \x1b[2J", "50 [C01] e", "# lost: cpu=1 events=7", "60 [C00] f",
         "# events: shown=7 overwritten=7 trimmed=0 dropped=0 torn=0 missed=0"]
+
+
+@pytest.mark.parametrize("raw, safe", [
+    *((character.encode(), False) for character in "\x1b\x7f\x85\x9b\u2028\u2029\u202e\u2066"),
+    (b"\x9b", False), (b"\xc0\x9b", False),
+    *((character.encode(), True) for character in "\xa0\xdb\u20ac\u6f22\U0001f49b")], ids=ascii)
+def test_no_control_character_reaches_the_terminal(raw, safe):
+    name = "é".encode() + raw + b"2J"
+    done = subprocess.run(
+        [host_tt(), "print", "-"], capture_output=True, check=True,
+        input=HEAD + record(NOTE, bytes(8) + b'# task: pid=1 comm="%s"\n' % name)
+        + texts(0, (1, name.decode(errors="surrogateescape"))) + record(END))
+    shown = name if safe else "é".encode() + b"".join(b"\\x%02x" % byte for byte in raw) + b"2J"
+    assert done.stdout.split(b"\n")[:2] == [b'# task: pid=1 comm="%s"' % shown, b"1 [C00] " + shown]
+    assert shown in subprocess.run([host_tt(), "print", name], capture_output=True).stderr
 
 
 def test_memory_is_bounded_even_without_a_horizon(tmp_path):

@@ -41,11 +41,11 @@ struct run {
 	struct block *block;
 };
 
-void make_plain(char *text, size_t len, char allowed)
+void make_plain(char *names, size_t len)
 {
-	for (; len--; text++)
-		if (tt_is_control(*text) && *text != allowed)
-			*text = '?';
+	for (; len--; names++)
+		if (*names && !tt_is_plain(*names))
+			*names = '?';
 }
 
 static u64 packed_ticks(const char *event)

@@ -57,8 +57,8 @@ static inline size_t packed_size(u32 id)
 	return sizeof(id) + tt_id_words(id) * sizeof(u64);
 }
 
-/* A file from elsewhere must not send its own commands to the terminal. */
-void make_plain(char *text, size_t len, char allowed);
+/* The kernel's names are plain ASCII. In a damaged file, put "?" for whatever else they have. */
+void make_plain(char *names, size_t len);
 
 /* The events must have been checked, and be in this machine's byte order. */
 void queue_events(struct queue *q, unsigned int cpu, const char *events, size_t size);
