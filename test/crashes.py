@@ -89,9 +89,9 @@ def spoil_and_panic(guest, seed):
     return guest.hang("echo c >/proc/sysrq-trigger", "end Kernel panic")
 
 
-def try_recover(*arguments):
-    return subprocess.run([host_tt(sanitized=True), "recover", *arguments], capture_output=True,
-                          text=True, errors="replace", timeout=60)
+def try_recover(*arguments, tt=None):
+    return subprocess.run([tt or host_tt(sanitized=True), "recover", *arguments], text=True,
+                          capture_output=True, errors="replace", timeout=60)
 
 
 def recovered(text):
@@ -111,8 +111,7 @@ def boot_with_kdump(kernel, append="", **keywords):
     if kernel.arch == "x86_64":
         programs.append("makedumpfile")
         files["/usr/bin/tt-recover"] = host_tt()
-        for path in map(Path, re.findall(r"=> (/\S+)", host.run("ldd", host_tt()))):
-            files[f"/lib/{path.name}"] = path
+        files |= {path: Path(path) for path in re.findall(r"/\S+", host.run("ldd", host_tt()))}
     return boot(kernel, append=f"crashkernel=384M {append}", programs=programs, files=files,
                 with_image=True, **keywords)
 

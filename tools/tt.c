@@ -58,10 +58,11 @@ static const struct verb {
 		"needs neither root nor the module, and reads the traces of any architecture.\n",
 	}, {
 		"recover", recover_main, "-:ho:", INPUT,
-		"recover DUMP [-o FILE]",
+		"recover DUMP... [-o FILE]",
 		"get the trace out of a dump of a machine's memory",
 		"DUMP is /proc/vmcore, a file from makedumpfile, or a hypervisor's dump of a guest. This\n"
-		"needs no debug information and no module, and reads the dumps of other architectures.\n\n"
+		"needs no debug information and no module, and reads the dumps of other architectures.\n"
+		"For a dump from \"makedumpfile --split\", name all its parts.\n\n"
 		"  -o, --output FILE       where to save (default: standard output)\n",
 	}, {
 		"resolve", resolve_main, "-:h", DEFINITIONS,
@@ -236,8 +237,8 @@ static int parse_option(const struct verb *verb, struct options *options, int le
 {
 	if (letter == 1 && verb->operand == DEFINITIONS)
 		return add_definition(verb, options, optarg);
-	if (letter == 1 && verb->operand == INPUT && !options->input)
-		options->input = optarg;
+	if (letter == 1 && verb->operand == INPUT && (!options->input_count || verb->run == recover_main))
+		APPEND(options->inputs, options->input_count) = optarg;
 	else if (letter == 1)
 		return parse_site(verb, options, optarg);
 	else if (letter == ':')
@@ -261,7 +262,7 @@ static int check_options(const struct verb *verb, const struct options *options)
 		return usage_error(verb, "%s needs a function's name", verb->name);
 	if (verb->operand == DEFINITIONS && !options->definition_count)
 		return usage_error(verb, "%s needs a definition", verb->name);
-	if (verb->operand == INPUT && !options->input)
+	if (verb->operand == INPUT && !options->input_count)
 		return usage_error(verb, "%s needs a file%s", verb->name,
 				   verb->run == print_main ? ", or - for standard input" : "");
 	if (options->stream && options->repeat)
@@ -292,7 +293,7 @@ static int run_verb(const struct verb *verb, int argc, char **argv)
 		{ "stream", no_argument, NULL, STREAM },
 		{}
 	};
-	struct options options = {};
+	static struct options options;
 	const char *word = argv[1];
 	int letter;
 

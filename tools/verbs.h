@@ -22,7 +22,8 @@
  * @slots: -b, or 0
  * @stream: --stream
  * @repeat: --repeat, or 0
- * @input: the file for tt print or tt recover
+ * @inputs: the file for tt print, or those for tt recover
+ * @input_count: entries in @inputs
  * @command: what follows "--", or NULL
  */
 struct options {
@@ -39,7 +40,8 @@ struct options {
 	unsigned int slots;
 	bool stream;
 	unsigned int repeat;
-	const char *input;
+	char **inputs;
+	size_t input_count;
 	char **command;
 };
 

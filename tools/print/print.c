@@ -56,6 +56,7 @@ static bool take(const struct printer *p, struct record *r, void *numbers, size_
 
 static bool read_note(struct printer *p, struct record *r)
 {
+	char *raw, *text;
 	size_t len;
 	u64 ticks;
 
@@ -64,17 +65,20 @@ static bool read_note(struct printer *p, struct record *r)
 	len = strnlen(r->data, r->size);
 	if (!len || r->data[len - 1] != '\n')
 		return false;
-	make_plain(r->data, len, '\n');
+	raw = format("%.*s", (int)len, r->data);
+	text = escaped(raw, "\n");
 	if (ticks)
-		queue_comment(&p->queue, QUEUE_CPUS - 1, ticks, r->data, len);
+		queue_comment(&p->queue, QUEUE_CPUS - 1, ticks, text, strlen(text));
 	else
-		fwrite(r->data, 1, len, stdout);
+		fputs(text, stdout);
+	free(text);
+	free(raw);
 	return true;
 }
 
 static bool read_names(struct record *r, char *names, size_t size, size_t count)
 {
-	make_plain(r->data, r->size, '\0');
+	make_plain(r->data, r->size);
 	for (size_t i = 0, at = 0; i < count; i++) {
 		size_t len = strnlen(r->data + at, r->size - at);
 
@@ -262,12 +266,13 @@ static void do_nothing(int number)
 int print_main(const struct options *options)
 {
 	static char buffer[1 << 16];
-	bool is_stdin = !strcmp(options->input, "-");
-	int fd = is_stdin ? STDIN_FILENO : open(options->input, O_RDONLY | O_CLOEXEC);
+	const char *path = options->inputs[0];
+	bool is_stdin = !strcmp(path, "-");
+	int fd = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
 	struct stat status;
 
 	if (fd < 0 || fstat(fd, &status))
-		return -fail("cannot open %s: %m", options->input);
+		return -fail("cannot open %s: %m", path);
 	if (isatty(fd))
 		return -fail("a binary trace cannot come from a terminal; name a file, or use a pipe");
 	/* Ctrl-C reaches the tt that writes the pipe too, and the end of its trace is yet to come. */
@@ -275,5 +280,5 @@ int print_main(const struct options *options)
 		sigaction(SIGINT, &(struct sigaction){ .sa_handler = do_nothing,
 						       .sa_flags = SA_RESETHAND | SA_RESTART }, NULL);
 	setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
-	return -print_trace(fd, is_stdin ? "standard input" : options->input);
+	return -print_trace(fd, is_stdin ? "standard input" : path);
 }

@@ -7,20 +7,20 @@
 
 struct dump;
 
-/* NULL after a failure, which the user has been told of. */
-struct dump *dump_open(const char *path);
+/* One file, or the parts of a split dump. NULL after a failure, which the user has been told of. */
+struct dump *dump_open(char * const *paths, size_t count);
 void dump_close(struct dump *dump);
 
 /* Just past the highest address. */
 u64 dump_end(const struct dump *dump);
 
-/* The lowest address from @address on that the dump claims to have, or dump_end(). */
+/* The lowest address from @address on that the dump has, or dump_end(). */
 u64 dump_next(struct dump *dump, u64 address);
 
 /* False if any of it is not in the dump. */
 bool dump_read(struct dump *dump, u64 address, void *to, size_t size);
 
-/* Why the latest read that failed did so, if the dump claims to have its page; or NULL. */
+/* NULL while the dump seems whole; or else the rest of a sentence that begins "the dump is". */
 const char *dump_damage(const struct dump *dump);
 
 /* The text of the dump's own VMCOREINFO note, or NULL. */

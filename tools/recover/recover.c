@@ -63,7 +63,7 @@ static int print_pointer(char *buf, size_t size, const char *fmt, u64 value)
 		text = format("%.*s", TT_ATLAS_ERROR_SIZE, found.atlas->anchor.errors[~value]);
 	else
 		text = format("%lld", value);
-	make_plain(text, strlen(text), '\0');
+	make_plain(text, strlen(text));
 	len = snprintf(buf, size, "%*s", width, text);
 	free(text);
 	return len;
@@ -100,7 +100,7 @@ static void collect(struct recovery *r)
 	bool has_schema = atlas_read(atlas, anchor->schema, &r->schema, sizeof(r->schema));
 
 	memset(r->schema.end, 0, sizeof(r->schema.end));
-	make_plain((char *)r->schema.syscalls, sizeof(r->schema.syscalls), '\0');
+	make_plain((char *)r->schema.syscalls, sizeof(r->schema.syscalls));
 	atlas_read_image(atlas, anchor->uts, &r->uts, sizeof(r->uts));
 	atlas_read(atlas, anchor->since, &r->since, sizeof(r->since));
 	atlas_read(atlas, anchor->until, &r->until, sizeof(r->until));
@@ -167,9 +167,10 @@ static int save(struct recovery *r, struct output *output)
 	return 0;
 }
 
-static int recover(const char *path, struct output *output)
+static int recover(char * const *paths, size_t count, struct output *output)
 {
-	struct dump *dump = dump_open(path);
+	struct dump *dump = dump_open(paths, count);
+	const char *path = count == 1 ? *paths : "the dump";
 	int err = dump ? search_dump(dump, path, &found) : -1;
 
 	if (!err) {
@@ -196,10 +197,11 @@ int recover_main(const struct options *options)
 	struct output output;
 	int err;
 
-	if (!stat(options->input, &from) && !stat(path, &to) &&
-	    from.st_dev == to.st_dev && from.st_ino == to.st_ino)
-		return -fail("-o %s would replace the dump itself", path);
-	err = output_open(&output, path) ?: recover(options->input, &output);
+	for (size_t i = 0; i < options->input_count; i++)
+		if (!stat(options->inputs[i], &from) && !stat(path, &to) &&
+		    from.st_dev == to.st_dev && from.st_ino == to.st_ino)
+			return -fail("-o %s would replace the dump itself", path);
+	err = output_open(&output, path) ?: recover(options->inputs, options->input_count, &output);
 	output_close(&output);
 	return -err;
 }

@@ -121,13 +121,13 @@ int search_dump(struct dump *dump, const char *name, struct find *find)
 	progress_end();
 
 	if (dump_damage(dump))
-		note("%s is cut off or damaged: %s", name, dump_damage(dump));
+		note("%s is %s", name, dump_damage(dump));
 	if (!find->atlas && trouble)
 		fail("%s has %s", name, trouble);
 	else if (!find->atlas)
 		fail("%s has no trace: %s", name, dump_damage(dump) ?
 		     "it may have been in the part that is lost" :
-		     "timetrace was not loaded, or is older than tt recover");
+		     "none of its pages has the module's mark. Was timetrace loaded, and does the dump keep the kernel's memory?");
 	free(trouble);
 	return find->atlas ? 0 : -1;
 }
