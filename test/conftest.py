@@ -76,7 +76,8 @@ def is_chosen(item):
     kernel = kernel_of(item)
     if "kernel" in item.fixturenames and not kernel:
         return False
-    slow = bool(kernel and wants(slow_patterns_of(item), kernel))
+    slow = bool(kernel) and (wants(slow_patterns_of(item), kernel)
+                             or kernel.slow and kernel.name not in patterns_of(item))
     return slow == item.config.getoption("slow") or item.path.parent.name == "soak"
 
 

@@ -24,6 +24,9 @@ every_version = pytest.mark.also_on("x86_64-6.1", "x86_64-7.3")
 # For what an architecture does differently from one version to the next, as with kprobes.
 every_kernel = pytest.mark.also_on("*")
 
+# The same, for a test that writes 0 to kprobes-optimization, which hangs ppc64le-7.2.
+every_kernel_with_traps = pytest.mark.also_on("*-6.*", "x86_64-7.3")
+
 # In place of the usual kernels, since the debug kernel has neither.
 with_network_and_btf = pytest.mark.kernels("x86_64-6.12")
 

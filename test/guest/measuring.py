@@ -9,8 +9,8 @@ from traces import PROBES, read_file, status, until
 
 KPROBES = "/sys/kernel/debug/kprobes/list"
 
-# The kernels that have a branch at the built-in site. KASAN's calls rule it out on the others.
-OPTIMISING = ("x86_64-6.1", "x86_64-6.12", "x86_64-7.3", "ppc64le-*")
+# The kernels that have a branch at the built-in site, and whose sysctl can make it a trap.
+OPTIMISING = ("x86_64-6.1", "x86_64-6.12", "x86_64-7.3", "ppc64le-6.*")
 
 # A task that keeps calling hex_to_bin(), the built-in site, by writing back a CPU mask.
 HAMMER = ("f=/proc/irq/default_smp_affinity; read -r mask <$f; "

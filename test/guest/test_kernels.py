@@ -1,9 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 """Other compilers, other configurations and other people's kernels."""
 
+import re
+from pathlib import Path
+
 import pytest
 
-from lab import LabError, boot, build, source
+from lab import LabError, boot, build, host, source, userland
 from lab.host import LAB
 from lab.kernels import find
 from matrix import slow_on
@@ -71,3 +74,15 @@ def test_an_unusable_build_tree_is_refused_with_the_reason(tmp_path, config, com
         (tmp_path / ".config").write_text(config)
     with pytest.raises(LabError, match=complaint):
         find(str(tmp_path))
+
+
+@pytest.mark.kernels("x86_64-6.12")
+def test_tt_with_the_newest_libbpf_resolves_names_alike(guest):
+    tt = build.host_tt(newest=True)
+    libraries = [Path(path) for path in re.findall(r"(/\S+) (?:=>|\()", host.run("ldd", tt))
+                 if Path(path).is_relative_to(userland.newest_libraries())]
+    for file in tt, *libraries:
+        guest.put(f"/tmp/{file.name}", file.read_bytes(), mode=0o755)
+    arguments = "resolve 'r:vfs_read $arg* file->f_inode->i_ino $retval' 't:sched_switch prev->pid'"
+    resolved = guest.sh(f"/tmp/ld-linux-* --library-path /tmp /tmp/tt {arguments}")
+    assert "count=$arg3" in resolved and resolved == guest.sh(f"tt {arguments}")

@@ -131,3 +131,11 @@ def test_the_command_line_runs_a_script(kernel):
     done = subprocess.run([LAB / "lab", "run", "--no-harsh", kernel.name, "-"],
                           input=f"{HARSHNESS}; exit 7", text=True, stdout=subprocess.PIPE)
     assert (done.returncode, done.stdout) == (7, PLAIN)
+
+
+@stock
+def test_programs_of_two_releases_run_side_by_side(kernel):
+    with boot(kernel, programs=["makedumpfile", "strace", "trace-cmd"]) as guest:
+        assert "version" in guest.sh("makedumpfile -v")
+        assert "execve(" in guest.sh("strace true 2>&1")
+        assert "sched:sched_switch" in guest.sh("trace-cmd list -e sched_switch")

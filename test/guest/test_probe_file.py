@@ -4,7 +4,7 @@
 import pytest
 
 from lab import boot
-from matrix import every_arch, every_kernel, every_version, realtime
+from matrix import every_arch, every_kernel, every_kernel_with_traps, every_version, realtime
 from probing import Probing, fields
 from traces import PROBES, SYSCTL
 
@@ -70,7 +70,7 @@ def test_the_file_is_roots_alone(probing):
         assert "Permission denied" in probing.guest.run(f"su user -c '{command}'").stderr
 
 
-@every_kernel
+@every_kernel_with_traps
 def test_the_mechanism_is_final_when_the_write_returns(probing):
     def mechanisms():
         return [line.split("mechanism=")[1].split()[0] for line in probing.sh(

@@ -7,7 +7,7 @@ from collections import Counter
 
 from guest.probing import Probing
 from lab import boot
-from matrix import every_arch, every_kernel, slow_on
+from matrix import every_arch, every_kernel_with_traps, slow_on
 from sweep import TRACING, sweeping
 from traces import SYSCTL
 
@@ -26,7 +26,7 @@ def test_a_sample_of_the_sites_without_ftrace(kernel, tmp_path):
     assert len(sweep.hits) >= SAMPLE / 20
 
 
-@every_kernel
+@every_kernel_with_traps
 def test_nothing_that_a_trap_itself_runs_is_accepted(kernel):
     """The function tracer finds that code. A probe there would trap again inside every trap."""
     with boot(kernel, cpus=1) as guest:

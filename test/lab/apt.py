@@ -17,6 +17,7 @@ from .errors import LabError
 
 STABLE = ("bookworm", "bookworm-security")
 BACKPORTS = ("trixie", "trixie-backports")
+TESTING = ("testing",)
 
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 _LISTS_LAST_SECONDS = 3600      # the archive drops a package soon after it is superseded

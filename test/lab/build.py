@@ -99,14 +99,24 @@ def _tt_sources() -> list[Path]:
     return [*_sources("tools", "**/*.[ch] Makefile"), *module_sources()]
 
 
-def host_tt(*, sanitized: bool = False) -> Path:
-    """tt for this machine, with all its libraries. Its verbs print and recover need no kernel."""
-    mirror = BUILD / ("host-sanitized" if sanitized else "host")
+def host_tt(*, sanitized: bool = False, newest: bool = False) -> Path:
+    """tt for this machine, with all its libraries. Its verbs print and recover need no kernel.
+
+    The newest one has the libraries of Debian's next release, and so its libc too.
+    """
+    mirror = BUILD / ("host-sanitized" if sanitized else "host-newest" if newest else "host")
     flags = "-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all" if sanitized else "-O2"
 
     def make() -> None:
         host.need("make", "gcc", "libc6-dev", "libbpf-dev", "libkdumpfile-dev")
-        host.run("make", "-s", "-C", mirror / "tools", f"CFLAGS=-Werror {flags}")
+        arguments = [f"CFLAGS=-Werror {flags}"]
+        if newest:
+            root = userland.newest_libraries()
+            [loader] = root.glob("usr/lib/*/ld-linux-*.so.*")
+            arguments = [f"CFLAGS=-Werror --sysroot={root}",
+                         f"LDFLAGS=-B{loader.parent} -Wl,--dynamic-linker={loader},"
+                         f"--disable-new-dtags,-rpath={loader.parent}"]
+        host.run("make", "-s", "-C", mirror / "tools", *arguments)
 
     _step(mirror, "tools", _tt_sources(), make)
     return mirror / "tools/tt"

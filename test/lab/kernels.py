@@ -35,6 +35,7 @@ class Kernel:
     provider: Callable[[str, Machine], Tree] = field(repr=False)
     compiled: bool = False      # built from source, so left to "make test-debug"
     special: bool = False       # runs only the tests that give its exact name
+    slow: bool = False          # leaves the others that match it to "make soak"
     product_only: bool = False  # the test modules and programs are not built for it
     harsh: Harsh | None = None  # how its guests run, unless they count instructions
 
@@ -64,8 +65,8 @@ KERNELS = {kernel.name: kernel for kernel in (
     Kernel("x86_64-6.1", Stock("amd64")),
     Kernel("ppc64le-6.1", Stock("powerpc64le")),
     Kernel("x86_64-7.3", Stock("amd64", BACKPORTS)),
-    # In this release, a wait for the kprobe optimizer can last for ever.
-    Kernel("ppc64le-7.2", Stock("powerpc64le", BACKPORTS, "7.2.6+deb13"), special=True),
+    # In this release, a write of 0 to kprobes-optimization never returns.
+    Kernel("ppc64le-7.2", Stock("powerpc64le", BACKPORTS, "7.2.6+deb13"), slow=True),
     Kernel("x86_64-rt", Stock("6.12-rt-amd64"), special=True),
     Kernel("x86_64-debug", Compiled("debug"), compiled=True),
     Kernel("x86_64-builtin", BuiltIn("debug"), compiled=True, special=True, product_only=True),

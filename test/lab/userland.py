@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from . import host
-from .apt import BACKPORTS, STABLE, Archive
+from .apt import BACKPORTS, STABLE, TESTING, Archive
 from .cache import CACHE, cached
 from .errors import LabError
 from .machines import Machine
@@ -57,19 +57,35 @@ def libbpf(machine: Machine) -> tuple[Path, Path]:
     return root / "usr/include", root / "usr/lib" / machine.triple
 
 
+def newest_libraries() -> Path:
+    """A root with the libraries of tt's that the next Debian has, for this machine."""
+    def fill(root: Path) -> None:
+        host.progress("fetching the newest libbpf and libkdumpfile")
+        archive = Archive(host.debian_arch(), TESTING)
+        archive.unpack(root, *archive.closure("libc6-dev", "libbpf-dev", "libkdumpfile-dev"))
+        for name in "lib", "lib64":
+            (root / name).symlink_to(f"usr/{name}")
+
+    return cached(f"programs/newest-libraries-{host.debian_arch()}", fill)
+
+
 def program(machine: Machine, name: str) -> dict[str, Path]:
-    """The files that the program needs, by their paths in the guest."""
+    """The files that the program needs, by their paths in the guest.
+
+    Programs may be of different releases, so each has a directory for its libraries and loader.
+    """
     if name not in PROGRAMS:
         raise LabError(f"the lab has no program {name}, only {', '.join(PROGRAMS)}")
     if not machine.released:
         raise LabError(f"Debian has no {name} for {machine.debian}")
-    root = cached(f"programs/{name}-{machine.debian}", lambda root: _fetch(machine, name, root))
+    root = cached(f"programs/{name}-{machine.debian}-apart",
+                  lambda root: _fetch(machine, name, root))
     return {str(file.relative_to(root)): file for file in root.rglob("*") if file.is_file()}
 
 
 def _fetch(machine: Machine, name: str, root: Path) -> None:
     host.progress(f"fetching {name} for {machine.debian}")
-    host.need("binutils")
+    host.need("binutils", "patchelf")
     package, path = PROGRAMS[name]
     archive = Archive(machine.debian, _NEWER.get(name, STABLE))
     libraries = [p for p in archive.closure(package) if re.match("z?lib", p)]
@@ -78,14 +94,19 @@ def _fetch(machine: Machine, name: str, root: Path) -> None:
         found = {file.name: file for directory in ("lib", "usr/lib")
                  for file in Path(unpacked, directory, machine.triple).glob("*.so*")}
 
+        home = Path("usr/lib", name)
+
         def copy(source: Path, target: Path) -> None:
             if not target.exists():
                 target.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(source, target)
-                headers = host.run("readelf", "--dynamic", "--program-headers", target)
-                for library in re.findall(r"\(NEEDED\).*\[(.*)\]", headers):
-                    copy(found[library], root / "lib" / library)
-                for loader in re.findall(r"program interpreter: /(.*)\]", headers):
-                    copy(found[Path(loader).name], root / loader)
+                for library in re.findall(r"\(NEEDED\).*\[(.*)\]", host.run("readelf", "-d", target)):
+                    copy(found[library], root / home / library)
 
-        copy(Path(unpacked, path), root / "usr/bin" / name)
+        binary = root / "usr/bin" / name
+        copy(Path(unpacked, path), binary)
+        loader = Path(host.run("patchelf", "--print-interpreter", binary).strip()).name
+        copy(found[loader], root / home / loader)
+        # Unlike a RUNPATH, an RPATH serves for the libraries' own needs too.
+        host.run("patchelf", "--set-interpreter", f"/{home}/{loader}", binary)
+        host.run("patchelf", "--force-rpath", "--set-rpath", f"/{home}", binary)
