@@ -100,7 +100,8 @@ def _fetch(machine: Machine, name: str, root: Path) -> None:
             if not target.exists():
                 target.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(source, target)
-                for library in re.findall(r"\(NEEDED\).*\[(.*)\]", host.run("readelf", "-d", target)):
+                headers = host.run("readelf", "--dynamic", target)
+                for library in re.findall(r"\(NEEDED\).*\[(.*)\]", headers):
                     copy(found[library], root / home / library)
 
         binary = root / "usr/bin" / name

@@ -127,7 +127,8 @@ def test_noise_gives_no_ratio_but_may_give_its_floor(driver, branch, least):
 
 
 def test_two_conclusive_costs_whose_ratio_is_not(driver):
-    traps, branches = [600, 632, *range(701, 900, 37), 1113, 1200], [70, 83, *range(91, 97), 155, 170]
+    traps = [600, 632, *range(701, 900, 37), 1113, 1200]
+    branches = [70, 83, *range(91, 97), 155, 170]
     text = result(driver, "text", lambda round, i: traps[round], lambda round, i: branches[round])
     assert "1262.0 to 2228.0\n" in text and "164.0 to 312.0\n" in text
     assert "Trap / branch: at least 4.04 (95%" in text
