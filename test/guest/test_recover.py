@@ -89,7 +89,7 @@ def test_a_panic_goes_to_the_log_to_ram_and_to_kdump(kernel, tmp_path, dump):
         dump.write_bytes(guest.get("/tmp/dump"))
         assert recover(dump).text == whole.text
 
-        guest.sh("makedumpfile --split -c -d 31 /proc/vmcore /tmp/a /tmp/b")
+        guest.sh("makedumpfile --split --splitblock-size 1024 -c -d 31 /proc/vmcore /tmp/a /tmp/b")
         assert guest.sh("tt-recover recover /tmp/b /tmp/a") == whole.text
         assert "is missing; name all" in guest.run("tt-recover recover /tmp/a").stderr
 

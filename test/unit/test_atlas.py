@@ -55,15 +55,14 @@ def memory():
 
 
 def kdump_file(part=None, time=1, filler=0):
-    """The dump in makedumpfile's format, uncompressed; or one part of so many, as (part, parts)."""
+    """The dump in makedumpfile's format, uncompressed; or the part with a range of page numbers."""
     pages = dict(sorted(({8 * n: bytes(PAGE) for n in range(filler)} | memory()).items()))
     count = max(pages) + 1
     blocks = -(-count // (8 * PAGE))
     bitmap = sum(1 << page for page in pages).to_bytes(blocks * PAGE, "little")
     first, end = 0, count
     if part:
-        edges = [0, *list(pages)[len(pages) // part[1]::len(pages) // part[1]][:part[1] - 1], count]
-        first, end = edges[part[0]:part[0] + 2]
+        first, end = (min(count, page) for page in part)
     own = [data for page, data in pages.items() if first <= page < end]
     uts = b"".join(name.ljust(65, b"\0") for name in b"Linux guest 6.12 #1 x86_64 none".split())
     head = struct.pack("<8sI390s6xQ8x5I16xI", b"KDUMP   ", 6, uts, time, 0, PAGE, 1, 2 * blocks,
@@ -85,14 +84,19 @@ def test_a_version_1_atlas_gives_what_it_did(recover, tmp_path):
 
 @every_library
 def test_a_split_dump_takes_all_its_parts(recover):
-    a, b, c = parts = [kdump_file((n, 3)) for n in range(3)]
-    assert recover(kdump_file()).stdout == recover(c, more=[a, b]).stdout == TEXT
-    for given in [[a], [b], [c], [a, b], [a, c], [c, b]]:
+    pages = sorted(memory())
+    anchor = next(page for page, data in memory().items() if data.startswith(b"timetrace atlas"))
+    assert pages[0] > 8 and pages[-1] > anchor
+    edges = [0, 8, anchor + 1, 1 << 40, 1 << 40]
+    a, b, c, empty = parts = [kdump_file(part) for part in zip(edges, edges[1:])]
+    assert recover(kdump_file()).stdout == recover(empty, more=[c, a, b]).stdout == TEXT
+    for given in [[a], [b], [c], [empty], [a, b], [a, c], [c, b]]:
         done = recover(given[0], more=given[1:])
         assert "is missing; name all the parts" in done.stderr and "loaded," not in done.stderr
         assert done.returncode or recovered(done.stdout).gaps() or done.stdout == TEXT
+    stranger = kdump_file(edges[2:4], time=2)
     assert "not two parts of one dump" in recover(a, more=parts).stderr
-    assert "not two parts of one dump" in recover(a, more=[b, kdump_file((2, 3), time=2)]).stderr
+    assert "not two parts of one dump" in recover(a, more=[b, stranger]).stderr
     assert "is no part of a dump" in recover(a, more=[DUMP]).stderr
 
 

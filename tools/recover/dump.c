@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <elf.h>
-#include <fcntl.h>
 #include <libkdumpfile/kdumpfile.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -16,13 +15,11 @@
 
 struct dump {
 	kdump_ctx_t *context;
-	int *fds;
-	size_t fd_count;
 	kdump_bmp_t *pages;
 	kdump_num_t page_size;
 	kdump_num_t page_count;
 	char *vmcoreinfo;
-	struct losses losses;
+	struct layout layout;
 	u64 failures;
 };
 
@@ -39,11 +36,11 @@ static bool is_elf(const Elf64_Ehdr *elf)
  */
 static kdump_status open_files(struct dump *d, Elf64_Ehdr elf)
 {
-	int file = *d->fds, copy;
+	int file = *d->layout.fds, copy;
 	kdump_status status;
 
 	if (!is_elf(&elf) || elf.e_ident[EI_DATA] != ELFDATA2MSB)
-		return kdump_open_fdset(d->context, d->fd_count, d->fds);
+		return kdump_open_fdset(d->context, d->layout.count, d->layout.fds);
 
 	elf.e_shstrndx = SHN_UNDEF;
 	copy = memfd_create("head", MFD_CLOEXEC);
@@ -52,7 +49,7 @@ static kdump_status open_files(struct dump *d, Elf64_Ehdr elf)
 		status = kdump_err(d->context, KDUMP_ERR_SYSTEM, "Cannot copy its head");
 	else
 		status = kdump_open_fd(d->context, copy);
-	*d->fds = dup2(file, copy);
+	*d->layout.fds = dup2(file, copy);
 	close(file);
 	return status;
 }
@@ -84,16 +81,9 @@ static int start_reading(struct dump *d, char * const *paths, size_t count)
 {
 	Elf64_Ehdr start = {};
 
-	for (size_t i = 0; i < count; i++) {
-		int fd = open(paths[i], O_RDONLY | O_CLOEXEC);
-
-		if (fd < 0)
-			return fail("cannot read %s: %m", paths[i]);
-		APPEND(d->fds, d->fd_count) = fd;
-	}
-	if (layout_check(paths, d->fds, count, &d->losses))
+	if (layout_read(&d->layout, paths, count))
 		return -1;
-	if (pread(*d->fds, &start, sizeof(start), 0) >= 0 && read_head(d, &start))
+	if (pread(*d->layout.fds, &start, sizeof(start), 0) >= 0 && read_head(d, &start))
 		return 0;
 	return fail("cannot read %s as a memory dump: %s", *paths,
 		    memcmp(&start, FLATTENED, sizeof(FLATTENED)) ? kdump_get_err(d->context) :
@@ -114,12 +104,8 @@ struct dump *dump_open(char * const *paths, size_t count)
 void dump_close(struct dump *d)
 {
 	kdump_free(d->context);
-	while (d->fd_count)
-		close(d->fds[--d->fd_count]);
-	free(d->fds);
+	layout_free(&d->layout);
 	free(d->vmcoreinfo);
-	free(d->losses.ranges);
-	free(d->losses.why);
 	free(d);
 }
 
@@ -131,26 +117,38 @@ u64 dump_end(const struct dump *d)
 /* A loss among the @size bytes at @address, or NULL. */
 static const struct range *loss_in(const struct dump *d, u64 address, size_t size)
 {
-	for (size_t i = 0; i < d->losses.count; i++)
-		if (address < d->losses.ranges[i].end && address + size > d->losses.ranges[i].start)
-			return &d->losses.ranges[i];
+	for (size_t i = 0; i < d->layout.loss_count; i++)
+		if (address < d->layout.losses[i].end && address + size > d->layout.losses[i].start)
+			return &d->layout.losses[i];
 	return NULL;
+}
+
+/* The library's search for a page may stop at the end of one part of a split dump. */
+static u64 next_part(const struct dump *d, u64 address)
+{
+	for (size_t i = 0; i < d->layout.count; i++)
+		if (address < d->layout.ends[i])
+			return d->layout.ends[i];
+	return dump_end(d);
 }
 
 u64 dump_next(struct dump *d, u64 address)
 {
-	for (;;) {
+	while (address < dump_end(d)) {
 		kdump_addr_t page = address / d->page_size;
 		const struct range *loss;
 
-		if (kdump_bmp_find_set(d->pages, &page) || page >= d->page_count)
-			return dump_end(d);
+		if (kdump_bmp_find_set(d->pages, &page) || page >= d->page_count) {
+			address = next_part(d, address);
+			continue;
+		}
 		address = max(address, page * d->page_size);
 		loss = loss_in(d, address, 1);
 		if (!loss)
 			return address;
 		address = loss->end;
 	}
+	return dump_end(d);
 }
 
 bool dump_read(struct dump *d, u64 address, void *to, size_t size)
@@ -160,8 +158,8 @@ bool dump_read(struct dump *d, u64 address, void *to, size_t size)
 	if (loss_in(d, address, size))
 		return false;
 	status = kdump_read(d->context, KDUMP_MACHPHYSADDR, address, to, &size);
-	if (status && status != KDUMP_ERR_NODATA && !d->losses.why)
-		losses_explain(&d->losses, "cut off or damaged: %s", kdump_get_err(d->context));
+	if (status && status != KDUMP_ERR_NODATA && !d->layout.damage)
+		layout_explain(&d->layout, "cut off or damaged: %s", kdump_get_err(d->context));
 	/* A failed read corrupts the cache of libkdumpfile 0.5.1. Another size makes a new cache. */
 	if (status)
 		kdump_set_number_attr(d->context, "cache.size", CACHE_PAGES + d->failures++ % 2);
@@ -170,7 +168,7 @@ bool dump_read(struct dump *d, u64 address, void *to, size_t size)
 
 const char *dump_damage(const struct dump *d)
 {
-	return d->losses.why;
+	return d->layout.damage;
 }
 
 const char *dump_vmcoreinfo(const struct dump *d)

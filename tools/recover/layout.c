@@ -4,6 +4,7 @@
  * reads zeros beyond the end of a file, and does not say that a part is missing.
  */
 #include <elf.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -64,13 +65,13 @@ struct file {
 	} header;
 };
 
-void losses_explain(struct losses *losses, const char *fmt, ...)
+void layout_explain(struct layout *layout, const char *fmt, ...)
 {
 	va_list args;
 
-	free(losses->why);
+	free(layout->damage);
 	va_start(args, fmt);
-	losses->why = vformat(fmt, args);
+	layout->damage = vformat(fmt, args);
 	va_end(args);
 }
 
@@ -97,7 +98,7 @@ static bool read_at(const struct file *f, u64 offset, void *to, size_t size)
 	return holds(f, offset, size) && pread(f->fd, to, size, offset) == (ssize_t)size;
 }
 
-static int damaged(const struct file *f, const char *what)
+static int refuse(const struct file *f, const char *what)
 {
 	return fail("%s is cut off or damaged: %s", f->path, what);
 }
@@ -111,14 +112,14 @@ static int check_sections(const struct file *f, u64 *segments)
 	if ((at || count) &&
 	    (!at || !count || ELF_GET(f, f->header, e_shentsize) != ELF_SIZE(f, first) ||
 	     !holds(f, at, count * ELF_SIZE(f, first)) || !read_at(f, at, &first, ELF_SIZE(f, first))))
-		return damaged(f, "its table of sections makes no sense");
+		return refuse(f, "its table of sections makes no sense");
 	*segments = ELF_GET(f, f->header, e_phnum);
 	if (*segments == PN_XNUM)
 		*segments = ELF_GET(f, first, sh_info);
-	return *segments ? 0 : damaged(f, "its header does not say how many segments it has");
+	return *segments ? 0 : refuse(f, "its header does not say how many segments it has");
 }
 
-static int check_elf(struct file *f, struct losses *losses)
+static int check_elf(struct file *f, struct layout *layout)
 {
 	union { Elf32_Phdr elf32; Elf64_Phdr elf64; } segment;
 	u64 at, count, wanted = 0;
@@ -127,7 +128,7 @@ static int check_elf(struct file *f, struct losses *losses)
 	if (ELF_GET(f, f->header, e_type) != ET_CORE)
 		return fail("cannot read %s as a memory dump: it is another kind of ELF file", f->path);
 	if (ELF_GET(f, f->header, e_phentsize) != ELF_SIZE(f, segment))
-		return damaged(f, "its header has an impossible size for a segment's entry");
+		return refuse(f, "its header has an impossible size for a segment's entry");
 	if (check_sections(f, &count))
 		return -1;
 
@@ -135,28 +136,28 @@ static int check_elf(struct file *f, struct losses *losses)
 		u64 offset, size, start, kept;
 
 		if (!read_at(f, at, &segment, ELF_SIZE(f, segment)))
-			return damaged(f, "it ends within its table of segments");
+			return refuse(f, "it ends within its table of segments");
 		offset = ELF_GET(f, segment, p_offset);
 		size = ELF_GET(f, segment, p_filesz);
 		start = ELF_GET(f, segment, p_paddr);
 		if (ELF_GET(f, segment, p_type) == PT_NOTE && !holds(f, offset, size))
-			return damaged(f, "it ends within its notes");
+			return refuse(f, "it ends within its notes");
 		/* This address marks a segment that is not in physical memory. */
 		if (ELF_GET(f, segment, p_type) != PT_LOAD || start == ~0ULL)
 			continue;
 		if ((offset | start | ELF_GET(f, segment, p_memsz)) >= MAX_ADDRESS ||
 		    size > ELF_GET(f, segment, p_memsz))
-			return damaged(f, "its table of segments makes no sense");
+			return refuse(f, "its table of segments makes no sense");
 
 		kept = max(f->size, offset) - offset;
 		wanted = max(wanted, size ? offset + size : 0);
 		if (kept < size)
-			APPEND(losses->ranges, losses->count) = (struct range){ start + kept, start + size };
+			APPEND(layout->losses, layout->loss_count) = (struct range){ start + kept, start + size };
 	}
 	if (!wanted)
-		return damaged(f, "none of its segments holds memory");
+		return refuse(f, "none of its segments holds memory");
 	if (f->size < wanted)
-		losses_explain(losses, "cut off or damaged: it has %llu of its %llu bytes", f->size, wanted);
+		layout_explain(layout, "cut off or damaged: it has %llu of its %llu bytes", f->size, wanted);
 	return 0;
 }
 
@@ -189,7 +190,7 @@ static u64 first_lost_page(const struct file *f, u64 bitmap, u64 entries, u64 pa
 	return page;
 }
 
-static int check_kdump(struct file *f, struct losses *losses)
+static int check_kdump(struct file *f, struct layout *layout)
 {
 	const struct kdump_header *header = &f->header.kdump;
 	u64 block, bitmaps, entries, pages, first = 0, end, lost;
@@ -200,14 +201,14 @@ static int check_kdump(struct file *f, struct losses *losses)
 	is_new = GET(f, header->version) >= 6;
 	block = GET(f, header->block_size);
 	if (block < 4096 || block > 262144 || block & (block - 1) || !header->sub_header_blocks)
-		return damaged(f, "its header makes no sense");
+		return refuse(f, "its header makes no sense");
 	bitmaps = (1 + GET(f, header->sub_header_blocks)) * block;
 	entries = bitmaps + GET(f, header->bitmap_blocks) * block;
 	if (!read_at(f, block, &sub, sizeof(sub)) || !holds(f, 0, entries))
-		return damaged(f, "it ends before its first page");
+		return refuse(f, "it ends before its first page");
 	for (size_t i = 0; is_new && i < 2; i++)
 		if (!holds(f, GET(f, sub.texts[i].offset), GET(f, sub.texts[i].size)))
-			return damaged(f, "it ends within its notes");
+			return refuse(f, "it ends within its notes");
 
 	pages = is_new ? GET(f, sub.pages) : GET(f, header->pages);
 	end = pages;
@@ -215,33 +216,34 @@ static int check_kdump(struct file *f, struct losses *losses)
 		first = is_new ? GET(f, sub.first_page) : GET(f, sub.old_range[0]);
 		end = is_new ? GET(f, sub.end_page) : GET(f, sub.old_range[1]);
 	}
-	if (!pages || pages > (entries - bitmaps) / 2 * 8 || first > end)
-		return damaged(f, "its header makes no sense");
 	end = min(end, pages);
-	first = min(first, end);
+	first = min(first, pages);
+	if (!pages || pages > (entries - bitmaps) / 2 * 8 || first > end)
+		return refuse(f, "its header makes no sense");
 	f->is_split = sub.is_split;
 	f->part = (struct range){ first * block, end * block };
 	f->memory = pages * block;
 
 	lost = first_lost_page(f, (bitmaps + entries) / 2, entries, first, end);
 	if (lost < end) {
-		APPEND(losses->ranges, losses->count) = (struct range){ lost * block, end * block };
-		losses_explain(losses, "cut off or damaged: %s lacks the memory from 0x%llx on", f->path,
+		APPEND(layout->losses, layout->loss_count) = (struct range){ lost * block, end * block };
+		layout_explain(layout, "cut off or damaged: %s lacks the memory from 0x%llx on", f->path,
 			       lost * block);
 	}
 	return 0;
 }
 
-static int check_file(struct file *f, struct losses *losses)
+static int check_file(struct file *f, struct layout *layout)
 {
 	struct stat status;
 
-	if (fstat(f->fd, &status) || pread(f->fd, &f->header, sizeof(f->header), 0) < 0)
+	f->fd = open(f->path, O_RDONLY | O_CLOEXEC);
+	if (f->fd < 0 || fstat(f->fd, &status) || pread(f->fd, &f->header, sizeof(f->header), 0) < 0)
 		return fail("cannot read %s: %m", f->path);
 	f->size = S_ISREG(status.st_mode) ? status.st_size : lseek(f->fd, 0, SEEK_END);
 	if (!memcmp(&f->header, ELFMAG, SELFMAG))
-		return check_elf(f, losses);
-	return memcmp(&f->header, KDUMP_MAGIC, strlen(KDUMP_MAGIC)) ? 0 : check_kdump(f, losses);
+		return check_elf(f, layout);
+	return memcmp(&f->header, KDUMP_MAGIC, strlen(KDUMP_MAGIC)) ? 0 : check_kdump(f, layout);
 }
 
 static int compare_parts(const void *pa, const void *pb)
@@ -251,16 +253,16 @@ static int compare_parts(const void *pa, const void *pb)
 	return (a->start > b->start) - (a->start < b->start) ?: (a->end > b->end) - (a->end < b->end);
 }
 
-static void note_gap(struct losses *losses, u64 start, u64 end)
+static void note_gap(struct layout *layout, u64 start, u64 end)
 {
 	if (start >= end)
 		return;
-	APPEND(losses->ranges, losses->count) = (struct range){ start, end };
-	losses_explain(losses, "split, and the part with the memory from 0x%llx to 0x%llx is missing; name all the parts",
+	APPEND(layout->losses, layout->loss_count) = (struct range){ start, end };
+	layout_explain(layout, "split, and the part with the memory from 0x%llx to 0x%llx is missing; name all the parts",
 		       start, end);
 }
 
-static int check_parts(struct file *files, size_t count, struct losses *losses)
+static int check_parts(struct file *files, size_t count, struct layout *layout)
 {
 	u64 end = 0;
 
@@ -274,25 +276,49 @@ static int check_parts(struct file *files, size_t count, struct losses *losses)
 		if (f->part.start < end || f->memory != files->memory ||
 		    memcmp(ours, first, offsetof(struct kdump_header, status)))
 			return fail("%s and %s are not two parts of one dump", f[-1].path, f->path);
-		note_gap(losses, end, f->part.start);
+		note_gap(layout, end, f->part.start);
 		end = f->part.end;
 	}
-	note_gap(losses, end, files->memory);
+	note_gap(layout, end, files->memory);
 	return 0;
 }
 
-int layout_check(char * const *paths, const int *fds, size_t count, struct losses *losses)
+int layout_read(struct layout *layout, char * const *paths, size_t count)
 {
 	struct file *files = allocated(calloc(count, sizeof(*files)));
+	size_t opened = 0;
 	int err = 0;
 
-	for (size_t i = 0; i < count && !err; i++) {
-		files[i].path = paths[i];
-		files[i].fd = fds[i];
-		err = check_file(&files[i], losses);
+	*layout = (struct layout){
+		.fds = resize(NULL, count, sizeof(*layout->fds)),
+		.ends = resize(NULL, count, sizeof(*layout->ends)),
+	};
+	while (opened < count && !err) {
+		files[opened].path = paths[opened];
+		err = check_file(&files[opened++], layout);
 	}
 	if (!err && (count > 1 || files->is_split))
-		err = check_parts(files, count, losses);
+		err = check_parts(files, count, layout);
+
+	/* makedumpfile leaves a part empty if the dump is small, and that would hide the others. */
+	for (const struct file *f = files; f < files + opened; f++) {
+		if (!err && (!f->is_split || f->part.start < f->part.end)) {
+			layout->fds[layout->count] = f->fd;
+			layout->ends[layout->count++] = f->is_split ? f->part.end : 0;
+		} else if (f->fd >= 0) {
+			close(f->fd);
+		}
+	}
 	free(files);
-	return err;
+	return err ?: layout->count ? 0 : fail("%s is %s", *paths, layout->damage);
+}
+
+void layout_free(struct layout *layout)
+{
+	while (layout->count)
+		close(layout->fds[--layout->count]);
+	free(layout->fds);
+	free(layout->ends);
+	free(layout->losses);
+	free(layout->damage);
 }

@@ -11,21 +11,28 @@ struct range {
 };
 
 /**
- * struct losses - what a dump should have, and has not
- * @ranges: the memory
- * @count: entries in @ranges
- * @why: the rest of a sentence that begins "the dump is"; NULL if the dump is whole
+ * struct layout - what a dump's files hold
+ * @fds: the files that hold any memory, in the order of their addresses
+ * @ends: for each, where its share of the memory ends; 0 unless the dump is split
+ * @count: entries in those two
+ * @losses: the memory that the dump should have, and has not
+ * @loss_count: entries in @losses
+ * @damage: the rest of a sentence that begins "the dump is"; NULL if the dump is whole
  */
-struct losses {
-	struct range *ranges;
+struct layout {
+	int *fds;
+	u64 *ends;
 	size_t count;
-	char *why;
+	struct range *losses;
+	size_t loss_count;
+	char *damage;
 };
 
-/* Fill in @losses. Fails if the files are no single dump, or not safe for libkdumpfile. */
-int layout_check(char * const *paths, const int *fds, size_t count, struct losses *losses);
+/* Fails if the files are no single dump, or not safe for libkdumpfile. Free @layout even then. */
+int layout_read(struct layout *layout, char * const *paths, size_t count);
+void layout_free(struct layout *layout);
 
-/* Replace @losses->why. */
-__printf(2, 3) void losses_explain(struct losses *losses, const char *fmt, ...);
+/* Replace @layout->damage. */
+__printf(2, 3) void layout_explain(struct layout *layout, const char *fmt, ...);
 
 #endif
