@@ -101,6 +101,8 @@ def _fetch(machine: Machine, name: str, root: Path) -> None:
                 target.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(source, target)
                 headers = host.run("readelf", "--dynamic", target)
+                if "(RUNPATH)" in headers:      # it would hide the program's RPATH
+                    host.run("patchelf", "--remove-rpath", target)
                 for library in re.findall(r"\(NEEDED\).*\[(.*)\]", headers):
                     copy(found[library], root / home / library)
 
