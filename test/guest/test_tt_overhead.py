@@ -6,7 +6,7 @@ import re
 import pytest
 
 from lab import boot
-from matrix import every_arch, every_version
+from matrix import every_arch, every_version, slow_on
 from measuring import HAMMER, leftovers, overhead, refusal, settle, sites
 from traces import CTL, PROBES, SYSCTL, read, status, until
 
@@ -29,7 +29,31 @@ def test_the_built_in_site_with_a_frozen_unread_trace(loaded):
         assert "no branch: arm64 has no optimised probes" in text
     else:
         assert "ftrace-based probe" in rows
-        assert re.search(r"Trap / branch: (inconclusive|[\d.]+ \(95%)|cannot be optimised", text)
+        assert re.search(r"Trap / branch: (inconclusive|[\w .]+ \(95%)|cannot be optimised", text)
+
+
+@pytest.mark.kernels("ppc64le-7.2")
+@pytest.mark.parametrize("site", ["", pytest.param(f"hex_to_bin -- sh -c '{HAMMER}'",
+                                                   marks=slow_on("ppc64le-7.2"))],
+                         ids=["built in", "bracketed"])
+def test_both_mechanisms_on_a_kernel_that_hangs_on_the_sysctl(loaded, site):
+    series = overhead(loaded, site)["series"]
+    assert min(series["trap"]["passes"], series["branch"]["passes"]) >= 90
+
+
+@pytest.mark.kernels("ppc64le-7.2")
+def test_a_kernel_that_hangs_on_the_sysctl_does_not_hang_tt(kernel):
+    with boot(kernel) as guest:
+        guest.insmod("timetrace")
+        guest.insmod("empty_probe", symbol="hex_to_bin")
+        # Such a kernel cannot be brought to say 0 and go on.
+        borrowing = guest.run(f"echo 0 >/tmp/off; mount --bind /tmp/off {SYSCTL}; "
+                              "tt sites hex_to_bin")
+        hangs = guest.run(f"""
+            umount {SYSCTL}; (echo 0 >{SYSCTL}; touch /tmp/done) >/dev/null 2>&1 &
+            sleep 2; test -e /tmp/done""").status
+        for result in borrowing, guest.run("tt status"):
+            assert (result.status, "permanent hang" in result.stderr) == (hangs, hangs), result
 
 
 @pytest.mark.kernels("ppc64le-6.12")

@@ -50,10 +50,16 @@ int meter_optimize(struct meter *m, bool on)
 	const char *original = m->optimization == OPTIMIZATION_ON ? "1" : "0";
 	enum optimization now;
 
+	m->pins = false;
 	if (optimization_read(&now))
 		return -1;
 	if (now != (on ? OPTIMIZATION_OFF : OPTIMIZATION_ON))
 		return 0;
+	if (optimization_may_hang()) {
+		m->pins = !on;
+		return on ? fail("%s is 0, and setting it back to 0 afterwards could hang for ever: that is %s, and this kernel does not show that fix. Write 1 to that file, and run tt again",
+				 SYSCTL_FILE, OPTIMIZER_BUG) : 0;
+	}
 	if (!m->will_restore && recording_undo(&m->recording, SYSCTL_FILE, original))
 		return -1;
 	m->will_restore = true;

@@ -6,6 +6,7 @@
 #include "measure/function.h"
 #include "measure/workload.h"
 #include "module.h"
+#include "optimization.h"
 #include "recording.h"
 
 /**
@@ -15,6 +16,7 @@
  * @recording: puts the sysctl back when it closes
  * @optimization: the sysctl, at the start
  * @will_restore: @recording has been told to put the sysctl back
+ * @pins: the sysctl could not be set to 0, so the module must keep its probes traps
  * @workload: what keeps the site busy, if anything
  * @refusal: see meter_ask()
  */
@@ -24,6 +26,7 @@ struct meter {
 	struct recording recording;
 	enum optimization optimization;
 	bool will_restore;
+	bool pins;
 	struct workload workload;
 	const char *refusal;
 };

@@ -48,9 +48,10 @@ static int time_site(struct meter *m, struct result *r, enum row_id row, enum me
 	if (expected != FTRACE && meter_optimize(m, expected == BRANCH))
 		return -1;
 	if (r->built_in)
-		reply = ask_built_in(m, "probe");
+		reply = ask_built_in(m, m->pins ? "trap" : "probe");
 	else
-		reply = brackets_watch(m, "bracket", r->brackets, address, r->effort);
+		reply = brackets_watch(m, m->pins ? "traps" : "bracket", r->brackets, address,
+				       r->effort);
 	if (take_round(m, reply, &round))
 		return -1;
 	if (round.mechanism != expected)
