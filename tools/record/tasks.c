@@ -135,7 +135,7 @@ void tasks_forget(struct tasks *tasks)
 /* A name is quoted as the strings of a hit are. */
 char *tasks_lines(const struct tasks *tasks)
 {
-	char *text;
+	char *text, *safe;
 	size_t len, i;
 	FILE *lines = allocated(open_memstream(&text, &len));
 
@@ -151,5 +151,7 @@ char *tasks_lines(const struct tasks *tasks)
 		}
 		fputs("\"\n", lines);
 	}
-	return allocated(fclose(lines) ? NULL : text);
+	safe = escaped(allocated(fclose(lines) ? NULL : text), "\n");
+	free(text);
+	return safe;
 }
