@@ -31,7 +31,7 @@ endif
 ifdef CONFIG_KPROBES
 timetrace-y += proc/measure.o $(addprefix cost/, bracket.o reply.o survey.o timediff.o)
 timetrace-y += probe/source/kprobe.o $(tt-arch-y)/kprobe.o
-timetrace-y += $(addprefix probe/site/, allowed.o blacklist.o index.o mechanism.o namesake.o)
+timetrace-y += $(addprefix probe/site/, allowed.o blacklist.o detour.o index.o mechanism.o namesake.o)
 timetrace-y += $(addprefix probe/site/, rule.o site.o symbol.o)
 ifneq ($(CONFIG_DYNAMIC_FTRACE_WITH_ARGS)$(CONFIG_DYNAMIC_FTRACE_WITH_REGS),)
 timetrace-y += probe/source/function.o probe/source/entry.o

@@ -15,6 +15,8 @@
  * @last_ftrace_offset: the furthest that an ftrace site is from its function's start
  * @few_detours: only a few probes can be branches at once, and none in a module
  * @graph_unhooks: the function graph tracer undoes a return hook that was set before it ran
+ * @entry_follows_site: behind an ftrace site, all registers are still as at the entry
+ * @has_cpu_pointer: a general register points to the data of the CPU
  */
 struct tt_arch_text {
 	u32 trap;
@@ -25,6 +27,8 @@ struct tt_arch_text {
 	unsigned int last_ftrace_offset;
 	bool few_detours;
 	bool graph_unhooks;
+	bool entry_follows_site;
+	bool has_cpu_pointer;
 };
 
 extern const struct tt_arch_text tt_arch_text;
@@ -64,5 +68,8 @@ const char *tt_arch_objection(const struct kprobe *kp, unsigned long offset);
 
 /* Would the kernel optimise @kp into a branch, and then crash at its first hit? */
 bool tt_arch_branch_is_fatal(const struct kprobe *kp);
+
+/* Does the kernel's routine at @start, which may be 0, load that pointer from its stack? */
+bool tt_arch_restores_cpu_pointer(unsigned long start);
 
 #endif /* _TT_ARCH_KPROBE_H */

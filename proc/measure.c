@@ -29,6 +29,8 @@
 #include "lib/error.h"
 #include "lib/version.h"
 #include "output/decode/header.h"
+#include "probe/site/detour.h"
+#include "probe/site/site.h"
 #include "proc/command.h"
 #include "proc/proc.h"
 #include "ring/drain.h"
@@ -100,6 +102,12 @@ static bool parse_watch(const char *args, struct tt_watch *w)
 			      &w->passes, &w->ms, &w->workload) == 6;
 }
 
+/* Those are passed with interrupts off, and hardly ever by other code. */
+static bool is_about_built_in_site(const char *name, const char *args)
+{
+	return !strcmp(name, "time") || (args && str_has_prefix(args, TT_PLAIN_FUNCTION " "));
+}
+
 static int run_command(char *args)
 {
 	char *word, *name = strsep(&args, " ");
@@ -109,6 +117,8 @@ static int run_command(char *args)
 
 	if (!strcmp(name, "clock") && !args)
 		return do_clock();
+	if (!is_about_built_in_site(name, args) && tt_detours_are_unsafe())
+		return tt_refuse(-EOPNOTSUPP, TT_UNSAFE_DETOURS);
 	if ((watch.traps || !strcmp(name, "bracket")) && parse_watch(args, &watch))
 		return reserve_passes(watch.passes) ?: tt_bracket(&watch, &replier);
 	if (!strcmp(name, "scout") && parse_watch(args, &watch))

@@ -24,7 +24,7 @@ every_version = pytest.mark.also_on("x86_64-6.1", "x86_64-7.3")
 # For what an architecture does differently from one version to the next, as with kprobes.
 every_kernel = pytest.mark.also_on("*")
 
-# The same, for a test that writes 0 to kprobes-optimization, which hangs ppc64le-7.2.
+# The same without ppc64le-7.2, which hangs if kprobes-optimization is set to 0 and has no tt sites.
 every_kernel_with_traps = pytest.mark.also_on("*-6.*", "x86_64-7.3")
 
 # In place of the usual kernels, since the debug kernel has neither.

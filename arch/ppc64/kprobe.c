@@ -23,6 +23,8 @@ const struct tt_arch_text tt_arch_text = {
 	.last_ftrace_offset	= 16,
 	.few_detours		= true,
 	.graph_unhooks		= true,
+	.entry_follows_site	= IS_ENABLED(CONFIG_PPC_FTRACE_OUT_OF_LINE),
+	.has_cpu_pointer	= true,
 };
 
 /*
@@ -74,6 +76,17 @@ bool tt_arch_branch_is_fatal(const struct kprobe *kp)
 	if (GETTYPE(op.type) == COMPUTE)
 		return op.type & SETREG && op.reg == 1;
 	return GETTYPE(op.type) == MFSPR && op.reg == 1;
+}
+
+/* Either routine has restored its registers within so many instructions. */
+bool tt_arch_restores_cpu_pointer(unsigned long start)
+{
+	u32 insn;
+
+	for (int i = 0; start && i < 160 && !get_kernel_nofault(insn, (u32 *)start + i); i++)
+		if ((insn & OP_RT_RA_MASK) == PPC_RAW_LD(_R13, _R1, 0))
+			return true;
+	return false;
 }
 
 /*

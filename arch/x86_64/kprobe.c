@@ -99,3 +99,8 @@ bool tt_arch_branch_is_fatal(const struct kprobe *kp)
 {
 	return false;
 }
+
+bool tt_arch_restores_cpu_pointer(unsigned long start)
+{
+	return false;
+}

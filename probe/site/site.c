@@ -16,6 +16,7 @@
 #include "lib/compat.h"
 #include "probe/parse/scan.h"
 #include "probe/site/blacklist.h"
+#include "probe/site/detour.h"
 #include "probe/site/namesake.h"
 #include "probe/site/rule.h"
 #include "probe/site/site.h"
@@ -29,6 +30,7 @@
  * @kp: the probe
  * @rp: the return probe that holds @kp, or NULL
  * @arm: enable the probe at the end
+ * @moved: the probe was meant for the ftrace site, and is on the instruction behind it
  * @ftrace_ip: the function's ftrace site, or 0
  * @name: the site's symbol without any "MODULE:"; NULL for an address
  * @address: where the probe is to go, if the kernel is not to look up a name
@@ -41,6 +43,7 @@ struct attempt {
 	struct kprobe *kp;
 	struct kretprobe *rp;
 	bool arm;
+	bool moved;
 	unsigned long ftrace_ip;
 	const char *name;
 	unsigned long address;
@@ -100,8 +103,15 @@ static bool has_strayed(const struct attempt *a, const char *symbol)
 
 static bool is_at_entry(const struct attempt *a)
 {
+	if (a->moved)
+		return true;
 	return a->kp->flags & KPROBE_FLAG_ON_FUNC_ENTRY && !tt_is_cold(&a->function) &&
 	       tt_arch_is_entry(a->kp, a->function.start);
+}
+
+static bool must_trap(const struct attempt *a)
+{
+	return a->arm && a->site->is_users && tt_must_trap(a->kp, a->rp);
 }
 
 /* Check a site that the kernel has accepted. */
@@ -122,7 +132,9 @@ static int vet(struct attempt *a, const char *symbol)
 		return refuse(a, -EINVAL, why);
 	if (a->rp && (!is_at_entry(a) || tt_arch_branch_is_fatal(a->kp)))
 		return refuse(a, -EINVAL, NOT_AN_ENTRY);
-	why = a->rp && a->ftrace_ip && !a->site->has_elder ? tt_rule_against_returns() : NULL;
+	if (kprobe_ftrace(a->kp) && must_trap(a))
+		return tt_arch_text.entry_follows_site ? 0 : refuse(a, -EINVAL, TT_UNSAFE_DETOURS);
+	why = a->rp && a->ftrace_ip ? tt_rule_against_returns() : NULL;
 	return why ? refuse(a, -EBUSY, why) : 0;
 }
 
@@ -245,6 +257,19 @@ static int check_ftrace(struct attempt *a)
 	return !a->site->may_be_deaf && ftrace_is_off() ? refuse(a, -ENODEV, TT_FTRACE_OFF) : 0;
 }
 
+static int make_trap(struct attempt *a)
+{
+	const char *why;
+	int err;
+
+	a->moved = kprobe_ftrace(a->kp);
+	err = tt_make_trap(a->kp, a->rp);
+	if (err)
+		return explain(a, err);
+	why = tt_arch_objection(a->kp, (unsigned long)a->kp->addr - a->function.start);
+	return why ? refuse(a, -EINVAL, why) : 0;
+}
+
 /* @symbol is what the kernel is to look up, or NULL. */
 static int place(struct attempt *a, const char *symbol)
 {
@@ -254,6 +279,7 @@ static int place(struct attempt *a, const char *symbol)
 	if (kernel_would_overrun(a, symbol))
 		return refuse(a, -EINVAL, "this is a module's last function, where the kernel can oops while it prepares a probe");
 
+	a->moved = false;
 	kp->symbol_name = symbol;
 	kp->offset = symbol ? a->site->offset : 0;
 	kp->addr = symbol ? NULL : (kprobe_opcode_t *)a->address;
@@ -271,6 +297,8 @@ static int place(struct attempt *a, const char *symbol)
 		kp->post_handler = tt_stay_a_trap;
 		return place(a, symbol);
 	}
+	if (!err && must_trap(a))
+		err = make_trap(a);
 	if (!err && (kprobe_ftrace(kp) || !a->arm) && a->ftrace_ip)
 		err = check_ftrace(a);
 	if (!err && a->arm && enable_kprobe(kp))
@@ -375,7 +403,7 @@ static void add_hint(struct attempt *a)
 
 static void describe(struct attempt *a)
 {
-	unsigned long addr = (unsigned long)a->kp->addr;
+	unsigned long addr = a->moved ? a->ftrace_ip : (unsigned long)a->kp->addr;
 	struct tt_site *site = a->site;
 
 	site->place = (struct tt_place){ addr, a->function.start, a->function.size, is_at_entry(a) };
@@ -424,6 +452,7 @@ static int attempt(struct kprobe *kp, struct kretprobe *rp, struct tt_site *site
 	a->kp = kp;
 	a->rp = rp;
 	a->arm = arm;
+	a->moved = false;
 	a->address = site->offset;
 	a->name = site->symbol ? tt_unqualified(site->symbol) : NULL;
 

@@ -26,8 +26,7 @@ enum tt_mechanism {
  * @offset: bytes from @symbol, within it unless it is _text or _stext
  * @is_unique: the caller knows that @symbol means one function, which saves a search
  * @may_be_deaf: accept an ftrace site even while ftrace is switched off
- * @has_elder: a kretprobe that is older than the function graph is on an ftrace site.
- *	All kprobes share one ftrace_ops, so a new one then counts as older too.
+ * @is_users: any code may pass there at any time, so the probe is a trap if it must be
  * @remark: NULL; or room for a hint after a refusal, and for a warning after a
  *	success. Finding either can take a twentieth of a second.
  * @remark_size: the size of that room
@@ -43,7 +42,7 @@ struct tt_site {
 	unsigned long offset;
 	bool is_unique;
 	bool may_be_deaf;
-	bool has_elder;
+	bool is_users;
 	char *remark;
 	size_t remark_size;
 	const struct tt_blacklist *blacklist;
@@ -57,6 +56,7 @@ struct tt_site {
 #define tt_site_for(def, verdict) ((struct tt_site) {			\
 	.symbol = (def)->symbol[0] ? (def)->symbol : NULL,		\
 	.offset = (def)->offset,					\
+	.is_users = true,						\
 	.is_unique = (verdict)->quiet,					\
 	.may_be_deaf = !(verdict)->for_recording,			\
 	.remark = (verdict)->quiet ? NULL : (verdict)->remark,		\

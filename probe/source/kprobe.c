@@ -5,8 +5,8 @@
  * The kernel runs the handlers with preemption off. It skips a kprobe that is
  * hit from inside another one's handler, and counts that hit as missed.
  */
-#include "lib/compat.h"
 #include "probe/quick.h"
+#include "probe/site/detour.h"
 #include "probe/site/site.h"
 #include "probe/source/source.h"
 
@@ -24,17 +24,13 @@
 
 static unsigned int nkprobes;
 
-static LIST_HEAD(returns_on_ftrace);
-
 /* A probe that is not a return probe uses only @rp.kp. */
 struct tt_kprobe {
 	struct tt_probe probe;
-	struct list_head on_ftrace;
 	struct kretprobe rp;
 };
 
-#define tt_kprobe_of(p)	container_of(p, struct tt_kprobe, probe)
-#define kretprobe_of(p)	(&tt_kprobe_of(p)->rp)
+#define kretprobe_of(p)	(&container_of(p, struct tt_kprobe, probe)->rp)
 #define kprobe_of(p)	(&kretprobe_of(p)->kp)
 
 static __always_inline struct tt_probe *probe_of(struct kprobe *kp)
@@ -75,16 +71,6 @@ static int tt_kprobe_return(struct kretprobe_instance *ri, struct pt_regs *regs)
 }
 NOKPROBE_SYMBOL(tt_kprobe_return);
 
-bool tt_has_kretprobes_on_ftrace(unsigned int count)
-{
-	struct tt_kprobe *k;
-
-	list_for_each_entry(k, &returns_on_ftrace, on_ftrace)
-		if (!kprobe_gone(&k->rp.kp) && !--count)
-			return true;
-	return false;
-}
-
 static unsigned int maxactive_of(const struct tt_def *def, unsigned int by_default)
 {
 	return def->maxactive ?: max(by_default, 2 * num_possible_cpus());
@@ -119,15 +105,10 @@ static int register_return(struct tt_probe *probe, struct tt_site *site, struct 
 	rp->handler = tt_kprobe_return;
 	rp->data_size = tt_call_size(def);
 	rp->maxactive = maxactive_of(def, by_default);
-	site->has_elder = !TT_FPROBE_HAS_ALL_REGS && tt_has_kretprobes_on_ftrace(1);
 	err = tt_site_register_return(rp, site);
-	if (err)
-		return err;
-	if (ample)
+	if (!err && ample)
 		*verdict->spare -= more;
-	if (kprobe_ftrace(&rp->kp))
-		list_add(&tt_kprobe_of(probe)->on_ftrace, &returns_on_ftrace);
-	return 0;
+	return err;
 }
 
 static bool uses_parameters(const struct tt_def *def)
@@ -151,7 +132,6 @@ static int kprobe_prepare(struct tt_probe *probe, struct tt_verdict *verdict)
 		verdict->why = "there are " __stringify(MAX_KPROBES) " probes that need a kprobe already, and more could hang the machine";
 		return -ENOSPC;
 	}
-	INIT_LIST_HEAD(&tt_kprobe_of(probe)->on_ftrace);
 	if (def->is_return) {
 		err = register_return(probe, &site, verdict);
 	} else {
@@ -162,7 +142,7 @@ static int kprobe_prepare(struct tt_probe *probe, struct tt_verdict *verdict)
 	if (err)
 		return err;
 
-	if (!def->is_return && uses_parameters(def) &&
+	if (!def->is_return && uses_parameters(def) && !site.place.at_entry &&
 	    !(rp->kp.flags & KPROBE_FLAG_ON_FUNC_ENTRY)) {
 		tt_site_unregister(&rp->kp);
 		verdict->why = "$argN is known only at a function's entry; use a register";
@@ -223,7 +203,6 @@ static void kprobe_detach(struct list_head *probes)
 	take_out_branches(probes);
 	list_for_each_entry(probe, probes, batch) {
 		nkprobes--;
-		list_del(&tt_kprobe_of(probe)->on_ftrace);
 		if (probe->def->is_return)
 			returns[nreturns++] = kretprobe_of(probe);
 		else
@@ -259,6 +238,7 @@ static bool kprobe_is_gone(const struct tt_probe *probe)
 
 const struct tt_source tt_kprobe_source = {
 	.size		= sizeof(struct tt_kprobe),
+	.exit		= tt_detours_exit,
 	.weigh		= kprobe_weigh,
 	.prepare	= kprobe_prepare,
 	.attach		= kprobe_attach,

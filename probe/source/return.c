@@ -11,11 +11,11 @@
 #include <linux/rculist.h>
 #include <linux/slab.h>
 
-#include "arch/kprobe.h"
 #include "lib/budget.h"
 #include "lib/compat.h"
 #include "probe/quick.h"
 #include "probe/parse/scan.h"
+#include "probe/site/detour.h"
 #include "probe/site/rule.h"
 #include "probe/site/site.h"
 #include "probe/source/function.h"
@@ -25,9 +25,6 @@
 
 /* Removing a set takes several grace periods. */
 #define SETS_A_WRITE	2
-
-/* Return probes that are left to kretprobes, where an fprobe would keep those out. */
-#define ELDERS		16
 
 /* The calls that one set can follow at once, on kernels that have such a limit. */
 #define MAX_ACTIVE	8192
@@ -94,22 +91,7 @@ NOKPROBE_SYMBOL(tt_return_hit);
 /* Until fprobe became a part of the function graph, it hooked returns as kretprobes do. */
 static bool hooks_are_unsafe(void)
 {
-	return TT_FPROBE_HAS_ALL_REGS && tt_rule_against_returns();
-}
-
-/*
- * Since then an fprobe turns the function graph on, after which some machines cannot
- * take a first kretprobe. There a few probes need no graph, and many have kretprobes
- * before it.
- */
-static bool graph_can_wait(void)
-{
-	if (TT_FPROBE_HAS_ALL_REGS || !tt_arch_text.graph_unhooks)
-		return false;
-	for (unsigned int i = 0; i < MAX_SETS; i++)
-		if (set_at(i) || pending[i])
-			return false;
-	return !tt_has_kretprobes_on_ftrace(ELDERS) && !tt_rule_against_returns();
+	return TT_FPROBE_HAS_ALL_REGS && (tt_rule_against_returns() || tt_detours_are_unsafe());
 }
 
 static bool suits_fprobe(const struct tt_def *def)
@@ -138,7 +120,7 @@ static void free_set(struct set *set)
 
 static bool return_weigh(const struct tt_def *def, struct tt_weight *weight)
 {
-	if (!suits_fprobe(def) || (weight->returns++ < ELDERS && graph_can_wait()))
+	if (!suits_fprobe(def))
 		return false;
 	for (unsigned int i = 0; i < MAX_SETS; i++) {
 		if (!set_at(i)) {
@@ -172,7 +154,7 @@ static int return_prepare(struct tt_probe *probe, struct tt_verdict *verdict)
 	struct tt_function *function = tt_function_of(probe);
 	int err;
 
-	if (!suits_fprobe(probe->def) || hooks_are_unsafe() || graph_can_wait())
+	if (!suits_fprobe(probe->def) || hooks_are_unsafe())
 		return TT_NOT_MINE;
 	err = tt_function_prepare(probe, verdict);
 	if (err)

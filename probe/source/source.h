@@ -20,12 +20,10 @@ struct tt_probe;
  * struct tt_weight - the memory that some probes will take, in bytes
  * @own: the sum of what each takes alone
  * @shared: what those of one write take together
- * @returns: how many of the probes could have an fprobe
  */
 struct tt_weight {
 	size_t own;
 	size_t shared;
-	unsigned int returns;
 };
 
 /**
@@ -98,9 +96,6 @@ extern const struct tt_source * const tt_sources[];
 
 #define tt_for_each_source(source) \
 	for (const struct tt_source * const *at_ = tt_sources, *source; (source = *at_); at_++)
-
-/* Are at least @count kretprobes in place on ftrace sites? */
-bool tt_has_kretprobes_on_ftrace(unsigned int count);
 
 /* The memory of the kernel's pool for following @calls at once, with @size bytes for each. */
 size_t tt_return_pool_weight(unsigned int calls, size_t size);

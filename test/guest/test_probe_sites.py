@@ -148,7 +148,7 @@ def test_an_old_address_does_not_take_a_new_modules_name(probing):
     assert old.startswith("own 0x") and new == "own count_up [tt_client]"
 
 
-@pytest.mark.kernels("ppc64le-*")
+@pytest.mark.kernels("ppc64le-6.*")
 def test_a_return_probe_must_be_older_than_the_function_graph(kernel):
     """Otherwise that tracer takes the hook off again, and a later return goes astray."""
     with boot(kernel) as guest:

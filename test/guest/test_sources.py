@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import pytest
 
-from lab import boot
 from matrix import every_arch, every_version, realtime
-from probing import Probing, fields, functions
+from probing import fields, functions
 from traces import PROBES, read_file, wait_for_dumps
 
 
@@ -134,22 +133,19 @@ def test_a_scope_has_a_family_and_no_stranger(probing, source):
 
 
 @pytest.mark.kernels("ppc64le-7.2")
-def test_our_own_fprobe_keeps_no_kretprobe_out(kernel):
+def test_our_own_fprobe_keeps_no_kretprobe_out(probing):
     """There an fprobe is a user of the function graph, which undoes the hooks of newer users."""
-    with boot(kernel) as guest:
-        probing = Probing(guest)
+    probing.write("r:a pt_work")
+    probing.write("r:b pt_work do stack")
+    probing.sh("cd /sys/kernel/debug/kprobes; echo 0 >enabled; echo 1 >enabled")
+    assert [hit.split()[0] for hit in probing.hits("count 1 1")] == ["b", "a"]
 
-        def names():
-            probing.messages()
-            return sorted(message.split()[0] for message in probing.hits("count 1 1"))
 
-        probing.write("r:a pt_work")
-        probing.write("r:b pt_work do stack")
-        guest.sh("cd /sys/kernel/debug/kprobes; echo 0 >enabled; echo 1 >enabled")
-        assert names() == ["a", "b"]
-
-        probing.write("-:*")
-        probing.write(*[f"r:idle{n} vfs_mknod" for n in range(16)], "r:a pt_work")
-        assert "pt_work" not in guest.sh("cat /sys/kernel/debug/kprobes/list")
-        probing.write("r:b pt_work do stack")
-        assert names() == ["a", "b"]
+@pytest.mark.kernels("ppc64le-7.2")
+def test_tasks_may_move_to_another_cpu_in_the_middle_of_a_kprobe(probing):
+    """That kernel's branches and ftrace kprobes would give them the old CPU's r13."""
+    probing.write("p:in vfs_write $arg3 do stack", "r9:out vfs_read do stack", "p:mid strnlen do stack")
+    probing.sh("for n in 1 2 3 4 5; do (dd if=/dev/zero bs=1 count=3000 | cat >/dev/null) & done; "
+               "wait")
+    assert [(row.mechanism, row.hits > 0) for row in probing.listing()] == [("trap", True)] * 3
+    assert "stale r13" in probing.guest.run("tt sites vfs_read").stderr

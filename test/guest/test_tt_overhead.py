@@ -36,8 +36,11 @@ def test_the_built_in_site_with_a_frozen_unread_trace(loaded):
 @pytest.mark.parametrize("site", ["", pytest.param(f"hex_to_bin -- sh -c '{HAMMER}'",
                                                    marks=slow_on("ppc64le-7.2"))],
                          ids=["built in", "bracketed"])
-def test_both_mechanisms_on_a_kernel_that_hangs_on_the_sysctl(loaded, site):
-    series = overhead(loaded, site)["series"]
+def test_both_mechanisms_on_a_kernel_that_hangs_on_the_sysctl(kernel, site):
+    # With more CPUs, that kernel can have no branch at a user's site.
+    with boot(kernel, cpus=1 if site else 2) as guest:
+        guest.insmod("timetrace")
+        series = overhead(guest, site)["series"]
     assert min(series["trap"]["passes"], series["branch"]["passes"]) >= 90
 
 

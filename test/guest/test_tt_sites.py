@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from matrix import every_arch, every_kernel
+from matrix import every_arch, every_kernel_with_traps
 from measuring import OPTIMISING, leftovers, refusal, settle, sites
 from traces import PROBES, SYSCTL, status
 
@@ -27,7 +27,7 @@ def real_mechanism(guest, place):
     return re.search(r"mechanism=(\w+)", result.stdout)[1] if result.stdout else "none"
 
 
-@every_kernel
+@every_kernel_with_traps
 def test_a_real_probe_gets_what_sites_foretold(loaded):
     listed = fork_sites(loaded)
     assert len(listed) > 100
@@ -61,7 +61,7 @@ def test_what_local_calls_skip_is_said_on_ppc64(loaded):
     assert re.search(r"warning: .*at \+8, and so skip", text)
 
 
-@pytest.mark.kernels("ppc64le-*")
+@pytest.mark.kernels("ppc64le-6.*")
 def test_module_text_is_a_trap_on_ppc64(loaded):
     loaded.insmod("probe_target")
     listed = sites(loaded, "probe_target:pt_eight")
@@ -86,7 +86,7 @@ def test_a_neighbouring_probe_on_x86(loaded):
     assert now.mechanism == "trap" and "another probe is within" in now.why
 
 
-@pytest.mark.kernels("ppc64le-*")
+@pytest.mark.kernels("ppc64le-6.*")
 def test_a_probe_that_writes_r1_is_a_trap_and_can_be_hit(loaded):
     offsets = [site.offset for site in fork_sites(loaded) if "writes r1" in site.why]
     loaded.sh("".join(f"echo p:r1 kernel_clone+{offset} >{PROBES}; " for offset in offsets))
