@@ -92,7 +92,8 @@ def test_the_time_while_recording_was_off_is_marked(loaded):
 def test_traces_name_their_boot(loaded):
     key = " boot=" + loaded.sh("cat /proc/sys/kernel/random/boot_id")
     loaded.sh(f"echo dump /tmp/d >{CTL}")
-    for command in "cat /proc/timetrace", "cat /tmp/d", "tt record --stream -o - -- true | tt print -":
+    stream = "tt record --stream -o - -- true | tt print -"
+    for command in "cat /proc/timetrace", "cat /tmp/d", stream:
         assert loaded.sh(command).splitlines(True)[1].endswith(key)
 
 

@@ -144,7 +144,8 @@ def test_our_own_fprobe_keeps_no_kretprobe_out(probing):
 @pytest.mark.kernels("ppc64le-7.2")
 def test_tasks_may_move_to_another_cpu_in_the_middle_of_a_kprobe(probing):
     """That kernel's branches and ftrace kprobes would give them the old CPU's r13."""
-    probing.write("p:in vfs_write $arg3 do stack", "r9:out vfs_read do stack", "p:mid strnlen do stack")
+    probing.write("p:in vfs_write $arg3 do stack", "r9:out vfs_read do stack",
+                  "p:mid strnlen do stack")
     probing.sh("for n in 1 2 3 4 5; do (dd if=/dev/zero bs=1 count=3000 | cat >/dev/null) & done; "
                "wait")
     assert [(row.mechanism, row.hits > 0) for row in probing.listing()] == [("trap", True)] * 3
