@@ -51,6 +51,7 @@ endif
 # Includes are written from this directory down, which $(src) does not name on every kernel.
 ccflags-y := -I$(dir $(lastword $(MAKEFILE_LIST))) -D'pr_fmt(fmt)="timetrace: " fmt'
 ccflags-y += $(tt-has)
+ccflags-y += $(if $(wildcard $(srctree)/include/linux/objpool.h),-DTT_HAS_OBJPOOL)
 ccflags-y += $(shell grep -qs '^struct syscore {' $(srctree)/include/linux/syscore_ops.h && \
 		     echo -DTT_HAS_STRUCT_SYSCORE)
 

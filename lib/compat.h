@@ -138,13 +138,6 @@ void rcu_unexpedite_gp(void);
 #define tt_fprobe_remove_ips(fp, ips, n) ((void)0)
 #endif
 
-/* Return probes keep their calls in an objpool from 6.7 on, and in kernels that took it back. */
-#if __has_include(<linux/objpool.h>)
-#define TT_HAS_OBJPOOL	true
-#else
-#define TT_HAS_OBJPOOL	false
-#endif
-
 /* In 7.3 a kernel thread has an empty root unless it asks for init's. */
 #ifndef scoped_with_init_fs
 #define scoped_with_init_fs()

@@ -2,7 +2,6 @@
 #include <linux/mm.h>
 #include <linux/slab.h>
 
-#include "lib/compat.h"
 #include "probe/source/source.h"
 
 #define AREA_OVERHEAD	256	/* the kernel's records of a vmalloc(), less those of its pages */
@@ -24,13 +23,13 @@ const struct tt_source * const tt_sources[] = {
 	NULL
 };
 
-/* An objpool gives every possible CPU its share of the objects, and a ring with room for all. */
+/* From 6.7 on, every possible CPU gets its share of the objects, and a ring with room for all. */
 size_t tt_return_pool_weight(unsigned int calls, size_t size)
 {
 	unsigned int cpus = num_possible_cpus();
 	size_t area;
 
-	if (!TT_HAS_OBJPOOL)
+	if (!__is_defined(TT_HAS_OBJPOOL))
 		return calls * kmalloc_size_roundup(size);
 	area = PAGE_ALIGN(L1_CACHE_BYTES + roundup_pow_of_two(calls) * sizeof(void *) +
 			  DIV_ROUND_UP(calls, cpus) * size);

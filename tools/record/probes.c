@@ -405,7 +405,7 @@ static int add_batch(struct batch *b, struct report *report)
 }
 
 /* The probes may take many writes, and none is to be set unless there is memory for all. */
-static int afford(struct batch b)
+static int weigh_all(struct batch b)
 {
 	const struct probe_set *set;
 	int err = 0;
@@ -437,7 +437,7 @@ int probes_add(struct probes *p, struct recording *r)
 	int err;
 
 	others.end = p->sets + p->count;
-	err = afford(others) ?: recording_report(r, &report);
+	err = weigh_all(others) ?: recording_report(r, &report);
 	while (sets.end < others.end && sets.end->definition.origin == FROM_SET)
 		sets.end++;
 	others.sets = sets.end;
