@@ -71,6 +71,7 @@ KERNELS = {kernel.name: kernel for kernel in (
     Kernel("x86_64-debug", Compiled("debug"), compiled=True),
     Kernel("x86_64-builtin", BuiltIn("debug"), compiled=True, special=True, product_only=True),
     Kernel("x86_64-tiny", Compiled("tiny"), compiled=True, special=True, product_only=True),
+    Kernel("x86_64-events", Compiled("events"), compiled=True, special=True, product_only=True),
     Kernel("ppc64-6.12", Compiled("probes"), compiled=True, special=True),
 )}
 
