@@ -3,7 +3,6 @@
 #ifndef _TT_COMPAT_H
 #define _TT_COMPAT_H
 
-#include <linux/crash_core.h>
 #include <linux/fs.h>
 #include <linux/fs_struct.h>
 #include <linux/hrtimer.h>
@@ -22,6 +21,8 @@
 
 #if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 9, 0)
 #include <linux/vmcore_info.h>
+#else
+#include <linux/crash_core.h>
 #endif
 
 /* The members of a &struct renamedata that name the one directory, @parent, of a rename. */
