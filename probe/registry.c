@@ -330,7 +330,8 @@ int tt_registry_afford(struct tt_owner *owner, size_t bytes)
 	size_t left = tt_budget_left();
 
 	if (tt_budget_check(bytes, &shortage))
-		return tt_refuse(-ENOMEM, "the new probes need %s", shortage.text);
+		return tt_refuse(-ENOMEM, "the new probes need %s; set fewer, or lower MAXACTIVE",
+				 shortage.text);
 	if (owner)
 		owner->spare = (left - min(left, bytes)) / 2;
 	return 0;

@@ -19,8 +19,8 @@
  * scope PID|children	Listen only to that process, or to the children that this
  *			one has from now on; in both cases with their descendants.
  * whole on|off		The probes that are added in between ignore the scope.
- * resize SLOTS		Resize the rings. The close undoes that, unless they hold a
- *			frozen trace.
+ * resize SLOTS		Resize the rings. The close undoes that; or a later
+ *			recording's close, if they hold a frozen trace.
  * start [all|stream]	Have the probes listen: without "all", to every process
  *			but this one. With "stream", others' probes ignore it too.
  * stop			Have them stop. With a claim and no stream, freeze the trace.
@@ -49,6 +49,9 @@
 static DEFINE_MUTEX(claim_mutex);	/* guards changes to these two */
 static struct tt_recording *claimant;
 static struct pid *claimant_pid;
+
+/* The claimant's: the size to go back to, or 0; and the size that "resize" has made. */
+static unsigned int old_slots, new_slots;
 
 static bool has_claim(const struct tt_recording *r)
 {
@@ -167,11 +170,27 @@ static int do_scope(struct tt_recording *r, char *word)
 static int do_resize(struct tt_recording *r, char *slots)
 {
 	unsigned int old = READ_ONCE(tt_events_per_cpu);
-	int err = tt_resize_to(slots);
+	int err;
 
-	if (!err && !r->old_slots)
-		r->old_slots = old;
-	return err;
+	if (!has_claim(r))
+		return tt_refuse(-EINVAL, "recording: a resize needs the claim");
+	err = tt_resize_to(slots);
+	if (err)
+		return err;
+	if (!old_slots || old != new_slots)
+		old_slots = old;
+	new_slots = READ_ONCE(tt_events_per_cpu);
+	return 0;
+}
+
+/* A size that the user has set meanwhile stays. */
+static void undo_resize(void)
+{
+	if (!old_slots || tt_freeze_state() & TT_STOPPED)
+		return;
+	if (READ_ONCE(tt_events_per_cpu) == new_slots)
+		tt_resize(old_slots);
+	old_slots = 0;
 }
 
 /* The counts come first, so that an upset is either refused here or counted later. */
@@ -337,8 +356,8 @@ static void release(void *state)
 		fput(file);
 	}
 	kfree(r->warnings);
-	if (r->old_slots && !(tt_freeze_state() & TT_STOPPED))
-		tt_resize(r->old_slots);
+	if (has_claim(r))
+		undo_resize();
 
 	mutex_lock(&claim_mutex);
 	if (claimant == r) {

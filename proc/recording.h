@@ -22,7 +22,6 @@ struct tt_upsets {
 /**
  * struct tt_recording - an open file
  * @owner: what its probes belong to
- * @old_slots: the rings' size before "resize", or 0
  * @weight: of the definitions that have been weighed
  * @stand_ins: from "costs" to "start"; otherwise NULL
  * @began: the counter at "start"
@@ -37,7 +36,6 @@ struct tt_upsets {
  */
 struct tt_recording {
 	struct tt_owner owner;
-	unsigned int old_slots;
 	struct tt_weight weight;
 	struct tt_stand_ins *stand_ins;
 	u64 began;

@@ -41,8 +41,8 @@ void memory_release(void)
 void memory_exhausted(void)
 {
 	if (allowed_kib)
-		fprintf(stderr, "tt: this needs more than %" PRIu64 " MiB of memory, and only %" PRIu64 " MiB is free\n",
-			allowed_kib >> 10, free_kib >> 10);
+		fprintf(stderr, "tt: too little memory to look up the probes: %" PRIu64 " MiB is free, and tt needs more than the %" PRIu64 " MiB of that which it may take\n",
+			free_kib >> 10, allowed_kib >> 10);
 	else
 		fputs("tt: out of memory\n", stderr);
 	exit(1);

@@ -123,3 +123,13 @@ def test_every_switch_is_in_the_trace(loaded, events):
             running[event.cpu] = switch["next_pid"]
             names.add(switch["prev_pid"])
     assert len(names) >= 3 and status(loaded)["offered"] == "0"
+
+
+def test_a_rescue_restores_the_rings_and_a_second_one_destroys_nothing(loaded):
+    assert loaded.run(f"tt record -b 8192 -o /dev/full -p p:pt_work -- {WORK}").status
+    assert status(loaded)["events_per_cpu"] == "8192"
+    loaded.sh("tt record -o /tmp/t; cp /tmp/t /tmp/t.1")
+    assert status(loaded)["events_per_cpu"] == "4096"
+    assert "to old-t" in in_background(loaded, "", "kill $tt")
+    assert saved(loaded, "/tmp/old-t") == saved(loaded, "/tmp/t.1") == \
+        ["pt_work"] * 3 + ["timetrace frozen"]

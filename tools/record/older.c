@@ -11,12 +11,12 @@
 #define PREFIX		"old-"
 #define TRACE_START	"cpu_khz: "
 
-static bool is_of_series(const char *name, const char *base)
+static bool is_of_series(const char *name, const char *base, bool numbered)
 {
 	if (!starts_with(name, base))
 		return false;
 	name += strlen(base);
-	return !*name || (*name++ == '.' && *name && !name[strspn(name, "0123456789")]);
+	return !*name || (numbered && *name++ == '.' && *name && !name[strspn(name, "0123456789")]);
 }
 
 static bool is_trace(int folder, const char *name)
@@ -34,7 +34,7 @@ static bool is_trace(int folder, const char *name)
 	return found;
 }
 
-int older_set_aside(const char *path)
+int older_set_aside(const char *path, bool numbered)
 {
 	const char *base = basename(path);
 	char *where = format("%.*s.", (int)(base - path), path);
@@ -49,7 +49,7 @@ int older_set_aside(const char *path)
 		const char *name = entry->d_name;
 		char *aside;
 
-		if (!is_of_series(name, base) || !is_trace(dirfd(folder), name))
+		if (!is_of_series(name, base, numbered) || !is_trace(dirfd(folder), name))
 			continue;
 		aside = format(PREFIX "%s", name);
 		if (renameat(dirfd(folder), name, dirfd(folder), aside))

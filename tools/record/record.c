@@ -299,15 +299,22 @@ static void leave_notes(struct session *s, const char *footer)
 		note("the names of its tasks, its costs and its gaps are lost: %s", refusal);
 }
 
+/* A rescue that is run once too often finds only its own mark, and is not to replace the rescued. */
+static bool has_waited_in_vain(struct session *s)
+{
+	return !has_own_run(s) && s->output.fd < 0 && !status_read(&s->status) &&
+	       s->status.offered <= 1;
+}
+
 /* With --repeat, a trace that no freeze has ended goes to the file without a number. */
 static int choose_output(struct session *s, const struct report *report)
 {
 	bool numbered = !s->is_over || report->frozen_by != FROZEN_BY_NOTHING;
 
 	if (!s->options->repeat)
-		return 0;
+		return has_waited_in_vain(s) ? older_set_aside(output_path(s), false) : 0;
 	output_close(&s->output);
-	if ((s->saved || !older_set_aside(output_path(s))) &&
+	if ((s->saved || !older_set_aside(output_path(s), true)) &&
 	    !output_open(&s->output, numbered ? format("%s.%u", output_path(s), ++s->saved) :
 						output_path(s)))
 		return 0;
