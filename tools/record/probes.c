@@ -53,7 +53,11 @@ int probes_prepare(struct probes *p, const struct options *options)
 	if (events_expand(&list, options->events, options->event_count, &kernel))
 		return -1;
 	for (i = 0; i < options->definition_count; i++) {
-		if (expand_probe(&APPEND(list.all, list.count), options->definitions[i], &kernel))
+		char *text = options->definitions[i];
+
+		/* Only a tracepoint needs no kprobes, nor the list of symbols that comes with them. */
+		if ((text[strspn(text, TT_BLANKS)] != 't' && module_check_kprobes()) ||
+		    expand_probe(&APPEND(list.all, list.count), text, &kernel))
 			return -1;
 	}
 	if (check_count(&list))
