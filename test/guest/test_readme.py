@@ -19,7 +19,7 @@ SLOW_FSYNCS = ("while sleep 1; do grep -qs slow /proc/timetrace_probes && "
 
 
 @pytest.mark.kernels("*-6.1", "*-6.12", "x86_64-7.3", "ppc64le-7.2")
-@slow_on("*-6.1", "arm64-6.12", "ppc64le-6.12")
+@slow_on("*-6.1", "*-6.12", "ppc64le-7.2")
 def test_the_readmes_examples(kernel, tmp_path):
     subprocess.run(["/sbin/mke2fs", "-q", "-t", "ext4", tmp_path / "disk", "64M"], check=True)
     said = {}

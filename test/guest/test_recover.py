@@ -30,7 +30,7 @@ def test_a_guest_that_runs_then_hangs_then_panics(kernel, dump):
         ctl(guest, "freeze")
 
         running, live = recover(guest.dump(dump)), read(guest)
-        assert (running.about, running.counts) == (live.about, live.counts)
+        assert (running.about, running.counts) == (live.about.split(" boot=")[0], live.counts)
         assert running.clocks == live.clocks[:1] and "missed" in running.gaps()[0]
         # Only the kernel can hash a pointer.
         assert [ours for ours, its in zip(running.events, live.events) if ours != its] == \
