@@ -291,8 +291,10 @@ static unsigned long find_variable(const char *name)
 static const struct tt_known_field *find_fields(const char *tracepoint)
 {
 	const struct tt_known_tracepoint *known = tt_known_tracepoint(tracepoint);
+	static const struct tt_known_field none[1];
 
-	return known ? known->fields : NULL;
+	/* A kernel without tracepoints is to refuse the probe for that reason. */
+	return known ? known->fields : IS_ENABLED(CONFIG_TRACEPOINTS) ? NULL : none;
 }
 
 /* The kernel gives the names of errors only through %pe. */

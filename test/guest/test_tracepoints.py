@@ -3,7 +3,8 @@
 
 import pytest
 
-from matrix import every_arch, every_kernel, every_version, slow_on, with_network_and_btf
+from matrix import (every_arch, every_kernel, every_version, not_on_debug, slow_on,
+                    with_network_and_btf)
 from probing import fields
 from traces import PROBES, until
 
@@ -28,6 +29,7 @@ def test_system_calls_have_names_arguments_and_errors(probing):
 
 
 @every_arch
+@not_on_debug     # which has no seccomp
 def test_no_call_is_claimed_that_was_not_made(probing):
     has_i386 = probing.guest.kernel.tree.has("IA32_EMULATION")
     _, found = events(probing, "odd_calls" + has_i386 * " i386", "sys_exit")

@@ -26,8 +26,10 @@ static void *no_memory(void)
 static bool cannot_fail(struct kprobe *probe, struct pt_regs *regs)
 {
 #ifdef CONFIG_X86_64
-	return strstr(probe->symbol_name, "kmalloc") &&
-	       regs->si & (__force unsigned int)__GFP_NOFAIL;
+	unsigned long flags = strstr(probe->symbol_name, "kmalloc") ? regs->si :
+			      strstr(probe->symbol_name, "kmemdup") ? regs->dx : 0;
+
+	return flags & (__force unsigned int)__GFP_NOFAIL;
 #else
 	return false;
 #endif

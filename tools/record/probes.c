@@ -139,10 +139,12 @@ static char *reason_of(const char *refusal, size_t *column)
 /* The user's column for @column of @line; or 0, unless that is in clauses that tt left as typed. */
 static size_t typed_column(const struct definition *d, const char *line, size_t column)
 {
-	size_t rest = strlen(line) + 1 - column, len = strlen(d->text);
+	size_t rest = strlen(line) + 1 - column, len;
 
-	if (d->origin != FROM_PROBE || !column || rest >= strlen(d->clauses) || rest > len ||
-	    strcmp(line + column - 1, d->text + len - rest))
+	if (d->origin != FROM_PROBE || !column)
+		return 0;
+	len = strlen(d->text);
+	if (rest >= strlen(d->clauses) || rest > len || strcmp(line + column - 1, d->text + len - rest))
 		return 0;
 	return len - rest + 1;
 }
