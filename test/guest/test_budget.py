@@ -48,7 +48,7 @@ def test_a_small_machine_and_its_bystander_survive(kernel):
         assert guest.run("ls /tmp/t || ls /tmp/ran").status
 
         # One by one they fit up to the same limit, and each weighs what was said.
-        taken = len(probing.offer(lines[:300]))
+        taken = len(probing.offer(lines[:int(len(lines) * 0.7 * free / need)]))
         used = at_first - available(guest)
         assert SHORTAGE.search(probing.status()["last_error"])
         assert at_first * 0.3 < used < at_first * 0.55
