@@ -16,6 +16,10 @@
  */
 static struct kprobe trampoline_pin;
 
+/* On an ftrace site that is never reached. It too stays until the module goes. */
+static struct kprobe elder;
+static bool has_elder;
+
 static bool is_unsafe(const char *detour)
 {
 	return tt_arch_restores_cpu_pointer(tt_symbol_address(detour));
@@ -74,8 +78,24 @@ int tt_make_trap(struct kprobe *kp, bool hooks_returns)
 	return (hooks_returns ? pin_trampoline() : 0) ?: register_kprobe(kp);
 }
 
+/*
+ * All kprobes on ftrace sites share one ftrace_ops. While that is older than the
+ * function graph, the graph undoes no kretprobe's hook, whoever sets one later.
+ */
+void tt_precede_graph(void)
+{
+	struct tt_site site = { .symbol = "abort", .is_unique = true };
+
+	if (has_elder || !tt_arch_text.graph_unhooks)
+		return;
+	elder = (struct kprobe){};
+	has_elder = !tt_site_register(&elder, &site);
+}
+
 void tt_detours_exit(void)
 {
+	if (has_elder)
+		unregister_kprobe(&elder);
 	if (trampoline_pin.addr)
 		unregister_kprobe(&trampoline_pin);
 }

@@ -17,6 +17,9 @@ bool tt_must_trap(const struct kprobe *kp, bool hooks_returns);
 /* Make it one, still disabled, and off any ftrace site. After an error, unregister it as usual. */
 int tt_make_trap(struct kprobe *kp, bool hooks_returns);
 
+/* Call this before turning the function graph on, lest that harm other tracers' kretprobes. */
+void tt_precede_graph(void);
+
 void tt_detours_exit(void);
 
 #endif /* _TT_PROBE_DETOUR_H */

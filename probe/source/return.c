@@ -207,6 +207,8 @@ static int register_set(struct set *set)
 	/* The function graph may have been started during a long write. */
 	if (hooks_are_unsafe())
 		return -EBUSY;
+	if (!TT_FPROBE_HAS_ALL_REGS)
+		tt_precede_graph();
 	return register_fprobe_ips(fp, tt_function_ips, set->count);
 }
 
