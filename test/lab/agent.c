@@ -8,6 +8,7 @@
 #define _GNU_SOURCE
 #include <endian.h>
 #include <err.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -148,8 +149,11 @@ static void serve(int port, int taint)
 int main(int argc, char **argv)
 {
 	int taint = open("/proc/sys/kernel/tainted", O_RDONLY | O_CLOEXEC);
-	int port = open(argv[1], O_RDWR | O_CLOEXEC);
+	int port;
 
+	/* The device's node appears a moment before its driver lists the port. */
+	while ((port = open(argv[1], O_RDWR | O_CLOEXEC)) < 0 && errno == ENXIO)
+		usleep(10000);
 	if (port < 0)
 		err(1, "%s", argv[1]);
 	write_all(port, GREETING, sizeof(GREETING) - 1);
