@@ -55,7 +55,7 @@ def test_no_code_is_patched_while_a_cpu_is_stuck(troubled):
     for command in f"echo p vfs_write >{PROBES}", f"echo off >{CTL}", f"echo timediff 9 >{CTL}":
         assert troubled.run(command).status and "stuck" in status(troubled)["last_error"]
 
-    troubled.sh(f"kill -9 {pid}; " + until("! pidof timetrace_close"))
+    troubled.sh(f"kill -9 {pid}; " + until("! grep -qsx timetrace_close /proc/*/comm"))
     assert troubled.sh(f"cat {PROBES}") == ""
     troubled.sh("tt record -o /dev/null -- true")
 
