@@ -9,47 +9,47 @@ tt-arch-$(CONFIG_ARM64) := arch/arm64
 
 obj-$(CONFIG_TIMETRACE) += timetrace.o
 
-timetrace-y := main.o proc.o probes_glue.o
-timetrace-y += $(addprefix proc/, command.o ctl.o marker.o notes.o probes.o recording.o report.o)
-timetrace-y += proc/stream.o proc/trace.o
-timetrace-y += cost/shape.o cost/stand_in.o
-timetrace-y += $(addprefix probe/, action.o condition.o fetch.o plan.o probe.o registry.o scope.o)
-timetrace-y += probe/stack.o probe/source/source.o
-timetrace-y += $(addprefix probe/parse/, arg.o comparison.o condition.o head.o parse.o scan.o type.o)
-timetrace-y += $(addprefix output/, atlas.o crash.o crash_mem.o dump.o reader.o resize.o save.o)
-timetrace-y += $(addprefix output/, pack.o stream.o tap.o text.o watch.o)
-timetrace-y += $(addprefix output/decode/, decode.o format.o header.o hit.o)
-timetrace-y += $(addprefix read/, bounds.o follower.o merge.o share.o snapshot.o)
-timetrace-y += $(addprefix ring/, clock.o drain.o freeze.o rehearsal.o ring.o schema.o slow.o)
-timetrace-y += ring/vacated.o
-timetrace-y += arch/regs.o arch/unwind.o $(tt-arch-y)/regs.o lib/boot.o lib/budget.o lib/error.o
+# The objects of module/, from the top layer down.
+tt := $(addprefix proc/, command ctl drain marker noting private probes recording report trace)
+tt += $(addprefix cost/, shape stand_in)
+tt += $(addprefix probe/, action condition fetch plan probe registry scope source/source stack)
+tt += $(addprefix crash/, atlas crash crash_mem detect resize tap)
+tt += $(addprefix output/, dump pack reader save stream symbols text)
+tt += $(addprefix read/, bounds follower notes share)
+tt += $(addprefix ring/, clock freeze quiesce rehearsal ring schema slow unloaded)
+tt += arch/regs arch/unwind $(tt-arch-y)/regs lib/boot lib/budget lib/error
 
 ifdef CONFIG_MODULES
-timetrace-y += lib/modules.o
+tt += lib/modules
 endif
 
 ifdef CONFIG_KPROBES
-timetrace-y += proc/measure.o $(addprefix cost/, bracket.o reply.o survey.o timediff.o)
-timetrace-y += probe/source/kprobe.o $(tt-arch-y)/kprobe.o
-timetrace-y += $(addprefix probe/site/, allowed.o blacklist.o detour.o index.o mechanism.o namesake.o)
-timetrace-y += $(addprefix probe/site/, rule.o site.o symbol.o)
+tt += proc/measure $(addprefix cost/, bracket reply survey timediff)
+tt += $(addprefix probe/site/, allowed blacklist detour index mechanism namesake rule site symbol)
+tt += probe/source/kprobe $(tt-arch-y)/kprobe
 ifneq ($(CONFIG_DYNAMIC_FTRACE_WITH_ARGS)$(CONFIG_DYNAMIC_FTRACE_WITH_REGS),)
-timetrace-y += probe/source/function.o probe/source/entry.o
+tt += probe/source/function probe/source/entry
 tt-has += -DTT_HAS_ENTRY_SOURCE
 # An fprobe can keep data from a call's entry to its return from 6.5 on.
 ifneq ($(and $(CONFIG_FPROBE),$(shell grep -s ret_ip $(srctree)/include/linux/fprobe.h)),)
-timetrace-y += probe/source/return.o
+tt += probe/source/return
 tt-has += -DTT_HAS_RETURN_SOURCE
 endif
 endif
 endif
 
 ifdef CONFIG_TRACEPOINTS
-timetrace-y += $(addprefix probe/source/, known.o syscalls.o tracepoint.o) lib/tracepoint.o
+tt += $(addprefix probe/source/, known syscalls tracepoint) lib/tracepoint
 endif
 
-# Includes are written from this directory down, which $(src) does not name on every kernel.
-ccflags-y := -I$(dir $(lastword $(MAKEFILE_LIST))) -D'pr_fmt(fmt)="timetrace: " fmt'
+tt-common := $(addprefix parse/, arg comparison condition head parse scan type)
+tt-common += $(addprefix decode/, decode format hit note) read/merge read/snapshot
+
+timetrace-y := main.o proc.o probes_glue.o $(tt:%=module/%.o) $(tt-common:%=common/%.o)
+
+# An include starts at this directory or at module/. $(src) does not name it on every kernel.
+tt-top := $(dir $(lastword $(MAKEFILE_LIST)))
+ccflags-y := -I$(tt-top)module -I$(tt-top) -D'pr_fmt(fmt)="timetrace: " fmt'
 ccflags-y += $(tt-has)
 ccflags-y += $(if $(wildcard $(srctree)/include/linux/objpool.h),-DTT_HAS_OBJPOOL)
 ccflags-y += $(shell grep -qs '^struct syscore {' $(srctree)/include/linux/syscore_ops.h && \
@@ -60,8 +60,8 @@ ccflags-y += $(shell grep -qs '^struct syscore {' $(srctree)/include/linux/sysco
 ccflags-remove-y := $(CC_FLAGS_FTRACE)
 
 # These handlers keep rows of a fixed length on the stack, and a canary would cost every hit.
-CFLAGS_probe/source/known.o := -fno-stack-protector
-CFLAGS_probe/source/tracepoint.o := -fno-stack-protector
+CFLAGS_module/probe/source/known.o := -fno-stack-protector
+CFLAGS_module/probe/source/tracepoint.o := -fno-stack-protector
 
 # timetrace.o is the whole module, so timetrace.c needs another object name.
 # kbuild tells from the stem which module an object belongs to.
@@ -77,6 +77,6 @@ quiet_cmd_tt_syscalls = GEN     $@
 
 $(obj)/syscalls.inc: FORCE
 	$(call if_changed,tt_syscalls)
-$(obj)/probe/source/syscalls.o: $(obj)/syscalls.inc
-CFLAGS_probe/source/syscalls.o := -I$(obj)
+$(obj)/module/probe/source/syscalls.o: $(obj)/syscalls.inc
+CFLAGS_module/probe/source/syscalls.o := -I$(obj)
 targets += syscalls.inc

@@ -3,7 +3,7 @@
 
 PREFIX ?= /usr/local
 
-VERSION = $(shell sed -n 's/^.define TT_VERSION "\(.*\)"/\1/p' lib/version.h)
+VERSION = $(shell sed -n 's/^.define TT_VERSION "\(.*\)"/\1/p' common/version.h)
 # The one name that modprobe goes by. Debian's kernel.release may hold another.
 RELEASE = $(shell cut -d '"' -f 2 "$(KDIR)/include/generated/utsrelease.h")
 
@@ -34,7 +34,7 @@ check-prefix:
 install: check-prefix modules	## install the module, for the running kernel or KDIR, and the tools
 	$(MAKE) install-tools
 	install -D -m 644 -t "$$ROOT/lib/modules/$(RELEASE)/updates" timetrace.ko
-	install -D -m 644 -t "$$DEST/lib/timetrace/$(RELEASE)" Module.symvers ring/writer.h
+	install -D -m 644 -t "$$DEST/lib/timetrace/$(RELEASE)" Module.symvers module/ring/writer.h
 	$(call depmod,$(RELEASE))
 
 install-tools: check-prefix	## install tt, ttmerge, ttreport, the headers and the man pages
@@ -81,7 +81,7 @@ DEB_FILES = $(MODULE_SOURCES) Makefile install.mk timetrace.mk list-sources COPY
 
 deb:		## build timetrace-dkms and timetrace-tools in build/deb/
 	@grep -q '^timetrace ($(VERSION))' debian/changelog || { \
-		echo "debian/changelog has no entry for $(VERSION), the version in lib/version.h" >&2; \
+		echo "debian/changelog has no entry for $(VERSION), the version in common/version.h" >&2; \
 		exit 1; }
 	rm -rf build/deb
 	mkdir -p $(DEB_SOURCE)

@@ -18,11 +18,9 @@
 #include "probe/stack.h"
 #include "ring/clock.h"
 
-#define CONTEXTS	4
-
 /* Where a CPU puts the hits together that are not quick. They are too large for the stack. */
 struct scratch {
-	u64 word[CONTEXTS][TT_MAX_WORDS];
+	u64 word[TT_IN_NMI + 1][TT_MAX_WORDS];
 };
 
 static_assert(TT_RETURN_HEAD_WORDS + TT_PROBE_MAX_ARGS + TT_STACK_ROOM + TT_SLOT_WORDS +
@@ -47,12 +45,6 @@ void tt_hits_exit(void)
 	free_percpu(scratches);
 }
 
-static __always_inline unsigned int context_of(unsigned int interrupts)
-{
-	return interrupts & NMI_MASK ? 3 : interrupts & HARDIRQ_MASK ? 2 :
-	       interrupts & SOFTIRQ_OFFSET ? 1 : 0;
-}
-
 static __always_inline u64 word_of(void *words, unsigned int n)
 {
 	return ((u64 *)words)[n];
@@ -64,24 +56,25 @@ static __always_inline bool fails_at(enum tt_test_at when, const struct tt_probe
 	return probe->plan.test_at == when && !tt_condition_holds(fetch);
 }
 
-static __always_inline u64 *add_stack(const struct tt_probe *probe, struct tt_context context,
+static __always_inline u64 *add_stack(const struct tt_probe *probe, struct tt_input input,
 				      const struct tt_call *call, u64 *end)
 {
-	struct pt_regs *regs = (struct pt_regs *)context.values;
+	struct pt_regs *regs = (struct pt_regs *)input.values;
 
 	if (probe->def->kind == TT_KIND_TRACEPOINT)
-		return end + tt_stack_from_caller(context.caller, end);
+		return end + tt_stack_from_caller(input.caller, end);
 	if (call)
 		return end + tt_stack_at_return(&probe->place, regs, call->outer_hooks, end);
 	return end + tt_stack_at_hit(&probe->place, regs, end);
 }
 
 /* @call is NULL unless this is a return. Returns whether the hit was recorded. */
-static __always_inline bool record(struct tt_probe *probe, struct tt_context context,
-				   const struct tt_call *call, u64 *word, u64 ticks)
+static __always_inline bool record(struct tt_probe *probe, struct tt_input input,
+				   const struct tt_call *call, u64 *word, u64 ticks,
+				   enum tt_context context)
 {
 	const struct tt_def *def = probe->def;
-	struct tt_fetch fetch = { .def = def, .from = context.values };
+	struct tt_fetch fetch = { .def = def, .from = input.values };
 	u64 *end;
 
 	fetch.values = word + (call ? TT_RETURN_HEAD_WORDS : TT_HIT_HEAD_WORDS);
@@ -102,16 +95,16 @@ static __always_inline bool record(struct tt_probe *probe, struct tt_context con
 		return false;
 
 	if (def->actions & TT_DO_STACK)
-		end = add_stack(probe, context, call, end);
+		end = add_stack(probe, input, call, end);
 	word[0] = ticks;
-	word[1] = (u64)fetch.faults << TT_HIT_FAULTS_SHIFT | (u32)current->pid;
+	word[1] = (u64)fetch.faults << TT_HIT_FAULTS_SHIFT | tt_whom(context);
 	tt_write(probe->id + (end - word), DIV_ROUND_UP(end - word, TT_SLOT_WORDS), word_of, word);
 	return true;
 }
 
-void tt_hit_slowly(struct tt_probe *probe, struct tt_context context, const struct tt_call *call)
+void tt_hit_slowly(struct tt_probe *probe, struct tt_input input, const struct tt_call *call)
 {
-	unsigned int here = context_of(tt_interrupts_at_hit(probe));
+	enum tt_context here = tt_context_at_hit(probe);
 	unsigned int was_busy = raw_cpu_read(tt_busy_contexts);
 	u64 ticks = tt_arch_counter();
 
@@ -129,9 +122,9 @@ void tt_hit_slowly(struct tt_probe *probe, struct tt_context context, const stru
 	tt_arch_count(&probe->counts->hits, 1);
 
 	/* What this hit calls runs in the context that its trap, if any, has made. */
-	raw_cpu_write(tt_busy_contexts, was_busy | BIT(here) | BIT(context_of(irq_count())));
+	raw_cpu_write(tt_busy_contexts, was_busy | BIT(here) | BIT(tt_context_in(irq_count())));
 	barrier();
-	if (record(probe, context, call, raw_cpu_ptr(scratches)->word[here], ticks) &&
+	if (record(probe, input, call, raw_cpu_ptr(scratches)->word[here], ticks, here) &&
 	    probe->def->actions)
 		tt_actions_fire(&probe->actions, probe->def);
 	barrier();

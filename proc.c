@@ -5,6 +5,7 @@
  */
 #include <linux/proc_fs.h>
 
+#include "common/request.h"
 #include "proc/command.h"
 #include "proc/proc.h"
 
@@ -18,13 +19,9 @@ static const struct proc_file {
 	{ "timetrace",			0400, &tt_trace_ops },
 	{ "timetrace_last",		0400, &tt_last_ops },
 	{ "timetrace_marker",		0200, &tt_marker_ops },
-	{ "timetrace_stream",		0600, &tt_stream_ops },
+	{ TT_PRIVATE_FILE,		0600, &tt_private_ops },
 	{ .commands = &tt_ctl_file },
 	{ .commands = &tt_probes_file },
-	{ .commands = &tt_recording_file },
-#ifdef CONFIG_KPROBES
-	{ .commands = &tt_measure_file },
-#endif
 };
 
 static int add_file(const struct proc_file *file)

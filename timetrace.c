@@ -5,26 +5,24 @@
 
 #include "timetrace.h"
 
-#include "cost/reply.h"
+#include "common/version.h"
+#include "crash/atlas.h"
+#include "crash/crash.h"
+#include "crash/detect.h"
 #include "lib/boot.h"
 #include "lib/budget.h"
-#include "lib/version.h"
-#include "output/atlas.h"
-#include "output/crash.h"
 #include "output/dump.h"
 #include "output/reader.h"
-#include "output/watch.h"
 #include "probe/glue.h"
 #include "probe/registry.h"
 #include "probe/site/index.h"
-#include "proc/notes.h"
 #include "proc/proc.h"
-#include "read/bounds.h"
+#include "read/trace.h"
 #include "ring/clock.h"
-#include "ring/drain.h"
 #include "ring/freeze.h"
+#include "ring/quiesce.h"
 #include "ring/schema.h"
-#include "ring/vacated.h"
+#include "ring/unloaded.h"
 
 void tt_freeze(void)
 {
@@ -79,7 +77,7 @@ static int switch_on(void)
 static void switch_off(void)
 {
 	tt_rings_switch(false);
-	tt_drain();
+	tt_quiesce();
 }
 
 /* The parts start from the top down, and end from the bottom up. Either call may be missing. */
@@ -91,25 +89,23 @@ static const struct part {
 	{ tt_boot_learn },
 	{ take_fixed_memory },
 	{ tt_rings_init,	tt_rings_exit },
-	{ tt_drain_init,	tt_drain_exit },
+	{ tt_quiesce_init,	tt_quiesce_exit },
 	{ NULL,			tt_freeze_exit },
 	{ tt_schema_init,	tt_schema_exit },
-	{ tt_vacated_init,	tt_vacated_exit },
-	{ tt_bounds_init,	tt_bounds_exit },
+	{ tt_unloaded_init,	tt_unloaded_exit },
+	{ tt_trace_init,	tt_trace_exit },
 	{ tt_hits_init,		tt_hits_exit },
 #ifdef CONFIG_KPROBES
 	{ NULL,			tt_index_exit },
-	{ NULL,			tt_reply_forget },
 #endif
 	{ tt_sources_init,	tt_sources_exit },
 	{ tt_registry_init,	tt_registry_exit },
 	{ tt_dump_init,		tt_dump_exit },
 	{ tt_atlas_init,	tt_atlas_exit },
 	{ tt_crash_init,	tt_crash_exit },
-	{ tt_watch_init,	tt_watch_exit },
+	{ tt_detect_init,	tt_detect_exit },
 	{ tt_marker_init },
-	{ NULL,			tt_notes_forget },
-	{ NULL,			tt_trace_exit },
+	{ NULL,			tt_last_exit },
 	{ switch_on,		switch_off },
 	{ tt_proc_init,		tt_proc_exit },
 };

@@ -17,7 +17,7 @@
 #include <linux/compiler.h>
 #include <linux/types.h>
 
-#include "arch/writer.h"
+#include "module/arch/writer.h"
 
 /**
  * tt_clock() - read the counter that stamps events
@@ -64,7 +64,7 @@ static __always_inline u64 tt_clock(void)
 
 #ifndef TIMETRACE_DISABLE
 
-#include "ring/writer.h"
+#include "module/ring/writer.h"
 
 /**
  * tt_freeze() - record "timetrace frozen", and keep the trace until it is read

@@ -26,7 +26,7 @@ timetrace-builds := $(dir $(wildcard \
 	$(abspath $(timetrace-here)/../lib/timetrace)/$(KERNELRELEASE)/Module.symvers \
 	/var/lib/dkms/timetrace/*/$(KERNELRELEASE)/*/module/Module.symvers))
 timetrace-symbols := $(firstword $(foreach build,$(timetrace-builds),$(shell \
-	cmp -s $(build)writer.h $(timetrace-headers)/ring/writer.h \
+	cmp -s $(build)writer.h $(timetrace-headers)/module/ring/writer.h \
 	&& echo $(build)Module.symvers)))
 timetrace-problem := $(if $(timetrace-builds),\
 	the module for kernel $(KERNELRELEASE) is of another version than $(timetrace-headers),\

@@ -138,8 +138,8 @@ def other_costs(guest: Guest, plain: int, arch: int) -> None:
     guest.rmmod("probe_bench")
     guest.insmod("probe_bench")
     # Process 2 is the parent of the kernel's threads, and of nothing here.
-    cost = int(guest.sh(f"""exec 3<>/proc/timetrace_recording
-        printf 'probe p:hit mktime64 $arg1\\nscope 2\\nstart\\n' >&3 && {CALL}"""))
+    cost = int(guest.sh(f"""exec 3<>/proc/timetrace_private
+        ask 'probe p:hit mktime64 $arg1' 'scope 2' start && {CALL}"""))
     row("entry, a task out of scope", cost - plain)
     row("  of which over an empty handler", cost - mechanism, (30, 40)[arch])
 

@@ -17,7 +17,7 @@ def release(kernel):
 
 
 def version():
-    return re.search(r'TT_VERSION "(.*)"', (host.CHECKOUT / "lib/version.h").read_text())[1]
+    return re.search(r'TT_VERSION "(.*)"', (host.CHECKOUT / "common/version.h").read_text())[1]
 
 
 def built_checkout(kernel):

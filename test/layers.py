@@ -7,8 +7,9 @@ from collections.abc import Collection, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 
 # From the top down. A file includes only from its own layer and from those below it.
-LAYERS = (("timetrace.c",), ("timetrace.h",), ("proc.c", "proc/"), ("probes_glue.c",), ("cost/",),
-          ("probe/",), ("output/",), ("read/",), ("ring/",), ("arch/",), ("lib/",))
+LAYERS = (("timetrace.c",), ("timetrace.h",), ("proc.c", "module/proc/"), ("probes_glue.c",),
+          *((f"module/{name}/",) for name in ("cost", "probe", "crash", "output", "read", "ring")),
+          ("common/",), ("module/arch/",), ("module/lib/",))
 
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*([<"])(.*?)[>"]', re.MULTILINE)
 ARCHITECTURE = re.compile(
@@ -31,7 +32,7 @@ def place(file: str, match: re.Match[str]) -> str:
 
 def resolve(file: str, name: str, quoted: bool, files: Collection[str]) -> str | None:
     """The file of ours that an include names, looked for as the compiler does."""
-    bases = [os.path.dirname(file), ""] if quoted else [""]
+    bases = [os.path.dirname(file)] * quoted + ["module", ""]
     paths = (os.path.normpath(os.path.join(base, name)) for base in bases)
     return next((path for path in paths if path in files), None)
 
@@ -56,9 +57,9 @@ def violations(sources: Mapping[str, str], public: Collection[str]) -> Iterator[
                 yield f"{where}: includes {included}, from a layer above"
             if file in public and included not in public:
                 yield f"{where}: is installed, but includes {included}, which is not"
-        if not file.startswith("arch/"):
+        if not file.startswith("module/arch/"):
             for match in ARCHITECTURE.finditer(code):
-                yield f"{place(file, match)}: {match[0]} belongs in arch/"
+                yield f"{place(file, match)}: {match[0]} belongs in module/arch/"
     try:
         TopologicalSorter(graph).prepare()
     except CycleError as error:

@@ -25,20 +25,20 @@ KERNEL_ONLY_RULES = ("PREFER_DEFINED_ATTRIBUTE_MACRO,PREFER_KERNEL_TYPES,SSCANF_
 TYPED_TESTS = ("test/lab/", "test/lint.py", "test/layers.py")
 EXCUSED = {
     # Comparing versions is its job.
-    "lib/compat.h": "LINUX_VERSION_CODE,CONSTANT_COMPARISON,MACRO_ARG_UNUSED,COMPLEX_MACRO",
+    "module/lib/compat.h": "LINUX_VERSION_CODE,CONSTANT_COMPARISON,MACRO_ARG_UNUSED,COMPLEX_MACRO",
     # checkpatch knows neither __int128 nor an index into a compound literal.
-    "probe/hit.h": "UNSPECIFIED_INT",
-    "arch/x86_64/regs.h": "SPACING",
+    "module/probe/hit.h": "UNSPECIFIED_INT",
+    "module/arch/x86_64/regs.h": "SPACING",
     # Its macros make lists of fields, and their second lines align with fewer than 8 columns.
-    "probe/source/known.c": "COMPLEX_MACRO,LEADING_SPACE",
+    "module/probe/source/known.c": "COMPLEX_MACRO,LEADING_SPACE",
     # It repeats a message of the kernel's, without the module's prefix.
-    "output/crash.c": "PREFER_PR_LEVEL",
+    "module/crash/crash.c": "PREFER_PR_LEVEL",
     # No header declares the kernel's list of modules.
-    "lib/modules.c": "AVOID_EXTERNS",
+    "module/lib/modules.c": "AVOID_EXTERNS",
     # Macros that count arguments, or that one architecture defines as nothing.
-    **dict.fromkeys(("timetrace.h", "ring/writer.h", "arch/*.h"), "MACRO_ARG_UNUSED"),
+    **dict.fromkeys(("timetrace.h", "module/ring/writer.h", "module/arch/*.h"), "MACRO_ARG_UNUSED"),
     # One of its macros is a list of a structure's members.
-    "arch/ppc64/writer.h": "TRAILING_SEMICOLON",
+    "module/arch/ppc64/writer.h": "TRAILING_SEMICOLON",
     # It defines __always_inline, which is no expression.
     "tools/include/linux/compiler.h": "COMPLEX_MACRO",
     # These define the kernel's API for a process, and checkpatch takes definitions for uses.

@@ -6,6 +6,7 @@ import shlex
 from collections import namedtuple
 
 CTL = "/proc/timetrace_ctl"
+PRIVATE = "/proc/timetrace_private"
 PROBES = "/proc/timetrace_probes"
 SYSCTL = "/proc/sys/debug/kprobes-optimization"
 Event = namedtuple("Event", "ticks cpu message")

@@ -2,13 +2,12 @@
 # Builds tt. For a busybox target: make CC=powerpc64le-linux-gnu-gcc LDFLAGS=-static
 
 CFLAGS ?= -O2 -g
-VERSION := $(shell sed -n 's/^.define TT_VERSION "\(.*\)"/\1/p' ../lib/version.h)
+VERSION := $(shell sed -n 's/^.define TT_VERSION "\(.*\)"/\1/p' ../common/version.h)
 
-# The module's files that tt compiles too, with include/ in place of the kernel's headers.
-SHARED := $(addprefix ../probe/parse/, comparison.c head.c scan.c type.c) \
-	  $(wildcard ../output/decode/*.c)
-HEADERS := $(wildcard *.h */*.h include/*/*.h ../arch/*/*.h ../lib/*.h ../probe/parse/*.h ../ring/*.h \
-	     ../output/*.h ../output/decode/*.h)
+# What tt takes from common/, with include/ in place of the kernel's headers.
+SHARED := $(addprefix ../common/parse/, comparison.c head.c scan.c type.c) \
+	  $(wildcard ../common/decode/*.c ../common/read/*.c)
+HEADERS := $(wildcard *.h */*.h include/*/*.h ../common/*.h ../common/*/*.h ../module/arch/*/regs.h)
 
 # A library is used if a program for this target links with it, which a static one does only with
 # the libraries that it needs in turn. "make LIBBPF= LIBKDUMPFILE=" builds without either.
@@ -30,7 +29,8 @@ tt: $(SOURCES) $(HEADERS) Makefile .tt.cmd
 	$(if $(LIBBPF),,@echo "This tt has no libbpf, and so knows no names from BTF; libbpf-dev provides it.")
 	$(if $(LIBKDUMPFILE),,@echo "This tt has no libkdumpfile for tt recover; libkdumpfile-dev provides it.")
 
-COMMAND = $(CC) -std=gnu11 -Wall -Wextra -Wshadow -Wno-unused-parameter -D_GNU_SOURCE -pthread \
+COMMAND = $(CC) -std=gnu11 -Wall -Wextra -Wshadow -Wno-unused-parameter -Wno-missing-field-initializers \
+	  -D_GNU_SOURCE -pthread \
 	  -fno-strict-aliasing -iquote . -iquote .. -Iinclude $(if $(LIBBPF),-DHAVE_LIBBPF) \
 	  -DTT_VERSION=\"$(VERSION)\" $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o tt $(SOURCES) $(LIBBPF) \
 	  $(LIBKDUMPFILE)

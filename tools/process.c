@@ -127,7 +127,7 @@ void command_wait_or_poll(struct command *c, struct pollfd *watched, size_t coun
 	sigprocmask(SIG_SETMASK, &old, NULL);
 }
 
-int process_watch(pid_t pid)
+int process_open(pid_t pid)
 {
 	int fd = syscall(SYS_pidfd_open, pid, 0);
 

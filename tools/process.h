@@ -42,7 +42,7 @@ bool command_reap(struct command *c, int flags);
 void command_wait_or_poll(struct command *c, struct pollfd *watched, size_t count);
 
 /* A descriptor that becomes readable when the process @pid ends, or -1 after a failure. */
-int process_watch(pid_t pid);
+int process_open(pid_t pid);
 
 /* Sleep until the command ends, passing on to it any signal that stops tt. */
 void command_finish(struct command *c);

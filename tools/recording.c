@@ -1,16 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
-#include <inttypes.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "module.h"
 #include "recording.h"
+
+#define PRIVATE_FILE	"/proc/" TT_PRIVATE_FILE
 
 int recording_open(struct recording *r)
 {
-	r->fd = open(RECORDING_FILE, O_RDWR | O_CLOEXEC);
-	return r->fd < 0 ? fail("cannot open %s: %m", RECORDING_FILE) : 0;
+	r->fd = open(PRIVATE_FILE, O_RDWR | O_CLOEXEC);
+	if (r->fd >= 0)
+		return 0;
+	if (errno == EACCES || errno == EPERM)
+		return fail("no permission to use %s; run tt as root, for example with sudo",
+			    PRIVATE_FILE);
+	if (errno != ENOENT)
+		return fail("cannot open %s: %m", PRIVATE_FILE);
+	if (access("/proc/self", F_OK))
+		return fail("/proc is not mounted; run \"mount -t proc none /proc\"");
+	if (!access(CTL_FILE, F_OK))
+		return fail("this is tt %s, but the module is of an older version; load the one that came with this tt",
+			    TT_VERSION);
+	return fail("the timetrace module is not loaded; as root, run \"modprobe timetrace\", or \"insmod timetrace.ko\" where it was built");
 }
 
 void recording_close(struct recording *r)
@@ -20,174 +33,105 @@ void recording_close(struct recording *r)
 	r->fd = -1;
 }
 
-const char *recording_send(struct recording *r, const char *fmt, ...)
+bool recording_try(struct recording *r, struct tt_request *request)
 {
-	const char *refusal;
-	va_list args;
-	char *lines;
-
-	va_start(args, fmt);
-	lines = vformat(fmt, args);
-	va_end(args);
-	refusal = write_all(r->fd, lines, strlen(lines)) ? NULL : module_refusal(errno);
-	free(lines);
-	return refusal;
+	snprintf(request->version, sizeof(request->version), "%s", TT_VERSION);
+	if (ioctl(r->fd, TT_REQUEST, request))
+		request->refusal = (struct tt_refusal){ .code = errno };
+	r->refusal = request->refusal;
+	if (r->refusal.code && !*r->refusal.reason)
+		snprintf(r->refusal.reason, sizeof(r->refusal.reason), "%s", strerror(r->refusal.code));
+	return !r->refusal.code;
 }
 
-int recording_do(struct recording *r, const char *command)
+int recording_do(struct recording *r, enum tt_request_kind kind, u64 arg, const char *text)
 {
-	const char *refusal = recording_send(r, "%s\n", command);
+	struct tt_request request = {
+		.kind = kind, .arg = arg, .in = (uintptr_t)text, .in_size = text ? strlen(text) : 0,
+	};
 
-	return refusal ? fail("%s", refusal) : 0;
+	return recording_try(r, &request) ? 0 : fail("%s", r->refusal.reason);
+}
+
+void *recording_ask(struct recording *r, enum tt_request_kind kind, size_t *size)
+{
+	char *answer = NULL;
+	size_t room = 0;
+
+	for (*size = 4096; *size > room;) {
+		struct tt_request request = { .kind = kind };
+
+		request.out_size = room = *size;
+		answer = allocated(realloc(answer, room));
+		request.out = (uintptr_t)answer;
+		if (recording_try(r, &request)) {
+			*size = request.out_size;
+		} else if (r->refusal.code == EINTR) {
+			room = 0;
+		} else {
+			fail("%s", r->refusal.reason);
+			free(answer);
+			return NULL;
+		}
+	}
+	return answer;
+}
+
+static int ask_into(struct recording *r, enum tt_request_kind kind, void *to, size_t size)
+{
+	struct tt_request request = { .kind = kind, .out = (uintptr_t)to, .out_size = size };
+
+	return recording_try(r, &request) ? 0 : fail("%s", r->refusal.reason);
+}
+
+int status_read(struct tt_status *status)
+{
+	struct recording r;
+	int err = recording_open(&r) ?: ask_into(&r, TT_ASK_STATUS, status, sizeof(*status));
+
+	recording_close(&r);
+	return err;
+}
+
+int need_kprobes(const struct tt_status *status)
+{
+	if (!(status->abilities & TT_CAN_KPROBE))
+		return fail("this kernel has no kprobes; build it with CONFIG_KPROBES=y");
+	return 0;
 }
 
 int recording_undo(struct recording *r, const char *path, const char *text)
 {
-	int fd = open(path, O_WRONLY | O_CLOEXEC);
-	const char *refusal;
+	int err, fd = open(path, O_WRONLY | O_CLOEXEC);
 
 	if (fd < 0)
 		return fail("cannot write to %s: %m", path);
-	refusal = recording_send(r, "undo %d %s\n", fd, text);
+	err = recording_do(r, TT_UNDO, fd, text);
 	close(fd);
-	return refusal ? fail("%s", refusal) : 0;
-}
-
-static bool parse_probe(struct report *report, char *words)
-{
-	struct probe_report probe = {};
-	int len = 0;
-
-	if (sscanf(words, "%" SCNu64 " %" SCNu64 " %" SCNu64 " %n", &probe.hits, &probe.missed,
-		   &probe.unfinished, &len) != 3)
-		return false;
-	words += len;
-	probe.mechanism = strsep(&words, " ");
-	probe.name = strsep(&words, " ");
-	probe.site = words;
-	APPEND(report->probes, report->probe_count) = probe;
-	return probe.site;
-}
-
-static bool parse_cost(struct report *report, const char *words)
-{
-	unsigned int *ps;
-
-	if (!report->probe_count)
-		return false;
-	ps = report->probes[report->probe_count - 1].cost_ps;
-	return sscanf(words, "%u %u %u", &ps[0], &ps[1], &ps[2]) == 3;
-}
-
-static bool parse_foreign(struct report *report, char *words)
-{
-	struct probe_report probe = { .mechanism = strsep(&words, " ") };
-
-	probe.site = words;
-	APPEND(report->foreign, report->foreign_count) = probe;
-	return probe.site;
-}
-
-static bool parse_refusal(struct report *report, const char *words)
-{
-	struct refusal refusal;
-	int len = 0;
-
-	if (sscanf(words, "%" SCNu64 " %n", &refusal.count, &len) != 1)
-		return false;
-	refusal.reason = words + len;
-	APPEND(report->refusals, report->refusal_count) = refusal;
-	return true;
-}
-
-static bool parse_frozen(struct report *report, const char *word)
-{
-	static const char * const names[] = {
-		[FROZEN_BY_NOTHING] = "none",
-		[FROZEN_BY_OWN_PROBE] = "own",
-		[FROZEN_BY_OTHER] = "other",
-	};
-	size_t i;
-
-	for (i = 0; i < ARRAY_SIZE(names); i++) {
-		if (!strcmp(word, names[i])) {
-			report->frozen_by = i;
-			return true;
-		}
-	}
-	return false;
-}
-
-static bool parse_line(struct report *r, const char *key, char *words)
-{
-	if (!strcmp(key, "lacks")) {
-		r->lacks_fprobe = !strcmp(words, "fprobe");
-		return r->lacks_fprobe;
-	}
-	if (!strcmp(key, "began"))
-		return sscanf(words, "%" SCNu64, &r->began) == 1;
-	if (!strcmp(key, "emptied"))
-		return sscanf(words, "%" SCNu64 " %" SCNu64, &r->emptied, &r->emptied_events) == 2;
-	if (!strcmp(key, "paused"))
-		return sscanf(words, "%" SCNu64 " %" SCNu64, &r->paused, &r->paused_events) == 2;
-	if (!strcmp(key, "off"))
-		return sscanf(words, "%" SCNu64, &r->off) == 1;
-	if (!strcmp(key, "frozen"))
-		return parse_frozen(r, words);
-	if (!strcmp(key, "refused"))
-		return parse_refusal(r, words);
-	if (!strcmp(key, "probe"))
-		return parse_probe(r, words);
-	if (!strcmp(key, "cost"))
-		return parse_cost(r, words);
-	if (!strcmp(key, "foreign"))
-		return parse_foreign(r, words);
-	if (!strcmp(key, "warning"))
-		APPEND(r->warnings, r->warning_count) = words;
-	else if (!strcmp(key, "#"))
-		APPEND(r->notes, r->note_count) = words;
-	else
-		return false;
-	return true;
+	return err;
 }
 
 int recording_report(struct recording *r, struct report *report)
 {
-	char *rest, *line;
+	size_t size;
 
-	*report = (struct report){};
-	if (!lseek(r->fd, 0, SEEK_SET))
-		report->text = read_all(r->fd);
-	if (!report->text)
-		return fail("cannot read %s: %m", RECORDING_FILE);
+	*report = (struct report){ .memory = recording_ask(r, TT_ASK_PROBES, &size) };
+	for (size_t at = 0; report->memory && at < size;) {
+		const struct tt_probe_report *probe = (struct tt_probe_report *)(report->memory + at);
 
-	rest = report->text;
-	while ((line = next_line(&rest))) {
-		const char *key = strsep(&line, " ");
-
-		if (!line || !parse_line(report, key, line))
-			return fail("%s has a line \"%s\" that this tt does not understand",
-				    RECORDING_FILE, key);
+		if (probe->is_own)
+			APPEND(report->probes, report->probe_count) = probe;
+		else
+			APPEND(report->foreign, report->foreign_count) = probe;
+		at += probe->size;
 	}
-	return 0;
+	return report->memory ? ask_into(r, TT_ASK_REPORT, &report->whole, sizeof(report->whole)) : -1;
 }
 
 void report_free(struct report *report)
 {
-	free(report->text);
+	free(report->memory);
 	free(report->probes);
 	free(report->foreign);
-	free(report->refusals);
-	free(report->warnings);
-	free(report->notes);
 	*report = (struct report){};
-}
-
-void report_add_counts(struct report *report, const struct report *more, int sign)
-{
-	report->emptied += sign * more->emptied;
-	report->emptied_events += sign * more->emptied_events;
-	report->paused += sign * more->paused;
-	report->paused_events += sign * more->paused_events;
-	report->off += sign * more->off;
 }

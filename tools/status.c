@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* tt status: the module's state, for a person. */
 #include <ctype.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "module.h"
 #include "optimization.h"
+#include "recording.h"
 #include "verbs.h"
 
 #define LABEL		"%-14s"
@@ -21,45 +20,44 @@ static void print_text(const char *label, const char *text)
 	free(safe);
 }
 
-static void print_state(const struct status *s)
+static void print_state(const struct tt_status *s)
 {
-	printf("timetrace %s is %s\n", s->version, s->state);
-	if (!strcmp(s->state, "off"))
+	printf("timetrace %s is %s\n", TT_VERSION,
+	       !s->is_on ? "off" : s->is_stopped || s->readers ? "frozen" : "recording");
+	if (!s->is_on)
 		puts("  To record again: echo on > " CTL_FILE);
-	if (!strcmp(s->tt_freeze, "yes"))
+	if (s->is_stopped)
 		puts("  A frozen trace is waiting to be read. To save it: tt record -o FILE");
 	if (s->readers)
-		printf("  Readers or dumps that hold the trace open, and so stop recording: %" PRIu64 "\n",
+		printf("  Readers or dumps that hold the trace open, and so stop recording: %llu\n",
 		       s->readers);
 }
 
-static void print_rings(const struct status *s)
+static void print_rings(const struct tt_status *s)
 {
-	printf(LABEL "%" PRIu64 " slots a CPU, on %" PRIu64 " CPU%s\n", "Rings:", s->events_per_cpu,
-	       s->cpus, plural(s->cpus));
+	printf(LABEL "%llu slots a CPU, on %llu CPU%s\n", "Rings:", s->events_per_cpu, s->cpus,
+	       plural(s->cpus));
 	printf(LABEL "%s at %.3f MHz\n", "Clock:", s->clock, s->hz / 1e6);
-	printf(LABEL "%" PRIu64 " offered since the rings were last emptied\n", "Events:",
-	       s->offered);
-	printf(LABEL "%" PRIu64 " dropped while frozen, %" PRIu64 " probe hits missed\n", "",
-	       s->dropped, s->missed);
+	printf(LABEL "%llu offered since the rings were last emptied\n", "Events:", s->offered);
+	printf(LABEL "%llu dropped while frozen, %llu probe hits missed\n", "", s->dropped, s->missed);
 }
 
-/* The other keys read well enough as they are, and a newer module may have more. */
-static void print_others(const struct status *s)
+/* The lines of CTL_FILE from "formats" on read well enough as they are. */
+static void print_others(void)
 {
-	size_t i;
+	char *text = read_file(CTL_FILE), *rest = text ? strstr(text, "formats: ") : NULL, *line;
 
-	for (i = 0; i < s->other_count; i++) {
-		char *line = s->others[i], *colon = strstr(line, ": "), *c;
+	while ((line = next_line(&rest))) {
+		char *colon = strstr(line, ": ");
 
 		if (!colon)
 			continue;
 		colon[1] = '\0';
-		for (c = line; *c; c++)
+		for (char *c = line; *c; c++)
 			*c = c == line ? toupper(*c) : *c == '_' ? ' ' : *c;
 		print_text(line, colon + 2);
 	}
-	print_text("Last error:", s->last_error);
+	free(text);
 }
 
 static void print_probes(enum optimization optimization)
@@ -87,14 +85,14 @@ static void print_probes(enum optimization optimization)
 int status_main(const struct options *options)
 {
 	enum optimization optimization;
-	struct status status;
+	struct tt_status status;
 
 	if (status_read(&status) || optimization_read(&optimization))
 		return 1;
 	print_state(&status);
 	putchar('\n');
 	print_rings(&status);
-	print_others(&status);
+	print_others();
 	print_probes(optimization);
 	return 0;
 }

@@ -8,9 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "probe/parse/def.h"
+#include "common/event.h"
+#include "common/parse/def.h"
 #include "record/events.h"
-#include "ring/event.h"
 #include "verbs.h"
 
 #define SYMBOL_CHARACTERS \
@@ -339,7 +339,8 @@ static int run(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-	int status = run(argc, argv);
+	bool for_scripts = argc > 1 && !strcmp(argv[1], "--columns");
+	int status = for_scripts ? columns_main(argc - 1, argv + 1) : run(argc, argv);
 
 	/* A reader that has seen enough, such as head, is no error. */
 	if ((fflush(stdout) || ferror(stdout)) && errno != EPIPE) {

@@ -9,8 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/decode/line.h"
 #include "memory.h"
-#include "output/decode/line.h"
 #include "util.h"
 
 static _Atomic bool progress_shown;

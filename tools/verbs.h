@@ -53,4 +53,7 @@ int overhead_main(const struct options *options);
 int sites_main(const struct options *options);
 int status_main(const struct options *options);
 
+/* "tt --columns" is private to the scripts, and has a command line of its own. */
+int columns_main(int argc, char **argv);
+
 #endif

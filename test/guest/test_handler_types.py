@@ -11,9 +11,9 @@ from lab.host import CHECKOUT, module_sources
 
 # Without CFI each of these would run as before.
 MISTAKES = {
-    "probe/scope.c": (r"(on_new_task\(void \*data, struct task_struct \*task, )[\w ]+", r"\1u64 f"),
-    "probe/source/known.c": (r"(on_irq_exit\(void \*probe, )int", r"\1unsigned int"),
-    "output/tap.c": (r"(on_console\(void \*unused, )const ", r"\1"),
+    "module/probe/scope.c": (r"(on_new_task\(void \*data, struct task_struct \*task, )[\w ]+", r"\1u64 f"),
+    "module/probe/source/known.c": (r"(on_irq_exit\(void \*probe, )int", r"\1unsigned int"),
+    "module/crash/tap.c": (r"(on_console\(void \*unused, )const ", r"\1"),
 }
 
 

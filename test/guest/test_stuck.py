@@ -63,7 +63,7 @@ def test_no_code_is_patched_while_a_cpu_is_stuck(troubled):
 def test_a_read_that_waits_can_be_killed(troubled):
     pid = spin(troubled, "task")
     ctl(troubled, "mark kept")
-    troubled.sh("cat /proc/timetrace >/tmp/cut & " + until("grep -q tt_drain /proc/$!/stack") +
+    troubled.sh("cat /proc/timetrace >/tmp/cut & " + until("grep -q tt_quiesce /proc/$!/stack") +
                 f"; kill -9 $!; wait; kill -9 {pid}")
     assert troubled.get("/tmp/cut") == b""
     assert read(troubled).messages == ["last words 7", "kept"]

@@ -64,7 +64,7 @@ def test_lintian_finds_nothing(debs):
 
 def test_a_changelog_for_another_version_is_refused(kernel, tmp_path):
     checkout = clients.copy_checkout(tmp_path / "timetrace")
-    (checkout / "lib/version.h").write_text('#define TT_VERSION "99.0"\n')
+    (checkout / "common/version.h").write_text('#define TT_VERSION "99.0"\n')
     with pytest.raises(LabError, match="debian/changelog has no entry for 99.0"):
         host.run("make", "-C", checkout, "deb")
 

@@ -75,8 +75,8 @@ def modules(kernel: Kernel, *, product_only: bool = False, variant: str = "",
             objects = " ".join(f"{file.stem}.o" for file in _sources(directory, "*.c"))
             (mirror / directory).mkdir(parents=True, exist_ok=True)
             (mirror / directory / "Kbuild").write_text(
-                f"obj-m := {objects}\nccflags-y := -I{mirror}\n")
-            sources = [*headers, CHECKOUT / "lib/compat.h", CHECKOUT / "ring/schema.h",
+                f"obj-m := {objects}\nccflags-y := -I{mirror} -I{mirror}/module\n")
+            sources = [*headers, CHECKOUT / "module/lib/compat.h", *_sources("common", "*.h"),
                        *_sources(directory, "*.[ch]")]
             kbuild(directory, directory, sources, symbols)
     return built
@@ -84,7 +84,8 @@ def modules(kernel: Kernel, *, product_only: bool = False, variant: str = "",
 
 def compile_static(kernel: Kernel, source: Path, program: Path) -> None:
     kernel.machine.need_compiler()
-    host.run(kernel.cc, "-O2", "-Wall", "-static", "-pthread", "-o", program, source)
+    host.run(kernel.cc, "-O2", "-Wall", "-static", "-pthread", "-iquote", CHECKOUT,
+             "-I", CHECKOUT / "tools/include", "-o", program, source)
 
 
 def lab_program(kernel: Kernel, name: str) -> Path:
@@ -137,7 +138,7 @@ def programs(kernel: Kernel, *, product_only: bool = False) -> list[Path]:
 
     def test_program(source: Path) -> Path:
         program = mirror / "programs" / source.stem
-        refresh(program.with_suffix(".stamp"), digest([source]),
+        refresh(program.with_suffix(".stamp"), digest([source, *_sources("common", "*.h")]),
                 lambda: compile_static(kernel, source, program))
         return program
 

@@ -3,7 +3,7 @@
 #include <linux/module.h>
 #include <linux/prandom.h>
 
-#include "ring/schema.h"
+#include "common/schema.h"
 #include "timetrace.h"
 
 /* The address of the variable tt_schema, which is not exported. */
@@ -33,7 +33,7 @@ static int __init spoil_init(void)
 	}
 	spoil(&random, schema->word, 512, 16);
 	spoil(&random, (u8 *)schema->word + TT_SCHEMA_FORMAT_BYTES, 256, 16);
-	spoil(&random, schema->vacated, sizeof(schema->vacated) + sizeof(schema->syscalls), 1024);
+	spoil(&random, schema->unloaded, sizeof(schema->unloaded) + sizeof(schema->syscalls), 1024);
 	return 0;
 }
 module_init(spoil_init);

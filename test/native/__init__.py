@@ -19,14 +19,15 @@ def module_files(*patterns: str) -> list[Path]:
     return [file for pattern in patterns for file in sorted(CHECKOUT.glob(pattern))]
 
 
-RECORDER = module_files("timetrace.c", "ring/*.c", "read/*.c", "output/text.c", "output/reader.c",
-                        "output/decode/*.c")
-RECORDER.remove(CHECKOUT / "ring/drain.c")
+RECORDER = module_files("timetrace.c", "module/ring/*.c", "module/read/*.c", "module/output/text.c",
+                        "module/output/reader.c", "common/decode/*.c", "common/read/*.c")
+RECORDER.remove(CHECKOUT / "module/ring/quiesce.c")
 
 # All of tt but its main(), as it is built without libkdumpfile.
-TT_PARTS = [file for file in module_files("tools/**/*.c", "probe/parse/head.c",
-                                          "probe/parse/comparison.c", "probe/parse/type.c",
-                                          "probe/parse/scan.c", "output/decode/*.c")
+TT_PARTS = [file for file in module_files("tools/**/*.c", "common/parse/head.c",
+                                          "common/parse/comparison.c", "common/parse/type.c",
+                                          "common/parse/scan.c", "common/decode/*.c",
+                                          "common/read/*.c")
             if file.name != "tt.c" and (file.parent.name != "recover" or file.name == "absent.c")]
 
 # The two machines. Each has a header and a source file here.
@@ -50,7 +51,8 @@ class Build:
         self.directory = directory
         self.gcc = ["gcc", "-std=gnu11", "-D_GNU_SOURCE", ARCHITECTURE[machine], "-g", "-Wall",
                     "-Werror", "-fno-strict-aliasing", "-ffunction-sections", "-pthread", *flags,
-                    f"-I{include}", "-iquote", str(HERE), "-iquote", str(CHECKOUT)]
+                    f"-I{include}", "-iquote", str(HERE), "-iquote", str(CHECKOUT),
+                    "-iquote", str(CHECKOUT / "module")]
         self.recorder = directory / "recorder.o"
         subprocess.run([*self.gcc, "-r", "-nostdlib", "-o", self.recorder, *RECORDER,
                         HERE / "boot.c", HERE / "kernel.c", HERE / f"kernel_{machine}.c"],

@@ -3,14 +3,14 @@
 #include "kernel.h"
 
 #include "lib/boot.h"
-#include "read/bounds.h"
-#include "ring/drain.h"
+#include "read/trace.h"
 #include "ring/freeze.h"
+#include "ring/quiesce.h"
 #include "ring/schema.h"
-#include "ring/vacated.h"
+#include "ring/unloaded.h"
 
 /* No writer runs beside a reader here. */
-int tt_drain_briefly(void)
+int tt_quiesce_briefly(void)
 {
 	return 0;
 }
@@ -43,7 +43,7 @@ void native_boot(unsigned int cpus, unsigned int slots)
 {
 	native_set_cpus(cpus);
 	*(unsigned int *)param_events_per_cpu = slots;
-	assert(!tt_clock_init() && !tt_rings_init() && !tt_schema_init() && !tt_vacated_init() &&
+	assert(!tt_clock_init() && !tt_rings_init() && !tt_schema_init() && !tt_unloaded_init() &&
 	       !tt_bounds_init());
 	tt_rings_switch(true);
 }
@@ -52,7 +52,7 @@ void native_unload(void)
 {
 	tt_rings_switch(false);
 	tt_bounds_exit();
-	tt_vacated_exit();
+	tt_unloaded_exit();
 	tt_schema_exit();
 	tt_freeze_exit();
 	tt_rings_exit();

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The decoder, compiled as tt compiles it: known answers, and seeded garbage.
- * The events and entries are made here from what ring/event.h and ring/schema.h say.
+ * The events and entries are made here from what common/event.h and common/schema.h say.
  */
 #include <linux/kernel.h>
 #include <linux/string.h>
 
 #include "check.h"
-#include "output/decode/decode.h"
+#include "common/decode/decode.h"
 
 #define DAMAGED	"<damaged event>"
 #define NOW	1000
@@ -241,11 +241,11 @@ static void returns_and_chains(void)
 	expect(wanted);
 }
 
-static void vacated(void)
+static void unloaded(void)
 {
-	struct tt_vacated *range = &schema->vacated[TT_SCHEMA_VACATED - 1];
+	struct tt_unloaded *range = &schema->unloaded[TT_SCHEMA_UNLOADED - 1];
 
-	*range = (struct tt_vacated){ 0x1000, 0x2000, NOW + 1 };
+	*range = (struct tt_unloaded){ 0x1000, 0x2000, NOW + 1 };
 	format("%pS %ps", 0xfff, 0x1000);
 	expect("(pS fff) 0x1000");
 	format("%-8pB| %pS", 0x1fff, 0x2000);
@@ -314,8 +314,8 @@ static void garbage(void)
 			event->word[i] = one_in(3) ? below(20) : any_number();
 		for (unsigned int i = 8 + below(100); i < 100 && i < nwords * sizeof(u64); i++)
 			((char *)event->word)[i] = any_byte();
-		schema->vacated[below(TT_SCHEMA_VACATED)] =
-			(struct tt_vacated){ any_number(), any_number(), any_number() };
+		schema->unloaded[below(TT_SCHEMA_UNLOADED)] =
+			(struct tt_unloaded){ any_number(), any_number(), any_number() };
 
 		len = decode_line(line, size);
 		damaged += !!memmem(line, len, DAMAGED, strlen(DAMAGED));
@@ -345,7 +345,7 @@ int main(int argc, char **argv)
 	integers();
 	strings();
 	returns_and_chains();
-	vacated();
+	unloaded();
 	garbage();
 	puts("done");
 	return 0;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a definition fetches at a hit and when its condition holds, through the real parser. */
 #include "check.h"
+#include "common/parse/parse.h"
 #include "kernel.h"
 #include "probe/condition.h"
-#include "probe/parse/parse.h"
 
 /* The machine's memory: a page of a user's, a page of the kernel's, and a stack. */
 #define PAGE	4096

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The real formatter: known answers, integers against the C library, and seeded noise. */
 #include "check.h"
-#include "output/decode/line.h"
+#include "common/decode/line.h"
 #include "output/reader.h"
 #include "ring/freeze.h"
 #include "timetrace.h"

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "output/binary.h"
+#include "common/binary.h"
 #include "print/print.h"
 #include "util.h"
 

@@ -11,7 +11,7 @@
 #include <linux/string.h>
 
 #include "arch/regs.h"
-#include "probe/parse/parse.h"
+#include "common/parse/parse.h"
 
 /* A machine whose registers are %r0 to %r9. */
 int tt_register_offset(const char *name)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The parts of the schema that are reused: the probes' entries, and the vacated addresses. */
+/* The parts of the schema that are reused: the probes' entries, and the unloaded addresses. */
 #include "check.h"
 #include "output/reader.h"
 #include "read/share.h"
@@ -151,7 +151,7 @@ static void init_memory(void)
 /* When the table overflows, an old event may lose a name, but must never get a wrong one. */
 static void many_modules(void)
 {
-	struct { unsigned long text; u64 ticks; } gone[3 * TT_SCHEMA_VACATED];
+	struct { unsigned long text; u64 ticks; } gone[3 * TT_SCHEMA_UNLOADED];
 
 	for (int n = 0; n < ARRAY_SIZE(gone); n++) {
 		gone[n].text = 0x10000 + 0x1000 * below(1000);
@@ -160,7 +160,7 @@ static void many_modules(void)
 		for (int i = 0; i <= n; i++) {
 			check(!is_named(gone[i].text + below(0x100), gone[i].ticks), "%d of %d", i, n);
 			check(is_named(gone[i].text, tt_clock()), "a new event, at %d of %d", i, n);
-			if (n - i < TT_SCHEMA_VACATED - 1)
+			if (n - i < TT_SCHEMA_UNLOADED - 1)
 				check(is_named(gone[i].text + 0x100, gone[i].ticks), "%d of %d", i, n);
 		}
 	}

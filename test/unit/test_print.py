@@ -131,7 +131,7 @@ def test_the_scripts_take_a_binary_trace_or_say_how_to_get_tt():
 
 def test_every_history_prints_exactly_and_counts_each_gap(tt_print, tmp_path):
     program = native.Build(tmp_path, native.STEPPED, SANITIZE).program(
-        HERE / "streams.c", *native.module_files("output/pack.c", "output/stream.c"))
+        HERE / "streams.c", *native.module_files("module/output/pack.c", "module/output/stream.c"))
     lapped_writers = gaps = 0
     for seed in range(1, 13):
         *offered, lapped = subprocess.check_output([program, str(seed), tmp_path / "trace"],
@@ -156,7 +156,7 @@ def test_every_history_prints_exactly_and_counts_each_gap(tt_print, tmp_path):
 
 def test_fuzz(tmp_path):
     sources = native.module_files("tools/print/*.c", "tools/util.c", "tools/memory.c",
-                                  "output/decode/*.c")
+                                  "common/decode/*.c")
     root = native.CHECKOUT
     subprocess.run(["clang", "-g", *SANITIZE, "-fsanitize=fuzzer", "-D_GNU_SOURCE",
                     "-fno-strict-aliasing", f"-I{root}/tools", f"-I{root}/tools/include",

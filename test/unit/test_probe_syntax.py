@@ -14,7 +14,7 @@ import pytest
 
 HERE = Path(__file__).parent
 ROOT = HERE.parent.parent
-SOURCES = [HERE / "probe_syntax.c", *ROOT.glob("probe/parse/*.c")]
+SOURCES = [HERE / "probe_syntax.c", *ROOT.glob("common/parse/*.c")]
 
 
 def build(directory, *flags):

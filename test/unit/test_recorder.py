@@ -44,12 +44,12 @@ def test_known_answers(recorder, name):
 
 def test_fetches_and_conditions(recorder, tmp_path):
     parser = native.compile_like_tt(tmp_path / "parser.o", [*FLAGS, "-r", "-nostdlib"],
-                                    native.module_files("probe/parse/*.c"))
+                                    native.module_files("common/parse/*.c"))
     program = recorder.program(HERE / "fetch.c", parser,
-                               *native.module_files("probe/fetch.c", "probe/condition.c"))
+                               *native.module_files("module/probe/fetch.c", "module/probe/condition.c"))
     assert run(program, 1) == "done\n"
 
 
 def test_the_decoder_as_tt_compiles_it(tmp_path):
-    sources = [HERE / "decoder.c", *native.module_files("output/decode/*.c")]
+    sources = [HERE / "decoder.c", *native.module_files("common/decode/*.c")]
     assert run(native.compile_like_tt(tmp_path / "decoder", FLAGS, sources), 1) == "done\n"

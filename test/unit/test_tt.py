@@ -431,5 +431,5 @@ def test_make_knows_every_header_and_nothing_in_build(tmp_path):
 
     known = headers("echo $(HEADERS)")
     used = headers("gcc -MM -D_GNU_SOURCE -iquote . -iquote .. -Iinclude $(SOURCES)")
-    assert "../ring/schema.h" in used and used <= known
+    assert "../common/schema.h" in used and used <= known
     assert not [header for header in known if "build" in header]

@@ -7,6 +7,8 @@
 
 #include "measure/meter.h"
 
+#define REPLY_MAX	(16 << 20)
+
 #if defined(__powerpc64__)
 #define THIS_ARCH	PPC64
 #elif defined(__aarch64__)
@@ -17,37 +19,28 @@
 
 int meter_open(struct meter *m)
 {
-	*m = (struct meter){ .fd = -1, .recording.fd = -1 };
-	if (status_read(&m->status) || module_check_kprobes() || module_check_version(&m->status))
+	*m = (struct meter){ .recording.fd = -1 };
+	if (status_read(&m->status) || need_kprobes(&m->status) || recording_open(&m->recording))
 		return -1;
-
-	m->fd = open(MEASURE_FILE, O_WRONLY | O_CLOEXEC);
-	if (m->fd < 0)
-		return fail("cannot open %s: %m", MEASURE_FILE);
-	if (flock(m->fd, LOCK_EX | LOCK_NB))
+	if (flock(m->recording.fd, LOCK_EX | LOCK_NB))
 		return fail("another tt is measuring; try again when it has finished");
-	return recording_open(&m->recording) ?: optimization_read(&m->optimization);
+	return optimization_read(&m->optimization);
 }
 
 void meter_close(struct meter *m)
 {
 	workload_stop(&m->workload);
 	recording_close(&m->recording);
-	if (m->fd >= 0)
-		close(m->fd);
-	m->fd = -1;
 }
 
 int meter_start_workload(struct meter *m, char **argv)
 {
-	const int private[] = { m->fd, m->recording.fd };
-
-	return workload_start(&m->workload, argv, private, ARRAY_SIZE(private));
+	return workload_start(&m->workload, argv, &m->recording.fd, 1);
 }
 
 int meter_optimize(struct meter *m, bool on)
 {
-	const char *original = m->optimization == OPTIMIZATION_ON ? "1" : "0";
+	const char *original = m->optimization == OPTIMIZATION_ON ? "1\n" : "0\n";
 	enum optimization now;
 
 	m->pins = false;
@@ -74,40 +67,34 @@ static bool must_stop(struct meter *m)
 }
 
 /* A signal interrupts the command, which is then run again unless tt must stop. */
-static bool send_command(struct meter *m, const char *line)
-{
-	int error = EINTR;
-
-	while (!must_stop(m)) {
-		if (!error)
-			return true;
-		if (error != EINTR) {
-			m->refusal = module_refusal(error);
-			break;
-		}
-		error = write(m->fd, line, strlen(line)) < 0 ? errno : 0;
-	}
-	return false;
-}
-
 char *meter_ask(struct meter *m, const char *fmt, ...)
 {
-	char *line, *reply = NULL;
+	char *line, *reply = allocated(malloc(REPLY_MAX));
+	bool done = false;
 	va_list args;
 
 	va_start(args, fmt);
 	line = vformat(fmt, args);
 	va_end(args);
-	extend(&line, "\n");
 
 	m->refusal = NULL;
-	if (send_command(m, line)) {
-		reply = read_file(MEASURE_FILE);
-		if (!reply)
-			fail("cannot read %s: %m", MEASURE_FILE);
+	while (!must_stop(m) && !m->refusal) {
+		struct tt_request request = {
+			.kind = TT_MEASURE, .in = (uintptr_t)line, .in_size = strlen(line),
+			.out = (uintptr_t)reply, .out_size = REPLY_MAX,
+		};
+
+		if (done) {
+			free(line);
+			return reply;
+		}
+		done = recording_try(&m->recording, &request);
+		if (!done && m->recording.refusal.code != EINTR)
+			m->refusal = format("%s", m->recording.refusal.reason);
 	}
 	free(line);
-	return reply;
+	free(reply);
+	return NULL;
 }
 
 int meter_fail(const struct meter *m)

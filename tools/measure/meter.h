@@ -5,14 +5,12 @@
 
 #include "measure/function.h"
 #include "measure/workload.h"
-#include "module.h"
 #include "optimization.h"
 #include "recording.h"
 
 /**
  * struct meter - a turn at measuring
  * @status: the module's, at the start
- * @fd: takes the commands; its flock() keeps other tts from measuring
  * @recording: puts the sysctl back when it closes
  * @optimization: the sysctl, at the start
  * @will_restore: @recording has been told to put the sysctl back
@@ -21,8 +19,7 @@
  * @refusal: see meter_ask()
  */
 struct meter {
-	struct status status;
-	int fd;
+	struct tt_status status;
 	struct recording recording;
 	enum optimization optimization;
 	bool will_restore;

@@ -89,7 +89,7 @@ static int check_mechanism(struct recording *probe, enum mechanism expected, boo
 	struct report report;
 	int err = recording_report(probe, &report);
 
-	if (report.probe_count != 1 || strcmp(report.probes->mechanism, mechanism_names[expected]))
+	if (report.probe_count != 1 || strcmp(report.probes[0]->mechanism, mechanism_names[expected]))
 		*steady = false;
 	report_free(&report);
 	return err;
@@ -99,18 +99,18 @@ static int check_mechanism(struct recording *probe, enum mechanism expected, boo
 static int time_real_probe(struct meter *m, enum mechanism expected, struct round *round,
 			   bool *steady)
 {
+	struct tt_probe_line line = { .text = (uintptr_t)("p:tt/tt_overhead " BUILT_IN_SITE) };
+	struct tt_request add = { .kind = TT_ADD, .in = (uintptr_t)&line, .in_size = sizeof(line) };
 	struct recording probe;
-	const char *refusal;
 	int err;
 
 	if (recording_open(&probe))
 		return -1;
-	refusal = recording_send(&probe, "probe p:tt_%d/tt_overhead %s\nstart all\n", getpid(),
-				 BUILT_IN_SITE);
-	if (refusal)
-		err = fail("%s", refusal);
+	if (!recording_try(&probe, &add))
+		err = fail("%s", probe.refusal.reason);
 	else
-		err = check_mechanism(&probe, expected, steady) ?:
+		err = recording_do(&probe, TT_START, TT_START_SEEING_ALL, NULL) ?:
+		      check_mechanism(&probe, expected, steady) ?:
 		      take_round(m, ask_built_in(m, "foreign"), round) ?:
 		      check_mechanism(&probe, expected, steady);
 	recording_close(&probe);
@@ -121,7 +121,7 @@ static int time_real_probe(struct meter *m, enum mechanism expected, struct roun
 static int time_in_claimed_rings(struct meter *m, struct result *r, const struct round *counting)
 {
 	const char **missing = &r->missing[ROW_RECORDING];
-	struct status status;
+	struct tt_status status;
 	struct round round;
 	bool steady = true;
 	sigset_t all, old;
@@ -129,7 +129,7 @@ static int time_in_claimed_rings(struct meter *m, struct result *r, const struct
 
 	if (status_read(&status))
 		return -1;
-	if (strcmp(status.state, "recording"))
+	if (!status.is_on || status.is_stopped || status.readers)
 		*missing = "the trace is frozen, or recording is off";
 	else if (status.offered)
 		*missing = "its events would go into a trace that has not been read";
@@ -164,7 +164,7 @@ static int time_recording(struct meter *m, struct result *r, const struct round 
 		return 0;
 	if (recording_open(&claim))
 		return -1;
-	if (recording_send(&claim, "claim\n"))
+	if (!recording_try(&claim, &(struct tt_request){ .kind = TT_CLAIM }))
 		r->missing[ROW_RECORDING] = "another tt is recording";
 	else
 		err = time_in_claimed_rings(m, r, counting);

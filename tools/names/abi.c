@@ -9,19 +9,19 @@
 
 #include <bpf/btf.h>
 
+#include "common/parse/def.h"
 #include "names/abi.h"
 #include "names/meaning.h"
-#include "probe/parse/def.h"
 
 /* A larger result is written through a pointer, which may be an extra first parameter. */
 #if defined(__x86_64__)
-#include "arch/x86_64/regs.h"
+#include "module/arch/x86_64/regs.h"
 #define RESULT_POINTER_FIRST	1
 #elif defined(__aarch64__)
-#include "arch/arm64/regs.h"
+#include "module/arch/arm64/regs.h"
 #define RESULT_POINTER_FIRST	0
 #else
-#include "arch/ppc64/regs.h"
+#include "module/arch/ppc64/regs.h"
 #define RESULT_POINTER_FIRST	1
 #endif
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "common/parse/parse.h"
 #include "names/check.h"
-#include "probe/parse/parse.h"
 #include "util.h"
 
 struct tt_arg check_type(const char *type)

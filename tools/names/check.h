@@ -6,7 +6,7 @@
 #ifndef TT_CHECK_H
 #define TT_CHECK_H
 
-#include "probe/parse/def.h"
+#include "common/parse/def.h"
 
 /* What the module makes of @type, or of none. The size is 0 if it refuses @type. */
 struct tt_arg check_type(const char *type);

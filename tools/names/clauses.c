@@ -2,9 +2,9 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "common/parse/def.h"
+#include "common/parse/scan.h"
 #include "names/clauses.h"
-#include "probe/parse/def.h"
-#include "probe/parse/scan.h"
 
 #define OPERATOR_CHARACTERS	"=!<>~"
 

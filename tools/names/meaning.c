@@ -9,9 +9,9 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "common/event.h"
 #include "names/abi.h"
 #include "names/meaning.h"
-#include "ring/event.h"
 
 /* Each is a list of parts of names, in which a word has an _ on both sides and $ is the end. */
 #define PARTS(...)	((const char * const []){ __VA_ARGS__, NULL })

@@ -5,12 +5,12 @@
 #include <bpf/btf.h>
 #include <string.h>
 
+#include "common/parse/scan.h"
 #include "names/abi.h"
 #include "names/check.h"
 #include "names/clauses.h"
 #include "names/meaning.h"
 #include "near.h"
-#include "probe/parse/scan.h"
 
 /**
  * struct place - where the part of a path that has been followed so far leads

@@ -2,8 +2,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "common/parse/parse.h"
 #include "names/clauses.h"
-#include "probe/parse/parse.h"
 #include "record/definition.h"
 
 static char *copy(const char *start, const char *end)

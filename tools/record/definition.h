@@ -16,13 +16,11 @@ enum origin {
  * @text: its definition in the module's syntax, without the kind and the group
  * @name: the name of its events
  * @site: "[MODULE:]SYMBOL[$N]", or "" for an address
- * @is_listed: the module's report has a probe for it
  */
 struct line {
 	char *text;
 	char *name;
 	char *site;
-	bool is_listed;
 };
 
 /**

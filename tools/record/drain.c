@@ -1,24 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
-#include <inttypes.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "module.h"
-#include "output/binary.h"
+#include "common/binary.h"
 #include "process.h"
 #include "record/drain.h"
+#include "recording.h"
 
 #define READ_SIZE	(4 * TT_RECORD_MAX)
-#define NOTE_TEXT_MAX	(TT_RECORD_MAX - sizeof(struct tt_record_head) - sizeof(u64))
 #define PROGRESS_MS	250
 #define PATIENCE_MS	3000	/* with an output that takes nothing, once the user wants to stop */
 
 /* The module has made these records, so they can be trusted. */
-static void count_records(struct counts *n, const char *records, size_t size)
+static void count_records(struct tt_counts *n, const char *records, size_t size)
 {
 	const struct tt_record_head *head;
 
@@ -39,51 +37,28 @@ static void count_records(struct counts *n, const char *records, size_t size)
 	}
 }
 
-static bool write_bytes(struct drain *d, const char *data, size_t size)
-{
-	if (!output_write(d->output, data, size)) {
-		d->write_error = errno;
-		return false;
-	}
-	d->bytes += size;
-	return true;
-}
-
-static bool write_notes(struct drain *d)
-{
-	size_t size;
-	char *notes;
-	bool ok;
-
-	pthread_mutex_lock(&d->mutex);
-	notes = d->notes;
-	size = d->notes_size;
-	d->notes = NULL;
-	d->notes_size = 0;
-	pthread_mutex_unlock(&d->mutex);
-
-	ok = !size || write_bytes(d, notes, size);
-	free(notes);
-	return ok;
-}
-
 /* Returns false at the end of the stream, and after a failure. */
 static bool copy_records(struct drain *d)
 {
-	ssize_t len = TEMP_FAILURE_RETRY(read(d->stream, d->buffer, READ_SIZE));
+	ssize_t len = TEMP_FAILURE_RETRY(read(d->recording->fd, d->buffer, READ_SIZE));
 	size_t skip = d->bytes ? 0 : sizeof(struct tt_binary_head);
 
 	if (len < 0)
 		d->read_error = errno;
-	if (len <= 0 || !write_bytes(d, d->buffer, len))
+	if (len <= 0)
 		return false;
+	if (!output_write(d->output, d->buffer, len)) {
+		d->write_error = errno;
+		return false;
+	}
+	d->bytes += len;
 	count_records(&d->counts, d->buffer + skip, len - skip);
-	return write_notes(d);
+	return true;
 }
 
 static void show_progress(const struct drain *d, uint64_t *due)
 {
-	const struct counts *n = &d->counts;
+	const struct tt_counts *n = &d->counts;
 	struct timespec now;
 	uint64_t ms;
 
@@ -92,14 +67,13 @@ static void show_progress(const struct drain *d, uint64_t *due)
 	if (ms < *due)
 		return;
 	*due = ms + PROGRESS_MS;
-	progress("%" PRIu64 " events, %.1f MB, %" PRIu64 " lost", n->shown, d->bytes / 1e6,
+	progress("%llu events, %.1f MB, %llu lost", n->shown, d->bytes / 1e6,
 		 n->overwritten + n->trimmed + n->dropped + n->missed);
 }
 
 static void *run(void *drain)
 {
 	struct drain *d = drain;
-	struct tt_record_head end;
 	uint64_t due = 0;
 
 	/* On Linux this is for the calling thread alone. */
@@ -109,10 +83,6 @@ static void *run(void *drain)
 			show_progress(d, &due);
 	if (d->shows_progress)
 		progress_end();
-
-	tt_record_seal(&end, (char *)(&end + 1), TT_RECORD_END, 0);
-	if (!d->read_error && !d->write_error && write_notes(d))
-		write_bytes(d, (char *)&end, sizeof(end));
 	close(d->running);
 	return NULL;
 }
@@ -122,26 +92,25 @@ static int report_failure(const struct drain *d)
 	if (d->read_error == ESTALE)
 		fail("a suspend has reset the CPU's counter, so the stream had to end there");
 	else if (d->read_error)
-		fail("cannot read %s: %s", STREAM_FILE, strerror(d->read_error));
+		fail("cannot read the stream: %s", strerror(d->read_error));
 	else
 		fail("cannot write to %s: %s", d->output->name, strerror(d->write_error));
 	if (d->counts.shown)
-		note("%s has the first %" PRIu64 " events or more; %s has the newest",
+		note("%s has the first %llu events or more; %s has the newest",
 		     d->output->name, d->counts.shown, TRACE_FILE);
 	return -1;
 }
 
-int drain_start(struct drain *d, struct output *output)
+int drain_start(struct drain *d, struct recording *recording, struct output *output)
 {
 	sigset_t all, old;
 	int ends[2], error;
 
 	d->output = output;
 	d->buffer = allocated(malloc(READ_SIZE));
-	d->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-	d->stream = open(STREAM_FILE, O_RDWR | O_CLOEXEC);
-	if (d->stream < 0)
-		return fail("cannot open %s: %m", STREAM_FILE);
+	if (recording_do(recording, TT_OPEN_STREAM, 0, NULL))
+		return -1;
+	d->recording = recording;
 	if (!copy_records(d))
 		return report_failure(d);
 	/* What reads a pipe may be printing on the same terminal. */
@@ -162,35 +131,13 @@ int drain_start(struct drain *d, struct output *output)
 	return 0;
 }
 
-void drain_note(struct drain *d, const char *lines, bool at_end)
-{
-	u64 ticks = at_end ? UINT64_MAX : 0;
-
-	pthread_mutex_lock(&d->mutex);
-	while (*lines) {
-		const char *last = memrchr(lines, '\n', strnlen(lines, NOTE_TEXT_MAX));
-		char *record, *end;
-
-		if (!last)
-			break;
-		d->notes = allocated(realloc(d->notes, d->notes_size + TT_RECORD_MAX));
-		record = d->notes + d->notes_size;
-		end = mempcpy(record + sizeof(struct tt_record_head), &ticks, sizeof(ticks));
-		end = mempcpy(end, lines, last + 1 - lines);
-		end = tt_record_seal((struct tt_record_head *)record, end, TT_RECORD_NOTE, 0);
-		d->notes_size = end - d->notes;
-		lines = last + 1;
-	}
-	pthread_mutex_unlock(&d->mutex);
-}
-
-static void end_thread(struct drain *d)
+void drain_end(struct drain *d)
 {
 	struct pollfd ended = { .fd = d->ended, .events = POLLIN };
 
 	if (d->ended < 0)
 		return;
-	write_all(d->stream, "f", 1);
+	recording_do(d->recording, TT_FINISH_STREAM, 0, NULL);
 	for (;;) {
 		uint64_t bytes = d->bytes;
 		int ready = poll(&ended, 1, PATIENCE_MS);
@@ -209,20 +156,10 @@ static void end_thread(struct drain *d)
 
 int drain_finish(struct drain *d)
 {
-	end_thread(d);
+	drain_end(d);
 	if (!output_commit(d->output) && !d->write_error)
 		d->write_error = errno;
 	if (d->read_error || d->write_error)
 		return report_failure(d);
-	write_all(d->stream, "s", 1);
-	drain_close(d);
-	return 0;
-}
-
-void drain_close(struct drain *d)
-{
-	end_thread(d);
-	if (d->stream >= 0)
-		close(d->stream);
-	d->stream = -1;
+	return recording_do(d->recording, TT_CLOSE_STREAM, true, NULL);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "probe/parse/scan.h"
+#include "common/parse/scan.h"
 #include "record/events.h"
 
 #define MAX_MEMBERS	19

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
-#include <inttypes.h>
 #include <string.h>
 #include <sys/inotify.h>
 #include <unistd.h>
 
-#include "module.h"
 #include "record/gaps.h"
 #include "record/mount.h"
 
@@ -26,10 +24,11 @@ static __printf(2, 3) void add_gap(struct gaps *gaps, const char *fmt, ...)
 	va_end(args);
 }
 
-void gaps_forget(struct gaps *gaps)
+void gaps_free(struct gaps *gaps)
 {
 	while (gaps->count)
 		free(gaps->texts[--gaps->count]);
+	free(gaps->texts);
 }
 
 static void watch_switch(struct switches *s, int which, const char *path)
@@ -102,16 +101,16 @@ void gaps_from_switches(struct gaps *gaps, struct switches *s, const struct repo
 	close(s->inotify);
 }
 
-/* Add one gap for all those of @probes whose mechanism is @mechanism. */
-static void add_dead_probes(struct gaps *gaps, const struct probe_report *probes, size_t total,
-			    const char *mechanism, const char *what_happened)
+/* Add one gap for all those of @probes that are in @state. */
+static void add_dead_probes(struct gaps *gaps, const struct tt_probe_report **probes, size_t total,
+			    enum tt_probe_state state, const char *what_happened)
 {
 	const char *first = NULL;
 	size_t count = 0, i;
 
 	for (i = 0; i < total; i++) {
-		if (!strcmp(probes[i].mechanism, mechanism) && !count++)
-			first = probes[i].site;
+		if (probes[i]->state == state && !count++)
+			first = probes[i]->site;
 	}
 	if (count == 1)
 		add_gap(gaps, "the probe on %s %s", first, what_happened);
@@ -121,27 +120,28 @@ static void add_dead_probes(struct gaps *gaps, const struct probe_report *probes
 
 void gaps_from_report(struct gaps *gaps, const struct report *r, const char *command)
 {
-	uint64_t pauses = r->paused ?: r->emptied;
+	const struct tt_interference *n = &r->whole.others;
+	u64 pauses = n->paused ?: n->emptied;
 
-	if (r->emptied_events)
-		add_gap(gaps, "another process read or cleared the trace %" PRIu64 " time%s, which took %" PRIu64 " event%s",
-			r->emptied, plural(r->emptied), r->emptied_events, plural(r->emptied_events));
+	if (n->emptied_events)
+		add_gap(gaps, "another process read or cleared the trace %llu time%s, which took %llu event%s",
+			n->emptied, plural(n->emptied), n->emptied_events, plural(n->emptied_events));
 	/* Without a pause or an emptying, events were dropped only after the final freeze. */
-	if (r->paused_events && pauses)
-		add_gap(gaps, "a reader, a dump or a freeze paused the recording %" PRIu64 " time%s, which lost up to %" PRIu64 " event%s",
-			pauses, plural(pauses), r->paused_events, plural(r->paused_events));
-	if (r->off)
-		add_gap(gaps, "recording was switched off %" PRIu64 " time%s", r->off, plural(r->off));
+	if (n->paused_events && pauses)
+		add_gap(gaps, "a reader, a dump or a freeze paused the recording %llu time%s, which lost up to %llu event%s",
+			pauses, plural(pauses), n->paused_events, plural(n->paused_events));
+	if (n->off)
+		add_gap(gaps, "recording was switched off %llu time%s", n->off, plural(n->off));
 	/* Without a command, a freeze from elsewhere is what tt was waiting for. */
-	if (r->frozen_by == FROZEN_BY_OTHER && command)
+	if (r->whole.frozen_by == TT_FROZEN_BY_OTHER && command)
 		add_gap(gaps, "something other than tt's probes froze the trace while %.*s was running",
 			(int)strcspn(command, "\n"), command);
-	add_dead_probes(gaps, r->probes, r->probe_count, "none",
+	add_dead_probes(gaps, r->probes, r->probe_count, TT_PROBE_OFF,
 			"stopped early: the kernel's probes were turned off");
-	add_dead_probes(gaps, r->probes, r->probe_count, "gone",
+	add_dead_probes(gaps, r->probes, r->probe_count, TT_PROBE_GONE,
 			"stopped early: the probed module was unloaded");
-	add_dead_probes(gaps, r->foreign, r->foreign_count, "none",
+	add_dead_probes(gaps, r->foreign, r->foreign_count, TT_PROBE_OFF,
 			"in " PROBES_FILE " could not fire: the kernel's probes were turned off");
-	add_dead_probes(gaps, r->foreign, r->foreign_count, "gone",
+	add_dead_probes(gaps, r->foreign, r->foreign_count, TT_PROBE_GONE,
 			"in " PROBES_FILE " could not fire: the probed module was unloaded");
 }

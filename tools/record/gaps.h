@@ -36,7 +36,7 @@ struct gaps {
 	size_t count;
 };
 
-void gaps_forget(struct gaps *gaps);
+void gaps_free(struct gaps *gaps);
 
 void switches_watch(struct switches *s);
 

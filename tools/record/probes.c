@@ -1,28 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A write of probes costs the kernel tens of milliseconds, however few they
- * are, and may use up one of a few fprobes. So the definitions share their
- * writes, and tt works out afterwards which one each line of the report is about.
+ * A request to add probes costs the kernel tens of milliseconds, however few they
+ * are, and may use up one of a few fprobes. So the definitions share their requests.
  */
-#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "common/parse/def.h"
+#include "common/parse/scan.h"
 #include "memory.h"
-#include "module.h"
-#include "probe/parse/def.h"
-#include "probe/parse/scan.h"
 #include "process.h"
 #include "record/events.h"
 #include "record/expand.h"
 #include "record/probes.h"
 
-#define WRITE_MAX	(1 << 20)	/* the module takes no more at once */
-
-/* Slow probes in one write. Only a fatal signal interrupts a write, so Ctrl-C waits for these. */
-#define SLOW_MAX	128
-
-#define QUOTE		", in: "	/* in a refusal, before the start of the line */
+/* Only a fatal signal interrupts a request, so Ctrl-C waits for one batch of probes. */
+#define BATCH_MAX	16384
+#define SLOW_MAX	128	/* of those that the kernel attaches one by one */
 
 static int check_count(const struct definitions *list)
 {
@@ -42,13 +36,13 @@ static int check_count(const struct definitions *list)
 	return 0;
 }
 
-int probes_prepare(struct probes *p, const struct options *options)
+int probes_prepare(struct probes *p, const struct options *options, const struct tt_status *status)
 {
 	struct kernel kernel = RUNNING_KERNEL;
 	struct definitions list = {};
 	size_t i;
 
-	*p = (struct probes){};
+	*p = (struct probes){ .batches_returns = status->abilities & TT_CAN_BATCH_RETURNS };
 	memory_restrain();
 	if (events_expand(&list, options->events, options->event_count, &kernel))
 		return -1;
@@ -56,7 +50,7 @@ int probes_prepare(struct probes *p, const struct options *options)
 		char *text = options->definitions[i];
 
 		/* Only a tracepoint needs no kprobes, nor the list of symbols that comes with them. */
-		if ((text[strspn(text, TT_BLANKS)] != 't' && module_check_kprobes()) ||
+		if ((text[strspn(text, TT_BLANKS)] != 't' && need_kprobes(status)) ||
 		    expand_probe(&APPEND(list.all, list.count), text, &kernel))
 			return -1;
 	}
@@ -70,70 +64,54 @@ int probes_prepare(struct probes *p, const struct options *options)
 	return 0;
 }
 
-bool probes_have_whole(const struct probes *p)
-{
-	size_t i;
-
-	for (i = 0; i < p->count; i++) {
-		if (p->sets[i].definition.is_whole)
-			return true;
-	}
-	return false;
-}
-
 /**
- * struct batch - some definitions on their way to the module
+ * struct sending - all the definitions on their way to the module
  * @recording: where they go
- * @sets: the first of them
- * @end: after the last
- * @group: the group of their probes
- * @text: the commands of the next write, with room for WRITE_MAX bytes
- * @len: the length of @text
- * @slow: how many of those commands add a probe that the kernel attaches on its own
- * @added: lines that have been written, or are in @text
- * @total: lines in all
+ * @lines: one for each probe
+ * @count: entries in @lines
+ * @set: that of the line which the module is to answer next
+ * @index: of that line, within its set
+ * @listed: the probes that the module has so far
+ * @left_out: the lines of @set that it has left out
+ * @reasons: why, and how many for each reason
+ * @reason_count: entries in @reasons
+ * @is_hopeless: some definition has no probe at all
  */
-struct batch {
+struct sending {
 	struct recording *recording;
-	struct probe_set *sets;
-	struct probe_set *end;
-	char *group;
-	char *text;
-	size_t len;
-	size_t slow;
-	size_t added;
-	size_t total;
+	struct tt_probe_line *lines;
+	size_t count;
+	struct probe_set *set;
+	size_t index;
+	size_t listed;
+	size_t left_out;
+	struct reason { char *text; size_t count; } *reasons;
+	size_t reason_count;
+	bool is_hopeless;
 };
 
-static bool quotes(const char *refusal, const char *line)
+static void list_lines(struct sending *s, const struct probes *p)
 {
-	const char *quote = strstr(refusal, QUOTE);
-	size_t len, i;
+	char *group = format("tt_%d", getpid());
+	size_t in_batch = 0, slow = 0;
 
-	if (!quote)
-		return false;
-	quote += strlen(QUOTE);
-	len = strlen(quote);
-	if (len > 3 && !strcmp(quote + len - 3, "..."))
-		len -= 3;
-	/* The module shows a tab as a blank. */
-	for (i = 0; i < len; i++) {
-		if (quote[i] != (line[i] == '\t' ? ' ' : line[i]))
-			return false;
+	for (const struct probe_set *set = p->sets; set < p->sets + p->count; set++) {
+		const struct definition *d = &set->definition;
+
+		for (size_t i = 0; i < d->count; i++) {
+			u64 flags = definition_is_glob(d) * TT_LINE_OPTIONAL | d->is_whole * TT_LINE_WHOLE;
+
+			slow += !d->is_tracepoint && (!p->batches_returns || d->offset);
+			if (++in_batch == BATCH_MAX || slow == SLOW_MAX) {
+				flags |= TT_LINE_ENDS_BATCH;
+				in_batch = 0;
+				slow = 0;
+			}
+			APPEND(s->lines, s->count) =
+				(struct tt_probe_line){ (uintptr_t)definition_line(d, i, group), flags };
+		}
 	}
-	return true;
-}
-
-/* A refusal is "column N: REASON, in: LINE", where LINE is tt's and not what the user typed. */
-static char *reason_of(const char *refusal, size_t *column)
-{
-	const char *quote = strstr(refusal, QUOTE);
-	int start = 0;
-
-	*column = 0;
-	if (!quote || sscanf(refusal, "column %zu: %n", column, &start) != 1)
-		return format("%s", refusal);
-	return format("%.*s", (int)(quote - refusal) - start, refusal + start);
+	free(group);
 }
 
 /* The user's column for @column of @line; or 0, unless that is in clauses that tt left as typed. */
@@ -149,308 +127,128 @@ static size_t typed_column(const struct definition *d, const char *line, size_t 
 	return len - rest + 1;
 }
 
-static int blame_site(const struct definition *d, const char *reason)
+/* Tell the user of a refusal, in terms of what was typed. @line is the next to be answered. */
+static int blame(const struct sending *s, const struct tt_probe_line *line)
 {
+	const struct tt_refusal *refusal = &s->recording->refusal;
 	struct symbols symbols = { .path = SYMBOLS_FILE };
-	bool unknown = starts_with(reason, "no such ");
+	bool unknown = refusal->code == ENOENT;
+	const struct definition *d;
+	size_t column;
 
+	if (!refusal->column)
+		return fail("cannot set the probes: %s", refusal->reason);
+	d = &s->set->definition;
+	column = typed_column(d, (const char *)(uintptr_t)line->text, refusal->column);
+	if (column)
+		return fail("%s: column %zu: %s", d->label, column, refusal->reason);
+	if (definition_is_glob(d))
+		return fail("%s: %s: %s", d->label, d->lines[s->index].site, refusal->reason);
 	if (check_module(d, &symbols) || (unknown && symbols_load(&symbols)))
 		return -1;
-	return fail("%s: %s%s", d->label, reason, unknown ? hint_at_symbol(d, &symbols) : "");
+	return fail("%s: %s%s", d->label, refusal->reason, unknown ? hint_at_symbol(d, &symbols) : "");
 }
 
-static int blame(const struct batch *b, const char *refusal)
+static void count_reason(struct sending *s, const char *text)
 {
-	const struct probe_set *set;
-	size_t column, i;
-	char *reason = reason_of(refusal, &column);
+	size_t i = 0;
 
-	for (set = b->sets; set < b->end; set++) {
-		const struct definition *d = &set->definition;
-
-		for (i = 0; i < d->count; i++) {
-			char *line = definition_line(d, i, b->group);
-
-			if (!quotes(refusal, line)) {
-				free(line);
-				continue;
-			}
-			column = typed_column(d, line, column);
-			free(line);
-			if (column)
-				return fail("%s: column %zu: %s", d->label, column, reason);
-			if (definition_is_glob(d))
-				return fail("%s: %s: %s", d->label, d->lines[i].site, reason);
-			return blame_site(d, reason);
-		}
-	}
-	return fail("cannot set the probes: %s", reason);
+	while (i < s->reason_count && strcmp(s->reasons[i].text, text))
+		i++;
+	if (i == s->reason_count)
+		APPEND(s->reasons, s->reason_count) = (struct reason){ format("%s", text), 0 };
+	s->reasons[i].count++;
+	s->left_out++;
 }
 
-static int flush(struct batch *b)
+/* A set of -e lacks other architectures' members anyway. */
+static void explain_left_out(struct sending *s)
 {
-	const char *refusal = recording_send(b->recording, "%.*s", (int)b->len, b->text);
-
-	b->len = 0;
-	b->slow = 0;
-	if (refusal || stop_signal || b->added >= b->total) {
-		progress_end();
-		return stop_signal ? -1 : refusal ? blame(b, refusal) : 0;
-	}
-	progress("setting probes: %zu of %zu", b->added, b->total);
-	return 0;
-}
-
-/* This frees @commands, which hold one probe. */
-static int add_commands(struct batch *b, char *commands, bool is_slow)
-{
-	size_t len = strlen(commands);
-	int err = 0;
-
-	if (len > WRITE_MAX)
-		err = fail("a definition is too long");
-	else if (b->len + len > WRITE_MAX || b->slow == SLOW_MAX)
-		err = flush(b);
-	if (!err) {
-		memcpy(b->text + b->len, commands, len);
-		b->len += len;
-		b->slow += is_slow;
-		b->added++;
-	}
-	free(commands);
-	return err;
-}
-
-static int add_definition(struct batch *b, const struct definition *d, bool lacks_fprobe)
-{
-	/* "try" skips a site that cannot be probed, where "probe" fails. */
-	const char *command = definition_is_glob(d) ? "try" : "probe";
-	bool is_slow = !d->is_tracepoint && (lacks_fprobe || d->offset);
-	int err = 0;
-	size_t i;
-
-	for (i = 0; i < d->count && !err; i++) {
-		char *line = definition_line(d, i, b->group);
-
-		err = add_commands(b, format("%s%s %s\n%s", d->is_whole ? "whole on\n" : "", command,
-					     line, d->is_whole ? "whole off\n" : ""), is_slow);
-		free(line);
-	}
-	return err;
-}
-
-static bool is_probe_of(const struct line *line, const struct probe_report *probe)
-{
-	size_t len = strlen(line->site);
-
-	return !strcmp(line->name, probe->name) && !strncmp(line->site, probe->site, len) &&
-	       (!len || !probe->site[len] || probe->site[len] == '+');
-}
-
-/* The report lists the probes in the order of their lines, but for those that were left out. */
-static void find_probes(const struct batch *b, size_t next, const struct report *report)
-{
-	struct probe_set *set;
-	size_t i;
-
-	for (set = b->sets; set < b->end; set++) {
-		set->first = next;
-		for (i = 0; i < set->definition.count && next < report->probe_count; i++) {
-			struct line *line = &set->definition.lines[i];
-
-			line->is_listed = is_probe_of(line, &report->probes[next]);
-			next += line->is_listed;
-		}
-		set->count = next - set->first;
-	}
-}
-
-static uint64_t count_refused(const struct report *report, const char *reason)
-{
-	size_t i;
-
-	for (i = 0; i < report->refusal_count; i++) {
-		if (!strcmp(report->refusals[i].reason, reason))
-			return report->refusals[i].count;
-	}
-	return 0;
-}
-
-/* A line for each reason why sites were refused between two reports; NULL if none was. */
-static char *list_reasons(const struct report *before, const struct report *after)
-{
+	const struct definition *d = &s->set->definition;
 	char *reasons = NULL;
-	size_t i;
 
-	for (i = 0; i < after->refusal_count; i++) {
-		const struct refusal *refusal = &after->refusals[i];
-		uint64_t count = refusal->count - count_refused(before, refusal->reason);
-
-		if (count)
-			extend(&reasons, "\n%8" PRIu64 "  %s", count, refusal->reason);
+	for (size_t i = 0; i < s->reason_count; i++) {
+		extend(&reasons, "\n%8zu  %s", s->reasons[i].count, s->reasons[i].text);
+		free(s->reasons[i].text);
 	}
-	return reasons;
+	s->is_hopeless |= s->left_out == d->count;
+	if (s->left_out == d->count && d->origin == FROM_SET)
+		note("%s: this kernel has none of the set's tracepoints:%s", d->label, reasons);
+	else if (s->left_out == d->count)
+		note("%s: no %s that matches can be probed:%s", d->label, definition_noun(d), reasons);
+	else if (s->left_out && d->origin != FROM_SET)
+		note("%s: left out %zu of %zu %ss, which cannot be probed:%s", d->label, s->left_out,
+		     d->count, definition_noun(d), reasons);
+	free(reasons);
+	s->reason_count = 0;
+	s->left_out = 0;
 }
 
-/* The module takes a probe that it has already, but does not list it again. */
-static bool is_repeated(const struct batch *b, const struct probe_set *set, const struct line *line)
+static void take_answer(struct sending *s, const struct tt_added *added)
 {
-	const struct probe_set *earlier;
-	size_t i;
+	struct probe_set *set = s->set;
 
-	for (earlier = b->sets; earlier < set; earlier++) {
-		const struct definition *d = &earlier->definition;
-
-		if (strcmp(d->kind, set->definition.kind))
-			continue;
-		for (i = 0; i < d->count; i++) {
-			if (d->lines[i].is_listed && !strcmp(d->lines[i].text, line->text))
-				return true;
-		}
+	if (!s->index)
+		set->first = s->listed;
+	s->listed += added->outcome == TT_ADDED;
+	set->count = s->listed - set->first;
+	if (added->outcome == TT_LEFT_OUT) {
+		count_reason(s, added->text);
+	} else if (*added->text) {
+		set->warned = true;
+		note("%s: warning: %s", set->definition.label, added->text);
 	}
-	return false;
-}
 
-static size_t count_left_out(const struct batch *b, const struct probe_set *set)
-{
-	const struct definition *d = &set->definition;
-	size_t count = 0, i;
-
-	for (i = 0; i < d->count && definition_is_glob(d); i++)
-		count += !d->lines[i].is_listed && !is_repeated(b, set, &d->lines[i]);
-	return count;
-}
-
-/* Fails if some definition has no probe at all. A set lacks other architectures' members anyway. */
-static int explain_refusals(const struct batch *b, const char *reasons)
-{
-	const struct probe_set *set;
-	char *text = NULL;
-	int err = 0;
-
-	for (set = b->sets; set < b->end && reasons; set++) {
-		const struct definition *d = &set->definition;
-		size_t left_out = count_left_out(b, set);
-
-		if (!left_out || (left_out < d->count && d->origin == FROM_SET))
-			continue;
-		if (text)
-			note("%s", text);
-		free(text);
-		if (left_out < d->count)
-			text = format("%s: left out %zu of %zu %ss, which cannot be probed", d->label,
-				      left_out, d->count, definition_noun(d));
-		else if (d->origin == FROM_SET)
-			text = format("%s: this kernel has none of the set's tracepoints", d->label);
-		else
-			text = format("%s: no %s that matches can be probed", d->label,
-				      definition_noun(d));
-		err = left_out == d->count ? -1 : err;
+	if (++s->index == set->definition.count) {
+		explain_left_out(s);
+		s->set++;
+		s->index = 0;
 	}
-	if (text)
-		note("%s:%s", text, reasons);
-	free(text);
-	return err;
 }
 
-static bool mentions(const char *text, const char *name)
+static int add_batch(struct sending *s, const struct tt_probe_line *lines, size_t count)
 {
-	const char *at;
+	char *answers = resize(NULL, count, TT_ADDED_MAX);
+	struct tt_request request = {
+		.kind = TT_ADD, .in = (uintptr_t)lines, .in_size = count * sizeof(*lines),
+		.out = (uintptr_t)answers, .out_size = count * TT_ADDED_MAX,
+	};
+	bool done = recording_try(s->recording, &request);
 
-	for (at = text; (at = strstr(at, name)); at++) {
-		if ((at == text || at[-1] == ' ') && !tt_name_length(at + strlen(name)))
-			return true;
+	progress_end();
+	for (size_t at = 0; at < request.out_size; lines++) {
+		take_answer(s, (struct tt_added *)(answers + at));
+		at += ((struct tt_added *)(answers + at))->size;
 	}
-	return false;
+	free(answers);
+	return stop_signal || s->is_hopeless ? -1 : done ? 0 : blame(s, lines);
 }
 
-/* A warning names the function that it is about. */
-static void pass_on_warning(const struct batch *b, const char *warning)
-{
-	struct probe_set *set;
-
-	for (set = b->sets; set < b->end; set++) {
-		if (!set->warned && mentions(warning, set->definition.symbol)) {
-			set->warned = true;
-			note("%s: warning: %s", set->definition.label, warning);
-			return;
-		}
-	}
-	note("warning: %s", warning);
-}
-
-/* @report is the recording's latest, which this replaces. */
-static int add_batch(struct batch *b, struct report *report)
-{
-	struct report before = *report;
-	const struct probe_set *set;
-	char *reasons;
-	int err = 0;
-	size_t i;
-
-	if (b->sets == b->end)
-		return 0;
-	for (set = b->sets; set < b->end; set++)
-		b->total += set->definition.count;
-	for (set = b->sets; set < b->end && !err; set++)
-		err = add_definition(b, &set->definition, before.lacks_fprobe);
-	if (err || flush(b))
-		return -1;
-
-	err = recording_report(b->recording, report);
-	if (!err) {
-		find_probes(b, before.probe_count, report);
-		reasons = list_reasons(&before, report);
-		err = explain_refusals(b, reasons);
-		free(reasons);
-	}
-	for (i = before.warning_count; i < report->warning_count && !err; i++)
-		pass_on_warning(b, report->warnings[i]);
-	report_free(&before);
-	return err;
-}
-
-/* The probes may take many writes, and none is to be set unless there is memory for all. */
-static int weigh_all(struct batch b)
-{
-	const struct probe_set *set;
-	int err = 0;
-	size_t i;
-
-	for (set = b.sets; set < b.end; set++) {
-		for (i = 0; i < set->definition.count && !err; i++) {
-			char *line = definition_line(&set->definition, i, b.group);
-
-			err = add_commands(&b, format("weigh %s\n", line), false);
-			free(line);
-		}
-	}
-	return err ?: add_commands(&b, format("afford\n"), false) ?: flush(&b);
-}
-
-/* The sets go by themselves, so that their absent members are not counted against a glob. */
+/* The probes may take many requests, and none is to be set unless there is memory for all. */
 int probes_add(struct probes *p, struct recording *r)
 {
-	struct batch sets = {
-		.recording = r,
-		.sets = p->sets,
-		.end = p->sets,
-		.group = format("tt_%d", getpid()),
-		.text = allocated(malloc(WRITE_MAX)),
-	};
-	struct report report = {};
-	struct batch others = sets;
-	int err;
+	struct sending s = { .recording = r, .set = p->sets };
+	struct tt_request weigh = { .kind = TT_WEIGH };
+	size_t first = 0;
+	int err = 0;
 
-	others.end = p->sets + p->count;
-	err = weigh_all(others) ?: recording_report(r, &report);
-	while (sets.end < others.end && sets.end->definition.origin == FROM_SET)
-		sets.end++;
-	others.sets = sets.end;
+	list_lines(&s, p);
+	weigh.in = (uintptr_t)s.lines;
+	weigh.in_size = s.count * sizeof(*s.lines);
+	if (s.count && !recording_try(r, &weigh))
+		err = fail("cannot set the probes: %s", r->refusal.reason);
 
-	err = err ?: add_batch(&sets, &report) ?: add_batch(&others, &report);
-	report_free(&report);
-	free(sets.group);
-	free(sets.text);
+	for (size_t end = 1; end <= s.count && !err; end++) {
+		if (end < s.count && !(s.lines[end - 1].flags & TT_LINE_ENDS_BATCH))
+			continue;
+		if (first)
+			progress("setting probes: %zu of %zu", first, s.count);
+		err = add_batch(&s, s.lines + first, end - first);
+		first = end;
+	}
+	while (s.count)
+		free((char *)(uintptr_t)s.lines[--s.count].text);
+	free(s.lines);
+	free(s.reasons);
 	return err;
 }

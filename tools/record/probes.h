@@ -25,19 +25,18 @@ struct probe_set {
  * struct probes - all the probes of a recording
  * @sets: those of -e SET come first
  * @count: entries in @sets
+ * @batches_returns: this kernel attaches many return probes at once
  */
 struct probes {
 	struct probe_set *sets;
 	size_t count;
+	bool batches_returns;
 };
 
 /* Parse the arguments, and expand their globs and names. This changes nothing in the kernel. */
-int probes_prepare(struct probes *p, const struct options *options);
+int probes_prepare(struct probes *p, const struct options *options, const struct tt_status *status);
 
 /* Add the probes to @r, and tell the user what was left out and what the module warns of. */
 int probes_add(struct probes *p, struct recording *r);
-
-/* Whether some probe sees every task, whatever -F and -P say. */
-bool probes_have_whole(const struct probes *p);
 
 #endif

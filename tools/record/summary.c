@@ -5,10 +5,9 @@
  * first. Most functions of a wide glob have no hit, and a list of hundreds
  * would hide the few that have missed some.
  */
-#include <inttypes.h>
 #include <string.h>
 
-#include "probe/parse/def.h"
+#include "common/parse/def.h"
 #include "record/summary.h"
 
 #define MAX_NAMED	10
@@ -17,11 +16,11 @@ enum trouble { NO_HIT, MISSED, UNFINISHED };
 
 /* A probe that has a trouble, and how many hits or calls that concerns. */
 struct finding {
-	const struct probe_report *probe;
-	uint64_t amount;
+	const struct tt_probe_report *probe;
+	u64 amount;
 };
 
-static uint64_t amount_of(const struct probe_report *probe, enum trouble trouble)
+static u64 amount_of(const struct tt_probe_report *probe, enum trouble trouble)
 {
 	if (trouble == NO_HIT)
 		return !probe->hits && !probe->missed && !probe->unfinished;
@@ -37,13 +36,13 @@ static int worst_first(const void *a, const void *b)
 	return strcmp(x->probe->site, y->probe->site);
 }
 
-static const char *why_no_hit(const struct probe_set *set, const struct probe_report *probe)
+static const char *why_no_hit(const struct probe_set *set, const struct tt_probe_report *probe)
 {
 	const struct definition *d = &set->definition;
 
-	if (!strcmp(probe->mechanism, "gone"))
+	if (probe->state == TT_PROBE_GONE)
 		return "the module was unloaded";
-	if (!strcmp(probe->mechanism, "none"))
+	if (probe->state == TT_PROBE_OFF)
 		return "the kernel has disarmed the probe";
 	if (d->is_tracepoint)
 		return "the kernel did not get there";
@@ -82,7 +81,7 @@ static char *list_functions(const struct probe_set *set, const struct finding *f
 	for (i = 0; i < count && i < MAX_NAMED; i++) {
 		extend(&text, "%s%s", i ? ", " : "", found[i].probe->site);
 		if (amounts)
-			extend(&text, " %" PRIu64, found[i].amount);
+			extend(&text, " %llu", found[i].amount);
 	}
 	if (i < count)
 		extend(&text, " and %zu more", count - i);
@@ -97,13 +96,13 @@ static void summarize(const struct probe_set *set, const struct report *report,
 	struct finding *found = NULL;
 	char *where = NULL, *why;
 	size_t count = 0, i;
-	uint64_t total = 0;
+	u64 total = 0;
 
 	/* An event that did not happen is no sign of a mistake. */
 	if (trouble == NO_HIT && d->origin != FROM_PROBE)
 		return;
 	for (i = set->first; i < set->first + set->count && i < report->probe_count; i++) {
-		struct finding finding = { &report->probes[i], amount_of(&report->probes[i], trouble) };
+		struct finding finding = { report->probes[i], amount_of(report->probes[i], trouble) };
 
 		if (finding.amount)
 			APPEND(found, count) = finding;
@@ -121,12 +120,12 @@ static void summarize(const struct probe_set *set, const struct report *report,
 		break;
 	case MISSED:
 		why = why_missed(d);
-		note("%s missed %" PRIu64 " hit%s%s: %s", d->label, total, plural(total),
+		note("%s missed %llu hit%s%s: %s", d->label, total, plural(total),
 		     where ?: "", why);
 		free(why);
 		break;
 	case UNFINISHED:
-		note("%s left %" PRIu64 " call%s unfinished%s: a call that is still running, or never returns, has no event; p: records entries",
+		note("%s left %llu call%s unfinished%s: a call that is still running, or never returns, has no event; p: records entries",
 		     d->label, total, plural(total), where ?: "");
 		break;
 	}
@@ -145,31 +144,31 @@ void summarize_probes(const struct probes *p, const struct report *report)
 	}
 }
 
-void summarize_counts(const struct counts *n, const struct report *report, const struct saved *saved)
+void summarize_counts(const struct report *report, const struct saved *saved)
 {
+	const struct tt_counts *n = &report->whole.counts;
 	bool whole = !saved->is_in_doubt && !n->overwritten && !n->trimmed && !n->torn && !n->missed;
 	size_t i;
 
 	/* A trace that was emptied meanwhile counts only the later misses. */
 	for (i = 0; i < report->probe_count; i++)
-		whole &= !report->probes[i].missed;
+		whole &= !report->probes[i]->missed;
 
-	note("saved %" PRIu64 " event%s to %s%s", n->shown, plural(n->shown), saved->name,
+	note("saved %llu event%s to %s%s", n->shown, plural(n->shown), saved->name,
 	     whole ? "; none was lost" : "");
-	if (n->only_mark)
+	if (n->shown == 1 && saved->has_mark)
 		note("that event is only the mark \"%s\", which ends a recording", FREEZE_MARK);
 	if (n->overwritten || n->trimmed)
-		note("lost %s: %" PRIu64 " overwritten, %" PRIu64
-		     " trimmed; use %s-b with more than %" PRIu64 " slots",
+		note("lost %s: %llu overwritten, %llu trimmed; use %s-b with more than %llu slots",
 		     saved->is_stream ? "events before they were drained" : "the oldest events",
 		     n->overwritten, n->trimmed, saved->is_stream ? "" : "--stream, or ", saved->slots);
 	if (n->torn)
-		note("lost %" PRIu64 " event%s that %s torn", n->torn, plural(n->torn),
+		note("lost %llu event%s that %s torn", n->torn, plural(n->torn),
 		     n->torn == 1 ? "was" : "were");
 	if (n->missed)
-		note("lost %" PRIu64 " probe hit%s that the kernel missed", n->missed,
+		note("lost %llu probe hit%s that the kernel missed", n->missed,
 		     plural(n->missed));
-	if (n->dropped && !report->paused)
-		note("%" PRIu64 " more %s offered while the trace was frozen, and dropped",
+	if (n->dropped && !report->whole.others.paused)
+		note("%llu more %s offered while the trace was frozen, and dropped",
 		     n->dropped, n->dropped == 1 ? "was" : "were");
 }

@@ -15,14 +15,16 @@ void summarize_probes(const struct probes *p, const struct report *report);
  * @slots: the size of the rings that it came from
  * @is_stream: it was drained
  * @is_in_doubt: it may lack events that it does not count
+ * @has_mark: as save_trace() sets it
  */
 struct saved {
 	const char *name;
-	uint64_t slots;
+	u64 slots;
 	bool is_stream;
 	bool is_in_doubt;
+	bool has_mark;
 };
 
-void summarize_counts(const struct counts *n, const struct report *report, const struct saved *saved);
+void summarize_counts(const struct report *report, const struct saved *saved);
 
 #endif

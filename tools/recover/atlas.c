@@ -69,6 +69,8 @@ struct atlas *atlas_load(struct dump *dump, u64 address)
 		return NULL;
 	}
 	dump_read(dump, address + head, anchor->errors, sizeof(*anchor) - head);
+	if (anchor->version == 1)
+		memset(&anchor->boot, 0, sizeof(*anchor) - offsetof(struct tt_anchor, boot));
 	anchor->vmcoreinfo[sizeof(anchor->vmcoreinfo) - 1] = '\0';
 	read_nodes(atlas);
 	return atlas;

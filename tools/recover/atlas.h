@@ -3,7 +3,7 @@
 #ifndef TT_RECOVER_ATLAS_H
 #define TT_RECOVER_ATLAS_H
 
-#include "output/atlas_format.h"
+#include "common/atlas.h"
 #include "recover/dump.h"
 
 #define ATLAS_MAX_CPUS	8192

@@ -3,23 +3,8 @@
 #ifndef TT_RECOVER_KALLSYMS_H
 #define TT_RECOVER_KALLSYMS_H
 
+#include "addresses.h"
 #include "recover/atlas.h"
-
-/**
- * struct kallsym - a symbol
- * @address: its start
- * @size: up to the next symbol, as the kernel counts it
- * @name: its name
- * @module: NULL in the kernel proper
- * @is_code: it is no variable
- */
-struct kallsym {
-	u64 address;
-	u64 size;
-	char *name;
-	const char *module;
-	bool is_code;
-};
 
 /* @symbols are in the order of their addresses. @has_kernel: not only modules' were found. */
 struct kallsyms {

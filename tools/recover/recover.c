@@ -5,81 +5,97 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "common/read/merge.h"
 #include "output.h"
-#include "output/decode/header.h"
+#include "print.h"
 #include "recover/rings.h"
 #include "recover/search.h"
 #include "verbs.h"
 
+#define MAX_NOTE_PAGES	16384
+
 /**
  * struct recovery - the recovery of one dump
- * @harvest: its events
+ * @decoder: for its events
+ * @find: its atlas and its symbols
  * @schema: a copy of its schema
- * @since: the clocks at the trace's start; zeros if they are not known
- * @until: the same at a crash
- * @uts: the machine's names
- * @gaps: why the trace may not be whole, as lines for its header; or NULL
+ * @copies: of its rings
+ * @merge: the place among their events
+ * @pages: copies of its notes
+ * @page_count: entries in @pages
+ * @has_crashed: a crash has ended the trace, and has counted the probes' hits
+ * @gaps: why the trace may not be whole
+ * @gap_count: entries in @gaps
  */
 struct recovery {
-	struct harvest harvest;
+	struct tt_decoder decoder;
+	struct find find;
 	struct tt_schema schema;
-	struct tt_clocks since;
-	struct tt_clocks until;
-	struct new_utsname uts;
-	char *gaps;
+	struct copies copies;
+	struct tt_merge *merge;
+	struct tt_note_page *pages;
+	size_t page_count;
+	bool has_crashed;
+	char **gaps;
+	size_t gap_count;
 };
 
-/* A decoder's callback has no context. */
-static struct find found;
-
-/* For %pS, %ps and %pB. A return address can be just past the end of its caller. */
-static char *name_address(char style, u64 address)
+static int print_pointer(const struct tt_decoder *decoder, char *buf, size_t size, const char *fmt,
+			 u64 value)
 {
-	const struct kallsym *symbol = kallsyms_find(&found.kallsyms, address - (style == 'B'));
-	char *text;
+	const struct find *find = &((const struct recovery *)decoder)->find;
 
-	if (!symbol)
-		return format("0x%llx", address);
-	text = format("%s", symbol->name);
-	if (style != 's')
-		extend(&text, "+0x%llx/0x%llx", address - symbol->address, symbol->size);
-	if (symbol->module)
-		extend(&text, " [%s]", symbol->module);
-	return text;
-}
-
-/* As the kernel would, except that only it could have hashed an address. */
-static int print_pointer(char *buf, size_t size, const char *fmt, u64 value)
-{
-	const char *digits = fmt + strcspn(fmt, "123456789.p");
-	int width = (strchr(fmt, '-') ? -1 : 1) * atoi(digits), len;
-	char style = strchr(fmt, 'p')[1], *text;
-
-	if (style && strchr("SsB", style))
-		text = name_address(style, value);
-	else if (style != 'e' || value < (u64)-TT_MAX_ERRNO)
-		text = format("%016llx", value);
-	else if (value >= (u64)-TT_ATLAS_ERRORS && *found.atlas->anchor.errors[~value])
-		text = format("%.*s", TT_ATLAS_ERROR_SIZE, found.atlas->anchor.errors[~value]);
-	else
-		text = format("%lld", value);
-	make_plain(text, strlen(text));
-	len = snprintf(buf, size, "%*s", width, text);
-	free(text);
-	return len;
+	return print_address(buf, size, fmt, value,
+			     kallsyms_find(&find->kallsyms, address_to_name(fmt, value)),
+			     find->atlas->anchor.errors);
 }
 
 static __printf(2, 3) void add_gap(struct recovery *r, const char *fmt, ...)
 {
 	va_list args;
-	char *text;
 
 	va_start(args, fmt);
-	text = vformat(fmt, args);
+	APPEND(r->gaps, r->gap_count) = vformat(fmt, args);
 	va_end(args);
-	note("the trace is incomplete: %s", text);
-	extend(&r->gaps, "# incomplete: %s\n", text);
-	free(text);
+	note("the trace is incomplete: %s", r->gaps[r->gap_count - 1]);
+}
+
+/* Print the notes of @page, or only check them if @out is NULL. False if one makes no sense. */
+static bool walk_notes(const struct recovery *r, const struct tt_note_page *page, FILE *out)
+{
+	const struct tt_record_head *head;
+	struct tt_note note;
+
+	for (size_t at = 0; at < page->size; at += head->size) {
+		head = (const struct tt_record_head *)(page->records + at);
+		if (page->size > sizeof(page->records) || page->size - at < sizeof(*head) ||
+		    head->size < sizeof(*head) || head->size > page->size - at ||
+		    head->size % sizeof(u64) || head->kind < TT_RECORD_RECORDING ||
+		    head->kind > TT_RECORD_INCOMPLETE || !tt_note_unpack(&note, head, (const char *)(head + 1)))
+			return false;
+		if (note.kind == TT_RECORD_COST && !r->has_crashed)
+			note.cost.hits = TT_UNCOUNTED;
+		if (out)
+			print_note(out, &note);
+	}
+	return true;
+}
+
+/* Returns false unless all were found. Damage may have closed the list into a circle. */
+static bool copy_notes(struct recovery *r)
+{
+	const struct atlas *atlas = r->find.atlas;
+	struct tt_note_page page = {};
+
+	if (atlas->anchor.notes && !atlas_read(atlas, atlas->anchor.notes, &page.next, sizeof(page.next)))
+		return false;
+	while (page.next) {
+		if (r->page_count == MAX_NOTE_PAGES || !dump_read(atlas->dump, page.next, &page, sizeof(page)) ||
+		    !walk_notes(r, &page, NULL))
+			return false;
+		APPEND(r->pages, r->page_count) = page;
+	}
+	return true;
 }
 
 /* The first entry for a probe is the marker's, and the room after it starts out as zeros. */
@@ -94,65 +110,93 @@ static bool has_had_probes(const struct tt_schema *schema)
 
 static void collect(struct recovery *r)
 {
-	const struct atlas *atlas = found.atlas;
+	const struct atlas *atlas = r->find.atlas;
 	const struct tt_anchor *anchor = &atlas->anchor;
-	struct harvest *h = &r->harvest;
 	bool has_schema = atlas_read(atlas, anchor->schema, &r->schema, sizeof(r->schema));
+	const struct copies *c = &r->copies;
+	struct tt_bounds *bounds;
+	struct tt_event newest;
 
 	memset(r->schema.end, 0, sizeof(r->schema.end));
 	make_plain((char *)r->schema.syscalls, sizeof(r->schema.syscalls));
-	atlas_read_image(atlas, anchor->uts, &r->uts, sizeof(r->uts));
-	atlas_read(atlas, anchor->since, &r->since, sizeof(r->since));
-	atlas_read(atlas, anchor->until, &r->until, sizeof(r->until));
-	atlas_read(atlas, anchor->missed, &h->counts.missed, sizeof(h->counts.missed));
-	h->queue.decoder = (struct tt_decoder){ &r->schema, print_pointer };
-	for (unsigned int cpu = 0; cpu < anchor->ncpus; cpu++)
-		harvest_ring(h, atlas, cpu);
+	r->decoder = (struct tt_decoder){ &r->schema, print_pointer };
+	copies_make(&r->copies, atlas, &r->schema);
+	bounds = &c->snapshot->bounds;
+	atlas_read(atlas, anchor->since, &bounds->since, sizeof(bounds->since));
+	atlas_read(atlas, anchor->until, &bounds->until, sizeof(bounds->until));
+	atlas_read(atlas, anchor->missed, &bounds->missed, sizeof(bounds->missed));
+	tt_snapshot_index(c->snapshot, false);
 
-	if (!found.is_confirmed)
+	r->merge = allocated(tt_merge_alloc(anchor->ncpus));
+	tt_merge_rewind(r->merge, c->snapshot, true);
+	tt_merge_aim(r->merge, true, TT_ALL_CPUS);
+	r->has_crashed = bounds->until.ticks &&
+			 (!tt_merge_peek(r->merge, &newest) || newest.word[0] <= bounds->until.ticks);
+
+	if (!r->find.is_confirmed)
 		add_gap(r, "the dump lacks the memory that would show that the trace is of its latest boot");
 	if (atlas->is_cut)
 		add_gap(r, "the list of where the rings are is damaged");
-	if (h->miscounted_rings)
+	if (c->miscounted_rings)
 		add_gap(r, "the counters of %u ring%s are missing or damaged, so losses there are not counted",
-			h->miscounted_rings, plural(h->miscounted_rings));
-	if (h->missing_slots)
-		add_gap(r, "the dump lacks %llu slot%s", h->missing_slots, plural(h->missing_slots));
-	if (!has_schema && h->counts.torn)
+			c->miscounted_rings, plural(c->miscounted_rings));
+	if (c->missing_slots)
+		add_gap(r, "the dump lacks %llu slot%s", c->missing_slots, plural(c->missing_slots));
+	if (!has_schema && c->snapshot->counts.torn)
 		add_gap(r, "the dump lacks some formats, whose events count as torn");
-	if (has_had_probes(&r->schema) && (!r->until.ticks || r->until.ticks < h->newest))
+	if (!copy_notes(r))
+		add_gap(r, "the dump lacks some notes, such as the names of tasks");
+	if (has_had_probes(&r->schema) && !r->has_crashed)
 		add_gap(r, "hits that probes have missed are counted only by a crash, and none ended this trace");
-	if (!found.kallsyms.has_kernel)
+	if (!r->find.kallsyms.has_kernel)
 		note("the kernel's symbols are not in the dump, so its functions show as addresses");
+}
+
+static void print_header(const struct recovery *r, FILE *out)
+{
+	const struct atlas *atlas = r->find.atlas;
+	const struct tt_snapshot *snapshot = r->copies.snapshot;
+	const struct tt_clocks clocks[] = { snapshot->bounds.since, snapshot->bounds.until };
+	char boot[TT_BOOT_ID_SIZE] = "";
+	struct new_utsname uts;
+	struct tt_note note;
+
+	atlas_read_image(atlas, atlas->anchor.uts, &uts, sizeof(uts));
+	atlas_read(atlas, atlas->anchor.boot, boot, sizeof(boot) - 1);
+	note = tt_machine_note(&uts, atlas->anchor.present_cpus, atlas->anchor.hz, boot);
+	print_note(out, &note);
+	for (size_t i = 0; i < ARRAY_SIZE(clocks); i++)
+		if (clocks[i].ticks)
+			print_note(out, &(struct tt_note){ TT_RECORD_CLOCKS, .clocks = clocks[i] });
+	print_note(out, &(struct tt_note){ TT_RECORD_COUNTS, .counts = snapshot->counts });
+	for (size_t i = 0; i < r->gap_count; i++)
+		print_note(out, &(struct tt_note){ TT_RECORD_INCOMPLETE, .text = { r->gaps[i] } });
 }
 
 static void print(struct recovery *r, FILE *out)
 {
-	const struct tt_anchor *anchor = &found.atlas->anchor;
-	struct harvest *h = &r->harvest;
-	char line[TT_HEADER_LINE_MAX];
+	u64 complete = r->copies.snapshot->complete;
+	struct tt_event event;
 
-	fwrite(line, 1, tt_rate_line(line, anchor->hz), out);
-	fwrite(line, 1, tt_machine_line(line, &r->uts, anchor->present_cpus, anchor->hz, ""), out);
-	if (r->since.ticks)
-		fwrite(line, 1, tt_clocks_line(line, &r->since), out);
-	if (r->until.ticks)
-		fwrite(line, 1, tt_clocks_line(line, &r->until), out);
-	fwrite(line, 1, tt_counts_line(line, &h->counts), out);
-	fputs(r->gaps ?: "", out);
-
-	h->queue.out = out;
-	if (h->complete)
-		queue_comment(&h->queue, QUEUE_CPUS - 1, h->complete - 1, TT_COMPLETE_LINE,
-			      strlen(TT_COMPLETE_LINE));
-	queue_print_rest(&h->queue);
+	print_header(r, out);
+	tt_merge_rewind(r->merge, r->copies.snapshot, false);
+	tt_merge_aim(r->merge, false, TT_ALL_CPUS);
+	for (; tt_merge_peek(r->merge, &event); tt_merge_step(r->merge)) {
+		if (complete && event.word[0] >= complete) {
+			fputs(TT_COMPLETE_LINE, out);
+			complete = 0;
+		}
+		print_event(out, &r->decoder, &event);
+	}
+	for (size_t i = 0; i < r->page_count; i++)
+		walk_notes(r, &r->pages[i], out);
 }
 
 static int save(struct recovery *r, struct output *output)
 {
 	FILE *out = output_write(output, "", 0) ? fdopen(dup(output->fd), "w") : NULL;
-	time_t loaded = found.atlas->anchor.loaded / 1000000000;
-	u64 shown = r->harvest.counts.shown;
+	time_t loaded = r->find.atlas->anchor.loaded / 1000000000;
+	u64 shown = r->copies.snapshot->counts.shown;
 	char date[32] = "";
 	bool failed = !out;
 
@@ -171,20 +215,24 @@ static int recover(char * const *paths, size_t count, struct output *output)
 {
 	struct dump *dump = dump_open(paths, count);
 	const char *path = count == 1 ? *paths : "the dump";
-	int err = dump ? search_dump(dump, path, &found) : -1;
+	struct recovery *r = allocated(calloc(1, sizeof(*r)));
+	int err = dump ? search_dump(dump, path, &r->find) : -1;
 
 	if (!err) {
-		struct recovery *r = allocated(calloc(1, sizeof(*r)));
-
 		collect(r);
-		if (r->gaps && !r->harvest.counts.shown)
+		if (r->gap_count && !r->copies.snapshot->counts.shown)
 			err = fail("no event could be saved from %s", path);
 		else
 			err = save(r, output);
-		free(r->gaps);
-		free(r);
+		tt_merge_free(r->merge);
+		copies_free(&r->copies);
 	}
-	find_free(&found);
+	while (r->gap_count)
+		free(r->gaps[--r->gap_count]);
+	free(r->gaps);
+	free(r->pages);
+	find_free(&r->find);
+	free(r);
 	if (dump)
 		dump_close(dump);
 	return err;

@@ -1,205 +1,129 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ring/writer.h explains positions, and what makes a slot whole. */
+/* Any part of a dump may be missing or damaged. A ring's counters must make sense before it is read. */
+#include <assert.h>
 #include <string.h>
 
 #include "recover/rings.h"
 
-#define SLOT_WORDS	3
-#define SLOT		sizeof(struct slot)
 #define WINDOW		4096	/* bytes that are read at a time */
-#define BATCH		65536	/* bytes of events that are queued at a time */
 
-struct slot {
-	u32 seq;
-	u32 id;
-	u64 word[SLOT_WORDS];
-};
+static_assert(sizeof(long) == sizeof(u64), "a dump's rings are those of a 64-bit machine");
 
-/**
- * struct ring - a ring in the dump
- * @atlas: how to read it
- * @place: where it is
- * @counters: its own
- * @bounds: where the trace starts in it
- * @at: the offset of @window among the slots, or -1
- * @has_window: @window is in the dump
- * @window: some of the slots
- */
-struct ring {
-	const struct atlas *atlas;
-	struct tt_atlas_cpu place;
-	struct tt_atlas_ring counters;
-	struct tt_atlas_bounds bounds;
-	u64 at;
-	bool has_window;
-	struct slot window[WINDOW / SLOT];
-};
-
-/* NULL if it is not in the dump. The next call may overwrite the slot. */
-static const struct slot *slot_at(struct ring *r, u64 pos)
+static bool is_whole(const struct tt_ring *ring, u64 pos)
 {
-	u64 offset = pos & (r->place.size - 1), at = offset - offset % WINDOW;
-
-	if (at != r->at)
-		r->has_window = atlas_read(r->atlas, r->place.slots + at, r->window,
-					   min(r->place.size, WINDOW));
-	r->at = at;
-	return r->has_window ? &r->window[offset % WINDOW / SLOT] : NULL;
-}
-
-static const struct slot *whole_slot(struct ring *r, u64 pos)
-{
-	const struct slot *slot = slot_at(r, pos);
-
-	return slot && slot->seq == (u32)pos ? slot : NULL;
-}
-
-static bool is_rehearsed(u32 id)
-{
-	return tt_id_is_rehearsed(id) && tt_id_words(id) && tt_id_words(id) <= TT_MAX_WORDS;
-}
-
-/* If a whole event starts at @pos, put it at @to as the queue takes it, and return its id. */
-static u32 copy_event(struct ring *r, const struct tt_schema *schema, u64 pos, char *to)
-{
-	const struct slot *slot = whole_slot(r, pos);
-	u32 id = slot ? slot->id : 0;
-
-	if (!tt_id_is_sound(schema, id) && !is_rehearsed(id))
-		return 0;
-	to = mempcpy(to, &id, sizeof(id));
-	for (unsigned int words = SLOT_WORDS;; words += SLOT_WORDS) {
-		to = mempcpy(to, slot->word, sizeof(slot->word));
-		if (words >= tt_id_words(id))
-			return id;
-		slot = whole_slot(r, pos += SLOT);
-		if (!slot || slot->id)
-			return 0;
-	}
+	return tt_slot_is_whole(tt_ring_slot(ring, pos), pos);
 }
 
 /* Does the head make sense? At most a few of the newest slots are being written. */
-static bool head_is_sound(struct ring *r)
+static bool head_is_sound(const struct tt_ring *ring, u64 start)
 {
-	u64 head = r->counters.head, start = r->bounds.start.head;
+	u64 head = ring->head;
 
-	if (head % SLOT || head < start || r->counters.floor > head)
+	if (head >> 62 || head % TT_SLOT || head < start || ring->floor > head || ring->floor % TT_SLOT)
 		return false;
-	for (u64 back = SLOT; back <= min(head, r->place.size); back += SLOT)
-		if (whole_slot(r, head - back))
+	for (u64 back = TT_SLOT; back <= min(head, ring->mask + 1); back += TT_SLOT)
+		if (is_whole(ring, head - back))
 			return true;
-	return head - start <= TT_MAX_WORDS / SLOT_WORDS * SLOT;
+	return head - start <= TT_MAX_WORDS / TT_SLOT_WORDS * TT_SLOT;
 }
 
 /* The slots tell the low half of the head. A file that is cut off often lacks the counters. */
-static void guess_counters(struct ring *r)
+static void guess_counters(struct tt_ring *ring, const struct tt_ring_bounds *bounds)
 {
-	u64 start = r->bounds.start.head;
+	u64 start = bounds->start.head;
 	bool any = false;
 	u32 newest = 0;
 
-	for (u64 pos = 0; pos < r->place.size; pos += SLOT) {
-		const struct slot *slot = slot_at(r, pos);
+	for (u64 pos = 0; pos <= ring->mask; pos += TT_SLOT) {
+		const struct tt_slot *slot = tt_ring_slot(ring, pos);
 
-		if (slot && slot->id && (slot->seq & (r->place.size - 1)) == pos &&
-		    (!any || (s32)(slot->seq - newest) > 0)) {
+		if (slot->id && (slot->seq & ring->mask) == pos && (!any || (s32)(slot->seq - newest) > 0)) {
 			newest = slot->seq;
 			any = true;
 		}
 	}
-	r->counters = (struct tt_atlas_ring){
-		.head = any ? start + (u32)(newest + SLOT - start) : start,
-		.extra = r->bounds.start.extra,
-		.dropped = r->bounds.emptied.dropped,
-	};
-	while (any && whole_slot(r, r->counters.head))
-		r->counters.head += SLOT;
+	ring->head = any ? start + (u32)(newest + TT_SLOT - start) : start;
+	while (any && is_whole(ring, ring->head))
+		ring->head += TT_SLOT;
+	ring->floor = 0;
+	ring->dropped = bounds->emptied.dropped;
+	/* As if no event had been offered, so that none is counted as lost. */
+	ring->extra = bounds->start.extra + (ring->head - start) / TT_SLOT;
 }
 
-static s64 events_between(const struct tt_atlas_counters *from, u64 head, u64 extra)
+/* Returns for each window whether the dump lacks it. Such a one takes no memory. */
+static bool *copy_slots(const struct atlas *atlas, const struct tt_atlas_cpu *place, char *slots)
 {
-	return max((s64)((head - from->head) / SLOT - (extra - from->extra)), 0);
-}
+	bool *lacks = allocated(calloc(DIV_ROUND_UP(place->size, WINDOW), sizeof(*lacks)));
+	size_t size = min(place->size, WINDOW);
+	char window[WINDOW];
 
-static void walk(struct harvest *h, struct ring *r, unsigned int cpu, bool is_guessed)
-{
-	const struct tt_atlas_ring *now = &r->counters;
-	const struct tt_atlas_bounds *bounds = &r->bounds;
-	u64 kept = min(now->head - now->floor, r->place.size);
-	u64 pos = max(bounds->start.head, now->head - kept);
-	bool wrapped = pos != bounds->start.head, in_gap = false, is_dated = !wrapped;
-	static char batch[BATCH + sizeof(u32) + TT_MAX_WORDS * sizeof(u64)];
-	s64 found = 0, gaps = 0, lost;
-	u64 complete = 0;
-	size_t used = 0;
-
-	/* The tail of an overwritten event is not a torn event. */
-	while (wrapped && pos < now->head && whole_slot(r, pos) && !slot_at(r, pos)->id)
-		pos += SLOT;
-
-	while (pos < now->head) {
-		u32 id = copy_event(r, h->queue.decoder.schema, pos, batch + used);
-		u64 ticks;
-
-		gaps += !id && !in_gap;
-		in_gap = !id;
-		if (!id) {
-			h->missing_slots += !slot_at(r, pos);
-			pos += SLOT;
-			continue;
-		}
-		memcpy(&ticks, batch + used + sizeof(id), sizeof(ticks));
-		if (!(id & TT_ID_BACKDATED)) {
-			complete = is_dated ? complete : ticks;
-			h->newest = max(h->newest, ticks);
-			is_dated = true;
-		}
-		pos += DIV_ROUND_UP(tt_id_words(id), SLOT_WORDS) * SLOT;
-		if (is_rehearsed(id))
-			continue;
-		found++;
-		used += packed_size(id);
-		if (used >= BATCH) {
-			queue_events(&h->queue, cpu, batch, used);
-			used = 0;
-		}
+	for (u64 at = 0; at < place->size; at += WINDOW) {
+		lacks[at / WINDOW] = !atlas_read(atlas, place->slots + at, window, size);
+		if (!lacks[at / WINDOW])
+			memcpy(slots + at, window, size);
 	}
-	queue_events(&h->queue, cpu, batch, used);
-
-	lost = is_guessed ? gaps :
-	       max(events_between(&bounds->start, now->head, now->extra) - found, gaps);
-	/* A ring may have wrapped over nothing but rehearsed events. */
-	if (lost || is_guessed)
-		h->complete = max(h->complete, complete);
-	h->counts.shown += found;
-	h->counts.torn += wrapped ? gaps : lost;
-	h->counts.overwritten += wrapped ? lost - gaps : 0;
-	h->counts.trimmed += events_between(&bounds->emptied, bounds->start.head, bounds->start.extra);
-	h->counts.dropped += max((s64)(now->dropped - bounds->emptied.dropped), 0);
+	return lacks;
 }
 
-void harvest_ring(struct harvest *h, const struct atlas *atlas, unsigned int cpu)
+static void copy_ring(struct copies *c, const struct atlas *atlas, unsigned int cpu)
 {
-	struct ring r = { .atlas = atlas, .at = -1 };
-	bool has_place = atlas_read_cpu(atlas, cpu, &r.place), has_bounds, has_counters;
-	u64 size = r.place.size;
+	struct tt_ring_bounds *bounds = &c->snapshot->bounds.rings[cpu];
+	struct tt_ring *ring = &c->rings[cpu];
+	struct tt_atlas_cpu place;
+	bool has_place = atlas_read_cpu(atlas, cpu, &place), has_bounds, has_counters, *lacks;
+	u64 size = place.size;
 
-	if (has_place && !r.place.ring && !size)
+	if (has_place && !place.ring && !size)
 		return;
-	if (size < TT_MIN_SLOTS * SLOT || size > TT_MAX_SLOTS * SLOT || size & (size - 1)) {
-		h->miscounted_rings++;
+	if (size < TT_MIN_SLOTS * TT_SLOT || size > TT_MAX_SLOTS * TT_SLOT || size & (size - 1)) {
+		c->miscounted_rings++;
 		return;
 	}
-	has_bounds = atlas_read(atlas, atlas->anchor.bounds + cpu * sizeof(r.bounds), &r.bounds,
-				sizeof(r.bounds));
-	if (r.bounds.start.head % SLOT || r.bounds.start.head >> 62) {
-		r.bounds = (struct tt_atlas_bounds){};
+	has_bounds = atlas_read(atlas, atlas->anchor.bounds + cpu * sizeof(*bounds), bounds,
+				sizeof(*bounds));
+	if (bounds->start.head % TT_SLOT || bounds->start.head >> 62) {
+		*bounds = (struct tt_ring_bounds){};
 		has_bounds = false;
 	}
-	has_counters = atlas_read(atlas, r.place.ring, &r.counters, sizeof(r.counters)) &&
-		       !(r.counters.head >> 62) && head_is_sound(&r);
+	has_counters = atlas_read(atlas, place.ring, ring, sizeof(*ring));
+	ring->mask = size - 1;
+	ring->slots = allocated(calloc(1, size));
+	lacks = copy_slots(atlas, &place, ring->slots);
+	has_counters = has_counters && head_is_sound(ring, bounds->start.head);
 	if (!has_counters)
-		guess_counters(&r);
-	h->miscounted_rings += !has_bounds || !has_counters;
-	walk(h, &r, cpu, !has_counters);
+		guess_counters(ring, bounds);
+	c->miscounted_rings += !has_bounds || !has_counters;
+
+	bounds->end = (struct tt_counters){ ring->head, ring->extra, ring->dropped };
+	bounds->emptied.dropped = min(bounds->emptied.dropped, ring->dropped);
+	if (tt_events_between(&bounds->emptied, &bounds->start) < 0)
+		bounds->emptied = (struct tt_counters){ bounds->start.head, bounds->start.extra, ring->dropped };
+	for (u64 pos = max(bounds->start.head, tt_ring_oldest(ring, ring->head)); pos < ring->head;
+	     pos += TT_SLOT)
+		c->missing_slots += lacks[(pos & ring->mask) / WINDOW];
+	free(lacks);
+	allocated(tt_snapshot_add_ring(c->snapshot, cpu, ring, size / TT_SLOT) ? ring : NULL);
+}
+
+static void go_on(void)
+{
+}
+
+void copies_make(struct copies *c, const struct atlas *atlas, const struct tt_schema *schema)
+{
+	*c = (struct copies){
+		.snapshot = allocated(tt_snapshot_alloc(atlas->anchor.ncpus, schema, go_on)),
+		.rings = allocated(calloc(atlas->anchor.ncpus + 1, sizeof(*c->rings))),
+	};
+	for (unsigned int cpu = 0; cpu < atlas->anchor.ncpus; cpu++)
+		copy_ring(c, atlas, cpu);
+}
+
+void copies_free(struct copies *c)
+{
+	for (unsigned int cpu = 0; cpu < c->snapshot->nr_rings; cpu++)
+		free(c->rings[cpu].slots);
+	free(c->rings);
+	tt_snapshot_free(c->snapshot);
 }

@@ -81,7 +81,7 @@ static void consider(struct dump *dump, u64 address, struct find *best, char **t
 
 	if (head.self != address)
 		why = format("a trace in the other byte order, which tt reads only on a machine of that order");
-	else if (head.version != TT_ATLAS_VERSION)
+	else if (!head.version || head.version > TT_ATLAS_VERSION)
 		why = format("a trace with an atlas of version %llu, which needs a newer tt than this one",
 			     head.version);
 	else

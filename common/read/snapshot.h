@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A snapshot is an index of the frozen rings: which events to show, in what
+ * order, and how many of the others were lost in each way.
+ */
+#ifndef _TT_COMMON_SNAPSHOT_H
+#define _TT_COMMON_SNAPSHOT_H
+
+#include "common/read/bounds.h"
+#include "common/read/cursor.h"
+#include "common/schema.h"
+
+/**
+ * struct tt_ring_index - the events to show from one ring
+ * @ring: the ring; NULL for a CPU that cannot exist
+ * @cpu: its CPU
+ * @stuck: the CPU could not be waited for
+ * @first: position of the oldest slot that has not been overwritten
+ * @offsets: each event's distance from @first; the array has an element for each slot
+ * @nr_prompt: how many events were found in time order; they start @offsets
+ * @nr_late: how many other events there are; they end @offsets, sorted by time
+ */
+struct tt_ring_index {
+	const struct tt_ring *ring;
+	unsigned int cpu;
+	bool stuck;
+	unsigned long first;
+	u32 *offsets;
+	unsigned int nr_prompt;
+	unsigned int nr_late;
+};
+
+/**
+ * struct tt_snapshot - the frozen rings, counted and indexed for the merge
+ * @bounds: the stretch of the rings that it covers
+ * @schema: which tells a sound id from a spoilt one
+ * @counts: what became of the events offered since the rings were emptied
+ * @complete: no ring has lost an event from this time on; 0 if none has wrapped
+ * @trim: events before @complete are left out
+ * @any_stuck: some ring's @stuck is set
+ * @max_slots: unless 0, only so many of each ring's slots are looked at; older events
+ *	count as overwritten
+ * @relax: called now and then during long work
+ * @nr_rings: entries in @rings
+ * @rings: indexed by CPU
+ *
+ * A snapshot holds no copy of the events, so the rings must stay frozen while it is used.
+ */
+struct tt_snapshot {
+	struct tt_bounds bounds;
+	const struct tt_schema *schema;
+	struct tt_counts counts;
+	u64 complete;
+	bool trim;
+	bool any_stuck;
+	unsigned long max_slots;
+	void (*relax)(void);
+	unsigned int nr_rings;
+	struct tt_ring_index rings[];
+};
+
+static inline u64 tt_index_ticks(const struct tt_ring_index *index, u32 offset)
+{
+	return READ_ONCE(tt_ring_slot(index->ring, index->first + offset)->word[0]);
+}
+
+#define tt_for_each_ring(index, snapshot) \
+	for (index = (snapshot)->rings; index < (snapshot)->rings + (snapshot)->nr_rings; index++) \
+		if (index->ring)
+
+/* Once it has been given its rings, a snapshot needs no more memory, however often it is used. */
+struct tt_snapshot *tt_snapshot_alloc(unsigned int nr_rings, const struct tt_schema *schema,
+				      void (*relax)(void));
+bool tt_snapshot_add_ring(struct tt_snapshot *snapshot, unsigned int cpu, const struct tt_ring *ring,
+			  size_t slots);
+void tt_snapshot_free(struct tt_snapshot *snapshot);
+
+/* Index the events within @snapshot->bounds, which the caller has filled in. */
+void tt_snapshot_index(struct tt_snapshot *snapshot, bool trim);
+
+#endif /* _TT_COMMON_SNAPSHOT_H */

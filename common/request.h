@@ -1,0 +1,199 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What tt asks of the module, and what the module answers. This interface is
+ * private: it may change with any version, and refuses a tt of another one.
+ *
+ * Each open TT_PRIVATE_FILE is a *recording*. Whatever it has set up goes when the
+ * file is closed, however its process ends. It never keeps others from reading or
+ * freezing the trace, but it notices, so that tt does not call a spoilt trace whole.
+ *
+ * ioctl()	carries one &struct tt_request.
+ * poll()	reports the file readable while a tt_freeze() stands.
+ * read()	waits for a stream's next round, and gives whole records of a binary
+ *		trace. It gives 0 at the end, or fails with ESTALE if a suspend has
+ *		cut the stream short.
+ */
+#ifndef _TT_COMMON_REQUEST_H
+#define _TT_COMMON_REQUEST_H
+
+#include <linux/ioctl.h>
+
+#include "common/event.h"
+
+#define TT_PRIVATE_FILE	"timetrace_private"	/* in /proc */
+#define TT_REQUEST	_IOWR('t', 0x7e, struct tt_request)
+
+/* Each comment gives what the request takes, and after "->" what it answers. */
+enum tt_request_kind {
+	TT_ASK_STATUS,		/* -> a &struct tt_status */
+	TT_ASK_REPORT,		/* -> a &struct tt_report */
+	TT_ASK_PROBES,		/* -> a &struct tt_probe_report for each own or ownerless probe */
+	TT_ASK_GAPS,		/* -> each reason why the trace is incomplete, with a NUL */
+
+	TT_CLAIM,		/* own the rings, as one at a time can. @arg: measure the probes' costs */
+	TT_RESIZE,		/* @arg: slots. The close undoes it, or a later one if the trace is frozen */
+	TT_SCOPE,		/* @arg: the process to listen to, or 0 for the caller's future children */
+	TT_WEIGH,		/* &struct tt_probe_line's; refused unless all fit the memory budget */
+	TT_ADD,			/* the same -> a &struct tt_added for each, up to one that fails */
+	TT_UNDO,		/* @arg: a descriptor; the text to write there at the close */
+	TT_START,		/* have the probes listen. @arg: the TT_START_* flags */
+	TT_STOP,		/* have them stop. With the claim and no stream, freeze the trace */
+
+	TT_NOTE_CHILD,		/* @arg: a child of the caller, to be noted under the caller's name */
+	TT_NOTE_GAP,		/* a reason why the trace is incomplete */
+	TT_NOTE_ANEW,		/* the trace has been saved, and the recording goes on */
+	TT_FORGET_NOTES,	/* after the stop: the recording came to nothing */
+
+	TT_OPEN_STREAM,		/* one can be open at a time */
+	TT_FINISH_STREAM,	/* have it end with what the rings hold now */
+	TT_CLOSE_STREAM,	/* @arg: all has been saved, so the rings need not keep it */
+
+	TT_MEASURE,		/* a command of module/proc/measure.c -> its reply */
+	TT_REQUEST_KINDS,
+};
+
+#define TT_START_SEEING_ALL	BIT(0)	/* the probes do not ignore the caller */
+#define TT_START_STREAMING	BIT(1)	/* even others' probes ignore the caller */
+#define TT_START_NOTING		BIT(2)	/* replace the trace's notes with the recording's */
+#define TT_START_NAMING		BIT(3)	/* among them, the names of the tasks that the probes see */
+
+/**
+ * struct tt_refusal - why a request has failed
+ * @code: an errno, or 0
+ * @column: where in a definition the fault is, counted from 1; or 0
+ * @reason: for the user
+ */
+struct tt_refusal {
+	u32 code;
+	u32 column;
+	char reason[640];
+};
+
+/**
+ * struct tt_request - a request. Its layout stays, so that any tt can be told what is wrong.
+ * @version: tt's
+ * @kind: an &enum tt_request_kind
+ * @arg: a number
+ * @in: the address of whatever else it takes
+ * @in_size: the size of that
+ * @out: the address of room for the answer
+ * @out_size: the size of that. It becomes that of the answer, which is cut if it is larger.
+ * @refusal: for this caller alone. The ioctl() itself fails only if this cannot be stored.
+ */
+struct tt_request {
+	char version[16];
+	u64 kind;
+	u64 arg;
+	u64 in;
+	u64 in_size;
+	u64 out;
+	u64 out_size;
+	struct tt_refusal refusal;
+};
+
+/* What this kernel lets the module do. */
+#define TT_CAN_KPROBE		BIT(0)
+#define TT_CAN_BATCH_RETURNS	BIT(1)	/* attach many return probes at once */
+
+/* @abilities: the TT_CAN_* bits. The rest are as in /proc/timetrace_ctl. */
+struct tt_status {
+	u64 abilities;
+	u64 readers;
+	u64 events_per_cpu;
+	u64 cpus;
+	u64 hz;
+	u64 offered;
+	u64 dropped;
+	u64 missed;
+	bool is_on;
+	bool is_stopped;	/* a tt_freeze() stands */
+	char clock[86];
+};
+
+/**
+ * struct tt_interference - counts of what can spoil a recording
+ * @emptied: times that somebody read the trace to its end, or cleared it
+ * @emptied_events: the events that they took
+ * @paused: times that a reader, a dump or a passing freeze held the rings
+ * @paused_events: the most events that this can have cost
+ * @off: times that recording was switched off
+ */
+struct tt_interference {
+	u64 emptied;
+	u64 emptied_events;
+	u64 paused;
+	u64 paused_events;
+	u64 off;
+};
+
+/* Add @more to @sum, or with a @sign of -1 take it away. */
+static inline void tt_interference_add(struct tt_interference *sum, struct tt_interference more,
+				       int sign)
+{
+	sum->emptied += sign * more.emptied;
+	sum->emptied_events += sign * more.emptied_events;
+	sum->paused += sign * more.paused;
+	sum->paused_events += sign * more.paused_events;
+	sum->off += sign * more.off;
+}
+
+enum tt_frozen_by { TT_FROZEN_BY_NOTHING, TT_FROZEN_BY_OWN_PROBE, TT_FROZEN_BY_OTHER };
+
+/**
+ * struct tt_report - what has happened between a recording's start and its stop
+ * @others: the emptyings go on being counted after the stop
+ * @frozen_by: an &enum tt_frozen_by, for what had frozen the trace before the stop
+ * @counts: of the trace, while somebody has it open; else zeros
+ */
+struct tt_report {
+	struct tt_interference others;
+	u64 frozen_by;
+	struct tt_counts counts;
+};
+
+#define TT_LINE_OPTIONAL	BIT(0)	/* a site that is refused is left out, and fails nothing */
+#define TT_LINE_WHOLE		BIT(1)	/* the probe ignores the scope */
+#define TT_LINE_ENDS_BATCH	BIT(2)	/* for weighing: the next line will be in another TT_ADD */
+
+/* @text is the address of a definition. */
+struct tt_probe_line {
+	u64 text;
+	u64 flags;
+};
+
+enum tt_outcome { TT_ADDED, TT_HAD_ALREADY, TT_LEFT_OUT };
+
+/* @size: with @text and padding. @text: why it was left out; or else a warning, or empty. */
+struct tt_added {
+	u32 size;
+	u32 outcome;
+	char text[];
+};
+
+#define TT_ADDED_MAX	512
+
+enum tt_probe_state { TT_PROBE_ARMED, TT_PROBE_OFF, TT_PROBE_GONE };
+
+/**
+ * struct tt_probe_report - how one probe has fared
+ * @size: with @site and padding
+ * @state: an &enum tt_probe_state
+ * @is_own: or else it is one of /proc/timetrace_probes, whose hits share the trace
+ * @hits: times that it was reached, whatever its condition
+ * @missed: hits for which the kernel ran no handler
+ * @unfinished: calls that a return probe saw begin, but not end
+ * @mechanism: as in the list of probes
+ * @site: where it is
+ */
+struct tt_probe_report {
+	u32 size;
+	u16 state;
+	u16 is_own;
+	u64 hits;
+	u64 missed;
+	u64 unfinished;
+	char mechanism[16];
+	char site[];
+};
+
+#endif /* _TT_COMMON_REQUEST_H */

@@ -1,0 +1,315 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A dump can be taken between any two instructions. So a node is complete before
+ * one store links it in, and is unlinked by one store before it is freed.
+ * Recording never touches the atlas.
+ */
+#include <linux/elf.h>
+#include <linux/io.h>
+#include <linux/mm.h>
+#include <linux/random.h>
+#include <linux/slab.h>
+#include <linux/utsname.h>
+#include <linux/vmalloc.h>
+
+#include "common/atlas.h"
+#include "crash/atlas.h"
+#include "lib/boot.h"
+#include "lib/compat.h"
+#include "lib/modules.h"
+#include "read/trace.h"
+#include "ring/schema.h"
+
+static_assert(sizeof(struct tt_anchor) <= TT_ATLAS_ALIGN && sizeof(tt_boot) == TT_BOOT_ID_SIZE);
+
+/* A node, with what only the module needs. Its tt_node follows it. */
+struct entry {
+	struct list_head list;
+	const void *owner;
+};
+
+static DEFINE_MUTEX(atlas_mutex);
+static LIST_HEAD(entries);	/* in the order of the nodes */
+static struct tt_anchor *anchor;
+static struct tt_atlas_cpu *cpus;
+static struct tt_bounds bounds;
+
+/* The next boot of this machine puts its own per-CPU variables here, and so wipes this. */
+static DEFINE_PER_CPU(u64, witness);
+
+static struct tt_node *node_of(struct entry *entry)
+{
+	return (struct tt_node *)(entry + 1);
+}
+
+static struct entry *new_entry(const void *owner, unsigned long npages)
+{
+	struct entry *entry = kzalloc(sizeof(*entry) + sizeof(struct tt_node) + npages * sizeof(u64),
+				      GFP_KERNEL);
+
+	if (entry)
+		entry->owner = owner;
+	return entry;
+}
+
+static void link_entry(struct entry *entry)
+{
+	node_of(entry)->next = anchor->first_node;
+	smp_wmb(); /* a dump that sees the link sees the node */
+	WRITE_ONCE(anchor->first_node, virt_to_phys(node_of(entry)));
+	list_add(&entry->list, &entries);
+}
+
+/* Remove the nodes of @owner, or all if that is NULL. */
+static void remove_entries(const void *owner)
+{
+	u64 *link = &anchor->first_node;
+	struct entry *entry, *next;
+
+	mutex_lock(&atlas_mutex);
+	list_for_each_entry_safe(entry, next, &entries, list) {
+		if (owner && entry->owner != owner) {
+			link = &node_of(entry)->next;
+			continue;
+		}
+		WRITE_ONCE(*link, node_of(entry)->next);
+		list_del(&entry->list);
+		kfree(entry);
+	}
+	mutex_unlock(&atlas_mutex);
+}
+
+static u64 physical(const void *page)
+{
+	return virt_addr_valid(page) ? __pa(page) : PFN_PHYS(vmalloc_to_pfn(page));
+}
+
+static int add_map(const void *owner, const void *start, size_t size)
+{
+	const void *page = PTR_ALIGN_DOWN(start, PAGE_SIZE);
+
+	while (page < start + size) {
+		unsigned long npages = min_t(unsigned long, PFN_UP(start + size - page), TT_NODE_PAGES);
+		struct entry *entry = new_entry(owner, npages);
+		struct tt_node *node;
+
+		if (!entry)
+			return -ENOMEM;
+		node = node_of(entry);
+		node->kind = TT_NODE_MAP;
+		node->start = (unsigned long)page;
+		for (; node->count < npages; page += PAGE_SIZE)
+			node->page[node->count++] = physical(page);
+		mutex_lock(&atlas_mutex);
+		link_entry(entry);
+		mutex_unlock(&atlas_mutex);
+	}
+	return 0;
+}
+
+int tt_atlas_add_slots(const struct tt_ring_memory *memory)
+{
+	unsigned int cpu;
+	int err = 0;
+
+	for_each_possible_cpu(cpu)
+		err = err ?: add_map(memory->of_cpu[cpu], memory->of_cpu[cpu],
+				     memory->slots * sizeof(struct tt_slot));
+	return err;
+}
+
+void tt_atlas_remove_slots(const struct tt_ring_memory *memory)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		if (memory->of_cpu && memory->of_cpu[cpu])
+			remove_entries(memory->of_cpu[cpu]);
+}
+
+void tt_atlas_slots_changed(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		cpus[cpu].slots = (unsigned long)per_cpu(tt_ring, cpu).slots;
+		cpus[cpu].size = per_cpu(tt_ring, cpu).mask + 1;
+	}
+}
+
+void tt_atlas_crashed(void)
+{
+	tt_bounds_take(&bounds);
+	tt_notes_count();
+}
+
+#if defined(CONFIG_MODULES) && defined(CONFIG_KALLSYMS)
+
+static void add_module(const struct module *mod)
+{
+	const struct mod_kallsyms *symbols = &mod->core_kallsyms;
+	const void *start = symbols->symtab, *end = symbols->typetab;
+	struct entry *entry;
+	struct tt_node *node;
+
+	remove_entries(mod);
+	entry = add_map(mod, start, end - start) ? NULL : new_entry(mod, 0);
+	if (!entry) {
+		pr_warn("out of memory: a memory dump will not name the functions of %s\n", mod->name);
+		return;
+	}
+	node = node_of(entry);
+	node->kind = TT_NODE_MODULE;
+	node->start = (unsigned long)tt_module_text(mod);
+	node->count = tt_module_text_size(mod);
+	strscpy(node->module.name, mod->name, sizeof(node->module.name));
+	node->module.symbols = (unsigned long)symbols->symtab;
+	node->module.nsymbols = symbols->num_symtab;
+	node->module.strings = (unsigned long)symbols->strtab;
+	mutex_lock(&atlas_mutex);
+	link_entry(entry);
+	mutex_unlock(&atlas_mutex);
+}
+
+static void add_loaded_modules(void)
+{
+	struct module *mod = NULL;
+
+	rcu_read_lock_sched();
+	while ((mod = tt_next_module(mod))) {
+		if (!try_module_get(mod))
+			continue;
+		rcu_read_unlock_sched();
+		add_module(mod);
+		rcu_read_lock_sched();
+		module_put(mod);
+	}
+	rcu_read_unlock_sched();
+}
+
+/* A module that was coming during the load, as timetrace itself was, is added once it is live. */
+static int on_module(struct notifier_block *nb, unsigned long state, void *mod)
+{
+	if (state == MODULE_STATE_GOING)
+		remove_entries(mod);
+	else
+		add_module(mod);
+	return NOTIFY_DONE;
+}
+
+#else
+
+static void add_loaded_modules(void)
+{
+}
+
+static int on_module(struct notifier_block *nb, unsigned long state, void *mod)
+{
+	return NOTIFY_DONE;
+}
+
+#endif
+
+static struct notifier_block module_notifier = { .notifier_call = on_module };
+
+static void copy_vmcoreinfo(void)
+{
+#if defined(CONFIG_VMCORE_INFO) || defined(CONFIG_CRASH_CORE)
+	const struct elf_note *note = phys_to_virt(paddr_vmcoreinfo_note());
+
+	/* The kernel goes on without the note if it could not allocate it. */
+	if (virt_addr_valid(note))
+		memcpy(anchor->vmcoreinfo, (void *)(note + 1) + ALIGN(note->n_namesz, 4),
+		       min_t(size_t, note->n_descsz, sizeof(anchor->vmcoreinfo) - 1));
+#endif
+}
+
+/* Map @size bytes at @start, and put their address into *@field. */
+static int publish(u64 *field, const void *start, size_t size)
+{
+	*field = (unsigned long)start;
+	return add_map(start, start, size);
+}
+
+static int publish_cpu(unsigned int cpu)
+{
+	const struct tt_ring *ring = &per_cpu(tt_ring, cpu);
+
+	per_cpu(witness, cpu) = anchor->nonce;
+	return publish(&cpus[cpu].ring, ring, sizeof(*ring)) ?:
+	       publish(&cpus[cpu].witness, &per_cpu(witness, cpu), sizeof(u64)) ?:
+	       publish(&cpus[cpu].slots, ring->slots, ring->mask + 1);
+}
+
+static int fill_anchor(void)
+{
+	unsigned int cpu;
+	int err;
+
+	anchor->self = virt_to_phys(anchor);
+	anchor->version = TT_ATLAS_VERSION;
+	anchor->nonce = get_random_u64() | 1;
+	anchor->loaded = ktime_get_real_ns();
+	anchor->page_size = PAGE_SIZE;
+	anchor->uts = (unsigned long)init_utsname();
+	anchor->image_offset = anchor->uts - __pa_symbol(init_utsname());
+	anchor->hz = tt_clock_hz;
+	anchor->present_cpus = num_present_cpus();
+	anchor->ncpus = nr_cpu_ids;
+	for (long i = 0; i < TT_ERROR_NAMES; i++)
+		snprintf(anchor->errors[i], TT_ERROR_NAME_SIZE, "%pe", ERR_PTR(~i));
+	copy_vmcoreinfo();
+
+	err = publish(&anchor->cpus, cpus, nr_cpu_ids * sizeof(*cpus)) ?:
+	      publish(&anchor->bounds, bounds.rings, nr_cpu_ids * sizeof(*bounds.rings)) ?:
+	      publish(&anchor->since, &bounds.since, sizeof(bounds)) ?:
+	      publish(&anchor->boot, tt_boot, sizeof(tt_boot)) ?:
+	      publish(&anchor->notes, &tt_trace.notes.first, sizeof(u64)) ?:
+	      publish(&anchor->schema, tt_schema, sizeof(*tt_schema));
+	anchor->until = (unsigned long)&bounds.until;
+	anchor->missed = (unsigned long)&bounds.missed;
+	for_each_possible_cpu(cpu)
+		err = err ?: publish_cpu(cpu);
+	return err;
+}
+
+static void free_atlas(void)
+{
+	if (anchor) {
+		memzero_explicit(anchor->magic, sizeof(anchor->magic));
+		remove_entries(NULL);
+		free_pages((unsigned long)anchor, get_order(TT_ATLAS_ALIGN));
+	}
+	kvfree(bounds.rings);
+	kvfree(cpus);
+}
+
+int tt_atlas_init(void)
+{
+	int err;
+
+	BUILD_BUG_ON(offsetof(struct tt_bounds, since));
+	anchor = (void *)__get_free_pages(GFP_KERNEL | __GFP_ZERO, get_order(TT_ATLAS_ALIGN));
+	cpus = kvcalloc(nr_cpu_ids, sizeof(*cpus), GFP_KERNEL);
+	bounds.rings = kvcalloc(nr_cpu_ids, sizeof(*bounds.rings), GFP_KERNEL);
+	err = anchor && cpus && bounds.rings ? fill_anchor() : -ENOMEM;
+	err = err ?: register_module_notifier(&module_notifier);
+	if (err) {
+		free_atlas();
+		return err;
+	}
+
+	add_loaded_modules();
+	tt_atlas_slots_changed();
+	tt_bounds_set_mirror(&bounds);
+	smp_wmb(); /* a dump that sees the magic sees the rest */
+	memcpy(anchor->magic, TT_ATLAS_MAGIC, sizeof(anchor->magic));
+	return 0;
+}
+
+void tt_atlas_exit(void)
+{
+	tt_bounds_set_mirror(NULL);
+	unregister_module_notifier(&module_notifier);
+	free_atlas();
+}

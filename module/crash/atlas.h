@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Keeping the atlas up to date. atlas_format.h says what it is. */
+#ifndef _TT_CRASH_ATLAS_H
+#define _TT_CRASH_ATLAS_H
+
+#include "ring/ring.h"
+
+/* For resizing: add the new slots, exchange them for the old, say so, and remove the old. */
+int tt_atlas_add_slots(const struct tt_ring_memory *memory);
+void tt_atlas_slots_changed(void);
+void tt_atlas_remove_slots(const struct tt_ring_memory *memory);
+
+/* Note the clocks and the missed hits. This takes no lock. */
+void tt_atlas_crashed(void);
+
+int tt_atlas_init(void);
+void tt_atlas_exit(void);
+
+#endif /* _TT_CRASH_ATLAS_H */

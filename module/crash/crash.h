@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Saving the trace at an oops or a panic. */
+#ifndef _TT_CRASH_CRASH_H
+#define _TT_CRASH_CRASH_H
+
+#include <linux/seq_file.h>
+
+#include "read/trace.h"
+
+/* For detect.c. */
+void tt_crash_panic_begins(const char *message, size_t len);
+void tt_crash_report_begins(const char *kind);
+
+/* For resizing the rings. */
+struct tt_snapshot *tt_crash_alloc_snapshot(unsigned int slots);
+struct tt_snapshot *tt_crash_exchange(struct tt_snapshot *new, struct tt_ring_memory *memory);
+
+void tt_crash_show(struct seq_file *m);
+int tt_crash_init(void);
+void tt_crash_exit(void);
+
+#endif /* _TT_CRASH_CRASH_H */

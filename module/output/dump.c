@@ -1,0 +1,299 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Dumps to the kernel log and to a file, asked for from any context.
+ *
+ * A probe handler or an NMI may not lock, print or even wake a task. So a
+ * request only freezes the rings and raises an irq_work, which queues a worker,
+ * which is then a reader like any other.
+ */
+#include <linux/irq_work.h>
+#include <linux/module.h>
+#include <linux/mutex.h>
+#include <linux/sched/signal.h>
+#include <linux/workqueue.h>
+
+#include "lib/compat.h"
+#include "lib/error.h"
+#include "output/dump.h"
+#include "output/reader.h"
+#include "output/save.h"
+#include "ring/freeze.h"
+
+/*
+ * A longer line counts as several events. The default dump is thus at most
+ * 40 KiB: a third of the usual log buffer, or 4 s at 115200 baud.
+ */
+#define LOG_BYTES_PER_EVENT	160
+
+static unsigned int printk_events = 256;
+module_param(printk_events, uint, 0644);
+MODULE_PARM_DESC(printk_events, "The most events that a dump writes to the kernel log (default 256)");
+
+enum { UNAVAILABLE, IDLE, CLAIMED, PENDING };
+
+/**
+ * struct request - the one pending dump of a kind
+ * @state: UNAVAILABLE before the start, then in turn IDLE, CLAIMED and PENDING
+ * @path: valid while PENDING; empty if there is no file to write
+ * @irq_work: the only way out of any context
+ * @work: does the dump
+ * @outcome: how the latest one ended, for the status
+ */
+struct request {
+	atomic_t state;
+	char path[TT_PATH_MAX];
+	struct irq_work irq_work;
+	struct work_struct work;
+	char outcome[TT_PATH_MAX + 96];
+};
+
+static struct request log_request, file_request, oops_request;
+static struct workqueue_struct *workqueue;
+static DEFINE_MUTEX(outcome_mutex);
+
+static int begin(struct request *request, const char *path)
+{
+	if (atomic_cmpxchg(&request->state, IDLE, CLAIMED) != IDLE)
+		return -EBUSY;
+	tt_freeze_hold_and_keep();
+	strscpy(request->path, path, sizeof(request->path));
+	atomic_set_release(&request->state, PENDING); /* pairs with is_pending() */
+	return 0;
+}
+
+static int submit(struct request *request, const char *path)
+{
+	int err = begin(request, path);
+
+	if (!err)
+		irq_work_queue(&request->irq_work);
+	return err;
+}
+
+static bool is_pending(struct request *request)
+{
+	return atomic_read_acquire(&request->state) == PENDING;
+}
+
+static void queue_worker(struct irq_work *irq_work)
+{
+	queue_work(workqueue, &container_of(irq_work, struct request, irq_work)->work);
+}
+
+static __printf(3, 4) void
+end(struct request *request, struct tt_reader *reader, const char *outcome, ...)
+{
+	va_list args;
+
+	/* Whoever sees the outcome in the status finds the dump over. */
+	mutex_lock(&outcome_mutex);
+	va_start(args, outcome);
+	vsnprintf(request->outcome, sizeof(request->outcome), outcome, args);
+	va_end(args);
+	atomic_set_release(&request->state, IDLE); /* pairs with begin() */
+	tt_reader_close(reader, false);
+	mutex_unlock(&outcome_mutex);
+}
+
+/*
+ * Oldest first, so that a log that overflows keeps the newest. @line has room
+ * for %TT_LOG_LINE_MAX bytes. A crash calls this too, with its own @cpu.
+ */
+void tt_dump_to_log(struct tt_text *text, const struct tt_snapshot *snapshot,
+		    const char *reason, int cpu, char *line)
+{
+	const struct tt_room room = {
+		.total = READ_ONCE(printk_events),
+		.unit = LOG_BYTES_PER_EVENT,
+		.line_max = TT_LOG_LINE_MAX,
+		.cpu = cpu,
+	};
+	int len;
+
+	tt_text_start_newest(text, snapshot, &room, line);
+	pr_info("dump begins: reason=%s\n", reason);
+	while ((len = tt_text_line(text, line, TT_LOG_LINE_MAX))) {
+		pr_info("%.*s\n", len - 1, line);
+		snapshot->relax();
+	}
+	pr_info("dump ends: events=%llu\n", text->printed);
+}
+
+/* Why there is no reader. */
+static int no_reader(void)
+{
+	return fatal_signal_pending(current) ? -EINTR : -ENOMEM;
+}
+
+static void log_worker(struct work_struct *work)
+{
+	struct tt_reader *reader = tt_reader_open();
+
+	if (!reader) {
+		tt_refuse(no_reader(), "printk: %s", tt_save_reason(no_reader()));
+		end(&log_request, reader, "failed: %s", tt_save_reason(no_reader()));
+		return;
+	}
+	tt_dump_to_log(reader->text, reader->text->snapshot, "request", TT_ALL_CPUS, reader->buf);
+	end(&log_request, reader, "wrote %llu events", reader->text->printed);
+}
+
+int tt_dump_log_later(void)
+{
+	return submit(&log_request, "");
+}
+
+/* Dump in the calling task, which can be killed, and which is on a CPU that works. */
+int tt_dump_log_now(void)
+{
+	if (begin(&log_request, ""))
+		return tt_refuse(-EBUSY, "printk: another log dump is pending");
+	log_worker(NULL);
+	return 0;
+}
+
+bool tt_dump_log_is_pending(void)
+{
+	return is_pending(&log_request);
+}
+
+void (*tt_dump_synced)(const char *path);
+
+static int save(struct tt_save *file, struct tt_reader *reader, const char *path)
+{
+	int err = tt_save_open(file, path);
+	size_t len;
+
+	if (err)
+		return err;
+	while (!err && (len = tt_reader_fill(reader))) {
+		err = tt_save_write(file, reader->buf, len);
+		cond_resched();
+	}
+	return tt_save_close(file, err);
+}
+
+static int dump_file(struct request *request)
+{
+	bool oops = request == &oops_request;
+	struct tt_reader *reader = oops ? tt_reader_open_untrimmed() : tt_reader_open();
+	struct tt_save file;
+	int err = reader ? save(&file, reader, request->path) : no_reader();
+
+	if (err) {
+		tt_refuse(err, "cannot write %s: %s (%pe); the trace is kept",
+			  request->path, tt_save_reason(err), ERR_PTR(err));
+		end(request, reader, "failed: %s: %s", request->path, tt_save_reason(err));
+		return err;
+	}
+
+	if (file.is_durable && tt_dump_synced)
+		tt_dump_synced(oops ? NULL : request->path);
+	pr_info("wrote %llu events to %s\n", reader->text->printed, request->path);
+	end(request, reader, "wrote %llu events to %s", reader->text->printed, request->path);
+	return 0;
+}
+
+static void file_worker(struct work_struct *work)
+{
+	struct request *request = container_of(work, struct request, work);
+
+	if (!request->path[0]) {
+		end(request, NULL, "no crash_file to write");
+		return;
+	}
+	scoped_with_init_fs() {
+		/* crash_file may hold the trace of the last boot's panic, which nobody has read yet. */
+		if (request == &oops_request)
+			tt_save_set_aside(request->path);
+		dump_file(request);
+	}
+}
+
+int tt_dump_file_later(const char *path)
+{
+	return tt_path_is_valid(path) ? submit(&file_request, path) : -EINVAL;
+}
+
+/* Dump in the calling task, so that the path is looked up from that task's own root. */
+int tt_dump_file_now(const char *path)
+{
+	if (!tt_path_is_valid(path))
+		return tt_refuse(-EINVAL, "dump: \"%.64s\" is not an absolute path of up to %d bytes",
+				 path, TT_PATH_MAX - 1);
+	if (begin(&file_request, path))
+		return tt_refuse(-EBUSY, "dump: another file dump is pending");
+	if (current->fs)
+		return dump_file(&file_request);
+
+	/* A task that closes its files at exit has no root directory any more. */
+	queue_work(workqueue, &file_request.work);
+	flush_work(&file_request.work);
+	return 0;
+}
+
+/* The file that a crash is cutting short, or NULL. */
+const char *tt_dump_pending_path(void)
+{
+	return is_pending(&file_request) ? file_request.path : NULL;
+}
+
+/*
+ * Hold the rings until a worker has run, and has written @path unless that is
+ * empty. If an earlier oops is still pending, its file will serve for both.
+ */
+void tt_dump_after_oops(const char *path)
+{
+	submit(&oops_request, path);
+}
+
+static void show_request(struct seq_file *m, const char *key, struct request *request)
+{
+	seq_printf(m, "%s: ", key);
+	seq_escape(m, atomic_read(&request->state) == IDLE ? request->outcome : "pending", "\n");
+	seq_putc(m, '\n');
+}
+
+void tt_dump_show(struct seq_file *m)
+{
+	mutex_lock(&outcome_mutex);
+	show_request(m, "printk_dump", &log_request);
+	show_request(m, "file_dump", &file_request);
+	show_request(m, "oops_dump", &oops_request);
+	mutex_unlock(&outcome_mutex);
+}
+
+static void request_init(struct request *request, work_func_t worker)
+{
+	init_irq_work(&request->irq_work, queue_worker);
+	INIT_WORK(&request->work, worker);
+	strscpy(request->outcome, "none", sizeof(request->outcome));
+	atomic_set_release(&request->state, IDLE); /* pairs with begin() */
+}
+
+int tt_dump_init(void)
+{
+	workqueue = alloc_workqueue("timetrace", WQ_UNBOUND, 0);
+	if (!workqueue)
+		return -ENOMEM;
+	request_init(&log_request, log_worker);
+	request_init(&file_request, file_worker);
+	request_init(&oops_request, file_worker);
+	return 0;
+}
+
+/* Finish what is pending, and refuse what comes after. */
+static void request_exit(struct request *request)
+{
+	while (atomic_cmpxchg(&request->state, IDLE, UNAVAILABLE) != IDLE)
+		schedule_timeout_uninterruptible(1);
+	irq_work_sync(&request->irq_work);
+}
+
+void tt_dump_exit(void)
+{
+	request_exit(&log_request);
+	request_exit(&file_request);
+	request_exit(&oops_request);
+	destroy_workqueue(workqueue);
+}

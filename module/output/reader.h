@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a task needs to print the trace: a part in the shared read, and buffers. */
+#ifndef _TT_OUTPUT_READER_H
+#define _TT_OUTPUT_READER_H
+
+#include <linux/sizes.h>
+
+#include "output/text.h"
+
+/**
+ * struct tt_reader - one pass through the frozen trace as text, in process context
+ * @text: the place in the trace, at its start after tt_reader_open()
+ * @own_snapshot: a private snapshot, or NULL if this reader uses the shared one
+ * @notes: the place among the notes, which follow the events
+ * @buf: room for the caller to format lines in
+ */
+struct tt_reader {
+	struct tt_text *text;
+	struct tt_snapshot *own_snapshot;
+	struct tt_notes_place notes;
+	char buf[SZ_32K - 2 * sizeof(void *) - sizeof(struct tt_notes_place)];
+};
+
+struct tt_reader *tt_reader_open(void);
+struct tt_reader *tt_reader_open_untrimmed(void);
+size_t tt_reader_fill(struct tt_reader *reader);
+void tt_reader_close(struct tt_reader *reader, bool finished);
+int tt_reader_messages(char *buf, size_t size);
+
+#endif /* _TT_OUTPUT_READER_H */

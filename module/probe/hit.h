@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The hit path. It is safe in any context, an NMI included. A source's handler asks
+ * tt_probe_listens(), and only then gathers a context and calls a function of
+ * probe/quick.h, with preemption off. That calls on to probes_glue.c if it must.
+ */
+#ifndef _TT_PROBE_HIT_H
+#define _TT_PROBE_HIT_H
+
+#include "arch/regs.h"
+#include "probe/fetch.h"
+#include "probe/probe.h"
+#include "probe/scope.h"
+#include "ring/ring.h"
+
+/* The interrupts in preempt_count(), less the one that a probe's own trap may count as. */
+static __always_inline unsigned int tt_interrupts_at_hit(const struct tt_probe *probe)
+{
+	unsigned int count = irq_count();
+
+	if (TT_ARCH_TRAP_IS_NMI && probe->may_trap && count & NMI_MASK)
+		count -= NMI_OFFSET + HARDIRQ_OFFSET;
+	return count & (NMI_MASK | HARDIRQ_MASK | SOFTIRQ_OFFSET);
+}
+
+static __always_inline enum tt_context tt_context_in(unsigned int interrupts)
+{
+	return interrupts & NMI_MASK ? TT_IN_NMI : interrupts & HARDIRQ_MASK ? TT_IN_IRQ :
+	       interrupts & SOFTIRQ_OFFSET ? TT_IN_SOFTIRQ : TT_IN_TASK;
+}
+
+static __always_inline enum tt_context tt_context_at_hit(const struct tt_probe *probe)
+{
+	return likely(!(irq_count() & (NMI_MASK | HARDIRQ_MASK | SOFTIRQ_OFFSET))) ? TT_IN_TASK :
+	       tt_context_in(tt_interrupts_at_hit(probe));
+}
+
+/* The lower half of a hit's second word. */
+static __always_inline u32 tt_whom(enum tt_context context)
+{
+	return (u32)context << TT_HIT_CONTEXT_SHIFT | current->pid;
+}
+
+static __always_inline bool tt_probe_listens(const struct tt_probe *probe)
+{
+	unsigned long filter;
+
+	if (!tt_is_on())
+		return false;
+	filter = READ_ONCE(probe->filter);
+	if (likely(filter & TT_ALL_BUT))
+		return likely(current->tgid != (pid_t)(filter >> 1)) || tt_interrupts_at_hit(probe);
+	return filter && tt_scope_has_current((const struct tt_scope *)filter);
+}
+
+/**
+ * struct tt_call - what a return probe keeps from a call's entry to its return
+ * @ticks: when the function was entered
+ * @sp: the stack pointer then
+ * @outer_hooks: for the stack action
+ * @value: a word for each argument, with its value if that comes from a $argN
+ */
+struct tt_call {
+	u64 ticks;
+	u64 sp;
+	struct llist_node *outer_hooks;
+	u64 value[];
+};
+
+/* With room for whole slots, and for a result that no argument wants. */
+static inline size_t tt_call_size(const struct tt_def *def)
+{
+	return sizeof(struct tt_call) + (def->nargs + TT_SLOT_WORDS - 1) * sizeof(u64);
+}
+
+/* With 32 bits behind the binary point. */
+extern u64 tt_ns_per_tick;
+
+/* A task may return on a CPU whose counter is a little behind. */
+static __always_inline u64 tt_duration(u64 from, u64 to)
+{
+	return likely(to > from) ? (unsigned __int128)(to - from) * tt_ns_per_tick >> 32 : 0;
+}
+
+/* A bit for each context on this CPU that is in the middle of tt_hit_slowly(). */
+DECLARE_PER_CPU(unsigned int, tt_busy_contexts);
+
+/* Any hit at all, by its definition. @call is NULL unless it is a return. */
+void tt_hit_slowly(struct tt_probe *probe, struct tt_input input, const struct tt_call *call);
+void tt_hit_entry_slowly(struct tt_probe *probe, const void *values, struct tt_call *call);
+
+#endif /* _TT_PROBE_HIT_H */

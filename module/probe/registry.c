@@ -1,0 +1,491 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The list of probes. A line is parsed (parse/) and becomes a probe (probe.c),
+ * which a source (source/) attaches to the kernel.
+ */
+#include <linux/hashtable.h>
+#include <linux/jhash.h>
+#include <linux/mutex.h>
+#include <linux/rculist.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "common/parse/parse.h"
+#include "lib/budget.h"
+#include "lib/error.h"
+#include "probe/registry.h"
+#include "probe/site/symbol.h"
+#include "probe/source/tracepoint.h"
+#include "read/trace.h"
+#include "ring/quiesce.h"
+
+#define MAX_REMOVED	4096	/* probes that may wait to be swept up */
+#define EARLY_SWEEPS	4	/* in one write, which must not take a grace period a line */
+
+/* Guards all below but missed_total. */
+static DEFINE_MUTEX(registry_mutex);
+
+/* Also walked under RCU. A removed probe stays on it until sweep(). */
+static LIST_HEAD(probes);
+static DEFINE_HASHTABLE(by_name, 12);
+static DEFINE_HASHTABLE(by_def, 12);
+static unsigned int nprobes, nremoved, early_sweeps;
+static struct tt_def *parsed;
+static pid_t streamer = -1;	/* the process that the probes without an owner ignore */
+
+static atomic64_t missed_total;
+
+/* Each missed hit gets into the total once, whoever comes by, and stays there. */
+static void add_up_missed(struct tt_probe *probe)
+{
+	long old = atomic_long_read(&probe->missed_in_total);
+	long now = tt_probe_missed(probe);
+
+	while (now > old) {
+		if (atomic_long_try_cmpxchg(&probe->missed_in_total, &old, now)) {
+			atomic64_add(now - old, &missed_total);
+			break;
+		}
+	}
+}
+
+static u64 all_missed(void)
+{
+	static atomic64_t highest;
+	struct tt_probe *probe;
+	s64 old, now = 0;
+
+	rcu_read_lock();
+	list_for_each_entry_rcu(probe, &probes, list)
+		add_up_missed(probe);
+	tt_for_each_source(source)
+		now += source->missed_by_any ? source->missed_by_any() : 0;
+	rcu_read_unlock();
+
+	/* A source's count can dip for a moment, while it detaches probes. */
+	old = atomic64_read(&highest);
+	while (now > old && !atomic64_try_cmpxchg(&highest, &old, now))
+		;
+	return atomic64_read(&missed_total) + max(now, old);
+}
+
+/* The hit that asked for a later freeze is gone, so there is nothing to keep. */
+static void on_emptied(void)
+{
+	struct tt_probe *probe;
+
+	rcu_read_lock();
+	list_for_each_entry_rcu(probe, &probes, list)
+		tt_actions_cancel_freeze(&probe->actions);
+	rcu_read_unlock();
+}
+
+static void remove(struct tt_probe *probe)
+{
+	tt_probe_mute(probe);
+	probe->removed = true;
+	hash_del(&probe->by_name);
+	hash_del(&probe->by_def);
+	nprobes--;
+	nremoved++;
+}
+
+/*
+ * Detach and free the removed probes. Those whose module is gone stay listed, but
+ * are detached too, lest the kernel mix them up with whatever is loaded there next.
+ */
+static void sweep(void)
+{
+	struct tt_probe *probe, *next;
+
+	tt_for_each_source(source) {
+		LIST_HEAD(leaving);
+
+		list_for_each_entry(probe, &probes, list) {
+			if (probe->source != source || !probe->attached ||
+			    !(probe->removed || probe->source->is_gone(probe)))
+				continue;
+			probe->attached = false;
+			list_add_tail(&probe->batch, &leaving);
+		}
+		if (!list_empty(&leaving))
+			source->detach(&leaving);
+	}
+
+	list_for_each_entry_safe(probe, next, &probes, list) {
+		if (!probe->removed)
+			continue;
+		add_up_missed(probe);
+		list_del_rcu(&probe->list);
+		tt_probe_destroy(probe);
+	}
+	nremoved = 0;
+}
+
+/* A new probe that its source could not attach is removed, and so is a recording's that is unarmed. */
+static int attach_all(const struct tt_source *source)
+{
+	struct tt_probe *probe;
+	LIST_HEAD(staying);
+	int err = 0, unarmed = 0;
+
+	list_for_each_entry(probe, &probes, list)
+		if (probe->source == source && probe->attached)
+			list_add_tail(&probe->batch, &staying);
+	if (source->attach)
+		err = source->attach(&staying);
+
+	list_for_each_entry(probe, &staying, batch) {
+		if (probe->fresh && (err || probe->owner) && !source->mechanism(probe) &&
+		    !source->is_gone(probe)) {
+			remove(probe);
+			unarmed++;
+		}
+		probe->fresh = false;
+	}
+
+	if (err && err != -EINTR)
+		return tt_refuse(err, "the kernel could not attach %d of the new probes (%pe)",
+				 unarmed, ERR_PTR(err));
+	if (unarmed && !err)
+		return tt_refuse(-ENODEV, "the kernel has not armed the probes, so they would never be hit; is kernel.ftrace_enabled 0?");
+	return err;
+}
+
+static u32 name_key(const struct tt_def *def)
+{
+	return jhash(def->name, strlen(def->name), 0);
+}
+
+static u32 def_key(const struct tt_def *def)
+{
+	return jhash(def->symbol, strlen(def->symbol), name_key(def) + def->offset);
+}
+
+/* The owner's probe that means the same as @def, if it has one. */
+static struct tt_probe *find_twin(const struct tt_def *def, const struct tt_owner *owner)
+{
+	struct tt_probe *probe;
+
+	hash_for_each_possible(by_def, probe, by_def, def_key(def))
+		if (probe->owner == owner && probe->def->nargs == def->nargs &&
+		    !memcmp(probe->def, def, tt_def_size(def->nargs)))
+			return probe;
+	return NULL;
+}
+
+/* A recording must not start with a probe that cannot be hit. Returns why it cannot, or NULL. */
+static const char *why_unarmed(const struct tt_source *source, struct tt_owner *owner)
+{
+	const char *why = NULL;
+
+	if (source->trouble && source->trouble != owner->passed)
+		why = source->trouble();
+	if (source->trouble && !why)
+		owner->passed = source->trouble;
+	return why;
+}
+
+static bool blames_site(int err)
+{
+	return err == -EINVAL || err == -ENOENT || err == -EILSEQ || err == -ERANGE;
+}
+
+static int add_probe(struct tt_parser *p, const char *line, struct tt_owner *owner,
+		     struct tt_verdict *verdict)
+{
+	struct tt_probe *probe, *twin = find_twin(p->def, owner);
+	const char *why;
+
+	if (twin && !twin->source->is_gone(twin))
+		return 0;
+	if (!twin && nprobes == TT_PROBE_MAX)
+		return tt_scan_refuse(&p->scan, line, -ENOSPC,
+				      "there are %d probes already, which is the limit",
+				      TT_PROBE_MAX);
+
+	/* A removed probe still has its detour on ppc64, and its five bytes on x86. */
+	if (nremoved && early_sweeps++ < EARLY_SWEEPS)
+		sweep();
+
+	verdict->for_recording = owner;
+	verdict->spare = owner ? &owner->spare : NULL;
+	probe = tt_probe_create(p->def, line, verdict);
+	if (IS_ERR(probe) && verdict->quiet && blames_site(PTR_ERR(probe)))
+		return TT_SITE_REFUSED;
+	if (IS_ERR(probe))
+		return tt_scan_refuse(&p->scan, verdict->blames_argn ? p->entry_arg : p->target,
+				      PTR_ERR(probe), "%s%s%s", verdict->why,
+				      verdict->remark[0] ? "; " : "", verdict->remark);
+
+	probe->owner = owner;
+	probe->whole = owner && owner->whole;
+	probe->stands_in = owner && owner->stands_in;
+	probe->fresh = true;
+	hash_add(by_name, &probe->by_name, name_key(p->def));
+	hash_add(by_def, &probe->by_def, def_key(p->def));
+	list_add_tail_rcu(&probe->list, &probes);
+	nprobes++;
+	if (twin)
+		remove(twin);
+
+	why = owner ? why_unarmed(probe->source, owner) : NULL;
+	if (why) {
+		remove(probe);
+		return tt_scan_refuse(&p->scan, p->target, -ENODEV, "%s", why);
+	}
+	if (owner)
+		owner->newest = probe;
+	else
+		tt_probe_listen(probe, NULL, streamer);
+	return 0;
+}
+
+/* Is @probe one of @owner's, and in @group? Every probe is in the empty group. */
+static bool matches(const struct tt_probe *probe, const struct tt_owner *owner, const char *group)
+{
+	return !probe->removed && probe->owner == owner &&
+	       (!*group || !strcmp(probe->def->group, group));
+}
+
+static void remove_all(const struct tt_owner *owner, const char *group)
+{
+	struct tt_probe *probe;
+
+	list_for_each_entry(probe, &probes, list)
+		if (matches(probe, owner, group))
+			remove(probe);
+}
+
+static int remove_probes(struct tt_parser *p, const struct tt_owner *owner)
+{
+	const struct tt_def *def = p->def;
+	unsigned int before = nprobes;
+	struct hlist_node *next;
+	struct tt_probe *probe;
+
+	if (def->name[0]) {
+		hash_for_each_possible_safe(by_name, probe, next, by_name, name_key(def))
+			if (!strcmp(probe->def->name, def->name) && matches(probe, owner, def->group))
+				remove(probe);
+	} else {
+		remove_all(owner, def->group);
+	}
+	if (nprobes != before || (!def->name[0] && !def->group[0]))
+		return 0;
+
+	list_for_each_entry(probe, &probes, list)
+		if (probe->owner && matches(probe, probe->owner, def->group) &&
+		    (!def->name[0] || !strcmp(probe->def->name, def->name)))
+			return tt_scan_refuse(&p->scan, p->target, -EBUSY,
+					      "that belongs to a running tt, and goes when it ends");
+	return tt_scan_refuse(&p->scan, p->target, -ENOENT, "no such probe");
+}
+
+static unsigned long find_variable(const char *name)
+{
+	return IS_ENABLED(CONFIG_KPROBES) ? tt_symbol_address(name) : 0;
+}
+
+static const struct tt_known_field *find_fields(const char *tracepoint)
+{
+	const struct tt_known_tracepoint *known = tt_known_tracepoint(tracepoint);
+	static const struct tt_known_field none[1];
+
+	/* A kernel without tracepoints is to refuse the probe for that reason. */
+	return known ? known->fields : IS_ENABLED(CONFIG_TRACEPOINTS) ? NULL : none;
+}
+
+/* The kernel gives the names of errors only through %pe. */
+static int find_error(const char *name)
+{
+	char text[TT_PROBE_ARG_NAME_LEN + 2];
+
+	for (int err = -1; err >= -MAX_ERRNO; err--) {
+		snprintf(text, sizeof(text), "%pe", ERR_PTR(err));
+		if (!strcmp(text + 1, name))
+			return err;
+	}
+	return 0;
+}
+
+static const struct tt_lookups lookups = {
+	.variable = find_variable, .fields = find_fields, .error = find_error,
+};
+
+bool tt_registry_weigh(char *line, const struct tt_owner *owner, struct tt_weight *weight)
+{
+	struct tt_parser p;
+
+	cond_resched();
+	if (fatal_signal_pending(current) || tt_parse_line(&p, line, parsed, &lookups))
+		return false;
+	if (parsed->verb == TT_VERB_ADD && !find_twin(parsed, owner))
+		tt_probe_weigh(parsed, line, weight);
+	return parsed->verb != TT_VERB_REMOVE;
+}
+
+int tt_registry_afford(struct tt_owner *owner, size_t bytes)
+{
+	struct tt_shortage shortage;
+	size_t left = tt_budget_left();
+
+	if (tt_budget_check(bytes, &shortage))
+		return tt_refuse(-ENOMEM, "the new probes need %s; set fewer, or lower MAXACTIVE",
+				 shortage.text);
+	if (owner)
+		owner->spare = (left - min(left, bytes)) / 2;
+	return 0;
+}
+
+/* Memory that runs out halfway leaves none of the write's probes behind. */
+static void remove_fresh(const struct tt_owner *owner)
+{
+	struct tt_probe *probe;
+
+	list_for_each_entry(probe, &probes, list)
+		if (probe->fresh && matches(probe, owner, ""))
+			remove(probe);
+}
+
+int tt_registry_run(char *line, struct tt_owner *owner, struct tt_verdict *verdict)
+{
+	struct tt_parser p;
+	int err;
+
+	if (fatal_signal_pending(current))
+		return -EINTR;
+	if (nremoved >= MAX_REMOVED)
+		sweep();
+	cond_resched();
+	if (owner)
+		owner->newest = NULL;
+
+	err = tt_parse_line(&p, line, parsed, &lookups);
+	if (!err && parsed->verb == TT_VERB_ADD)
+		err = add_probe(&p, line, owner, verdict);
+	else if (!err && parsed->verb == TT_VERB_REMOVE)
+		err = remove_probes(&p, owner);
+	if (err >= 0)
+		return err;
+	if (err == -ENOMEM)
+		remove_fresh(owner);
+	return tt_refuse_line(err, line, p.scan.pos - line + 1, p.scan.reason);
+}
+
+int tt_registry_open(void)
+{
+	int err = tt_refuse_if_stuck();
+
+	if (err)
+		return err;
+	if (mutex_lock_killable(&registry_mutex))
+		return -EINTR;
+	sweep();
+	early_sweeps = 0;
+	return 0;
+}
+
+int tt_registry_close(void)
+{
+	int err = 0;
+
+	sweep();
+	tt_for_each_source(source) {
+		int attached = attach_all(source);
+
+		err = err ?: attached;
+	}
+	if (nremoved)
+		sweep();
+	mutex_unlock(&registry_mutex);
+	return err;
+}
+
+static void set_streamer(pid_t tgid)
+{
+	struct tt_probe *probe;
+
+	streamer = tgid;
+	list_for_each_entry(probe, &probes, list)
+		if (matches(probe, NULL, ""))
+			tt_probe_ignore(probe, tgid);
+}
+
+int tt_registry_start(struct tt_owner *owner, pid_t ignored_tgid)
+{
+	struct tt_probe *probe;
+
+	if (mutex_lock_killable(&registry_mutex))
+		return -EINTR;
+	if (owner->streams)
+		set_streamer(ignored_tgid);
+	list_for_each_entry(probe, &probes, list)
+		if (matches(probe, owner, ""))
+			tt_probe_listen(probe, probe->whole ? NULL : owner->scope, ignored_tgid);
+	owner->listening = true;
+	mutex_unlock(&registry_mutex);
+	return 0;
+}
+
+void tt_registry_stop(struct tt_owner *owner)
+{
+	struct tt_probe *probe;
+
+	mutex_lock(&registry_mutex);
+	list_for_each_entry(probe, &probes, list)
+		if (matches(probe, owner, ""))
+			tt_probe_mute(probe);
+	mutex_unlock(&registry_mutex);
+}
+
+/* Remove the probes of @owner, or those that have no owner. This cannot fail. */
+void tt_registry_disown(struct tt_owner *owner)
+{
+	mutex_lock(&registry_mutex);
+	if (owner && owner->streams)
+		set_streamer(-1);
+	remove_all(owner, "");
+	tt_registry_close();
+}
+
+int tt_registry_for_each(void (*function)(const struct tt_probe *probe, void *data), void *data)
+{
+	struct tt_probe *probe;
+
+	if (mutex_lock_interruptible(&registry_mutex))
+		return -ERESTARTSYS;
+	list_for_each_entry(probe, &probes, list)
+		function(probe, data);
+	mutex_unlock(&registry_mutex);
+	return 0;
+}
+
+void tt_registry_for_owned(const struct tt_owner *owner,
+			   void (*function)(struct tt_probe *probe, void *data), void *data)
+{
+	struct tt_probe *probe;
+
+	mutex_lock(&registry_mutex);
+	list_for_each_entry(probe, &probes, list)
+		if (matches(probe, owner, ""))
+			function(probe, data);
+	mutex_unlock(&registry_mutex);
+}
+
+int tt_registry_init(void)
+{
+	static const struct tt_trace_hooks hooks = { .missed = all_missed, .emptied = on_emptied };
+
+	parsed = kmalloc(tt_def_size(TT_PROBE_MAX_ARGS), GFP_KERNEL);
+	if (!parsed)
+		return -ENOMEM;
+	tt_trace.hooks = &hooks;
+	return 0;
+}
+
+void tt_registry_exit(void)
+{
+	tt_registry_disown(NULL);
+	kfree(parsed);
+}

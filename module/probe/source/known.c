@@ -1,0 +1,454 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The tracepoints that explain a delay, and their useful fields.
+ *
+ * These handlers are compiled against the kernel's headers. So they need no BTF,
+ * and they read a field with one load. Each has exactly its tracepoint's type, and
+ * where kernels differ in that, there is one for each type. The fields have the
+ * names that ftrace gives them.
+ */
+#include <linux/audit.h>
+#include <linux/blk-mq.h>
+#include <linux/interrupt.h>
+#include <linux/netdevice.h>
+#include <linux/sched/task_stack.h>
+#include <net/inet_sock.h>
+#include <trace/events/irq.h>
+#include <trace/events/sched.h>
+#include <trace/events/syscalls.h>
+#include <trace/events/workqueue.h>
+#ifdef CONFIG_BLOCK
+#include <trace/events/block.h>
+#endif
+#ifdef CONFIG_NET
+#include <trace/events/napi.h>
+#include <trace/events/net.h>
+#include <trace/events/skb.h>
+#endif
+#ifdef CONFIG_INET
+#include <trace/events/tcp.h>
+#endif
+#include <asm/syscall.h>
+
+#include "arch/regs.h"
+#include "arch/tracepoints.h"
+#include "lib/tracepoint.h"
+#include "probe/quick.h"
+#include "probe/source/tracepoint.h"
+
+#define NAME_SIZE	16
+
+static_assert(TASK_COMM_LEN == NAME_SIZE && IFNAMSIZ == NAME_SIZE);
+
+/* An argument that is a string has its length in its word, and its bytes behind all words. */
+#define NAME		NAME_SIZE
+#define BYTES(array)	word_of(array, 0), word_of(array, 1)
+
+static __always_inline u64 word_of(const char *array, int index)
+{
+	u64 word;
+
+	__builtin_memcpy(&word, array + index * sizeof(word), sizeof(word));
+	return word;
+}
+
+/* Record these words behind a hit's head. Only a hit that is not quick puts them in memory. */
+#define HIT(probe, ...)								\
+do {										\
+	preempt_disable_notrace();						\
+	if (tt_is_quick(probe)) {						\
+		const u64 field[] = { __VA_ARGS__ };				\
+										\
+		tt_hit_fields(probe, field, ARRAY_SIZE(field));			\
+	} else {								\
+		const u64 field[] = { __VA_ARGS__ };				\
+										\
+		tt_hit_slowly(probe, (struct tt_input){ field, _RET_IP_ }, NULL); \
+	}									\
+	preempt_enable_notrace();						\
+} while (0)
+
+#define FIELDS(name, ...) \
+	static const struct tt_known_field name##_fields[] = { __VA_ARGS__, { } }
+
+#define INT(name)	{ name, TT_AS_SIGNED }
+#define HEX(name)	{ name, TT_AS_HEX }
+#define STRING(name)	{ name, TT_AS_STRING }
+#define SYMBOL(name)	{ name, TT_AS_SYMBOL }
+#define CHAR(name)	{ name, TT_AS_CHAR }
+#define ERRNO(name)	{ name, TT_AS_ERRNO }
+#define SYSCALL(name)	{ name, TT_AS_SYSCALL }
+
+/* A string that may be shorter than NAME_SIZE, cut to that. */
+static __always_inline const char *padded(char to[NAME_SIZE], const char *text)
+{
+	for (int i = 0; i < NAME_SIZE; i++)
+		to[i] = text && *text ? *text++ : '\0';
+	return to;
+}
+
+/* The scheduler */
+
+FIELDS(on_switch, STRING("prev_comm"), INT("prev_pid"), CHAR("prev_state"),
+       STRING("next_comm"), INT("next_pid"), INT("next_prio"));
+static void on_switch(void *probe, bool preempt, struct task_struct *prev,
+		      struct task_struct *next, unsigned int state)
+{
+	if (!tt_probe_listens(probe))
+		return;
+	state = preempt ? 0 : __task_state_index(state, prev->exit_state);
+	HIT(probe, NAME, prev->pid, task_index_to_char(state), NAME, next->pid, next->prio,
+	    BYTES(prev->comm), BYTES(next->comm));
+}
+
+FIELDS(on_wake, STRING("comm"), INT("pid"), INT("prio"), INT("target_cpu"));
+static void on_wake(void *probe, struct task_struct *task)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, NAME, task->pid, task->prio, task_cpu(task), BYTES(task->comm));
+}
+
+FIELDS(on_migrate, STRING("comm"), INT("pid"), INT("orig_cpu"), INT("dest_cpu"));
+static void on_migrate(void *probe, struct task_struct *task, int dest_cpu)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, NAME, task->pid, task_cpu(task), dest_cpu, BYTES(task->comm));
+}
+
+FIELDS(on_fork, STRING("comm"), STRING("child_comm"), INT("child_pid"));
+static void on_fork(void *probe, struct task_struct *parent, struct task_struct *child)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, NAME, NAME, child->pid, BYTES(parent->comm), BYTES(child->comm));
+}
+
+FIELDS(on_task, STRING("comm"), INT("pid"));
+static __always_inline void on_task(void *probe, struct task_struct *task)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, NAME, task->pid, BYTES(task->comm));
+}
+
+static void on_exec(void *probe, struct task_struct *task, pid_t old_pid, struct linux_binprm *bprm)
+{
+	on_task(probe, task);
+}
+
+static void on_new_task(void *probe, struct task_struct *task, tt_clone_flags_t flags)
+{
+	on_task(probe, task);
+}
+
+static __maybe_unused void on_exit(void *probe, struct task_struct *task, bool group_dead)
+{
+	on_task(probe, task);
+}
+
+FIELDS(on_rename, INT("pid"), STRING("oldcomm"), STRING("newcomm"));
+static void on_rename(void *probe, struct task_struct *task, const char *comm)
+{
+	char name[NAME_SIZE];
+
+	if (!tt_probe_listens(probe))
+		return;
+	padded(name, comm);
+	name[TASK_COMM_LEN - 1] = '\0';
+	HIT(probe, task->pid, NAME, NAME, BYTES(task->comm), BYTES(name));
+}
+
+/* Interrupts */
+
+FIELDS(on_irq_entry, INT("irq"), STRING("name"));
+static void on_irq_entry(void *probe, int irq, struct irqaction *action)
+{
+	char name[NAME_SIZE];
+
+	if (!tt_probe_listens(probe))
+		return;
+	padded(name, action->name);
+	HIT(probe, irq, NAME, BYTES(name));
+}
+
+FIELDS(on_irq_exit, INT("irq"), INT("ret"));
+static void on_irq_exit(void *probe, int irq, struct irqaction *action, int ret)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, irq, ret);
+}
+
+FIELDS(on_softirq, INT("vec"), STRING("action"));
+static void on_softirq(void *probe, unsigned int vec)
+{
+	static const char names[NR_SOFTIRQS][NAME_SIZE] = {
+		[HI_SOFTIRQ] = "HI", [TIMER_SOFTIRQ] = "TIMER", [NET_TX_SOFTIRQ] = "NET_TX",
+		[NET_RX_SOFTIRQ] = "NET_RX", [BLOCK_SOFTIRQ] = "BLOCK",
+		[IRQ_POLL_SOFTIRQ] = "IRQ_POLL", [TASKLET_SOFTIRQ] = "TASKLET",
+		[SCHED_SOFTIRQ] = "SCHED", [HRTIMER_SOFTIRQ] = "HRTIMER", [RCU_SOFTIRQ] = "RCU",
+	};
+
+	if (tt_probe_listens(probe) && vec < NR_SOFTIRQS)
+		HIT(probe, vec, NAME, BYTES(names[vec]));
+}
+
+FIELDS(on_vector, INT("vector"));
+static __maybe_unused void on_vector(void *probe, int vector)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, vector);
+}
+
+FIELDS(on_timer, SYMBOL("interrupted"));
+static __maybe_unused void on_timer(void *probe, struct pt_regs *regs)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, instruction_pointer(regs));
+}
+
+FIELDS(on_ipi, STRING("reason"));
+static __maybe_unused void on_ipi(void *probe, const char *reason)
+{
+	char name[NAME_SIZE];
+
+	if (!tt_probe_listens(probe))
+		return;
+	padded(name, reason);
+	HIT(probe, NAME, BYTES(name));
+}
+
+/* System calls */
+
+/* in_compat_syscall() would not do: on x86 it takes any number with bit 30 for a call of x32. */
+static __always_inline u64 call_of(int number)
+{
+	bool is_native = syscall_get_arch(current) & __AUDIT_ARCH_64BIT;
+
+	return (u32)number | (likely(is_native) ? 0 : TT_SYSCALL_COMPAT);
+}
+
+FIELDS(on_sys_enter, SYSCALL("call"), HEX("arg1"), HEX("arg2"), HEX("arg3"), HEX("arg4"),
+       HEX("arg5"), HEX("arg6"));
+static void on_sys_enter(void *probe, struct pt_regs *regs, long number)
+{
+	unsigned long arg[6];
+
+	if (!tt_probe_listens(probe))
+		return;
+	syscall_get_arguments(current, regs, arg);
+	HIT(probe, call_of(number), arg[0], arg[1], arg[2], arg[3], arg[4], arg[5]);
+}
+
+FIELDS(on_sys_exit, SYSCALL("call"), ERRNO("ret"));
+static void on_sys_exit(void *probe, struct pt_regs *regs, long result)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, call_of(tt_arch_ending_syscall(regs)), result);
+}
+
+/* Block devices */
+
+#ifdef CONFIG_BLOCK
+
+static __always_inline u64 op_of(blk_opf_t flags)
+{
+	switch (flags & REQ_OP_MASK) {
+	case REQ_OP_READ:
+		return 'R';
+	case REQ_OP_WRITE:
+		return flags & REQ_PREFLUSH ? 'F' : 'W';
+	case REQ_OP_FLUSH:
+		return 'F';
+	case REQ_OP_DISCARD:
+		return 'D';
+	default:
+		return 'N';
+	}
+}
+
+static __always_inline const char *disk_of(const struct request *rq)
+{
+	static const char none[NAME_SIZE];
+
+	return rq->q->disk ? rq->q->disk->disk_name : none;
+}
+
+FIELDS(on_request, STRING("disk"), CHAR("op"), INT("sector"), INT("bytes"), HEX("rq"));
+static void on_request(void *probe, struct request *rq)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, NAME, op_of(rq->cmd_flags), blk_rq_pos(rq), blk_rq_bytes(rq), (u64)rq,
+		    BYTES(disk_of(rq)));
+}
+
+FIELDS(on_complete, STRING("disk"), CHAR("op"), INT("sector"), INT("bytes"), HEX("rq"),
+       ERRNO("error"));
+static void on_complete(void *probe, struct request *rq, blk_status_t status, unsigned int bytes)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, NAME, op_of(rq->cmd_flags), blk_rq_pos(rq), bytes, (u64)rq,
+		    status ? blk_status_to_errno(status) : 0, BYTES(disk_of(rq)));
+}
+
+FIELDS(on_bio, STRING("disk"), CHAR("op"), INT("sector"), INT("bytes"));
+static void on_bio(void *probe, struct bio *bio)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, NAME, op_of(bio->bi_opf), bio->bi_iter.bi_sector, bio->bi_iter.bi_size,
+		    BYTES(bio->bi_bdev->bd_disk->disk_name));
+}
+
+#endif
+
+/* The network */
+
+static __always_inline const char *name_of(const struct net_device *dev)
+{
+	static const char none[NAME_SIZE];
+
+	return dev ? dev->name : none;
+}
+
+FIELDS(on_packet, STRING("dev"), HEX("skbaddr"), INT("len"));
+static __maybe_unused void on_packet(void *probe, struct sk_buff *skb)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, NAME, (u64)skb, skb->len, BYTES(name_of(skb->dev)));
+}
+
+/* The packet may be freed by now. */
+FIELDS(on_sent, STRING("dev"), HEX("skbaddr"), INT("len"), INT("rc"));
+static __maybe_unused void on_sent(void *probe, struct sk_buff *skb, int rc,
+				   struct net_device *dev, unsigned int len)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, NAME, (u64)skb, len, rc, BYTES(name_of(dev)));
+}
+
+FIELDS(on_poll, STRING("dev"), INT("work"), INT("budget"));
+static __maybe_unused void on_poll(void *probe, struct napi_struct *napi, int work, int budget)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, NAME, work, budget, BYTES(name_of(napi->dev)));
+}
+
+FIELDS(on_retransmit, HEX("skbaddr"), INT("sport"), INT("dport"), INT("state"));
+static __always_inline void on_retransmit(void *probe, const struct sock *sk,
+					  const struct sk_buff *skb)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, (u64)skb, sk->sk_num, ntohs(sk->sk_dport), sk->sk_state);
+}
+
+static __maybe_unused void on_retransmit_err(void *probe, const struct sock *sk,
+					     const struct sk_buff *skb, int err)
+{
+	on_retransmit(probe, sk, skb);
+}
+
+FIELDS(on_drop, HEX("skbaddr"), SYMBOL("location"), INT("reason"));
+static __always_inline void on_drop(void *probe, struct sk_buff *skb, void *location,
+				    enum skb_drop_reason reason)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, (u64)skb, (u64)location, (int)reason);
+}
+
+static __maybe_unused void on_drop_sk(void *probe, struct sk_buff *skb, void *location,
+				      enum skb_drop_reason reason, struct sock *sk)
+{
+	on_drop(probe, skb, location, reason);
+}
+
+static __maybe_unused void on_drop_const_sk(void *probe, struct sk_buff *skb, void *location,
+					    enum skb_drop_reason reason, const struct sock *sk)
+{
+	on_drop(probe, skb, location, reason);
+}
+
+/* Work queues */
+
+FIELDS(on_work, HEX("work"), SYMBOL("function"));
+static void on_work(void *probe, struct work_struct *work)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, (u64)work, (u64)work->func);
+}
+
+static void on_queued(void *probe, int cpu, struct pool_workqueue *pwq, struct work_struct *work)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, (u64)work, (u64)work->func);
+}
+
+/* The work may be freed by now. */
+static void on_work_done(void *probe, struct work_struct *work, work_func_t function)
+{
+	if (tt_probe_listens(probe))
+		HIT(probe, (u64)work, (u64)function);
+}
+
+/* A row stays if the kernel cannot have its tracepoint, so that tt's sets suit every kernel. */
+#define HANDLER_0(...)		NULL
+#define HANDLER_1(handler)	handler
+#define ROW(exists, name, fields, ...) \
+	{ #name, __PASTE(HANDLER_, exists)(TT_CHOOSE(name, __VA_ARGS__)), fields##_fields }
+
+#define KNOWN_IF(exists, name, handler)	ROW(exists, name, handler, TT_CHOICE(handler))
+#define KNOWN(name, handler)		KNOWN_IF(1, name, handler)
+#define PAIR_IF(exists, stem, handler) \
+	KNOWN_IF(exists, stem##_entry, handler), KNOWN_IF(exists, stem##_exit, handler)
+
+static const struct tt_known_tracepoint known[] = {
+	KNOWN(sched_switch, on_switch),
+	KNOWN(sched_waking, on_wake),
+	KNOWN(sched_wakeup, on_wake),
+	KNOWN(sched_wakeup_new, on_wake),
+	KNOWN(sched_migrate_task, on_migrate),
+	KNOWN(sched_process_fork, on_fork),
+	ROW(1, sched_process_exec, on_task, TT_CHOICE(on_exec)),
+	ROW(1, sched_process_exit, on_task, TT_CHOICE(on_task), TT_CHOICE(on_exit)),
+	ROW(1, task_newtask, on_task, TT_CHOICE(on_new_task)),
+	KNOWN(task_rename, on_rename),
+
+	KNOWN(irq_handler_entry, on_irq_entry),
+	KNOWN(irq_handler_exit, on_irq_exit),
+	KNOWN(softirq_raise, on_softirq),
+	PAIR_IF(1, softirq, on_softirq),
+	PAIR_IF(TT_ARCH_TRACES_VECTORS, local_timer, on_vector),
+	PAIR_IF(TT_ARCH_TRACES_SMP_VECTORS, reschedule, on_vector),
+	PAIR_IF(TT_ARCH_TRACES_SMP_VECTORS, call_function, on_vector),
+	PAIR_IF(TT_ARCH_TRACES_SMP_VECTORS, call_function_single, on_vector),
+	PAIR_IF(TT_ARCH_TRACES_VECTORS, irq_work, on_vector),
+	PAIR_IF(TT_ARCH_TRACES_TIMER, timer_interrupt, on_timer),
+	PAIR_IF(TT_ARCH_TRACES_IPIS, ipi, on_ipi),
+
+	KNOWN(sys_enter, on_sys_enter),
+	KNOWN(sys_exit, on_sys_exit),
+
+#ifdef CONFIG_BLOCK
+	KNOWN(block_bio_queue, on_bio),
+	KNOWN(block_rq_insert, on_request),
+	KNOWN(block_rq_issue, on_request),
+	KNOWN(block_rq_complete, on_complete),
+#endif
+
+	KNOWN_IF(IS_ENABLED(CONFIG_NET), net_dev_queue, on_packet),
+	KNOWN_IF(IS_ENABLED(CONFIG_NET), net_dev_xmit, on_sent),
+	KNOWN_IF(IS_ENABLED(CONFIG_NET), netif_receive_skb, on_packet),
+	KNOWN_IF(IS_ENABLED(CONFIG_NET), napi_poll, on_poll),
+	ROW(IS_ENABLED(CONFIG_INET), tcp_retransmit_skb, on_retransmit, TT_CHOICE(on_retransmit),
+	    TT_CHOICE(on_retransmit_err)),
+	ROW(IS_ENABLED(CONFIG_NET), kfree_skb, on_drop, TT_CHOICE(on_drop), TT_CHOICE(on_drop_sk),
+	    TT_CHOICE(on_drop_const_sk)),
+
+	ROW(1, workqueue_queue_work, on_work, TT_CHOICE(on_queued)),
+	KNOWN(workqueue_execute_start, on_work),
+	ROW(1, workqueue_execute_end, on_work, TT_CHOICE(on_work_done)),
+};
+
+const struct tt_known_tracepoint *tt_known_tracepoint(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++)
+		if (!strcmp(name, known[i].name))
+			return &known[i];
+	return NULL;
+}

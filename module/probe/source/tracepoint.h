@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _TT_PROBE_TRACEPOINT_H
+#define _TT_PROBE_TRACEPOINT_H
+
+#include <linux/errno.h>
+
+#include "common/parse/parse.h"
+
+/**
+ * struct tt_known_tracepoint - a tracepoint whose useful fields the module can fetch
+ * @name: the tracepoint's
+ * @handler: for a probe with $fields; NULL if this kernel cannot have the tracepoint
+ * @fields: what that handler records, up to one without a name
+ */
+struct tt_known_tracepoint {
+	const char *name;
+	void *handler;
+	const struct tt_known_field *fields;
+};
+
+#ifdef CONFIG_TRACEPOINTS
+
+/* NULL if known.c does not have it. */
+const struct tt_known_tracepoint *tt_known_tracepoint(const char *name);
+
+/* The handler of most probes on tracepoints. */
+void tt_tracepoint_hit_few(void *probe, u64 a, u64 b, u64 c, u64 d, u64 e);
+
+#else
+
+static inline const struct tt_known_tracepoint *tt_known_tracepoint(const char *name)
+{
+	return NULL;
+}
+
+#endif
+
+void tt_syscall_names_init(void);
+
+#endif /* _TT_PROBE_TRACEPOINT_H */

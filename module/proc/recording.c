@@ -1,0 +1,297 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A recording's life: its claim on the rings, its probes, its start and stop, and its end. */
+#include <linux/file.h>
+#include <linux/fs.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "arch/writer.h"
+#include "cost/stand_in.h"
+#include "crash/resize.h"
+#include "lib/error.h"
+#include "probe/scope.h"
+#include "proc/command.h"
+#include "proc/recording.h"
+#include "ring/freeze.h"
+#include "ring/ring.h"
+
+/**
+ * struct claim - who owns the rings
+ * @mutex: guards changes to the next two
+ * @recording: the owner, or NULL
+ * @pid: its process
+ * @old_slots: the size to go back to, or 0. These two pass from owner to owner.
+ * @new_slots: the size that an owner has made
+ */
+static struct claim {
+	struct mutex mutex;
+	struct tt_recording *recording;
+	struct pid *pid;
+	unsigned int old_slots;
+	unsigned int new_slots;
+} claim = { .mutex = __MUTEX_INITIALIZER(claim.mutex) };
+
+bool tt_has_claim(const struct tt_recording *r)
+{
+	return READ_ONCE(claim.recording) == r;
+}
+
+int tt_do_claim(struct tt_recording *r, struct tt_request *request)
+{
+	int err = 0;
+
+	mutex_lock(&claim.mutex);
+	if (!claim.recording) {
+		WRITE_ONCE(claim.recording, r);
+		claim.pid = get_task_pid(current, PIDTYPE_TGID);
+	} else if (pid_vnr(claim.pid)) {
+		err = tt_refuse(-EBUSY, "another tt is recording, as process %d", pid_vnr(claim.pid));
+	} else {
+		err = tt_refuse(-EBUSY, "another tt is recording, in another pid namespace");
+	}
+	mutex_unlock(&claim.mutex);
+
+	/* Without the memory for it, the recording goes on and its costs are not known. */
+	if (!err && request->arg)
+		r->stand_ins = tt_stand_ins_create();
+	return err;
+}
+
+int tt_do_resize(struct tt_recording *r, struct tt_request *request)
+{
+	unsigned int old = READ_ONCE(tt_events_per_cpu);
+	int err = tt_resize(min_t(u64, request->arg, UINT_MAX));
+
+	if (err)
+		return err;
+	if (!claim.old_slots || old != claim.new_slots)
+		claim.old_slots = old;
+	claim.new_slots = READ_ONCE(tt_events_per_cpu);
+	return 0;
+}
+
+/* A size that the user has set meanwhile stays. */
+static void undo_resize(void)
+{
+	if (!claim.old_slots || tt_freeze_state() & TT_STOPPED)
+		return;
+	if (READ_ONCE(tt_events_per_cpu) == claim.new_slots)
+		tt_resize(claim.old_slots);
+	claim.old_slots = 0;
+}
+
+int tt_do_scope(struct tt_recording *r, struct tt_request *request)
+{
+	struct tt_scope *scope;
+
+	if (r->owner.scope || r->owner.listening || request->arg > INT_MAX)
+		return tt_refuse(-EINVAL, "a recording has one scope, which comes before its start");
+	scope = tt_scope_create(request->arg);
+	if (IS_ERR(scope))
+		return PTR_ERR(scope);
+	r->owner.scope = scope;
+	return 0;
+}
+
+/**
+ * struct lines - a request's definitions, which share one opening of the registry
+ * @recording: whose they are
+ * @request: where they come from
+ * @weight: of those so far
+ * @flags: of the one at hand
+ * @text: the one at hand
+ * @added: room for the answer to it
+ */
+struct lines {
+	struct tt_recording *recording;
+	struct tt_request *request;
+	struct tt_weight weight;
+	u64 flags;
+	char text[TT_COMMAND_MAX + 1];
+	u64 added[TT_ADDED_MAX / sizeof(u64)];
+};
+
+static int take_line(struct lines *lines)
+{
+	struct tt_probe_line line;
+	long len;
+
+	if (!tt_take(lines->request, &line, sizeof(line)))
+		return -EFAULT;
+	lines->flags = line.flags;
+	len = strncpy_from_user(lines->text, u64_to_user_ptr(line.text), sizeof(lines->text));
+	if (len == sizeof(lines->text))
+		return tt_refuse(-E2BIG, "a definition is longer than %d bytes", TT_COMMAND_MAX);
+	return min(len, 0L);
+}
+
+static int for_each_line(struct tt_recording *r, struct tt_request *request,
+			 int (*each)(struct lines *lines), int (*finish)(struct lines *lines))
+{
+	struct lines *lines;
+	int closed, err;
+
+	if (r->owner.listening)
+		return tt_refuse(-EINVAL, "a recording's probes come before its start");
+	lines = kvzalloc(sizeof(*lines), GFP_KERNEL);
+	err = lines ? tt_registry_open() : -ENOMEM;
+	if (!err) {
+		lines->recording = r;
+		lines->request = request;
+		while (!err && request->in_size)
+			err = take_line(lines) ?: each(lines);
+		err = err ?: finish(lines);
+		closed = tt_registry_close();
+		err = err ?: closed;
+	}
+	kvfree(lines);
+	return err;
+}
+
+/* A line that makes no sense is refused when it is added. */
+static int weigh_line(struct lines *lines)
+{
+	tt_registry_weigh(lines->text, &lines->recording->owner, &lines->weight);
+	if (lines->flags & TT_LINE_ENDS_BATCH || !lines->request->in_size)
+		lines->weight = (struct tt_weight){ lines->weight.own + lines->weight.shared };
+	return fatal_signal_pending(current) ? -EINTR : 0;
+}
+
+static int afford(struct lines *lines)
+{
+	return tt_registry_afford(&lines->recording->owner, lines->weight.own);
+}
+
+int tt_do_weigh(struct tt_recording *r, struct tt_request *request)
+{
+	return for_each_line(r, request, weigh_line, afford);
+}
+
+static int add_line(struct lines *lines)
+{
+	struct tt_verdict verdict = { .quiet = lines->flags & TT_LINE_OPTIONAL };
+	struct tt_added *added = (struct tt_added *)lines->added;
+	struct tt_recording *r = lines->recording;
+	int err;
+
+	r->owner.whole = lines->flags & TT_LINE_WHOLE;
+	err = tt_registry_run(lines->text, &r->owner, &verdict);
+	if (err < 0)
+		return err;
+	tt_stand_ins_note(r->stand_ins, r->owner.newest);
+	r->has_whole |= r->owner.whole && r->owner.newest;
+
+	memset(added, 0, TT_ADDED_MAX);
+	added->outcome = err == TT_SITE_REFUSED ? TT_LEFT_OUT : r->owner.newest ? TT_ADDED : TT_HAD_ALREADY;
+	strscpy(added->text, err ? verdict.why : verdict.remark, TT_ADDED_MAX - sizeof(*added));
+	added->size = ALIGN(sizeof(*added) + strlen(added->text) + 1, sizeof(u64));
+	return tt_give(lines->request, added, added->size);
+}
+
+static int add_stand_ins(struct lines *lines)
+{
+	tt_stand_ins_add(lines->recording->stand_ins);
+	return 0;
+}
+
+int tt_do_add(struct tt_recording *r, struct tt_request *request)
+{
+	return for_each_line(r, request, add_line, add_stand_ins);
+}
+
+int tt_do_undo(struct tt_recording *r, struct tt_request *request)
+{
+	struct file *file;
+
+	if (r->nundos == TT_MAX_UNDOS || request->in_size >= sizeof(r->undos->text) ||
+	    !tt_take_text(request, r->undos[r->nundos].text, sizeof(r->undos->text)))
+		return tt_refuse(-EINVAL, "a recording can restore only a few short settings");
+
+	/* Our own files have no write_iter. One that held itself would never be closed. */
+	file = fget(request->arg);
+	if (!file || !(file->f_mode & FMODE_WRITE) || !file->f_op->write_iter || file->f_op->write ||
+	    !S_ISREG(file_inode(file)->i_mode)) {
+		if (file)
+			fput(file);
+		return tt_refuse(-EBADF, "a recording can restore only a setting that is open for writing");
+	}
+	r->undos[r->nundos++].file = file;
+	return 0;
+}
+
+static int listen(struct tt_recording *r)
+{
+	return tt_registry_start(&r->owner, r->flags & TT_START_SEEING_ALL ? -1 : current->tgid);
+}
+
+/* The counts come first, so that interference is either refused here or counted later. */
+int tt_do_start(struct tt_recording *r, struct tt_request *request)
+{
+	if (r->owner.listening || r->stopped)
+		return tt_refuse(-EINVAL, "the recording has started already");
+	tt_stand_ins_measure(r->stand_ins, &r->owner);
+	tt_stand_ins_destroy(r->stand_ins);
+	r->stand_ins = NULL;
+	r->at_start = tt_interference_now();
+	if (tt_has_claim(r) && !tt_is_on())
+		return tt_refuse(-EBUSY, "recording is off");
+	if (tt_has_claim(r) && tt_freeze_state())
+		return tt_refuse(-EBUSY, "the trace is frozen");
+
+	r->flags = request->arg & (tt_has_claim(r) ? ~0ULL : TT_START_SEEING_ALL);
+	r->owner.streams = r->flags & TT_START_STREAMING;
+	r->began = tt_arch_counter();
+	return r->flags & TT_START_NOTING ? tt_noting_start(r, listen) : listen(r);
+}
+
+/* The freeze comes first, so that whatever spoils the trace before it is counted. */
+int tt_do_stop(struct tt_recording *r, struct tt_request *request)
+{
+	unsigned long dropped = tt_rings_dropped();
+	bool held = tt_freeze_state() >= TT_HOLD;
+	bool freezes = tt_has_claim(r) && !r->owner.streams;
+
+	if (r->stopped)
+		return 0;
+	r->frozen = freezes ? !tt_freeze_stop() : tt_freeze_state() & TT_STOPPED;
+	held &= tt_freeze_state() >= TT_HOLD;
+	tt_registry_stop(&r->owner);
+	r->at_stop = tt_interference_now();
+	/* During a hold the mark of our own freeze is dropped, which is no loss. */
+	if (held && freezes && !r->frozen && r->at_stop.paused_events != dropped)
+		r->at_stop.paused_events--;
+	if (!r->owner.listening)
+		r->at_start = r->at_stop;
+	r->stopped = true;
+	tt_noting_stop(r);
+	return 0;
+}
+
+void tt_recording_end(struct tt_recording *r)
+{
+	lockdep_assert_held(&r->mutex);
+	if (!r->may_patch)
+		return;
+	tt_noting_stop(r);
+	tt_stand_ins_destroy(r->stand_ins);
+	tt_registry_disown(&r->owner);
+	tt_scope_destroy(r->owner.scope);
+	while (r->nundos--) {
+		struct file *file = r->undos[r->nundos].file;
+		const char *text = r->undos[r->nundos].text;
+		loff_t pos = 0;
+
+		if (kernel_write(file, text, strlen(text), &pos) < 0)
+			tt_warn("could not restore %pD", file);
+		fput(file);
+	}
+	if (!tt_has_claim(r))
+		return;
+
+	undo_resize();
+	mutex_lock(&claim.mutex);
+	WRITE_ONCE(claim.recording, NULL);
+	put_pid(claim.pid);
+	mutex_unlock(&claim.mutex);
+}

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A recording knows things that no event tells: when it began, the names of the
+ * older tasks, what its probes cost, and why the trace may be incomplete. Those
+ * notes stay with the trace until it is emptied, so that it has them however it
+ * leaves the kernel: by a read, a dump, a stream, or a copy of the machine's memory.
+ *
+ * For the last of these, the pages are linked by their physical addresses, and a
+ * page or a note is complete before one store makes it reachable.
+ */
+#include <linux/io.h>
+#include <linux/slab.h>
+
+#include "lib/budget.h"
+#include "lib/error.h"
+#include "read/trace.h"
+
+static struct tt_notes *const notes = &tt_trace.notes;
+
+static struct tt_note_page *page_at(u64 physical)
+{
+	return physical ? phys_to_virt(physical) : NULL;
+}
+
+static void forget(void)
+{
+	struct tt_note_page *page = page_at(xchg(&notes->first, 0)), *next;
+
+	lockdep_assert_held(&tt_trace.mutex);
+	for (; page; page = next) {
+		next = page_at(page->next);
+		kfree(page);
+		tt_budget_give(sizeof(*page));
+	}
+	notes->last = NULL;
+	notes->oldest = notes->serial;
+}
+
+static int add_page(void)
+{
+	u64 *link = notes->last ? &notes->last->next : &notes->first;
+	struct tt_shortage shortage;
+	struct tt_note_page *page;
+
+	if (tt_budget_take(sizeof(*page), 0, &shortage))
+		return tt_refuse(-ENOMEM, "the trace's notes need %s", shortage.text);
+	page = kzalloc(sizeof(*page), GFP_KERNEL);
+	if (!page) {
+		tt_budget_give(sizeof(*page));
+		return tt_refuse(-ENOMEM, "out of memory");
+	}
+	/* Pairs with a dump of the memory. */
+	smp_store_release(link, virt_to_phys(page));
+	notes->last = page;
+	return 0;
+}
+
+static bool has_room_for(const struct tt_note *note)
+{
+	size_t size = sizeof(struct tt_record_head) + sizeof(note->word) + sizeof(u64);
+
+	for (int i = 0; i < TT_NOTE_TEXTS && note->text[i]; i++)
+		size += strnlen(note->text[i], TT_NOTE_TEXT_SIZE) + 1;
+	return notes->last && notes->last->size + size <= sizeof(notes->last->records);
+}
+
+u64 *tt_notes_add(const struct tt_note *note)
+{
+	char *record = NULL;
+
+	mutex_lock(&tt_trace.mutex);
+	if (has_room_for(note) || !add_page()) {
+		struct tt_note_page *page = notes->last;
+
+		record = page->records + page->size;
+		/* Pairs with a dump of the memory. */
+		smp_store_release(&page->size, tt_note_pack(record, note) - page->records);
+		WRITE_ONCE(notes->serial, notes->serial + 1);
+	}
+	mutex_unlock(&tt_trace.mutex);
+	return record ? (u64 *)(record + sizeof(struct tt_record_head)) : NULL;
+}
+
+void tt_notes_forget(void)
+{
+	mutex_lock(&tt_trace.mutex);
+	forget();
+	mutex_unlock(&tt_trace.mutex);
+}
+
+/* A crash takes no lock, and may be an oops that the machine survives. */
+void tt_notes_count(void)
+{
+	struct tt_note_keeper *keeper;
+
+	atomic_inc_return(&notes->counting); /* its full barrier pairs with that of the xchg() below */
+	keeper = READ_ONCE(notes->keeper);
+	if (keeper)
+		keeper->count(keeper);
+	atomic_dec_return(&notes->counting);
+}
+
+void tt_notes_set_keeper(struct tt_note_keeper *keeper)
+{
+	mutex_lock(&tt_trace.mutex);
+	tt_notes_count();
+	xchg(&notes->keeper, keeper);
+	while (atomic_read(&notes->counting))
+		cond_resched();
+	mutex_unlock(&tt_trace.mutex);
+}
+
+/* If somebody else empties the rings, a recording or a stream goes on, and its notes still hold. */
+void tt_notes_emptied(void)
+{
+	if (!notes->keeper && !tt_trace.followed)
+		forget();
+}
+
+size_t tt_notes_read(struct tt_notes_place *place, char *to, size_t size,
+		     size_t (*write)(char *to, size_t size, const struct tt_note *note))
+{
+	size_t done = 0;
+
+	/* A stream asks all the time, and must not wait for a reader's snapshot in vain. */
+	if (place->serial == READ_ONCE(notes->serial))
+		return 0;
+
+	mutex_lock(&tt_trace.mutex);
+	if (place->serial <= notes->oldest)
+		*place = (struct tt_notes_place){ page_at(notes->first), 0, notes->oldest };
+	for (; place->serial < notes->serial && size - done >= TT_NOTE_MAX; place->serial++) {
+		const struct tt_record_head *head;
+		struct tt_note note;
+
+		if (place->offset == place->page->size) {
+			place->page = page_at(place->page->next);
+			place->offset = 0;
+		}
+		head = (const struct tt_record_head *)(place->page->records + place->offset);
+		place->offset += head->size;
+		if (tt_note_unpack(&note, head, (const char *)(head + 1)))
+			done += write(to + done, size - done, &note);
+	}
+	mutex_unlock(&tt_trace.mutex);
+	return done;
+}

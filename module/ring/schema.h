@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The module's own schema, and the calls that change it. See schema.c. */
+#ifndef _TT_RING_SCHEMA_H
+#define _TT_RING_SCHEMA_H
+
+#include "common/schema.h"
+
+extern struct tt_schema *tt_schema;
+
+unsigned int tt_schema_add_format(const struct tt_entry *entry, const char *text);
+size_t tt_schema_format_bytes(void);
+
+unsigned int tt_schema_get_probe(const struct tt_entry *entry, const char *text);
+void tt_schema_put_probe(unsigned int type, bool was_hit);
+void tt_schema_prune(void);
+void tt_schema_pin(bool pin);
+
+int tt_schema_init(void);
+void tt_schema_exit(void);
+
+#endif /* _TT_RING_SCHEMA_H */
