@@ -40,11 +40,13 @@ def merge() -> None:
     to_file = output.is_file(args.output)
     saving = (to_file and args.format in LOSSLESS and len(names) == 1 and not args.offset
               and options.selection(args) == Selection())
-    with Inputs(args.dump, saving) as inputs:
+    if columns := args.format == "json":
+        options.require("numpy")
+    with Inputs(args.dump, saving, columns) as inputs:
         timeline = options.load(args, names, wishes, inputs)
         # Progress would be drawn over the events, or over the pager that shows them.
-        batches = timeline.batches(quiet=not (to_file or os.path.isfile("/dev/stdout")))
-        output.write(args.output, WRITERS[args.format](timeline, batches))
+        quiet = not (to_file or os.path.isfile("/dev/stdout"))
+        output.write(args.output, WRITERS[args.format](timeline, quiet))
         inputs.saved()
         if timeline.size and not timeline.selected_any:
             console.note("no event is selected")

@@ -7,7 +7,6 @@ import argparse
 import gc
 import os
 import sys
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from timetrace import __version__, console, options, output
@@ -24,7 +23,7 @@ FAILURES_SHOWN = 10
 
 
 def summary(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
-    from timetrace.report.events import Events
+    from timetrace.events import Events
     from timetrace.report.summary import summarise
     return summarise(Events(timeline), args.per_cpu)
 
@@ -40,7 +39,7 @@ def intervals(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
 def spans(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
     from timetrace.report import single
     from timetrace.report.calls import Calls
-    from timetrace.report.events import Events
+    from timetrace.events import Events
     from timetrace.report.spans import folded, require_calls, summed
     calls = require_calls(Calls(Events(timeline)))
     if args.folded:
@@ -59,7 +58,7 @@ def spans(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
 
 def explain(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
     from timetrace.report.calls import Calls
-    from timetrace.report.events import Events
+    from timetrace.events import Events
     from timetrace.report.explain import of_calls, of_intervals, report
     from timetrace.report.matching import Matching
     from timetrace.report.schedule import Schedule
@@ -72,7 +71,7 @@ def explain(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
 
 def compare(args: argparse.Namespace, *sides: Timeline) -> list[Block]:
     from timetrace.report.compare import report, report_latencies, report_mechanisms
-    from timetrace.report.events import Events
+    from timetrace.events import Events
     from timetrace.report.matching import Matching
     from timetrace.report.measures import measure
     if len(sides) == 1:
@@ -195,19 +194,12 @@ def parse_arguments() -> argparse.Namespace:
 
 def report() -> None:
     args = parse_arguments()
-    for module in ("numpy", "matplotlib") if args.html else ("numpy",):
-        if not find_spec(module):
-            raise TraceError(f"{sys.executable} has no {module}: install python3-{module}, "
-                             f"or pip install {module}")
-    # No report multiplies matrices, and each of numpy's idle threads would reserve memory.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    options.require("numpy", *["matplotlib"] * bool(args.html))
     names = args.files or [default_input()]
     wishes = options.check(args, names, args.html)
     with Inputs(args.dump) as inputs:
         groups = [[name] for name in names] if args.analyse is compare else [names]
         timelines = [options.load(args, group, wishes, inputs) for group in groups]
-        for timeline in timelines:
-            timeline.keep_to_recordings()
         blocks = [*args.note, *args.analyse(args, *timelines)]
         if args.folded:
             return

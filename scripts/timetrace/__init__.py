@@ -3,14 +3,15 @@
 
 Data flows one way:
 
-    inputs, readers/  ->  align, clocks, sync  ->  timeline, gaps  ->  writers, report/  ->  output
-    files to Traces       onto one time axis       merge, filter
+    inputs, readers/  ->  align, clocks, sync  ->  timeline, gaps  ->  writers (text, raw, CSV)
+    files to Traces       onto one time axis       |
+                                                   events  ->  report/, perfetto
+                                                   typed columns
 
-Readers yield events as plain tuples, which are quick to merge.  Code that needs what is inside a
-message, such as a pid or a duration, makes a fields.Record of the event; activity.py says what that
-means.  The reports put a whole timeline into columns instead, in report/events.py.
-
-Only report/ needs more than the standard library.
+Text, raw and CSV output only copy messages.  So they merge plain tuples in constant memory, with
+nothing but the standard library.  Whatever needs to know what an event means works on the columns
+of events.py, with numpy.  A reader fills those in blocks.Blocks: readers/binary.py for a binary
+trace, and readers/lines.py for any text.  activity.py says what each tracepoint's fields mean.
 """
 
 __version__ = "1.1.0"

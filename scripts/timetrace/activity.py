@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """What an event says about tasks, interrupts and disks, whichever tool recorded it.
 
-This is the only place that knows the tracepoints, and how tt, ftrace and perf each spell them.
+This is the only place that knows the tracepoints and their fields.
 """
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from .console import one_line
-from .fields import Record
+from .fields import Context, Producer, Record
 
 
 class Role(IntEnum):
@@ -29,120 +29,87 @@ class Role(IntEnum):
     ENTER = 11      # a system call or a work item begins
     LEAVE = 12
     MARKER = 13     # B|PID|NAME or E|PID
+    TIMED = 14      # a pass of the Time Diff experiment
+    MECHANISM = 15  # of the probe in the passes that follow
 
 
 class Activity(NamedTuple):
     role: Role = Role.NONE
-    pid: int | None = None      # the task that is switched to, woken or moved
+    pid: int | None = None      # the task that is switched to, woken, moved or named
     label: str = ""             # what has begun, in words; "" for the end of a marker's span
     key: object = None          # of a request, its identity; of a migration, the old CPU
     size: int = 0               # of a request, in bytes
+    comm: str = ""              # the name of the task `pid`
 
 
 SWITCHES = Role.SLEEP, Role.PREEMPT
 _NOTHING = Activity()
 
-# trace-cmd, and some builds of perf, have a short form for these two.
-_SWITCH = re.compile(r"prev_comm=(.*) prev_pid=(\d{1,10}) .*prev_state=(\S+) (?:==> )?"
-                     r"next_comm=(.*) next_pid=(\d{1,10})\b")
-_SHORT_SWITCH = re.compile(r"(.*):(\d{1,10}) \[-?\d+\] (\S+) ==> (.*):(\d{1,10}) \[")
-_TASK = re.compile(r"comm=(.*) pid=(\d{1,10})\b")
-_SHORT_TASK = re.compile(r"(.*):(\d{1,10}) \[")
-_REQUEST = re.compile(r"(\d+,\d+) (\w+) (?:\d+ )?\(.*?\) (\d+) \+ (\d{1,10})")
-_MARKER = re.compile(r"(?:tracing_mark_write: +)?(?:B\|\d+\|(.+)|E(?:\|\d+(?:\|.*)?)?)\n?", re.S)
+# The text that a program writes to begin or end a span.
+_MARKER = re.compile(r"(?:B\|\d+\|(.+)|E(?:\|\d+(?:\|.*)?)?)\n?", re.S)
 _SECTOR = 512
 _OPERATIONS = {"R": "read", "W": "write", "F": "flush", "D": "discard"}
 _VECTORS = ("local_timer", "reschedule", "call_function", "call_function_single", "irq_work",
             "timer_interrupt", "ipi")
-
-
-def _text(record: Record) -> str:
-    """What another tool has printed after the event's name."""
-    return record.body.partition(record.name + ":")[2].strip()
-
-
-def _number(record: Record, name: str) -> int | None:
-    value = record.arguments.get(name)
-    return value if isinstance(value, int) else None
-
-
-def _switch_fields(record: Record) -> tuple[str, ...]:
-    """The name, pid and state of the task that leaves, and the name and pid of the next."""
-    if record.tool:
-        match = _SWITCH.match(_text(record)) or _SHORT_SWITCH.match(_text(record))
-        return match.groups() if match else ()
-    if _number(record, "prev_pid") is None or _number(record, "next_pid") is None:
-        return ()
-    return tuple(str(record.arguments.get(name, "")) for name in (
-        "prev_comm", "prev_pid", "prev_state", "next_comm", "next_pid"))
-
-
-def _subject(record: Record) -> tuple[str, int] | None:
-    """The name and pid of the task that an event is about."""
-    if record.tool:
-        match = _TASK.match(_text(record)) or _SHORT_TASK.match(_text(record))
-        return (match[1], int(match[2])) if match else None
-    pid = _number(record, "arg_pid")
-    return None if pid is None else (str(record.arguments.get("comm", "")), pid)
+_INTERRUPTS: dict[int, str] = {Context.SOFTIRQ: "a softirq", Context.IRQ: "an interrupt",
+                               Context.NMI: "an NMI"}
 
 
 def _switch(record: Record) -> Activity:
-    if not (fields := _switch_fields(record)):
+    if record.number("prev_pid") is None or (pid := record.number("next_pid")) is None:
         return _NOTHING
-    state = fields[2].strip("'")
+    state = record.text("prev_state")
     runnable = state in ("R", "R+", "0", "256", "0x0", "0x100")
-    return Activity(Role.PREEMPT if runnable else Role.SLEEP, int(fields[4]), state)
+    return Activity(Role.PREEMPT if runnable else Role.SLEEP, pid, state,
+                    comm=record.text("next_comm"))
 
 
-def _about_task(role: Role) -> Callable[[Record], Activity]:
+def _about_task(role: Role, comm: str = "comm") -> Callable[[Record], Activity]:
+    """The label says in what kind of interrupt the event is known to have come."""
     def read(record: Record) -> Activity:
-        subject = _subject(record)
-        return Activity(role, subject[1], key=_number(record, "orig_cpu")) if subject else _NOTHING
+        pid = record.number("arg_pid")
+        return _NOTHING if pid is None else Activity(role, pid, _INTERRUPTS.get(record.context, ""),
+                                                     comm=record.text(comm))
     return read
 
 
 def _request(role: Role) -> Callable[[Record], Activity]:
     def read(record: Record) -> Activity:
-        key: object
-        if not record.tool and "disk" in record.arguments:
-            disk, key = record.arguments["disk"], record.arguments.get("rq")
-            operation = str(record.arguments.get("op")).strip("'")
-            size = _number(record, "bytes") or 0
-        elif match := _REQUEST.match(_text(record)):
-            disk, flags, sector, size = match[1], match[2], match[3], _SECTOR * int(match[4])
-            operation = flags.lstrip("F")[:1] if size else flags[:1]
-            key = disk, operation, sector if size else ""
-        else:
+        if not (disk := record.text("disk")):
             return _NOTHING
+        key: object = record.fields.get("rq")
+        operation, size = record.text("op"), record.number("bytes") or 0
+        if flags := record.text("rwbs"):        # perf and ftrace do not give a request's address
+            size = _SECTOR * (record.number("sectors") or 0)
+            operation = flags.lstrip("F")[:1] if size else flags[:1]
+            key = disk, operation, size and record.number("sector")
         return Activity(role, label=f"{_OPERATIONS.get(operation, 'request')} on disk {disk}",
                         key=key, size=size)
     return read
 
 
 def _irq(record: Record) -> Activity:
-    name = _text(record).partition("name=")[2] if record.tool else record.arguments.get("name")
-    return Activity(Role.HARD_IN, label=f"irq {name or _number(record, 'irq') or 'handler'}")
+    name = record.text("name") or record.number("irq") or "handler"
+    return Activity(Role.HARD_IN, label=f"irq {name}")
 
 
 def _softirq(record: Record) -> Activity:
-    action = re.search(r'action="?(\w+)', record.body)
-    return Activity(Role.SOFT_IN, label=f"softirq {action[1] if action else ''}".strip())
+    return Activity(Role.SOFT_IN, label=f"softirq {record.text('action')}".strip())
 
 
-def _system_call(record: Record) -> Activity:
-    number = re.match(r"NR \d+", _text(record)) if record.tool else None
-    name = number[0] if number else record.arguments.get("call")
-    return Activity(Role.ENTER, label=f"the system call {name}") if name else _NOTHING
-
-
-def _work(record: Record) -> Activity:
-    function = re.search(r"function[= ](\S+)", record.body)
-    return Activity(Role.ENTER, label=f"the work item {function[1]}") if function else _NOTHING
+def _enter(what: str, field: str) -> Callable[[Record], Activity]:
+    return lambda record: (Activity(Role.ENTER, label=f"{what} {record.text(field)}")
+                           if record.text(field) else _NOTHING)
 
 
 def _marker(record: Record) -> Activity:
-    match = _MARKER.fullmatch(_text(record) if record.tool else str(record.arguments.get("text")))
+    match = _MARKER.fullmatch(record.text("text"))
     return Activity(Role.MARKER, label=(match[1] or "").rstrip("\n")) if match else _NOTHING
+
+
+def _mechanism(record: Record) -> Activity:
+    name = record.text("mechanism")
+    return Activity(Role.MECHANISM, label=name) if name and not record.host else _NOTHING
 
 
 def _always(role: Role, label: str = "") -> Callable[[Record], Activity]:
@@ -157,32 +124,30 @@ _READERS: dict[str, Callable[[Record], Activity]] = {
     **{f"{name}_entry": _always(Role.HARD_IN, f"irq {name}") for name in _VECTORS},
     **{f"{name}_exit": _always(Role.HARD_OUT) for name in _VECTORS},
     "block_rq_issue": _request(Role.ISSUE), "block_rq_complete": _request(Role.COMPLETE),
-    "sys_enter": _system_call, "sys_exit": _always(Role.LEAVE),
-    "workqueue_execute_start": _work, "workqueue_execute_end": _always(Role.LEAVE),
+    "sys_enter": _enter("the system call", "call"), "sys_exit": _always(Role.LEAVE),
+    "workqueue_execute_start": _enter("the work item", "function"),
+    "workqueue_execute_end": _always(Role.LEAVE),
     **dict.fromkeys(("marker", "print", "tracing_mark_write"), _marker),
+    "task_rename": _about_task(Role.NONE, "newcomm"), "task_newtask": _about_task(Role.NONE),
+    **dict.fromkeys(("sched_process_exec", "sched_process_exit"), _about_task(Role.NONE)),
+    "timediff": _mechanism,
 }
 
 
 def activity(record: Record) -> Activity:
-    if reader := _READERS.get(record.name.rpartition(":")[2]):
-        found = _NOTHING if record.call else reader(record)
-        return found._replace(label=one_line(found.label)) if found.label else found
-    return _NOTHING
+    if record.timed:
+        return Activity(Role.TIMED, label=record.timed)
+    reader = _READERS.get(record.name.rstrip(":").rpartition(":")[2])
+    # A function may have a tracepoint's name.  Text tells them apart only at a return.
+    if not reader or record.ns is not None or record.producer == Producer.FUNCTION:
+        return _NOTHING
+    found = reader(record)
+    return found._replace(label=one_line(found.label), comm=one_line(found.comm))
 
 
-def task_names(record: Record) -> Iterator[tuple[int, str]]:
+def task_names(record: Record) -> Iterator[tuple[int | None, str]]:
     """Each pid to which an event gives a name, with that name."""
-    name = record.name.rpartition(":")[2]
-    if name == "sched_switch" and (fields := _switch_fields(record)):
-        yield int(fields[1]), one_line(fields[0])
-        yield int(fields[4]), one_line(fields[3])
-    elif name == "task_rename" and (pid := _number(record, "arg_pid")) is not None:
-        yield pid, one_line(str(record.arguments.get("newcomm", "")))
-    elif name.startswith(("sched_", "task_newtask")) and (subject := _subject(record)):
-        yield subject[1], one_line(subject[0])
-
-
-def name_in_column(record: Record) -> str:
-    """What perf or ftrace calls an event's task.  It can be out of date, unlike a switch's name."""
-    comm = record.body.partition(" pid=")[0] if record.tool and " pid=" in record.body else ""
-    return "" if comm == "<...>" else comm
+    doing = activity(record)
+    if doing.role in SWITCHES:
+        yield record.number("prev_pid"), one_line(record.text("prev_comm"))
+    yield doing.pid, doing.comm

@@ -48,8 +48,9 @@ class Source:
     def span(self) -> tuple[int, int]:
         return self.convert(self.trace.first), self.convert(self.trace.last)
 
-    def batches(self) -> Iterator[Batch]:
-        batches, label = self.trace.read(), self.label
+    def batches(self, skim: bool = False) -> Iterator[Batch]:
+        """`skim`: the numbers within the messages do not matter."""
+        batches, label = (skim and self.trace.skim or self.trace.read)(), self.label
         # Reading a short trace at once closes its file, so that there can be thousands of them.
         if not self.trace.ordered or self.trace.size <= BATCH:
             batches = batched(sorted(chain.from_iterable(batches), key=itemgetter(0)))

@@ -25,7 +25,7 @@ class Conversion:
     ys: list[int]
     slope: Fraction = Fraction(1)
 
-    def _piece(self, index: int) -> tuple[int, int, int, int]:
+    def piece(self, index: int) -> tuple[int, int, int, int]:
         """A point, rise and run for the piece that ends at xs[index]."""
         xs, ys, start = self.xs, self.ys, max(index - 1, 0)
         if 0 < index < len(xs):
@@ -33,7 +33,7 @@ class Conversion:
         return xs[start], ys[start], self.slope.numerator, self.slope.denominator
 
     def __call__(self, time: int) -> int:
-        x, y, rise, run = self._piece(bisect_right(self.xs, time))
+        x, y, rise, run = self.piece(bisect_right(self.xs, time))
         return y + divide((time - x) * rise, run)
 
     def apply(self, batch: Batch) -> Batch:
@@ -41,7 +41,7 @@ class Conversion:
         index = bisect_right(self.xs, batch[0][0])
         if index != bisect_right(self.xs, batch[-1][0]):
             return [(self(time), cpu, text) for time, cpu, text in batch]
-        x, y, rise, run = self._piece(index)
+        x, y, rise, run = self.piece(index)
         base = (y * run - x * rise) + run // 2
         return [((time * rise + base) // run, cpu, text) for time, cpu, text in batch]
 

@@ -18,7 +18,7 @@ def _with_ends(trace: Trace) -> Iterator[Gap]:
             waiting[gap.cpu].append(gap)
         else:
             yield gap
-    for batch in Source(trace).batches() if waiting else ():
+    for batch in Source(trace).batches(skim=True) if waiting else ():
         for time, cpu, _ in batch:
             while cpu in waiting and waiting[cpu][-1].ticks < time:
                 yield waiting[cpu].pop()._replace(until=time)
@@ -41,7 +41,7 @@ def marked(source: Source) -> Iterator[Gap]:
     for began, since, _ in source.trace.recordings:
         if began > (source.trace.first if since is None else since):
             yield Gap(source.convert(began) - 1, source.convert(began))
-    for batch in source.batches() if "resumed" in source.trace.marks else ():
+    for batch in source.batches(skim=True) if "resumed" in source.trace.marks else ():
         yield from (Gap(time - 1, time) for time, _, text in batch if mark_of(text) == "resumed")
 
 

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import IO
 
@@ -22,6 +23,11 @@ from .textfile import TextFile
 
 PROC = "/proc/timetrace"
 STDIN = "-"
+
+_POLL_SECONDS = 0.05
+_CHECKOUTS_TT = os.path.normpath(os.path.join(os.path.realpath(__file__), "../../../tools/tt"))
+# The version of the blocks that readers/binary.py reads.
+_COLUMNS = ["--columns", "1"]
 
 # This much of a line shows its format.
 _TELLING = 300
@@ -49,6 +55,13 @@ def _is_live(status: os.stat_result) -> bool:
 
 def _pieces(descriptor: int) -> Iterator[bytes]:
     return iter(partial(os.read, descriptor, 1 << 20), b"")
+
+
+def _has_columns(tt: str) -> bool:
+    try:
+        return not subprocess.run([tt, *_COLUMNS], capture_output=True).returncode
+    except OSError:     # built for another machine
+        return False
 
 
 def default_input() -> str:
@@ -89,9 +102,13 @@ def _refuse_unless_idle(file: TextFile, traces: list[Trace]) -> None:
 class Inputs:
     """Opens inputs, and owns the temporary files that let each be read more than once."""
 
-    def __init__(self, dump: int | None = None, saving: bool = False) -> None:
-        """`saving`: all that the input has is to be written to a file, and then saved() called."""
-        self._dump, self._saving = dump, saving
+    def __init__(self, dump: int | None = None, saving: bool = False,
+                 columns: bool = True) -> None:
+        """`saving`: all that the input has is to be written to a file, and then saved() called.
+
+        `columns`: the events will go into columns, which needs numpy, and not straight to text.
+        """
+        self._dump, self._saving, self._columns = dump, saving, columns
         self._temporary: list[str] = []
         self._live: list[LiveTrace] = []
 
@@ -144,16 +161,24 @@ class Inputs:
         with open(name, "rb") as source:
             return self._copy(_pieces(source.fileno()), f"reading {name}")
 
-    def _run(self, name: str, command: list[str], advice: str = "install it") -> TextFile:
-        """Run tt, perf or trace-cmd to turn its file into text.  Its warnings become a note."""
-        tool = " ".join(command[:2])
+    def _run(self, name: str, command: list[str], source: str = os.devnull) -> TextFile:
+        """Run tt, perf or trace-cmd to decode its file.  Its warnings become a note."""
+        tool = f"{os.path.basename(command[0])} {command[1]}"
         if not shutil.which(command[0]):
+            advice = native.GETTING_TT if command[0] == "tt" else "install it"
             raise TraceError(f"{name}: reading it takes {command[0]}, which is not installed; "
                              f"{advice}, or give the output of {tool}")
-        with self._create() as errors, subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors) as child:
-            assert child.stdout
-            text = self._copy(_pieces(child.stdout.fileno()), f"running {tool}")
+        with self._create() as errors, self._create() as out, open(source, "rb") as stdin, \
+                Progress(f"reading {name}", os.path.getsize(source)) as progress, \
+                subprocess.Popen(command, stdin=stdin, stdout=out, stderr=errors) as child:
+            try:
+                while child.returncode is None:
+                    # The tool moves the positions of the files that it shares with us.
+                    progress.show((out if source == os.devnull else stdin).tell())
+                    with suppress(subprocess.TimeoutExpired):
+                        child.wait(_POLL_SECONDS)
+            finally:
+                child.kill()
         said = "".join(f"\n  {line}" for line in TextFile(tool, errors.name).whole().split("\n")
                        if line.strip())
         if child.returncode and command[0] == "trace-cmd" and "unrecognized option" in said:
@@ -163,7 +188,7 @@ class Inputs:
             raise TraceError(f"{name}: {tool} failed with status {child.returncode}{said}")
         if said:
             note(f"{tool} says:{said}", about=name)
-        return TextFile(name, text)
+        return TextFile(name, out.name)
 
     def _recognise(self, file: TextFile) -> Reader | None:
         """Go by a header that comes before every event, or else by the most events' lines.
@@ -193,6 +218,19 @@ class Inputs:
                 return max(votes, key=votes.__getitem__)
         return None
 
+    def _open_binary(self, name: str, path: str) -> tuple[TextFile, Reader]:
+        """A tt of another release can still print the trace."""
+        tts = [tt for tt in map(shutil.which, ("tt", _CHECKOUTS_TT)) if tt]
+        current = next(filter(_has_columns, tts), None)
+        if current and self._columns:
+            from .readers import binary
+            return (self._run(name, [current, *_COLUMNS, name], path),
+                    lambda file: binary.read(name, file.path))
+        if tts and self._columns:
+            note(f"{tts[0]} is not of this release, so binary traces are read as text, which is "
+                 "slower and lacks the events' contexts")
+        return self._run(name, [current or [*tts, "tt"][0], "print", path]), native.read
+
     def _open(self, name: str) -> tuple[TextFile, Reader]:
         read_perf = partial(perf.read, whole_header=True)
         if os.path.isfile(os.path.join(name, "data")):      # from perf record --threads
@@ -201,7 +239,7 @@ class Inputs:
         with open(path, "rb") as binary:
             start = binary.read(16)
         if start.startswith(native.BINARY_MAGIC):
-            return self._run(name, ["tt", "print", path], native.GETTING_TT), native.read
+            return self._open_binary(name, path)
         if start.startswith(perf.MAGIC):
             return self._run(name, perf.script_command(path)), read_perf
         if start.startswith(ftrace.MAGIC):

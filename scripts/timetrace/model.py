@@ -6,9 +6,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from .costs import Cost
+
+if TYPE_CHECKING:
+    from .blocks import Block
 
 NS = 10**9
 NO_CPU = -1
@@ -77,6 +80,10 @@ class Trace:
     read: Callable[[], Iterator[Batch]] = lambda: iter(())      # may be called many times
     # The same events as chunks of "TICKS [CNN] MESSAGE" lines, if the input has them in that form.
     read_lines: Callable[[], Iterator[str]] | None = None
+    # A binary trace has these: the same events with wrong numbers in their messages, which is
+    # quicker; and a way to load each block of its columns, given a label for the messages.
+    skim: Callable[[], Iterator[Batch]] | None = None
+    blocks: list[Callable[[str], Block]] | None = None
     clock: str = "ticks"            # the key of a Reading that the times are in
     clock_assumed: bool = False
     relative: bool = False          # the times count from the trace's start, not the clock's zero

@@ -7,6 +7,7 @@ import os
 import re
 import sys
 from fractions import Fraction
+from importlib.util import find_spec
 from typing import NoReturn, TypeVar
 
 from .align import Wishes, align
@@ -91,6 +92,15 @@ def add_to(parser: argparse.ArgumentParser) -> None:
     add("--cpu", metavar="LIST", type=_cpus, help="keep only these CPUs, as in 0,4-7")
     add("--dump", metavar="N", type=int,
         help="read only the Nth dump in a log; -1 is the last")
+
+
+def require(*modules: str) -> None:
+    for module in modules:
+        if not find_spec(module):
+            raise TraceError(f"{sys.executable} has no {module}: install python3-{module}, "
+                             f"or pip install {module}")
+    # Nothing multiplies matrices, and each of numpy's idle threads would reserve memory.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def _same_file(a: str, b: str) -> bool:

@@ -11,167 +11,252 @@ migrate.  Nor do calls nest with the spans between markers.  So there are these 
 """
 from __future__ import annotations
 
+import json
 from collections import defaultdict
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterator, Sequence
+from json.encoder import encode_basestring_ascii as quoted
 
-from .activity import SWITCHES, Activity, Role, activity, name_in_column, task_names
-from .fields import Record, Task
-from .model import NO_CPU, Batch
-from .timeline import Timeline
+import numpy as np
 
-Item = dict[str, object]
+from .activity import SWITCHES, Role
+from .arrays import NONE, Array, slices
+from .console import Progress, one_line
+from .events import Events
+from .fields import Task
+from .model import NO_CPU
+
 # A host, the CPU or task that owns the track, and what follows the owner in the track's name.
 _Track = tuple[str, "int | Task", str]
 
 _RUNNING, _MARKERS = ": running", ": markers"
+_STEP = 1 << 13     # events at a time, whose text then still fits in a CPU's cache
+_FOLLOWED = (*SWITCHES, Role.WAKE, Role.MARKER, Role.HARD_IN, Role.HARD_OUT, Role.SOFT_IN,
+             Role.SOFT_OUT)
+_ENTRY_OF = {Role.HARD_OUT: Role.HARD_IN, Role.SOFT_OUT: Role.SOFT_IN}
+_FRACTIONS = np.array([f".{n:03}" for n in range(1000)], object)
 
 
-class _Converter:
-    def __init__(self, timeline: Timeline) -> None:
-        self._hz, self._names = timeline.hz, timeline.task_names()
-        self.items: list[Item] = []
+def _rows(*columns: str | Sequence[object]) -> str:
+    """Each column is a text for every row, or has a text for each."""
+    rows = max(len(column) for column in columns if not isinstance(column, str))
+    pieces: list[object] = [None] * (rows * len(columns))
+    for n, column in enumerate(columns):
+        pieces[n::len(columns)] = [column] * rows if isinstance(column, str) else column
+    return "".join(pieces)      # type: ignore[arg-type]
+
+
+def _decimal(values: Array, base: int = 0) -> tuple[list[str], list[str]]:
+    """Each of base + values, in two parts.  Neighbours mostly share the first, made only once."""
+    if base < 0:
+        return [str(base + value) for value in values.tolist()], [""] * len(values)
+    high, low = np.divmod(values + base % _SPLIT, _SPLIT)
+    new = np.flatnonzero(np.diff(high, prepend=-1))
+    texts = np.array([str(base // _SPLIT + each or "") for each in high[new].tolist()], object)
+    return (np.repeat(texts, np.diff(new, append=len(high))).tolist(),
+            _LOW_DIGITS[low + _SPLIT * (high + (base >= _SPLIT) > 0)].tolist())
+
+
+_SPLIT = 10**5
+_LOW_DIGITS = np.array([*map(str, range(_SPLIT)), *map("%05d".__mod__, range(_SPLIT))], object)
+
+
+def _us(ns: Array) -> tuple[list[str], ...]:
+    return (*_decimal(ns // 1000), _FRACTIONS[ns % 1000].tolist())
+
+
+class _Export:
+    """Times are whole ns since the first thing shown.  Each item has a comma before it."""
+
+    def __init__(self, events: Events) -> None:
+        self._events, self._items = events, list[str]()
         self._groups: dict[str, int] = {}
-        self._tracks: dict[_Track, dict[str, int]] = {}
+        self._tracks: dict[_Track, str] = {}
         # The slices that have begun on each track: their roles, names and times.
         self._open: dict[_Track, list[tuple[Role, str, int]]] = defaultdict(list)
-        self._running: dict[_Track, tuple[int, int]] = {}           # a pid, and since when
-        self._woken: dict[tuple[str, int], tuple[_Track, int]] = {}     # from where, and when
+        self._running: dict[_Track, tuple[int, int]] = {}   # a task or NONE, and since when
+        self._woken: dict[int, tuple[_Track, int]] = {}     # from where, and when
         self._flows = 0
-        self._gaps = timeline.gaps[::-1]        # those still to come
+        self._gaps = events.timeline.gaps[::-1]     # those still to come
+        self._is_followed = events.by_form(lambda form: form.role in _FOLLOWED, bool)
+        self._probes = events.by_form(lambda form: quoted(form.name), object)
+
+        known = events.timeline.task_names()
+        self._names = {task: known.get(task[:2], "") for task in events.tasks}
+        if any(form.tool for form in events.forms):
+            tasks, firsts = np.unique(events.task, return_index=True)
+            for task, comm in zip(tasks, events.values(lambda shape: shape.record.comm, firsts)):
+                if task != NONE and not self._names[events.tasks[task]]:
+                    self._names[events.tasks[task]] = comm
+
+        self._calls = events.where(lambda form: form.is_call)
+        self._starts = events.take_calls()[0]       # the durations are overwritten
+        for part in slices(len(self._calls)):
+            ticks = np.floor(self._starts[part].view(np.uint64) / events.tick_ns + 0.5)
+            self._starts[part] = (events.time[self._calls[part]]
+                                  - np.minimum(ticks, 2**60).astype(np.int64))
         # Perfetto drops negative times, and a call can begin before the first event.
-        self._origin = self._now = min(
-            (call.start if (call := Record(event, self._hz).call) else event[0]
-             for event in chain.from_iterable(timeline.batches())), default=0)
+        self._origin = int(self._starts.min(initial=events.time[0]))
 
-    def _us(self, ticks: int) -> float:
-        return round((ticks - self._origin) * 10**6 / self._hz, 3)
+    def _ns(self, ticks: Array) -> Array:
+        ns = np.minimum((ticks - self._origin) * self._events.tick_ns, 2**62)
+        return np.asarray(np.rint(ns).astype(np.int64))
 
-    def _describe(self, what: str, ids: dict[str, int], **args: object) -> None:
-        self.items.append({**ids, "ph": "M", "name": what, "args": args})
+    def _describe(self, what: str, ids: str, **args: object) -> None:
+        self._items.append(f'{ids}"M", "name": "{what}", "args": {json.dumps(args)}}}')
 
-    def _ids(self, track: _Track) -> dict[str, int]:
-        """Perfetto draws a track for each thread of a process, so tracks get those numbers."""
+    def _opening(self, track: _Track) -> str:
+        """An item, up to its phase.  Perfetto draws a track for each thread of a process."""
         if track not in self._tracks:
             host, owner, _ = track
             group = ("Calls" if isinstance(owner, Task) else "CPUs") + (host and f" of {host}")
             if group not in self._groups:
                 # Above every tid, or the thread with that number would be taken for the process.
-                self._groups[group] = 10**9 + len(self._groups)
-                self._describe("process_name", {"pid": self._groups[group]}, name=group)
-            self._tracks[track] = {"pid": self._groups[group], "tid": len(self._tracks) + 1}
+                self._groups[group] = pid = 10**9 + len(self._groups)
+                self._describe("process_name", f',\n{{"pid": {pid}, "ph": ', name=group)
+            self._tracks[track] = (f',\n{{"pid": {self._groups[group]}, '
+                                   f'"tid": {len(self._tracks) + 1}, "ph": ')
         return self._tracks[track]
 
-    def _add(self, track: _Track, phase: str, name: str, time: int, **more: object) -> None:
-        self.items.append({**self._ids(track), "ph": phase, "name": name, "ts": self._us(time),
-                           **more})
+    def _slice(self, track: _Track, category: str, name: str, start: int, end: int,
+               args: str = "") -> None:
+        self._items.append(f'{self._opening(track)}"X", "name": {quoted(name)}, '
+                           f'"ts": {start / 1000:.3f}, "cat": "{category}", "args": {{{args}}}, '
+                           f'"dur": {(end - start) / 1000:.3f}}}')
 
-    def _slice(self, track: _Track, category: str, name: str, start: int, **args: object) -> None:
-        """One that ends now."""
-        self._add(track, "X", name, start, cat=category, args=args,
-                  dur=round(self._us(self._now) - self._us(start), 3))
+    def _title(self, task: Task) -> str:
+        comm = self._names[task]
+        return f"{comm} (pid {task.pid})" if comm else f"pid {task.pid}"
 
-    def _title(self, host: str, pid: int) -> str:
-        comm = self._names.get((host, pid))
-        return f"{comm} (pid {pid})" if comm else f"pid {pid}"
+    def _end_turn(self, track: _Track, task: int, now: int) -> None:
+        running, since = self._running.pop(track, (task, 0))
+        # They differ where a switch was lost.
+        if running == task != NONE and (who := self._events.tasks[task]).pid:
+            self._slice(track, "sched", self._title(who), since, now, f'"pid": {who.pid}')
 
-    def _end_turn(self, track: _Track, pid: int) -> None:
-        running, since = self._running.pop(track, (pid, self._origin))
-        if running == pid and pid:      # they differ where a switch was lost
-            self._slice(track, "sched", self._title(track[0], pid), since, pid=pid)
-
-    def _switch(self, record: Record, pid: int) -> None:
-        track = record.host, record.cpu, _RUNNING
-        if record.task:
-            self._end_turn(track, record.task.pid)
-        self._running[track] = pid, self._now
-        if woken := self._woken.pop((record.host, pid), None):
+    def _switch(self, track: _Track, task: int, other: int, now: int) -> None:
+        self._end_turn(track, task, now)
+        self._running[track] = other, now
+        if woken := self._woken.pop(other, None):
             self._flows += 1
-            self._add(woken[0], "s", "wake-up", woken[1], cat="sched", id=self._flows)
-            self._add(track, "f", "wake-up", self._now, cat="sched", id=self._flows, bp="e")
+            for where, time, phase in (*woken, '"s"'), (track, now, '"f", "bp": "e"'):
+                self._items.append(f'{self._opening(where)}{phase}, "name": "wake-up", "ts": '
+                                   f'{time / 1000:.3f}, "cat": "sched", "id": {self._flows}}}')
 
-    def _wake(self, record: Record, pid: int) -> None:
+    def _wake(self, track: _Track, task: int, now: int) -> None:
         """A flow must begin in a slice, so the wake-up gets a slice of no length."""
-        track = record.host, record.cpu, ""
-        running = self._running.get((record.host, record.cpu, _RUNNING), (0,))
-        if (record.host, pid) not in self._woken and running[0] != pid:
-            self._woken[record.host, pid] = track, self._now
-            self._slice(track, "sched", f"wake {self._title(record.host, pid)}", self._now)
+        running, who = self._running.get((*track[:2], _RUNNING), (NONE,)), self._events.tasks[task]
+        if who.pid and task not in self._woken and running[0] != task:
+            self._woken[task] = track, now
+            self._slice(track, "sched", f"wake {self._title(who)}", now, now)
 
-    def _close(self, track: _Track, role: Role, category: str) -> None:
+    def _close(self, track: _Track, role: Role, category: str, now: int) -> None:
         """End the innermost slice of a role, and forget any within it that lost their ends."""
         begun = self._open[track]
-        places = (n for n in reversed(range(len(begun))) if begun[n][0] == role)
-        if (place := next(places, None)) is not None:
-            self._slice(track, category, *begun[place][1:])
-            del begun[place:]
+        for place in range(len(begun) - 1, -1, -1):
+            if begun[place][0] == role:
+                self._slice(track, category, *begun[place][1:], now)
+                del begun[place:]
+                return
 
-    def _follow(self, record: Record, doing: Activity) -> None:
-        role, cpu = doing.role, (record.host, record.cpu, "")
-        if role == Role.MARKER and record.task and doing.label:
-            self._open[record.host, record.task, _MARKERS].append((role, doing.label, self._now))
-        elif role == Role.MARKER and record.task:
-            self._close((record.host, record.task, _MARKERS), role, "marker")
-        elif record.cpu == NO_CPU:
-            return
-        elif role in (Role.HARD_IN, Role.SOFT_IN):
-            self._open[cpu].append((role, doing.label, self._now))
-        elif role in (Role.HARD_OUT, Role.SOFT_OUT):
-            self._close(cpu, Role.HARD_IN if role == Role.HARD_OUT else Role.SOFT_IN, "irq")
-        elif role in SWITCHES and doing.pid is not None:
-            self._switch(record, doing.pid)
-        elif role == Role.WAKE and doing.pid:
-            self._wake(record, doing.pid)
-
-    def _pass_gaps(self) -> None:
+    def _pass_gaps(self, ticks: int) -> None:
         """Nothing that began before a gap is paired with an end that comes in or after it."""
-        while self._gaps and self._gaps[-1].ticks < self._now:
-            gap = self._gaps.pop()
+        while self._gaps and self._gaps[-1].ticks < ticks + self._events.timeline.first:
+            cpu = self._gaps.pop().cpu
             self._open.clear()
             self._woken.clear()
-            cpus = self._running.keys() if gap.cpu is None else [
-                track for track in self._running if track[1] == gap.cpu]
-            self._running.update(dict.fromkeys(cpus, (0, self._now)))
+            self._running.update({track: (NONE, 0) for track in self._running
+                                  if cpu in (None, track[1])})
 
-    def take(self, record: Record) -> None:
-        self._now, host = record.time, record.host
-        self._pass_gaps()
-        for pid, comm in task_names(record):
-            self._names[host, pid] = comm
-        if record.task and (comm := name_in_column(record)):
-            self._names.setdefault((host, record.task.pid), comm)
-        if call := record.call:
-            self._slice((host, call.task, ""), "call", call.name, call.start, cpu=record.cpu,
-                        message=record.message)
-        elif (doing := activity(record)).role:
-            self._follow(record, doing)
+    def _follow(self, part: slice) -> None:
+        """Pair the events that begin and end something, and learn the tasks' names."""
+        events, tasks, names = self._events, self._events.tasks, self._names
+        which = part.start + np.flatnonzero(self._is_followed[events.form[part]]
+                                            | (events.other[part] != NONE))
+        columns = [events.time[which], self._ns(events.time[which]), events.form[which],
+                   events.cpu[which], events.task[which], events.other[which],
+                   events.values(lambda shape: shape.activity.comm, which),
+                   events.field("prev_comm", which)]
+        for ticks, now, form, cpu, task, other, comm, own_comm in zip(
+                *(column.tolist() for column in columns)):
+            _, host, *_, role, label = events.forms[form]
+            if self._gaps:
+                self._pass_gaps(ticks)
+            if other != NONE:
+                names[tasks[other]] = comm
+            if role == Role.MARKER:
+                if task != NONE and label:
+                    self._open[host, tasks[task], _MARKERS].append((role, label, now))
+                elif task != NONE:
+                    self._close((host, tasks[task], _MARKERS), role, "marker", now)
+            elif cpu == NO_CPU:
+                continue
+            elif role in SWITCHES:
+                if task != NONE and own_comm is not None:
+                    names[tasks[task]] = one_line(str(own_comm))
+                self._switch((host, cpu, _RUNNING), task, other, now)
+            elif role == Role.WAKE:
+                self._wake((host, cpu, ""), other, now)
+            elif role in _ENTRY_OF:
+                self._close((host, cpu, ""), _ENTRY_OF[role], "irq", now)
+            elif role in _FOLLOWED:
+                self._open[host, cpu, ""].append((role, label, now))
+
+    def _taken(self) -> str:
+        text, self._items = "".join(self._items), []
+        return text
+
+    def convert(self, part: slice) -> Iterator[str]:
+        events = self._events
+        messages = list(map(quoted, events.messages(np.arange(part.start, part.stop))))
+        ns = self._ns(events.time[part])
+        _, firsts, lane = np.unique(events.lane_of_cpu(part), True, True)
+        cpus = events.cpu[part][firsts].tolist()
+        openings = [self._opening((events.forms[form].host, cpu, "")) + '"i", "name": '
+                    for form, cpu in zip(events.form[part][firsts], cpus)]
+        ends = ['"}}' if cpu == NO_CPU else f'", "cpu": {cpu}}}}}' for cpu in cpus]
+        yield self._taken()
         # Ticks are a string, because JSON's numbers are doubles to most readers.
-        args: Item = {"ticks": str(record.time)}
-        if record.cpu != NO_CPU:
-            args["cpu"] = record.cpu
-        self._add((host, record.cpu, ""), "i", record.message, record.time, s="t", cat="event",
-                  args=args)
+        yield _rows(np.array(openings, object)[lane].tolist(), messages, ', "ts": ', *_us(ns),
+                    ', "s": "t", "cat": "event", "args": {"ticks": "',
+                    *_decimal(events.time[part], events.timeline.first),
+                    np.array(ends, object)[lane].tolist())
 
-    def finish(self) -> None:
+        calls = slice(*np.searchsorted(self._calls, np.array([part.start, part.stop], np.int32)))
+        own, starts = self._calls[calls] - part.start, self._ns(self._starts[calls])
+        distinct, task = np.unique(events.task[part][own], return_inverse=True)
+        openings = [self._opening((who.host, who, "")) + '"X", "name": '
+                    for who in map(events.tasks.__getitem__, distinct)]
+        args = [f', "cat": "call", "args": {{"cpu": {cpu}, "message": ' for cpu in cpus]
+        yield _rows(np.array(openings, object)[task].tolist(),
+                    self._probes[events.form[part][own]].tolist(), ', "ts": ', *_us(starts),
+                    np.array(args, object)[lane[own]].tolist(),
+                    list(map(messages.__getitem__, own.tolist())), '}, "dur": ',
+                    *_us(ns[own] - starts), "}")
+        self._follow(part)
+
+    def finish(self) -> str:
         """Tracks are named last, when the tasks' names are known."""
-        for track, (pid, _) in list(self._running.items()):
-            self._end_turn(track, pid)
-        for (host, owner, suffix), ids in self._tracks.items():
+        last = self._events.time[-1:]
+        self._pass_gaps(int(last[0]))
+        for track, (task, _) in list(self._running.items()):
+            self._end_turn(track, task, int(self._ns(last)[0]))
+        for (_, owner, suffix), ids in self._tracks.items():
             if isinstance(owner, Task):
                 order = owner.pid
-                name = self._title(host, owner.pid) if owner.pid else f"idle on CPU {owner.cpu}"
+                name = self._title(owner) if owner.pid else f"idle on CPU {owner.cpu}"
             else:
                 order, name = owner, "no CPU" if owner == NO_CPU else f"CPU {owner}"
             self._describe("thread_name", ids, name=name + suffix)
             self._describe("thread_sort_index", ids, sort_index=2 * order + (not suffix))
+        return self._taken()
 
 
-def items(timeline: Timeline, batches: Iterator[Batch]) -> Iterator[list[Item]]:
-    converter = _Converter(timeline)
-    for batch in batches:
-        for event in batch:
-            converter.take(Record(event, timeline.hz))
-        yield converter.items
-        converter.items = []
-    converter.finish()
-    yield converter.items
+def items(events: Events, quiet: bool) -> Iterator[str]:
+    """Pieces of text, in which each item has a comma before it."""
+    export = _Export(events)
+    with Progress("writing", events.size) as progress:
+        for part in slices(events.size, step=_STEP):
+            yield from export.convert(part)
+            if not quiet:
+                progress.show(part.stop)
+    yield export.finish()

@@ -5,16 +5,16 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from operator import itemgetter
 
-from . import gaps, recordings
+from . import gaps
 from .align import Host
-from .console import Progress, note, one_line, plural, release_notes
+from .console import Progress, one_line
 from .costs import Cost, by_name
-from .fields import Record
 from .model import NS, Batch, Gap, Recording, divide, labels_of, split_label
+from .readers.message import parse
 
 # Each step of a merge looks at every stream, so more than this many are merged in groups.
 _FAN_IN = 16
@@ -60,7 +60,6 @@ class Timeline:
         self.hosts, self.selection = hosts, selection
         self.hz = hosts[0].hz
         self.sources = [source for host in hosts for source in host.sources]
-        self._whole = tuple(self.sources)       # with the events of earlier runs, to find gaps in
         self.size = sum(source.trace.size for source in self.sources)
         self.first = min((s.span()[0] for s in self.sources if s.trace.size), default=0)
         self.thinned = (bool(selection.grep or selection.exclude or selection.cpus is not None)
@@ -75,15 +74,15 @@ class Timeline:
     @cached_property
     def unmarked_gaps(self) -> list[Gap]:
         """The gaps that neither an event nor a recording's start marks, as that of --since."""
-        since = self._ticks(self.selection.since or 0)
+        since = self.ticks(self.selection.since or 0)
         return [*[Gap(since - 1, since)] * (since > self.first),
-                *(gap for source in self._whole for gap in gaps.stated(source)),
+                *(gap for source in self.sources for gap in gaps.stated(source)),
                 *(gap for host in self.hosts for gap in gaps.between_saves(host.sources))]
 
     @cached_property
     def gaps(self) -> list[Gap]:
         """All of them, in order."""
-        marked = (gap for source in self._whole for gap in gaps.marked(source))
+        marked = (gap for source in self.sources for gap in gaps.marked(source))
         return sorted(dict.fromkeys([*self.unmarked_gaps, *marked]), key=lambda gap: gap[:2])
 
     def recordings(self) -> Iterator[Recording]:
@@ -96,34 +95,24 @@ class Timeline:
                 yield Recording(source.convert(began),
                                 None if since is None else source.convert(since), label)
 
-    def keep_to_recordings(self) -> None:
-        """Leave out the events of earlier runs."""
-        for n, source in enumerate(self._whole):
-            if count := sum(1 for _ in recordings.earlier_events(source.trace)):
-                note(f"left out {plural(count, 'event')} of an earlier run, from before the "
-                     "recording began", about=source.trace.path)
-                self.sources[n] = replace(source, trace=recordings.without_earlier(source.trace))
-        release_notes()
-
     def task_lines(self) -> Iterator[str]:
         """The fields of the "# task:" lines, each after the label of its host's events."""
         return (source.label + line for source in self.sources for line in source.trace.tasks)
 
     def task_names(self) -> dict[tuple[str, int], str]:
         """By host and pid, for the tasks that are older than the recording."""
-        lines = (Record((0, 0, line), 1) for line in self.task_lines())
-        return {(line.host, line.task.pid): one_line(str(line.arguments.get("comm", "")))
-                for line in lines if line.task}
+        return {(line.host, line.pid): one_line(line.text("comm"))
+                for line in map(parse, self.task_lines()) if line.pid is not None}
 
-    def _ticks(self, ns: int) -> int:
+    def ticks(self, ns: int) -> int:
         return self.first + divide(ns * self.hz, NS)
 
     def _select(self, batch: Batch) -> Batch:
         wanted = self.selection
         if wanted.since is not None:
-            batch = batch[bisect_left(batch, (self._ticks(wanted.since),)):]
+            batch = batch[bisect_left(batch, (self.ticks(wanted.since),)):]
         if wanted.until is not None:
-            batch = batch[:bisect_left(batch, (self._ticks(wanted.until) + 1,))]
+            batch = batch[:bisect_left(batch, (self.ticks(wanted.until) + 1,))]
         if wanted.cpus is not None:
             batch = [event for event in batch if event[1] in wanted.cpus]
         if wanted.grep:
@@ -132,21 +121,12 @@ class Timeline:
             batch = [event for event in batch if not pattern.search(event[2])]
         return batch
 
-    def plain_lines(self) -> Iterator[str] | None:
-        """The events as they stand in their file, if there is nothing to merge, move or select."""
-        if len(self.sources) != 1 or self.sources[0].steps or self.selection != Selection():
-            return None
-        trace = self.sources[0].trace
-        if trace.read_lines and trace.ordered and trace.first >= 0:
-            return trace.read_lines()
-        return None
-
     def batches(self, quiet: bool = False) -> Iterator[Batch]:
         """The selected events, in batches that are never empty."""
         until, done = self.selection.until, 0
         with Progress("merging", self.size) as progress:
             for batch in merge([source.batches() for source in self.sources]):
-                if until is not None and batch[0][0] > self._ticks(until):
+                if until is not None and batch[0][0] > self.ticks(until):
                     return
                 done += len(batch)
                 if not quiet:

@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The output formats.  Each turns a timeline into pieces of text, one for a batch of events."""
+"""The output formats.  Each turns a timeline into pieces of text, one for a batch of events.
+
+If `quiet`, a writer shows no progress.
+"""
 from __future__ import annotations
 
 import json
@@ -8,7 +11,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import chain, repeat
 
-from . import perfetto
 from .losses import in_words, merged_counts
 from .model import NO_CPU, Batch, divide, labels_of, split_label
 from .timeline import Selection, Timeline
@@ -53,9 +55,9 @@ def _trailer(timeline: Timeline) -> list[str]:
     return [*_tasks_and_costs(timeline), *_lacks(timeline)]
 
 
-def write_raw(timeline: Timeline, batches: Iterator[Batch]) -> Iterator[str]:
+def write_raw(timeline: Timeline, quiet: bool) -> Iterator[str]:
     yield "".join(line + "\n" for line in _header(timeline))
-    for batch in batches:
+    for batch in timeline.batches(quiet):
         yield "".join(["%d [C%02d] %s\n" % (time, cpu if cpu > 0 else 0, text)
                        for time, cpu, text in batch])
     yield "".join(line + "\n" for line in _trailer(timeline))
@@ -81,7 +83,7 @@ def _introduced(text: str, waiting: dict[str, list[str]]) -> str:
                    for line in text.split("\n")[:-1])
 
 
-def write_text(timeline: Timeline, batches: Iterator[Batch]) -> Iterator[str]:
+def write_text(timeline: Timeline, quiet: bool) -> Iterator[str]:
     """People read this through head and tail, so it has no long run of comments at either end."""
     form, per_us = "%9.3f us (+%8.3f us) [C%02d] %s\n", timeline.hz / 1e6
     ghz = "%d.%09d000000" % divmod(timeline.hz, 10**9)
@@ -92,7 +94,7 @@ def write_text(timeline: Timeline, batches: Iterator[Batch]) -> Iterator[str]:
     waiting = defaultdict(list)
     for line, word in _tasks_and_costs(timeline).items():
         waiting[word].append(line)
-    for index, (first, batch, before) in enumerate(_with_previous(batches)):
+    for index, (first, batch, before) in enumerate(_with_previous(timeline.batches(quiet))):
         if not index:
             yield form % (0, 0, 0, f"First event has timestamp {first} (cpu_ghz {ghz})")
             yield from (line + "\n" for line in opening)
@@ -113,7 +115,7 @@ def _cell(text: str) -> str:
     return '"%s%s"' % ("'" if _FORMULA.match(text) else "", text.replace('"', '""'))
 
 
-def write_csv(timeline: Timeline, batches: Iterator[Batch]) -> Iterator[str]:
+def write_csv(timeline: Timeline, quiet: bool) -> Iterator[str]:
     def source(text: str) -> str:
         tool, host, _ = split_label(text)
         return (tool or "timetrace") + (host and "@" + host)
@@ -121,7 +123,7 @@ def write_csv(timeline: Timeline, batches: Iterator[Batch]) -> Iterator[str]:
     hz, per_us = timeline.hz, timeline.hz / 1e6
     yield "time_us,delta_us,ticks,hz,cpu,source,message,trace_comments\n"
     comments = _header(timeline) + _trailer(timeline)
-    for first, batch, before in _with_previous(batches):
+    for first, batch, before in _with_previous(timeline.batches(quiet)):
         # Every row is an event, so the first rows share the comments, in a column of their own.
         share = max(-(-len(comments) // len(batch)), 1)
         cells = [_cell(json.dumps(comments[n:n + share])) for n in range(0, len(comments), share)]
@@ -132,17 +134,20 @@ def write_csv(timeline: Timeline, batches: Iterator[Batch]) -> Iterator[str]:
             for (time, cpu, text), previous, cell in zip(batch, before, chain(cells, repeat("")))])
 
 
-def write_json(timeline: Timeline, batches: Iterator[Batch]) -> Iterator[str]:
+def write_json(timeline: Timeline, quiet: bool) -> Iterator[str]:
+    """This alone works on columns, and so needs numpy."""
+    from . import perfetto
+    from .events import Events
+    events = Events(timeline, for_export=True)
     yield '{"displayTimeUnit": "ns", "otherData": %s, "traceEvents": [' % json.dumps(
         {"timetrace_header": _header(timeline) + _trailer(timeline)})
-    separator = "\n"
-    for items in filter(None, perfetto.items(timeline, batches)):
-        yield separator + ",\n".join(map(json.dumps, items))
-        separator = ",\n"
+    items = perfetto.items(events, quiet) if events.size else iter(())
+    yield next(items, "").removeprefix(",")
+    yield from items
     yield "\n]}\n"
 
 
-WRITERS: dict[str, Callable[[Timeline, Iterator[Batch]], Iterator[str]]] = {
+WRITERS: dict[str, Callable[[Timeline, bool], Iterator[str]]] = {
     "text": write_text, "raw": write_raw, "json": write_json, "csv": write_csv}
 # Text rounds the times, and lacks the clock lines.
 LOSSLESS = "raw", "json", "csv"

@@ -15,9 +15,9 @@ PYTHON = os.environ.get("SCRIPTS_PYTHON", sys.executable)
 
 
 def command(script, *args):
-    # Without site packages, ttmerge shows that it needs only the standard library.
-    return [PYTHON, *["-S"] * (script == "ttmerge"), str(SCRIPTS / f"{script}.py"),
-            *map(str, args)]
+    # Without site packages, ttmerge shows that it needs only the standard library, but for JSON.
+    return [PYTHON, *["-S"] * (script == "ttmerge" and "json" not in args),
+            str(SCRIPTS / f"{script}.py"), *map(str, args)]
 
 
 def run(script, *args, status=0, stdin=""):
@@ -70,13 +70,13 @@ def trace(events, hz=10**9, host="db1", clocks=(), **counts):
             + f"# events: {fields(counts)}\n" + event_lines(events))
 
 
-def timeline_of(messages):
+def timeline_of(messages, cpus=1):
     """For calling the scripts' parts, once SCRIPTS is on the path.  A message's time is 0."""
     from timetrace.align import Wishes, align
     from timetrace.model import Trace
     from timetrace.timeline import Selection, Timeline
     held = Trace("held", hz=10**9)
-    held.hold([(0, 0, message) for message in messages])
+    held.hold([(0, n % cpus, message) for n, message in enumerate(messages)])
     return Timeline(align([held], Wishes()), Selection())
 
 

@@ -19,9 +19,9 @@ from scripts.support import (FIXTURES, SCRIPTS, refusal, save, table, timeline_o
                              ttreport)
 
 sys.path.insert(0, str(SCRIPTS))
-from timetrace.fields import Record  # noqa: E402
-from timetrace.report import compare, kinds, measures, stats, step  # noqa: E402
-from timetrace.report.events import Events  # noqa: E402
+from timetrace.events import Events  # noqa: E402
+from timetrace.readers.message import parse  # noqa: E402
+from timetrace.report import compare, measures, stats, step  # noqa: E402
 
 
 def report(events, *args):
@@ -40,7 +40,7 @@ def numbers(text, heading):
     ("[perf@db1] Web 2 pid=7 250000 cpu-clock: 11 leaf", "[perf@db1] cpu-clock"),
     ("[@10] id 5", "[@10] id #")])
 def test_kind_of_a_message(message, kind):
-    assert kinds.kind_of(Record((0, 0, message), 1)) == kind
+    assert parse(message).kind == kind
 
 
 def test_summary():

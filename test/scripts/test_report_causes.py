@@ -7,15 +7,15 @@ import re
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from scripts.stories import COSTS, DISK, call, in_us, request, switch, wake
 from scripts.support import SCRIPTS, refusal, save, table, timeline_of, ttmerge, ttreport
 
 sys.path.insert(0, str(SCRIPTS))
-from timetrace.fields import Record  # noqa: E402
-from timetrace.report.events import Events  # noqa: E402
-from timetrace.report.kinds import kind_of  # noqa: E402
+from timetrace.events import Events  # noqa: E402
+from timetrace.readers.message import parse  # noqa: E402
 
 
 def text(events, *args, footer=""):
@@ -43,13 +43,16 @@ def test_parsing_a_block_agrees_with_parsing_each_message():
                 "n:1 pid=3 dur=1234567 sp=0xffffffffffffffff "]
     messages = [chance.choice(openings) + " ".join(chance.choices(words, k=chance.randrange(5)))
                 for _ in range(3000)]
-    events, records = Events(timeline_of(messages)), [Record((0, 0, m), 1) for m in messages]
-    assert [events.message(n) for n in range(events.size)] == messages
-    assert [events.forms[form].kind for form in events.form] == list(map(kind_of, records))
-    assert [events.tasks[task] if task >= 0 else None for task in events.task] == [
-        record.task for record in records]
+    events, records = Events(timeline_of(messages)), list(map(parse, messages))
+    every = np.arange(events.size)
+    assert events.messages(every) == messages
+    assert [events.forms[form].kind for form in events.form] == [each.kind for each in records]
+    assert [events.tasks[task][:2] if task >= 0 else None for task in events.task] == [
+        None if record.pid is None else (record.host, record.pid) for record in records]
     assert [(int(ns), int(sp) % 2**64) for ns, sp in zip(*events.take_calls())] == [
-        (record.call.ns, record.call.sp) for record in records if record.call]
+        (record.ns, record.sp) for record in records if record.ns is not None]
+    for name in "x", "dur", "sp":
+        assert list(events.field(name, every)) == [record.fields.get(name) for record in records]
 
 
 def test_a_long_trace_is_cut_into_pieces_without_a_seam():

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import lru_cache, partial
 
 from .. import costs, losses
@@ -118,7 +117,7 @@ def _events(file: TextFile, start: int, end: int) -> Iterator[Batch]:
 
 def _lines(file: TextFile, regular: set[int], start: int, end: int) -> Iterator[str]:
     """As _events(), but as text.  The `regular` chunks need no second look."""
-    for numbers, chunk in replace(file, doing="analysing").chunks():
+    for numbers, chunk in file.again().chunks():
         if numbers.start in regular and start <= numbers.start and numbers.stop <= end:
             yield chunk
         elif events := [event for n, line in numbered(numbers, chunk)

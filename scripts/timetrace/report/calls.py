@@ -14,14 +14,14 @@ from functools import cached_property
 
 import numpy as np
 
-from ..activity import Role, activity
+from ..activity import Role
+from ..arrays import NONE, Array, Groups, slices
 from ..console import Progress, note, plural
+from ..events import Events
+from ..fields import Context
 from ..model import TraceError
-from .arrays import Array, Groups, slices
-from .events import Events
-from .forms import NONE
+from ..windows import Windows
 from .overhead import Overhead
-from .windows import Windows
 
 # The smallest kernel stack of a 64-bit machine.  Pointers further apart are on different stacks.
 _STACK = 16384
@@ -42,6 +42,7 @@ class Calls:
         self.event = events.where(lambda form: form.is_call)
         self.name = by_form[events.form[self.event]]
         self.ns, self._sp = events.take_calls()
+        self._context = events.by_form(lambda form: form.context, np.int8)
         self._add_markers()
         self.names = list(self._ids)        # each with its host
 
@@ -69,19 +70,19 @@ class Calls:
         times = events.time[markers]
         after_gap = np.append(False, events.lacking(Windows(times[:-1], times[1:])))
         with Progress("pairing markers", events.size) as progress:
-            for index, is_after_gap in zip(markers.data, after_gap.data):
-                record, task = events.record(index), int(events.task[index])
-                name = activity(record).label
+            for index, is_after_gap, time, task, form in zip(
+                    markers.data, after_gap.data, times.data, events.task[markers].data,
+                    map(events.forms.__getitem__, events.form[markers].data)):
                 if is_after_gap:
                     unpaired += sum(map(len, begun.values()))
                     begun.clear()
                 if task == NONE:
                     unpaired += 1
-                elif name:
-                    begun[task].append((self._id(name, record.host), record.time))
+                elif form.label:
+                    begun[task].append((self._id(form.label, form.host), time))
                 elif begun[task]:
                     name_id, start = begun[task].pop()
-                    spans.extend((index, name_id, round(events.ns(record.time - start))))
+                    spans.extend((index, name_id, round(events.ns(time - start))))
                 else:
                     unpaired += 1
                 progress.show(index)
@@ -115,15 +116,29 @@ class Calls:
             unsure = unsure[~self._is_inside(unsure, parent[unsure])]
             parent[unsure] = parent[parent[unsure]]
         sps, above = self._sp[part], self._sp[parent[part]]
+        own, outer = (self._context[self.events.form[self.event[calls]]]
+                      for calls in (part, parent[part]))
+        # Where the trace does not say in which context a call ran, another stack shows it.
+        interrupts = np.where((own == Context.UNKNOWN) | (outer == Context.UNKNOWN),
+                              abs(above - sps) >= _STACK, own != outer)
         self.relation[part] = np.select(
-            [(parent[part] == NONE) | (sps == _NO_SP) | (above == _NO_SP),
-             abs(above - sps) >= _STACK, above == sps], [PLAIN, INTERRUPT, TAIL_CALL], PLAIN)
+            [(parent[part] == NONE) | (sps == _NO_SP) | (above == _NO_SP), interrupts,
+             above == sps], [PLAIN, INTERRUPT, TAIL_CALL], PLAIN)
 
     def tasks(self) -> list[int]:
         return self._by_task.keys()
 
     def of_task(self, task: int) -> slice:
         return self._by_task.span(task)
+
+    def ending_in(self, returns: Array) -> Array:
+        """The calls that these events are the returns of."""
+        found, by_task = np.empty(len(returns), np.int32), Groups(self.events.task[returns])
+        for task in by_task.keys():
+            own, places = self.of_task(task), by_task[task]
+            found[places] = own.start + np.searchsorted(self.event[own],
+                                                        returns[places].astype(np.int32))
+        return found
 
     def task(self, call: int) -> int:
         return int(self.events.task[self.event[call]])

@@ -9,9 +9,8 @@ from __future__ import annotations
 import re
 from collections import Counter
 
+from ..arrays import NONE, largest
 from ..console import duration
-from .arrays import largest
-from .forms import NONE
 from .schedule import INTERRUPTED, RUNNABLE, RUNNING, SLEEPING, STATES, UNKNOWN
 from .split import Request, Share, Splitter
 

@@ -11,19 +11,19 @@ from functools import lru_cache, partial
 import numpy as np
 
 from ..activity import Role
+from ..arrays import NONE, Array, Groups, largest, slices
 from ..console import duration, note, plural
+from ..fields import Context
 from ..model import TraceError
+from ..windows import Windows
 from . import lanes
-from .arrays import Array, Groups, largest, slices
 from .calls import Calls
 from .chain import Chain, describe
 from .document import Block, Heading, Numbers, Table, us, whole_ns
-from .forms import NONE
 from .matching import Matching
 from .overhead import remark_if_large
 from .schedule import INTERRUPTED, RUNNABLE, SLEEPING, STATES, UNKNOWN, Schedule
 from .split import Share, Splitter
-from .windows import Windows
 
 _SHARES_SHOWN = 12
 _UNSURE = "But events were lost during this case, so all of this may be wrong."
@@ -86,10 +86,13 @@ def of_intervals(found: Matching, schedule: Schedule, calls: Calls) -> Cases:
 
 
 def _lacking(schedule: Schedule, cases: Cases, chains: list[Chain]) -> list[Block]:
+    guessed = any(form.role == Role.WAKE and form.context == Context.UNKNOWN
+                  for form in schedule.events.forms) or not schedule.has(Role.WAKE)
     lacks = [text for text, roles, matters in (
         ("wake-ups, so a wait for a CPU counts as sleep", [Role.WAKE], True),
-        ("interrupts, so their time counts as running, and their wake-ups as those of the task "
-         "that they interrupted", [Role.HARD_IN, Role.SOFT_IN], True),
+        ("interrupts, so their time counts as running"
+         + ", and their wake-ups as those of the task that they interrupted" * guessed,
+         [Role.HARD_IN, Role.SOFT_IN], True),
         ("block requests, so a wait for a disk is not followed to its request", [Role.COMPLETE],
          any(chain.may_be_disk for chain in chains))) if matters and not schedule.has(*roles)]
     return [f"The trace has no {'; and no '.join(lacks)}.  To have them, record with:  "

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..arrays import NONE, Array, largest, slices
 from ..console import duration, plural
 from ..model import NO_CPU
+from ..readers.message import split
 from . import keys, lanes
-from .arrays import Array, largest, slices
 from .calls import Calls
 from .document import Bars, Block, Heading, Histogram, Numbers, Scatter, Table, us, whole_ns
-from .forms import NONE
 from .keys import Interval
 from .matching import Matching
 from .overhead import remark_if_large
@@ -59,11 +59,13 @@ def _own_by_key(found: Matching, chosen: list[int]) -> dict[int, list[int]]:
     near = np.flatnonzero(taken[found.starts] | taken[found.ends]).tolist()
     taken[found.starts[near]] = taken[found.ends[near]] = True
     excerpt = np.flatnonzero(taken)
-    records = list(map(events.record, excerpt.tolist()))
+    messages = events.messages(excerpt)
+    records = [keys.Line(split(message)[1], events.forms[form].kind, task) for message, form, task
+               in zip(messages, events.form[excerpt].data, events.task[excerpt].data)]
     starts, ends = np.searchsorted(excerpt, [found.starts[near], found.ends[near]]).tolist()
     intervals = {Interval(start, end, match.groups("")): n
                  for n, start, end in zip(near, starts, ends)
-                 if (match := found.patterns[1].search(records[end].message))}
+                 if (match := found.patterns[1].search(messages[end]))}
     own: dict[int, list[int]] = {n: [] for n in chosen}
     for interval, index in keys.members(records, list(intervals), found.key_words,
                                         set(np.flatnonzero(found.is_end[excerpt]).tolist())):
@@ -83,19 +85,21 @@ def _own_by_scope(found: Matching, n: int) -> list[int]:
     return own[:_MAX_STEPS]
 
 
-def _find_steps(found: Matching, chosen: list[int]) -> dict[int, list[_Step]]:
+def _find_steps(found: Matching, calls: Calls, chosen: list[int]) -> dict[int, list[_Step]]:
     """For each chosen interval, its own events between its ends, and the entries of its calls."""
     def steps(n: int, own: list[int]) -> Iterator[_Step]:
         for event in [*own, int(found.ends[n])]:
             if event != found.ends[n]:
                 yield _Step(int(events.time[event]), event)
-            call = events.forms[events.form[event]].is_call and events.record(event).call
-            if call and call.start >= events.time[found.starts[n]]:
-                yield _Step(call.start, event, True)
+            if entries.get(event, -1) >= events.time[found.starts[n]]:
+                yield _Step(entries[event], event, True)
 
     events = found.events
     owned = (_own_by_key(found, chosen) if found.by == "key"
              else {n: _own_by_scope(found, n) for n in chosen})
+    returns = np.array([event for n, own in owned.items() for event in (*own, found.ends[n])])
+    returns = returns[events.by_form(lambda form: form.is_call, bool)[events.form[returns]]]
+    entries = dict(zip(returns.tolist(), calls.start(calls.ending_in(returns)).tolist()))
     return {n: sorted(steps(n, own), key=lambda step: (step.time, not step.is_entry))
             for n, own in owned.items()}
 
@@ -177,7 +181,8 @@ def _case(found: Matching, n: int, steps: list[_Step]) -> Table:
         cpu = NO_CPU if index < 0 else events.cpu[index]
         rows.append([us(events.ns(times[position] - times[0])), "+" + us(events.ns(gaps[position])),
                      "-" if cpu == NO_CPU else str(cpu), "*" * (index < 0 or index in own),
-                     _name(found, _Step(0, ~index, True)) if index < 0 else events.message(index)])
+                     _name(found, _Step(0, ~index, True)) if index < 0
+                     else events.record(index).message])
     return Table(["at (us)", "gap", "CPU", "own", "message"], rows)
 
 
@@ -185,7 +190,7 @@ def report(found: Matching, calls: Calls, slowest: int) -> list[Block]:
     events, nets, latencies = found.events, found.net_latencies(calls.overhead), found.latencies()
     known = nets[~np.isnan(nets)] if np.isnan(nets).any() else nets
     chosen, worst = _choose(found).tolist(), largest(latencies, slowest)
-    steps = _find_steps(found, sorted({*chosen, *worst}))
+    steps = _find_steps(found, calls, sorted({*chosen, *worst}))
 
     blocks: list[Block] = [found.account(), *calls.overhead.caveats()]
     if calls.overhead and len(known) < len(nets):

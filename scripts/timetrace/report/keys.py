@@ -15,8 +15,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..fields import Record, Task
-from .kinds import kind_of
+from ..arrays import NONE
 
 Key = tuple[str, ...]
 
@@ -36,6 +35,14 @@ class Interval:
     start: int              # these are indices of events
     end: int
     key: Key
+
+
+class Line(NamedTuple):
+    """An event."""
+
+    body: str       # its message, without the label and the stack
+    kind: str
+    task: int
 
 
 class _Place(NamedTuple):
@@ -67,11 +74,11 @@ def _positions(text: str, part: str) -> Iterator[int]:
 class _Open:
     """The intervals that have begun and not ended, by a word of their key and by their task."""
 
-    def __init__(self, records: list[Record]) -> None:
+    def __init__(self, records: list[Line]) -> None:
         self._records = records
         self._by_word: dict[str, set[Interval]] = {}
         self._filed_under: dict[Interval, str] = {}
-        self.by_task: dict[Task | None, set[Interval]] = defaultdict(set)
+        self.by_task: dict[int, set[Interval]] = defaultdict(set)
 
     def __bool__(self) -> bool:
         return bool(self._filed_under)
@@ -100,7 +107,7 @@ class _Open:
                     yield each, {place_of(text, position) for position in found[0]}
 
 
-def _while_open(records: list[Record], intervals: list[Interval],
+def _while_open(records: list[Line], intervals: list[Interval],
                 skipped: set[int]) -> Iterator[tuple[int, _Open]]:
     """The index of each event that lies within some interval, and the intervals open then."""
     starts, ends = {each.start: each for each in intervals}, {each.end: each for each in intervals}
@@ -114,7 +121,7 @@ def _while_open(records: list[Record], intervals: list[Interval],
             yield index, now
 
 
-def members(records: list[Record], intervals: list[Interval], key_words: set[str],
+def members(records: list[Line], intervals: list[Interval], key_words: set[str],
             skipped: set[int]) -> Iterator[tuple[Interval, int]]:
     """Each interval with each of its events, in order of time.
 
@@ -126,22 +133,22 @@ def members(records: list[Record], intervals: list[Interval], key_words: set[str
     candidates = []
     for index, now in _while_open(records, intervals, skipped):
         record = records[index]
-        kind, mentions = kind_of(record), list(now.mentioned_in(record.body))
+        kind, mentions = record.kind, list(now.mentioned_in(record.body))
         events[kind] += 1
         key_at = {place: each.key for each, places in mentions for place in places}
         for place, key in key_at.items():
             hits[kind, place] += 1
             if len(keys[kind, place]) < _KEYS_AS_PROOF:
                 keys[kind, place].add(key)
-        begun = now.by_task.get(record.task, ()) if record.task else ()
+        begun = now.by_task.get(record.task, ()) if record.task != NONE else ()
         only = next(iter(begun)) if len(begun) == 1 else None
         if mentions or only:
             candidates.append((index, kind, mentions, only))
 
-    def is_meant(interval: Interval, places: set[_Place], kind: str, task: Task | None) -> bool:
+    def is_meant(interval: Interval, places: set[_Place], kind: str, task: int) -> bool:
         if not _SMALL_NUMBER.fullmatch(" ".join(interval.key)):
             return True
-        stranger = task is not None and records[interval.start].task not in (None, task)
+        stranger = task != NONE and records[interval.start].task not in (NONE, task)
         return any(place.word in key_words or (
             2 * hits[kind, place] > events[kind]
             and len(keys[kind, place]) >= (_KEYS_AS_PROOF if place.named or stranger else 1))

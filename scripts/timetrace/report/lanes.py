@@ -7,13 +7,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..activity import Role
-from .arrays import Array, largest
+from ..arrays import NONE, Array, largest
+from ..windows import Windows
 from .calls import Calls
 from .document import Bar, Lanes
-from .forms import NONE
 from .schedule import INTERRUPTED, SLEEPING, STATES, Schedule
 from .split import Request
-from .windows import Windows
 
 _STEPS = 1000       # the most bars in a row
 _MAX_CALLS = 300

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from itertools import compress, count
 from operator import methodcaller
 
 import numpy as np
 
+from ..arrays import NONE, Array, Column, slices
+from ..blocks import Block
 from ..console import plural
+from ..events import Events
 from ..model import NO_CPU, TraceError
 from ..timeline import Timeline
+from ..windows import Windows
 from . import keys
-from .arrays import Array, Column, slices
-from .events import Events
-from .forms import NONE
 from .overhead import Overhead
-from .windows import Windows
 
 _WORDS_SAMPLED = 32     # in each block of events
 
@@ -30,11 +29,11 @@ class _End:
         self.events, self.keys = Column(np.int32), Column(np.int64)
         self.key_words: set[str] = set()
 
-    def watch(self, first: int, messages: Sequence[str]) -> None:
-        results = list(map(self.pattern.search, messages))
-        self.events.extend(list(compress(count(first), results)))
+    def watch(self, block: Block, taken: Array, before: int) -> None:
+        found, matches = block.search(self.pattern, taken)
+        self.events.extend(before + (found if len(taken) == len(block.time)
+                                     else np.searchsorted(taken, found)))
         if self._with_keys:
-            matches = list(filter(None, results))
             self.keys.extend(list(map(hash, map(methodcaller("groups", ""), matches))))
             self.key_words.update(keys.place_of(match.string, match.start(1)).word
                                   for match in matches[:_WORDS_SAMPLED] if match[1])
@@ -48,13 +47,13 @@ class Matching:
         by = by or ("key" if all(pattern.groups for pattern in patterns) else None)
         begin, finish = (_End(pattern, by == "key") for pattern in patterns)
 
-        def watch(first: int, messages: Sequence[str]) -> None:
-            begin.watch(first, messages)
-            finish.watch(first, messages)
+        def watch(block: Block, taken: Array, before: int) -> None:
+            begin.watch(block, taken, before)
+            finish.watch(block, taken, before)
 
         self.patterns, self.events = patterns, Events(timeline, watch)
         self.key_words = begin.key_words | finish.key_words
-        begins, finishes = begin.events.finish(), finish.events.finish()
+        begins, finishes = (self.events.merged(end.events.finish()) for end in (begin, finish))
         for pattern, found in zip(patterns, (begins, finishes)):
             if not len(found):
                 raise TraceError(f"no message matches '{pattern.pattern}'")

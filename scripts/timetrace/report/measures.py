@@ -2,22 +2,19 @@
 """The durations that each kind of message yields."""
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..console import one_line
-from .arrays import Array, Groups, slices
-from .events import Events
+from ..activity import Role
+from ..arrays import Array, Groups, slices
+from ..blocks import Form
+from ..events import Events
+from ..windows import Windows
 from .experiment import Experiment
-from .forms import Form
 from .stats import Values
-from .windows import Windows
-
-_DIFF = re.compile(r"(.*\bDiff) = (0x[0-9a-fA-F]{1,16}|\d{1,20})\s*$")
 
 Series = dict[str, Values]
 
@@ -63,15 +60,15 @@ def _gaps(events: Events, per_cpu: bool) -> Array:
 
 def _read_experiment(events: Events, found: Measures) -> None:
     timed = defaultdict(list)
-    for index in events.where(lambda form: "Diff = " in form.kind
-                              or form.kind.startswith("timediff: ")).data:
-        if diff := _DIFF.match(events.message(index)):
-            ticks = int(diff[2], 16 if "x" in diff[2] else 10)
-            timed[diff[1]].append(ticks * events.tick_ns)
-            found.timed_kinds.add(events.forms[events.form[index]].kind)
-            found.experiment.add_pass(diff[1], int(events.time[index]), ticks)
-        elif mechanism := events.record(index).arguments.get("mechanism"):
-            found.experiment.name_mechanism(one_line(str(mechanism)))
+    which = events.with_role(Role.TIMED, Role.MECHANISM)
+    for form, time, ticks in zip(map(events.forms.__getitem__, events.form[which].data),
+                                 events.time[which].data, events.field("ticks", which)):
+        if form.role == Role.TIMED:
+            timed[form.label].append(ticks * events.tick_ns)
+            found.timed_kinds.add(form.kind)
+            found.experiment.add_pass(form.label, time, ticks)
+        else:
+            found.experiment.name_mechanism(form.label)
     found.timed.update(timed)
 
 

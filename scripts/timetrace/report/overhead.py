@@ -7,11 +7,11 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ..arrays import NONE, Array, Groups, slices
+from ..blocks import Form
 from ..console import duration, plural
 from ..costs import Cost
-from .arrays import Array, Groups, slices
-from .events import Events
-from .forms import NONE, Form
+from ..events import Events
 
 # A correction of more than this share of a figure is pointed out.
 LARGE = 0.2

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from .arrays import largest
+from ..arrays import largest
 from .document import Bars, Histogram, Scatter
 from .drawings import axis_time
 from .stats import histogram, median

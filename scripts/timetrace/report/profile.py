@@ -9,10 +9,9 @@ from itertools import count
 
 import numpy as np
 
+from ..arrays import NONE, Array, Groups, slices
 from ..console import Progress
-from .arrays import Array, Groups, slices
 from .calls import INTERRUPT, Calls
-from .forms import NONE
 
 ROOT = 0
 _CALLBACK = 3

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..activity import SWITCHES, Role, activity
+from ..activity import SWITCHES, Role
+from ..arrays import NONE, Array, Column, Groups, latest, slices
+from ..events import Events, Stretch
+from ..fields import Context
 from ..model import NO_CPU
-from .arrays import Array, Column, Groups, latest, slices
-from .events import Events, Stretch
-from .forms import NONE
 
 RUNNING, INTERRUPTED, RUNNABLE, SLEEPING, UNKNOWN = range(5)
 STATES = "running", "interrupted", "runnable", "sleeping", "unknown"
@@ -90,7 +90,7 @@ class Schedule:
         found = self.events.with_role(*roles)
         tasks = Column(np.int32)
         for part in slices(len(found)):
-            tasks.extend(self.events.other(found[part]) if by_other
+            tasks.extend(self.events.other[found[part]] if by_other
                          else self.events.task[found[part]])
         groups = Groups(tasks.finish())
         groups.order = found[groups.order]
@@ -124,7 +124,7 @@ class Schedule:
     def _breaks(self, switches: Array) -> Array:
         """The places in one CPU's switches after which one is missing."""
         leaving = self.events.task[switches[1:]]
-        return np.flatnonzero((leaving != self.events.other(switches[:-1])) & (leaving != NONE))
+        return np.flatnonzero((leaving != self.events.other[switches[:-1]]) & (leaving != NONE))
 
     @cached_property
     def _unended(self) -> dict[int, list[tuple[int, int]]]:
@@ -134,7 +134,7 @@ class Schedule:
             for stretch in self.events.stretches if self.events.cpu[every[0]] != NO_CPU else ():
                 switches = _within(every, stretch)
                 breaks = self._breaks(switches)
-                for task, *around in zip(self.events.other(switches[breaks]).tolist(),
+                for task, *around in zip(self.events.other[switches[breaks]].tolist(),
                                          switches[breaks].tolist(), switches[breaks + 1].tolist()):
                     found[task].append((around[0], around[1]))
         return {task: sorted(turns) for task, turns in found.items()}
@@ -240,7 +240,7 @@ class Schedule:
             switches = _within(self._switches_on(cpu), stretch)
             bounds.append(np.concatenate([[stretch.start], events.time[switches], [stretch.end]]))
             tasks.append(np.append(events.task[switches[:1]] if len(switches) else NONE,
-                                   events.other(switches)))
+                                   events.other[switches]))
             tasks[-1][self._breaks(switches) + 1] = NONE
         return Turns(np.concatenate(bounds), _joined(tasks, NONE))
 
@@ -261,22 +261,28 @@ class Schedule:
         """The CPU for which a task was waiting, in runnable periods that these events end."""
         events = self.events
         cpus = np.where(endings == NONE, NONE, events.lane_of_cpu(endings))
-        for n in np.flatnonzero((events.role[events.form[endings]] == Role.MIGRATE)
-                                & (endings != NONE)):
-            old = activity(events.record(endings[n])).key
+        moves = np.flatnonzero((events.role[events.form[endings]] == Role.MIGRATE)
+                               & (endings != NONE))
+        for n, old in zip(moves, events.field("orig_cpu", endings[moves])):
             cpus[n] = (cpus[n] + old - int(events.cpu[endings[n]]) if isinstance(old, int)
                        else NONE)
         return cpus
 
     def interrupt_at(self, event: int) -> int:
-        """The entry of the interrupt in which an event came, or NONE."""
+        """The entry of the interrupt in which a wake-up came, or NONE."""
         return int(self.interrupts_at(np.array([event]))[0])
 
-    def interrupts_at(self, events: Array) -> Array:
-        found, by_task = np.full(len(events), NONE), Groups(self.events.task[events])
+    def interrupts_at(self, wakes: Array) -> Array:
+        """Where a wake-up says that it came in an interrupt with no entry, it is its own entry."""
+        events = self.events
+        known = events.by_form(lambda form: form.context, np.int8)[events.form[wakes]]
+        found = np.full(len(wakes), NONE)
+        by_task = Groups(np.where(known == Context.TASK, NONE, events.task[wakes]))
         for task in set(by_task.keys()) - {NONE}:
             history, places = self.history(task), by_task[task]
-            these = events[places].astype(np.int32)
             found[places] = history.cause[np.searchsorted(
-                np.maximum.accumulate(history.ending[:-1]), these)]
-        return found
+                np.maximum.accumulate(history.ending[:-1]), wakes[places].astype(np.int32))]
+        inferred = np.where(events.role[events.form[found]] == Role.SOFT_IN, Context.SOFTIRQ,
+                            Context.IRQ)
+        return np.where((known != Context.TASK) & (known != Context.UNKNOWN)
+                        & ((found == NONE) | (inferred != known)), wakes, found)

@@ -6,12 +6,12 @@ from collections import Counter
 
 import numpy as np
 
+from ..arrays import NONE, Array, largest, slices
 from ..console import duration
+from ..readers.message import split
 from . import lanes
-from .arrays import Array, largest, slices
 from .calls import Calls
 from .document import Block, Heading, Numbers, Table, us, whole_ns
-from .forms import NONE
 from .overhead import remark_if_large
 from .profile import REMARKS
 from .schedule import Schedule
@@ -23,7 +23,8 @@ _ROWS_OF_A_CALL = 60
 def _fields(calls: Calls, call: int) -> str:
     """A call's arguments and result, as its hit has them."""
     record = calls.events.record(calls.event[call])
-    return "".join(record.body.partition(" sp=")[2].partition(" ")[1:]) if record.call else ""
+    body = split(record.message)[1]
+    return "" if record.ns is None else "".join(body.partition(" sp=")[2].partition(" ")[1:])
 
 
 def _one_call(calls: Calls, root: int, wanted: Array, levels: int,

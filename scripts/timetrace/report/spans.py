@@ -7,14 +7,14 @@ from itertools import islice
 
 import numpy as np
 
+from ..arrays import slices
 from ..console import one_line, plural
 from ..model import TraceError
-from .arrays import slices
+from ..windows import Windows
 from .calls import Calls
 from .document import Bar, Bars, Block, Flames, Heading, Numbers, Table, us, whole_ns
 from .overhead import LARGE
 from .profile import ROOT, Profile, Sums
-from .windows import Windows
 
 # These bound the output, unless --depth is given.
 LEVELS = 64

@@ -8,11 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..activity import Role, activity
-from .arrays import Array, Groups
+from ..arrays import NONE, Array, Groups
+from ..windows import Windows
 from .calls import Calls
-from .forms import NONE
 from .schedule import INTERRUPTED, RUNNABLE, RUNNING, SLEEPING, STATES, UNKNOWN, Schedule
-from .windows import Windows
 
 # How many events to go back through, for the start of a system call.
 _LOOK_BACK = 100_000
@@ -145,7 +144,7 @@ class Splitter:
         own = np.flatnonzero(events.task[recent] == task) + recent.start
         roles = events.role[events.form[own]]
         for event in own[-1:][roles[-1:] == Role.SLEEP]:
-            for frame in events.record(event).frames:
+            for frame in events.record(event).frames():
                 if frame.symbol and not frame.symbol.lstrip("_").startswith(_SCHEDULER):
                     return frame.symbol
         for event in own[(roles == Role.ENTER) | (roles == Role.LEAVE)][-1:]:
@@ -162,19 +161,20 @@ class Splitter:
         first, last = np.searchsorted(self._requests, np.array([first, stop], np.int32)).tolist()
         first = max(first - _NEARBY_REQUESTS, last - _MAX_REQUESTS, 0)
         issued: dict[object, tuple[int, int, int]] = {}
-        for event in self._requests[first:last + more]:
-            record = events.record(event)
+        requests = self._requests[first:last + more]
+        for event, time, record in zip(requests, events.time[requests].tolist(),
+                                       events.records(requests)):
             role, _, what, key, size = activity(record)
             if role == Role.ISSUE:
-                issued[key] = record.time, size, int(events.task[event])
+                issued[key] = time, size, int(events.task[event])
                 continue
             what, _, disk = what.partition(" on ")
             began, size, issuer = issued.pop(key, (NONE, 0, NONE))
             # Across a gap, the issue may be that of an earlier request with the same identity.
-            if events.lacking(Windows.one(began, record.time))[0]:
+            if events.lacking(Windows.one(began, time))[0]:
                 began = NONE
-            if record.time > start:
-                yield event, Request(what, disk, began, record.time, size, issuer)
+            if time > start:
+                yield event, Request(what, disk, began, time, size, issuer)
 
     def requests_during(self, start: int, end: int, disks: set[str]) -> list[Request]:
         stop = int(np.searchsorted(self.events.time, end))

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from ..console import plural
+from ..events import Events
 from .document import Bars, Block, Heading, Numbers, Table, us
-from .events import Events
 from .experiment import PROBED
 from .measures import measure
 from .stats import SPREAD, Values, spread, spread_for_json, total

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from .arrays import Array
-
-# What a number leaves in its line's skeleton.  No message has control characters of its own.
-DECIMAL, HEX = 1, 2
+from ..arrays import Array
+from ..blocks import DECIMAL
 
 _PADDING = b" " * 24
 _CHARACTERS = list(map(chr, range(256)))
@@ -64,12 +62,12 @@ class Numbers:
         size = len(self._text) + 1 - np.dtype(dtype).itemsize
         return np.ndarray((size,), dtype, self._text.data, strides=(1,))
 
-    def skeletons(self) -> list[bytes]:
+    def shapes(self) -> list[bytes]:
         """The lines, with one byte in place of each number."""
         edges = np.zeros(len(self._text), bool)
         edges[0] = edges[self._starts] = edges[self._ends] = True
         kept = self._text * np.logical_xor.accumulate(edges)
-        kept[self._starts] = DECIMAL + self._is_hex
+        kept[self._starts] = ord(DECIMAL) + self._is_hex
         return bytes(kept.data).translate(None, b"\0").split(b"\n")[1:-1]
 
     def values(self, which: Array) -> Array:

@@ -9,8 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 Array = NDArray[Any]
+NONE = -1       # in a column, for an event that has no such thing
 
 _SLICE = 1 << 16
+_NARROW = 2**15 - 2
 
 
 class Column:
@@ -20,7 +22,10 @@ class Column:
         self._dtype, self._bytes = dtype, bytearray()
 
     def extend(self, values: ArrayLike) -> None:
-        self._bytes += np.asarray(values, self._dtype).tobytes()
+        """A column of 16 bits gets wider when it must."""
+        if self._dtype is np.int16 and np.max(values, initial=0) >= _NARROW:
+            self._bytes, self._dtype = bytearray(self.finish().astype(np.int32).data), np.int32
+        self._bytes += np.ascontiguousarray(values, self._dtype).data
 
     def finish(self) -> Array:
         data, self._bytes = self._bytes, bytearray()
@@ -29,12 +34,12 @@ class Column:
 
 def narrowed(values: Array) -> Array:
     """In 16 bits, if they are small enough.  Numpy also sorts those faster, by radix."""
-    return values.astype(np.int16, copy=False) if values.max(initial=0) < 2**15 - 2 else values
+    return values.astype(np.int16, copy=False) if values.max(initial=0) < _NARROW else values
 
 
-def slices(size: int, start: int = 0) -> Iterator[slice]:
+def slices(size: int, start: int = 0, step: int = _SLICE) -> Iterator[slice]:
     """Pieces of a range, so that a computation's temporary arrays stay small."""
-    return (slice(n, min(n + _SLICE, size)) for n in range(start, size, _SLICE))
+    return (slice(n, min(n + step, size)) for n in range(start, size, step))
 
 
 def indices(mask: Array) -> Array:

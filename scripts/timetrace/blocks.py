@@ -1,0 +1,168 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What a reader gives the reports: blocks of events, in columns.
+
+Ten million events are too many to look at one by one.  But with their numbers taken out, they come
+in only a few *shapes*.  Each shape is made into a Record once, with a placeholder for each number.
+Where a placeholder turns up, as the pid for instance, shows which number of every such event is its
+pid.  So any field can be had by its name, for a whole block at once.
+"""
+from __future__ import annotations
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import compress, count
+from typing import NamedTuple
+
+import numpy as np
+
+from .activity import Role, activity
+from .arrays import NONE, Array
+from .fields import ErrorName, Record, Value
+
+# What stands for a number in a shape.  No message has control characters of its own.
+DECIMAL, HEX = "\1", "\2"
+
+_NUMBER = re.compile(f"[{DECIMAL}{HEX}]")
+_PLACEHOLDER = 7_130_000_000
+_PLACEHOLDERS = re.compile(r"713\d{7}|0x1a[89][0-9a-f]{6}")
+_MAX_ERRNO = 4095
+# The labels of the other roles vary too much, and few of them are ever needed.
+_LABELLED = (Role.HARD_IN, Role.SOFT_IN, Role.SLEEP, Role.WAKE, Role.MARKER, Role.TIMED,
+             Role.MECHANISM)
+
+# In a user's pattern: characters that stand for themselves, and those that a number could supply.
+_LITERAL = r"(?:[\w =:,/'\"<>@-](?![*+?{]))"
+_OPENING = re.compile(rf"(?:\^|\\b)?({_LITERAL}*)")
+_ONLY_LITERALS = re.compile(rf"(?:{_LITERAL}|\.\*|\\b|[$^|])*")
+_MAY_BE_NUMBER = re.compile(r"(?:^|(?<=[ =:*^|])|(?<=\\b))[0-9a-fx]+(?![0-9A-Za-z_])")
+
+
+class Form(NamedTuple):
+    """What the reports need to know of every event.  Many shapes have the same form."""
+
+    kind: str
+    host: str
+    name: str       # of one of our own probes, or of another tool's event; else ""
+    tool: str
+    producer: int
+    context: int
+    is_call: bool
+    error: str      # with which a call has failed, or ""
+    role: Role
+    label: str      # as in its Activity
+
+
+def _error_of(record: Record) -> str:
+    """A result is called ret, or else is known by being printed as the name of an error."""
+    result = record.fields.get("ret", record.fields.get("retval"))
+    if isinstance(result, int):
+        result -= (result >= 2**63) << 64       # an unsigned long
+        return str(result) if -_MAX_ERRNO <= result < 0 else ""
+    values = [result] if result else reversed(record.fields.values())
+    return next((value for value in values if isinstance(value, ErrorName)), "")
+
+
+class Shape:
+    """`record` is of an event with this shape whose numbers are placeholders."""
+
+    def __init__(self, text: str, parse: Callable[[str], Record]) -> None:
+        numbers = count(_PLACEHOLDER)
+        example, self.numbers = _NUMBER.subn(
+            lambda match: format(next(numbers), "#x" if match[0] == HEX else ""), text)
+        self.text, self.record = text, (record := parse(example))
+        self.activity = doing = activity(record)
+        is_call = record.ns is not None
+        self.form = Form(record.kind, record.host, "" if record.pid is None else record.name,
+                         record.tool, record.producer, record.context, is_call,
+                         _error_of(record) if is_call else "", doing.role,
+                         doing.label * (doing.role in _LABELLED))
+        self.form_varies = self.varies(" ".join(map(str, self.form)))
+
+    def varies(self, value: Value) -> bool:
+        """Whether one of the numbers is a part of this text."""
+        return bool(self.numbers and isinstance(value, str) and _PLACEHOLDERS.search(value))
+
+    def place(self, value: Value) -> int:
+        """Which of the numbers this value is, or NONE."""
+        is_placeholder = isinstance(value, int) and 0 <= value - _PLACEHOLDER < self.numbers
+        return int(value or 0) - _PLACEHOLDER if is_placeholder else NONE
+
+
+shape_of = lru_cache(maxsize=1 << 15)(Shape)
+
+
+class Block(ABC):
+    """Events of one trace.  `time` is in its own ticks, since its first event."""
+
+    time: Array
+    cpu: Array
+    shapes: list[Shape]
+    shape: Array        # an index into `shapes`
+    first: Array        # the place of each event's first number, for numbers_at()
+
+    @abstractmethod
+    def numbers_at(self, places: Array) -> Array:
+        """As 64-bit integers with a sign."""
+
+    @abstractmethod
+    def messages(self, which: Array) -> list[str]:
+        """These events as text."""
+
+    @abstractmethod
+    def exact_shape(self, event: int) -> Shape:
+        """The shape of that event alone, with its numbers left in."""
+
+    def by_shape(self, values: Sequence[object], dtype: type, which: Array | slice) -> Array:
+        return np.asarray(np.array(values, dtype).take(self.shape[which]))
+
+    def numbers(self, get: Callable[[Shape], int | None], which: Array | slice) -> Array:
+        """A number of each of these events, or NONE."""
+        values = list(map(get, self.shapes))
+        places = self.by_shape(list(map(Shape.place, self.shapes, values)), np.int64, which)
+        if places.min(initial=0) != NONE:
+            return self.numbers_at(self.first[which] + places)
+        found = self.by_shape([NONE if value is None else (value + 2**63) % 2**64 - 2**63
+                               for value in values], np.int64, which)
+        own = np.flatnonzero(places != NONE)
+        found[own] = self.numbers_at(self.first[which][own] + places[own])
+        return found
+
+    def values(self, get: Callable[[Shape], Value], which: Array) -> Array:
+        """A value of any type of each of these events, as an array of objects."""
+        values = list(map(get, self.shapes))
+        found = self.by_shape(values, object, which)
+        places = self.by_shape(list(map(Shape.place, self.shapes, values)), np.int64, which)
+        own = np.flatnonzero(places != NONE)
+        found[own] = self.numbers_at(self.first[which[own]] + places[own]).view(np.uint64)
+        varies = self.by_shape(list(map(Shape.varies, self.shapes, values)), bool, which)
+        found[varies] = [get(self.exact_shape(event)) for event in which[varies].tolist()]
+        return found
+
+    def settle_forms(self) -> None:
+        """Give a shape of its own to each event in whose form a number has a part."""
+        varies, ids = [shape.form_varies for shape in self.shapes], dict[Shape, int]()
+        if any(varies):
+            events = np.flatnonzero(self.by_shape(varies, bool, slice(None)))
+            self.shape[events] = [ids.setdefault(self.exact_shape(event), len(varies) + len(ids))
+                                  for event in events.tolist()]
+            self.shapes = self.shapes + list(ids)
+
+    def search(self, pattern: re.Pattern[str],
+               which: Array) -> tuple[Array, list[re.Match[str]]]:
+        """Those of the events that match; and the matches, if the pattern has groups.
+
+        Most events need not become text for this, because their shape decides.
+        """
+        source = pattern.pattern
+        if _ONLY_LITERALS.fullmatch(source) and not _MAY_BE_NUMBER.search(source):
+            return which[self.by_shape([bool(pattern.search(shape.record.message))
+                                        for shape in self.shapes], bool, which)], []
+        opening = _OPENING.match(source)
+        if opening and "|" not in source and pattern.flags == re.UNICODE:
+            needed = _MAY_BE_NUMBER.split(opening[1])
+            which = which[self.by_shape([all(part in shape.record.message for part in needed)
+                                         for shape in self.shapes], bool, which)]
+        results = list(map(pattern.search, self.messages(which)))
+        return which[list(compress(count(), results))], list(filter(None, results))

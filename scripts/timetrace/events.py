@@ -1,0 +1,340 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A timeline in columns, from one pass over it.  An event is known by its index."""
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import cached_property, lru_cache, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from .activity import Role, task_names
+from .align import Source
+from .arrays import NONE, Array, Column, Groups, indices, slices
+from .blocks import Block, Form, Shape
+from .clocks import Conversion
+from .console import Progress, note, plural, release_notes
+from .fields import Record, Task, Value
+from .model import NS, Gap, Trace, TraceError, labels_of
+from .readers import lines
+from .timeline import Timeline
+from .windows import EVER, Windows
+
+_NAMING = "sched_switch", "sched_process_exec", "sched_process_exit", "task_rename"
+_NAMING_TRIED = 8
+_IDLE = 1 << 41     # above every pid
+_HOST = 1 << 42
+_RECENT_TASKS = 1 << 16
+_ALL = slice(None)
+
+# Is shown each block, the events that are taken from it, and how many were taken before.
+Watcher = Callable[[Block, Array, int], None]
+
+
+class Stretch(NamedTuple):
+    """A time of unbroken recording, and its range of events."""
+
+    start: int
+    end: int
+    first: int
+    stop: int
+
+
+def _convert(step: Conversion, origin: int, times: Array) -> Array:
+    """Exactly as step() does.  The times count from `origin`, and the results from step(origin)."""
+    results = np.empty_like(times)
+    pieces = np.searchsorted([min(max(x - origin, -1), EVER) for x in step.xs], times, "right")
+    for piece in np.flatnonzero(np.bincount(pieces)).tolist():
+        x, y, rise, run = step.piece(piece)
+        these = np.flatnonzero(pieces == piece)
+        start = int(times[these[0]])
+        whole, rest = divmod((origin + start - x) * rise + run // 2, run)
+        rough = (times[these] - start) * (rise / run) + (2 * rest + 1) / (2 * run)
+        results[these] = np.floor(rough).astype(np.int64) + (y + whole - step(origin))
+        # A float cannot tell on which side of a whole number these lie.
+        unsure = these[abs(rough - np.rint(rough)) <= (abs(rough) + 1) * 2.0**-50]
+        results[unsure] = [step(origin + time) - step(origin) for time in times[unsure].tolist()]
+    return results
+
+
+def _of_earlier_run(trace: Trace, block: Block, label: str) -> Array:
+    """Which events came before the "# recording:" that they belong to."""
+    found = np.zeros(len(block.time), bool)
+    for began, since, labels in trace.recordings:
+        if began > trace.first + int(block.time.min()):
+            fits = [labels in (None, labels_of(shape.record.message[len(label):]))
+                    for shape in block.shapes]
+            found |= ((block.time < began - trace.first) & block.by_shape(fits, bool, _ALL)
+                      & (block.time >= (0 if since is None else since - trace.first)))
+    return found
+
+
+class Events:
+    """Times are ticks since the timeline's first event, from which --since and --until count too.
+
+    Tasks and forms are indices into the lists `tasks` and `forms`; a task may be NONE.  `other` is
+    the task that an event switches to, wakes, moves or names.  All else waits in temporary files,
+    for field(), records() and messages().
+    """
+
+    def __init__(self, timeline: Timeline, watcher: Watcher | None = None,
+                 for_export: bool = False) -> None:
+        """A report leaves out the events of earlier runs, and needs some events."""
+        self.timeline, self.hz, self.tick_ns = timeline, timeline.hz, NS / timeline.hz
+        self.size = 0
+        self.tasks: list[Task] = []
+        self._task_ids: dict[int, int] = {NONE: NONE}
+        self._recent = np.full((2, _RECENT_TASKS), NONE)        # keys, and their tasks
+        self._hosts: dict[str, int] = {}
+        self._spool = tempfile.TemporaryFile(prefix="timetrace-")
+        # How to load each block, which of its events were taken if not all, and where those begin.
+        self._blocks: list[tuple[Callable[[], Block], Array | None]] = []
+        self._starts = [0]
+        self._block = lru_cache(maxsize=16)(lambda n: self._blocks[n][0]())
+
+        form_ids: dict[Form, int] = {}
+        time, ns, sp = (Column(np.int64) for _ in range(3))
+        cpu, form, task, other = (Column(np.int16) for _ in range(4))
+        for block, taken, times in self._selected(for_export):
+            which = taken if len(taken) < len(block.time) else _ALL
+            if watcher:
+                watcher(block, taken, self.size)
+            block.settle_forms()
+            shapes, cpus = block.shapes, block.cpu[which]
+            time.extend(times[which])
+            cpu.extend(cpus)
+            form.extend(block.by_shape([
+                0 if shape.form_varies else form_ids.setdefault(shape.form, len(form_ids))
+                for shape in shapes], np.int32, which))
+            task.extend(self._tasks(block, lambda shape: shape.record.pid, which))
+            calls = taken[block.by_shape([shape.form.is_call for shape in shapes], bool, which)]
+            ns.extend(block.numbers(lambda shape: shape.record.ns, calls))
+            sp.extend(block.numbers(lambda shape: shape.record.sp, calls))
+            others = np.full(len(taken), NONE, np.int32)
+            about = block.by_shape([each.activity.pid is not None for each in shapes], bool, which)
+            others[about] = self._tasks(block, lambda shape: shape.activity.pid, taken[about])
+            other.extend(others)
+            self.size += len(taken)
+            self._starts.append(self.size)
+        timeline.selected_any = bool(self.size)
+        if not self.size and not for_export:
+            raise TraceError("no event is left to report on" if timeline.size
+                             else "there are no events to report on")
+        self.forms = list(form_ids)
+        self.time, self.cpu, self.form, self.task, self.other, *self._calls = (
+            each.finish() for each in (time, cpu, form, task, other, ns, sp))
+        self.role = self.by_form(lambda form: form.role, np.int8)
+        self._host_of_form = self.by_form(lambda form: self._hosts[form.host], np.int64)
+        self._order: Array | None = None
+        if (self.time[1:] < self.time[:-1]).any():
+            self._merge()
+
+    def _times(self, source: Source, block: Block) -> Array:
+        times, origin = block.time, source.trace.first
+        for step in source.steps:
+            times, origin = _convert(step, origin, times), step(origin)
+        return times + (origin - self.timeline.first)
+
+    def _select(self, block: Block, times: Array, wanted: Array) -> Array:
+        timeline, selection = self.timeline, self.timeline.selection
+        if selection.since is not None:
+            wanted &= times >= timeline.ticks(selection.since) - timeline.first
+        if selection.until is not None:
+            wanted &= times <= timeline.ticks(selection.until) - timeline.first
+        if selection.cpus is not None:
+            wanted &= np.isin(block.cpu, list(selection.cpus))
+        taken = np.flatnonzero(wanted)
+        if selection.grep:
+            taken = np.unique(np.concatenate([block.search(pattern, taken)[0]
+                                              for pattern in selection.grep]))
+        for pattern in selection.exclude:
+            taken = np.setdiff1d(taken, block.search(pattern, taken)[0], assume_unique=True)
+        return taken
+
+    def _selected(self, with_earlier: bool) -> Iterator[tuple[Block, Array, Array]]:
+        """Each input's blocks in turn, with the events to take, and all the times on the axis."""
+        timeline, done = self.timeline, 0
+        for source in (source for source in timeline.sources if source.trace.size):
+            trace, label, earlier = source.trace, source.label, 0
+            if max(source.span()[1] - timeline.first, trace.last - trace.first) >= 2**60:
+                raise TraceError("the events lie too far apart in time; is a time stamp damaged?")
+            with Progress("analysing", timeline.size) as progress:
+                for load in ([partial(load, label) for load in trace.blocks] if trace.blocks
+                             else lines.blocks(trace, label, self._spool)):
+                    block = load()
+                    times = self._times(source, block)
+                    left_out = _of_earlier_run(trace, block, label) & (not with_earlier)
+                    earlier += np.count_nonzero(left_out)
+                    if len(taken := self._select(block, times, ~left_out)):
+                        self._blocks.append((load, None if len(taken) == len(times)
+                                             else taken.astype(np.int32)))
+                        yield block, taken, times
+                    progress.show(done := done + len(times))
+            if earlier:
+                note(f"left out {plural(earlier, 'event')} of an earlier run, from before the "
+                     "recording began", about=trace.path)
+        release_notes()
+
+    def _merge(self) -> None:
+        """Put the events into the order of time.  Ties keep the order of the inputs."""
+        self._order = order = np.argsort(self.time, kind="stable").astype(np.int32)
+        self.time.sort(kind="stable")
+        is_call = self.by_form(lambda form: form.is_call, bool)[self.form]
+        calls = np.cumsum(is_call, dtype=np.int32)[order[is_call[order]]] - 1
+        for column in self._calls:
+            column[:] = column[calls]
+        for column in self.cpu, self.form, self.task, self.other:
+            column[:] = column[order]
+
+    def merged(self, watched: Array) -> Array:
+        """The indices of events that a Watcher has counted."""
+        if self._order is None:
+            return watched
+        places = np.empty(self.size, np.int32)
+        places[self._order] = np.arange(self.size, dtype=np.int32)
+        return np.asarray(places[watched])
+
+    def _tasks(self, block: Block, pid: Callable[[Shape], int | None],
+               which: Array | slice) -> Array:
+        keys = block.numbers(pid, which)
+        idle = np.flatnonzero(keys == 0)
+        keys[idle] = _IDLE + 1 + block.cpu[which][idle].astype(np.int64)
+        hosts = [self._hosts.setdefault(each.form.host, len(self._hosts)) for each in block.shapes]
+        if any(hosts):
+            keys += _HOST * block.by_shape(hosts, np.int64, which) * (keys != NONE)
+        # Sorting is slow, so only the keys that are not in a small hash table are looked up.
+        slots = (keys + (keys >> 29)) & (_RECENT_TASKS - 1)
+        found, missing = self._recent[1].take(slots), self._recent[0].take(slots) != keys
+        if missing.any():
+            distinct, places = np.unique(keys[missing], return_inverse=True)
+            found[missing] = np.array(list(map(self._task_id, distinct.tolist())))[places]
+            self._recent[:, slots[missing]] = keys[missing], found[missing]
+        return np.asarray(found)
+
+    def _task_id(self, key: int) -> int:
+        if key not in self._task_ids:
+            self._task_ids[key] = len(self.tasks)
+            host, pid = list(self._hosts)[key // _HOST], key % _HOST
+            self.tasks.append(Task(host, pid, None) if pid < _IDLE
+                              else Task(host, 0, pid - _IDLE - 1))
+        return self._task_ids[key]
+
+    def _gather(self, which: Array, get: Callable[[Block, Array], object]) -> Array:
+        """What `get` makes of these events, which it is given a block at a time."""
+        found = np.empty(len(which), object)
+        which = which if self._order is None else self._order[which]
+        by_block = Groups(np.searchsorted(self._starts, which, "right") - 1)
+        for n in by_block.keys():
+            own, taken = which[by_block[n]] - self._starts[n], self._blocks[n][1]
+            found[by_block[n]] = get(self._block(n), own if taken is None else taken[own])
+        return found
+
+    def values(self, get: Callable[[Shape], Value], which: Array) -> Array:
+        """Of each event, a value that its Record or its Activity holds."""
+        return self._gather(which, lambda block, own: block.values(get, own))
+
+    def field(self, name: str, which: Array) -> Array:
+        """A field of each event, as an array of objects: an int, a str, or None if it has none."""
+        return self.values(lambda shape: shape.record.fields.get(name), which)
+
+    def messages(self, which: Array) -> list[str]:
+        return list(self._gather(which, lambda block, own: block.messages(own)).tolist())
+
+    def records(self, which: Array) -> list[Record]:
+        """For a few events; field() is much quicker."""
+        return list(self._gather(which, lambda block, own: [
+            block.exact_shape(event).record for event in own.tolist()]))
+
+    def record(self, index: int) -> Record:
+        return self.records(np.array([index]))[0]
+
+    def by_form(self, value: Callable[[Form], object], dtype: type) -> Array:
+        """A table in which to look up the column `form`."""
+        return np.array(list(map(value, self.forms)), dtype)
+
+    def where(self, test: Callable[[Form], object]) -> Array:
+        """The events whose form passes a test."""
+        passes = self.by_form(test, bool)
+        return indices(passes[self.form] if passes.any() else passes[:0])
+
+    def named(self, name: str) -> Array:
+        """The hits of a probe or a tracepoint, whichever tool recorded them."""
+        return self.where(lambda form: form.name.rpartition(":")[2] == name)
+
+    def with_role(self, *roles: Role) -> Array:
+        return self.where(lambda form: form.role in roles)
+
+    def _windows_of(self, gaps: list[Gap]) -> Windows:
+        """In order.  Each ends no sooner than those before it."""
+        times = [min(max(time - self.timeline.first, 1 - EVER), EVER - 1)
+                 for gap in gaps for time in (gap.ticks, gap.end)]
+        starts, ends = np.array([-EVER, -EVER, *times], np.int64).reshape(-1, 2).T
+        return Windows(starts, np.maximum.accumulate(ends))
+
+    @cached_property
+    def _gaps(self) -> Windows:
+        return self._windows_of(self.timeline.gaps)
+
+    @cached_property
+    def stretches(self) -> list[Stretch]:
+        """The timeline, less the gaps in which nothing at all was recorded."""
+        starts, ends = self._windows_of([gap for gap in self.timeline.gaps if gap.cpu is None])
+        return [Stretch(start, end, int(np.searchsorted(self.time, start)),
+                        int(np.searchsorted(self.time, end, "right")))
+                for start, end in zip(ends.tolist(), [*starts[1:].tolist(), EVER]) if start <= end]
+
+    def lacking(self, windows: Windows) -> Array:
+        """Which of these are known to lack events, because they overlap a gap."""
+        starts, ends = self._gaps
+        return np.asarray(ends[np.searchsorted(starts, windows.ends) - 1] > windows.starts)
+
+    def counts(self) -> Array:
+        """How many events each form has."""
+        return sum((np.bincount(self.form[part], minlength=len(self.forms))
+                    for part in slices(self.size)), np.zeros(len(self.forms), np.int64))
+
+    def take_calls(self) -> list[Array]:
+        """The durations and stack pointers of the return hits.  They are handed over only once."""
+        calls, self._calls = self._calls, []
+        return calls
+
+    def host_of(self, events: Array | slice) -> Array:
+        """A number for each one's host."""
+        return np.asarray(self._host_of_form[self.form[events]])
+
+    def lane_of_cpu(self, events: Array | slice) -> Array:
+        """A number for each one's CPU and host together."""
+        return np.asarray(self.host_of(events) << 32 | self.cpu[events].astype(np.int64) + 1)
+
+    def ns(self, ticks: float) -> float:
+        return float(ticks) * NS / self.hz
+
+    def _naming(self, task: int, time: int) -> Iterator[int]:
+        """Events that may name a task, best first.  Its next knows of every exec before."""
+        naming = self.by_form(lambda form: form.name.endswith(_NAMING), bool)
+        now = int(np.searchsorted(self.time, time))
+        for parts, step in (slices(self.size, now), 1), (list(slices(now))[::-1], -1):
+            for part in parts if naming.any() else ():
+                own = np.flatnonzero(self.task[part] == task) + part.start
+                yield from own[naming[self.form[own]]][::step][:_NAMING_TRIED].tolist()
+        yield from np.flatnonzero(self.other == task)[-1:].tolist()
+
+    def comm(self, task: int, time: int) -> str:
+        """A task's name at about a time, or "" if the trace does not say."""
+        host, pid, _ = self.tasks[task]
+        if not pid:
+            return "idle"
+        for index in self._naming(task, time):
+            if name := dict(task_names(self.record(index))).get(pid):
+                return name
+        first = int((self.task == task).argmax())
+        column = self.record(first).comm if self.task[first] == task else ""
+        return self.timeline.task_names().get((host, pid), column)
+
+    def title(self, task: int, time: int) -> str:
+        """A task, in words."""
+        host, pid, cpu = self.tasks[task]
+        comm = self.comm(task, time)
+        name = f"idle on CPU {cpu}" if not pid else f"{comm} (pid {pid})" if comm else f"pid {pid}"
+        return name + (host and f" on {host}")

@@ -1,0 +1,145 @@
+# SPDX-License-Identifier: GPL-2.0
+"""From a message to a Record.  This is the only place that knows how text spells an event's fields.
+
+    [LABEL] NAME pid=N [dur=NS sp=HEX] FIELD=VALUE... [stack=FRAME<FRAME...]        a probe's hit
+    [LABEL] COMM pid=N [PERIOD] NAME: TEXT [stack=FRAME <- FRAME...]                perf or ftrace
+
+Any other message is free text, in which pid=N and FIELD=VALUE are recognised too.
+"""
+from __future__ import annotations
+
+import re
+from functools import partial
+
+from ..fields import ErrorName, Frame, Record, Value
+from ..model import split_label
+
+_STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"'
+_STACK = " stack="
+_PID = re.compile(r"pid=(?<!\Spid=)(\d{1,10})\b")
+_RETURN = re.compile(r"(\S+) pid=(\d{1,10}) dur=(\d{1,20}) sp=(?:0x)?([0-9a-fA-F]{1,16})(?!\S)")
+FIELD = re.compile(rf"(?<!\S)(\w+)=({_STRING}|\S*)")
+_NUMBER = re.compile(r"(-?\d{1,20})|0x[0-9a-fA-F]{1,16}")
+# The escapes of other bytes and characters stay: what they stand for is not fit to print.
+_ESCAPE = re.compile(r"\\(?:x([0-7][0-9a-f])|([^xu]))")
+
+_TOOL_PID = re.compile(r"(?<!\S)pid=(-?\d{1,10})(?!\S)")
+_TOOL_NAME = re.compile(r" *(?:\d+ +)?(<[a-z ]+>|[^\s(]+\(?)")
+_NAME_WITH_COLON = re.compile(r"(?<!\S)([^\s=]+):(?!\S)")
+
+_OFFSET = r"(?:\+0x(?P<offset>[0-9a-f]{1,16})(?:/0x[0-9a-f]+)?)?"
+_PERF_FRAME = re.compile(rf"(?P<address>[0-9a-f]{{1,16}})(?:\s+(?P<symbol>\S.*?){_OFFSET})??"
+                         r"(?:\s\((?P<module>[^()]*)\)(?: \S+)?)?")
+_KERNEL_FRAME = re.compile(rf"(?:(?P<symbol>[A-Za-z_.][\w.]*){_OFFSET}(?: \[(?P<module>\S+)\])?)?"
+                           r" ?(?:(?:0x|[<(])(?P<address>[0-9a-f]{1,16})[>)]?)?")
+
+_ERROR = re.compile(r"-E[A-Z0-9_]+")
+_DIFF = re.compile(r"(.*\bDiff) = (0x[0-9a-fA-F]{1,16}|\d{1,20})\s*$")
+# A string, or a number that is not part of a name.  A unit may follow a decimal one.
+_VARYING = re.compile(rf"(?<!\\){_STRING}|\(fault\)|"
+                      r"(?<![\w.])-?(?:0x[0-9a-fA-F]+\b|[0-9a-f]{8,}\b(?:\.\d+)*|"
+                      r"(?=[a-f]*\d)[0-9a-f]+\b(?:\.\d+)*|\d+(?:\.\d+)*(?=[a-zA-Z]{1,3}\b))")
+
+# The fields that perf and ftrace do not print as FIELD=VALUE under our name.  The first pattern
+# that fits an event's name and text counts.  trace-cmd and some builds of perf have short forms.
+_SPELLINGS = [(re.compile(name), re.compile(text)) for name, text in (
+    ("sched_switch", r"prev_comm=(?P<prev_comm>.*) prev_pid=(?P<prev_pid>\d{1,10}) .*"
+                     r"prev_state=(?P<prev_state>\S+) (?:==> )?"
+                     r"next_comm=(?P<next_comm>.*) next_pid=(?P<next_pid>\d{1,10})\b"),
+    ("sched_switch", r"(?P<prev_comm>.*):(?P<prev_pid>\d{1,10}) \[-?\d+\] (?P<prev_state>\S+) ==> "
+                     r"(?P<next_comm>.*):(?P<next_pid>\d{1,10}) \["),
+    ("sched_.*|task_newtask", r"comm=(?P<comm>.*) pid=(?P<arg_pid>\d{1,10})\b"),
+    ("sched_.*|task_newtask", r"(?P<comm>.*):(?P<arg_pid>\d{1,10}) \["),
+    ("block_rq_.*", r"(?P<disk>\d+,\d+) (?P<rwbs>\w+) (?:\d+ )?\(.*?\) (?P<sector>\d{1,20}) \+ "
+                    r"(?P<sectors>\d{1,10})"),
+    ("irq_handler_entry", r".*?name=(?P<name>.*)"),
+    ("softirq_.*", r".*?action=(?P<action>\w+)"),
+    ("sys_enter", r"(?P<call>NR \d+)"),
+    ("workqueue_.*", r".*?function[= ](?P<function>\S+)"),
+    ("marker|print|tracing_mark_write", r"(?:tracing_mark_write: +)?(?P<text>.*)"))]
+_NUMERIC = "prev_pid", "next_pid", "arg_pid", "sector", "sectors"
+
+
+def value_of(text: str) -> Value:
+    if number := _NUMBER.fullmatch(text):
+        return int(text, 10 if number[1] else 16)
+    if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'":
+        return _ESCAPE.sub(lambda escape: escape[2] or chr(int(escape[1], 16)), text[1:-1])
+    return None if text == "(fault)" else ErrorName(text) if _ERROR.fullmatch(text) else text
+
+
+def _frame(pattern: re.Pattern[str], text: str) -> Frame:
+    match = pattern.fullmatch(text)
+    if not match:
+        return Frame(text, 0, "", None)
+    symbol, offset, module, address = match.group("symbol", "offset", "module", "address")
+    return Frame("" if symbol in (None, "[unknown]") else symbol, int(offset or "0", 16),
+                 module or "", int(address, 16) if address else None)
+
+
+def frames_of(stack: str, tool: str = "") -> list[Frame]:
+    pattern = _PERF_FRAME if tool.startswith("perf") else _KERNEL_FRAME
+    return [_frame(pattern, text) for text in stack.split(" <- " if tool else "<")
+            if text not in ("", "...")]
+
+
+def split(message: str) -> tuple[str, str, str]:
+    """A message's label, its body and its stack."""
+    rest = split_label(message)[2]
+    body, found, stack = rest.rpartition(_STACK)
+    if not found or '"' in stack:       # not there, or inside a string
+        body, stack = rest, ""
+    return message[:len(message) - len(rest)], body, stack
+
+
+def kind_of(body: str) -> str:
+    # What a marker says is no field, but takes the place of a format.
+    return _VARYING.sub("#", body.replace('"', "'") if body.startswith("marker ") else body)
+
+
+def _fields(text: str) -> dict[str, Value]:
+    return {name: value_of(value) for name, value in FIELD.findall(text)}
+
+
+def _parse_ours(record: Record, body: str) -> None:
+    if hit := _RETURN.match(body):
+        record.pid, record.ns, record.sp = int(hit[2]), int(hit[3]), int(hit[4], 16)
+    elif pid := _PID.search(body):
+        record.pid = int(pid[1])
+    record.name = body.partition(" ")[0]
+    record.fields = _fields(body[hit.end():] if hit else body)
+    record.fields.pop("pid", None)
+
+
+def _parse_foreign(record: Record, body: str) -> None:
+    pid, own = _TOOL_PID.search(body), 0
+    name = pid and _TOOL_NAME.match(body, pid.end())
+    # perf can be told to print no ids.  Then a pid=N is a field, after the event's name.
+    if pid and (record.tool.startswith("ftrace") or (name and name[1].endswith(":"))
+                or not any(mark in body[:pid.start()] for mark in (": ", "="))):
+        own, record.comm = pid.end(), body[:pid.start()].rstrip().replace("<...>", "")
+        record.pid = None if pid[1][0] == "-" else int(pid[1])
+    else:
+        name = _NAME_WITH_COLON.search(body)
+    if name:
+        record.name = name[1].rstrip(":") + ")" * name[1].endswith("(")
+    record.fields = _fields(body[own:])
+    if "pid" in record.fields:
+        record.fields["arg_pid"] = record.fields.pop("pid")
+    event, text = record.name.rpartition(":")[2], body.partition(record.name + ":")[2].strip()
+    for names, spelling in _SPELLINGS:
+        if names.fullmatch(event) and (match := spelling.match(text)):
+            record.fields.update({key: int(value) if key in _NUMERIC else value
+                                  for key, value in match.groupdict().items()})
+            break
+
+
+def parse(message: str) -> Record:
+    label, body, stack = split(message)
+    tool, host, _ = split_label(label)
+    record = Record(message, "", "", host, tool, frames=partial(frames_of, stack, tool))
+    (_parse_foreign if tool else _parse_ours)(record, body)
+    record.kind = label + (tool and record.name or kind_of(body))
+    if "Diff = " in record.kind and (diff := _DIFF.match(message)):
+        record.timed, record.fields["ticks"] = diff[1], value_of(diff[2])
+    return record
