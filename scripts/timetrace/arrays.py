@@ -2,7 +2,7 @@
 """Columns of numbers.  A trace is held in these, since an object for each event would not fit."""
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ Array = NDArray[Any]
 NONE = -1       # in a column, for an event that has no such thing
 
 _SLICE = 1 << 16
+_PLACES = np.arange(_SLICE)
 _NARROW = 2**15 - 2
 
 
@@ -37,9 +38,9 @@ def narrowed(values: Array) -> Array:
     return values.astype(np.int16, copy=False) if values.max(initial=0) < _NARROW else values
 
 
-def slices(size: int, start: int = 0, step: int = _SLICE) -> Iterator[slice]:
+def slices(size: int, start: int = 0) -> Iterator[slice]:
     """Pieces of a range, so that a computation's temporary arrays stay small."""
-    return (slice(n, min(n + step, size)) for n in range(start, size, step))
+    return (slice(n, min(n + _SLICE, size)) for n in range(start, size, _SLICE))
 
 
 def indices(mask: Array) -> Array:
@@ -68,21 +69,40 @@ def largest(values: Array, count: int) -> list[int]:
     return list(best.tolist())
 
 
-class Groups:
-    """The places in an array of keys, sorted by key.  Keys are small, and at least -1."""
+def counted(keys: Array, top: int) -> Array:
+    """How often each key occurs, from -1 up to `top` - 2."""
+    return sum((np.bincount(keys[part] + 1, minlength=top) for part in slices(len(keys))),
+               np.zeros(top, np.int64))
 
-    def __init__(self, keys: Array) -> None:
+
+def look_up(table: Array, keys: Array) -> Array:
+    """As table[keys], but quicker for narrow keys."""
+    found = np.empty(len(keys), table.dtype)
+    for part in slices(len(keys)):
+        table.take(keys[part], out=found[part], mode="wrap")
+    return found
+
+
+class Groups:
+    """The places in an array of keys, sorted by key.  Keys are small, and at least -1.
+
+    With `values`, which gives them for each slice in turn, those are sorted instead of the places.
+    """
+
+    def __init__(self, keys: Array, values: Callable[[slice], Array] | None = None,
+                 dtype: DTypeLike = np.int32) -> None:
         top = int(keys.max(initial=0)) + 2
-        counts = sum((np.bincount(keys[part] + 1, minlength=top) for part in slices(len(keys))),
-                     np.zeros(top, np.int64))
+        counts = counted(keys, top)
         self._bounds = np.append(0, np.cumsum(counts))
-        self.order = np.empty(len(keys), np.int32)
+        self.order = np.empty(len(keys), dtype)
         free = self._bounds[:-1].copy()
         for part in slices(len(keys)):
-            order = np.argsort(narrowed(keys[part]), kind="stable")
-            here = np.bincount(keys[part] + 1, minlength=top)
-            shift = free - (np.cumsum(here) - here)
-            self.order[shift[keys[part][order] + 1] + np.arange(len(order))] = order + part.start
+            own = keys[part]
+            found = values(part) if values else np.arange(part.start, part.stop, dtype=np.int32)
+            order = np.argsort(own.astype(np.int8) if top < 128 else narrowed(own), kind="stable")
+            ends = np.searchsorted(own.take(order), np.arange(top, dtype=own.dtype))
+            here = np.diff(ends, prepend=0)
+            self.order[np.repeat(free - ends + here, here) + _PLACES[:len(own)]] = found.take(order)
             free += here
 
     def span(self, key: int) -> slice:

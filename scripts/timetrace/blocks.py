@@ -20,9 +20,7 @@ import numpy as np
 from .activity import Role, activity
 from .arrays import NONE, Array
 from .fields import ErrorName, Record, Value
-
-# What stands for a number in a shape.  No message has control characters of its own.
-DECIMAL, HEX = "\1", "\2"
+from .texts import DECIMAL, HEX, Texts
 
 _NUMBER = re.compile(f"[{DECIMAL}{HEX}]")
 _PLACEHOLDER = 7_130_000_000
@@ -65,7 +63,10 @@ def _error_of(record: Record) -> str:
 
 
 class Shape:
-    """`record` is of an event with this shape whose numbers are placeholders."""
+    """`record` is of an event with this shape whose numbers are placeholders.
+
+    `pid`, `ns`, `sp` and `other` say where those are to be found, for Block.numbers().
+    """
 
     def __init__(self, text: str, parse: Callable[[str], Record]) -> None:
         numbers = count(_PLACEHOLDER)
@@ -78,6 +79,9 @@ class Shape:
                          record.tool, record.producer, record.context, is_call,
                          _error_of(record) if is_call else "", doing.role,
                          doing.label * (doing.role in _LABELLED))
+        self.pid, self.ns, self.sp, self.other = (
+            (self.place(value), NONE if value is None else (value + 2**63) % 2**64 - 2**63)
+            for value in (record.pid, record.ns, record.sp, doing.pid))
         self.form_varies = self.varies(" ".join(map(str, self.form)))
 
     def varies(self, value: Value) -> bool:
@@ -107,31 +111,30 @@ class Block(ABC):
         """As 64-bit integers with a sign."""
 
     @abstractmethod
-    def messages(self, which: Array) -> list[str]:
-        """These events as text."""
+    def messages(self, which: Array) -> Texts:
+        """Those of these events."""
 
     @abstractmethod
     def exact_shape(self, event: int) -> Shape:
         """The shape of that event alone, with its numbers left in."""
 
     def by_shape(self, values: Sequence[object], dtype: type, which: Array | slice) -> Array:
-        return np.asarray(np.array(values, dtype).take(self.shape[which]))
+        return np.asarray(np.array(values, dtype).take(self.shape[which], mode="clip"))
 
-    def numbers(self, get: Callable[[Shape], int | None], which: Array | slice) -> Array:
-        """A number of each of these events, or NONE."""
-        values = list(map(get, self.shapes))
-        places = self.by_shape(list(map(Shape.place, self.shapes, values)), np.int64, which)
-        if places.min(initial=0) != NONE:
-            return self.numbers_at(self.first[which] + places)
-        found = self.by_shape([NONE if value is None else (value + 2**63) % 2**64 - 2**63
-                               for value in values], np.int64, which)
-        own = np.flatnonzero(places != NONE)
-        found[own] = self.numbers_at(self.first[which][own] + places[own])
-        return found
+    def numbers(self, sources: list[tuple[int, int]], which: Array | slice) -> Array:
+        """A number of each event.  For each shape, `sources` has its place, or else its value."""
+        places, values = zip(*sources)
+        if NONE not in (found := self.by_shape(places, np.int64, which)):
+            return self.numbers_at(self.first[which] + found)
+        own = np.flatnonzero(found != NONE)
+        numbers = self.by_shape(values, np.int64, which)
+        numbers[own] = self.numbers_at(self.first[which][own] + found[own])
+        return numbers
 
     def values(self, get: Callable[[Shape], Value], which: Array) -> Array:
         """A value of any type of each of these events, as an array of objects."""
-        values = list(map(get, self.shapes))
+        used = np.bincount(self.shape[which], minlength=len(self.shapes)).tolist()
+        values = [get(shape) if count else None for shape, count in zip(self.shapes, used)]
         found = self.by_shape(values, object, which)
         places = self.by_shape(list(map(Shape.place, self.shapes, values)), np.int64, which)
         own = np.flatnonzero(places != NONE)
@@ -145,6 +148,7 @@ class Block(ABC):
         varies, ids = [shape.form_varies for shape in self.shapes], dict[Shape, int]()
         if any(varies):
             events = np.flatnonzero(self.by_shape(varies, bool, slice(None)))
+            self.shape = self.shape.copy()
             self.shape[events] = [ids.setdefault(self.exact_shape(event), len(varies) + len(ids))
                                   for event in events.tolist()]
             self.shapes = self.shapes + list(ids)
@@ -164,5 +168,5 @@ class Block(ABC):
             needed = _MAY_BE_NUMBER.split(opening[1])
             which = which[self.by_shape([all(part in shape.record.message for part in needed)
                                          for shape in self.shapes], bool, which)]
-        results = list(map(pattern.search, self.messages(which)))
+        results = list(map(pattern.search, self.messages(which).strings()))
         return which[list(compress(count(), results))], list(filter(None, results))

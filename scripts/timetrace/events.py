@@ -11,13 +11,14 @@ import numpy as np
 
 from .activity import Role, task_names
 from .align import Source
-from .arrays import NONE, Array, Column, Groups, indices, slices
+from .arrays import NONE, Array, Column, counted, indices, look_up, slices
 from .blocks import Block, Form, Shape
 from .clocks import Conversion
 from .console import Progress, note, plural, release_notes
 from .fields import Record, Task, Value
 from .model import NS, Gap, Trace, TraceError, labels_of
 from .readers import lines
+from .texts import Texts
 from .timeline import Timeline
 from .windows import EVER, Windows
 
@@ -25,7 +26,8 @@ _NAMING = "sched_switch", "sched_process_exec", "sched_process_exit", "task_rena
 _NAMING_TRIED = 8
 _IDLE = 1 << 41     # above every pid
 _HOST = 1 << 42
-_RECENT_TASKS = 1 << 16
+_RECENT_TASKS = 1 << 14
+_BLOCKS_KEPT = 6
 _ALL = slice(None)
 
 # Is shown each block, the events that are taken from it, and how many were taken before.
@@ -62,7 +64,7 @@ def _of_earlier_run(trace: Trace, block: Block, label: str) -> Array:
     """Which events came before the "# recording:" that they belong to."""
     found = np.zeros(len(block.time), bool)
     for began, since, labels in trace.recordings:
-        if began > trace.first + int(block.time.min()):
+        if began > trace.first + int(block.time[0] if trace.ordered else 0):
             fits = [labels in (None, labels_of(shape.record.message[len(label):]))
                     for shape in block.shapes]
             found |= ((block.time < began - trace.first) & block.by_shape(fits, bool, _ALL)
@@ -85,13 +87,14 @@ class Events:
         self.size = 0
         self.tasks: list[Task] = []
         self._task_ids: dict[int, int] = {NONE: NONE}
-        self._recent = np.full((2, _RECENT_TASKS), NONE)        # keys, and their tasks
+        self._recent_keys = np.full(_RECENT_TASKS, NONE, np.int64)
+        self._recent_tasks = np.full(_RECENT_TASKS, NONE, np.int32)
         self._hosts: dict[str, int] = {}
         self._spool = tempfile.TemporaryFile(prefix="timetrace-")
         # How to load each block, which of its events were taken if not all, and where those begin.
         self._blocks: list[tuple[Callable[[], Block], Array | None]] = []
         self._starts = [0]
-        self._block = lru_cache(maxsize=16)(lambda n: self._blocks[n][0]())
+        self._block = lru_cache(maxsize=_BLOCKS_KEPT)(lambda n: self._blocks[n][0]())
 
         form_ids: dict[Form, int] = {}
         time, ns, sp = (Column(np.int64) for _ in range(3))
@@ -107,13 +110,14 @@ class Events:
             form.extend(block.by_shape([
                 0 if shape.form_varies else form_ids.setdefault(shape.form, len(form_ids))
                 for shape in shapes], np.int32, which))
-            task.extend(self._tasks(block, lambda shape: shape.record.pid, which))
-            calls = taken[block.by_shape([shape.form.is_call for shape in shapes], bool, which)]
-            ns.extend(block.numbers(lambda shape: shape.record.ns, calls))
-            sp.extend(block.numbers(lambda shape: shape.record.sp, calls))
+            task.extend(self._tasks(block, [shape.pid for shape in shapes], which))
+            calls, about = (np.flatnonzero(block.by_shape(has, bool, which)) for has in (
+                [shape.form.is_call for shape in shapes],
+                [shape.activity.pid is not None for shape in shapes]))
+            ns.extend(block.numbers([shape.ns for shape in shapes], taken[calls]))
+            sp.extend(block.numbers([shape.sp for shape in shapes], taken[calls]))
             others = np.full(len(taken), NONE, np.int32)
-            about = block.by_shape([each.activity.pid is not None for each in shapes], bool, which)
-            others[about] = self._tasks(block, lambda shape: shape.activity.pid, taken[about])
+            others[about] = self._tasks(block, [shape.other for shape in shapes], taken[about])
             other.extend(others)
             self.size += len(taken)
             self._starts.append(self.size)
@@ -127,14 +131,15 @@ class Events:
         self.role = self.by_form(lambda form: form.role, np.int8)
         self._host_of_form = self.by_form(lambda form: self._hosts[form.host], np.int64)
         self._order: Array | None = None
-        if (self.time[1:] < self.time[:-1]).any():
+        if any((np.diff(self.time[max(part.start - 1, 0):part.stop]) < 0).any()
+               for part in slices(self.size)):
             self._merge()
 
     def _times(self, source: Source, block: Block) -> Array:
         times, origin = block.time, source.trace.first
         for step in source.steps:
             times, origin = _convert(step, origin, times), step(origin)
-        return times + (origin - self.timeline.first)
+        return times + (origin - self.timeline.first) if origin != self.timeline.first else times
 
     def _select(self, block: Block, times: Array, wanted: Array) -> Array:
         timeline, selection = self.timeline, self.timeline.selection
@@ -195,21 +200,24 @@ class Events:
         places[self._order] = np.arange(self.size, dtype=np.int32)
         return np.asarray(places[watched])
 
-    def _tasks(self, block: Block, pid: Callable[[Shape], int | None],
-               which: Array | slice) -> Array:
+    def _tasks(self, block: Block, pid: list[tuple[int, int]], which: Array | slice) -> Array:
         keys = block.numbers(pid, which)
         idle = np.flatnonzero(keys == 0)
         keys[idle] = _IDLE + 1 + block.cpu[which][idle].astype(np.int64)
         hosts = [self._hosts.setdefault(each.form.host, len(self._hosts)) for each in block.shapes]
         if any(hosts):
             keys += _HOST * block.by_shape(hosts, np.int64, which) * (keys != NONE)
-        # Sorting is slow, so only the keys that are not in a small hash table are looked up.
-        slots = (keys + (keys >> 29)) & (_RECENT_TASKS - 1)
-        found, missing = self._recent[1].take(slots), self._recent[0].take(slots) != keys
-        if missing.any():
-            distinct, places = np.unique(keys[missing], return_inverse=True)
-            found[missing] = np.array(list(map(self._task_id, distinct.tolist())))[places]
-            self._recent[:, slots[missing]] = keys[missing], found[missing]
+        # Sorting is slow, so keys go through a small hash table.  Each round settles at least one
+        # key for each slot.
+        slots = keys & (_RECENT_TASKS - 1)
+        found = self._recent_tasks.take(slots)
+        missing = np.flatnonzero(self._recent_keys.take(slots) != keys)
+        while len(missing):
+            self._recent_keys[slots[missing]] = keys[missing]
+            new = np.flatnonzero(np.bincount(slots[missing]) > 0)
+            self._recent_tasks[new] = list(map(self._task_id, self._recent_keys[new].tolist()))
+            found[missing] = self._recent_tasks[slots[missing]]
+            missing = missing[self._recent_keys[slots[missing]] != keys[missing]]
         return np.asarray(found)
 
     def _task_id(self, key: int) -> int:
@@ -220,14 +228,20 @@ class Events:
                               else Task(host, 0, pid - _IDLE - 1))
         return self._task_ids[key]
 
-    def _gather(self, which: Array, get: Callable[[Block, Array], object]) -> Array:
-        """What `get` makes of these events, which it is given a block at a time."""
-        found = np.empty(len(which), object)
+    def _by_block(self, which: Array) -> Iterator[tuple[Array, Block, Array]]:
+        """Places in `which`, with their block and their indices in it."""
         which = which if self._order is None else self._order[which]
-        by_block = Groups(np.searchsorted(self._starts, which, "right") - 1)
-        for n in by_block.keys():
-            own, taken = which[by_block[n]] - self._starts[n], self._blocks[n][1]
-            found[by_block[n]] = get(self._block(n), own if taken is None else taken[own])
+        blocks = np.searchsorted(self._starts, which, "right") - 1
+        order = np.argsort(blocks, kind="stable")
+        for places in np.split(order, np.flatnonzero(np.diff(blocks[order])) + 1):
+            for n in blocks[places[:1]].tolist():
+                own, taken = which[places] - self._starts[n], self._blocks[n][1]
+                yield places, self._block(n), own if taken is None else taken[own]
+
+    def _gather(self, which: Array, get: Callable[[Block, Array], object]) -> Array:
+        found = np.empty(len(which), object)
+        for places, block, own in self._by_block(which):
+            found[places] = get(block, own)
         return found
 
     def values(self, get: Callable[[Shape], Value], which: Array) -> Array:
@@ -239,7 +253,12 @@ class Events:
         return self.values(lambda shape: shape.record.fields.get(name), which)
 
     def messages(self, which: Array) -> list[str]:
-        return list(self._gather(which, lambda block, own: block.messages(own)).tolist())
+        return list(self._gather(which, lambda block, own: block.messages(own).strings()))
+
+    def texts(self, which: Array) -> Texts:
+        """The messages of some neighbouring events, still to be filled in."""
+        return Texts.mixed(len(which), [(places, block.messages(own))
+                                        for places, block, own in self._by_block(which)])
 
     def records(self, which: Array) -> list[Record]:
         """For a few events; field() is much quicker."""
@@ -256,7 +275,7 @@ class Events:
     def where(self, test: Callable[[Form], object]) -> Array:
         """The events whose form passes a test."""
         passes = self.by_form(test, bool)
-        return indices(passes[self.form] if passes.any() else passes[:0])
+        return indices(look_up(passes, self.form) if passes.any() else passes[:0])
 
     def named(self, name: str) -> Array:
         """The hits of a probe or a tracepoint, whichever tool recorded them."""
@@ -287,12 +306,14 @@ class Events:
     def lacking(self, windows: Windows) -> Array:
         """Which of these are known to lack events, because they overlap a gap."""
         starts, ends = self._gaps
+        if len(starts) == 1:
+            return np.zeros(len(windows.ends), bool)
         return np.asarray(ends[np.searchsorted(starts, windows.ends) - 1] > windows.starts)
 
+    @cached_property
     def counts(self) -> Array:
         """How many events each form has."""
-        return sum((np.bincount(self.form[part], minlength=len(self.forms))
-                    for part in slices(self.size)), np.zeros(len(self.forms), np.int64))
+        return counted(self.form, len(self.forms) + 1)[1:]
 
     def take_calls(self) -> list[Array]:
         """The durations and stack pointers of the return hits.  They are handed over only once."""

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from typing import IO
 
@@ -59,7 +59,7 @@ def _pieces(descriptor: int) -> Iterator[bytes]:
 
 def _has_columns(tt: str) -> bool:
     try:
-        return not subprocess.run([tt, *_COLUMNS], capture_output=True).returncode
+        return not subprocess.run([tt, *_COLUMNS], input=b"", capture_output=True).returncode
     except OSError:     # built for another machine
         return False
 
@@ -111,11 +111,14 @@ class Inputs:
         self._dump, self._saving, self._columns = dump, saving, columns
         self._temporary: list[str] = []
         self._live: list[LiveTrace] = []
+        self._filler: ExitStack | None = None
 
     def __enter__(self) -> Inputs:
         return self
 
     def __exit__(self, *_: object) -> None:
+        if self._filler:
+            self._filler.close()
         for live in self._live:
             live.finish()
         for path in self._temporary:
@@ -223,7 +226,11 @@ class Inputs:
         tts = [tt for tt in map(shutil.which, ("tt", _CHECKOUTS_TT)) if tt]
         current = next(filter(_has_columns, tts), None)
         if current and self._columns:
+            from . import texts
             from .readers import binary
+            if not self._filler:
+                self._filler = ExitStack()
+                self._filler.enter_context(texts.filled_by([current, *_COLUMNS]))
             return (self._run(name, [current, *_COLUMNS, name], path),
                     lambda file: binary.read(name, file.path))
         if tts and self._columns:

@@ -8,7 +8,7 @@ import stat
 import tempfile
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import TextIO
+from typing import BinaryIO
 
 from .model import TraceError
 
@@ -27,8 +27,9 @@ def is_file(path: str | None) -> bool:
         not os.path.lexists(path) or stat.S_ISREG(os.lstat(path).st_mode))
 
 
-def _text(descriptor: int) -> TextIO:
-    return open(descriptor, "w", encoding="utf-8", errors="backslashreplace", newline="\n")
+def _put(file: BinaryIO, pieces: Iterable[str | bytes]) -> None:
+    for piece in pieces:
+        file.write(piece.encode(errors="backslashreplace") if isinstance(piece, str) else piece)
 
 
 def _sync_directory(path: str) -> None:
@@ -41,15 +42,15 @@ def _sync_directory(path: str) -> None:
             os.close(descriptor)
 
 
-def _replace(path: str, pieces: Iterable[str]) -> None:
+def _replace(path: str, pieces: Iterable[str | bytes]) -> None:
     directory = os.path.dirname(path) or "."
     try:
         descriptor, new = tempfile.mkstemp(prefix=".timetrace-", dir=directory)
     except OSError as error:
         raise TraceError(f"cannot write to {path}: {directory}: {error.strerror}") from error
     try:
-        with _text(descriptor) as file:
-            file.writelines(pieces)
+        with open(descriptor, "wb") as file:
+            _put(file, pieces)
             file.flush()
             os.fsync(descriptor)
         os.replace(new, path)
@@ -67,14 +68,14 @@ def _open_special(path: str) -> int:
     return os.open(path, os.O_WRONLY | os.O_NOFOLLOW | os.O_NOCTTY)
 
 
-def write(path: str | None, pieces: Iterable[str]) -> None:
+def write(path: str | None, pieces: Iterable[str | bytes]) -> None:
     """None is standard output.  An older file stays until the new one is safely on the disk."""
     try:
         if path and is_file(path):
             _replace(path, pieces)
         else:
-            with _text(_open_special("-" if path is None else path)) as stream:
-                stream.writelines(pieces)
+            with open(_open_special("-" if path is None else path), "wb") as stream:
+                _put(stream, pieces)
     except OSError as error:
         error.filename = error.filename or path
         raise

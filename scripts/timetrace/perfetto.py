@@ -12,8 +12,10 @@ migrate.  Nor do calls nest with the spans between markers.  So there are these 
 from __future__ import annotations
 
 import json
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import lru_cache
 from json.encoder import encode_basestring_ascii as quoted
 
 import numpy as np
@@ -24,48 +26,41 @@ from .console import Progress, one_line
 from .events import Events
 from .fields import Task
 from .model import NO_CPU
+from .texts import DECIMAL, HEX, THREE_DIGITS, Texts, rows
 
 # A host, the CPU or task that owns the track, and what follows the owner in the track's name.
 _Track = tuple[str, "int | Task", str]
 
 _RUNNING, _MARKERS = ": running", ": markers"
-_STEP = 1 << 13     # events at a time, whose text then still fits in a CPU's cache
 _FOLLOWED = (*SWITCHES, Role.WAKE, Role.MARKER, Role.HARD_IN, Role.HARD_OUT, Role.SOFT_IN,
              Role.SOFT_OUT)
 _ENTRY_OF = {Role.HARD_OUT: Role.HARD_IN, Role.SOFT_OUT: Role.SOFT_IN}
-_FRACTIONS = np.array([f".{n:03}" for n in range(1000)], object)
+_US = f"{DECIMAL}.{THREE_DIGITS}"
+_BETWEEN_NUMBERS = re.compile(f"[^{DECIMAL}{HEX}]+")
 
 
-def _rows(*columns: str | Sequence[object]) -> str:
-    """Each column is a text for every row, or has a text for each."""
-    rows = max(len(column) for column in columns if not isinstance(column, str))
-    pieces: list[object] = [None] * (rows * len(columns))
-    for n, column in enumerate(columns):
-        pieces[n::len(columns)] = [column] * rows if isinstance(column, str) else column
-    return "".join(pieces)      # type: ignore[arg-type]
+@lru_cache(maxsize=1 << 15)
+def _quoted_template(template: str) -> str:
+    return '"%s"' % _BETWEEN_NUMBERS.sub(lambda match: quoted(match[0])[1:-1], template)
 
 
-def _decimal(values: Array, base: int = 0) -> tuple[list[str], list[str]]:
-    """Each of base + values, in two parts.  Neighbours mostly share the first, made only once."""
-    if base < 0:
-        return [str(base + value) for value in values.tolist()], [""] * len(values)
-    high, low = np.divmod(values + base % _SPLIT, _SPLIT)
-    new = np.flatnonzero(np.diff(high, prepend=-1))
-    texts = np.array([str(base // _SPLIT + each or "") for each in high[new].tolist()], object)
-    return (np.repeat(texts, np.diff(new, append=len(high))).tolist(),
-            _LOW_DIGITS[low + _SPLIT * (high + (base >= _SPLIT) > 0)].tolist())
+def _us(ns: Array) -> tuple[Array, Array]:
+    """The numbers for _US."""
+    return ns // 1000, ns - ns // 1000 * 1000
 
 
-_SPLIT = 10**5
-_LOW_DIGITS = np.array([*map(str, range(_SPLIT)), *map("%05d".__mod__, range(_SPLIT))], object)
-
-
-def _us(ns: Array) -> tuple[list[str], ...]:
-    return (*_decimal(ns // 1000), _FRACTIONS[ns % 1000].tolist())
+def _distinct(keys: Array) -> tuple[Array, Array]:
+    """A place of each distinct key, and for each place which of those has its key."""
+    keys = keys - keys.min(initial=0)
+    if keys.max(initial=0) > len(keys):
+        return np.unique(keys, True, True)[1:]
+    places = np.full(len(keys) + 1, NONE)
+    places[keys] = np.arange(len(keys))
+    return places[places != NONE], (np.cumsum(places != NONE) - 1).take(keys)
 
 
 class _Export:
-    """Times are whole ns since the first thing shown.  Each item has a comma before it."""
+    """Times are whole ns since the first thing shown.  Items but the first follow a comma."""
 
     def __init__(self, events: Events) -> None:
         self._events, self._items = events, list[str]()
@@ -78,7 +73,7 @@ class _Export:
         self._flows = 0
         self._gaps = events.timeline.gaps[::-1]     # those still to come
         self._is_followed = events.by_form(lambda form: form.role in _FOLLOWED, bool)
-        self._probes = events.by_form(lambda form: quoted(form.name), object)
+        self._forms = [(form.host, form.role, form.label) for form in events.forms]
 
         known = events.timeline.task_names()
         self._names = {task: known.get(task[:2], "") for task in events.tasks}
@@ -111,8 +106,9 @@ class _Export:
             group = ("Calls" if isinstance(owner, Task) else "CPUs") + (host and f" of {host}")
             if group not in self._groups:
                 # Above every tid, or the thread with that number would be taken for the process.
+                comma = "," * bool(self._groups)
                 self._groups[group] = pid = 10**9 + len(self._groups)
-                self._describe("process_name", f',\n{{"pid": {pid}, "ph": ', name=group)
+                self._describe("process_name", f'{comma}\n{{"pid": {pid}, "ph": ', name=group)
             self._tracks[track] = (f',\n{{"pid": {self._groups[group]}, '
                                    f'"tid": {len(self._tracks) + 1}, "ph": ')
         return self._tracks[track]
@@ -178,7 +174,7 @@ class _Export:
                    events.field("prev_comm", which)]
         for ticks, now, form, cpu, task, other, comm, own_comm in zip(
                 *(column.tolist() for column in columns)):
-            _, host, *_, role, label = events.forms[form]
+            host, role, label = self._forms[form]
             if self._gaps:
                 self._pass_gaps(ticks)
             if other != NONE:
@@ -205,33 +201,48 @@ class _Export:
         text, self._items = "".join(self._items), []
         return text
 
-    def convert(self, part: slice) -> Iterator[str]:
-        events = self._events
-        messages = list(map(quoted, events.messages(np.arange(part.start, part.stop))))
-        ns = self._ns(events.time[part])
-        _, firsts, lane = np.unique(events.lane_of_cpu(part), True, True)
-        cpus = events.cpu[part][firsts].tolist()
+    def _instants(self, part: slice, messages: Texts, ns: Array) -> Iterator[bytes]:
+        events, first = self._events, self._events.timeline.first
+        places, lane = _distinct(events.lane_of_cpu(part))
+        cpus = events.cpu[part][places].tolist()
         openings = [self._opening((events.forms[form].host, cpu, "")) + '"i", "name": '
-                    for form, cpu in zip(events.form[part][firsts], cpus)]
-        ends = ['"}}' if cpu == NO_CPU else f'", "cpu": {cpu}}}}}' for cpu in cpus]
-        yield self._taken()
+                    for form, cpu in zip(events.form[part][places], cpus)]
         # Ticks are a string, because JSON's numbers are doubles to most readers.
-        yield _rows(np.array(openings, object)[lane].tolist(), messages, ', "ts": ', *_us(ns),
-                    ', "s": "t", "cat": "event", "args": {"ticks": "',
-                    *_decimal(events.time[part], events.timeline.first),
-                    np.array(ends, object)[lane].tolist())
+        middle = f', "ts": {_US}, "s": "t", "cat": "event", "args": {{"ticks": "'
+        ends = ['"}}' if cpu == NO_CPU else f'", "cpu": {cpu}}}}}' for cpu in cpus]
+        if 0 <= first < 2**62:
+            rest = [Texts.of([middle + DECIMAL + end for end in ends], lane, *_us(ns),
+                             events.time[part] + first)]
+        else:
+            rest = [Texts.of([middle], lane * 0, *_us(ns)),
+                    Texts.of([str(first + time) for time in events.time[part].tolist()]),
+                    Texts.of(ends, lane)]
+        return rows(Texts.of(openings, lane), messages, *rest)
 
+    def _returns(self, part: slice, messages: Texts, ns: Array) -> Iterator[bytes]:
+        events = self._events
         calls = slice(*np.searchsorted(self._calls, np.array([part.start, part.stop], np.int32)))
         own, starts = self._calls[calls] - part.start, self._ns(self._starts[calls])
-        distinct, task = np.unique(events.task[part][own], return_inverse=True)
-        openings = [self._opening((who.host, who, "")) + '"X", "name": '
-                    for who in map(events.tasks.__getitem__, distinct)]
-        args = [f', "cat": "call", "args": {{"cpu": {cpu}, "message": ' for cpu in cpus]
-        yield _rows(np.array(openings, object)[task].tolist(),
-                    self._probes[events.form[part][own]].tolist(), ', "ts": ', *_us(starts),
-                    np.array(args, object)[lane[own]].tolist(),
-                    list(map(messages.__getitem__, own.tolist())), '}, "dur": ',
-                    *_us(ns[own] - starts), "}")
+        tasks, forms, cpus = (each[part][own] for each in (events.task, events.form, events.cpu))
+        (of_task, task), (of_form, form) = _distinct(tasks), _distinct(forms)
+        return rows(
+            Texts.of([self._opening((who.host, who, "")) + '"X", "name": '
+                      for who in map(events.tasks.__getitem__, tasks[of_task])], task),
+            Texts.of([f'{quoted(events.forms[each].name)}, "ts": {_US}, "cat": "call", "args": '
+                      f'{{"cpu": {sign}{DECIMAL}, "message": '
+                      for each in forms[of_form] for sign in ("", "-")],
+                     2 * form + (cpus < 0), *_us(starts), abs(cpus)),
+            messages.only(own),
+            Texts.of([f'}}, "dur": {_US}}}'], 0 * own, *_us(ns[own] - starts)))
+
+    def convert(self, part: slice) -> Iterator[str | bytes]:
+        messages = self._events.texts(np.arange(part.start, part.stop))
+        messages = messages._replace(templates=list(map(
+            _quoted_template if len(messages.numbers) else quoted, messages.templates)))
+        ns = self._ns(self._events.time[part])
+        for items in self._instants(part, messages, ns), self._returns(part, messages, ns):
+            yield self._taken()     # the processes come first
+            yield from items
         self._follow(part)
 
     def finish(self) -> str:
@@ -251,11 +262,10 @@ class _Export:
         return self._taken()
 
 
-def items(events: Events, quiet: bool) -> Iterator[str]:
-    """Pieces of text, in which each item has a comma before it."""
+def items(events: Events, quiet: bool) -> Iterator[str | bytes]:
     export = _Export(events)
     with Progress("writing", events.size) as progress:
-        for part in slices(events.size, step=_STEP):
+        for part in slices(events.size):
             yield from export.convert(part)
             if not quiet:
                 progress.show(part.stop)

@@ -134,20 +134,18 @@ def write_csv(timeline: Timeline, quiet: bool) -> Iterator[str]:
             for (time, cpu, text), previous, cell in zip(batch, before, chain(cells, repeat("")))])
 
 
-def write_json(timeline: Timeline, quiet: bool) -> Iterator[str]:
+def write_json(timeline: Timeline, quiet: bool) -> Iterator[str | bytes]:
     """This alone works on columns, and so needs numpy."""
     from . import perfetto
     from .events import Events
     events = Events(timeline, for_export=True)
     yield '{"displayTimeUnit": "ns", "otherData": %s, "traceEvents": [' % json.dumps(
         {"timetrace_header": _header(timeline) + _trailer(timeline)})
-    items = perfetto.items(events, quiet) if events.size else iter(())
-    yield next(items, "").removeprefix(",")
-    yield from items
+    yield from perfetto.items(events, quiet) if events.size else ()
     yield "\n]}\n"
 
 
-WRITERS: dict[str, Callable[[Timeline, bool], Iterator[str]]] = {
+WRITERS: dict[str, Callable[[Timeline, bool], Iterator[str | bytes]]] = {
     "text": write_text, "raw": write_raw, "json": write_json, "csv": write_csv}
 # Text rounds the times, and lacks the clock lines.
 LOSSLESS = "raw", "json", "csv"

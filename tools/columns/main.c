@@ -1,21 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * tt --columns VERSION [NAME]: the binary trace on standard input as blocks of
- * columns, for scripts/timetrace/readers/binary.py. Without NAME, only tell
- * whether this tt writes that version of the blocks.
+ * tt --columns VERSION NAME: the binary trace on standard input as blocks of
+ * columns, for scripts/timetrace/readers/binary.py. Without NAME, see fill.c.
  */
 #include <string.h>
 #include <unistd.h>
 
 #include "binary/read.h"
+#include "columns/fill.h"
 #include "columns/shape.h"
 #include "print.h"
 #include "util.h"
 #include "verbs.h"
 
 #define VERSION		"1"
-#define EVENTS		(1 << 15)
-#define WORDS		(16 * EVENTS)
+#define EVENTS		(1 << 16)
+#define WORDS		(8 * EVENTS)
 #define BUCKET_BITS	12
 
 /**
@@ -32,7 +32,7 @@
  * @key: for each key, where the next of its bucket is, its length, its shape and its words
  * @bucket: where in @key the first key with a hash is, or 0
  *
- * The members up to @text are written out, as far as they are in use.
+ * The members up to @text are written out, as far as they are in use, and padded to whole words.
  */
 static struct block {
 	struct { size_t events, numbers, size[2]; } head;
@@ -75,12 +75,14 @@ static void end_block(void)
 		fwrite(block.text[i], 1, block.head.size[i], stdout);
 		free(block.text[i]);
 	}
+	fwrite(&(u64){ 0 }, 1, -(block.head.events * 2 * sizeof(u16) + block.head.size[SHAPES] +
+				 block.head.size[NOTES]) % sizeof(u64), stdout);
 }
 
 #define NO_SHAPE	(~0ULL)
 
 /* Where the key's shape is kept; that of a new key is %NO_SHAPE. */
-static u64 *look_up(const struct parts *parts, bool is_text)
+static __always_inline u64 *look_up(const struct parts *parts, bool is_text)
 {
 	u64 hash = 0, len = 2 * parts->len + is_text, *known;
 	u32 *bucket;
@@ -88,9 +90,14 @@ static u64 *look_up(const struct parts *parts, bool is_text)
 	for (size_t i = 0; i < parts->len; i++)
 		hash = (hash ^ hash >> 32 ^ parts->key[i]) * 0x9e3779b97f4a7c15;
 	bucket = &block.bucket[hash >> (64 - BUCKET_BITS)];
-	for (known = &block.key[*bucket]; known != block.key; known = &block.key[known[0]])
-		if (known[1] == len && !memcmp(known + 3, parts->key, parts->len * sizeof(u64)))
+	for (known = &block.key[*bucket]; known != block.key; known = &block.key[known[0]]) {
+		u64 differs = known[1] ^ len;
+
+		for (size_t i = 0; i < parts->len && !differs; i++)
+			differs = known[3 + i] ^ parts->key[i];
+		if (!differs)
 			return known + 2;
+	}
 
 	known = memcpy(&block.key[block.keys], (u64[]){ *bucket, len, NO_SHAPE }, 3 * sizeof(u64));
 	memcpy(known + 3, parts->key, parts->len * sizeof(u64));
@@ -150,7 +157,7 @@ int columns_main(int argc, char **argv)
 	if (argc < 2 || argc > 3 || strcmp(argv[1], VERSION))
 		return -fail("--columns is private to the ttmerge and ttreport of this release");
 	if (argc == 2)
-		return 0;
+		return -fill_templates();
 	begin_block();
 	err = binary_read(STDIN_FILENO, argv[2], &(struct sink){ on_event, on_note });
 	end_block();

@@ -7,8 +7,6 @@
 #include "common/decode/hit.h"
 #include "util.h"
 
-#define DECIMAL		"\1"
-#define HEX		"\2"
 #define MAX_FIELDS	32
 /* With its numbers, a longer hit might not fit a line, and only its text shows where it is cut. */
 #define MAX_HIT		(TT_LINE_MAX - 1024)
@@ -17,15 +15,17 @@
  * struct layout - the fields of an entry's hits
  * @count: how many; more than %MAX_FIELDS if the entry is damaged, or is no probe's
  * @has_addresses: some print as names, which can change with time
+ * @plain: for each that is always a number, the bits that count; else 0
  * @field: for each, its style, its size and its name, as in &tt_entry.text
  */
 struct layout {
 	unsigned int count;
 	bool has_addresses;
+	u64 plain[MAX_FIELDS];
 	const char *field[MAX_FIELDS];
 };
 
-static const struct layout *layout_of(const struct tt_entry *entry, unsigned int type)
+static __always_inline const struct layout *layout_of(const struct tt_entry *entry, unsigned int type)
 {
 	static struct layout *known[TT_SCHEMA_WORDS];
 	struct layout *layout = known[type];
@@ -43,6 +43,8 @@ static const struct layout *layout_of(const struct tt_entry *entry, unsigned int
 			layout->count = ~0U;
 		layout->has_addresses |= *field == TT_AS_SYMBOL;
 		layout->field[i] = field;
+		if (*field == TT_AS_HEX)
+			layout->plain[i] = tt_value_of(field[0], field[1], ~0ULL);
 	}
 	return known[type] = layout;
 }
@@ -78,11 +80,17 @@ static const struct layout *take_apart(const struct tt_decoder *decoder,
 		*number++ = event->word[3];
 	}
 	for (unsigned int i = 0; i < layout->count; i++) {
-		u8 style = layout->field[i][0];
-		u64 value = tt_value_of(style, layout->field[i][1], event->word[head + i]);
+		u64 value = event->word[head + i];
+		u8 style;
 
 		if (faults & BIT(i))
 			continue;
+		if (layout->plain[i]) {
+			*number++ = value & layout->plain[i];
+			continue;
+		}
+		style = layout->field[i][0];
+		value = tt_value_of(style, layout->field[i][1], value);
 		if (is_number(style, value)) {
 			*number++ = value;
 		} else {

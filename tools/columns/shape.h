@@ -12,6 +12,10 @@
 
 #include "common/decode/decode.h"
 
+#define DECIMAL			"\1"
+#define HEX			"\2"
+#define THREE_DIGITS		"\3"	/* in no shape, but in other templates */
+
 #define SHAPE_MAX_NUMBERS	(TT_LINE_MAX / 2)
 
 /**

@@ -5,6 +5,7 @@ No event becomes text unless its message is asked for.
 """
 from __future__ import annotations
 
+import mmap
 import os
 import struct
 from collections.abc import Iterator
@@ -14,10 +15,11 @@ import numpy as np
 
 from .. import losses
 from ..arrays import Array
-from ..blocks import DECIMAL, HEX, Block, Shape, shape_of
+from ..blocks import Block, Shape, shape_of
 from ..console import printable
 from ..fields import Record
 from ..model import Batch, Trace, mark_of, split_label
+from ..texts import DECIMAL, HEX, Texts, as_format
 from . import message
 from .native import parse_header
 
@@ -54,14 +56,10 @@ def _shape(label: str, line: bytes) -> Shape:
     return Shape(label + "\t" + _text(line, "\t" + DECIMAL + HEX), _parse)
 
 
-def _format(text: str) -> str:
-    return text.replace("%", "%%").replace(DECIMAL, "%d").replace(HEX, "%#x")
-
-
 @lru_cache(maxsize=1 << 15)
-def _message_format(shape: Shape) -> str:
+def _template(shape: Shape) -> str:
     label, _, _, rest = shape.text.split("\t", 3)
-    return _format(label + rest.replace("\t", " ")) + "\n"
+    return label + rest.replace("\t", " ")
 
 
 class _Columns(Block):
@@ -69,12 +67,15 @@ class _Columns(Block):
         with open(path, "rb") as file:
             file.seek(offset)
             events, numbers, shapes, _ = _HEAD.unpack(file.read(_HEAD.size))
-            self.time = (np.fromfile(file, np.uint64, events) - np.uint64(first)).view(np.int64)
-            self._numbers = np.fromfile(file, np.int64, numbers)
-            self.shape = np.fromfile(file, np.uint16, events).astype(np.intp)
-            self.cpu = np.fromfile(file, np.uint16, events).astype(np.int32)
-            self.shapes = [_shape(label, line) for line in file.read(shapes).split(b"\n")[:-1]]
-        self._shapes, self._shape = self.shapes, self.shape.copy()     # before settle_forms()
+            start = file.tell() % mmap.ALLOCATIONGRANULARITY
+            data = mmap.mmap(file.fileno(), start + 12 * events + 8 * numbers + shapes,
+                             access=mmap.ACCESS_READ, offset=file.tell() - start)
+        words = np.frombuffer(data, np.int64, events + numbers, start)
+        small = np.frombuffer(data, np.uint16, 2 * events, start + words.nbytes)
+        self.time, self._numbers = words[:events] - np.uint64(first).view(np.int64), words[events:]
+        self.shapes = [_shape(label, line) for line in data[-shapes:].split(b"\n")[:-1]]
+        self.shape, self.cpu = small[:events].astype(np.intp), small[events:]
+        self._shapes, self._shape = self.shapes, self.shape     # as before settle_forms()
 
     @cached_property
     def _counts(self) -> Array:
@@ -87,19 +88,16 @@ class _Columns(Block):
     def numbers_at(self, places: Array) -> Array:
         return np.asarray(self._numbers.take(places))
 
-    def _numbers_of(self, which: Array) -> tuple[int, ...]:
-        counts = self._counts[which]
-        places = np.repeat(self.first[which] - np.cumsum(counts) + counts, counts)
-        places += np.arange(len(places))
-        return tuple(self.numbers_at(places).view(np.uint64).tolist())
-
-    def messages(self, which: Array) -> list[str]:
-        formats = np.array(list(map(_message_format, self._shapes)), object)[self._shape[which]]
-        return ("".join(formats.tolist()) % self._numbers_of(which)).split("\n")[:-1]
+    def messages(self, which: Array) -> Texts:
+        first, counts = self.first.take(which), self._counts.take(which)
+        start, stop = first.min(initial=len(self._numbers)), (first + counts).max(initial=0)
+        return Texts(list(map(_template, self._shapes)), self._shape.take(which), first - start,
+                     self._numbers[start:stop])
 
     def exact_shape(self, event: int) -> Shape:
-        text = self._shapes[self._shape[event]].text
-        return shape_of(_format(text) % self._numbers_of(np.array([event])), _parse)
+        shape, first = self._shapes[self._shape[event]], self.first[event]
+        numbers = self._numbers[first:first + shape.numbers].view(np.uint64)
+        return shape_of(as_format(shape.text) % tuple(numbers.tolist()), _parse)
 
 
 def _batches(trace: Trace, skim: bool) -> Iterator[Batch]:
@@ -107,7 +105,7 @@ def _batches(trace: Trace, skim: bool) -> Iterator[Batch]:
         block = load("")
         every = np.arange(len(block.time))
         texts = (block.by_shape([shape.record.message for shape in block.shapes], object, every)
-                 if skim else block.messages(every))
+                 if skim else block.messages(every).strings())
         times = (block.time.view(np.uint64) + np.uint64(trace.first)).tolist()
         yield list(zip(times, block.cpu.tolist(), texts))
 
@@ -135,7 +133,7 @@ def read(name: str, path: str) -> list[Trace]:
                 trace.marks.update(filter(None, [
                     mark_of(line[4:].decode(errors="replace"))
                     for line in at(shapes, texts).split(b"\n") if b"timetrace " in line]))
-            offset = texts + shapes + notes
+            offset = texts + shapes + notes + -(texts + shapes + notes) % 8
     # The last note, which has the counts, has left the time of the last event in trace.last.
     trace.read, trace.skim = partial(_batches, trace, False), partial(_batches, trace, True)
     return losses.settle(trace)

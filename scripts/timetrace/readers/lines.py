@@ -14,6 +14,7 @@ import numpy as np
 from ..arrays import Array
 from ..blocks import Block, Shape, shape_of
 from ..model import NO_CPU, Trace
+from ..texts import Texts
 from .message import parse
 from .numbers import Numbers
 
@@ -54,9 +55,9 @@ class _Lines(Block):
     def numbers_at(self, places: Array) -> Array:
         return self._numbers.values(places)
 
-    def messages(self, which: Array) -> list[str]:
+    def messages(self, which: Array) -> Texts:
         found = map(self._messages.__getitem__, which.tolist())
-        return list(map(self._label.__add__, found) if self._label else found)
+        return Texts.of(list(map(self._label.__add__, found) if self._label else found))
 
     def exact_shape(self, event: int) -> Shape:
         return shape_of(self._label + self._messages[event], parse)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..arrays import Array
-from ..blocks import DECIMAL
+from ..texts import DECIMAL
 
 _PADDING = b" " * 24
 _CHARACTERS = list(map(chr, range(256)))

@@ -15,12 +15,12 @@ from functools import cached_property
 import numpy as np
 
 from ..activity import Role
-from ..arrays import NONE, Array, Groups, slices
+from ..arrays import NONE, Array, Groups, look_up, narrowed, slices
 from ..console import Progress, note, plural
 from ..events import Events
 from ..fields import Context
 from ..model import TraceError
-from ..windows import Windows
+from ..windows import EVER, Windows
 from .overhead import Overhead
 
 # The smallest kernel stack of a 64-bit machine.  Pointers further apart are on different stacks.
@@ -40,24 +40,20 @@ class Calls:
         by_form = events.by_form(lambda form: self._id(form.name, form.host) if form.is_call
                                  else NONE, np.int32)
         self.event = events.where(lambda form: form.is_call)
-        self.name = by_form[events.form[self.event]]
+        self.name = look_up(narrowed(by_form), look_up(events.form, self.event))
         self.ns, self._sp = events.take_calls()
         self._context = events.by_form(lambda form: form.context, np.int8)
         self._add_markers()
         self.names = list(self._ids)        # each with its host
 
-        self._by_task = Groups(events.task[self.event])
+        self._by_task = Groups(look_up(events.task, self.event))
         for column in "event", "name", "ns", "_sp":
-            setattr(self, column, getattr(self, column)[self._by_task.order])
+            setattr(self, column, look_up(getattr(self, column), self._by_task.order))
         del self._by_task.order
         self.size = len(self.event)
-        self.parent = np.full(self.size, NONE, np.int32)
-        self.relation = np.zeros(self.size, np.int8)
-        with Progress("nesting calls", self.size) as progress:
-            for part in reversed(list(slices(self.size))):
-                self._nest(part)
-                progress.show(self.size - part.start)
-        del self._sp
+        # These two are known for the tasks that nest() has been given.
+        self.parent, self.relation = np.zeros(self.size, np.int32), np.zeros(self.size, np.int8)
+        self._nested: set[int] = set()
 
     def _id(self, name: str, host: str) -> int:
         return self._ids.setdefault((name, host), len(self._ids))
@@ -90,40 +86,57 @@ class Calls:
             note(f"{plural(unpaired, 'marker')} began or ended a span without a partner")
         if spans:
             ends, names, ns = np.array(spans).reshape(-1, 3).T
-            places = np.searchsorted(self.event, ends)
+            places, self.name = np.searchsorted(self.event, ends), self.name.astype(np.int32)
             for column, values in ("event", ends), ("name", names), ("ns", ns), ("_sp", _NO_SP):
                 setattr(self, column, np.insert(getattr(self, column), places, values))
 
-    def _is_inside(self, inner: Array, outer: Array) -> Array:
-        """Whether each call ran within one that the same task returned from later."""
+    def nest(self, tasks: list[int]) -> None:
+        """Find the parents of these tasks' calls."""
+        with Progress("nesting calls", self.size) as progress:
+            for task in sorted(set(tasks) - self._nested):
+                own, earliest = self.of_task(task), EVER
+                for part in reversed(list(slices(own.stop, own.start))):
+                    earliest = self._nest(part, earliest)
+                self._nested.add(task)
+                progress.show(own.stop)
+
+    def _is_inside(self, inner: Array, middles: Array, outer: Array) -> Array:
+        """Whether each call ran within one that the task returned from later."""
         # A task's calls nest or are disjoint, so it is enough to test the inner call's midpoint,
         # which tolerates a start that is a little off.  In a slow counter's tie, the stack decides.
-        after = self.start(inner) + self.end(inner) - 2 * self.start(outer)
-        higher = self._sp[inner] - self._sp[outer]
+        after = middles - 2 * self.start(outer)
+        higher = self._sp.take(inner) - self._sp.take(outer)
         return np.where(after > 0, (higher <= 0) | (higher >= _STACK), (after == 0) & (higher < 0))
 
-    def _nest(self, part: slice) -> None:
-        """Find these calls' parents, once those of all later calls are known.
+    def _nest(self, part: slice, earliest: int) -> int:
+        """Find the parents of some calls of a task, once those of its later calls are known.
+
+        `earliest` is the first start among the later calls.  The result includes these calls.
 
         A call's parent is the first later call that holds it.  Each call begins with the next as
         its guess.  If a guess is wrong, so are all the calls up to the guess's own guess, which is
         tried next.  So the steps double in length along a row of siblings.
         """
-        parent, unsure = self.parent, np.arange(part.start, part.stop, dtype=np.int32)
-        tasks = self.events.task[self.event[part.start:part.stop + 1]]
-        parent[part] = np.where(np.diff(tasks, append=NONE)[:len(unsure)], NONE, unsure + 1)
-        while len(unsure := unsure[parent[unsure] != NONE]):
-            unsure = unsure[~self._is_inside(unsure, parent[unsure])]
+        parent, starts = self.parent, self.start(part)
+        middles = starts + self.end(part)       # doubled
+        firsts = np.minimum.accumulate(np.append(earliest, starts[::-1]))[::-1]
+        inner = unsure = part.start + np.flatnonzero(middles >> 1 >= firsts[1:])
+        parent[part] = NONE
+        parent[unsure] = unsure + 1
+        while len(unsure):
+            unsure = unsure[~self._is_inside(unsure, middles[unsure - part.start], parent[unsure])]
             parent[unsure] = parent[parent[unsure]]
-        sps, above = self._sp[part], self._sp[parent[part]]
-        own, outer = (self._context[self.events.form[self.event[calls]]]
-                      for calls in (part, parent[part]))
+            unsure = unsure[parent[unsure] != NONE]
+        inner = inner[parent[inner] != NONE]
+        (sps, own), (above, outer) = (
+            (self._sp.take(calls), self._context.take(self.events.form.take(self.event[calls])))
+            for calls in (inner, parent[inner]))
         # Where the trace does not say in which context a call ran, another stack shows it.
         interrupts = np.where((own == Context.UNKNOWN) | (outer == Context.UNKNOWN),
                               abs(above - sps) >= _STACK, own != outer)
-        self.relation[part] = np.select(
-            [(parent[part] == NONE) | (sps == _NO_SP) | (above == _NO_SP), interrupts,
-             above == sps], [PLAIN, INTERRUPT, TAIL_CALL], PLAIN)
+        self.relation[inner] = (np.where(interrupts, INTERRUPT, TAIL_CALL * (above == sps))
+                                * ((sps != _NO_SP) & (above != _NO_SP)))
+        return int(firsts[0])
 
     def tasks(self) -> list[int]:
         return self._by_task.keys()
@@ -144,10 +157,10 @@ class Calls:
         return int(self.events.task[self.event[call]])
 
     def end(self, calls: Array | slice | int) -> Array:
-        return np.asarray(self.events.time[self.event[calls]])
+        return np.asarray(self.events.time.take(self.event[calls]))
 
     def start(self, calls: Array | slice | int) -> Array:
-        ticks = np.minimum(np.floor(self.ns[calls] / self.events.tick_ns + 0.5), 2**60)
+        ticks = np.minimum(self.ns[calls] / self.events.tick_ns + 0.5, 2**60)
         return np.asarray(self.end(calls) - ticks.astype(np.int64))
 
     def windows(self, calls: Array) -> Windows:
@@ -171,18 +184,19 @@ class Calls:
     @cached_property
     def _probes_ns(self) -> Array:
         tasks = self.events.task
-        return self.overhead.within(tasks, tasks[self.event], self.start, self.event)
+        return self.overhead.within(tasks, look_up(tasks, self.event), self.start, self.event)
 
     def net(self, calls: Array | slice | int) -> Array:
         """Durations less the probes' cost; not a number where that is not known."""
-        forms = self.events.form[self.event[calls]]
+        forms = self.events.form.take(self.event[calls])
         if not self.overhead:
             return np.full(np.shape(forms), np.nan)
-        own = np.where(self.events.role[forms] == Role.MARKER, 0, self.overhead.inside_ns[forms])
+        own = np.where(self.events.role == Role.MARKER, 0, self.overhead.inside_ns).take(forms)
         return np.asarray(np.maximum(self.ns[calls] - own - self._probes_ns[calls], 0))
 
     def during(self, task: int, start: int, end: int) -> Array:
         """A task's calls that overlap a stretch of time."""
+        self.nest([task])
         own = self.of_task(task)
         events = np.searchsorted(self.events.time, [start, end + 1]).astype(np.int32)
         first, last = (own.start + np.searchsorted(self.event[own], events)).tolist()

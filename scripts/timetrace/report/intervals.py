@@ -199,11 +199,11 @@ def report(found: Matching, calls: Calls, slowest: int) -> list[Block]:
     if len(known):
         blocks += remark_if_large("these intervals", latencies.sum(where=~np.isnan(nets)),
                                   known.sum())
-    rows = ({"measured": latencies, "net of the probes": known} if len(known)
-            else {"": latencies})
+    measured, net = spread_for_json(latencies), spread_for_json(known) if len(known) else None
+    rows = {"measured": measured, "net of the probes": net} if net else {"": measured}
     blocks += [Heading("Latency, in us"),
-               Table(["count", *SPREAD, ""], [[str(len(values)), *figures(values), name]
-                                              for name, values in rows.items()]),
+               Table(["count", *SPREAD, ""], [[str(each["count"]), *figures(each), name]
+                                              for name, each in rows.items()]),
                Histogram({"latency": latencies}),
                Scatter(events.time[found.starts].astype(np.float32) * events.tick_ns, latencies),
                *_usual_steps(found, {n: steps[n] for n in chosen})]
@@ -218,7 +218,6 @@ def report(found: Matching, calls: Calls, slowest: int) -> list[Block]:
         if tasks and (schedule or calls.size):
             blocks.append(lanes.draw(schedule, calls, tasks, *events.time[ends].tolist()))
     return [*blocks, Numbers({
-        "by": found.by, "latency": spread_for_json(latencies),
-        "net_latency": spread_for_json(known) if len(known) else None,
+        "by": found.by, "latency": measured, "net_latency": net,
         "slowest": [{"start_ns": round(starts[n]), "total_ns": round(latencies[n]),
                      "net_ns": whole_ns(nets[n])} for n in worst]})]

@@ -8,7 +8,7 @@ from operator import methodcaller
 
 import numpy as np
 
-from ..arrays import NONE, Array, Column, slices
+from ..arrays import NONE, Array, Column, look_up, slices
 from ..blocks import Block
 from ..console import plural
 from ..events import Events
@@ -18,6 +18,7 @@ from ..windows import Windows
 from . import keys
 from .overhead import Overhead
 
+_STEP = 1 << 16
 _WORDS_SAMPLED = 32     # in each block of events
 
 
@@ -53,73 +54,94 @@ class Matching:
 
         self.patterns, self.events = patterns, Events(timeline, watch)
         self.key_words = begin.key_words | finish.key_words
-        begins, finishes = (self.events.merged(end.events.finish()) for end in (begin, finish))
+        (begins, begin_keys), (finishes, finish_keys) = map(self._in_order, (begin, finish))
         for pattern, found in zip(patterns, (begins, finishes)):
             if not len(found):
                 raise TraceError(f"no message matches '{pattern.pattern}'")
         self._counts = len(begins), len(finishes)
         self.is_end = np.zeros(self.events.size, bool)
         self.is_end[begins] = self.is_end[finishes] = True
-        self.by = by or ("cpu" if (self.events.task[self.is_end] == NONE).any() else "pid")
+        self.by = by or ("cpu" if ((self.events.task == NONE) & self.is_end).any() else "pid")
         self.across_gaps = 0
-        self.starts, self.ends = self._pair(begins, finishes, np.append(
-            finish.keys.finish(), begin.keys.finish()) if by == "key" else None)
+        self.starts, self.ends = self._pair(begins, finishes, begin_keys, finish_keys)
         if not len(self.starts) and self.across_gaps:
             raise TraceError(f"no interval is whole: all {self.across_gaps} run across a gap")
         if not len(self.starts):
             raise TraceError(f"no interval: the patterns match {len(begins)} and "
                              f"{len(finishes)} events, but none pair up by {self.by}; see --by")
 
+    def _in_order(self, end: _End) -> tuple[Array, Array]:
+        found, keys = self.events.merged(end.events.finish()), end.keys.finish()
+        if (found[1:] < found[:-1]).any():
+            keys = keys[np.argsort(found, kind="stable")] if len(keys) else keys
+            found.sort(kind="stable")
+        return found, keys
+
     def scope(self, which: Array) -> Array:
         """What these events must have in common with the other end, if that is no key; or NONE."""
         events = self.events
         if self.by == "pid":
-            return np.asarray(events.task[which])
+            return np.asarray(events.task.take(which))
         if self.by == "cpu":
             return np.where(events.cpu[which] == NO_CPU, NONE, events.lane_of_cpu(which))
         return np.zeros(len(which), np.int8)
 
-    def _pair(self, begins: Array, finishes: Array, scopes: Array | None) -> tuple[Array, Array]:
-        """Sort the ends by scope and time.  An interval is then a begin just before a finish."""
-        every = np.append(finishes, begins)     # an event that is both finishes first
-        if scopes is None:
-            scopes = np.concatenate([self.scope(every[part]) for part in slices(len(every))])
-        order = np.lexsort((every, scopes)).astype(np.int32)
+    def _pair(self, begins: Array, finishes: Array, begin_keys: Array,
+              finish_keys: Array) -> tuple[Array, Array]:
+        """Sort the ends by scope and time.  An interval is then a begin just before a finish.
+
+        That is done for a range of events at a time, together with the begins that are still open.
+        """
         time, starts, ends = self.events.time, Column(np.int32), Column(np.int32)
-        for part in slices(len(order) - 1):
-            a, b = order[part], order[1:][part]
-            good = ((a >= len(finishes)) & (b < len(finishes)) & (scopes[a] == scopes[b])
-                    & (scopes[a] != NONE))
+        waiting, waiting_keys, done = begins[:0], begin_keys[:0], 0
+        while done < self.events.size:
+            bounds = np.array([done, done := done + max(_STEP, len(waiting))], np.int32)
+            new, last = (slice(*np.searchsorted(each, bounds)) for each in (begins, finishes))
+            every = np.concatenate([finishes[last], waiting, begins[new]])
+            keys = np.concatenate([finish_keys[last], waiting_keys, begin_keys[new]])
+            scopes = keys if self.by == "key" else self.scope(every)
+            order = np.lexsort((every, scopes))     # an event that is both finishes first
+            scopes, is_begin = scopes.take(order), order >= last.stop - last.start
+            goes_on = np.append(scopes[1:] == scopes[:-1], False)[:len(order)]
+            pairs = np.flatnonzero((is_begin & goes_on & (scopes != NONE))[:-1] & ~is_begin[1:])
+            begun = np.full(last.stop - last.start, NONE, np.int32)
+            begun[order.take(pairs + 1)] = every.take(order.take(pairs))
+            a, b = begun[begun != NONE], finishes[last][begun != NONE]
             # In a gap, the true end and the next beginning may both be missing.
-            across = good & self.events.lacking(Windows(time[every[a]], time[every[b]]))
-            self.across_gaps += int(across.sum())
-            good &= ~across
-            starts.extend(every[a[good]])
-            ends.extend(every[b[good]])
-        del order, scopes, every
-        order = np.argsort(last := ends.finish())
-        return starts.finish()[order], last[order]
+            whole = ~self.events.lacking(Windows(time.take(a), time.take(b)))
+            self.across_gaps += len(a) - np.count_nonzero(whole)
+            starts.extend(a[whole])
+            ends.extend(b[whole])
+            still = order[is_begin & ~goes_on]
+            waiting, waiting_keys = every[still], keys[still] if len(keys) else keys
+        return starts.finish(), ends.finish()
 
     def latencies(self) -> Array:
-        time = self.events.time
-        return np.asarray((time[self.ends] - time[self.starts]) * self.events.tick_ns)
+        time, ns = self.events.time, np.empty(len(self.ends))
+        for part in slices(len(ns)):
+            ns[part] = time.take(self.ends[part]) - time.take(self.starts[part])
+        ns *= self.events.tick_ns
+        return ns
 
     def net_latencies(self, overhead: Overhead) -> Array:
         """Less the hits of the task, or else the CPU, that has both ends; or not a number."""
         events, starts, ends = self.events, self.starts, self.ends
         net = np.full(len(starts), np.nan)
         for column in (events.task, events.cpu) if overhead else ():
-            shared = np.isnan(net) & (column[starts] == column[ends]) & (column[ends] != NONE)
-            if column is events.cpu and len({form.host for form in events.forms}) > 1:
+            unknown = np.isnan(net)
+            if not unknown.any() or (column is events.cpu
+                                     and len({form.host for form in events.forms}) > 1):
                 break
-            if shared.any():
-                np.copyto(net, where=shared, src=overhead.within(
-                    column, np.where(shared, column[ends], NONE),
-                    lambda which: np.asarray(events.time[starts[which]]), ends))
+            lanes = look_up(column, ends)
+            lanes[~unknown | (look_up(column, starts) != lanes)] = NONE
+            if (lanes != NONE).any():
+                np.copyto(net, where=lanes != NONE, src=overhead.within(
+                    column, lanes, lambda which: events.time.take(starts.take(which)), ends))
         for part in slices(len(net)):
             # Of the hits at the two ends, about half lies within the interval.
-            halves = sum(overhead.hit_ns[events.form[end[part]]] for end in (starts, ends)) / 2
-            ns = (events.time[ends[part]] - events.time[starts[part]]) * events.tick_ns
+            halves = sum(overhead.hit_ns.take(events.form.take(end[part]))
+                         for end in (starts, ends)) / 2
+            ns = (events.time.take(ends[part]) - events.time.take(starts[part])) * events.tick_ns
             net[part] = np.maximum(ns - net[part] - halves, 0)
         return np.asarray(net)
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 
 from ..activity import Role
-from ..arrays import Array, Groups, slices
+from ..arrays import Array, Groups, look_up, narrowed, slices
 from ..blocks import Form
 from ..events import Events
 from ..windows import Windows
@@ -32,29 +33,32 @@ class Measures:
     across_gaps: int = 0    # events whose true predecessor may be missing
 
 
-def _by_name(events: Events, forms: Array, name: Callable[[Form], str]) -> dict[str, Array]:
-    """The places in `forms`, by a name for each form and in order of first appearance."""
+def _by_name(events: Events, forms: Array, name: Callable[[Form], str],
+             values: Callable[[slice], Array]) -> dict[str, Array]:
+    """A value for each of `forms`, by a name for each form and in order of first appearance."""
     ids: dict[str, int] = {}
-    groups = Groups(events.by_form(lambda form: ids.setdefault(name(form), len(ids)),
-                                   np.int32)[forms])
-    found = [(text, groups[key]) for text, key in ids.items() if len(groups[key])]
-    return dict(sorted(found, key=lambda item: int(item[1][0])))
+    keys = look_up(narrowed(events.by_form(lambda form: ids.setdefault(name(form), len(ids)),
+                                           np.int32)), forms)
+    groups, names = Groups(keys, values, np.float64), list(ids)
+    unseen, seen = np.zeros(len(ids), bool), list[int]()
+    unseen[groups.keys()] = True
+    for part in takewhile(lambda _: unseen.any(), slices(len(keys))):
+        seen += dict.fromkeys(keys[part][unseen.take(keys[part])].tolist())
+        unseen[seen] = False
+    return {names[key]: groups[key] for key in seen}
 
 
-def _gaps(events: Events, per_cpu: bool) -> Array:
-    """The ticks since the event before; -1 for the first."""
+def _gaps(events: Events, per_cpu: bool, part: slice, previous: dict[int, int]) -> Array:
+    """The ticks since the event before; -1 for the first.  `previous` has each CPU's last time."""
+    times = events.time[part]
     if not per_cpu:
-        gaps = np.full(events.size, -1, np.int64)
-        np.subtract(events.time[1:], events.time[:-1], out=gaps[1:])
-        return gaps
-    gaps, previous = np.empty(events.size, np.int64), dict[int, int]()
-    for part in slices(events.size):
-        lanes, places = np.unique(events.lane_of_cpu(part), return_inverse=True)
-        by_lane = Groups(places)
-        for key, lane in enumerate(lanes.tolist()):
-            times = events.time[part][by_lane[key]]
-            gaps[part][by_lane[key]] = np.diff(times, prepend=previous.get(lane, times[0] + 1))
-            previous[lane] = times[-1]
+        return np.diff(times, prepend=events.time[part.start - 1] if part.start else times[0] + 1)
+    lanes, places = np.unique(events.lane_of_cpu(part), return_inverse=True)
+    gaps, by_lane = np.empty_like(times), Groups(places)
+    for key, lane in enumerate(lanes.tolist()):
+        own = times[by_lane[key]]
+        gaps[by_lane[key]] = np.diff(own, prepend=previous.get(lane, own[0] + 1))
+        previous[lane] = own[-1]
     return gaps
 
 
@@ -80,18 +84,17 @@ def measure(events: Events, per_cpu: bool) -> Measures:
     found = Measures(Experiment(events.tick_ns), {}, {}, {},
                      {form.kind for form in events.forms if form.is_call})
     _read_experiment(events, found)
-    durations = events.take_calls()[0]
-    calls = events.form[events.where(lambda form: form.is_call)]
-    for name, places in _by_name(events, calls, _function).items():
-        found.timed[name] = durations[places].astype(np.float64)
-    del durations, calls
-    gaps = _gaps(events, per_cpu)
-    for part in slices(events.size):
-        ends = events.time[part]
-        across = (gaps[part] >= 0) & events.lacking(Windows(ends - gaps[part], ends))
-        found.across_gaps += int(across.sum())
-        gaps[part][across] = -1
-    for kind, places in _by_name(events, events.form, lambda form: form.kind).items():
-        found.counts[kind] = len(places)
-        found.gaps[kind] = gaps[places[gaps[places] >= 0]] * events.tick_ns
+    calls = look_up(events.form, events.where(lambda form: form.is_call))
+    found.timed.update(_by_name(events, calls, _function, events.take_calls()[0].__getitem__))
+    previous: dict[int, int] = {}
+
+    def gaps(part: slice) -> Array:
+        ticks, ends = _gaps(events, per_cpu, part, previous), events.time[part]
+        across = np.flatnonzero(events.lacking(Windows(ends - ticks, ends)) & (ticks >= 0))
+        found.across_gaps += len(across)
+        ticks[across] = -1
+        return ticks * events.tick_ns
+
+    for kind, ns in _by_name(events, events.form, lambda form: form.kind, gaps).items():
+        found.counts[kind], found.gaps[kind] = len(ns), ns[ns >= 0] if ns.min() < 0 else ns
     return found

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..arrays import NONE, Array, Groups, slices
+from ..arrays import NONE, Array, Groups, look_up, slices
 from ..blocks import Form
 from ..console import duration, plural
 from ..costs import Cost
@@ -53,15 +53,15 @@ class Overhead:
         hits, stretches = Groups(lane_of_event), Groups(lanes)
         for lane in set(stretches.keys()) - {NONE}:
             own, wanted = hits[lane], stretches[lane]
-            so_far = np.zeros(len(own) + 1)
+            so_far, own_times = np.zeros(len(own) + 1), look_up(events.time, own)
             for part in slices(len(own)):
                 so_far[1:][part] = so_far[part.start] + np.cumsum(
-                    self.hit_ns[events.form[own[part]]])
+                    self.hit_ns.take(events.form.take(own[part])))
             for part in slices(len(wanted)):
                 these = wanted[part]
-                first = np.searchsorted(events.time, start(these), "right").astype(np.int32)
-                spent[these] = np.maximum(so_far[np.searchsorted(own, ends[these])]
-                                          - so_far[np.searchsorted(own, first)], 0)
+                first = np.searchsorted(own_times, start(these), "right")
+                spent[these] = np.maximum(so_far.take(np.searchsorted(own, ends.take(these)))
+                                          - so_far.take(first), 0)
         return spent
 
     def caveats(self) -> list[str]:
@@ -70,7 +70,7 @@ class Overhead:
             return [NO_COSTS]
         seen: Counter[tuple[str, str]] = Counter()
         unknown: Counter[str] = Counter()
-        for form, count in zip(self._events.forms, self._events.counts().tolist()):
+        for form, count in zip(self._events.forms, self._events.counts.tolist()):
             if self._cost(form).hit_ps:
                 seen[form.host, form.name] += count
             elif count and not form.kind.endswith(("timetrace frozen", "timetrace resumed")):

@@ -59,6 +59,9 @@ class Profile:
         """Each call's name and remark in one number; NONE if it is hidden in an external call."""
         calls = self._calls
         names, parents, remarks = calls.name[part], calls.parent[part], calls.relation[part]
+        names = names.astype(np.int32)
+        if self._in_focus.all():
+            return np.asarray(names * len(REMARKS) + remarks)
         from_outside = (parents != NONE) & ~self._in_focus[calls.name[parents]]
         remarks = np.where(from_outside & (remarks != INTERRUPT), _CALLBACK, remarks)
         return np.where(from_outside & ~self._in_focus[names], NONE, names * len(REMARKS) + remarks)

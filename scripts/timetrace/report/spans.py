@@ -26,13 +26,16 @@ def require_calls(calls: Calls) -> Calls:
     if not calls.size:
         raise TraceError("no event is from a return probe (NAME pid=N dur=NS sp=HEX); "
                          "record some with tt record -p 'r:GLOB'")
+    calls.nest(calls.tasks())
     return calls
 
 
 def account(calls: Calls) -> list[Block]:
-    early = sum(int((calls.start(part) < 0).sum()) for part in slices(calls.size))
-    across = sum(int(calls.events.lacking(Windows(calls.start(part), calls.end(part))).sum())
-                 for part in slices(calls.size))
+    early = across = 0
+    for part in slices(calls.size):
+        windows = Windows(calls.start(part), calls.end(part))
+        early += np.count_nonzero(windows.starts < 0)
+        across += np.count_nonzero(calls.events.lacking(windows))
     return [f"{plural(calls.size, 'call')} in {plural(len(calls.tasks()), 'task')}."
             + f"  {early} began before the first event, so callees may be missing." * (early > 0)
             + f"  {across} ran across a gap, so callees may be missing." * (across > 0),

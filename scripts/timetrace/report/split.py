@@ -164,7 +164,7 @@ class Splitter:
         requests = self._requests[first:last + more]
         for event, time, record in zip(requests, events.time[requests].tolist(),
                                        events.records(requests)):
-            role, _, what, key, size = activity(record)
+            role, _, what, key, size, _ = activity(record)
             if role == Role.ISSUE:
                 issued[key] = time, size, int(events.task[event])
                 continue
