@@ -21,7 +21,7 @@ from lab.cache import cached
 
 SCRIPTS = Path(__file__).resolve().parents[1] / "scripts"
 RECORD = "tt record --stream -e sched,irq,syscalls -p 'r:vfs_read $retval' -p r:ksys_read"
-BYTES_PER_EVENT = 53
+BYTES_PER_EVENT = 60
 MAX_MB = 500
 # The most CPU time that each may take, as a multiple of that of tt print.
 ROWS = [(2, ["ttreport", "summary"]), (2, ["ttreport", "spans"]),
@@ -29,7 +29,7 @@ ROWS = [(2, ["ttreport", "summary"]), (2, ["ttreport", "spans"]),
         (3, ["ttreport", "intervals", "sys_enter", "sys_exit"]),
         (3, ["ttreport", "intervals", r"sched_waking .* arg_pid=(\d+)",
              r"sched_switch .* next_pid=(\d+)"]),
-        (3, ["ttreport", "explain", "--between", "sys_enter .*call=write", "sys_exit .*call=write"]),
+        (3, ["ttreport", "explain", "--between", "sys_enter.*call=write", "sys_exit.*call=write"]),
         (8, ["ttmerge", "--format", "json"])]
 WORKLOAD = """
 job() { while [ ! -e /tmp/stop ]; do eval "$1"; done >/dev/null 2>&1 & }
@@ -102,7 +102,8 @@ def compare(trace: Path, inputs: dict[str, list[Path]], word: str, rounds: int) 
             answers.append(runs[0][3])
             met &= megabytes < MAX_MB and (seconds <= limit * printed or not is_binary)
             print(f"{name:12} {seconds:6.2f} {printed:8.2f} {seconds / printed:6.2f} "
-                  f"{limit if is_binary else '':5} {megabytes:4.0f}  {shlex.join(args)}", flush=True)
+                  f"{limit if is_binary else '':5} {megabytes:4.0f}  {shlex.join(args)}",
+                  flush=True)
         if any(answer != answers[0] for answer in answers):
             sys.exit(f"{shlex.join(args)}: the inputs give different answers")
     return met

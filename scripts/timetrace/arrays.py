@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Array = NDArray[Any]
 NONE = -1       # in a column, for an event that has no such thing
@@ -14,23 +14,35 @@ NONE = -1       # in a column, for an event that has no such thing
 _SLICE = 1 << 16
 _PLACES = np.arange(_SLICE)
 _NARROW = 2**15 - 2
+_MOST_ROOM = 1 << 25
+
+# Once glibc has seen so large a block freed, it keeps the memory of each slice's temporary arrays
+# for the next, rather than have the kernel clear new pages every time.
+np.empty(1 << 23, np.uint8)
 
 
 class Column:
-    """An array that grows in place, and so never needs twice its size."""
+    """An array that grows in place, and so never needs twice its size.
 
-    def __init__(self, dtype: DTypeLike) -> None:
-        self._dtype, self._bytes = dtype, bytearray()
+    Room that is never used takes no memory.
+    """
 
-    def extend(self, values: ArrayLike) -> None:
+    def __init__(self, dtype: DTypeLike, room: int = 0) -> None:
+        self._array, self._size = np.empty(min(room, _MOST_ROOM), dtype), 0
+
+    def extend(self, values: Array) -> None:
         """A column of 16 bits gets wider when it must."""
-        if self._dtype is np.int16 and np.max(values, initial=0) >= _NARROW:
-            self._bytes, self._dtype = bytearray(self.finish().astype(np.int32).data), np.int32
-        self._bytes += np.ascontiguousarray(values, self._dtype).data
+        start, self._size = self._size, self._size + len(values)
+        if self._array.itemsize == 2 and values.max(initial=0) >= _NARROW:
+            narrow, self._array = self._array[:start], np.empty(len(self._array), np.int32)
+            self._array[:start] = narrow
+        if self._size > len(self._array):
+            self._array.resize(self._size + self._size // 8, refcheck=False)
+        self._array[start:self._size] = values
 
     def finish(self) -> Array:
-        data, self._bytes = self._bytes, bytearray()
-        return np.frombuffer(data, self._dtype)
+        array, self._array = self._array[:self._size], np.empty(0)
+        return array
 
 
 def narrowed(values: Array) -> Array:
@@ -41,14 +53,6 @@ def narrowed(values: Array) -> Array:
 def slices(size: int, start: int = 0) -> Iterator[slice]:
     """Pieces of a range, so that a computation's temporary arrays stay small."""
     return (slice(n, min(n + _SLICE, size)) for n in range(start, size, _SLICE))
-
-
-def indices(mask: Array) -> Array:
-    """As np.flatnonzero(), in half the room."""
-    found = Column(np.int32)
-    for part in slices(len(mask)):
-        found.extend(np.flatnonzero(mask[part]) + part.start)
-    return found.finish()
 
 
 def latest(mask: Array) -> Array:

@@ -105,6 +105,9 @@ class Block(ABC):
     shapes: list[Shape]
     shape: Array        # an index into `shapes`
     first: Array        # the place of each event's first number, for numbers_at()
+    # If the reader knows which events have the same shape, task and CPU: an event of each such
+    # group, and each event's group.
+    groups: tuple[Array, Array] | None = None
 
     @abstractmethod
     def numbers_at(self, places: Array) -> Array:
@@ -148,7 +151,7 @@ class Block(ABC):
         varies, ids = [shape.form_varies for shape in self.shapes], dict[Shape, int]()
         if any(varies):
             events = np.flatnonzero(self.by_shape(varies, bool, slice(None)))
-            self.shape = self.shape.copy()
+            self.shape, self.groups = self.shape.copy(), None
             self.shape[events] = [ids.setdefault(self.exact_shape(event), len(varies) + len(ids))
                                   for event in events.tolist()]
             self.shapes = self.shapes + list(ids)
@@ -165,8 +168,8 @@ class Block(ABC):
                                         for shape in self.shapes], bool, which)], []
         opening = _OPENING.match(source)
         if opening and "|" not in source and pattern.flags == re.UNICODE:
-            needed = _MAY_BE_NUMBER.split(opening[1])
-            which = which[self.by_shape([all(part in shape.record.message for part in needed)
+            needed = max(_MAY_BE_NUMBER.split(opening[1]), key=len)
+            which = which[self.by_shape([needed in shape.record.message
                                          for shape in self.shapes], bool, which)]
         results = list(map(pattern.search, self.messages(which).strings()))
         return which[list(compress(count(), results))], list(filter(None, results))

@@ -11,7 +11,7 @@ import numpy as np
 
 from .activity import Role, task_names
 from .align import Source
-from .arrays import NONE, Array, Column, counted, indices, look_up, slices
+from .arrays import NONE, Array, Column, counted, narrowed, slices
 from .blocks import Block, Form, Shape
 from .clocks import Conversion
 from .console import Progress, note, plural, release_notes
@@ -26,7 +26,6 @@ _NAMING = "sched_switch", "sched_process_exec", "sched_process_exit", "task_rena
 _NAMING_TRIED = 8
 _IDLE = 1 << 41     # above every pid
 _HOST = 1 << 42
-_RECENT_TASKS = 1 << 14
 _BLOCKS_KEPT = 6
 _ALL = slice(None)
 
@@ -87,8 +86,6 @@ class Events:
         self.size = 0
         self.tasks: list[Task] = []
         self._task_ids: dict[int, int] = {NONE: NONE}
-        self._recent_keys = np.full(_RECENT_TASKS, NONE, np.int64)
-        self._recent_tasks = np.full(_RECENT_TASKS, NONE, np.int32)
         self._hosts: dict[str, int] = {}
         self._spool = tempfile.TemporaryFile(prefix="timetrace-")
         # How to load each block, which of its events were taken if not all, and where those begin.
@@ -97,27 +94,31 @@ class Events:
         self._block = lru_cache(maxsize=_BLOCKS_KEPT)(lambda n: self._blocks[n][0]())
 
         form_ids: dict[Form, int] = {}
-        time, ns, sp = (Column(np.int64) for _ in range(3))
-        cpu, form, task, other = (Column(np.int16) for _ in range(4))
+        time, ns, sp = (Column(np.int64, timeline.size) for _ in range(3))
+        cpu, form, task, other = (Column(np.int16, timeline.size) for _ in range(4))
         for block, taken, times in self._selected(for_export):
             which = taken if len(taken) < len(block.time) else _ALL
             if watcher:
                 watcher(block, taken, self.size)
             block.settle_forms()
-            shapes, cpus = block.shapes, block.cpu[which]
+            shapes = block.shapes
+            some, group = block.groups or (which, None)
+            for column, values in (
+                    (form, block.by_shape([
+                        0 if each.form_varies else form_ids.setdefault(each.form, len(form_ids))
+                        for each in shapes], np.int32, some)),
+                    (task, self._tasks(block, [shape.pid for shape in shapes], some)),
+                    (cpu, block.cpu[some])):
+                column.extend(values if group is None else narrowed(values).take(group[which]))
             time.extend(times[which])
-            cpu.extend(cpus)
-            form.extend(block.by_shape([
-                0 if shape.form_varies else form_ids.setdefault(shape.form, len(form_ids))
-                for shape in shapes], np.int32, which))
-            task.extend(self._tasks(block, [shape.pid for shape in shapes], which))
             calls, about = (np.flatnonzero(block.by_shape(has, bool, which)) for has in (
                 [shape.form.is_call for shape in shapes],
                 [shape.activity.pid is not None for shape in shapes]))
             ns.extend(block.numbers([shape.ns for shape in shapes], taken[calls]))
             sp.extend(block.numbers([shape.sp for shape in shapes], taken[calls]))
-            others = np.full(len(taken), NONE, np.int32)
-            others[about] = self._tasks(block, [shape.other for shape in shapes], taken[about])
+            tasks = narrowed(self._tasks(block, [shape.other for shape in shapes], taken[about]))
+            others = np.full(len(taken), NONE, tasks.dtype)
+            others[about] = tasks
             other.extend(others)
             self.size += len(taken)
             self._starts.append(self.size)
@@ -131,8 +132,7 @@ class Events:
         self.role = self.by_form(lambda form: form.role, np.int8)
         self._host_of_form = self.by_form(lambda form: self._hosts[form.host], np.int64)
         self._order: Array | None = None
-        if any((np.diff(self.time[max(part.start - 1, 0):part.stop]) < 0).any()
-               for part in slices(self.size)):
+        if any((self.time[1:][part] < self.time[part]).any() for part in slices(self.size - 1)):
             self._merge()
 
     def _times(self, source: Source, block: Block) -> Array:
@@ -149,7 +149,7 @@ class Events:
             wanted &= times <= timeline.ticks(selection.until) - timeline.first
         if selection.cpus is not None:
             wanted &= np.isin(block.cpu, list(selection.cpus))
-        taken = np.flatnonzero(wanted)
+        taken = np.arange(len(wanted)) if wanted.all() else np.flatnonzero(wanted)
         if selection.grep:
             taken = np.unique(np.concatenate([block.search(pattern, taken)[0]
                                               for pattern in selection.grep]))
@@ -207,18 +207,11 @@ class Events:
         hosts = [self._hosts.setdefault(each.form.host, len(self._hosts)) for each in block.shapes]
         if any(hosts):
             keys += _HOST * block.by_shape(hosts, np.int64, which) * (keys != NONE)
-        # Sorting is slow, so keys go through a small hash table.  Each round settles at least one
-        # key for each slot.
-        slots = keys & (_RECENT_TASKS - 1)
-        found = self._recent_tasks.take(slots)
-        missing = np.flatnonzero(self._recent_keys.take(slots) != keys)
-        while len(missing):
-            self._recent_keys[slots[missing]] = keys[missing]
-            new = np.flatnonzero(np.bincount(slots[missing]) > 0)
-            self._recent_tasks[new] = list(map(self._task_id, self._recent_keys[new].tolist()))
-            found[missing] = self._recent_tasks[slots[missing]]
-            missing = missing[self._recent_keys[slots[missing]] != keys[missing]]
-        return np.asarray(found)
+        # Sorting is slow, so only the first of each run of equal keys is looked up.
+        heads = np.flatnonzero(np.diff(keys, prepend=~keys[:1]))
+        distinct, places = np.unique(keys[heads], return_inverse=True)
+        tasks = np.array(list(map(self._task_id, distinct.tolist())), np.int32)
+        return np.repeat(tasks[places], np.diff(heads, append=len(keys)))
 
     def _task_id(self, key: int) -> int:
         if key not in self._task_ids:
@@ -275,7 +268,10 @@ class Events:
     def where(self, test: Callable[[Form], object]) -> Array:
         """The events whose form passes a test."""
         passes = self.by_form(test, bool)
-        return indices(look_up(passes, self.form) if passes.any() else passes[:0])
+        found = Column(np.int32, self.size)
+        for part in slices(self.size * int(passes.any())):
+            found.extend(np.flatnonzero(passes.take(self.form[part])) + part.start)
+        return found.finish()
 
     def named(self, name: str) -> Array:
         """The hits of a probe or a tracepoint, whichever tool recorded them."""

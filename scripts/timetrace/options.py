@@ -101,6 +101,8 @@ def require(*modules: str) -> None:
                              f"or pip install {module}")
     # Nothing multiplies matrices, and each of numpy's idle threads would reserve memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # In a virtual machine, clearing huge pages takes longer than they save.
+    os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
 
 
 def _same_file(a: str, b: str) -> bool:

@@ -97,7 +97,7 @@ class Texts(NamedTuple):
         raise TraceError("tt has stopped before its work was done")
 
     def strings(self) -> list[str]:
-        if not len(self.numbers):
+        if not len(self.numbers) or not len(self.template):
             return list(map(self.templates.__getitem__, self.template.tolist()))
         lines = self._replace(templates=[each + "\n" for each in self.templates])
         return b"".join(lines.filled()).decode(errors="surrogatepass").split("\n")[:-1]

@@ -16,35 +16,49 @@
 #define VERSION		"1"
 #define EVENTS		(1 << 16)
 #define WORDS		(8 * EVENTS)
-#define BUCKET_BITS	12
+#define BUCKET_BITS	14
+
+/**
+ * struct group - events that have the same shape, task and CPU
+ * @shape: a line of the block's first text
+ * @cpu: the CPU
+ * @latest: one of the events
+ */
+struct group {
+	u32 shape;
+	u32 cpu;
+	u32 latest;
+};
 
 /**
  * struct block - some events and notes; it needs no other block to be understood
- * @head: how many events and numbers it has, and the sizes of its two texts
+ * @head: how many events, numbers and groups it has, and the sizes of its two texts
  * @ticks: for each event
- * @numbers: those of all the events, in a row
- * @shape: for each event, the line of the first text that has its shape
- * @cpu: for each event
+ * @numbers: those of the events; one that repeats the latest of its group shares them
+ * @first: for each event, where its numbers begin
+ * @groups: the groups
+ * @group: for each event
  * @text: the shapes; and the notes, each after the count and the last time of the events so far
  * @stream: writes @text
  * @shapes: how many there are
  * @keys: the words in use in @key
- * @key: for each key, where the next of its bucket is, its length, its shape and its words
+ * @key: for each key, where the next of its bucket is, its length, its value and its words
  * @bucket: where in @key the first key with a hash is, or 0
  *
  * The members up to @text are written out, as far as they are in use, and padded to whole words.
  */
 static struct block {
-	struct { size_t events, numbers, size[2]; } head;
+	struct { size_t events, numbers, groups, size[2]; } head;
 	u64 ticks[EVENTS];
 	u64 numbers[WORDS + SHAPE_MAX_NUMBERS];
-	u16 shape[EVENTS];
-	u16 cpu[EVENTS];
+	u32 first[EVENTS];
+	struct group groups[EVENTS];
+	u16 group[EVENTS];
 	char *text[2];
 	FILE *stream[2];
 	u32 shapes;
 	u32 keys;
-	u64 key[WORDS + 2 * TT_MAX_WORDS];
+	u64 key[WORDS + 4 * TT_MAX_WORDS];
 	u32 bucket[1 << BUCKET_BITS];
 } block;
 
@@ -69,26 +83,28 @@ static void end_block(void)
 	fwrite(&block.head, sizeof(block.head), 1, stdout);
 	fwrite(block.ticks, sizeof(u64), block.head.events, stdout);
 	fwrite(block.numbers, sizeof(u64), block.head.numbers, stdout);
-	fwrite(block.shape, sizeof(u16), block.head.events, stdout);
-	fwrite(block.cpu, sizeof(u16), block.head.events, stdout);
+	fwrite(block.first, sizeof(u32), block.head.events, stdout);
+	fwrite(block.groups, sizeof(struct group), block.head.groups, stdout);
+	fwrite(block.group, sizeof(u16), block.head.events, stdout);
 	for (int i = SHAPES; i <= NOTES; i++) {
 		fwrite(block.text[i], 1, block.head.size[i], stdout);
 		free(block.text[i]);
 	}
-	fwrite(&(u64){ 0 }, 1, -(block.head.events * 2 * sizeof(u16) + block.head.size[SHAPES] +
-				 block.head.size[NOTES]) % sizeof(u64), stdout);
+	fwrite(&(u64){ 0 }, 1, -ftell(stdout) % sizeof(u64), stdout);
 }
 
-#define NO_SHAPE	(~0ULL)
+#define UNKNOWN	(~0ULL)
 
-/* Where the key's shape is kept; that of a new key is %NO_SHAPE. */
-static __always_inline u64 *look_up(const struct parts *parts, bool is_text)
+enum key_type { GROUP_BY_KEY, SHAPE_BY_KEY, SHAPE_BY_TEXT, KEY_TYPES };
+
+/* Where the key's value is kept; that of a new key is %UNKNOWN. */
+static __always_inline u64 *look_up(const struct parts *parts, enum key_type type)
 {
-	u64 hash = 0, len = 2 * parts->len + is_text, *known;
+	u64 hash = 0, len = KEY_TYPES * parts->len + type, *known;
 	u32 *bucket;
 
 	for (size_t i = 0; i < parts->len; i++)
-		hash = (hash ^ hash >> 32 ^ parts->key[i]) * 0x9e3779b97f4a7c15;
+		hash = (hash << 7 | hash >> 57) + parts->key[i] * 0x9e3779b97f4a7c15;
 	bucket = &block.bucket[hash >> (64 - BUCKET_BITS)];
 	for (known = &block.key[*bucket]; known != block.key; known = &block.key[known[0]]) {
 		u64 differs = known[1] ^ len;
@@ -99,45 +115,69 @@ static __always_inline u64 *look_up(const struct parts *parts, bool is_text)
 			return known + 2;
 	}
 
-	known = memcpy(&block.key[block.keys], (u64[]){ *bucket, len, NO_SHAPE }, 3 * sizeof(u64));
+	known = memcpy(&block.key[block.keys], (u64[]){ *bucket, len, UNKNOWN }, 3 * sizeof(u64));
 	memcpy(known + 3, parts->key, parts->len * sizeof(u64));
 	*bucket = block.keys;
 	block.keys += 3 + parts->len;
 	return known + 2;
 }
 
-static u64 find_shape(const struct tt_decoder *decoder, const struct tt_event *event,
-		      struct parts *parts)
+/* Returns false if the shape is this event's alone, whatever its key. */
+static bool find_shape(const struct tt_decoder *decoder, const struct tt_event *event,
+		       struct parts *parts, u32 *shape)
 {
-	u64 *by_key = shape_key(decoder, event, parts) ? look_up(parts, false) : NULL, *by_text;
-	bool is_shared;
+	u64 *by_key = shape_key(decoder, event, parts) ? look_up(parts, SHAPE_BY_KEY) : NULL;
+	u64 *found = by_key;
 
-	if (by_key && *by_key != NO_SHAPE)
-		return *by_key;
-	is_shared = shape_of(decoder, event, parts);
-	by_text = look_up(parts, true);
-	if (*by_text == NO_SHAPE) {
-		*by_text = block.shapes++;
-		fprintf(block.stream[SHAPES], "%s\n", (char *)parts->key);
+	if (!by_key || *by_key == UNKNOWN) {
+		bool is_shared = shape_of(decoder, event, parts);
+
+		found = look_up(parts, SHAPE_BY_TEXT);
+		if (*found == UNKNOWN) {
+			*found = block.shapes++;
+			fprintf(block.stream[SHAPES], "%s\n", (char *)parts->key);
+		}
+		if (by_key && is_shared)
+			*by_key = *found;
 	}
-	if (by_key && is_shared)
-		*by_key = *by_text;
-	return *by_text;
+	*shape = *found;
+	return by_key && *by_key != UNKNOWN;
 }
 
 static void on_event(struct sink *sink, const struct tt_decoder *decoder, const struct tt_event *event)
 {
 	static struct parts parts;
 	size_t n = block.head.events++;
+	u64 *known = NULL, differs = 0;
+	struct group *group;
 
 	parts.numbers = &block.numbers[block.head.numbers];
-	block.shape[n] = find_shape(decoder, event, &parts);
+	if (shape_key(decoder, event, &parts)) {
+		parts.key[parts.len++] = (u64)tt_hit_pid(event->word) << 16 | event->cpu;
+		known = look_up(&parts, GROUP_BY_KEY);
+	}
+	if (known && *known != UNKNOWN) {
+		group = &block.groups[*known];
+		block.first[n] = block.first[group->latest];
+		for (size_t i = 0; i < parts.count; i++)
+			differs |= parts.numbers[i] ^ block.numbers[block.first[n] + i];
+	} else {
+		group = &block.groups[block.head.groups++];
+		group->cpu = event->cpu;
+		if (find_shape(decoder, event, &parts, &group->shape) && known)
+			*known = group - block.groups;
+		differs = true;
+	}
+	if (differs) {
+		block.first[n] = block.head.numbers;
+		block.head.numbers += parts.count;
+	}
+	group->latest = n;
+	block.group[n] = group - block.groups;
 	block.ticks[n] = event->word[0];
-	block.cpu[n] = event->cpu;
-	block.head.numbers += parts.count;
 	events_so_far++;
 	last_ticks = event->word[0];
-	if (n + 1 == EVENTS || block.head.numbers > WORDS || block.keys > WORDS - TT_MAX_WORDS) {
+	if (n + 1 == EVENTS || block.head.numbers > WORDS || block.keys > WORDS) {
 		end_block();
 		begin_block();
 	}

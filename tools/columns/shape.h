@@ -29,7 +29,7 @@ struct parts {
 	u64 *numbers;
 	size_t count;
 	size_t len;
-	u64 key[TT_MAX_WORDS + 2];
+	u64 key[TT_MAX_WORDS + 3];
 };
 
 /* Fill in the numbers and a key, without any text. False if only shape_of() can tell the shape. */

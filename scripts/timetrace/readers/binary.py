@@ -9,7 +9,7 @@ import mmap
 import os
 import struct
 from collections.abc import Iterator
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -23,8 +23,14 @@ from ..texts import DECIMAL, HEX, Texts, as_format
 from . import message
 from .native import parse_header
 
-_HEAD = struct.Struct("4N")     # how many events and numbers; the sizes of the shapes and the notes
+# How many events, numbers and groups a block has; and the sizes of its shapes and its notes.
+_HEAD = struct.Struct("5N")
 _TICKS = struct.Struct("Q")
+
+
+def _size(events: int, numbers: int, groups: int) -> int:
+    """Of a block's columns."""
+    return 14 * events + 8 * numbers + 12 * groups
 
 
 def _text(data: bytes, keep: str) -> str:
@@ -66,33 +72,26 @@ class _Columns(Block):
     def __init__(self, path: str, offset: int, first: int, label: str) -> None:
         with open(path, "rb") as file:
             file.seek(offset)
-            events, numbers, shapes, _ = _HEAD.unpack(file.read(_HEAD.size))
+            events, numbers, groups, shapes, _ = _HEAD.unpack(file.read(_HEAD.size))
             start = file.tell() % mmap.ALLOCATIONGRANULARITY
-            data = mmap.mmap(file.fileno(), start + 12 * events + 8 * numbers + shapes,
+            data = mmap.mmap(file.fileno(), start + _size(events, numbers, groups) + shapes,
                              access=mmap.ACCESS_READ, offset=file.tell() - start)
         words = np.frombuffer(data, np.int64, events + numbers, start)
-        small = np.frombuffer(data, np.uint16, 2 * events, start + words.nbytes)
+        halves = np.frombuffer(data, np.int32, events + 3 * groups, start + words.nbytes)
+        group = np.frombuffer(data, np.uint16, events, start + words.nbytes + halves.nbytes)
         self.time, self._numbers = words[:events] - np.uint64(first).view(np.int64), words[events:]
+        self.first, (shape, cpu, examples) = halves[:events], halves[events:].reshape(-1, 3).T
+        self.groups = examples.astype(np.intp), (group := group.astype(np.intp))
         self.shapes = [_shape(label, line) for line in data[-shapes:].split(b"\n")[:-1]]
-        self.shape, self.cpu = small[:events].astype(np.intp), small[events:]
+        self.shape, self.cpu = shape.astype(np.intp).take(group), cpu.take(group)
         self._shapes, self._shape = self.shapes, self.shape     # as before settle_forms()
-
-    @cached_property
-    def _counts(self) -> Array:
-        return np.asarray(np.array([shape.numbers for shape in self._shapes]).take(self._shape))
-
-    @cached_property
-    def first(self) -> Array:       # type: ignore[override]
-        return np.asarray(np.cumsum(self._counts) - self._counts)
 
     def numbers_at(self, places: Array) -> Array:
         return np.asarray(self._numbers.take(places))
 
     def messages(self, which: Array) -> Texts:
-        first, counts = self.first.take(which), self._counts.take(which)
-        start, stop = first.min(initial=len(self._numbers)), (first + counts).max(initial=0)
-        return Texts(list(map(_template, self._shapes)), self._shape.take(which), first - start,
-                     self._numbers[start:stop])
+        return Texts(list(map(_template, self._shapes)), self._shape.take(which),
+                     self.first.take(which), self._numbers)
 
     def exact_shape(self, event: int) -> Shape:
         shape, first = self._shapes[self._shape[event]], self.first[event]
@@ -117,9 +116,9 @@ def read(name: str, path: str) -> list[Trace]:
     with open(path, "rb", buffering=0) as file:
         at = partial(os.pread, file.fileno())
         while head := at(_HEAD.size, offset):
-            events, numbers, shapes, notes = _HEAD.unpack(head)
+            events, numbers, groups, shapes, notes = _HEAD.unpack(head)
             ticks = offset + _HEAD.size
-            texts = ticks + 12 * events + 8 * numbers
+            texts = ticks + _size(events, numbers, groups)
             for note in at(notes, texts + shapes).split(b"\0")[:-1]:
                 before, last, lines = _text(note, "\t\n").split(" ", 2)
                 trace.last = int(last)

@@ -25,9 +25,9 @@ _WORDS_SAMPLED = 32     # in each block of events
 class _End:
     """The events that match one pattern.  A key is known by its hash, which has 64 bits."""
 
-    def __init__(self, pattern: re.Pattern[str], with_keys: bool) -> None:
+    def __init__(self, pattern: re.Pattern[str], with_keys: bool, room: int) -> None:
         self.pattern, self._with_keys = pattern, with_keys
-        self.events, self.keys = Column(np.int32), Column(np.int64)
+        self.events, self.keys = Column(np.int32, room), Column(np.int64, room)
         self.key_words: set[str] = set()
 
     def watch(self, block: Block, taken: Array, before: int) -> None:
@@ -35,7 +35,8 @@ class _End:
         self.events.extend(before + (found if len(taken) == len(block.time)
                                      else np.searchsorted(taken, found)))
         if self._with_keys:
-            self.keys.extend(list(map(hash, map(methodcaller("groups", ""), matches))))
+            self.keys.extend(np.fromiter(map(hash, map(methodcaller("groups", ""), matches)),
+                                         np.int64))
             self.key_words.update(keys.place_of(match.string, match.start(1)).word
                                   for match in matches[:_WORDS_SAMPLED] if match[1])
 
@@ -46,7 +47,7 @@ class Matching:
     def __init__(self, timeline: Timeline, patterns: Sequence[re.Pattern[str]],
                  by: str | None) -> None:
         by = by or ("key" if all(pattern.groups for pattern in patterns) else None)
-        begin, finish = (_End(pattern, by == "key") for pattern in patterns)
+        begin, finish = (_End(pattern, by == "key", timeline.size) for pattern in patterns)
 
         def watch(block: Block, taken: Array, before: int) -> None:
             begin.watch(block, taken, before)
@@ -92,7 +93,7 @@ class Matching:
 
         That is done for a range of events at a time, together with the begins that are still open.
         """
-        time, starts, ends = self.events.time, Column(np.int32), Column(np.int32)
+        time, (starts, ends) = self.events.time, (Column(np.int32, len(begins)) for _ in range(2))
         waiting, waiting_keys, done = begins[:0], begin_keys[:0], 0
         while done < self.events.size:
             bounds = np.array([done, done := done + max(_STEP, len(waiting))], np.int32)

@@ -22,7 +22,7 @@ NO_COSTS = ("The trace does not say what its probes cost, so times include the p
 
 
 def _some(counts: Counter[str]) -> str:
-    names = [name for name, _ in counts.most_common(_NAMES_SHOWN)]
+    names = sorted(counts, key=lambda name: (-counts[name], name))[:_NAMES_SHOWN]
     return ", ".join(names) + f" and {len(counts) - len(names)} more" * (len(counts) > len(names))
 
 
@@ -47,21 +47,25 @@ class Overhead:
                ends: Array) -> Array:
         """For each stretch, the ns of the hits on its lane, which is a task or a CPU.
 
-        A stretch begins after the time that `start` gives, and ends before the event in `ends`.
+        A stretch begins after the time that `start` gives, and ends before the lane's event in
+        `ends`.
         """
         events, spent = self._events, np.zeros(len(lanes), np.float32)
         hits, stretches = Groups(lane_of_event), Groups(lanes)
         for lane in set(stretches.keys()) - {NONE}:
             own, wanted = hits[lane], stretches[lane]
-            so_far, own_times = np.zeros(len(own) + 1), look_up(events.time, own)
-            for part in slices(len(own)):
-                so_far[1:][part] = so_far[part.start] + np.cumsum(
-                    self.hit_ns.take(events.form.take(own[part])))
+            times, firsts = look_up(events.time, own), np.empty(len(wanted), np.int32)
             for part in slices(len(wanted)):
-                these = wanted[part]
-                first = np.searchsorted(own_times, start(these), "right")
-                spent[these] = np.maximum(so_far.take(np.searchsorted(own, ends.take(these)))
-                                          - so_far.take(first), 0)
+                firsts[part] = np.searchsorted(times, start(wanted[part]), "right")
+            so_far, total = times.view(np.float64), 0.0     # before each hit, in the same memory
+            for part in slices(len(own)):
+                ns = self.hit_ns.take(events.form.take(own[part]))
+                sums = np.cumsum(np.append(total, ns))
+                so_far[part], total = sums[:-1], sums[-1]
+            for part in slices(len(wanted)):
+                lasts = np.searchsorted(own, ends.take(wanted[part]))
+                spent[wanted[part]] = (so_far.take(lasts)
+                                       - so_far.take(np.minimum(firsts[part], lasts)))
         return spent
 
     def caveats(self) -> list[str]:
