@@ -10,7 +10,7 @@ class Cost(NamedTuple):
     """One line.  Times are in ps, and 0 where tt could not measure them."""
 
     name: str
-    hits: int = 0           # whether they were recorded or not
+    hits: int = 0           # whether they were recorded or not; 0 if tt recover could not tell
     missed: int = 0
     hit_ps: int = 0         # of a recorded hit
     inside_ps: int = 0      # the part of a return probe's hit that lies within the duration
@@ -18,8 +18,9 @@ class Cost(NamedTuple):
     host: str = ""          # only in a merge of several hosts
 
     def line(self) -> str:
+        counts = ("hits", "missed") if self.hits or self.missed else ()
         return "# cost: " + " ".join(f"{key}={value}" for key, value in self._asdict().items()
-                                     if value or key in ("hits", "missed"))
+                                     if value or key in counts)
 
 
 def parse(fields: dict[str, str]) -> Cost | None:
@@ -34,7 +35,8 @@ def parse(fields: dict[str, str]) -> Cost | None:
 def _combined(a: Cost, b: Cost) -> Cost:
     """Events do not tell two probes of one name apart, so their costs are averaged."""
     def mean(x: int, y: int) -> int:
-        return (x * a.hits + y * b.hits) // max(a.hits + b.hits, 1) if x and y else x or y
+        m, n = (a.hits, b.hits) if a.hits and b.hits else (1, 1)
+        return (x * m + y * n) // (m + n) if x and y else x or y
 
     known = all(cost.hit_ps or not cost.hits for cost in (a, b))
     return Cost(a.name, a.hits + b.hits, a.missed + b.missed, mean(a.hit_ps, b.hit_ps) * known,

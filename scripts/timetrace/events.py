@@ -26,7 +26,7 @@ _NAMING = "sched_switch", "sched_process_exec", "sched_process_exit", "task_rena
 _NAMING_TRIED = 8
 _IDLE = 1 << 41     # above every pid
 _HOST = 1 << 42
-_BLOCKS_KEPT = 6
+_EVENTS_KEPT = 100_000      # in the blocks that were last asked for
 _ALL = slice(None)
 
 # Is shown each block, the events that are taken from it, and how many were taken before.
@@ -91,18 +91,21 @@ class Events:
         # How to load each block, which of its events were taken if not all, and where those begin.
         self._blocks: list[tuple[Callable[[], Block], Array | None]] = []
         self._starts = [0]
-        self._block = lru_cache(maxsize=_BLOCKS_KEPT)(lambda n: self._blocks[n][0]())
 
         form_ids: dict[Form, int] = {}
         time, ns, sp = (Column(np.int64, timeline.size) for _ in range(3))
         cpu, form, task, other = (Column(np.int16, timeline.size) for _ in range(4))
         for block, taken, times in self._selected(for_export):
-            which = taken if len(taken) < len(block.time) else _ALL
+            which: Array | slice = _ALL
+            if len(taken) < len(block.time):
+                which = taken
             if watcher:
                 watcher(block, taken, self.size)
             block.settle_forms()
             shapes = block.shapes
-            some, group = block.groups or (which, None)
+            some, group = which, None
+            if block.groups:
+                some, group = block.groups
             for column, values in (
                     (form, block.by_shape([
                         0 if each.form_varies else form_ids.setdefault(each.form, len(form_ids))
@@ -126,6 +129,8 @@ class Events:
         if not self.size and not for_export:
             raise TraceError("no event is left to report on" if timeline.size
                              else "there are no events to report on")
+        kept = min(_EVENTS_KEPT * len(self._blocks) // (self.size + 1), 100) + 2
+        self._block = lru_cache(maxsize=kept)(lambda n: self._blocks[n][0]())
         self.forms = list(form_ids)
         self.time, self.cpu, self.form, self.task, self.other, *self._calls = (
             each.finish() for each in (time, cpu, form, task, other, ns, sp))
@@ -157,6 +162,11 @@ class Events:
             taken = np.setdiff1d(taken, block.search(pattern, taken)[0], assume_unique=True)
         return taken
 
+    def _loaders(self, trace: Trace, label: str) -> Iterator[Callable[[], Block]]:
+        if trace.blocks:
+            return (partial(load, label) for load in trace.blocks)
+        return lines.blocks(trace, label, self._spool)
+
     def _selected(self, with_earlier: bool) -> Iterator[tuple[Block, Array, Array]]:
         """Each input's blocks in turn, with the events to take, and all the times on the axis."""
         timeline, done = self.timeline, 0
@@ -165,12 +175,11 @@ class Events:
             if max(source.span()[1] - timeline.first, trace.last - trace.first) >= 2**60:
                 raise TraceError("the events lie too far apart in time; is a time stamp damaged?")
             with Progress("analysing", timeline.size) as progress:
-                for load in ([partial(load, label) for load in trace.blocks] if trace.blocks
-                             else lines.blocks(trace, label, self._spool)):
+                for load in self._loaders(trace, label):
                     block = load()
                     times = self._times(source, block)
                     left_out = _of_earlier_run(trace, block, label) & (not with_earlier)
-                    earlier += np.count_nonzero(left_out)
+                    earlier += int(np.count_nonzero(left_out))
                     if len(taken := self._select(block, times, ~left_out)):
                         self._blocks.append((load, None if len(taken) == len(times)
                                              else taken.astype(np.int32)))
@@ -202,6 +211,7 @@ class Events:
 
     def _tasks(self, block: Block, pid: list[tuple[int, int]], which: Array | slice) -> Array:
         keys = block.numbers(pid, which)
+        keys[keys != NONE] &= _IDLE - 1
         idle = np.flatnonzero(keys == 0)
         keys[idle] = _IDLE + 1 + block.cpu[which][idle].astype(np.int64)
         hosts = [self._hosts.setdefault(each.form.host, len(self._hosts)) for each in block.shapes]

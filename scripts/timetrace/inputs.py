@@ -166,7 +166,7 @@ class Inputs:
 
     def _run(self, name: str, command: list[str], source: str = os.devnull) -> TextFile:
         """Run tt, perf or trace-cmd to decode its file.  Its warnings become a note."""
-        tool = f"{os.path.basename(command[0])} {command[1]}"
+        tool = f"{os.path.basename(command[0])} {command[1]}".removesuffix(" --columns")
         if not shutil.which(command[0]):
             advice = native.GETTING_TT if command[0] == "tt" else "install it"
             raise TraceError(f"{name}: reading it takes {command[0]}, which is not installed; "
@@ -223,7 +223,7 @@ class Inputs:
 
     def _open_binary(self, name: str, path: str) -> tuple[TextFile, Reader]:
         """A tt of another release can still print the trace."""
-        tts = [tt for tt in map(shutil.which, ("tt", _CHECKOUTS_TT)) if tt]
+        tts = [tt for path in ("tt", _CHECKOUTS_TT) if (tt := shutil.which(path))]
         current = next(filter(_has_columns, tts), None)
         if current and self._columns:
             from . import texts

@@ -16,7 +16,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
-from json.encoder import encode_basestring_ascii as quoted
 
 import numpy as np
 
@@ -35,13 +34,14 @@ _RUNNING, _MARKERS = ": running", ": markers"
 _FOLLOWED = (*SWITCHES, Role.WAKE, Role.MARKER, Role.HARD_IN, Role.HARD_OUT, Role.SOFT_IN,
              Role.SOFT_OUT)
 _ENTRY_OF = {Role.HARD_OUT: Role.HARD_IN, Role.SOFT_OUT: Role.SOFT_IN}
+_quoted = json.JSONEncoder().encode
 _US = f"{DECIMAL}.{THREE_DIGITS}"
 _BETWEEN_NUMBERS = re.compile(f"[^{DECIMAL}{HEX}]+")
 
 
 @lru_cache(maxsize=1 << 15)
 def _quoted_template(template: str) -> str:
-    return '"%s"' % _BETWEEN_NUMBERS.sub(lambda match: quoted(match[0])[1:-1], template)
+    return '"%s"' % _BETWEEN_NUMBERS.sub(lambda match: _quoted(match[0])[1:-1], template)
 
 
 def _us(ns: Array) -> tuple[Array, Array]:
@@ -115,7 +115,7 @@ class _Export:
 
     def _slice(self, track: _Track, category: str, name: str, start: int, end: int,
                args: str = "") -> None:
-        self._items.append(f'{self._opening(track)}"X", "name": {quoted(name)}, '
+        self._items.append(f'{self._opening(track)}"X", "name": {_quoted(name)}, '
                            f'"ts": {start / 1000:.3f}, "cat": "{category}", "args": {{{args}}}, '
                            f'"dur": {(end - start) / 1000:.3f}}}')
 
@@ -191,7 +191,8 @@ class _Export:
                     names[tasks[task]] = one_line(str(own_comm))
                 self._switch((host, cpu, _RUNNING), task, other, now)
             elif role == Role.WAKE:
-                self._wake((host, cpu, ""), other, now)
+                if other != NONE:
+                    self._wake((host, cpu, ""), other, now)
             elif role in _ENTRY_OF:
                 self._close((host, cpu, ""), _ENTRY_OF[role], "irq", now)
             elif role in _FOLLOWED:
@@ -228,7 +229,7 @@ class _Export:
         return rows(
             Texts.of([self._opening((who.host, who, "")) + '"X", "name": '
                       for who in map(events.tasks.__getitem__, tasks[of_task])], task),
-            Texts.of([f'{quoted(events.forms[each].name)}, "ts": {_US}, "cat": "call", "args": '
+            Texts.of([f'{_quoted(events.forms[each].name)}, "ts": {_US}, "cat": "call", "args": '
                       f'{{"cpu": {sign}{DECIMAL}, "message": '
                       for each in forms[of_form] for sign in ("", "-")],
                      2 * form + (cpus < 0), *_us(starts), abs(cpus)),
@@ -237,8 +238,9 @@ class _Export:
 
     def convert(self, part: slice) -> Iterator[str | bytes]:
         messages = self._events.texts(np.arange(part.start, part.stop))
-        messages = messages._replace(templates=list(map(
-            _quoted_template if len(messages.numbers) else quoted, messages.templates)))
+        messages = messages._replace(templates=[
+            _quoted_template(text) if DECIMAL in text or HEX in text else _quoted(text)
+            for text in messages.templates])
         ns = self._ns(self._events.time[part])
         for items in self._instants(part, messages, ns), self._returns(part, messages, ns):
             yield self._taken()     # the processes come first

@@ -32,6 +32,9 @@ def filled_by(command: list[str]) -> Iterator[None]:
             yield
         finally:
             _fillers.pop()
+            with suppress(BrokenPipeError):     # or it would pass for that of our own output
+                assert filler.stdin
+                filler.stdin.close()
 
 
 def as_format(template: str) -> str:

@@ -102,11 +102,11 @@ class _Columns(Block):
 def _batches(trace: Trace, skim: bool) -> Iterator[Batch]:
     for load in trace.blocks or ():
         block = load("")
-        every = np.arange(len(block.time))
-        texts = (block.by_shape([shape.record.message for shape in block.shapes], object, every)
-                 if skim else block.messages(every).strings())
+        texts = block.messages(np.arange(len(block.time)))
+        if skim:
+            texts = Texts.of([shape.record.message for shape in block.shapes], block.shape)
         times = (block.time.view(np.uint64) + np.uint64(trace.first)).tolist()
-        yield list(zip(times, block.cpu.tolist(), texts))
+        yield list(zip(times, block.cpu.tolist(), texts.strings()))
 
 
 def read(name: str, path: str) -> list[Trace]:

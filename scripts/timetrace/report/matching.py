@@ -110,7 +110,7 @@ class Matching:
             a, b = begun[begun != NONE], finishes[last][begun != NONE]
             # In a gap, the true end and the next beginning may both be missing.
             whole = ~self.events.lacking(Windows(time.take(a), time.take(b)))
-            self.across_gaps += len(a) - np.count_nonzero(whole)
+            self.across_gaps += len(a) - int(np.count_nonzero(whole))
             starts.extend(a[whole])
             ends.extend(b[whole])
             still = order[is_begin & ~goes_on]

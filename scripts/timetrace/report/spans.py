@@ -34,8 +34,8 @@ def account(calls: Calls) -> list[Block]:
     early = across = 0
     for part in slices(calls.size):
         windows = Windows(calls.start(part), calls.end(part))
-        early += np.count_nonzero(windows.starts < 0)
-        across += np.count_nonzero(calls.events.lacking(windows))
+        early += int(np.count_nonzero(windows.starts < 0))
+        across += int(np.count_nonzero(calls.events.lacking(windows)))
     return [f"{plural(calls.size, 'call')} in {plural(len(calls.tasks()), 'task')}."
             + f"  {early} began before the first event, so callees may be missing." * (early > 0)
             + f"  {across} ran across a gap, so callees may be missing." * (across > 0),
