@@ -12,8 +12,10 @@ import shlex
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from lab import KERNELS, boot
 from lab.build import host_tt
@@ -57,17 +59,23 @@ def record(events: int, directory: Path) -> None:
     os.truncate(path, size)
 
 
-def measure(command: list[str | Path], keep: bool = False) -> tuple[float, float, object]:
-    """CPU time, with that of children; the peak MB of any one process; a report's numbers."""
+class Run(NamedTuple):
+    seconds: float      # of CPU time, with that of its children
+    megabytes: float    # the peak of any one process
+    numbers: object     # of a report
+
+
+def measure(command: Sequence[object], keep: bool = False) -> Run:
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
-        child = subprocess.Popen(command, stdout=out if keep else subprocess.DEVNULL, stderr=errors)
+        child = subprocess.Popen(list(map(str, command)), stderr=errors,
+                                 stdout=out if keep else subprocess.DEVNULL)
         _, status, usage = os.wait4(child.pid, 0)
         out.seek(0)
         errors.seek(0)
         if status:
             sys.exit(errors.read())
         numbers = json.load(out) | {"notes": None} if keep else None
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6, numbers
+    return Run(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6, numbers)
 
 
 def write_texts(trace: Path, whole: Path, halves: list[Path]) -> None:
@@ -95,11 +103,11 @@ def compare(trace: Path, inputs: dict[str, list[Path]], word: str, rounds: int) 
             command = [sys.executable, SCRIPTS / f"{args[0]}.py", *args[1:],
                        *["--json"] * is_report, *files]
             is_binary = files == [trace]
-            runs = [(printing()[0], *measure(command, is_report))
-                    for _ in range(rounds if is_binary else 1)]
-            printed, seconds = (min(run[n] for run in runs) for n in (0, 1))
-            megabytes = max(run[2] for run in runs)
-            answers.append(runs[0][3])
+            pairs = [(printing(), measure(command, is_report))
+                     for _ in range(rounds if is_binary else 1)]
+            printed, seconds = (min(run.seconds for run in runs) for runs in zip(*pairs))
+            megabytes = max(run.megabytes for _, run in pairs)
+            answers.append(pairs[0][1].numbers)
             met &= megabytes < MAX_MB and (seconds <= limit * printed or not is_binary)
             print(f"{name:12} {seconds:6.2f} {printed:8.2f} {seconds / printed:6.2f} "
                   f"{limit if is_binary else '':5} {megabytes:4.0f}  {shlex.join(args)}",

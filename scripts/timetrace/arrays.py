@@ -95,19 +95,22 @@ class Groups:
 
     def __init__(self, keys: Array, values: Callable[[slice], Array] | None = None,
                  dtype: DTypeLike = np.int32) -> None:
-        top = int(keys.max(initial=0)) + 2
-        counts = counted(keys, top)
-        self._bounds = np.append(0, np.cumsum(counts))
+        self._bounds = np.append(0, np.cumsum(counted(keys, int(keys.max(initial=0)) + 2)))
         self.order = np.empty(len(keys), dtype)
         free = self._bounds[:-1].copy()
         for part in slices(len(keys)):
             own = keys[part]
             found = values(part) if values else np.arange(part.start, part.stop, dtype=np.int32)
-            order = np.argsort(own.astype(np.int8) if top < 128 else narrowed(own), kind="stable")
-            ends = np.searchsorted(own.take(order), np.arange(top, dtype=own.dtype))
-            here = np.diff(ends, prepend=0)
-            self.order[np.repeat(free - ends + here, here) + _PLACES[:len(own)]] = found.take(order)
-            free += here
+            if (own[1:] < own[:-1]).any():
+                # One pass of a radix sort is enough for 8 bits, and a slice often has few keys.
+                small = own - own.min()
+                order = np.argsort(small.astype(np.uint8) if small.max() < 256 else narrowed(own),
+                                   kind="stable")
+                own, found = own.take(order), found.take(order)
+            starts = np.flatnonzero(np.append(True, own[1:] != own[:-1]))
+            present, sizes = own[starts] + 1, np.diff(starts, append=len(own))
+            self.order[np.repeat(free[present] - starts, sizes) + _PLACES[:len(own)]] = found
+            free[present] += sizes
 
     def span(self, key: int) -> slice:
         """Where a key's places are in `order`."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from .activity import Role, task_names
 from .align import Source
-from .arrays import NONE, Array, Column, counted, narrowed, slices
+from .arrays import NONE, Array, Column, counted, look_up, narrowed, slices
 from .blocks import Block, Form, Shape
 from .clocks import Conversion
 from .console import Progress, note, plural, release_notes
@@ -114,9 +114,9 @@ class Events:
                     (cpu, block.cpu[some])):
                 column.extend(values if group is None else narrowed(values).take(group[which]))
             time.extend(times[which])
-            calls, about = (np.flatnonzero(block.by_shape(has, bool, which)) for has in (
-                [shape.form.is_call for shape in shapes],
-                [shape.activity.pid is not None for shape in shapes]))
+            has = block.by_shape([shape.form.is_call + 2 * (shape.activity.pid is not None)
+                                  for shape in shapes], np.int8, which)
+            calls, about = np.flatnonzero(has == 1), np.flatnonzero(has == 2)
             ns.extend(block.numbers([shape.ns for shape in shapes], taken[calls]))
             sp.extend(block.numbers([shape.sp for shape in shapes], taken[calls]))
             tasks = narrowed(self._tasks(block, [shape.other for shape in shapes], taken[about]))
@@ -136,7 +136,7 @@ class Events:
             each.finish() for each in (time, cpu, form, task, other, ns, sp))
         self.role = self.by_form(lambda form: form.role, np.int8)
         self._host_of_form = self.by_form(lambda form: self._hosts[form.host], np.int64)
-        self._order: Array | None = None
+        self._order: Callable[[], Array] | None = None      # of a merge, each event's old index
         if any((self.time[1:][part] < self.time[part]).any() for part in slices(self.size - 1)):
             self._merge()
 
@@ -192,22 +192,26 @@ class Events:
 
     def _merge(self) -> None:
         """Put the events into the order of time.  Ties keep the order of the inputs."""
-        self._order = order = np.argsort(self.time, kind="stable").astype(np.int32)
+        order = np.argsort(self.time, kind="stable").astype(np.int32)
+        self._order = partial(np.memmap, self._spool, np.int32, "r", self._spool.tell(), self.size)
+        self._spool.write(order.data)
+        self._spool.flush()
         self.time.sort(kind="stable")
-        is_call = self.by_form(lambda form: form.is_call, bool)[self.form]
-        calls = np.cumsum(is_call, dtype=np.int32)[order[is_call[order]]] - 1
+        is_call = look_up(self.by_form(lambda form: form.is_call, bool), self.form)
+        calls = look_up(np.cumsum(is_call, dtype=np.int32), order[look_up(is_call, order)]) - 1
         for column in self._calls:
-            column[:] = column[calls]
+            column[:] = look_up(column, calls)
         for column in self.cpu, self.form, self.task, self.other:
-            column[:] = column[order]
+            column[:] = look_up(column, order)
 
     def merged(self, watched: Array) -> Array:
         """The indices of events that a Watcher has counted."""
         if self._order is None:
             return watched
         places = np.empty(self.size, np.int32)
-        places[self._order] = np.arange(self.size, dtype=np.int32)
-        return np.asarray(places[watched])
+        for part in slices(self.size):
+            places[self._order()[part]] = np.arange(part.start, part.stop)
+        return look_up(places, watched)
 
     def _tasks(self, block: Block, pid: list[tuple[int, int]], which: Array | slice) -> Array:
         keys = block.numbers(pid, which)
@@ -233,7 +237,7 @@ class Events:
 
     def _by_block(self, which: Array) -> Iterator[tuple[Array, Block, Array]]:
         """Places in `which`, with their block and their indices in it."""
-        which = which if self._order is None else self._order[which]
+        which = which if self._order is None else np.array(self._order()[which])
         blocks = np.searchsorted(self._starts, which, "right") - 1
         order = np.argsort(blocks, kind="stable")
         for places in np.split(order, np.flatnonzero(np.diff(blocks[order])) + 1):

@@ -2,15 +2,19 @@
 """Where results go.  A file is never partial, and is private: traces have kernel addresses."""
 from __future__ import annotations
 
+import mmap
 import os
 import re
 import stat
 import tempfile
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import BinaryIO
+from io import BufferedWriter
+from typing import Union
 
 from .model import TraceError
+
+Bytes = Union[bytes, mmap.mmap]
 
 _STANDARD = {"-": 1, "/dev/stdout": 1, "/dev/stderr": 2}
 
@@ -27,7 +31,7 @@ def is_file(path: str | None) -> bool:
         not os.path.lexists(path) or stat.S_ISREG(os.lstat(path).st_mode))
 
 
-def _put(file: BinaryIO, pieces: Iterable[str | bytes]) -> None:
+def _put(file: BufferedWriter, pieces: Iterable[str | Bytes]) -> None:
     for piece in pieces:
         file.write(piece.encode(errors="backslashreplace") if isinstance(piece, str) else piece)
 
@@ -42,7 +46,7 @@ def _sync_directory(path: str) -> None:
             os.close(descriptor)
 
 
-def _replace(path: str, pieces: Iterable[str | bytes]) -> None:
+def _replace(path: str, pieces: Iterable[str | Bytes]) -> None:
     directory = os.path.dirname(path) or "."
     try:
         descriptor, new = tempfile.mkstemp(prefix=".timetrace-", dir=directory)
@@ -68,7 +72,7 @@ def _open_special(path: str) -> int:
     return os.open(path, os.O_WRONLY | os.O_NOFOLLOW | os.O_NOCTTY)
 
 
-def write(path: str | None, pieces: Iterable[str | bytes]) -> None:
+def write(path: str | None, pieces: Iterable[str | Bytes]) -> None:
     """None is standard output.  An older file stays until the new one is safely on the disk."""
     try:
         if path and is_file(path):

@@ -23,16 +23,20 @@ from .activity import SWITCHES, Role
 from .arrays import NONE, Array, slices
 from .console import Progress, one_line
 from .events import Events
-from .fields import Task
+from .fields import Task, Value
 from .model import NO_CPU
+from .output import Bytes
 from .texts import DECIMAL, HEX, THREE_DIGITS, Texts, rows
 
 # A host, the CPU or task that owns the track, and what follows the owner in the track's name.
 _Track = tuple[str, "int | Task", str]
+# An item without its numbers: its track, phase, category and name, and a pid for its args or 0.
+_Item = tuple[_Track, str, str, str, int]
 
 _RUNNING, _MARKERS = ": running", ": markers"
 _FOLLOWED = (*SWITCHES, Role.WAKE, Role.MARKER, Role.HARD_IN, Role.HARD_OUT, Role.SOFT_IN,
              Role.SOFT_OUT)
+_MARKER, _WAKE = Role.MARKER, Role.WAKE     # to look one up in its class is slow
 _ENTRY_OF = {Role.HARD_OUT: Role.HARD_IN, Role.SOFT_OUT: Role.SOFT_IN}
 _quoted = json.JSONEncoder().encode
 _US = f"{DECIMAL}.{THREE_DIGITS}"
@@ -42,6 +46,11 @@ _BETWEEN_NUMBERS = re.compile(f"[^{DECIMAL}{HEX}]+")
 @lru_cache(maxsize=1 << 15)
 def _quoted_template(template: str) -> str:
     return '"%s"' % _BETWEEN_NUMBERS.sub(lambda match: _quoted(match[0])[1:-1], template)
+
+
+@lru_cache(maxsize=1 << 12)
+def _one_line(comm: Value) -> str:
+    return one_line(str(comm))
 
 
 def _us(ns: Array) -> tuple[Array, Array]:
@@ -63,7 +72,11 @@ class _Export:
     """Times are whole ns since the first thing shown.  Items but the first follow a comma."""
 
     def __init__(self, events: Events) -> None:
-        self._events, self._items = events, list[str]()
+        self._events = events
+        # What is still to be written: descriptions; and items, each as a kind and two numbers.
+        self._descriptions: list[str] = []
+        self._kinds: dict[_Item, int] = {}
+        self._added: list[int] = []
         self._groups: dict[str, int] = {}
         self._tracks: dict[_Track, str] = {}
         # The slices that have begun on each track: their roles, names and times.
@@ -97,7 +110,7 @@ class _Export:
         return np.asarray(np.rint(ns).astype(np.int64))
 
     def _describe(self, what: str, ids: str, **args: object) -> None:
-        self._items.append(f'{ids}"M", "name": "{what}", "args": {json.dumps(args)}}}')
+        self._descriptions.append(f'{ids}"M", "name": "{what}", "args": {json.dumps(args)}}}')
 
     def _opening(self, track: _Track) -> str:
         """An item, up to its phase.  Perfetto draws a track for each thread of a process."""
@@ -113,11 +126,16 @@ class _Export:
                                    f'"tid": {len(self._tracks) + 1}, "ph": ')
         return self._tracks[track]
 
-    def _slice(self, track: _Track, category: str, name: str, start: int, end: int,
-               args: str = "") -> None:
-        self._items.append(f'{self._opening(track)}"X", "name": {_quoted(name)}, '
-                           f'"ts": {start / 1000:.3f}, "cat": "{category}", "args": {{{args}}}, '
-                           f'"dur": {(end - start) / 1000:.3f}}}')
+    def _add(self, item: _Item, time: int, more: int) -> None:
+        self._added += self._kinds.setdefault(item, len(self._kinds)), time, more
+
+    def _template(self, track: _Track, phase: str, category: str, name: str, pid: int) -> str:
+        """Its numbers are the time, and then a slice's duration or a flow's id."""
+        args = f'"pid": {pid}' if pid else ""
+        rest = (f'"args": {{{args}}}, "dur": {_US}' if phase == "X"
+                else f'"id": {DECIMAL}' + ', "bp": "e"' * (phase == "f"))
+        return (f'{self._opening(track)}"{phase}", "name": {_quoted(name)}, "ts": {_US}, '
+                f'"cat": "{category}", {rest}}}')
 
     def _title(self, task: Task) -> str:
         comm = self._names[task]
@@ -127,30 +145,30 @@ class _Export:
         running, since = self._running.pop(track, (task, 0))
         # They differ where a switch was lost.
         if running == task != NONE and (who := self._events.tasks[task]).pid:
-            self._slice(track, "sched", self._title(who), since, now, f'"pid": {who.pid}')
+            self._add((track, "X", "sched", self._title(who), who.pid), since, now - since)
 
     def _switch(self, track: _Track, task: int, other: int, now: int) -> None:
         self._end_turn(track, task, now)
         self._running[track] = other, now
         if woken := self._woken.pop(other, None):
-            self._flows += 1
-            for where, time, phase in (*woken, '"s"'), (track, now, '"f", "bp": "e"'):
-                self._items.append(f'{self._opening(where)}{phase}, "name": "wake-up", "ts": '
-                                   f'{time / 1000:.3f}, "cat": "sched", "id": {self._flows}}}')
+            self._flows += 1000     # as if in ns, so that it is printed like a duration
+            self._add((woken[0], "s", "sched", "wake-up", 0), woken[1], self._flows)
+            self._add((track, "f", "sched", "wake-up", 0), now, self._flows)
 
     def _wake(self, track: _Track, task: int, now: int) -> None:
         """A flow must begin in a slice, so the wake-up gets a slice of no length."""
-        running, who = self._running.get((*track[:2], _RUNNING), (NONE,)), self._events.tasks[task]
-        if who.pid and task not in self._woken and running[0] != task:
+        running, who = self._running.get((track[0], track[1], _RUNNING)), self._events.tasks[task]
+        if who.pid and task not in self._woken and not (running and running[0] == task):
             self._woken[task] = track, now
-            self._slice(track, "sched", f"wake {self._title(who)}", now, now)
+            self._add((track, "X", "sched", f"wake {self._title(who)}", 0), now, 0)
 
     def _close(self, track: _Track, role: Role, category: str, now: int) -> None:
         """End the innermost slice of a role, and forget any within it that lost their ends."""
         begun = self._open[track]
         for place in range(len(begun) - 1, -1, -1):
             if begun[place][0] == role:
-                self._slice(track, category, *begun[place][1:], now)
+                _, name, start = begun[place]
+                self._add((track, "X", category, name, 0), start, now - start)
                 del begun[place:]
                 return
 
@@ -179,7 +197,7 @@ class _Export:
                 self._pass_gaps(ticks)
             if other != NONE:
                 names[tasks[other]] = comm
-            if role == Role.MARKER:
+            if role is _MARKER:
                 if task != NONE and label:
                     self._open[host, tasks[task], _MARKERS].append((role, label, now))
                 elif task != NONE:
@@ -188,9 +206,9 @@ class _Export:
                 continue
             elif role in SWITCHES:
                 if task != NONE and own_comm is not None:
-                    names[tasks[task]] = one_line(str(own_comm))
+                    names[tasks[task]] = _one_line(own_comm)
                 self._switch((host, cpu, _RUNNING), task, other, now)
-            elif role == Role.WAKE:
+            elif role is _WAKE:
                 if other != NONE:
                     self._wake((host, cpu, ""), other, now)
             elif role in _ENTRY_OF:
@@ -198,11 +216,14 @@ class _Export:
             elif role in _FOLLOWED:
                 self._open[host, cpu, ""].append((role, label, now))
 
-    def _taken(self) -> str:
-        text, self._items = "".join(self._items), []
-        return text
+    def _flush(self) -> Iterator[str | Bytes]:
+        templates = [self._template(*kind) for kind in self._kinds]
+        kinds, times, more = np.array(self._added, np.int64).reshape(-1, 3).T
+        yield "".join(self._descriptions)
+        yield Texts.of(templates, kinds, *_us(times), *_us(more)).filled()
+        self._descriptions, self._kinds, self._added = [], {}, []
 
-    def _instants(self, part: slice, messages: Texts, ns: Array) -> Iterator[bytes]:
+    def _instants(self, part: slice, messages: Texts, ns: Array) -> Texts:
         events, first = self._events, self._events.timeline.first
         places, lane = _distinct(events.lane_of_cpu(part))
         cpus = events.cpu[part][places].tolist()
@@ -220,7 +241,7 @@ class _Export:
                     Texts.of(ends, lane)]
         return rows(Texts.of(openings, lane), messages, *rest)
 
-    def _returns(self, part: slice, messages: Texts, ns: Array) -> Iterator[bytes]:
+    def _returns(self, part: slice, messages: Texts, ns: Array) -> Texts:
         events = self._events
         calls = slice(*np.searchsorted(self._calls, np.array([part.start, part.stop], np.int32)))
         own, starts = self._calls[calls] - part.start, self._ns(self._starts[calls])
@@ -236,23 +257,24 @@ class _Export:
             messages.only(own),
             Texts.of([f'}}, "dur": {_US}}}'], 0 * own, *_us(ns[own] - starts)))
 
-    def convert(self, part: slice) -> Iterator[str | bytes]:
+    def convert(self, part: slice) -> Iterator[str | Bytes]:
         messages = self._events.texts(np.arange(part.start, part.stop))
         messages = messages._replace(templates=[
             _quoted_template(text) if DECIMAL in text or HEX in text else _quoted(text)
             for text in messages.templates])
         ns = self._ns(self._events.time[part])
-        for items in self._instants(part, messages, ns), self._returns(part, messages, ns):
-            yield self._taken()     # the processes come first
-            yield from items
+        items = self._instants(part, messages, ns), self._returns(part, messages, ns)
         self._follow(part)
+        yield from self._flush()
+        yield from map(Texts.filled, items)
 
-    def finish(self) -> str:
+    def finish(self) -> Iterator[str | Bytes]:
         """Tracks are named last, when the tasks' names are known."""
         last = self._events.time[-1:]
         self._pass_gaps(int(last[0]))
         for track, (task, _) in list(self._running.items()):
             self._end_turn(track, task, int(self._ns(last)[0]))
+        yield from self._flush()
         for (_, owner, suffix), ids in self._tracks.items():
             if isinstance(owner, Task):
                 order = owner.pid
@@ -261,14 +283,14 @@ class _Export:
                 order, name = owner, "no CPU" if owner == NO_CPU else f"CPU {owner}"
             self._describe("thread_name", ids, name=name + suffix)
             self._describe("thread_sort_index", ids, sort_index=2 * order + (not suffix))
-        return self._taken()
+        yield from self._flush()
 
 
-def items(events: Events, quiet: bool) -> Iterator[str | bytes]:
+def items(events: Events, quiet: bool) -> Iterator[str | Bytes]:
     export = _Export(events)
     with Progress("writing", events.size) as progress:
         for part in slices(events.size):
             yield from export.convert(part)
             if not quiet:
                 progress.show(part.stop)
-    yield export.finish()
+    yield from export.finish()

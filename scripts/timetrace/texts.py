@@ -2,6 +2,9 @@
 """Many texts as a few templates and their numbers.  This is how typed columns become text."""
 from __future__ import annotations
 
+import mmap
+import os
+import socket
 import struct
 import subprocess
 from collections.abc import Iterator, Sequence
@@ -12,29 +15,29 @@ import numpy as np
 
 from .arrays import Array
 from .model import TraceError
+from .output import Bytes
 
 # What stands for a number in a template.  No message has control characters of its own.
 DECIMAL, HEX, THREE_DIGITS = "\1", "\2", "\3"
 
 _FORMATS = {DECIMAL: "%d", HEX: "%#x", THREE_DIGITS: "%03d"}
 _LENGTH = struct.Struct("N")
-_fillers: list[subprocess.Popen[bytes]] = []
+_fillers: list[tuple[socket.socket, int]] = []      # for the requests, and for the texts
 
 
 @contextmanager
 def filled_by(command: list[str]) -> Iterator[None]:
     """Meanwhile, let tools/columns/fill.c do what the % operator does otherwise."""
-    # It is out of the way of Ctrl-C, and ends when its pipes are closed.
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                          start_new_session=True) as filler:
-        _fillers.append(filler)
+    ours, its = socket.socketpair()
+    # It is out of the way of Ctrl-C, and ends when the socket is closed.
+    with open(os.memfd_create("texts"), "rb") as file, subprocess.Popen(
+            command, stdin=its.fileno(), stdout=file, start_new_session=True), ours:
+        its.close()
+        _fillers.append((ours, file.fileno()))
         try:
             yield
         finally:
             _fillers.pop()
-            with suppress(BrokenPipeError):     # or it would pass for that of our own output
-                assert filler.stdin
-                filler.stdin.close()
 
 
 def as_format(template: str) -> str:
@@ -73,40 +76,36 @@ class Texts(NamedTuple):
     def only(self, which: Array) -> Texts:
         return self._replace(template=self.template[which], first=self.first[which])
 
-    def filled(self) -> Iterator[bytes]:
-        """All the texts in a row, in pieces."""
+    def filled(self) -> Bytes:
+        """All the texts in a row.  The result lasts until the next call."""
         if _fillers:
-            yield from self._filled_by(_fillers[-1])
-            return
+            return self._filled_by(*_fillers[-1])
         counts = np.array([sum(map(each.count, _FORMATS)) for each in self.templates],
                           np.int64)[self.template]
         places = np.repeat(self.first - np.cumsum(counts) + counts, counts)
         numbers = self.numbers[places + np.arange(len(places))].view(np.uint64)
         text = as_format("".join(map(self.templates.__getitem__, self.template.tolist())))
-        yield (text % tuple(numbers.tolist())).encode(errors="surrogatepass")
+        return (text % tuple(numbers.tolist())).encode(errors="surrogatepass")
 
-    def _filled_by(self, filler: subprocess.Popen[bytes]) -> Iterator[bytes]:
-        assert filler.stdin and filler.stdout
+    def _filled_by(self, filler: socket.socket, file: int) -> Bytes:
         templates = "\0".join([*self.templates, ""]).encode(errors="surrogatepass")
         rows = np.stack([self.template, self.first], 1).astype(np.uint32, copy=False)
-        with suppress(BrokenPipeError, struct.error):
-            filler.stdin.writelines([
-                struct.pack("3N", len(self.numbers), len(rows), len(templates)),
-                self.numbers.data, rows.ravel().data, templates])
-            filler.stdin.flush()
-            while size := _LENGTH.unpack(filler.stdout.read(_LENGTH.size))[0]:
-                yield filler.stdout.read(size)
-            return
+        with suppress(ConnectionError, struct.error):
+            filler.sendall(struct.pack("3N", len(self.numbers), len(rows), len(templates)))
+            for data in self.numbers.data, rows.ravel().data, memoryview(templates):
+                filler.sendall(data)
+            [size] = _LENGTH.unpack(filler.recv(_LENGTH.size, socket.MSG_WAITALL))
+            return mmap.mmap(file, size, access=mmap.ACCESS_READ) if size else b""
         raise TraceError("tt has stopped before its work was done")
 
     def strings(self) -> list[str]:
         if not len(self.numbers) or not len(self.template):
             return list(map(self.templates.__getitem__, self.template.tolist()))
         lines = self._replace(templates=[each + "\n" for each in self.templates])
-        return b"".join(lines.filled()).decode(errors="surrogatepass").split("\n")[:-1]
+        return str(lines.filled(), "utf-8", "surrogatepass").split("\n")[:-1]
 
 
-def rows(*columns: Texts) -> Iterator[bytes]:
+def rows(*columns: Texts) -> Texts:
     """The first text of each column, then the second of each, and so on."""
     return Texts.mixed(len(columns[0].template) * len(columns), [
-        (slice(n, None, len(columns)), column) for n, column in enumerate(columns)]).filled()
+        (slice(n, None, len(columns)), column) for n, column in enumerate(columns)])

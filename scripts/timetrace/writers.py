@@ -13,6 +13,7 @@ from itertools import chain, repeat
 
 from .losses import in_words, merged_counts
 from .model import NO_CPU, Batch, divide, labels_of, split_label
+from .output import Bytes
 from .timeline import Selection, Timeline
 
 
@@ -134,7 +135,7 @@ def write_csv(timeline: Timeline, quiet: bool) -> Iterator[str]:
             for (time, cpu, text), previous, cell in zip(batch, before, chain(cells, repeat("")))])
 
 
-def write_json(timeline: Timeline, quiet: bool) -> Iterator[str | bytes]:
+def write_json(timeline: Timeline, quiet: bool) -> Iterator[str | Bytes]:
     """This alone works on columns, and so needs numpy."""
     from . import perfetto
     from .events import Events
@@ -145,7 +146,7 @@ def write_json(timeline: Timeline, quiet: bool) -> Iterator[str | bytes]:
     yield "\n]}\n"
 
 
-WRITERS: dict[str, Callable[[Timeline, bool], Iterator[str | bytes]]] = {
+WRITERS: dict[str, Callable[[Timeline, bool], Iterator[str | Bytes]]] = {
     "text": write_text, "raw": write_raw, "json": write_json, "csv": write_csv}
 # Text rounds the times, and lacks the clock lines.
 LOSSLESS = "raw", "json", "csv"

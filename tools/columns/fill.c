@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Putting numbers back into shapes and other templates, as Python's % does but
- * much sooner. scripts/timetrace/texts.py makes the requests. The answer to
- * each is pieces of text, each after its length, and then a length of 0.
+ * much sooner. scripts/timetrace/texts.py sends requests to standard input, a
+ * socket, and gets the length of each text back. The text itself is at the start
+ * of standard output, a file in memory, since a pipe would take longer than all the rest.
  */
-#include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "columns/fill.h"
@@ -12,7 +13,7 @@
 #include "common/decode/digits.h"
 #include "util.h"
 
-#define PIECE	(1 << 18)
+#define GROWTH	(1 << 20)
 
 /* The numbers follow, then the rows, and then the templates, each with a NUL. */
 struct request {
@@ -33,11 +34,6 @@ struct run {
 	size_t len;
 };
 
-static void answer(char *start, size_t len)
-{
-	write_all(STDOUT_FILENO, memcpy(start - sizeof(len), &len, sizeof(len)), sizeof(len) + len);
-}
-
 static char *put_number(char *to, char how, u64 value)
 {
 	if (how == *DECIMAL)
@@ -48,15 +44,27 @@ static char *put_number(char *to, char how, u64 value)
 	return tt_two_digits(to + 1, value % 100);
 }
 
-static bool fill(const struct request *request, const u64 *numbers)
+/* Standard output, mapped. */
+static char *output;
+static size_t room;
+
+static bool grow(size_t size)
+{
+	if (output)
+		munmap(output, room);
+	room = size + GROWTH;
+	output = mmap(NULL, room, PROT_READ | PROT_WRITE, MAP_SHARED, STDOUT_FILENO, 0);
+	return output != MAP_FAILED && !ftruncate(STDOUT_FILENO, room);
+}
+
+/* Returns the text's length; or -1 if the request makes no sense, or there is no room. */
+static ssize_t fill(const struct request *request, const u64 *numbers)
 {
 	const struct row *rows = (const void *)(numbers + request->numbers);
 	const char *text = (const char *)(rows + request->rows), *end = text + request->bytes;
 	struct run *runs = allocated(malloc((request->bytes + 1) * sizeof(*runs))), *run = runs;
 	struct run **templates = allocated(malloc((request->bytes + 1) * sizeof(*templates)));
-	char *buffer = allocated(malloc(2 * PIECE + request->bytes));
-	char *start = buffer + sizeof(size_t), *to = start;
-	size_t count = 0, done;
+	size_t count = 0, done, len = 0;
 
 	for (templates[0] = run; text < end; text++) {
 		*run = (struct run){ text, strcspn(text, DECIMAL HEX THREE_DIGITS) };
@@ -64,30 +72,23 @@ static bool fill(const struct request *request, const u64 *numbers)
 		if (!*text)
 			templates[++count] = run;
 	}
-	for (done = 0; done < request->rows; done++) {
-		const struct row *row = &rows[done];
-		size_t next = row->first;
+	for (done = 0; done < request->rows && rows[done].template < count; done++) {
+		struct run **template = &templates[rows[done].template];
+		size_t gaps = template[1] - template[0] - 1;
+		size_t most = len + request->bytes + gaps * TT_MAX_DIGITS;
+		const u64 *number = numbers + rows[done].first;
+		char *to;
 
-		if (row->template >= count || next + (templates[row->template + 1] -
-						      templates[row->template]) > request->numbers + 1)
+		if (rows[done].first + gaps > request->numbers || (most > room && !grow(most)))
 			break;
-		for (run = templates[row->template];; run++) {
-			if (to - start > PIECE) {
-				answer(start, to - start);
-				to = start;
-			}
-			to = mempcpy(to, run->text, run->len);
-			if (!run->text[run->len])
-				break;
-			to = put_number(to, run->text[run->len], numbers[next++]);
-		}
+		to = output + len;
+		for (run = *template; gaps--; run++)
+			to = put_number(mempcpy(to, run->text, run->len), run->text[run->len], *number++);
+		len = (char *)mempcpy(to, run->text, run->len) - output;
 	}
-	if (to > start)
-		answer(start, to - start);
-	free(buffer);
 	free(templates);
 	free(runs);
-	return done == request->rows;
+	return done == request->rows ? (ssize_t)len : -1;
 }
 
 int fill_templates(void)
@@ -95,19 +96,20 @@ int fill_templates(void)
 	struct request request;
 	char *data = NULL;
 
-	fcntl(STDOUT_FILENO, F_SETPIPE_SZ, 4 * PIECE);
 	while (fread(&request, sizeof(request), 1, stdin)) {
 		size_t size = request.numbers * sizeof(u64) + request.rows * sizeof(struct row) +
 			      request.bytes;
+		ssize_t len;
 
 		if ((request.numbers | request.rows | request.bytes) > INT32_MAX)
 			break;
 		data = allocated(realloc(data, size + 1));
 		data[size] = '\0';
-		if (fread(data, 1, size, stdin) < size || !fill(&request, (u64 *)data))
+		len = fread(data, 1, size, stdin) == size ? fill(&request, (u64 *)data) : -1;
+		if (len < 0)
 			break;
-		write_all(STDOUT_FILENO, (char *)&(size_t){ 0 }, sizeof(size_t));
+		write_all(STDIN_FILENO, (char *)&len, sizeof(len));
 	}
 	free(data);
-	return feof(stdin) ? 0 : fail("--columns: a request makes no sense");
+	return feof(stdin) || ferror(stdin) ? 0 : fail("--columns: cannot carry out a request");
 }

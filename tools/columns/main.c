@@ -104,8 +104,8 @@ static __always_inline u64 *look_up(const struct parts *parts, enum key_type typ
 	u32 *bucket;
 
 	for (size_t i = 0; i < parts->len; i++)
-		hash = (hash << 7 | hash >> 57) + parts->key[i] * 0x9e3779b97f4a7c15;
-	bucket = &block.bucket[hash >> (64 - BUCKET_BITS)];
+		hash = (hash << 7 | hash >> 57) + parts->key[i];
+	bucket = &block.bucket[(hash ^ hash >> 32) * 0x9e3779b97f4a7c15 >> (64 - BUCKET_BITS)];
 	for (known = &block.key[*bucket]; known != block.key; known = &block.key[known[0]]) {
 		u64 differs = known[1] ^ len;
 
@@ -123,8 +123,8 @@ static __always_inline u64 *look_up(const struct parts *parts, enum key_type typ
 }
 
 /* Returns false if the shape is this event's alone, whatever its key. */
-static bool find_shape(const struct tt_decoder *decoder, const struct tt_event *event,
-		       struct parts *parts, u32 *shape)
+static noinline bool find_shape(const struct tt_decoder *decoder, const struct tt_event *event,
+				struct parts *parts, u32 *shape)
 {
 	u64 *by_key = shape_key(decoder, event, parts) ? look_up(parts, SHAPE_BY_KEY) : NULL;
 	u64 *found = by_key;

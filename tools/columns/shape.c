@@ -50,7 +50,7 @@ static __always_inline const struct layout *layout_of(const struct tt_entry *ent
 }
 
 /* Does @value print as digits alone? Any other value is part of the shape. */
-static bool is_number(u8 style, u64 value)
+static __always_inline bool is_number(u8 style, u64 value)
 {
 	if (style == TT_AS_ERR_PTR || style == TT_AS_ERR_VALUE || style == TT_AS_UNSIGNED)
 		return value < (u64)-TT_MAX_ERRNO;
@@ -63,8 +63,8 @@ static size_t string_words(u64 len)
 }
 
 /* Returns the layout of a hit that is whole, or else NULL. */
-static const struct layout *take_apart(const struct tt_decoder *decoder,
-				       const struct tt_event *event, struct parts *parts)
+static __always_inline const struct layout *
+take_apart(const struct tt_decoder *decoder, const struct tt_event *event, struct parts *parts)
 {
 	const struct tt_entry *entry = tt_schema_entry(decoder->schema, tt_id_type(event->id));
 	const struct layout *layout = layout_of(entry, tt_id_type(event->id));
@@ -133,7 +133,7 @@ static void put_part(struct tt_line *line, const char *field, bool fault, const 
 
 	one.entry = (struct tt_entry){ .flags = field ? 0 : TT_ENTRY_STACK, .nargs = !!field };
 	if (field) {
-		one.entry.len = 3 + strlen(field + 2);
+		one.entry.len = 3 + strnlen(field + 2, TT_MAX_TEXT - 3);
 		memcpy(one.entry.text + 1, field, one.entry.len);
 	}
 	event.id = TT_HIT_HEAD_WORDS + count;

@@ -40,14 +40,15 @@ class Calls:
         by_form = events.by_form(lambda form: self._id(form.name, form.host) if form.is_call
                                  else NONE, np.int32)
         self.event = events.where(lambda form: form.is_call)
-        self.name = look_up(narrowed(by_form), look_up(events.form, self.event))
+        forms = look_up(events.form, self.event)
+        self.name = look_up(narrowed(by_form), forms)
         self.ns, self._sp = events.take_calls()
-        self._context = events.by_form(lambda form: form.context, np.int8)
+        self._context = look_up(events.by_form(lambda form: form.context, np.int8), forms)
         self._add_markers()
         self.names = list(self._ids)        # each with its host
 
         self._by_task = Groups(look_up(events.task, self.event))
-        for column in "event", "name", "ns", "_sp":
+        for column in "event", "name", "ns", "_sp", "_context":
             setattr(self, column, look_up(getattr(self, column), self._by_task.order))
         del self._by_task.order
         self.size = len(self.event)
@@ -87,7 +88,8 @@ class Calls:
         if spans:
             ends, names, ns = np.array(spans).reshape(-1, 3).T
             places, self.name = np.searchsorted(self.event, ends), self.name.astype(np.int32)
-            for column, values in ("event", ends), ("name", names), ("ns", ns), ("_sp", _NO_SP):
+            for column, values in (("event", ends), ("name", names), ("ns", ns), ("_sp", _NO_SP),
+                                   ("_context", Context.UNKNOWN)):
                 setattr(self, column, np.insert(getattr(self, column), places, values))
 
     def nest(self, tasks: list[int]) -> None:
@@ -128,9 +130,8 @@ class Calls:
             parent[unsure] = parent[parent[unsure]]
             unsure = unsure[parent[unsure] != NONE]
         inner = inner[parent[inner] != NONE]
-        (sps, own), (above, outer) = (
-            (self._sp.take(calls), self._context.take(self.events.form.take(self.event[calls])))
-            for calls in (inner, parent[inner]))
+        sps, above = self._sp.take(inner), self._sp.take(parent[inner])
+        own, outer = self._context.take(inner), self._context.take(parent[inner])
         # Where the trace does not say in which context a call ran, another stack shows it.
         interrupts = np.where((own == Context.UNKNOWN) | (outer == Context.UNKNOWN),
                               abs(above - sps) >= _STACK, own != outer)
