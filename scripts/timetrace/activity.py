@@ -31,6 +31,7 @@ class Role(IntEnum):
     MARKER = 13     # B|PID|NAME or E|PID
     TIMED = 14      # a pass of the Time Diff experiment
     MECHANISM = 15  # of the probe in the passes that follow
+    FREEZE = 16     # recording stops or resumes
 
 
 class Activity(NamedTuple):
@@ -135,6 +136,8 @@ _READERS: dict[str, Callable[[Record], Activity]] = {
 
 
 def activity(record: Record) -> Activity:
+    if record.is_mark:
+        return Activity(Role.FREEZE)
     if record.timed:
         return Activity(Role.TIMED, label=record.timed)
     reader = _READERS.get(record.name.rstrip(":").rpartition(":")[2])

@@ -63,6 +63,7 @@ class Record:
     fields: dict[str, Value] = field(default_factory=dict)
     frames: Callable[[], list[Frame]] = list    # gives the call chain, innermost first
     timed: str = ""         # of a message "WHAT Diff = TICKS", which has the field "ticks"
+    is_mark: bool = False   # the module's own "timetrace frozen" or "timetrace resumed"
     producer: int = Producer.UNKNOWN
     context: int = Context.UNKNOWN
 

@@ -402,6 +402,10 @@ def test_nothing_to_report_says_why(args, cause):
     assert cause in refusal(*args, "-", script="ttreport", stdin=text)
 
 
+def test_only_the_json_of_ttmerge_needs_numpy():
+    assert "install python3-numpy" in refusal("-", "--format=json")
+
+
 def test_missing_numpy_is_named():
     result = subprocess.run([sys.executable, "-S", SCRIPTS / "ttreport.py", "summary", "-"],
                             capture_output=True, text=True)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ..activity import Role
 from ..arrays import NONE, Array, Groups, look_up, slices
 from ..blocks import Form
 from ..console import duration, plural
@@ -77,7 +78,7 @@ class Overhead:
         for form, count in zip(self._events.forms, self._events.counts.tolist()):
             if self._cost(form).hit_ps:
                 seen[form.host, form.name] += count
-            elif count and not form.kind.endswith(("timetrace frozen", "timetrace resumed")):
+            elif count and form.role != Role.FREEZE:
                 unknown[form.name or form.kind] += count
         rejected = {key: cost.hits - seen[key] for key, cost in self._costs.items()
                     if cost.rejected_ps and cost.hits > seen[key]}
