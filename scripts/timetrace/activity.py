@@ -145,6 +145,8 @@ def activity(record: Record) -> Activity:
     if not reader or record.ns is not None or record.producer == Producer.FUNCTION:
         return _NOTHING
     found = reader(record)
+    if (found.label + found.comm).isprintable():
+        return found
     return found._replace(label=one_line(found.label), comm=one_line(found.comm))
 
 

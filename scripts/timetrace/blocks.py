@@ -79,10 +79,10 @@ class Shape:
                          record.tool, record.producer, record.context, is_call,
                          _error_of(record) if is_call else "", doing.role,
                          doing.label * (doing.role in _LABELLED))
-        self.pid, self.ns, self.sp, self.other = (
-            (self.place(value), NONE if value is None else (value + 2**63) % 2**64 - 2**63)
-            for value in (record.pid, record.ns, record.sp, doing.pid))
-        self.form_varies = self.varies(" ".join(map(str, self.form)))
+        self.pid, self.ns, self.sp, self.other = [
+            (NONE, NONE) if value is None else (self.place(value), (value + 2**63) % 2**64 - 2**63)
+            for value in (record.pid, record.ns, record.sp, doing.pid)]
+        self.form_varies = self.varies(f"{record.kind} {self.form.name} {self.form.label}")
 
     def varies(self, value: Value) -> bool:
         """Whether one of the numbers is a part of this text."""

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import mmap
-import os
 import socket
 import struct
 import subprocess
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
@@ -30,7 +30,7 @@ def filled_by(command: list[str]) -> Iterator[None]:
     """Meanwhile, let tools/columns/fill.c do what the % operator does otherwise."""
     ours, its = socket.socketpair()
     # It is out of the way of Ctrl-C, and ends when the socket is closed.
-    with open(os.memfd_create("texts"), "rb") as file, subprocess.Popen(
+    with tempfile.TemporaryFile(prefix="timetrace-") as file, subprocess.Popen(
             command, stdin=its.fileno(), stdout=file, start_new_session=True), ours:
         its.close()
         _fillers.append((ours, file.fileno()))

@@ -3,7 +3,7 @@
  * Putting numbers back into shapes and other templates, as Python's % does but
  * much sooner. scripts/timetrace/texts.py sends requests to standard input, a
  * socket, and gets the length of each text back. The text itself is at the start
- * of standard output, a file in memory, since a pipe would take longer than all the rest.
+ * of standard output, a file that both map, since a pipe would take longer than all the rest.
  */
 #include <sys/mman.h>
 #include <unistd.h>

@@ -9,7 +9,7 @@ Any other message is free text, in which pid=N and FIELD=VALUE are recognised to
 from __future__ import annotations
 
 import re
-from functools import partial
+from functools import lru_cache, partial
 
 from ..fields import ErrorName, Frame, Record, Value
 from ..model import mark_of, split_label
@@ -42,7 +42,7 @@ _VARYING = re.compile(rf"(?<!\\){_STRING}|\(fault\)|"
 
 # The fields that perf and ftrace do not print as FIELD=VALUE under our name.  The first pattern
 # that fits an event's name and text counts.  trace-cmd and some builds of perf have short forms.
-_SPELLINGS = [(re.compile(name), re.compile(text)) for name, text in (
+_SPELLINGS = (
     ("sched_switch", r"prev_comm=(?P<prev_comm>.*) prev_pid=(?P<prev_pid>\d{1,10}) .*"
                      r"prev_state=(?P<prev_state>\S+) (?:==> )?"
                      r"next_comm=(?P<next_comm>.*) next_pid=(?P<next_pid>\d{1,10})\b"),
@@ -56,7 +56,7 @@ _SPELLINGS = [(re.compile(name), re.compile(text)) for name, text in (
     ("softirq_.*", r".*?action=(?P<action>\w+)"),
     ("sys_enter", r"(?P<call>NR \d+)"),
     ("workqueue_.*", r".*?function[= ](?P<function>\S+)"),
-    ("marker|print|tracing_mark_write", r"(?:tracing_mark_write: +)?(?P<text>.*)"))]
+    ("marker|print|tracing_mark_write", r"(?:tracing_mark_write: +)?(?P<text>.*)"))
 _NUMERIC = "prev_pid", "next_pid", "arg_pid", "sector", "sectors"
 
 
@@ -111,6 +111,12 @@ def _parse_ours(record: Record, body: str) -> None:
     record.fields.pop("pid", None)
 
 
+@lru_cache(maxsize=1024)
+def _spellings_of(name: str) -> list[re.Pattern[str]]:
+    return [re.compile(text) for names, text in _SPELLINGS
+            if re.fullmatch(names, name.rpartition(":")[2])]
+
+
 def _parse_foreign(record: Record, body: str) -> None:
     pid, own = _TOOL_PID.search(body), 0
     name = pid and _TOOL_NAME.match(body, pid.end())
@@ -126,9 +132,8 @@ def _parse_foreign(record: Record, body: str) -> None:
     record.fields = _fields(body[own:])
     if "pid" in record.fields:
         record.fields["arg_pid"] = record.fields.pop("pid")
-    event, text = record.name.rpartition(":")[2], body.partition(record.name + ":")[2].strip()
-    for names, spelling in _SPELLINGS:
-        if names.fullmatch(event) and (match := spelling.match(text)):
+    for spelling in _spellings_of(record.name):
+        if match := spelling.match(body.partition(record.name + ":")[2].strip()):
             record.fields.update({key: int(value) if key in _NUMERIC else value
                                   for key, value in match.groupdict().items()})
             break
