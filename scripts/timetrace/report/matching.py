@@ -127,23 +127,24 @@ class Matching:
     def net_latencies(self, overhead: Overhead) -> Array:
         """Less the hits of the task, or else the CPU, that has both ends; or not a number."""
         events, starts, ends = self.events, self.starts, self.ends
-        net = np.full(len(starts), np.nan)
+        spent = np.full(len(starts), np.nan, np.float32)
         for column in (events.task, events.cpu) if overhead else ():
-            unknown = np.isnan(net)
+            unknown = np.isnan(spent)
             if not unknown.any() or (column is events.cpu
                                      and len({form.host for form in events.forms}) > 1):
                 break
             lanes = look_up(column, ends)
             lanes[~unknown | (look_up(column, starts) != lanes)] = NONE
             if (lanes != NONE).any():
-                np.copyto(net, where=lanes != NONE, src=overhead.within(
+                np.copyto(spent, where=lanes != NONE, src=overhead.within(
                     column, lanes, lambda which: events.time.take(starts.take(which)), ends))
+        net = np.empty(len(spent))
         for part in slices(len(net)):
             # Of the hits at the two ends, about half lies within the interval.
             halves = sum(overhead.hit_ns.take(events.form.take(end[part]))
                          for end in (starts, ends)) / 2
             ns = (events.time.take(ends[part]) - events.time.take(starts[part])) * events.tick_ns
-            net[part] = np.maximum(ns - net[part] - halves, 0)
+            net[part] = np.maximum(ns - spent[part] - halves, 0)
         return np.asarray(net)
 
     def account(self) -> str:
