@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Binary traces: a strict reader of what tt print gives, and a writer from the manual alone."""
+"""Binary traces: a strict reader of what tt print gives, and its records by the manual alone."""
 
 import re
 import struct
@@ -8,6 +8,7 @@ from collections import Counter
 from traces import Event, numbers
 
 NOTE, SYSCALLS, ERRORS, ENTRY, EVENTS, LOST, HORIZON, COUNTS, END = range(1, 10)
+TASK, OPTIONAL = 13, 0x8000
 HEAD = b"\x89ttrace\n" + struct.pack("<II", 0x01020304, 1)
 
 
@@ -30,6 +31,26 @@ def texts(cpu, *events):
         words += bytes(8 - len(words) % 8)
         contents += struct.pack("<IQ", 1 << 31 | 1 << 11 | 1 + len(words) // 8, ticks) + words
     return record(EVENTS, contents, cpu)
+
+
+def hits(data):
+    """The name, producer and context of each hit in a little-endian trace of version 2."""
+    assert data[8:16] == struct.pack("<II", 0x01020304, 2)
+    at, probes = 16, {}
+    while at < len(data):
+        size, kind = struct.unpack_from("<IH", data, at + 8)
+        contents, at = data[at + 16:at + size], at + size
+        if kind == ENTRY and contents[10] & 2:
+            probes[struct.unpack_from("<I", contents)[0]] = (
+                contents[13:].split(b"\0")[0].decode(),
+                {2: "marker", 3: "tracepoint", 4: "function"}[contents[10] >> 5])
+        place = 4
+        for _ in range(struct.unpack_from("<I", contents)[0] if kind == EVENTS else 0):
+            event, = struct.unpack_from("<I", contents, place)
+            if probe := probes.get(event >> 11 & 0xfffff):
+                context = struct.unpack_from("<Q", contents, place + 12)[0] >> 30 & 3
+                yield *probe, ("task", "softirq", "irq", "nmi")[context]
+            place += 4 + 8 * (event & 0x3ff)
 
 
 class Printed:

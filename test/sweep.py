@@ -165,11 +165,11 @@ class Sweep:
 
         One probe in 64 reads memory, so that its handler can fault and reach other probes.
         """
-        lines = [f"try {kind}:sweep/site {site}{'' if n % 64 else ' +0($arg1) $comm'}\n"
+        lines = [f"{kind}:sweep/site {site}{'' if n % 64 else ' +0($arg1) $comm'}\n"
                  for n, site in enumerate(sites)]
         self.offered += len(lines)
         self.guest.put("/tmp/sweep", "".join(lines).encode())
-        place = "exec 3<>/proc/timetrace_recording; dd bs=1M if=/tmp/sweep >&3; echo start >&3"
+        place = "exec 3<>/proc/timetrace_private; ask 'try /tmp/sweep' start_all"
         if kind == "r" and self.guest.kernel.arch == "ppc64le":     # they must precede the tracer
             place = (f"echo nop >{TRACING}/current_tracer; {place}; "
                      f"echo function_graph >{TRACING}/current_tracer")

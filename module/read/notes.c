@@ -93,19 +93,22 @@ void tt_notes_count(void)
 {
 	struct tt_note_keeper *keeper;
 
-	atomic_inc_return(&notes->counting); /* its full barrier pairs with that of the xchg() below */
+	atomic_inc(&notes->counting);
+	smp_mb(); /* pairs with tt_notes_set_keeper(): it sees the count, or this sees its keeper */
 	keeper = READ_ONCE(notes->keeper);
 	if (keeper)
 		keeper->count(keeper);
-	atomic_dec_return(&notes->counting);
+	smp_mb(); /* the keeper has been left alone before the count says so */
+	atomic_dec(&notes->counting);
 }
 
 void tt_notes_set_keeper(struct tt_note_keeper *keeper)
 {
 	mutex_lock(&tt_trace.mutex);
 	tt_notes_count();
-	xchg(&notes->keeper, keeper);
-	while (atomic_read(&notes->counting))
+	smp_store_release(&notes->keeper, keeper); /* pairs with tt_notes_count() */
+	smp_mb(); /* likewise */
+	while (atomic_read_acquire(&notes->counting))
 		cond_resched();
 	mutex_unlock(&tt_trace.mutex);
 }

@@ -10,7 +10,7 @@ import pytest
 from lab import boot
 from lab.host import BUILD
 from probing import Probing
-from traces import CTL, PROBES, client_script, ctl, read, status
+from traces import CTL, PRIVATE, PROBES, client_script, ctl, read, status
 
 NTH = "/sys/module/tt_fail/parameters/nth"
 
@@ -77,7 +77,7 @@ def fail_using(guest):
     in_turn(guest, "echo 'r:slow vfs_fsync ret=$retval if $duration > 1s do dump=/tmp/t,stack' "
                    f">{PROBES}", refused_or_placed)
     in_turn(guest, f"echo resize 64 >{CTL}", refused)
-    in_turn(guest, "true </proc/timetrace_stream", nothing_lost)
+    in_turn(guest, f"ask claim open_stream 3<>{PRIVATE}", nothing_lost)
     in_turn(guest, "tt sites hex_to_bin", nothing_lost)
     assert read(guest).messages == ["precious"]
     guest.rmmod("tt_client", "timetrace")

@@ -1,19 +1,26 @@
 # SPDX-License-Identifier: GPL-2.0
 """tt recover, on QEMU's dumps of guests and on kdump's."""
 
+import re
+
 import pytest
 
 from crashes import (SPARE_CPU, boot_with_kdump, from_client, load_kdump, new_disk, recover,
                      recovered, spin, start, try_recover)
 from lab import boot
 from matrix import every_arch, every_version, slow_on
-from traces import PROBES, client, client_script, ctl, load, log_dumps, read, read_file, status
+from traces import (PROBES, client, client_script, ctl, load, log_dumps, read, read_file, status,
+                    until)
 
 
 @pytest.fixture
 def dump(tmp_path):
     yield tmp_path / "dump"
     (tmp_path / "dump").unlink(missing_ok=True)
+
+
+def own_words(trace):
+    return [message for message in from_client(trace) if " pid=" not in message]
 
 
 @every_arch
@@ -30,7 +37,7 @@ def test_a_guest_that_runs_then_hangs_then_panics(kernel, dump):
         ctl(guest, "freeze")
 
         running, live = recover(guest.dump(dump)), read(guest)
-        assert (running.about, running.counts) == (live.about.split(" boot=")[0], live.counts)
+        assert (running.about, running.counts) == (live.about, live.counts)
         assert running.clocks == live.clocks[:1] and "missed" in running.gaps()[0]
         # Only the kernel can hash a pointer.
         assert [ours for ours, its in zip(running.events, live.events) if ours != its] == \
@@ -38,13 +45,19 @@ def test_a_guest_that_runs_then_hangs_then_panics(kernel, dump):
         assert "own count_up [tt_client]" in running.messages
         assert any('"/dev/null"' in message for message in running.messages)
 
+        guest.sh("tt record -e work -p r:do_sys_openat2 2>/tmp/said & "
+                 + until("grep -q recording /tmp/said"))
+        cost = re.compile(r"^# cost: name=do_sys_openat2 (hits=[1-9]\d* missed=0 )?hit_ps=", re.M)
         spin(guest, "lock")
-        assert from_client(recover(guest.dump(dump))) == ["last words 7"]
+        hung = recover(guest.dump(dump))
+        assert own_words(hung) == ["last words 7"] and not cost.search(hung.text)[1]
 
         guest.hang("echo mark the end >/proc/timetrace_ctl; echo c >/proc/sysrq-trigger",
                    "end Kernel panic")
         panicked = recover(guest.dump(dump))
-        assert from_client(panicked) == ["last words 7", "the end"]
+        assert own_words(panicked) == ["last words 7", "the end"] and cost.search(panicked.text)[1]
+        for line in '# task: pid=2 comm="kthreadd"', "# recording: began=":
+            assert line in hung.text and line in panicked.text
         assert len(panicked.clocks) == 2 and not panicked.gaps()
 
 

@@ -125,10 +125,10 @@ def test_a_scope_has_a_family_and_no_stranger(probing, source):
     probing.sh(f"""set -e; every() {{ sh -c "echo every $1 $1 >/proc/probe_target"; }}
         mkfifo /tmp/go /tmp/done
         (read -r _ </tmp/go; every 1; echo >/tmp/done) &
-        exec 3<>/proc/timetrace_recording
-        printf '%s\\n' 'probe {line(source, "n=$arg1:s32")}' 'scope children' start >&3
-        echo >/tmp/go; read -r _ </tmp/done
-        echo every 2 2 >/proc/probe_target; every 3; (every 4 & wait; true)""")
+        echo 'every() {{ sh -c "echo every $1 $1 >/proc/probe_target"; }}' >/tmp/every
+        ask 'probe {line(source, "n=$arg1:s32")}' 'scope 0' start \\
+            'run echo >/tmp/go; read -r _ </tmp/done' 'write /proc/probe_target every 2 2' \\
+            'run . /tmp/every; every 3; (every 4 & wait; true)' 3<>/proc/timetrace_private""")
     assert numbers(probing, "every 5 5") == [3, 4]
 
 

@@ -7,11 +7,11 @@ from itertools import dropwhile
 
 import pytest
 
-from binary import Printed
+from binary import Printed, hits
 from matrix import every_arch, every_version, realtime
 from measuring import assert_clean, refusal
 from probing import Probing, fields, functions
-from traces import CTL, PROBES, client_script, numbers, read, read_file, status, until
+from traces import CTL, PROBES, SYSCTL, client_script, numbers, read, read_file, status, until
 
 MARKER = "/proc/timetrace_marker"
 
@@ -73,6 +73,24 @@ def test_a_stream_prints_as_the_trace_does(loaded):
     assert_clean(loaded)
 
 
+@every_arch
+@realtime
+def test_a_hit_has_its_producer_and_its_context(loaded):
+    """As a quick hit and as one that is not; and an x86 trap is no NMI."""
+    stream(loaded, f"""[ ! -e {SYSCTL} ] || echo 0 >{SYSCTL}
+        echo interrupt >/proc/probe_target; echo x >{MARKER}; ip link set lo up
+        ping -c 1 127.0.0.1; cat /proc/irq/default_smp_affinity >/proc/irq/default_smp_affinity
+        [ ! -e {SYSCTL} ] || echo 1 >{SYSCTL}""",
+           "-e net -p 'p:quick pt_inner' -p 'r:slow pt_outer $comm' -p p:pt_interrupted "
+           "-p 'p:trap hex_to_bin'")
+    found = set(hits(loaded.get("/tmp/s")))
+    assert {hit for hit in found if hit[1] != "tracepoint"} == {
+        ("quick", "function", "irq"), ("slow", "function", "irq"), ("trap", "function", "task"),
+        ("pt_interrupted", "function", "task"), ("marker", "marker", "task")}
+    assert {("netif_receive_skb", "tracepoint", "softirq"), ("task_rename", "tracepoint", "task")
+            } < found
+
+
 @realtime
 def test_it_outlasts_the_rings_and_says_where_it_was_lapped(loaded):
     def until_drained(serial):
@@ -100,10 +118,10 @@ def test_names_are_right_for_modules_and_probes_that_come_and_go(loaded):
         echo "p:$name pt_inner do stack" >{PROBES}; echo chain >/proc/probe_target
         kill -CONT $tt
         done; rmmod probe_target""")
-    hits = [message for message in printed.messages if not message.startswith("timetrace ")]
-    assert [hit.split()[0] for hit in hits] == ["first", "first", "second", "second"]
-    assert fields(hits[0])["first"] == fields(hits[2])["second"] == "1"
-    assert functions(hits[1])[0] == functions(hits[3])[0] == "pt_inner"
+    own = [message for message in printed.messages if not message.startswith("timetrace ")]
+    assert [hit.split()[0] for hit in own] == ["first", "first", "second", "second"]
+    assert fields(own[0])["first"] == fields(own[2])["second"] == "1"
+    assert functions(own[1])[0] == functions(own[3])[0] == "pt_inner"
 
 
 def test_an_event_that_is_dated_far_back_says_so(loaded):
@@ -118,7 +136,7 @@ def test_readers_lose_nothing_uncounted_and_a_freeze_ends_it(loaded):
         {count(2)}; cat /proc/timetrace >/tmp/t; {count(1)}
         exec 3</proc/timetrace; {count(3)}; exec 3<&-; {count(1)}
         exec 3</proc/timetrace; {count(2)}; cat <&3 >/dev/null; exec 3<&-
-        if echo resize 64 >{CTL} || true </proc/timetrace_stream; then exit 1; fi
+        if echo resize 64 >{CTL} || tt record --stream -o /tmp/other; then exit 1; fi
         echo freeze >{CTL}; {printed_has("frozen$")}""")
     assert read_file(loaded, "/tmp/t").messages == ["event 0", "event 1"]
     assert printed.messages == ["event 0", "event 1", "event 2", "timetrace resumed", "event 6",

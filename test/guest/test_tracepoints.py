@@ -123,9 +123,8 @@ def test_types_and_globals(probing):
 @every_version
 @slow_on("arm64-6.12")
 def test_a_recording_follows_a_thousand_sleeping_calls(probing):
-    report = probing.sh("""exec 3<>/proc/timetrace_recording
-        printf 'afford\\nprobe r:a vfs_read\\nprobe r:b pt_work\\nstart\\n' >&3
-        sleepers 1000 && cat <&3""")
+    report = probing.sh("""ask 'probe r:a vfs_read' 'probe r:b pt_work' start \\
+        'run sleepers 1000' report 3<>/proc/timetrace_private""")
     hits, missed = next(line for line in report.splitlines() if "vfs_read" in line).split()[1:3]
     assert int(hits) >= 1000 and missed == "0" and probing.status()["missed"] == "0"
 

@@ -92,9 +92,8 @@ def test_what_comes_after_its_own_freeze_is_no_gap(loaded):
 
 
 def test_a_read_between_the_stop_and_the_save_is_in_the_report(loaded):
-    report = loaded.sh(f"""exec 9<>/proc/timetrace_recording
-        printf 'claim\\nstart\\n' >&9; echo mark x >{CTL}; echo stop >&9
-        cat /proc/timetrace >/dev/null; cat <&9""")
+    report = loaded.sh(f"""ask claim start 'write {CTL} mark x' stop \\
+        'run cat /proc/timetrace >/dev/null' report 3<>/proc/timetrace_private""")
     assert "emptied 1 2\n" in report
 
 

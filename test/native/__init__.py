@@ -70,5 +70,6 @@ def compile_like_tt(output: Path, flags: Sequence[str], sources: Sequence[Path])
     own = re.findall(r"(?<!\S)-(?:std=|W(?!l,)|D_)\S+", (CHECKOUT / "tools/Makefile").read_text())
     assert "-Wall" in own, "tools/Makefile no longer has tt's flags"
     subprocess.run(["gcc", *own, "-Werror", "-g", *flags, "-iquote", CHECKOUT,
-                    f"-I{CHECKOUT}/tools/include", "-o", output, *sources], check=True)
+                    f"-I{CHECKOUT}/tools/include", f"-I{CHECKOUT}/module", "-o", output, *sources],
+                   check=True)
     return output

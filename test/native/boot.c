@@ -3,6 +3,7 @@
 #include "kernel.h"
 
 #include "lib/boot.h"
+#include "lib/error.h"
 #include "read/trace.h"
 #include "ring/freeze.h"
 #include "ring/quiesce.h"
@@ -39,19 +40,24 @@ void tt_budget_give(size_t bytes)
 	held -= bytes;
 }
 
+int tt_refuse(int err, const char *fmt, ...)
+{
+	return err;
+}
+
 void native_boot(unsigned int cpus, unsigned int slots)
 {
 	native_set_cpus(cpus);
 	*(unsigned int *)param_events_per_cpu = slots;
 	assert(!tt_clock_init() && !tt_rings_init() && !tt_schema_init() && !tt_unloaded_init() &&
-	       !tt_bounds_init());
+	       !tt_trace_init());
 	tt_rings_switch(true);
 }
 
 void native_unload(void)
 {
 	tt_rings_switch(false);
-	tt_bounds_exit();
+	tt_trace_exit();
 	tt_unloaded_exit();
 	tt_schema_exit();
 	tt_freeze_exit();

@@ -40,8 +40,10 @@
 #define U64_MAX		ULLONG_MAX
 #define PAGE_ALIGN(size) (DIV_ROUND_UP(size, 4096) * 4096)
 #define KSYM_SYMBOL_LEN	512
+#define UUID_STRING_LEN	36
 
 #define __force
+#define __aligned(n)	__attribute__((__aligned__(n)))
 #define __user
 #define __percpu
 #define __read_mostly
@@ -102,12 +104,20 @@ extern void *const param_events_per_cpu, *const param_keep_all;
 #define kvmalloc_array(n, size, gfp)	malloc((n) * (size))
 #define kvzalloc_node(size, gfp, node)	memset(aligned_alloc(64, size), 0, size)
 #define kvfree(p)			free(p)
+#define kzalloc				kvzalloc
+#define kfree				kvfree
+#define virt_to_phys(p)			((u64)(p))
+#define phys_to_virt(address)		((void *)(address))
 
 /* There is one reader, and it does not run beside a writer. */
-#define DEFINE_MUTEX(name)		int name
-#define mutex_lock(mutex)		assert(!(*(mutex))++)
+struct mutex { int held; };
+
+#define DEFINE_MUTEX(name)		struct mutex name
+#define mutex_init(mutex)		((mutex)->held = 0)
+#define lockdep_assert_held(mutex)	assert((mutex)->held)
+#define mutex_lock(mutex)		assert(!(mutex)->held++)
 #define mutex_lock_killable(mutex)	(mutex_lock(mutex), 0)
-#define mutex_unlock(mutex)		((*(mutex))--)
+#define mutex_unlock(mutex)		((mutex)->held--)
 #define cond_resched()			barrier()
 
 /* A wait queue counts its wake-ups, and an irq_work runs at once. */
@@ -196,6 +206,7 @@ extern struct notifier_block *native_module_notifier;
 #define WRITE_ONCE(x, value)	__atomic_store_n(&(x), value, __ATOMIC_RELAXED)
 #define smp_load_acquire(p)	__atomic_load_n(p, __ATOMIC_ACQUIRE)
 #define smp_rmb()		barrier()
+#define smp_mb()		barrier()
 #define xchg(p, value)		__atomic_exchange_n(p, value, __ATOMIC_SEQ_CST)
 #define cmpxchg(p, old, new)	__sync_val_compare_and_swap(p, old, new)
 
@@ -206,6 +217,8 @@ extern struct notifier_block *native_module_notifier;
 #define atomic_read(p)		READ_ONCE(*(p))
 #define atomic64_read(p)	READ_ONCE(*(p))
 #define atomic_inc(p)		__sync_fetch_and_add(p, 1)
+#define atomic_dec(p)		__sync_fetch_and_sub(p, 1)
+#define atomic_read_acquire	smp_load_acquire
 #define atomic64_add(n, p)	__sync_fetch_and_add(p, n)
 #define atomic_long_add(n, p)	__sync_fetch_and_add(p, n)
 #define atomic_long_fetch_add_release(n, p) __sync_fetch_and_add(p, n)
@@ -257,6 +270,15 @@ struct task_struct { int pid, tgid; char comm[TASK_COMM_LEN]; };
 extern struct task_struct *current;
 long copy_from_user_nofault(void *to, const void *from, size_t size);
 long copy_from_kernel_nofault(void *to, const void *from, size_t size);
+
+/* What a stream needs for addresses. A test that streams supplies the symbols. */
+#define ERR_PTR(err)			((void *)(err))
+#define BITS_PER_TYPE(x)		(8 * sizeof(x))
+#define hash_64(value, bits)		((value) * 0x9e3779b97f4a7c15 >> (64 - (bits)))
+#define memchr_inv(bytes, zero, size)	memcmp(bytes, (char [size]){}, size)
+#define kstrtoull(text, base, to)	(sscanf(text, "%llx", to) != 1)
+
+int sprint_symbol(char *buffer, unsigned long address);
 
 #define __NEW_UTS_LEN	64
 

@@ -21,7 +21,8 @@ static struct tt_decoder decoder;
 static struct tt_entry *entry;
 
 /* Shows what the decoder has asked for. */
-static int print_pointer(char *buf, size_t size, const char *fmt, u64 value)
+static int print_pointer(const struct tt_decoder *unused, char *buf, size_t size, const char *fmt,
+			 u64 value)
 {
 	check(fmt[0] == '%' && !strchr(fmt + 1, '%') && !strchr(fmt, '*'), "%s", fmt);
 	return snprintf(buf, size, "(%s %llx)", fmt + 1, value);

@@ -5,8 +5,7 @@
 #include <unistd.h>
 
 #include "common/binary.h"
-#include "print/print.h"
-#include "util.h"
+#include "print.h"
 
 static void mend_sums(char *data, size_t size)
 {

@@ -119,7 +119,8 @@ static void notify(unsigned long state, unsigned long text, unsigned long init)
 	native_module_notifier->notifier_call(native_module_notifier, state, &mod);
 }
 
-static int name_anything(char *buf, size_t size, const char *fmt, u64 value)
+static int name_anything(const struct tt_decoder *unused, char *buf, size_t size, const char *fmt,
+			 u64 value)
 {
 	return snprintf(buf, size, "name");
 }

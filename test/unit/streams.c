@@ -26,8 +26,25 @@ static struct tt_stream *stream;
 static bool draining;
 static FILE *file;
 
-static void wake(void)
+static void wake(void *unused)
 {
+}
+
+/* One module's code, with a function every 16 bytes. Each load gives those other names. */
+static struct module module = { .mem[MOD_TEXT] = { (void *)0x10000, 0x1000 } };
+static unsigned int loads;
+
+int sprint_symbol(char *buffer, unsigned long address)
+{
+	return sprintf(buffer, "f%lx_%u+0x%lx/0x10 [m]", address / 16, loads, address % 16);
+}
+
+static void reload_module(void)
+{
+	native_ticks += 1000;
+	native_module_notifier->notifier_call(NULL, MODULE_STATE_GOING, &module);
+	loads++;
+	tt_stream_code_changed(stream);
 }
 
 /* A worker is a task, so none runs on a CPU that is in the middle of an event. */
@@ -132,6 +149,11 @@ static void record(void)
 		snprintf(w->text, sizeof(w->text), "%u backdated", n);
 		tt_record_at(w->ticks, "%u backdated", n);
 		break;
+	case 4:
+		a = (u64)module.mem[MOD_TEXT].base + a % module.mem[MOD_TEXT].size;
+		sprint_symbol(w->text + sprintf(w->text, "%u at ", n), a);
+		tt_record("%u at %pS", n, (void *)a);
+		break;
 	default:
 		RECORD("%u narrow %d %u %x", n, (int)a, (u32)b, (u32)(a >> 32));
 	}
@@ -163,7 +185,7 @@ int main(int argc, char **argv)
 	slots = 64 << below(4);
 	native_ticks = 1ULL << 40;
 	native_boot(1 + below(4), slots);
-	check(file && !tt_stream_open(&stream, wake), "no stream");
+	check(file && !tt_stream_open(&stream, wake, NULL), "no stream");
 
 	for (int round = 0; round < 40; round++) {
 		drain_odds = one_in(2) ? 20 : 4 * slots;
@@ -172,6 +194,8 @@ int main(int argc, char **argv)
 			record();
 			if (one_in(10))
 				rehearse();
+			if (one_in(4 * slots))
+				reload_module();
 		}
 		/* Time passes, so that there are horizons; and a CPU may be unplugged meanwhile. */
 		native_offline = one_in(3) ? 2 : 0;
@@ -182,7 +206,7 @@ int main(int argc, char **argv)
 	}
 
 	tt_stream_finish(stream);
-	while (tt_stream_state(stream) == TT_STREAM_FINISHING)
+	while (tt_stream_state(stream) < TT_STREAM_FINISHED)
 		drain_a_little();
 	tt_stream_close(stream, true);
 	native_unload();

@@ -82,6 +82,19 @@ def test_a_version_1_atlas_gives_what_it_did(recover, tmp_path):
     assert (tmp_path / "trace").stat().st_mode & 0o777 == 0o600
 
 
+def test_a_version_2_atlas_has_the_notes_or_says_that_they_are_damaged(recover):
+    dump = lzma.decompress((FIXTURES / "atlas-v2.elf.xz").read_bytes())
+    text = (FIXTURES / "atlas-v2.tt").read_text()
+    assert recover(dump).stdout == text and '\n# task: pid=2 comm="kthreadd"\n' in text
+
+    page, rng, told = dump.index(b"swapper\0") - 48, random.Random(1), 0
+    for at in [*range(0, 16, 3), *rng.sample(range(16, 600), 30)]:
+        done = recover(changed(page + at, "B", rng.randrange(256), dump))
+        assert recovered(done.stdout).events == recovered(text).events
+        told += "lacks some notes" in done.stdout
+    assert told > 5
+
+
 @every_library
 def test_a_split_dump_takes_all_its_parts(recover):
     pages = sorted(memory())
@@ -110,7 +123,7 @@ def test_the_dump_is_not_written_over(recover, tmp_path):
     (b"", "as a memory dump"), (TEXT.encode(), "as a memory dump"),
     (b"makedumpfile".ljust(8192, b"\0"), "makedumpfile -R"),
     (DUMP[:ANCHOR] + bytes(16) + DUMP[ANCHOR + 16:], "has no trace"),
-    (DUMP[:ANCHOR + 24] + struct.pack("<Q", 2) + DUMP[ANCHOR + 32:], "needs a newer tt"),
+    (DUMP[:ANCHOR + 24] + struct.pack("<Q", 3) + DUMP[ANCHOR + 32:], "needs a newer tt"),
     (DUMP[:ANCHOR + 32] + bytes(8) + DUMP[ANCHOR + 40:], "an earlier boot"),
     (changed(54, "<H", 0), "damaged"), (changed(56, "<H", 0xffff), "damaged"),
     (changed(56, "<H", 0), "damaged"), (changed(60, "<H", 9), "damaged"),

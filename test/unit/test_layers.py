@@ -5,18 +5,18 @@ import pytest
 
 from layers import violations
 
-PUBLIC = ["timetrace.h", "ring/writer.h", "arch/writer.h"]
+PUBLIC = ["timetrace.h", "module/ring/writer.h", "module/arch/writer.h"]
 GOOD = {
     "timetrace.c": '#include "timetrace.h"\n#include "proc/proc.h"\n',
     "timetrace.h": '#include <linux/types.h>\n#include "ring/writer.h"\n',
     "proc.c": '#include "proc/proc.h"\n',
-    "proc/proc.h": '#include "read/a.h"\n',
-    "read/a.h": '#include "b.h"\n/* Not for CONFIG_X86:\n#include "proc/proc.h" */\n',
-    "read/b.h": '#include "ring/ring.h"\n',
-    "read/c.h": "",
-    "ring/ring.h": '#include "ring/writer.h"\n',
-    "ring/writer.h": '#include "../arch/writer.h"\n',
-    "arch/writer.h": "#ifdef CONFIG_X86_64\n#endif\n",
+    "module/proc/proc.h": '#include "read/a.h"\n',
+    "module/read/a.h": '#include "b.h"\n/* Not for CONFIG_X86:\n#include "proc/proc.h" */\n',
+    "module/read/b.h": '#include "ring/ring.h"\n',
+    "module/read/c.h": "",
+    "module/ring/ring.h": '#include "ring/writer.h"\n',
+    "module/ring/writer.h": '#include "../arch/writer.h"\n',
+    "module/arch/writer.h": "#ifdef CONFIG_X86_64\n#endif\n",
 }
 
 
@@ -25,14 +25,15 @@ def test_a_good_tree_passes():
 
 
 @pytest.mark.parametrize("file, line, finding", [
-    ("ring/ring.h", '#include "read/c.h"', "ring/ring.h:2: includes read/c.h, from a layer above"),
-    ("ring/ring.h", '# include "../read/c.h"', "includes read/c.h, from a layer above"),
-    ("ring/ring.h", "#include <read/c.h>", "includes read/c.h, from a layer above"),
+    ("module/ring/ring.h", '#include "read/c.h"', "ring.h:2: includes module/read/c.h, from a"),
+    ("module/ring/ring.h", '# include "../read/c.h"', "includes module/read/c.h, from a layer"),
+    ("module/ring/ring.h", "#include <read/c.h>", "includes module/read/c.h, from a layer"),
+    ("common/a.h", '#include "ring/ring.h"', "includes module/ring/ring.h, from a layer"),
     ("proc.c", '#include "timetrace.h"', "includes timetrace.h, from a layer above"),
-    ("read/b.h", '#include "read/a.h"', "read/a.h -> read/b.h"),
-    ("timetrace.h", '#include "ring/ring.h"', "includes ring/ring.h, which is not"),
-    ("read/a.h", "if (IS_ENABLED(CONFIG_PPC64))", "read/a.h:4: CONFIG_PPC64 belongs in arch/"),
-    ("proc.c", "#ifdef __aarch64__", "__aarch64__ belongs in arch/"),
+    ("module/read/b.h", '#include "read/a.h"', "read/a.h -> module/read/b.h"),
+    ("timetrace.h", '#include "ring/ring.h"', "includes module/ring/ring.h, which is not"),
+    ("module/read/a.h", "if (IS_ENABLED(CONFIG_PPC64))", "a.h:4: CONFIG_PPC64 belongs in module/"),
+    ("proc.c", "#ifdef __aarch64__", "__aarch64__ belongs in module/"),
     ("proc.c", '#include "tools/util.h"', "not a file of the module"),
     ("stray.c", "", "stray.c: is in no layer"),
 ])

@@ -15,11 +15,12 @@ from pathlib import Path
 import pytest
 
 import native
-from binary import END, HEAD, HORIZON, LOST, NOTE, Printed, record, texts
+from binary import END, HEAD, HORIZON, LOST, NOTE, OPTIONAL, TASK, Printed, record, texts
 from lab.build import host_tt
 
 HERE = Path(__file__).parent
-FIXTURES = [HERE.parent / f"fixtures/binary-v1-{arch}.bin" for arch in ("x86_64", "ppc64")]
+FIXTURES = [HERE.parent / f"fixtures/binary-v{version}-{arch}.bin" for version in (1, 2)
+            for arch in ("x86_64", "ppc64")]
 SANITIZE = ["-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 
 
@@ -72,13 +73,22 @@ def test_a_changed_bit_is_told_and_prints_no_wrong_line(tt_print, fixture):
 @pytest.mark.parametrize("data, cause", [
     (b"", "is empty"), (HEAD[:11], "cut off before its first event"),
     (b"cpu_khz: 1000\n# timetrace:", "is text already"), (b"\x7fELF" * 9, "not a binary trace"),
-    (HEAD[:8] + bytes(8), "byte order"), (HEAD[:12] + b"\2\0\0\0", "version 2, and this tt"),
+    (HEAD[:8] + bytes(8), "byte order"), (HEAD[:12] + b"\3\0\0\0", "version 3, and this tt"),
     (HEAD + bytes(64), "impossible size"), (HEAD + record(77), "no known kind"),
+    (HEAD + record(TASK, bytes(8), 2), "makes no sense"), (HEAD + record(TASK, b"x" * 8), "no sense"),
     (HEAD + record(LOST), "makes no sense"), (HEAD + record(END) + HEAD, "at byte 32")],
     ids=lambda value: value if isinstance(value, str) else "")
 def test_what_is_no_trace_is_refused_with_its_cause(tt_print, data, cause):
     status, _, said = tt_print(data)
     assert status == 1 and cause in said
+
+
+def test_what_a_later_release_may_add_is_passed_over(tt_print):
+    task = struct.pack("<8Q", 7, *range(7)) + b"name\0more\0a\0b\0c\0"
+    status, text, said = tt_print(HEAD[:12] + b"\2\0\0\0" + record(OPTIONAL | 77, b"x" * 99)
+                                  + record(TASK, task, 8) + record(TASK) + record(END))
+    assert (status, said) == (0, "")
+    assert text.splitlines()[:2] == ['# task: pid=7 comm="name"', '# task: pid=0 comm=""']
 
 
 def test_order_losses_and_an_event_that_is_too_late(tt_print):
@@ -131,13 +141,19 @@ def test_the_scripts_take_a_binary_trace_or_say_how_to_get_tt():
 
 def test_every_history_prints_exactly_and_counts_each_gap(tt_print, tmp_path):
     program = native.Build(tmp_path, native.STEPPED, SANITIZE).program(
-        HERE / "streams.c", *native.module_files("module/output/pack.c", "module/output/stream.c"))
-    lapped_writers = gaps = 0
+        HERE / "streams.c",
+        *native.module_files(*(f"module/output/{name}.c" for name in ("pack", "stream", "symbols"))))
+    lapped_writers = gaps = nameless = 0
     for seed in range(1, 13):
         *offered, lapped = subprocess.check_output([program, str(seed), tmp_path / "trace"],
                                                    text=True).splitlines()
-        status, text, said = tt_print((tmp_path / "trace").read_bytes() + record(END))
+        status, text, said = tt_print((tmp_path / "trace").read_bytes())
         assert (status, said) == (0, ""), seed
+        # An address may lose its name with its module, but it never gets a wrong one.
+        names = {line.split()[2]: line for line in offered}
+        text, count = re.subn(r"(?m)^.*\] (\d+) at 0x.*", lambda bare: names[bare[1]], text)
+        assert count < text.count(" at f") / 2
+        nameless += count
         printed = Printed(text)
         shown = {line for line in printed.lines if line[0].isdigit()}
         assert len(shown) == len(printed.events) > 1000 and shown <= set(offered)
@@ -151,12 +167,12 @@ def test_every_history_prints_exactly_and_counts_each_gap(tt_print, tmp_path):
             assert set(accumulate(real)) <= set(accumulate(told)), seed
             gaps += len(real)
         lapped_writers += int(lapped)
-    assert lapped_writers > 50 and gaps > 200
+    assert lapped_writers > 50 and gaps > 200 and nameless > 20
 
 
 def test_fuzz(tmp_path):
-    sources = native.module_files("tools/print/*.c", "tools/util.c", "tools/memory.c",
-                                  "common/decode/*.c")
+    sources = native.module_files("tools/binary/*.c", "tools/print.c", "tools/addresses.c",
+                                  "tools/util.c", "tools/memory.c", "common/decode/*.c")
     root = native.CHECKOUT
     subprocess.run(["clang", "-g", *SANITIZE, "-fsanitize=fuzzer", "-D_GNU_SOURCE",
                     "-fno-strict-aliasing", f"-I{root}/tools", f"-I{root}/tools/include",

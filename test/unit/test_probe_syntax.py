@@ -20,7 +20,8 @@ SOURCES = [HERE / "probe_syntax.c", *ROOT.glob("common/parse/*.c")]
 def build(directory, *flags):
     subprocess.run(["clang", "-g", "-O1", "-Wall", "-Werror", "-fsanitize=address,undefined",
                     "-fno-sanitize-recover=all", "-D_GNU_SOURCE", *flags, f"-I{ROOT}/tools/include",
-                    f"-I{ROOT}", *SOURCES, "-o", directory / "a.out"], check=True)
+                    f"-I{ROOT}", f"-I{ROOT}/module", *SOURCES, "-o", directory / "a.out"],
+                   check=True)
     return directory / "a.out"
 
 

@@ -336,7 +336,6 @@ def summary(parts, tmp_path):
     ("r2:f", "probe 1 1 0 trap f f", ["which r16: would raise"]),
     ("r4096:f", "probe 1 1 0 trap f f", ["more than 4096 calls"]),
     ("r:f", "probe 0 0 3 trap f f", ["left 3 calls unfinished"]),
-    ("p:f", "probe 1 0", ["does not understand"]),
 ])
 def test_what_is_said_of_a_report(summary, definition, line, said):
     for part, message in zip(said, summary(definition, line), strict=True):

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The parts of tt that need no kernel, with their input on stdin, for test_tt.py. */
 #include <assert.h>
-#include <fcntl.h>
 #include <string.h>
 
 #include "measure/result.h"
@@ -77,18 +76,38 @@ static void lines(const char *folder, char **texts)
 	}
 }
 
+/* A line of a report, as test_tt.py writes it. */
+static void add_to_report(struct report *report, const char *line)
+{
+	struct tt_interference *n = &report->whole.others;
+	struct tt_probe_report *p = calloc(1, sizeof(*p) + strlen(line));
+
+	sscanf(line, "emptied %llu %llu", &n->emptied, &n->emptied_events);
+	sscanf(line, "paused %llu %llu", &n->paused, &n->paused_events);
+	sscanf(line, "off %llu", &n->off);
+	if (starts_with(line, "frozen"))
+		report->whole.frozen_by = strstr(line, "own") ? TT_FROZEN_BY_OWN_PROBE : TT_FROZEN_BY_OTHER;
+	if (sscanf(line, "probe %llu %llu %llu %15s %*s %s", &p->hits, &p->missed, &p->unfinished,
+		   p->mechanism, p->site) == 5)
+		APPEND(report->probes, report->probe_count) = p;
+	if (sscanf(line, "foreign %15s %s", p->mechanism, p->site) == 2)
+		APPEND(report->foreign, report->foreign_count) = p;
+	p->state = !strcmp(p->mechanism, "gone") ? TT_PROBE_GONE :
+		   !strcmp(p->mechanism, "none") ? TT_PROBE_OFF : TT_PROBE_ARMED;
+}
+
 /* Print the gaps in a report whose probes all come from one definition, and then its summary. */
 static void summary(const char *path, const char *text)
 {
-	struct recording recording = { open(path, O_RDONLY) };
+	char *rest = read_file(path), *line;
 	struct probe_set set = {};
+	struct report report = {};
 	struct gaps gaps = {};
-	struct report report;
 	size_t i;
 
 	assert(!definition_parse(&set.definition, text));
-	if (recording_report(&recording, &report))
-		exit(1);
+	while ((line = next_line(&rest)))
+		add_to_report(&report, line);
 	set.count = report.probe_count;
 	gaps_from_report(&gaps, &report, "make");
 	for (i = 0; i < gaps.count; i++)
