@@ -12,7 +12,8 @@ obj-$(CONFIG_TIMETRACE) += timetrace.o
 # The objects of module/, from the top layer down.
 tt := $(addprefix proc/, command ctl drain marker noting private probes recording report trace)
 tt += $(addprefix cost/, shape stand_in)
-tt += $(addprefix probe/, action condition fetch plan probe registry scope source/source stack)
+tt += $(addprefix probe/, action condition fetch lookups plan probe registry scope stack)
+tt += probe/source/source
 tt += $(addprefix crash/, atlas crash crash_mem detect resize tap)
 tt += $(addprefix output/, dump pack reader save stream symbols text)
 tt += $(addprefix read/, bounds follower notes share)

@@ -29,7 +29,7 @@ static_assert(TT_RETURN_HEAD_WORDS + TT_PROBE_MAX_ARGS + TT_STACK_ROOM + TT_SLOT
 static struct scratch __percpu *scratches;
 
 /* Whatever interrupts a change restores the bits before it returns. */
-DEFINE_PER_CPU(unsigned int, tt_busy_contexts);
+DEFINE_PER_CPU(unsigned long, tt_busy_contexts);
 
 u64 tt_ns_per_tick __read_mostly;
 
@@ -97,18 +97,25 @@ static __always_inline bool record(struct tt_probe *probe, struct tt_input input
 	if (def->actions & TT_DO_STACK)
 		end = add_stack(probe, input, call, end);
 	word[0] = ticks;
-	word[1] = (u64)fetch.faults << TT_HIT_FAULTS_SHIFT | tt_whom(context);
+	word[1] = (u64)fetch.faults << TT_HIT_FAULTS_SHIFT |
+		  (u32)context << TT_HIT_CONTEXT_SHIFT | current->pid;
 	tt_write(probe->id + (end - word), DIV_ROUND_UP(end - word, TT_SLOT_WORDS), word_of, word);
 	return true;
 }
 
 void tt_hit_slowly(struct tt_probe *probe, struct tt_input input, const struct tt_call *call)
 {
-	enum tt_context here = tt_context_at_hit(probe);
-	unsigned int was_busy = raw_cpu_read(tt_busy_contexts);
+	unsigned long was_busy = raw_cpu_read(tt_busy_contexts), entered = BIT(TT_IN_TASK);
+	enum tt_context here = TT_IN_TASK;
 	u64 ticks = tt_arch_counter();
 
 	smp_rmb(); /* pairs with tt_probe_listen(): the probe's place is known */
+
+	/* What this hit calls runs in the context that its trap, if any, has made. */
+	if (unlikely(irq_count() & TT_INTERRUPTS)) {
+		here = tt_context_in(tt_interrupts_at_hit(probe, probe->may_trap && !call));
+		entered = BIT(here) | BIT(tt_context_in(irq_count()));
+	}
 
 	/* A call that returns while recording is off is no hit, but is finished. */
 	if (call && !tt_is_on()) {
@@ -121,8 +128,7 @@ void tt_hit_slowly(struct tt_probe *probe, struct tt_input input, const struct t
 	}
 	tt_arch_count(&probe->counts->hits, 1);
 
-	/* What this hit calls runs in the context that its trap, if any, has made. */
-	raw_cpu_write(tt_busy_contexts, was_busy | BIT(here) | BIT(tt_context_in(irq_count())));
+	raw_cpu_write(tt_busy_contexts, was_busy | entered);
 	barrier();
 	if (record(probe, input, call, raw_cpu_ptr(scratches)->word[here], ticks, here) &&
 	    probe->def->actions)

@@ -5,7 +5,7 @@
  *
  * TT_MAX_PARAMETERS		the highest N of $argN
  * TT_REGISTER_EXAMPLES		for the message that refuses a register's name
- * TT_ARCH_TRAP_IS_NMI		1 if the kernel counts a probe's trap as an NMI, else 0
+ * tt_arch_trap_is_nmi(site)	is the probe there a trap, and one that the kernel counts as an NMI?
  * TT_ARCH_RETURN_IS_KPROBE	defined as 1 only where a hooked call returns to a kprobe
  * TT_REGISTER_PARAMETERS	how many parameters are passed in registers
  * tt_arch_parameter_offset(n)	where such a one is in &struct pt_regs, and in ftrace_regs

@@ -54,6 +54,7 @@ static struct entry *new_entry(const void *owner, unsigned long npages)
 
 static void link_entry(struct entry *entry)
 {
+	lockdep_assert_held(&atlas_mutex);
 	node_of(entry)->next = anchor->first_node;
 	smp_wmb(); /* a dump that sees the link sees the node */
 	WRITE_ONCE(anchor->first_node, virt_to_phys(node_of(entry)));

@@ -109,6 +109,7 @@ void tt_crash_mem_store(struct tt_text *text, const struct tt_snapshot *snapshot
 
 static void release(const char *new_state)
 {
+	lockdep_assert_held(&image_mutex);
 	memset(image, 0, sizeof(*image));
 	write_back(image, sizeof(*image));
 	unsaved = false;
@@ -147,6 +148,7 @@ static const char *fault(void)
 
 static void examine(void)
 {
+	lockdep_assert_held(&image_mutex);
 	if (!memchr_inv(image, 0, sizeof(*image))) {
 		state = "empty";
 		return;
@@ -165,6 +167,7 @@ static void save_to(const char *path)
 	struct tt_save file;
 	int err;
 
+	lockdep_assert_held(&image_mutex);
 	if (!unsaved || !path[0])
 		return;
 

@@ -38,6 +38,7 @@ static struct reason *latest;
 
 static struct reason *own_reason(void)
 {
+	lockdep_assert_held(&error_mutex);
 	for (struct reason *r = reasons; r < reasons + ARRAY_SIZE(reasons); r++)
 		if (r->pid == current->pid && r->born == current->start_time)
 			return r;

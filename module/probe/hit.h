@@ -13,32 +13,23 @@
 #include "probe/scope.h"
 #include "ring/ring.h"
 
+#define TT_INTERRUPTS	(NMI_MASK | HARDIRQ_MASK | SOFTIRQ_OFFSET)	/* in preempt_count() */
+#define TT_ONE_NMI	(NMI_OFFSET + HARDIRQ_OFFSET)
+
 /* The interrupts in preempt_count(), less the one that a probe's own trap may count as. */
-static __always_inline unsigned int tt_interrupts_at_hit(const struct tt_probe *probe)
+static __always_inline unsigned int tt_interrupts_at_hit(const struct tt_probe *probe, bool may_trap)
 {
 	unsigned int count = irq_count();
 
-	if (TT_ARCH_TRAP_IS_NMI && probe->may_trap && count & NMI_MASK)
-		count -= NMI_OFFSET + HARDIRQ_OFFSET;
-	return count & (NMI_MASK | HARDIRQ_MASK | SOFTIRQ_OFFSET);
+	if (count & NMI_MASK && may_trap && tt_arch_trap_is_nmi(probe->place.addr))
+		count -= TT_ONE_NMI;
+	return count & TT_INTERRUPTS;
 }
 
 static __always_inline enum tt_context tt_context_in(unsigned int interrupts)
 {
 	return interrupts & NMI_MASK ? TT_IN_NMI : interrupts & HARDIRQ_MASK ? TT_IN_IRQ :
 	       interrupts & SOFTIRQ_OFFSET ? TT_IN_SOFTIRQ : TT_IN_TASK;
-}
-
-static __always_inline enum tt_context tt_context_at_hit(const struct tt_probe *probe)
-{
-	return likely(!(irq_count() & (NMI_MASK | HARDIRQ_MASK | SOFTIRQ_OFFSET))) ? TT_IN_TASK :
-	       tt_context_in(tt_interrupts_at_hit(probe));
-}
-
-/* The lower half of a hit's second word. */
-static __always_inline u32 tt_whom(enum tt_context context)
-{
-	return (u32)context << TT_HIT_CONTEXT_SHIFT | current->pid;
 }
 
 static __always_inline bool tt_probe_listens(const struct tt_probe *probe)
@@ -49,7 +40,8 @@ static __always_inline bool tt_probe_listens(const struct tt_probe *probe)
 		return false;
 	filter = READ_ONCE(probe->filter);
 	if (likely(filter & TT_ALL_BUT))
-		return likely(current->tgid != (pid_t)(filter >> 1)) || tt_interrupts_at_hit(probe);
+		return likely(current->tgid != (pid_t)(filter >> 1)) ||
+		       tt_interrupts_at_hit(probe, probe->may_trap);
 	return filter && tt_scope_has_current((const struct tt_scope *)filter);
 }
 
@@ -83,7 +75,7 @@ static __always_inline u64 tt_duration(u64 from, u64 to)
 }
 
 /* A bit for each context on this CPU that is in the middle of tt_hit_slowly(). */
-DECLARE_PER_CPU(unsigned int, tt_busy_contexts);
+DECLARE_PER_CPU(unsigned long, tt_busy_contexts);
 
 /* Any hit at all, by its definition. @call is NULL unless it is a return. */
 void tt_hit_slowly(struct tt_probe *probe, struct tt_input input, const struct tt_call *call);

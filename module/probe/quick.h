@@ -9,16 +9,44 @@
 
 #include "probe/hit.h"
 
-/* Inside a hit that is not quick, only probes_glue.c can tell recursion from an interrupt. */
-static __always_inline bool tt_is_quick(const struct tt_probe *probe)
+/*
+ * Set *@whom to a hit's context and pid. Returns false inside a hit that is not quick, where
+ * only probes_glue.c can tell recursion from an interrupt. In a task, one test does for both.
+ */
+static __always_inline bool tt_may_be_quick(const struct tt_probe *probe, bool may_trap, u64 *whom)
 {
-	return likely(probe->plan.slots) && likely(!raw_cpu_read(tt_busy_contexts));
+	unsigned long state = (irq_count() & TT_INTERRUPTS) | raw_cpu_read(tt_busy_contexts);
+
+	*whom = (u32)current->pid;
+	if (likely(!state) || (may_trap && state == TT_ONE_NMI && tt_arch_trap_is_nmi(probe->place.addr)))
+		return true;
+	barrier(); /* so that a task keeps nothing in a register for what follows */
+	*whom |= (u64)tt_context_in(tt_interrupts_at_hit(probe, may_trap)) << TT_HIT_CONTEXT_SHIFT;
+	return !raw_cpu_read(tt_busy_contexts);
 }
 
-static __always_inline bool tt_admit_quick(struct tt_probe *probe)
+#define TT_HIT_SLOTS(nargs)	DIV_ROUND_UP(TT_HIT_HEAD_WORDS + (nargs), TT_SLOT_WORDS)
+
+/*
+ * Count a quick hit, and unless the trace is frozen, claim its slots and store its
+ * head. Whatever else it has is best fetched afterwards, when registers are free.
+ */
+static __always_inline bool tt_hit_begin(struct tt_probe *probe, u64 whom, unsigned int nslots,
+					 struct tt_cursor *at, u64 *ticks)
 {
+	struct tt_slot *slot;
+	unsigned long mask;
+
 	tt_arch_count(&probe->counts->hits, 1);
-	return tt_admit();
+	if (!tt_admit_with(&mask))
+		return false;
+	*ticks = tt_arch_counter();
+	OPTIMIZER_HIDE_VAR(*ticks); /* or gcc keeps its halves in two registers */
+	*at = tt_claim_with(mask, nslots);
+	slot = (struct tt_slot *)tt_cursor_slot(*at);
+	slot->word[0] = *ticks;
+	slot->word[1] = whom;
+	return true;
 }
 
 static __always_inline u64 tt_load(const void *values, u16 offset)
@@ -27,77 +55,74 @@ static __always_inline u64 tt_load(const void *values, u16 offset)
 }
 
 /**
- * struct tt_loading - a quick hit on its way into the ring
- * @head: its first words
- * @nhead: how many those are; a constant
+ * struct tt_arguments - those of a quick hit
+ * @count: at least as many as there are; a constant
  * @values: what the source has handed over
- * @load: the offset there of each further word. Past the last argument it is 0.
+ * @load: the offset there of each argument, and 0 past the last
  */
-struct tt_loading {
-	const u64 *head;
-	unsigned int nhead;
-	const void *values;
+struct tt_arguments {
+	unsigned int count;
+	const u64 *values;
 	const u16 *load;
 };
 
 static __always_inline u64 tt_loaded_word(void *source, unsigned int n)
 {
-	const struct tt_loading *hit = source;
+	const struct tt_arguments *args = source;
 
-	return n < hit->nhead ? hit->head[n] : tt_load(hit->values, hit->load[n - hit->nhead]);
+	n -= TT_HIT_HEAD_WORDS;
+	return n < args->count ? tt_load(args->values, args->load[n]) : 0;
 }
 
-/* The kernel has passed the site of a probe that is not a return probe. */
-static __always_inline void tt_hit(struct tt_probe *probe, struct tt_input input)
+/* The same for arguments that are in a row, and so need no @load. */
+static __always_inline u64 tt_word_in_row(void *source, unsigned int n)
 {
-	u64 head[TT_HIT_HEAD_WORDS];
-	struct tt_loading hit = { head, ARRAY_SIZE(head), input.values, probe->plan.load };
+	const struct tt_arguments *args = source;
 
-	if (!tt_is_quick(probe))
-		return tt_hit_slowly(probe, input, NULL);
-	if (!tt_admit_quick(probe))
-		return;
-	head[0] = tt_arch_counter();
-	head[1] = tt_whom(tt_context_at_hit(probe));
+	n -= TT_HIT_HEAD_WORDS;
+	return n < args->count ? args->values[n] : 0;
+}
 
-	/* With a constant length, the writer has no loop. */
-	if (probe->plan.slots == 2)
-		tt_write(probe->quick_id, 2, tt_loaded_word, &hit);
+/* Returns false if the hit cannot be quick after all. */
+static __always_inline bool tt_hit_with(unsigned int count, struct tt_probe *probe,
+					const void *values, bool may_trap)
+{
+	struct tt_cursor at;
+	u64 ticks, whom;
+
+	if (!tt_may_be_quick(probe, may_trap, &whom))
+		return false;
+	if (tt_hit_begin(probe, whom, TT_HIT_SLOTS(count), &at, &ticks))
+		tt_fill(at, probe->quick_id, TT_HIT_SLOTS(count), TT_HIT_HEAD_WORDS, tt_loaded_word,
+			&(struct tt_arguments){ count, values, probe->plan.load });
+	return true;
+}
+
+/*
+ * The kernel has passed the site of a probe that is not a return probe. With a
+ * constant length, the writer has no loop. @may_trap is a constant too.
+ */
+static __always_inline void __tt_hit(struct tt_probe *probe, struct tt_input input, bool may_trap)
+{
+	bool done;
+
+	/* What this saves makes up for telling a trap from an NMI. */
+	if (may_trap && (u8)probe->quick_id == TT_HIT_HEAD_WORDS + 2)
+		done = tt_hit_with(2, probe, input.values, may_trap);
+	else if (probe->plan.slots == 2)
+		done = tt_hit_with(4, probe, input.values, may_trap);
+	else if (!probe->plan.slots)
+		done = false;
 	else if (probe->plan.slots == 1)
-		tt_write(probe->quick_id, 1, tt_loaded_word, &hit);
+		done = tt_hit_with(1, probe, input.values, may_trap);
 	else
-		tt_write(probe->quick_id, 3, tt_loaded_word, &hit);
+		done = tt_hit_with(TT_QUICK_ARGS, probe, input.values, may_trap);
+	if (unlikely(!done))
+		tt_hit_slowly(probe, input, NULL);
 }
 
-/* A quick hit whose source has its fields in an array of a constant length. */
-struct tt_fields {
-	u64 head[TT_HIT_HEAD_WORDS];
-	const u64 *field;
-	unsigned int count;
-};
-
-static __always_inline u64 tt_field_word(void *source, unsigned int n)
-{
-	const struct tt_fields *hit = source;
-
-	if (n < TT_HIT_HEAD_WORDS)
-		return hit->head[n];
-	return n - TT_HIT_HEAD_WORDS < hit->count ? hit->field[n - TT_HIT_HEAD_WORDS] : 0;
-}
-
-/* The quick half of a hit with $fields. @field is laid out as in common/event.h. */
-static __always_inline void tt_hit_fields(struct tt_probe *probe, const u64 *field,
-					  unsigned int count)
-{
-	struct tt_fields hit = { .field = field, .count = count };
-
-	if (!tt_admit_quick(probe))
-		return;
-	hit.head[0] = tt_arch_counter();
-	hit.head[1] = tt_whom(tt_context_at_hit(probe));
-	tt_write(probe->quick_id, DIV_ROUND_UP(TT_HIT_HEAD_WORDS + count, TT_SLOT_WORDS),
-		 tt_field_word, &hit);
-}
+#define tt_hit(probe, ...)		__tt_hit(probe, (__VA_ARGS__), false)
+#define tt_hit_or_trap(probe, ...)	__tt_hit(probe, (__VA_ARGS__), true)
 
 /*
  * The function of a return probe has been entered. The source keeps @call, and
@@ -116,46 +141,49 @@ static __always_inline void tt_hit_entry(struct tt_probe *probe, const void *val
 	call->ticks = tt_arch_counter();
 }
 
-/* A quick return hit: its head, and then its arguments. */
-struct tt_returning {
-	u64 head[TT_RETURN_HEAD_WORDS];
-	const u64 *value;
-};
-
-static __always_inline u64 tt_returning_word(void *source, unsigned int n)
+static __always_inline u64 tt_word_of_call(void *source, unsigned int n)
 {
-	const struct tt_returning *hit = source;
+	const struct tt_call *call = source;
 
-	return n < TT_RETURN_HEAD_WORDS ? hit->head[n] : hit->value[n - TT_RETURN_HEAD_WORDS];
+	return n < TT_RETURN_HEAD_WORDS ? call->sp : call->value[n - TT_RETURN_HEAD_WORDS];
+}
+
+/* Returns false if the hit cannot be quick after all. */
+static __always_inline bool tt_return_in(unsigned int nslots, struct tt_probe *probe,
+					 const void *values, struct tt_call *call)
+{
+	struct tt_cursor at;
+	u64 ticks, whom;
+
+	if (!tt_may_be_quick(probe, false, &whom))
+		return false;
+	*(u64 *)((void *)call->value + probe->plan.result_at) = tt_load(values, TT_ARCH_RESULT_OFFSET);
+	if (tt_hit_begin(probe, whom, nslots, &at, &ticks)) {
+		((struct tt_slot *)tt_cursor_slot(at))->word[2] = tt_duration(call->ticks, ticks);
+		tt_fill(at, probe->quick_id, nslots, TT_SLOT_WORDS, tt_word_of_call, call);
+	}
+	return true;
 }
 
 /* This one decides for itself whether the probe still listens. */
 static __always_inline void tt_hit_return(struct tt_probe *probe, const void *values,
 					  struct tt_call *call)
 {
-	struct tt_returning hit;
-	u64 ticks;
+	bool done;
 
 	/* A call that outlasts its probe's listening stays unfinished. */
 	if (unlikely(!READ_ONCE(probe->filter)))
 		return;
-	if (!tt_is_on() || !tt_is_quick(probe))
-		return tt_hit_slowly(probe, (struct tt_input){ values }, call);
-	if (!tt_admit_quick(probe))
-		return;
-
-	ticks = tt_arch_counter();
-	hit = (struct tt_returning){
-		{ ticks, tt_whom(tt_context_at_hit(probe)), tt_duration(call->ticks, ticks), call->sp },
-		call->value };
-	*(u64 *)((void *)call->value + probe->plan.result_at) = tt_load(values, TT_ARCH_RESULT_OFFSET);
-
-	if (probe->plan.slots == 2)
-		tt_write(probe->quick_id, 2, tt_returning_word, &hit);
+	if (tt_is_on() && likely(probe->plan.slots == 2))
+		done = tt_return_in(2, probe, values, call);
+	else if (!tt_is_on() || !probe->plan.slots)
+		done = false;
 	else if (probe->plan.slots == 3)
-		tt_write(probe->quick_id, 3, tt_returning_word, &hit);
+		done = tt_return_in(3, probe, values, call);
 	else
-		tt_write(probe->quick_id, 4, tt_returning_word, &hit);
+		done = tt_return_in(4, probe, values, call);
+	if (unlikely(!done))
+		tt_hit_slowly(probe, (struct tt_input){ values }, call);
 }
 
 #endif /* _TT_PROBE_QUICK_H */

@@ -10,30 +10,41 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "common/parse/parse.h"
 #include "lib/budget.h"
 #include "lib/error.h"
+#include "probe/lookups.h"
 #include "probe/registry.h"
-#include "probe/site/symbol.h"
-#include "probe/source/tracepoint.h"
 #include "read/trace.h"
 #include "ring/quiesce.h"
 
 #define MAX_REMOVED	4096	/* probes that may wait to be swept up */
 #define EARLY_SWEEPS	4	/* in one write, which must not take a grace period a line */
 
-/* Guards all below but missed_total. */
-static DEFINE_MUTEX(registry_mutex);
-
-/* Also walked under RCU. A removed probe stays on it until sweep(). */
-static LIST_HEAD(probes);
-static DEFINE_HASHTABLE(by_name, 12);
-static DEFINE_HASHTABLE(by_def, 12);
-static unsigned int nprobes, nremoved, early_sweeps;
-static struct tt_def *parsed;
-static pid_t streamer = -1;	/* the process that the probes without an owner ignore */
-
-static atomic64_t missed_total;
+/**
+ * struct registry - all the probes
+ * @mutex: guards the rest but @missed_total, and every call of a source
+ * @probes: also walked under RCU. A removed probe stays on it until sweep().
+ * @by_name: those that are not removed
+ * @by_def: the same by name and site
+ * @nprobes: how many those are
+ * @nremoved: how many others there are
+ * @early_sweeps: since the registry was opened
+ * @parsed: the line at hand
+ * @streamer: the process that the probes without an owner ignore, or -1
+ * @missed_total: the hits that all probes have missed
+ */
+static struct registry {
+	struct mutex mutex;
+	struct list_head probes;
+	DECLARE_HASHTABLE(by_name, 12);
+	DECLARE_HASHTABLE(by_def, 12);
+	unsigned int nprobes;
+	unsigned int nremoved;
+	unsigned int early_sweeps;
+	struct tt_def *parsed;
+	pid_t streamer;
+	atomic64_t missed_total;
+} registry;
 
 /* Each missed hit gets into the total once, whoever comes by, and stays there. */
 static void add_up_missed(struct tt_probe *probe)
@@ -43,7 +54,7 @@ static void add_up_missed(struct tt_probe *probe)
 
 	while (now > old) {
 		if (atomic_long_try_cmpxchg(&probe->missed_in_total, &old, now)) {
-			atomic64_add(now - old, &missed_total);
+			atomic64_add(now - old, &registry.missed_total);
 			break;
 		}
 	}
@@ -56,7 +67,7 @@ static u64 all_missed(void)
 	s64 old, now = 0;
 
 	rcu_read_lock();
-	list_for_each_entry_rcu(probe, &probes, list)
+	list_for_each_entry_rcu(probe, &registry.probes, list)
 		add_up_missed(probe);
 	tt_for_each_source(source)
 		now += source->missed_by_any ? source->missed_by_any() : 0;
@@ -66,7 +77,7 @@ static u64 all_missed(void)
 	old = atomic64_read(&highest);
 	while (now > old && !atomic64_try_cmpxchg(&highest, &old, now))
 		;
-	return atomic64_read(&missed_total) + max(now, old);
+	return atomic64_read(&registry.missed_total) + max(now, old);
 }
 
 /* The hit that asked for a later freeze is gone, so there is nothing to keep. */
@@ -75,19 +86,20 @@ static void on_emptied(void)
 	struct tt_probe *probe;
 
 	rcu_read_lock();
-	list_for_each_entry_rcu(probe, &probes, list)
+	list_for_each_entry_rcu(probe, &registry.probes, list)
 		tt_actions_cancel_freeze(&probe->actions);
 	rcu_read_unlock();
 }
 
 static void remove(struct tt_probe *probe)
 {
+	lockdep_assert_held(&registry.mutex);
 	tt_probe_mute(probe);
 	probe->removed = true;
 	hash_del(&probe->by_name);
 	hash_del(&probe->by_def);
-	nprobes--;
-	nremoved++;
+	registry.nprobes--;
+	registry.nremoved++;
 }
 
 /*
@@ -98,10 +110,11 @@ static void sweep(void)
 {
 	struct tt_probe *probe, *next;
 
+	lockdep_assert_held(&registry.mutex);
 	tt_for_each_source(source) {
 		LIST_HEAD(leaving);
 
-		list_for_each_entry(probe, &probes, list) {
+		list_for_each_entry(probe, &registry.probes, list) {
 			if (probe->source != source || !probe->attached ||
 			    !(probe->removed || probe->source->is_gone(probe)))
 				continue;
@@ -112,24 +125,24 @@ static void sweep(void)
 			source->detach(&leaving);
 	}
 
-	list_for_each_entry_safe(probe, next, &probes, list) {
+	list_for_each_entry_safe(probe, next, &registry.probes, list) {
 		if (!probe->removed)
 			continue;
 		add_up_missed(probe);
 		list_del_rcu(&probe->list);
 		tt_probe_destroy(probe);
 	}
-	nremoved = 0;
+	registry.nremoved = 0;
 }
 
-/* A new probe that its source could not attach is removed, and so is a recording's that is unarmed. */
+/* A new probe that its source could not attach is removed, as is a recording's unarmed one. */
 static int attach_all(const struct tt_source *source)
 {
 	struct tt_probe *probe;
 	LIST_HEAD(staying);
 	int err = 0, unarmed = 0;
 
-	list_for_each_entry(probe, &probes, list)
+	list_for_each_entry(probe, &registry.probes, list)
 		if (probe->source == source && probe->attached)
 			list_add_tail(&probe->batch, &staying);
 	if (source->attach)
@@ -167,7 +180,7 @@ static struct tt_probe *find_twin(const struct tt_def *def, const struct tt_owne
 {
 	struct tt_probe *probe;
 
-	hash_for_each_possible(by_def, probe, by_def, def_key(def))
+	hash_for_each_possible(registry.by_def, probe, by_def, def_key(def))
 		if (probe->owner == owner && probe->def->nargs == def->nargs &&
 		    !memcmp(probe->def, def, tt_def_size(def->nargs)))
 			return probe;
@@ -199,13 +212,13 @@ static int add_probe(struct tt_parser *p, const char *line, struct tt_owner *own
 
 	if (twin && !twin->source->is_gone(twin))
 		return 0;
-	if (!twin && nprobes == TT_PROBE_MAX)
+	if (!twin && registry.nprobes == TT_PROBE_MAX)
 		return tt_scan_refuse(&p->scan, line, -ENOSPC,
 				      "there are %d probes already, which is the limit",
 				      TT_PROBE_MAX);
 
 	/* A removed probe still has its detour on ppc64, and its five bytes on x86. */
-	if (nremoved && early_sweeps++ < EARLY_SWEEPS)
+	if (registry.nremoved && registry.early_sweeps++ < EARLY_SWEEPS)
 		sweep();
 
 	verdict->for_recording = owner;
@@ -222,10 +235,10 @@ static int add_probe(struct tt_parser *p, const char *line, struct tt_owner *own
 	probe->whole = owner && owner->whole;
 	probe->stands_in = owner && owner->stands_in;
 	probe->fresh = true;
-	hash_add(by_name, &probe->by_name, name_key(p->def));
-	hash_add(by_def, &probe->by_def, def_key(p->def));
-	list_add_tail_rcu(&probe->list, &probes);
-	nprobes++;
+	hash_add(registry.by_name, &probe->by_name, name_key(p->def));
+	hash_add(registry.by_def, &probe->by_def, def_key(p->def));
+	list_add_tail_rcu(&probe->list, &registry.probes);
+	registry.nprobes++;
 	if (twin)
 		remove(twin);
 
@@ -237,7 +250,7 @@ static int add_probe(struct tt_parser *p, const char *line, struct tt_owner *own
 	if (owner)
 		owner->newest = probe;
 	else
-		tt_probe_listen(probe, NULL, streamer);
+		tt_probe_listen(probe, NULL, registry.streamer);
 	return 0;
 }
 
@@ -252,7 +265,7 @@ static void remove_all(const struct tt_owner *owner, const char *group)
 {
 	struct tt_probe *probe;
 
-	list_for_each_entry(probe, &probes, list)
+	list_for_each_entry(probe, &registry.probes, list)
 		if (matches(probe, owner, group))
 			remove(probe);
 }
@@ -260,21 +273,21 @@ static void remove_all(const struct tt_owner *owner, const char *group)
 static int remove_probes(struct tt_parser *p, const struct tt_owner *owner)
 {
 	const struct tt_def *def = p->def;
-	unsigned int before = nprobes;
+	unsigned int before = registry.nprobes;
 	struct hlist_node *next;
 	struct tt_probe *probe;
 
 	if (def->name[0]) {
-		hash_for_each_possible_safe(by_name, probe, next, by_name, name_key(def))
+		hash_for_each_possible_safe(registry.by_name, probe, next, by_name, name_key(def))
 			if (!strcmp(probe->def->name, def->name) && matches(probe, owner, def->group))
 				remove(probe);
 	} else {
 		remove_all(owner, def->group);
 	}
-	if (nprobes != before || (!def->name[0] && !def->group[0]))
+	if (registry.nprobes != before || (!def->name[0] && !def->group[0]))
 		return 0;
 
-	list_for_each_entry(probe, &probes, list)
+	list_for_each_entry(probe, &registry.probes, list)
 		if (probe->owner && matches(probe, probe->owner, def->group) &&
 		    (!def->name[0] || !strcmp(probe->def->name, def->name)))
 			return tt_scan_refuse(&p->scan, p->target, -EBUSY,
@@ -282,47 +295,18 @@ static int remove_probes(struct tt_parser *p, const struct tt_owner *owner)
 	return tt_scan_refuse(&p->scan, p->target, -ENOENT, "no such probe");
 }
 
-static unsigned long find_variable(const char *name)
-{
-	return IS_ENABLED(CONFIG_KPROBES) ? tt_symbol_address(name) : 0;
-}
-
-static const struct tt_known_field *find_fields(const char *tracepoint)
-{
-	const struct tt_known_tracepoint *known = tt_known_tracepoint(tracepoint);
-	static const struct tt_known_field none[1];
-
-	/* A kernel without tracepoints is to refuse the probe for that reason. */
-	return known ? known->fields : IS_ENABLED(CONFIG_TRACEPOINTS) ? NULL : none;
-}
-
-/* The kernel gives the names of errors only through %pe. */
-static int find_error(const char *name)
-{
-	char text[TT_PROBE_ARG_NAME_LEN + 2];
-
-	for (int err = -1; err >= -MAX_ERRNO; err--) {
-		snprintf(text, sizeof(text), "%pe", ERR_PTR(err));
-		if (!strcmp(text + 1, name))
-			return err;
-	}
-	return 0;
-}
-
-static const struct tt_lookups lookups = {
-	.variable = find_variable, .fields = find_fields, .error = find_error,
-};
-
 bool tt_registry_weigh(char *line, const struct tt_owner *owner, struct tt_weight *weight)
 {
 	struct tt_parser p;
 
+	lockdep_assert_held(&registry.mutex);
 	cond_resched();
-	if (fatal_signal_pending(current) || tt_parse_line(&p, line, parsed, &lookups))
+	if (fatal_signal_pending(current) ||
+	    tt_parse_line(&p, line, registry.parsed, &tt_kernel_lookups))
 		return false;
-	if (parsed->verb == TT_VERB_ADD && !find_twin(parsed, owner))
-		tt_probe_weigh(parsed, line, weight);
-	return parsed->verb != TT_VERB_REMOVE;
+	if (registry.parsed->verb == TT_VERB_ADD && !find_twin(registry.parsed, owner))
+		tt_probe_weigh(registry.parsed, line, weight);
+	return registry.parsed->verb != TT_VERB_REMOVE;
 }
 
 int tt_registry_afford(struct tt_owner *owner, size_t bytes)
@@ -343,7 +327,7 @@ static void remove_fresh(const struct tt_owner *owner)
 {
 	struct tt_probe *probe;
 
-	list_for_each_entry(probe, &probes, list)
+	list_for_each_entry(probe, &registry.probes, list)
 		if (probe->fresh && matches(probe, owner, ""))
 			remove(probe);
 }
@@ -353,18 +337,19 @@ int tt_registry_run(char *line, struct tt_owner *owner, struct tt_verdict *verdi
 	struct tt_parser p;
 	int err;
 
+	lockdep_assert_held(&registry.mutex);
 	if (fatal_signal_pending(current))
 		return -EINTR;
-	if (nremoved >= MAX_REMOVED)
+	if (registry.nremoved >= MAX_REMOVED)
 		sweep();
 	cond_resched();
 	if (owner)
 		owner->newest = NULL;
 
-	err = tt_parse_line(&p, line, parsed, &lookups);
-	if (!err && parsed->verb == TT_VERB_ADD)
+	err = tt_parse_line(&p, line, registry.parsed, &tt_kernel_lookups);
+	if (!err && registry.parsed->verb == TT_VERB_ADD)
 		err = add_probe(&p, line, owner, verdict);
-	else if (!err && parsed->verb == TT_VERB_REMOVE)
+	else if (!err && registry.parsed->verb == TT_VERB_REMOVE)
 		err = remove_probes(&p, owner);
 	if (err >= 0)
 		return err;
@@ -379,10 +364,10 @@ int tt_registry_open(void)
 
 	if (err)
 		return err;
-	if (mutex_lock_killable(&registry_mutex))
+	if (mutex_lock_killable(&registry.mutex))
 		return -EINTR;
 	sweep();
-	early_sweeps = 0;
+	registry.early_sweeps = 0;
 	return 0;
 }
 
@@ -396,9 +381,9 @@ int tt_registry_close(void)
 
 		err = err ?: attached;
 	}
-	if (nremoved)
+	if (registry.nremoved)
 		sweep();
-	mutex_unlock(&registry_mutex);
+	mutex_unlock(&registry.mutex);
 	return err;
 }
 
@@ -406,8 +391,9 @@ static void set_streamer(pid_t tgid)
 {
 	struct tt_probe *probe;
 
-	streamer = tgid;
-	list_for_each_entry(probe, &probes, list)
+	lockdep_assert_held(&registry.mutex);
+	registry.streamer = tgid;
+	list_for_each_entry(probe, &registry.probes, list)
 		if (matches(probe, NULL, ""))
 			tt_probe_ignore(probe, tgid);
 }
@@ -416,15 +402,15 @@ int tt_registry_start(struct tt_owner *owner, pid_t ignored_tgid)
 {
 	struct tt_probe *probe;
 
-	if (mutex_lock_killable(&registry_mutex))
+	if (mutex_lock_killable(&registry.mutex))
 		return -EINTR;
 	if (owner->streams)
 		set_streamer(ignored_tgid);
-	list_for_each_entry(probe, &probes, list)
+	list_for_each_entry(probe, &registry.probes, list)
 		if (matches(probe, owner, ""))
 			tt_probe_listen(probe, probe->whole ? NULL : owner->scope, ignored_tgid);
 	owner->listening = true;
-	mutex_unlock(&registry_mutex);
+	mutex_unlock(&registry.mutex);
 	return 0;
 }
 
@@ -432,17 +418,17 @@ void tt_registry_stop(struct tt_owner *owner)
 {
 	struct tt_probe *probe;
 
-	mutex_lock(&registry_mutex);
-	list_for_each_entry(probe, &probes, list)
+	mutex_lock(&registry.mutex);
+	list_for_each_entry(probe, &registry.probes, list)
 		if (matches(probe, owner, ""))
 			tt_probe_mute(probe);
-	mutex_unlock(&registry_mutex);
+	mutex_unlock(&registry.mutex);
 }
 
 /* Remove the probes of @owner, or those that have no owner. This cannot fail. */
 void tt_registry_disown(struct tt_owner *owner)
 {
-	mutex_lock(&registry_mutex);
+	mutex_lock(&registry.mutex);
 	if (owner && owner->streams)
 		set_streamer(-1);
 	remove_all(owner, "");
@@ -453,11 +439,11 @@ int tt_registry_for_each(void (*function)(const struct tt_probe *probe, void *da
 {
 	struct tt_probe *probe;
 
-	if (mutex_lock_interruptible(&registry_mutex))
+	if (mutex_lock_interruptible(&registry.mutex))
 		return -ERESTARTSYS;
-	list_for_each_entry(probe, &probes, list)
+	list_for_each_entry(probe, &registry.probes, list)
 		function(probe, data);
-	mutex_unlock(&registry_mutex);
+	mutex_unlock(&registry.mutex);
 	return 0;
 }
 
@@ -466,19 +452,22 @@ void tt_registry_for_owned(const struct tt_owner *owner,
 {
 	struct tt_probe *probe;
 
-	mutex_lock(&registry_mutex);
-	list_for_each_entry(probe, &probes, list)
+	mutex_lock(&registry.mutex);
+	list_for_each_entry(probe, &registry.probes, list)
 		if (matches(probe, owner, ""))
 			function(probe, data);
-	mutex_unlock(&registry_mutex);
+	mutex_unlock(&registry.mutex);
 }
 
 int tt_registry_init(void)
 {
 	static const struct tt_trace_hooks hooks = { .missed = all_missed, .emptied = on_emptied };
 
-	parsed = kmalloc(tt_def_size(TT_PROBE_MAX_ARGS), GFP_KERNEL);
-	if (!parsed)
+	mutex_init(&registry.mutex);
+	INIT_LIST_HEAD(&registry.probes);
+	registry.streamer = -1;
+	registry.parsed = kmalloc(tt_def_size(TT_PROBE_MAX_ARGS), GFP_KERNEL);
+	if (!registry.parsed)
 		return -ENOMEM;
 	tt_trace.hooks = &hooks;
 	return 0;
@@ -487,5 +476,5 @@ int tt_registry_init(void)
 void tt_registry_exit(void)
 {
 	tt_registry_disown(NULL);
-	kfree(parsed);
+	kfree(registry.parsed);
 }

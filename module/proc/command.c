@@ -53,6 +53,7 @@ static int run_lines(struct open_file *of, char *buf, size_t len)
 	char *rest = buf, *end = buf + len, *stop;
 	int err;
 
+	lockdep_assert_held(&of->mutex);
 	while (*(stop = strchrnul(rest, '\n')) && stop - rest <= TT_COMMAND_MAX)
 		rest = stop + 1;
 

@@ -124,6 +124,7 @@ static void fill(struct trace_file *tf)
 {
 	struct tt_reader *reader = tf->reader;
 
+	lockdep_assert_held(&tf->mutex);
 	tf->pos = 0;
 	tf->len = tt_reader_fill(reader);
 	if (tf->total + tf->len <= COPY_MAX)

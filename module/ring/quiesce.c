@@ -121,6 +121,7 @@ static int wait_for_answers(void)
 	bool started = false;
 	unsigned long cookie;
 
+	lockdep_assert_held(&quiesce_mutex);
 	for (;; pause_us = min(pause_us * 3 / 2, MAX_PAUSE_US)) {
 		s64 waited_ms = ktime_ms_delta(ktime_get(), start);
 

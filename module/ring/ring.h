@@ -25,50 +25,68 @@ static __always_inline void tt_count_drop(void)
 /*
  * Step 1 for an event that does not come from tt_record(). Call this only if
  * tt_is_on(), and keep preemption off until the event has been written.
+ * The rings' mask comes with it, for tt_claim_with().
  */
-static __always_inline bool tt_admit(void)
+static __always_inline bool tt_admit_with(unsigned long *mask)
 {
-	if (likely(atomic64_read(&tt_freeze_word) >= 0))
+	*mask = atomic64_read(&tt_freeze_word);
+	if (likely((long)*mask >= 0))
 		return true;
 	tt_count_drop();
 	return false;
 }
 
-/* Steps 3 and 4 for slot @i of an event. */
-static __always_inline void tt_write_slot(struct tt_cursor start, u32 id, unsigned int i,
-					  u64 (*word)(void *source, unsigned int n), void *source)
-{
-	unsigned long pos = start.pos + i * sizeof(struct tt_slot);
-	struct tt_slot *slot = (void *)start.slots + (pos & start.mask);
+#define tt_admit()	tt_admit_with(&(unsigned long){ 0 })
 
-	slot->word[0] = word(source, TT_SLOT_WORDS * i);
-	slot->word[1] = word(source, TT_SLOT_WORDS * i + 1);
-	slot->word[2] = word(source, TT_SLOT_WORDS * i + 2);
-	tt_commit(slot, pos, i ? 0 : id);
+/* Step 2 for an event of @nslots slots. Returns a cursor at the first. */
+static __always_inline struct tt_cursor tt_claim_with(unsigned long mask, unsigned int nslots)
+{
+	struct tt_ring *ring = tt_this_ring(&tt_ring);
+	unsigned long pos = tt_claim(ring, nslots);
+
+	return (struct tt_cursor){ tt_ring_read(ring, slots), mask, pos };
+}
+
+/* Steps 3 and 4 for slot @i of an event. */
+static __always_inline void tt_fill_slot(struct tt_cursor at, u32 id, unsigned int i, unsigned int from,
+					 u64 (*word)(void *source, unsigned int n), void *source)
+{
+	struct tt_slot *slot;
+
+	at.pos += i * TT_SLOT;
+	slot = (struct tt_slot *)tt_cursor_slot(at);
+#pragma GCC unroll 3
+	for (unsigned int n = from; n < TT_SLOT_WORDS; n++)
+		slot->word[n] = word(source, TT_SLOT_WORDS * i + n);
+	tt_commit(slot, at.pos, id);
 }
 
 /*
- * Steps 2 to 4 for an event of @nslots slots. @word gives the event's word @n, from
- * @source, and is asked for every word of those slots in turn. This is inlined, so
- * that the calls of @word are too, and so that a constant @nslots makes no loop.
+ * Steps 3 and 4. The caller has stored the first @from words itself. @word gives the
+ * event's word @n, from @source, and is asked for every other word of its slots in
+ * turn. This is inlined, so that the calls of @word are too, and so that a constant
+ * @nslots makes no loop.
  */
-static __always_inline void tt_write(u32 id, unsigned int nslots,
-				     u64 (*word)(void *source, unsigned int n), void *source)
+static __always_inline void tt_fill(struct tt_cursor at, u32 id, unsigned int nslots, unsigned int from,
+				    u64 (*word)(void *source, unsigned int n), void *source)
 {
-	struct tt_ring *ring = tt_this_ring(&tt_ring);
-	struct tt_cursor start = { .pos = tt_claim(ring, nslots) };
-
-	start.slots = tt_ring_read(ring, slots);
-	start.mask = tt_ring_read(ring, mask);
-	tt_write_slot(start, id, 0, word, source);
+	tt_fill_slot(at, id, 0, from, word, source);
 	if (__builtin_constant_p(nslots)) {
 #pragma GCC unroll 4
 		for (unsigned int i = 1; i < nslots; i++)
-			tt_write_slot(start, id, i, word, source);
+			tt_fill_slot(at, 0, i, 0, word, source);
 	} else {
 		for (unsigned int i = 1; i < nslots; i++)
-			tt_write_slot(start, id, i, word, source);
+			tt_fill_slot(at, 0, i, 0, word, source);
 	}
+}
+
+/* Steps 2 to 4. */
+static __always_inline void tt_write(u32 id, unsigned int nslots,
+				     u64 (*word)(void *source, unsigned int n), void *source)
+{
+	tt_fill(tt_claim_with(tt_ring_read(tt_this_ring(&tt_ring), mask), nslots), id, nslots, 0, word,
+		source);
 }
 
 int tt_mark(const char *text);

@@ -134,6 +134,7 @@ unlock:
 /* Free the entries of a bucket that have no users, once the bits of @ignored are cleared. */
 static void free_unused(u32 *link, u32 ignored)
 {
+	lockdep_assert_held(&probes_mutex);
 	while (*link) {
 		struct tt_entry *entry = entry_of(*link);
 

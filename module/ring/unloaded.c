@@ -26,6 +26,7 @@ static void note_unloaded(const void *start, size_t size)
 {
 	struct tt_unloaded *range = &tt_schema->unloaded[oldest], *next;
 
+	lockdep_assert_held(&unloaded_mutex);
 	if (!size)
 		return;
 	oldest = (oldest + 1) % TT_SCHEMA_UNLOADED;

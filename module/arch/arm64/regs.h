@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 #define TT_MAX_PARAMETERS		8
 #define TT_REGISTER_EXAMPLES		"%x0, %lr and %sp"
-#define TT_ARCH_TRAP_IS_NMI		0
+#define tt_arch_trap_is_nmi(site)	false
 
 #define TT_REGISTER_PARAMETERS		8
 #define TT_ARCH_RESULT_OFFSET		offsetof(struct pt_regs, regs[0])

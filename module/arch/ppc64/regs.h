@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 #define TT_MAX_PARAMETERS		8
 #define TT_REGISTER_EXAMPLES		"%gpr3, %r3 and %link"
-#define TT_ARCH_TRAP_IS_NMI		0
+#define tt_arch_trap_is_nmi(site)	false
 #define TT_ARCH_RETURN_IS_KPROBE	1
 
 #define TT_REGISTER_PARAMETERS		8

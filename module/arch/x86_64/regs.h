@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 #define TT_MAX_PARAMETERS		16
 #define TT_REGISTER_EXAMPLES		"%di, %ax and %r8"
-#define TT_ARCH_TRAP_IS_NMI		1
+#define tt_arch_trap_is_nmi(site)	(READ_ONCE(*(const u8 *)(site)) == 0xcc)
 
 #define TT_REGISTER_PARAMETERS		6
 #define TT_ARCH_RESULT_OFFSET		offsetof(struct pt_regs, ax)

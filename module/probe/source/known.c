@@ -52,20 +52,28 @@ static __always_inline u64 word_of(const char *array, int index)
 	return word;
 }
 
-/* Record these words behind a hit's head. Only a hit that is not quick puts them in memory. */
-#define HIT(probe, ...)								\
-do {										\
-	preempt_disable_notrace();						\
-	if (tt_is_quick(probe)) {						\
-		const u64 field[] = { __VA_ARGS__ };				\
-										\
-		tt_hit_fields(probe, field, ARRAY_SIZE(field));			\
-	} else {								\
-		const u64 field[] = { __VA_ARGS__ };				\
-										\
-		tt_hit_slowly(probe, (struct tt_input){ field, _RET_IP_ }, NULL); \
-	}									\
-	preempt_enable_notrace();						\
+/*
+ * Record these words behind a hit's head. They must have no side effects: each slot
+ * of a quick hit evaluates them anew, so that gcc loads only the three that it needs.
+ */
+#define HIT(probe, ...)										\
+do {												\
+	const unsigned int nfields = sizeof((u64 []){ __VA_ARGS__ }) / sizeof(u64);		\
+	struct tt_probe *hit = probe;								\
+	struct tt_cursor at;									\
+	u64 now, whom;										\
+												\
+	preempt_disable_notrace();								\
+	if (unlikely(!hit->plan.slots || !tt_may_be_quick(hit, false, &whom))) {		\
+		tt_hit_slowly(hit, (struct tt_input){ (u64 []){ __VA_ARGS__ }, _RET_IP_ }, NULL); \
+	} else if (tt_hit_begin(hit, whom, TT_HIT_SLOTS(nfields), &at, &now)) {			\
+		_Pragma("GCC unroll 8")								\
+		for (unsigned int i = 0; i < TT_HIT_SLOTS(nfields); i++)			\
+			tt_fill_slot(at, i ? 0 : hit->quick_id, i, i ? 0 : TT_HIT_HEAD_WORDS,	\
+				     tt_word_in_row,						\
+				     &(struct tt_arguments){ nfields, (u64 []){ __VA_ARGS__ } }); \
+	}											\
+	preempt_enable_notrace();								\
 } while (0)
 
 #define FIELDS(name, ...) \
@@ -104,8 +112,10 @@ static void on_switch(void *probe, bool preempt, struct task_struct *prev,
 FIELDS(on_wake, STRING("comm"), INT("pid"), INT("prio"), INT("target_cpu"));
 static void on_wake(void *probe, struct task_struct *task)
 {
+	u64 cpu = task_cpu(task);
+
 	if (tt_probe_listens(probe))
-		HIT(probe, NAME, task->pid, task->prio, task_cpu(task), BYTES(task->comm));
+		HIT(probe, NAME, task->pid, task->prio, cpu, BYTES(task->comm));
 }
 
 FIELDS(on_migrate, STRING("comm"), INT("pid"), INT("orig_cpu"), INT("dest_cpu"));
@@ -225,16 +235,21 @@ static __always_inline u64 call_of(int number)
 	return (u32)number | (likely(is_native) ? 0 : TT_SYSCALL_COMPAT);
 }
 
+static __always_inline u64 argument(struct pt_regs *regs, int n)
+{
+	unsigned long all[6];
+
+	syscall_get_arguments(current, regs, all);
+	return all[n - 1];
+}
+
 FIELDS(on_sys_enter, SYSCALL("call"), HEX("arg1"), HEX("arg2"), HEX("arg3"), HEX("arg4"),
        HEX("arg5"), HEX("arg6"));
 static void on_sys_enter(void *probe, struct pt_regs *regs, long number)
 {
-	unsigned long arg[6];
-
-	if (!tt_probe_listens(probe))
-		return;
-	syscall_get_arguments(current, regs, arg);
-	HIT(probe, call_of(number), arg[0], arg[1], arg[2], arg[3], arg[4], arg[5]);
+	if (tt_probe_listens(probe))
+		HIT(probe, call_of(number), argument(regs, 1), argument(regs, 2), argument(regs, 3),
+		    argument(regs, 4), argument(regs, 5), argument(regs, 6));
 }
 
 FIELDS(on_sys_exit, SYSCALL("call"), ERRNO("ret"));
@@ -283,9 +298,12 @@ FIELDS(on_complete, STRING("disk"), CHAR("op"), INT("sector"), INT("bytes"), HEX
        ERRNO("error"));
 static void on_complete(void *probe, struct request *rq, blk_status_t status, unsigned int bytes)
 {
-	if (tt_probe_listens(probe))
-		HIT(probe, NAME, op_of(rq->cmd_flags), blk_rq_pos(rq), bytes, (u64)rq,
-		    status ? blk_status_to_errno(status) : 0, BYTES(disk_of(rq)));
+	int error;
+
+	if (!tt_probe_listens(probe))
+		return;
+	error = status ? blk_status_to_errno(status) : 0;
+	HIT(probe, NAME, op_of(rq->cmd_flags), blk_rq_pos(rq), bytes, (u64)rq, error, BYTES(disk_of(rq)));
 }
 
 FIELDS(on_bio, STRING("disk"), CHAR("op"), INT("sector"), INT("bytes"));

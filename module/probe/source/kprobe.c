@@ -41,7 +41,7 @@ static __always_inline struct tt_probe *probe_of(struct kprobe *kp)
 static int tt_kprobe_hit(struct kprobe *kp, struct pt_regs *regs)
 {
 	if (tt_probe_listens(probe_of(kp)))
-		tt_hit(probe_of(kp), (struct tt_input){ regs });
+		tt_hit_or_trap(probe_of(kp), (struct tt_input){ regs });
 	return 0;
 }
 NOKPROBE_SYMBOL(tt_kprobe_hit);
