@@ -52,39 +52,42 @@ static __always_inline bool tt_cursor_is_in_tail(struct tt_cursor cursor)
 /* Word by word, since a call of memcpy() would cost more than all the rest. */
 static __always_inline void tt_copy_slot(void *to, const struct tt_slot *slot)
 {
+#pragma GCC unroll 3
 	for (int i = 0; i < TT_SLOT_WORDS; i++)
 		__builtin_memcpy(to + i * sizeof(u64), &(u64){ READ_ONCE(slot->word[i]) }, sizeof(u64));
 }
 
 /*
- * If a whole event starts at the cursor, move past it and return its id. Otherwise
- * stay, and return 0. With @copy, the words go to @to, which need not be aligned and
- * has room for %TT_MAX_WORDS. They count only if tt_copy_is_good() says so afterwards.
+ * The cursor is at a whole slot, in which an event of @size bytes starts. If the rest
+ * is whole too, move past it. With @copy, its slots' words go to @to, which need not
+ * be aligned. They count only if tt_copy_is_good() says so afterwards.
  */
-static __always_inline u32 __tt_cursor_next(struct tt_cursor *cursor, bool copy, void *to)
+static __always_inline bool tt_cursor_take(struct tt_cursor *cursor, size_t size, bool copy, void *to)
 {
-	const struct tt_slot *slot = tt_cursor_slot(*cursor);
+	const size_t step = TT_SLOT_WORDS * sizeof(u64);
 	struct tt_cursor at = *cursor;
-	u32 id;
 
-	if (unlikely(!tt_slot_is_whole(slot, at.pos)))
-		return 0;
-	id = READ_ONCE(slot->id);
-	if (unlikely(!id))
-		return 0;
 	if (copy)
-		tt_copy_slot(to, slot);
+		tt_copy_slot(to, tt_cursor_slot(at));
 	at.pos += TT_SLOT;
-
-	for (size_t n = TT_SLOT_WORDS; unlikely(n < tt_id_words(id)); n += TT_SLOT_WORDS) {
-		if (n == TT_MAX_WORDS || !tt_cursor_is_in_tail(at))
-			return 0;
+	for (size_t done = step; unlikely(done < size); done += step, at.pos += TT_SLOT) {
+		if (!tt_cursor_is_in_tail(at))
+			return false;
 		if (copy)
-			tt_copy_slot(to + n * sizeof(u64), tt_cursor_slot(at));
-		at.pos += TT_SLOT;
+			tt_copy_slot(to + done, tt_cursor_slot(at));
 	}
 	cursor->pos = at.pos;
-	return id;
+	return true;
+}
+
+/* If a whole event starts at the cursor, take it and return its id. Otherwise stay, and return 0. */
+static __always_inline u32 __tt_cursor_next(struct tt_cursor *cursor, bool copy, u64 *to)
+{
+	const struct tt_slot *slot = tt_cursor_slot(*cursor);
+	u32 id = tt_slot_is_whole(slot, cursor->pos) ? READ_ONCE(slot->id) : 0;
+
+	return id && tt_id_words(id) <= TT_MAX_WORDS &&
+	       tt_cursor_take(cursor, tt_id_words(id) * sizeof(u64), copy, to) ? id : 0;
 }
 
 #define tt_cursor_pass(cursor)		__tt_cursor_next(cursor, false, NULL)

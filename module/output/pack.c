@@ -122,30 +122,30 @@ static noinline u32 copy_run(struct batch *b, const struct tt_packer *packer, st
 {
 	struct tt_cursor cursor = tt_cursor_at(f->ring, f->pos);
 	unsigned long end = min(f->end, f->pos + RUN_SLOTS * TT_SLOT);
-	u32 count = 0, known = 0;
-	char *to = b->end;
+	char *to = b->end, *last = NULL;
+	u64 known = U64_MAX;
 	size_t size = 0;
+	u32 count = 0;
 
-	while (cursor.pos < end) {
-		u32 id = tt_cursor_copy(&cursor, to + sizeof(id));
+	while (cursor.pos < end && tt_slot_is_whole(tt_cursor_slot(cursor), cursor.pos)) {
+		u32 id = READ_ONCE(tt_cursor_slot(cursor)->id);
 
-		if (unlikely(!id))
-			break;
 		if (id != known) {
-			if (!test_bit(tt_id_type(id), packer->plain)) {
-				cursor.pos -= max(tt_id_slots(id), 1U) * TT_SLOT;
+			if (!test_bit(tt_id_type(id), packer->plain) || tt_id_words(id) > TT_MAX_WORDS)
 				break;
-			}
 			known = id;
-			size = sizeof(id) + tt_id_words(id) * sizeof(u64);
+			size = tt_id_words(id) * sizeof(u64);
 		}
 		__builtin_memcpy(to, &id, sizeof(id));
-		to += size;
+		if (!tt_cursor_take(&cursor, size, true, to + sizeof(id)))
+			break;
+		last = to;
+		to += sizeof(id) + size;
 		count++;
 	}
 	if (!count || tt_follower_is_lapped(f, f->pos))
 		return 0;
-	*b = (struct batch){ b->record, to, b->count + count, to - size };
+	*b = (struct batch){ b->record, to, b->count + count, last };
 	f->pos = cursor.pos;
 	f->passed += count;
 	return count;

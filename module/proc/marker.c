@@ -16,7 +16,7 @@
 #define MAX_READ	(TT_HIT_STRING_LEN + 2)
 #define TEXT_AT		(TT_HIT_HEAD_WORDS + 1)
 
-static unsigned int type;
+static u32 id;	/* of its events, less their length */
 
 static __always_inline u64 word_of(void *words, unsigned int n)
 {
@@ -51,21 +51,24 @@ static ssize_t marker_write(struct file *file, const char __user *from, size_t c
 	size_t len = min_t(size_t, count, MAX_READ);
 	u64 words[TEXT_AT + MAX_READ / sizeof(u64) + TT_SLOT_WORDS] __uninitialized;
 	char *text = (char *)&words[TEXT_AT];
-	u32 id;
+	unsigned long mask;
+	unsigned int nwords;
 
 	if (!count)
 		return 0;
 	if (!copy_text(&words[TEXT_AT], from, len))
 		return -EFAULT;
 	len -= text[len - 1] == '\n';
-	id = TT_ID(type, TEXT_AT + DIV_ROUND_UP(min_t(size_t, len, TT_HIT_STRING_LEN), sizeof(u64)));
+	nwords = TEXT_AT + DIV_ROUND_UP(min_t(size_t, len, TT_HIT_STRING_LEN), sizeof(u64));
 	words[1] = current->pid;
 	words[2] = len;
 
 	preempt_disable_notrace();
-	if (tt_is_on() && tt_admit()) {
+	if (tt_is_on() && tt_admit_with(&mask)) {
+		unsigned int nslots = DIV_ROUND_UP(nwords, TT_SLOT_WORDS);
+
 		words[0] = tt_arch_counter();
-		tt_write(id, tt_id_slots(id), word_of, words);
+		tt_fill(tt_claim_with(mask, nslots), id + nwords, nslots, 0, word_of, words);
 	}
 	preempt_enable_notrace();
 	return count;
@@ -84,6 +87,6 @@ int tt_marker_init(void)
 	char text[16];
 
 	entry.len = scnprintf(text, sizeof(text), "marker%c%c%ctext", '\0', TT_AS_STRING, 8);
-	type = tt_schema_get_probe(&entry, text);
+	id = TT_ID(tt_schema_get_probe(&entry, text), 0);
 	return 0;
 }
