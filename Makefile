@@ -16,7 +16,7 @@ NEED := test/lab/need
 PLOT_PACKAGES := python3 python3-numpy python3-matplotlib
 TEST_PACKAGES := $(PLOT_PACKAGES) python3-pytest python3-pytest-xdist gcc libc6-dev clang \
 	libclang-rt-dev spin e2fsprogs trace-cmd linux-perf chromium kmod libbpf-dev pahole \
-	libkdumpfile-dev
+	libkdumpfile-dev groff-base
 INSTALL_PACKAGES := $(TEST_PACKAGES) git python3-setuptools python3-wheel python3-pip \
 	python3-venv mmdebstrap uidmap debhelper dh-dkms dh-python build-essential lintian nodejs
 LINT_PACKAGES := $(PLOT_PACKAGES) perl sparse shellcheck flake8 mypy
@@ -43,7 +43,7 @@ test:		## run the native tests, then the guest tests on Debian's kernels
 	@$(LAB) prepare
 	$(PYTEST) $(PARALLEL)
 
-test-install:	## test make install, pip, other Pythons, the packages, the JSON and the walk-through
+test-install:	## test make install, pip, other Pythons, the packages and the JSON
 	@$(NEED) $(INSTALL_PACKAGES)
 	@command -v npm >/dev/null || $(NEED) npm
 	@$(LAB) prepare --product-only x86_64-6.12
@@ -58,7 +58,7 @@ soak:		## run the long tests, which CI leaves out
 	@$(NEED) $(INSTALL_PACKAGES)
 	$(PYTEST) -s --kernel '*' --slow test/guest test/soak
 
-bench:		## print every benchmark's table, from guests and native code
+bench:		## run each of bench/*.py, in guests and natively, and print its table
 	@$(NEED) $(PLOT_PACKAGES) gcc libc6-dev
 	@set -e; for bench in $(sort $(wildcard bench/*.py)); do \
 		echo "== $$bench"; $(PYTHON) $$bench; echo; \
@@ -72,7 +72,7 @@ lint:		## check the layers; run checkpatch, sparse, W=1, shellcheck, flake8 and 
 	@$(PYTHON) test/lint.py $(CHECKS)
 
 clean:		## remove what was built here; the lab's cache stays
-	rm -rf build tools/tt .pytest_cache
+	rm -rf build tools/tt tools/help.inc .pytest_cache
 	find . -name .git -prune -o \( -name '*.o' -o -name '*.o.d' -o -name '*.ko' -o -name '*.mod' \
 		-o -name '*.mod.c' -o -name '.*.cmd' -o -name Module.symvers -o -name modules.order \
 		-o -name syscalls.inc -o -name __pycache__ \) -prune -exec rm -rf {} +

@@ -11,7 +11,6 @@ PUBLIC_HEADERS = $(shell ./list-sources --public)
 MODULE_SOURCES = $(shell ./list-sources)
 SCRIPTS := ttmerge ttreport
 PYTHON_PACKAGES = $(patsubst scripts/%/__init__.py,%,$(shell find scripts -name __init__.py))
-MAN_PAGES := tools/tt.1 $(SCRIPTS:%=scripts/%.1)
 
 # The shell gets these from its environment, so that any character may be in them.
 INSTALLERS := install install-tools install-dkms-source uninstall
@@ -45,13 +44,18 @@ install-tools: check-prefix	## install tt, ttmerge, ttreport, the headers and th
 	for package in $(PYTHON_PACKAGES); do \
 		install -D -m 644 -t "$$DEST/share/timetrace/$$package" scripts/$$package/*.py || exit; \
 	done
+	install -D -m 644 -t "$$DEST/share/timetrace/timetrace/docs" $(SCRIPTS:%=docs/%.md)
 	for name in $(SCRIPTS); do \
 		ln -sf ../share/timetrace/$$name.py "$$DEST/bin/$$name" || exit; \
 	done
 	rm -rf "$$DEST/include/timetrace"
 	$(call install-tree,$(PUBLIC_HEADERS),$$DEST/include/timetrace)
 	install -m 644 -t "$$DEST/include" timetrace.mk
-	install -D -m 644 -t "$$DEST/share/man/man1" $(MAN_PAGES)
+	for name in tt $(SCRIPTS); do \
+		page="$$DEST/share/man/man1/$$name.1"; \
+		install -D -m 644 /dev/null "$$page" && \
+		awk -v to=man -v version=$(VERSION) -f tools/manual.awk docs/$$name.md >"$$page" || exit; \
+	done
 
 # For packages, which add a dkms.conf.
 install-dkms-source: check-prefix

@@ -24,7 +24,7 @@ RECOVER := $(if $(LIBKDUMPFILE),$(filter-out %/absent.c,$(wildcard recover/*.c))
 SOURCES := $(sort $(filter-out recover/%,$(wildcard *.c */*.c)) $(RECOVER)) $(SHARED)
 
 # One step with no objects, so that none is left over from another compiler.
-tt: $(SOURCES) $(HEADERS) Makefile .tt.cmd
+tt: $(SOURCES) $(HEADERS) help.inc Makefile .tt.cmd
 	$(COMMAND)
 	$(if $(LIBBPF),,@echo "This tt has no libbpf, and so knows no names from BTF; libbpf-dev provides it.")
 	$(if $(LIBKDUMPFILE),,@echo "This tt has no libkdumpfile for tt recover; libkdumpfile-dev provides it.")
@@ -35,11 +35,15 @@ COMMAND = $(CC) -std=gnu11 -Wall -Wextra -Wshadow -Wno-unused-parameter -Wno-mis
 	  -DTT_VERSION=\"$(VERSION)\" $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o tt $(SOURCES) $(LIBBPF) \
 	  $(LIBKDUMPFILE)
 
+help.inc: ../docs/tt.md manual.awk
+	awk -v to=help -f manual.awk $< >$@
+
 # Another CC or LDFLAGS means another tt.
 .tt.cmd: FORCE
 	@echo '$(COMMAND)' | cmp -s - $@ || echo '$(COMMAND)' > $@
 
 clean:
-	rm -f tt .tt.cmd
+	rm -f tt help.inc .tt.cmd
 
 .PHONY: clean FORCE
+.DELETE_ON_ERROR:

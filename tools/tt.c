@@ -10,6 +10,7 @@
 
 #include "common/event.h"
 #include "common/parse/def.h"
+#include "help.inc"	/* made from docs/tt.md */
 #include "record/events.h"
 #include "verbs.h"
 
@@ -28,68 +29,15 @@ static const struct verb {
 	int (*run)(const struct options *options);
 	const char *letters;	/* its options, for getopt */
 	enum operand operand;
-	const char *usage;
-	const char *summary;
-	const char *details;
+	const char *help;	/* its first line is the usage */
 } verbs[] = {
-	{
-		"record", record_main, "-:he:p:FP:b:o:", NO_SITE,
-		"record [-e EVENTS]... [-p DEFINITION]... [-F | -P PID] [-b SLOTS] [--stream | --repeat N] [-o FILE] [-- COMMAND]",
-		"set probes, run a command or wait, and save the trace",
-		"Without COMMAND, wait until the trace freezes, or for Ctrl-C.\n\n"
-		"  -e, --event EVENTS      tracepoints, with commas between them: the sets sched, irq,\n"
-		"                          syscalls, block, net and work, or SYSTEM:EVENT, as in 'ext4:*'\n"
-		"  -p, --probe DEFINITION  a line for /proc/timetrace_probes, such as\n"
-		"                            'r:slow ext4_sync_file if $duration > 5ms do freeze'\n"
-		"                          or just a function or a glob: 'p:vfs_read', 'r:ext4_*'\n"
-		"                          with values by name: 'r:vfs_read count file->f_flags $retval'\n"
-		"                          or all of them: 'r:ext4_* $arg* $retval'\n"
-		"  -F, --follow            only COMMAND and its descendants; sched, irq and block stay whole\n"
-		"  -P, --pid PID           the same for that process; without COMMAND, stop when it ends\n"
-		"  -b, --buffer SLOTS      the size of each CPU's ring, in slots of 32 bytes, for this run\n"
-		"      --stream            drain the rings while recording, into a binary trace for tt print\n"
-		"      --repeat N          at each of N freezes, save FILE.1, FILE.2, ... and record again\n"
-		"  -o, --output FILE       where to save (default: timetrace.tt; - is standard output)\n",
-	}, {
-		"print", print_main, "-:h", INPUT,
-		"print FILE",
-		"print the binary trace of \"record --stream\" as text",
-		"FILE may be - for standard input. On a pipe, events come out as they happen. This\n"
-		"needs neither root nor the module, and reads the traces of any architecture.\n",
-	}, {
-		"recover", recover_main, "-:ho:", INPUT,
-		"recover DUMP... [-o FILE]",
-		"get the trace out of a dump of a machine's memory",
-		"DUMP is /proc/vmcore, a file from makedumpfile, or a hypervisor's dump of a guest. This\n"
-		"needs no debug information and no module, and reads the dumps of other architectures.\n"
-		"For a dump from \"makedumpfile --split\", name all its parts.\n\n"
-		"  -o, --output FILE       where to save (default: standard output)\n",
-	}, {
-		"resolve", resolve_main, "-:h", DEFINITIONS,
-		"resolve DEFINITION...",
-		"print the lines for /proc/timetrace_probes that \"record -p\" would write",
-		"Globs are expanded, and names become offsets and types, which are right only for the\n"
-		"running kernel's build. This needs neither root nor the module.\n",
-	}, {
-		"overhead", overhead_main, "-:ho:", OPTIONAL_SITE,
-		"overhead [SYMBOL+OFFSET] [--json] [-o FILE] [-- COMMAND]",
-		"measure what a probe costs, as a trap and as a branch",
-		"Without a site, use a built-in one. With one, time whatever passes it. COMMAND is\n"
-		"run again whenever it ends, and is terminated when the measurement is complete.\n\n"
-		"      --json              print the result as JSON\n"
-		"  -o, --output FILE       save the samples too, as a trace for \"ttreport compare\"\n",
-	}, {
-		"sites", sites_main, "-:h", NEEDS_SITE,
-		"sites SYMBOL",
-		"list the mechanism that each instruction would get, and why",
-		"SYMBOL is a kernel function, or MODULE:FUNCTION. Each of its instructions gets a\n"
-		"probe for a moment.\n",
-	}, {
-		"status", status_main, "-:h", NO_SITE,
-		"status",
-		"show the state of the module",
-		"This does not freeze the trace.\n",
-	},
+	{ "record", record_main, "-:he:p:FP:b:o:", NO_SITE, HELP_TT_RECORD },
+	{ "print", print_main, "-:h", INPUT, HELP_TT_PRINT },
+	{ "recover", recover_main, "-:ho:", INPUT, HELP_TT_RECOVER },
+	{ "resolve", resolve_main, "-:h", DEFINITIONS, HELP_TT_RESOLVE },
+	{ "overhead", overhead_main, "-:ho:", OPTIONAL_SITE, HELP_TT_OVERHEAD },
+	{ "sites", sites_main, "-:h", NEEDS_SITE, HELP_TT_SITES },
+	{ "status", status_main, "-:h", NO_SITE, HELP_TT_STATUS },
 };
 
 static __printf(2, 3) int usage_error(const struct verb *verb, const char *fmt, ...)
@@ -101,25 +49,10 @@ static __printf(2, 3) int usage_error(const struct verb *verb, const char *fmt, 
 	vfprintf(stderr, fmt, args);
 	va_end(args);
 	if (verb)
-		fprintf(stderr, "\nUsage: tt %s\n", verb->usage);
+		fprintf(stderr, "\n%.*s\n", (int)strcspn(verb->help, "\n"), verb->help);
 	else
 		fputs("\nTry \"tt --help\".\n", stderr);
 	return -1;
-}
-
-static void print_help(const struct verb *about)
-{
-	size_t i;
-
-	if (about) {
-		printf("Usage: tt %s\n\n%c%s.\n%s", about->usage, toupper(*about->summary),
-		       about->summary + 1, about->details);
-		return;
-	}
-	puts("Usage: tt VERB [ARGUMENTS]\n\nTrace the kernel with the timetrace module. Needs root.\n");
-	for (i = 0; i < ARRAY_SIZE(verbs); i++)
-		printf("  tt %s\n      %s\n", verbs[i].usage, verbs[i].summary);
-	puts("\nSee \"tt VERB --help\", \"tt --version\" and tt(1).");
 }
 
 static const struct verb *verb_named(const char *name)
@@ -299,7 +232,7 @@ static int run_verb(const struct verb *verb, int argc, char **argv)
 
 	while ((letter = getopt_long(argc, argv, verb->letters, long_options, NULL)) != -1) {
 		if (letter == 'h') {
-			print_help(verb);
+			fputs(verb->help, stdout);
 			return 0;
 		}
 		if (parse_option(verb, &options, letter, word))
@@ -333,7 +266,7 @@ static int run(int argc, char **argv)
 		if (!verb)
 			return USAGE_STATUS;
 	}
-	print_help(verb);
+	fputs(verb ? verb->help : HELP_TT, stdout);
 	return 0;
 }
 

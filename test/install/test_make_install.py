@@ -14,10 +14,12 @@ pytestmark = pytest.mark.kernels("x86_64-6.12")
 
 OTHER_KERNEL = KERNELS["x86_64-6.1"]
 TOOLS = {"bin/tt", "bin/ttmerge", "bin/ttreport", "include/timetrace.mk",
-         "include/timetrace/timetrace.h", "include/timetrace/ring/writer.h",
-         "include/timetrace/arch/writer.h",
-         *(f"include/timetrace/arch/{arch}/writer.h" for arch in ("x86_64", "ppc64", "arm64")),
+         "include/timetrace/timetrace.h", "include/timetrace/common/ring.h",
+         "include/timetrace/module/ring/writer.h", "include/timetrace/module/arch/writer.h",
+         *(f"include/timetrace/module/arch/{arch}/writer.h"
+           for arch in ("x86_64", "ppc64", "arm64")),
          "share/man/man1/tt.1", "share/man/man1/ttmerge.1", "share/man/man1/ttreport.1",
+         "share/timetrace/timetrace/docs/ttmerge.md", "share/timetrace/timetrace/docs/ttreport.md",
          *(f"share/timetrace/{file.relative_to(host.CHECKOUT / 'scripts')}"
            for file in (host.CHECKOUT / "scripts").rglob("*.py"))}
 
@@ -88,6 +90,8 @@ def test_install_tools_needs_no_kernel_and_stands_alone(make, tmp_path):
     version = clients.version()
     for name in ("tt", "ttmerge", "ttreport"):
         assert host.run(usr / "bin" / name, "--version").split() == [name, version]
+        assert f"timetrace {version}" in (usr / f"share/man/man1/{name}.1").read_text()
+    assert "Python regular expression" in " ".join(host.run(usr / "bin/ttmerge", "-h").split())
     trace = tmp_path / "trace"
     trace.write_text("cpu_khz: 1000000\n1000 [C00] ask\n3000 [C01] answer\n")
     merged = json.loads(host.run(usr / "bin/ttmerge", "--format", "json", trace))
@@ -151,7 +155,7 @@ def test_a_kernel_without_the_module_is_named(include, example):
 
 
 def test_a_module_of_another_version_is_refused(kernel, include, example, tmp_path):
-    with open(tmp_path / "root/usr/local/include/timetrace/ring/writer.h", "a") as header:
+    with open(tmp_path / "root/usr/local/include/timetrace/module/ring/writer.h", "a") as header:
         header.write("/* a later version */\n")
     with pytest.raises(LabError, match="is of another version than .*/usr/local/include/timetrace"):
         clients.make(kernel, example, include)

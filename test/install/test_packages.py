@@ -75,9 +75,13 @@ def test_dkms_builds_and_signs_the_module(root):
     assert root.sh(f"modinfo -k {release} -F signer timetrace") == "DKMS module signing key\n"
 
 
+def test_the_scripts_find_their_help(root):
+    assert "flame graph" in " ".join(root.sh("ttreport spans --help").split())
+
+
 def test_the_manuals_commands_sign_a_module(root):
-    page = (host.CHECKOUT / "docs/secure-boot.md").read_text().partition("## With make install")[2]
-    commands = "".join(re.findall(r"```sh\n(.*?)```", page, re.S))
+    page = (host.CHECKOUT / "docs/install.md").read_text().partition("## Secure Boot")[2]
+    commands = "".join(re.findall(r"```sh\n(.*?)```", page.partition("\n## ")[0], re.S))
     release = clients.release(root.kernel)
     root.sh(f"""
         cd /tmp; cp /lib/modules/{release}/updates/dkms/timetrace.ko .; strip -g timetrace.ko

@@ -19,7 +19,7 @@ def output(*command):
     return result.stdout
 
 
-@pytest.mark.parametrize("way", ["wheel", "git"])
+@pytest.mark.parametrize("way", ["wheel", "sdist", "git"])
 def test_install(way, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     # A copy, so that changes not yet committed are tested and the checkout stays clean.
@@ -32,6 +32,10 @@ def test_install(way, tmp_path, monkeypatch):
     if way == "wheel":
         output(*pip, "wheel", *OFFLINE, "--no-deps", "./source")
         target = "timetrace-1.1.0-py3-none-any.whl"
+    elif way == "sdist":
+        output("env", "-C", "source", sys.executable, "-c",
+               "from setuptools.build_meta import build_sdist; build_sdist('..')")
+        target = "timetrace-1.1.0.tar.gz"
     else:
         git = "git", "-C", "source", "-c", "user.name=test", "-c", "user.email=test@example.org"
         for step in ["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "test"]:
@@ -41,6 +45,7 @@ def test_install(way, tmp_path, monkeypatch):
     shutil.rmtree("source")
 
     assert output("venv/bin/ttmerge", "--version") == "ttmerge 1.1.0\n"
+    assert "flame graph" in " ".join(output("venv/bin/ttreport", "spans", "--help").split())
     assert output("venv/bin/ttmerge", FIXTURES / "version1.tt") == \
         (FIXTURES / "version1.txt").read_text()
     output("venv/bin/ttreport", "compare", FIXTURES / "version1.tt", "--html", "page.html")

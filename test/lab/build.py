@@ -96,8 +96,9 @@ def lab_program(kernel: Kernel, name: str) -> Path:
 
 
 def _tt_sources() -> list[Path]:
-    """tt compiles some of the module's files too."""
-    return [*_sources("tools", "**/*.[ch] Makefile"), *module_sources()]
+    """tt compiles some of the module's files too, and its help comes from its page."""
+    return [*_sources("tools", "**/*.[ch] *.awk Makefile"), CHECKOUT / "docs/tt.md",
+            *module_sources()]
 
 
 def host_tt(*, sanitized: bool = False, newest: bool = False) -> Path:

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-from scripts.support import SCRIPTS, command, merged, refusal, run, save, trace, ttmerge
+from scripts.support import command, merged, refusal, save, trace, ttmerge
 
 EVENTS = [(1000, 0, "alpha"), (2000, 1, "beta 1"), (3000, 2, "beta 2"), (4000, 5, "gamma")]
 HOSTILE = ["=cmd|' /C calc'!A0", "+1", "-1", "@SUM(A1)", " =1", "'quoted", 'a,"b";=c', "%s %n \\",
@@ -188,14 +188,3 @@ def test_progress_shows_on_a_terminal():
         assert child.wait() == 0
         assert (shown + (screen.read() or b"")).endswith(b"\r\x1b[K")
     os.close(stderr)
-
-
-@pytest.mark.parametrize("script, verbs", [
-    ("ttmerge", [[]]), ("ttreport", [["summary"], ["intervals"], ["spans"], ["compare"], []])])
-def test_help_is_on_stdout_and_the_manual_has_every_option(script, verbs):
-    manuals = "".join((SCRIPTS / f"{name}.1").read_text() for name in {script, "ttmerge"})
-    for verb in verbs:
-        result = run(script, *verb, "--help")
-        assert result.stdout.startswith("usage:") and result.stderr == ""
-        for option in re.findall(r"--[a-z][-a-z]+", result.stdout):
-            assert option.replace("-", r"\-") in manuals

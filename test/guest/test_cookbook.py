@@ -1,0 +1,242 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The commands of the cookbook and the README, as written, on workloads whose answers are known.
+
+What records runs in a guest, on ext4, and what only reads a trace runs on the host.
+"""
+
+import os
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from crashes import new_disk
+from culprits import CULPRITS
+from lab import boot, host
+from lab.build import host_tt
+from matrix import slow_on
+from scripts import support
+from scripts.support import table
+
+COOKBOOK = (host.CHECKOUT / "docs/cookbook.md").read_text()
+ON_HOST = "ttmerge", "ttreport", "tt recover"
+SYNCS = "for n in $(seq 10); do echo entry >>log; sync log; done"
+# For a recording without a command: one slow fsync after another, once its probe is there.
+SLOW_SYNCS = """(until grep -qs slow /proc/timetrace_probes; do sleep 0.2; done
+    while grep -qs slow /proc/timetrace_probes; do
+        dd if=/dev/zero of=/mnt/big bs=512k count=2 conv=fsync; done) >/dev/null 2>&1 &"""
+
+stock = pytest.mark.kernels("x86_64-6.12")
+
+
+def sections(page):
+    return dict(part.split("\n", 1) for part in page.split("\n## ")[1:])
+
+
+def blocks(section, language):
+    text = "".join(re.findall(rf"^```{language}\n(.*?)^```", section, re.M | re.S))
+    return text.replace("\\\n", "").splitlines()
+
+
+class Machine:
+    def __init__(self, guest, directory):
+        self.guest, self.directory = guest, directory
+
+    def on_host(self, command):
+        for name in set(re.findall(r"\b\w+\.(?:tt|bin|dat|data)\b", command)):
+            if not (self.directory / name).exists() and f"-o {name}" not in command:
+                (self.directory / name).write_bytes(self.guest.get(f"/mnt/{name}"))
+        program, _, rest = command.partition(" ")
+        words = [str(host_tt())] if program == "tt" else support.command(program)
+        command = f"{shlex.join(words)} {rest}"
+        return subprocess.run(["bash", "-o", "pipefail", "-c", command], cwd=self.directory,
+                              env={**os.environ, "PATH": f"{host_tt().parent}:{os.defpath}"},
+                              check=True, stdout=subprocess.PIPE, text=True).stdout
+
+    def in_guest(self, command):
+        return self.guest.sh(f"cd /mnt; {command} 2>&1", timeout=600)
+
+    def run(self, command):
+        output = (self.on_host if command.startswith(ON_HOST) else self.in_guest)(command)
+        print(f"$ {command}\n{output}")
+        return output
+
+    def follow(self, question, app="true"):
+        """Run the recipe whose question has these words, and return each command's output."""
+        [recipe] = [text for title, text in sections(COOKBOOK).items() if question in title]
+        self.guest.put("/mnt/app", f"#!/bin/sh\n{app}\n", mode=0o755)
+        outputs = [self.run(command) for command in blocks(recipe, "sh")]
+        # Of the output that the recipe shows, the headings must be real.
+        for line in blocks(recipe, "text"):
+            if not re.search(r"\d", line.replace("p9", "")):
+                assert " ".join(line.split()) in " ".join("".join(outputs).split())
+        return outputs
+
+
+@pytest.fixture(scope="module")
+def guest_with_disk(kernel, tmp_path_factory):
+    """The disk writes 2 MB a second, so a large write is slow however quick the host is."""
+    with boot(kernel, disk=new_disk(tmp_path_factory.mktemp("disk")), memory=512, harsh=False,
+              programs=["perf", "trace-cmd"] * (kernel.name == "x86_64-6.12"), append="panic=0",
+              qemu_args=["-set", "drive.disk.throttling.bps-write=2000000"]) as guest:
+        guest.insmod("timetrace", events_per_cpu=65536)
+        guest.insmod("culprits")
+        guest.sh("mount /dev/vda /mnt")
+        yield guest
+
+
+@pytest.fixture
+def machine(guest_with_disk, tmp_path):
+    guest_with_disk.sh("echo clear >/proc/timetrace_ctl")
+    return Machine(guest_with_disk, tmp_path)
+
+
+def first_row(report, heading):
+    """As a dictionary, from the names of the table's columns."""
+    names = report.partition(heading)[2].split("\n\n")[1].splitlines()[0].split()
+    return dict(zip(names, map(float, table(report, heading)[0][0])))
+
+
+def test_every_recipe_has_a_test():
+    asked = re.findall(r'\.follow\(\s*"(.*?)"', Path(__file__).read_text())
+    assert [title for title in sections(COOKBOOK) if not any(q in title for q in asked)] == []
+
+
+@pytest.mark.kernels("*-6.1", "*-6.12", "x86_64-7.3", "ppc64le-7.2")
+@slow_on("*-6.1", "*-6.12", "ppc64le-7.2")
+def test_the_readme(machine):
+    section = sections((host.CHECKOUT / "README.md").read_text())["On a real machine"]
+    machine.guest.sh(f"echo text >/mnt/README.md; {SLOW_SYNCS}")
+    overhead, _, explain, _, spans, _, merged = [
+        machine.run(line.removeprefix("sudo ").partition(" #")[0])
+        for line in blocks(section, "sh") if line.startswith("sudo tt")]
+    assert re.search(r"^trap\b.*\d", overhead, re.M | re.I)
+    assert re.search(r"1 call of ext4_sync_file.*\nWhy\n", explain, re.S)
+    assert re.search(r"Call tree.* ext4_sync_fs\b", spans, re.S)
+    assert re.search(r"slow pid=\d+ dur=\d+ .*stack=ext4_sync_file\+.*fsync.*\n.*frozen\n$", merged)
+
+
+@stock
+def test_cost_of_a_probe(machine):
+    result, _ = machine.follow("a probe cost")
+    trap, branch = (float(re.search(rf"^{name} +2000 +(\S+)", result, re.M)[1])
+                    for name in ("trap", "branch"))
+    assert trap > branch > 0 and "\nTrap / branch: " in result
+    assert "Time Diff" in (machine.directory / "overhead.html").read_text()
+
+
+@stock
+def test_call_tree(machine):
+    _, report = machine.follow("spend its time", SYNCS)
+    tree = table(report, "Call tree")
+    assert [row[0] for row, name in tree if name == "ext4_sync_file"] == ["10"]
+    assert "  jbd2_log_wait_commit" in report
+
+
+@stock
+def test_slow_call(machine):
+    _, report, _ = machine.follow("one call slow", f"""{SYNCS}
+        dd if=/dev/zero of=backup bs=1M count=3 oflag=direct status=none & sleep 0.2
+        {SYNCS}; wait""")
+    slowest = first_row(report, "Where the time went")
+    assert report.startswith("20 calls of ext4_sync_file.")
+    assert slowest["sleeping"] > 0.8 * slowest["total"] > 200_000
+    assert report.endswith(" is the time that disk vda took.\n")
+    assert ">disk vda<" in (machine.directory / "fsync.html").read_text()
+
+
+@stock
+def test_rare_event(machine):
+    machine.guest.sh(SLOW_SYNCS)
+    _, tail = machine.follow("once an hour")
+    [duration] = re.findall(r"slow pid=\d+ dur=(\d+) .*stack=ext4_sync_file\+.*fsync", tail)
+    assert int(duration) > 100_000_000 and "timetrace frozen" in tail
+
+
+@stock
+def test_error(machine):
+    machine.guest.sh("mkdir -p /mnt/full/of")
+    _, report = machine.follow("an error", "! rmdir full")
+    assert re.search(r"^ *1 .*ENOTEMPTY .*ext4_rmdir", report, re.M)
+
+
+@stock
+def test_packet(machine):
+    machine.guest.sh("ip link set lo up")
+    _, report = machine.follow("a packet")
+    assert report.startswith("20 intervals")        # a request and a reply for each ping
+    stages = [name.split()[0] for _, name in table(report, "Usual steps")]
+    wanted = ["netif_receive_skb", "ip_rcv", "icmp_rcv"]
+    assert [stage for stage in stages if stage in wanted] == wanted
+
+
+@stock
+def test_late_wake_up(machine):
+    """Three times, a real-time thread takes the CPU from a task that wakes every 10 ms."""
+    _, report = machine.follow("wake up late", f"""taskset -p 2 $$; mkfifo /tmp/never
+        sh -c 'for n in 1 2 3; do echo 100000 >{CULPRITS}/hog; done; touch /tmp/over' &
+        until [ -e /tmp/over ]; do read -t 0.01 <>/tmp/never; done; true""")
+    assert re.search(r'sched_switch .*_comm="hog"', report.partition("Slowest 1")[2])
+
+
+@stock
+def test_lock(machine):
+    _, report = machine.follow("contended lock", f"echo 100000 >{CULPRITS}/holder")
+    assert first_row(report, "Where the time went")["sleeping"] > 50_000
+    assert "a sleep of holder" in report.partition("The cause is")[2]
+
+
+@stock
+def test_time_on_a_cpu(machine):
+    """The workload computes for about 20 ms, and sleeps for about 120 ms."""
+    _, report = machine.follow("on a CPU", f"""exec >/proc/timetrace_marker
+        echo "B|$$|request"; echo 100000 >{CULPRITS}/holder; echo "E|$$"; true""")
+    request = first_row(report, "Where the time went")
+    assert request["running"] + request["interrupted"] > 10_000 and request["sleeping"] > 70_000
+
+
+@stock
+def test_own_code(machine):
+    machine.guest.sh("mkdir -p /mnt/examples; ln -s /lib/modules /mnt/examples/client")
+    _, report = machine.follow("own kernel code")
+    assert 10 <= int(report.split()[0])
+    assert 95_000 < first_row(report, "Latency")["median"] < 150_000
+
+
+@stock
+def test_long_run(machine):
+    said, report = machine.follow("long run", SYNCS)
+    assert "none was lost" in said
+    assert re.search(r"^ *10 .* ext4_sync_file pid=#", report, re.M)
+
+
+@stock
+def test_other_tracers(machine):
+    # Both tools read every kernel symbol at each start, which takes long under emulation.
+    machine.guest.sh("head -n 100 /proc/kallsyms >/tmp/few; mount --bind /tmp/few /proc/kallsyms")
+    try:
+        _, merged = machine.follow("same timeline", SYNCS)
+    finally:
+        machine.guest.sh("umount /proc/kallsyms")
+    steps = re.findall(r"\[(ftrace|perf)\] sync |(block_rq_complete)", merged)
+    order = "".join((tool or disk)[0] for tool, disk in steps)
+    assert len(re.findall("fb+p", order)) == order.count("f") == order.count("p") == 10
+
+
+@stock
+def test_crash(machine):
+    """This one comes last, since it ends the guest."""
+    def crash(command):
+        console = machine.guest.hang(f"cd /mnt; {command}", "end Kernel panic")
+        machine.guest.dump(machine.directory / "vmcore")
+        return console
+
+    machine.in_guest = crash
+    try:
+        *_, tail = machine.follow("a crash", "echo bye >note; echo c >/proc/sysrq-trigger")
+    finally:
+        (machine.directory / "vmcore").unlink(missing_ok=True)
+    assert re.findall(r'name="(note|sysrq-trigger)"', tail) == ["note", "sysrq-trigger"]
+    assert "\n# task: pid=1 " in (machine.directory / "crash.tt").read_text()
