@@ -16,7 +16,7 @@ from crashes import new_disk
 from culprits import CULPRITS
 from lab import boot, host
 from lab.build import host_tt
-from matrix import slow_on
+from matrix import STOCK, slow_on
 from scripts import support
 from scripts.support import table
 
@@ -28,7 +28,7 @@ SLOW_SYNCS = """(until grep -qs slow /proc/timetrace_probes; do sleep 0.2; done
     while grep -qs slow /proc/timetrace_probes; do
         dd if=/dev/zero of=/mnt/big bs=512k count=2 conv=fsync; done) >/dev/null 2>&1 &"""
 
-stock = pytest.mark.kernels("x86_64-6.12")
+stock = pytest.mark.kernels(STOCK)
 
 
 def sections(page):
@@ -78,10 +78,11 @@ class Machine:
 @pytest.fixture(scope="module")
 def guest_with_disk(kernel, tmp_path_factory):
     """The disk writes 2 MB a second, so a large write is slow however quick the host is."""
-    with boot(kernel, disk=new_disk(tmp_path_factory.mktemp("disk")), memory=512, harsh=False,
-              programs=["perf", "trace-cmd"] * (kernel.name == "x86_64-6.12"), append="panic=0",
-              qemu_args=["-set", "drive.disk.throttling.bps-write=2000000"]) as guest:
-        guest.insmod("timetrace", events_per_cpu=65536)
+    for_recipes = dict(programs=["perf", "trace-cmd"], memory=512, append="panic=0", harsh=False)
+    with boot(kernel, disk=new_disk(tmp_path_factory.mktemp("disk")),
+              qemu_args=["-set", "drive.disk.throttling.bps-write=2000000"],
+              **for_recipes if kernel.name == STOCK else {}) as guest:
+        guest.insmod("timetrace")
         guest.insmod("culprits")
         guest.sh("mount /dev/vda /mnt")
         yield guest
@@ -190,11 +191,15 @@ def test_lock(machine):
 
 @stock
 def test_time_on_a_cpu(machine):
-    """The workload computes for about 20 ms, and sleeps for about 120 ms."""
-    _, report = machine.follow("on a CPU", f"""exec >/proc/timetrace_marker
-        echo "B|$$|request"; echo 100000 >{CULPRITS}/holder; echo "E|$$"; true""")
+    """The request spins for 20 ticks of 10 ms, and sleeps for 300 ms."""
+    _, report = machine.follow("on a CPU", """exec >/proc/timetrace_marker
+        now() { read seconds rest </proc/uptime; now=${seconds/./}; }
+        echo "B|$$|request"
+        now; end=$((now + 20)); while [ $now -lt $end ]; do now; done; sleep 0.3
+        echo "E|$$"; true""")
     request = first_row(report, "Where the time went")
-    assert request["running"] + request["interrupted"] > 10_000 and request["sleeping"] > 70_000
+    assert request["total"] - request["sleeping"] > 180_000 and request["sleeping"] > 290_000
+    assert request["running"] > request["interrupted"] + request["runnable"]
 
 
 @stock
