@@ -109,7 +109,7 @@ struct tt_clocks {
 	u64 local_clock;
 };
 
-/* The counts that docs/reading.md defines. The first five add up to the events offered. */
+/* The counts that docs/module.md defines. The first five add up to the events offered. */
 struct tt_counts {
 	u64 shown;
 	u64 overwritten;

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The guest and kernel fixtures, and the choice of each test's kernels. See docs/testing.md."""
+"""The guest and kernel fixtures, and the choice of each test's kernels. See CONTRIBUTING.md."""
 
 from fnmatch import fnmatchcase
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The rules of the module's layout, for lint.py. docs/architecture.md gives their reasons."""
+"""The rules of the module's layout, for lint.py. CONTRIBUTING.md gives their reasons."""
 
 import os
 import re

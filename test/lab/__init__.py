@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Real kernels in QEMU, with the checkout's modules and programs. See docs/testing.md."""
+"""Real kernels in QEMU, with the checkout's modules and programs. See CONTRIBUTING.md."""
 
 from .errors import CommandError, KernelError, LabError
 from .guest import Guest, Result

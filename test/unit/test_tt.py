@@ -52,6 +52,7 @@ def driver(parts):
 
 @pytest.fixture(scope="module")
 def tt(tmp_path_factory):
+    subprocess.run(["make", "-s", "-C", TOOLS, "help.inc"], check=True)
     return build(tmp_path_factory.mktemp("tt") / "tt", TOOLS / "tt.c")
 
 
@@ -428,6 +429,7 @@ def test_make_knows_every_header_and_nothing_in_build(tmp_path):
                                          "show"], cwd=tmp_path / "tools", text=True).split()
         return {os.path.normpath(word) for word in words if word.endswith(".h")}
 
+    subprocess.run(["make", "-s", "help.inc"], cwd=tmp_path / "tools", check=True)
     known = headers("echo $(HEADERS)")
     used = headers("gcc -MM -D_GNU_SOURCE -iquote . -iquote .. -Iinclude $(SOURCES)")
     assert "../common/schema.h" in used and used <= known
