@@ -57,8 +57,10 @@ int probes_prepare(struct probes *p, const struct options *options, const struct
 	if (check_count(&list))
 		return -1;
 
-	for (i = 0; i < list.count; i++)
-		APPEND(p->sets, p->count) = (struct probe_set){ .definition = list.all[i] };
+	for (i = 0; i < list.count; i++) {
+		if (list.all[i].count)
+			APPEND(p->sets, p->count) = (struct probe_set){ .definition = list.all[i] };
+	}
 	free(list.all);
 	memory_release();
 	return 0;
