@@ -39,6 +39,10 @@ EXCUSED = {
     **dict.fromkeys(("timetrace.h", "module/ring/writer.h", "module/arch/*.h"), "MACRO_ARG_UNUSED"),
     # One of its macros is a list of a structure's members.
     "module/arch/ppc64/writer.h": "TRAILING_SEMICOLON",
+    # Its macro is the head of a loop.
+    "common/read/snapshot.h": "COMPLEX_MACRO",
+    # These define the kernel's API for tt, and checkpatch takes definitions for uses.
+    "tools/include/linux/[as]*.h": "MACRO_ARG_UNUSED,MEMORY_BARRIER",
     # It defines __always_inline, which is no expression.
     "tools/include/linux/compiler.h": "COMPLEX_MACRO",
     # These define the kernel's API for a process, and checkpatch takes definitions for uses.

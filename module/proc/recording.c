@@ -153,8 +153,10 @@ static int for_each_line(struct tt_recording *r, struct tt_request *request,
 static int weigh_line(struct lines *lines)
 {
 	tt_registry_weigh(lines->text, &lines->recording->owner, &lines->weight);
-	if (lines->flags & TT_LINE_ENDS_BATCH || !lines->request->in_size)
-		lines->weight = (struct tt_weight){ lines->weight.own + lines->weight.shared };
+	if (lines->flags & TT_LINE_ENDS_BATCH || !lines->request->in_size) {
+		lines->weight.own += lines->weight.shared;
+		lines->weight.shared = 0;
+	}
 	return fatal_signal_pending(current) ? -EINTR : 0;
 }
 

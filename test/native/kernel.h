@@ -275,7 +275,7 @@ long copy_from_kernel_nofault(void *to, const void *from, size_t size);
 #define ERR_PTR(err)			((void *)(err))
 #define BITS_PER_TYPE(x)		(8 * sizeof(x))
 #define hash_64(value, bits)		((value) * 0x9e3779b97f4a7c15 >> (64 - (bits)))
-#define memchr_inv(bytes, zero, size)	memcmp(bytes, (char [size]){}, size)
+#define memchr_inv(bytes, zero, size)	memcmp(bytes, (char [size]) { 0 }, size)
 #define kstrtoull(text, base, to)	(sscanf(text, "%llx", to) != 1)
 
 int sprint_symbol(char *buffer, unsigned long address);

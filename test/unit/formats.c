@@ -4,6 +4,7 @@
 #include "common/decode/line.h"
 #include "output/reader.h"
 #include "ring/freeze.h"
+#include "ring/schema.h"
 #include "timetrace.h"
 
 /* The line of the one event recorded, in a buffer that ends where @size says. */

@@ -4,6 +4,7 @@
 #include "output/reader.h"
 #include "read/share.h"
 #include "ring/freeze.h"
+#include "ring/schema.h"
 #include "timetrace.h"
 
 #define BIG	30000

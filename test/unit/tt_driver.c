@@ -82,9 +82,10 @@ static void add_to_report(struct report *report, const char *line)
 	struct tt_interference *n = &report->whole.others;
 	struct tt_probe_report *p = calloc(1, sizeof(*p) + strlen(line));
 
-	sscanf(line, "emptied %llu %llu", &n->emptied, &n->emptied_events);
-	sscanf(line, "paused %llu %llu", &n->paused, &n->paused_events);
-	sscanf(line, "off %llu", &n->off);
+	if (sscanf(line, "emptied %llu %llu", &n->emptied, &n->emptied_events) == 2 ||
+	    sscanf(line, "paused %llu %llu", &n->paused, &n->paused_events) == 2 ||
+	    sscanf(line, "off %llu", &n->off) == 1)
+		return;
 	if (starts_with(line, "frozen"))
 		report->whole.frozen_by = strstr(line, "own") ? TT_FROZEN_BY_OWN_PROBE : TT_FROZEN_BY_OTHER;
 	if (sscanf(line, "probe %llu %llu %llu %15s %*s %s", &p->hits, &p->missed, &p->unfinished,
