@@ -11,7 +11,7 @@ obj-$(CONFIG_TIMETRACE) += timetrace.o
 
 # The objects of module/, from the top layer down.
 tt := $(addprefix proc/, command ctl drain marker noting private probes recording report trace)
-tt += $(addprefix cost/, shape stand_in)
+tt += $(addprefix cost/, series stand_in)
 tt += $(addprefix probe/, action condition fetch plan probe registry scope source/source stack)
 tt += $(addprefix crash/, atlas crash crash_mem detect resize tap)
 tt += $(addprefix output/, dump pack reader save stream symbols text)
@@ -24,7 +24,7 @@ tt += lib/modules
 endif
 
 ifdef CONFIG_KPROBES
-tt += proc/measure $(addprefix cost/, bracket reply survey timediff)
+tt += proc/measure $(addprefix cost/, round survey timediff)
 tt += $(addprefix probe/site/, allowed blacklist detour index mechanism namesake rule site symbol)
 tt += probe/source/kprobe $(tt-arch-y)/kprobe
 ifneq ($(CONFIG_DYNAMIC_FTRACE_WITH_ARGS)$(CONFIG_DYNAMIC_FTRACE_WITH_REGS),)

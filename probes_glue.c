@@ -56,15 +56,15 @@ static __always_inline bool fails_at(enum tt_test_at when, const struct tt_probe
 	return probe->plan.test_at == when && !tt_condition_holds(fetch);
 }
 
-static __always_inline u64 *add_stack(const struct tt_probe *probe, struct tt_input input,
+static __always_inline u64 *add_stack(const struct tt_probe *probe, const struct tt_fetch *fetch,
 				      const struct tt_call *call, u64 *end)
 {
-	struct pt_regs *regs = (struct pt_regs *)input.values;
+	struct pt_regs *regs = (struct pt_regs *)fetch->from;
 
-	if (probe->def->kind == TT_KIND_TRACEPOINT)
-		return end + tt_stack_from_caller(input.caller, end);
 	if (call)
 		return end + tt_stack_at_return(&probe->place, regs, call->outer_hooks, end);
+	if (fetch->caller)
+		return end + tt_stack_from_caller(fetch->caller, end);
 	return end + tt_stack_at_hit(&probe->place, regs, end);
 }
 
@@ -74,7 +74,7 @@ static __always_inline bool record(struct tt_probe *probe, struct tt_input input
 				   enum tt_context context)
 {
 	const struct tt_def *def = probe->def;
-	struct tt_fetch fetch = { .def = def, .from = input.values };
+	struct tt_fetch fetch = { .def = def, .from = input.values, .caller = input.caller };
 	u64 *end;
 
 	fetch.values = word + (call ? TT_RETURN_HEAD_WORDS : TT_HIT_HEAD_WORDS);
@@ -95,7 +95,7 @@ static __always_inline bool record(struct tt_probe *probe, struct tt_input input
 		return false;
 
 	if (def->actions & TT_DO_STACK)
-		end = add_stack(probe, input, call, end);
+		end = add_stack(probe, &fetch, call, end);
 	word[0] = ticks;
 	word[1] = (u64)fetch.faults << TT_HIT_FAULTS_SHIFT | tt_whom(context);
 	tt_write(probe->id + (end - word), DIV_ROUND_UP(end - word, TT_SLOT_WORDS), word_of, word);

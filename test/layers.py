@@ -14,6 +14,9 @@ LAYERS = (("timetrace.c",), ("timetrace.h",), ("proc.c", "module/proc/"), ("prob
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*([<"])(.*?)[>"]', re.MULTILINE)
 ARCHITECTURE = re.compile(
     r"\bCONFIG_(?:X86|PPC|ARM64)\w*|\b__(?:x86_64|powerpc64|powerpc|aarch64)__")
+# A test of a probe's kind, or of which source it has.
+KIND = re.compile(r"\bTT_KIND_\w+|\bdef(?:->|\.)kind\b|\btt_(?!for_each_|why_no_)\w+_source\b")
+KNOW_KINDS = ("common/parse/", "module/probe/source/")
 COMMENT_OR_STRING = re.compile(r'/\*.*?\*/|//[^\n]*|("(?:\\.|[^"\\\n])*")', re.DOTALL)
 
 
@@ -60,6 +63,9 @@ def violations(sources: Mapping[str, str], public: Collection[str]) -> Iterator[
         if not file.startswith("module/arch/"):
             for match in ARCHITECTURE.finditer(code):
                 yield f"{place(file, match)}: {match[0]} belongs in module/arch/"
+        if not file.startswith(KNOW_KINDS):
+            for match in KIND.finditer(code):
+                yield f"{place(file, match)}: {match[0]} belongs in module/probe/source/"
     try:
         TopologicalSorter(graph).prepare()
     except CycleError as error:

@@ -7,7 +7,8 @@ VERSION := $(shell sed -n 's/^.define TT_VERSION "\(.*\)"/\1/p' ../common/versio
 # What tt takes from common/, with include/ in place of the kernel's headers.
 SHARED := $(addprefix ../common/parse/, comparison.c head.c scan.c type.c) \
 	  $(wildcard ../common/decode/*.c ../common/read/*.c)
-HEADERS := $(wildcard *.h */*.h include/*/*.h ../common/*.h ../common/*/*.h ../module/arch/*/regs.h)
+HEADERS := $(wildcard *.h */*.h include/*/*.h ../common/*.h ../common/*/*.h \
+	   ../module/arch/insn.h ../module/arch/*/regs.h)
 
 # A library is used if a program for this target links with it, which a static one does only with
 # the libraries that it needs in turn. "make LIBBPF= LIBKDUMPFILE=" builds without either.

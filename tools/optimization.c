@@ -1,18 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A write of 0 to the sysctl waits for the kprobe optimizer. Since the optimizer
- * got its own thread, and until commit 5bfa9f1a9dcb, that wait never ends if any
- * probe is a branch. The writer cannot be killed, and nor can any later reader.
+ * On some kernels a write of 0 to the sysctl hangs; see module/proc/measure.c. The writer
+ * cannot be killed, and nor can any later reader. So a child does the reading.
  */
 #include <fcntl.h>
 #include <poll.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "optimization.h"
-#include "symbols.h"
 
 #define PATIENCE_SECONDS	5
 
@@ -66,19 +63,4 @@ int optimization_read(enum optimization *setting)
 	close(fd);
 	*setting = digit == '0' ? OPTIMIZATION_OFF : OPTIMIZATION_ON;
 	return err;
-}
-
-/* Trying it would hang the machine. The thread's function and the fix's counter tell instead. */
-bool optimization_may_hang(void)
-{
-	static int answer = -1;
-
-	if (answer < 0) {
-		char *symbols = read_file(SYMBOLS_FILE);
-
-		answer = !symbols || (strstr(symbols, " kprobe_optimizer_thread") &&
-				      !strstr(symbols, " optimizer_passes"));
-		free(symbols);
-	}
-	return answer;
 }

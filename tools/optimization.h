@@ -14,7 +14,4 @@ enum optimization { OPTIMIZATION_ABSENT, OPTIMIZATION_OFF, OPTIMIZATION_ON };
 
 int optimization_read(enum optimization *setting);
 
-/* False only if a write of 0 is sure to return. */
-bool optimization_may_hang(void);
-
 #endif

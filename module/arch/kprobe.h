@@ -5,6 +5,8 @@
 
 #include <linux/kprobes.h>
 
+#include "arch/insn.h"
+
 /**
  * struct tt_arch_text - facts of the kernel's text
  * @trap: the instruction of a probe that is a trap; on x86, its first byte
@@ -12,6 +14,7 @@
  * @branch_mask: the bits that tell a branch from other instructions
  * @branch: their value in the branch of an optimised probe
  * @branch_bytes: how much text that branch covers
+ * @detour: how the code that it leads to carries out that text
  * @last_ftrace_offset: the furthest that an ftrace site is from its function's start
  * @few_detours: only a few probes can be branches at once, and none in a module
  * @graph_unhooks: the function graph tracer undoes a return hook that was set before it ran
@@ -24,6 +27,7 @@ struct tt_arch_text {
 	u32 branch_mask;
 	u32 branch;
 	unsigned int branch_bytes;
+	enum tt_detour detour;
 	unsigned int last_ftrace_offset;
 	bool few_detours;
 	bool graph_unhooks;
@@ -37,19 +41,6 @@ static inline bool tt_arch_is_branch(u32 insn)
 {
 	return (insn & tt_arch_text.branch_mask) == tt_arch_text.branch;
 }
-
-/**
- * struct tt_insn - as much of an instruction as explains a probe on it
- * @size: its length in bytes
- * @kind: "call", "jump", "conditional" or "return" if it changes the flow; on
- *	ppc64 "memory", "r1" or "unemulated" if that rules out a branch; or "plain"
- * @target: where it goes, if the instruction itself says so; otherwise 0
- */
-struct tt_insn {
-	unsigned int size;
-	const char *kind;
-	unsigned long target;
-};
 
 /*
  * Fill in @insn, which starts out plain, for the instruction that a registered

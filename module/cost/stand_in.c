@@ -5,188 +5,162 @@
  *
  * A stand-in is attached by the same write as the real probes. It thus needs no
  * wait of its own, and shares their ftrace_ops, whose number decides what a hit
- * costs on ppc64. For each real probe in turn, the stand-in then takes on that
- * probe's *shape* (shape.h) and is hit in a rehearsal (ring/rehearsal.h), which
- * adds nothing to the trace. The stand-ins are gone before the recording starts.
+ * costs on ppc64. For each real probe in turn, the stand-in then takes on a harmless
+ * copy of its definition and is hit in a rehearsal (ring/rehearsal.h), which adds
+ * nothing to the trace. The stand-ins are gone before the recording starts.
  */
 #include <linux/jhash.h>
-#include <linux/jiffies.h>
 #include <linux/slab.h>
+#include <linux/sort.h>
 
-#include "arch/machine.h"
 #include "common/parse/scan.h"
-#include "cost/shape.h"
+#include "cost/series.h"
 #include "cost/stand_in.h"
 #include "lib/compat.h"
+#include "lib/error.h"
 #include "probe/hit.h"
-#include "probe/site/site.h"
-#include "probe/source/tracepoint.h"
-#include "ring/rehearsal.h"
 
-#define PASSES		8	/* in a round; together they outlast a coarse counter's step */
-#define ROUNDS		9	/* the median counts, so cold rounds do not */
-#define MAX_SHAPES	128	/* bounds the time; probes of further shapes get no cost */
-
-typedef void pass_t(struct tt_probe *probe);
-
-#define PASS_OVER(function) \
-	static void pass_##function(struct tt_probe *unused) { function(1); }
-
-PASS_OVER(jiffies64_to_nsecs)
-PASS_OVER(jiffies64_to_msecs)
-PASS_OVER(clock_t_to_jiffies)
-PASS_OVER(nsecs_to_jiffies64)
-PASS_OVER(hex_to_bin)
-
-static void pass_tracepoint(struct tt_probe *probe)
-{
-#ifdef CONFIG_TRACEPOINTS
-	tt_tracepoint_hit_few(probe, 1, 2, 3, 4, 5);
-#endif
-}
-
-static void pass_nothing(struct tt_probe *unused)
-{
-}
-
-static void pass_filter(struct tt_probe *probe)
-{
-	if (tt_probe_listens(probe))
-		barrier();
-}
-
-enum way { ENTRY, RETURN, KPROBE_ON_FTRACE, KRETPROBE, KPROBE, WAYS };
-
-#define SITE(kind, function, arg)	{ kind, #function, arg, pass_##function }
-
-/* A function each, since two probes on one site cost more. $stack and MAXACTIVE force a kprobe. */
-static const struct site {
-	const char *kind;
-	const char *function;
-	const char *arg;
-	pass_t *pass;
-} sites[WAYS] = {
-	[ENTRY]			= SITE("p", jiffies64_to_nsecs, ""),
-	[RETURN]		= SITE("r", jiffies64_to_msecs, ""),
-	[KPROBE_ON_FTRACE]	= SITE("p", clock_t_to_jiffies, " $stack"),
-	[KRETPROBE]		= SITE("r16", nsecs_to_jiffies64, ""),
-	[KPROBE]		= SITE("p", hex_to_bin, ""),
-};
+#define CALLS		8	/* in a pass; together they outlast a coarse counter's step */
+#define PASSES		9	/* the median counts, so cold passes do not */
+#define MAX_TIMED	128	/* different definitions; bounds the time, and others get no cost */
 
 /**
- * struct stand_in - for the probes that get their hits in one way
- * @wanted: there is such a probe
+ * struct stand_in - the state of one stand-in
+ * @is: which one
+ * @source: whose it is
+ * @wanted: there is a probe that it stands for
  * @done: it has been added, or must not be
  * @nargs: the most arguments of those probes; a return probe has room for just so many
- * @plain: the ticks of a round without it
+ * @plain_ps: a call of its function without it
+ * @probe: itself, or NULL
  */
 struct stand_in {
+	const struct tt_stand_in *is;
+	const struct tt_source *source;
 	bool wanted;
 	bool done;
 	unsigned int nargs;
-	u64 plain;
+	s64 plain_ps;
+	struct tt_probe *probe;
 };
 
 /**
  * struct tt_stand_ins - those of one recording
  * @owner: what they belong to
  * @added: there are some
- * @of: for each way
- * @probes: for each way, its stand-in or NULL
+ * @all: those of all sources, up to an empty one
  * @recording: the owner of the real probes
- * @tracepoint: stands in for tracepoints. It is attached nowhere, and its handler is called.
+ * @unattached: the probe of a stand-in that has no function
  * @only_us: the filter of the stand-ins
  * @filter_ps: what that adds to a hit, over a probe that listens to all
- * @known: the shapes that have been timed, by their hashes
+ * @known: the copies that have been timed, by their hashes
  * @nknown: entries in @known
  * @line: room for a definition
- * @shape: room for a shape
+ * @copy: room for a harmless copy
+ * @round: for tt_stand_in_round() alone
+ * @time: likewise
  */
 struct tt_stand_ins {
 	struct tt_owner owner;
 	bool added;
-	struct stand_in of[WAYS];
-	struct tt_probe *probes[WAYS];
+	struct stand_in all[TT_MAX_SOURCES * TT_SOURCE_STAND_INS + 1];
 	const struct tt_owner *recording;
-	struct tt_probe tracepoint;
+	struct tt_probe unattached;
 	struct tt_scope only_us;
 	s64 filter_ps;
 	struct {
 		u32 hash;
 		struct tt_cost cost;
-	} known[MAX_SHAPES];
+	} known[MAX_TIMED];
 	unsigned int nknown;
 	char line[128 + TT_PROBE_MAX_ARGS * sizeof(" $arg1")];
-	struct tt_def *shape;
+	struct tt_def *copy;
+	struct tt_round *round;
+	tt_stopwatch_t *time;
 };
 
-/* The ticks of a round, and the duration in ns that one of its hits has recorded. */
-struct timing {
-	u64 ticks;
-	u64 duration;
-};
+static __always_inline void test_filter(const struct tt_probe *probe)
+{
+	if (tt_probe_listens(probe))
+		barrier();
+}
+
+static TT_STOPWATCH(time_filter, test_filter(subject))
+
+/* A pointer that can be followed any number of times, and that is a short string too. */
+static const void * const loop[2] = { loop };
+
+static struct tt_arg harmless_arg(const struct tt_arg *arg)
+{
+	struct tt_arg copy = {
+		.size = sizeof(u64), .origin = arg->origin, .nderefs = arg->nderefs,
+	};
+
+	copy.field.style = arg->field.style == TT_AS_STRING ? TT_AS_STRING : TT_AS_HEX;
+	if (arg->nderefs) {
+		copy.origin = TT_FROM_ADDRESS;
+		copy.operand = (unsigned long)loop;
+	} else if (arg->origin == TT_FROM_REGISTER) {
+		copy.operand = arg->operand;
+	}
+	return copy;
+}
+
+/*
+ * Make a definition that takes as much work at a hit as @def, but is harmless on any
+ * function: its fetches succeed, its condition holds, and its only action is to record
+ * a stack. It has no names, so many definitions have the same copy.
+ */
+static void copy_harmlessly(struct tt_def *copy, const struct tt_def *def)
+{
+	static const struct tt_arg word = { .size = sizeof(u64), .origin = TT_FROM_ARGUMENT };
+
+	memset(copy, 0, tt_def_size(TT_PROBE_MAX_ARGS));
+	copy->is_return = def->is_return;
+	copy->actions = def->actions & TT_DO_STACK;
+
+	/* Only the real probe's handler can fetch $fields. As many words take about as long. */
+	copy->nargs = def->has_fields ? min(def->nargs + 2 * def->nstrings, TT_QUICK_ARGS) :
+					 def->nargs;
+	copy->nstrings = def->has_fields ? 0 : def->nstrings;
+	for (unsigned int i = 0; i < copy->nargs; i++)
+		copy->args[i] = def->has_fields ? word : harmless_arg(&def->args[i]);
+
+	copy->nterms = def->nterms;
+	for (unsigned int i = 0; i < def->nterms; i++)
+		copy->terms[i] = (struct tt_term) {
+			.subject = def->has_fields ? TT_TERM_PID : def->terms[i].subject,
+			.is_string = !def->has_fields && def->terms[i].is_string,
+			.outcomes = TT_LESS | TT_EQUAL | TT_GREATER,
+			.ends_group = def->terms[i].ends_group,
+		};
+}
+
+static int compare(const void *a, const void *b)
+{
+	return (*(const u64 *)a > *(const u64 *)b) - (*(const u64 *)a < *(const u64 *)b);
+}
 
 static u64 median(u64 *values)
 {
-	for (unsigned int i = 1; i < ROUNDS; i++)
-		for (unsigned int j = i; j && values[j] < values[j - 1]; j--)
-			swap(values[j], values[j - 1]);
-	return values[ROUNDS / 2];
+	sort(values, PASSES, sizeof(*values), compare, NULL);
+	return tt_median(values, PASSES);
 }
 
-/* Not inlined, so that rounds with and without a probe run the same code. */
-static noinline u64 time_round(pass_t *pass, struct tt_probe *probe)
+/* What one call takes, in ps; or an error. */
+static s64 time_call(struct tt_series series)
 {
-	u64 start = tt_arch_counter_ordered();
+	struct tt_pass pass[PASSES];
+	u64 ticks[PASSES];
+	int err;
 
-	OPTIMIZER_HIDE_VAR(pass);
+	series.calls = CALLS;
+	err = tt_series_time(&series, pass, PASSES);
+	if (err)
+		return err;
 	for (unsigned int i = 0; i < PASSES; i++)
-		pass(probe);
-	return tt_arch_counter_ordered() - start;
-}
-
-/* For passes that record nothing. */
-static u64 time_plain(pass_t *pass, struct tt_probe *probe)
-{
-	u64 ticks[ROUNDS];
-
-	for (unsigned int i = 0; i < ROUNDS; i++) {
-		local_irq_disable();
-		ticks[i] = time_round(pass, probe);
-		local_irq_enable();
-	}
-	return median(ticks);
-}
-
-/* @probe listens only while interrupts are off. Fails unless each round has @events events. */
-static bool time_hits(struct tt_stand_ins *s, pass_t *pass, struct tt_probe *probe,
-		      unsigned int events, struct timing *timing)
-{
-	struct tt_rehearsal rehearsal;
-	u64 ticks[ROUNDS], durations[ROUNDS];
-	bool good = true;
-
-	for (unsigned int i = 0; i < ROUNDS && good; i++) {
-		local_irq_disable();
-		good = tt_rehearsal_begin(&rehearsal);
-		if (good) {
-			WRITE_ONCE(probe->filter, (unsigned long)&s->only_us);
-			ticks[i] = time_round(pass, probe);
-			WRITE_ONCE(probe->filter, 0);
-			good = tt_rehearsal_end(&rehearsal, events);
-			durations[i] = rehearsal.sample.word[2];
-		}
-		local_irq_enable();
-	}
-	if (good)
-		*timing = (struct timing){ median(ticks), median(durations) };
-	return good;
-}
-
-/* What one pass of the first round takes more than one of the second, in ps. */
-static s64 ps_more(u64 ticks, u64 plain)
-{
-	return (s64)(tt_duration(0, ticks * 1000) - tt_duration(0, plain * 1000)) / PASSES;
+		ticks[i] = pass[i].ticks;
+	return tt_duration(0, median(ticks) * 1000) / CALLS;
 }
 
 static u32 cost_of(s64 ps)
@@ -194,46 +168,76 @@ static u32 cost_of(s64 ps)
 	return clamp_t(s64, ps, 1, U32_MAX);
 }
 
-/* Have @stand_in do what @probe does, and time it. */
-static struct tt_cost time_as(struct tt_stand_ins *s, struct tt_probe *stand_in, pass_t *pass,
-			      u64 plain, const struct tt_probe *probe)
+/* Have @probe record what is no part of the trace, as @def says. Returns the id to restore. */
+static u32 rehearse_as(struct tt_probe *probe, const struct tt_def *def,
+		       const struct tt_source *source, bool quick)
 {
-	s64 filter = s->recording->scope && !probe->whole ? 0 : s->filter_ps;
-	const struct tt_def *own = stand_in->def;
-	struct tt_cost cost = {};
-	u32 own_id = stand_in->id;
-	struct timing timing;
+	u32 id = probe->id;
 
-	stand_in->def = s->shape;
-	stand_in->id = TT_ID(TT_TYPE_REHEARSED, 0);
-	stand_in->quick_id = stand_in->id + tt_shape_plan(&stand_in->plan, s->shape, probe);
-	if (time_hits(s, pass, stand_in, PASSES, &timing)) {
-		cost.hit_ps = cost_of(ps_more(timing.ticks, plain) - filter);
-		if (probe->def->is_return)
-			cost.inside_ps = cost_of(timing.duration * 1000 -
-						 ps_more(plain, time_plain(pass_nothing, NULL)));
-		tt_shape_reject_all(s->shape);
-		if (probe->def->nterms && time_hits(s, pass, stand_in, 0, &timing))
-			cost.rejected_ps = cost_of(ps_more(timing.ticks, plain) - filter);
+	probe->def = def;
+	probe->id = TT_ID(TT_TYPE_REHEARSED, 0);
+	probe->quick_id = probe->id + tt_plan_make(&probe->plan, def, source);
+	if (!quick) {
+		probe->plan.slots = 0;
+		probe->plan.nloads = TT_NOT_QUICK;
 	}
-	stand_in->def = own;
-	stand_in->id = own_id;
+	return id;
+}
+
+/* Have a stand-in do what @probe does. Inlined, since each frame adds to the cost of a stack. */
+static __always_inline struct tt_cost time_as(struct tt_stand_ins *s, struct stand_in *in,
+					      const struct tt_probe *probe)
+{
+	s64 less = in->plain_ps + (s->recording->scope && !probe->whole ? 0 : s->filter_ps), ps;
+	const struct tt_def *own = in->probe->def;
+	u32 own_id = rehearse_as(in->probe, s->copy, in->source, probe->plan.slots);
+	u64 durations[PASSES];
+	struct tt_series hits = {
+		in->is->time, in->probe, .scope = &s->only_us, .durations = durations,
+	};
+	struct tt_cost cost = {};
+
+	ps = time_call(hits);
+	if (ps >= 0) {
+		cost.hit_ps = cost_of(ps - less);
+		if (probe->def->is_return)
+			cost.inside_ps = cost_of(median(durations) * 1000 - in->plain_ps +
+						 time_call((struct tt_series){ tt_time_nothing }));
+	}
+	if (ps >= 0 && s->copy->nterms) {
+		for (unsigned int i = 0; i < s->copy->nterms; i++)
+			s->copy->terms[i].outcomes = 0;
+		hits.rejects = true;
+		ps = time_call(hits);
+		cost.rejected_ps = ps < 0 ? 0 : cost_of(ps - less);
+	}
+	in->probe->def = own;
+	in->probe->id = own_id;
 	return cost;
 }
 
-static enum way way_of(const struct tt_probe *probe)
+static struct stand_in *state_of(struct tt_stand_ins *s, const struct tt_stand_in *which)
 {
-	if (!IS_ENABLED(CONFIG_KPROBES) || probe->source != &tt_kprobe_source)
-		return probe->def->is_return ? RETURN : ENTRY;
-	return probe->def->is_return ? KRETPROBE : probe->may_trap ? KPROBE : KPROBE_ON_FTRACE;
+	struct stand_in *in = s->all;
+
+	while (in->is != which)
+		in++;
+	return in;
+}
+
+static struct stand_in *stand_in_for(struct tt_stand_ins *s, const struct tt_probe *probe)
+{
+	const struct tt_source *source = probe->source;
+
+	return state_of(s, source->stand_in_for ? source->stand_in_for(probe) :
+						  source->stand_ins[0]);
 }
 
 static bool can_stand_in(const struct tt_probe *stand_in, const struct tt_probe *probe)
 {
 	const char *ours, *theirs;
 
-	if (!stand_in || stand_in->source != probe->source ||
-	    (probe->def->is_return && probe->def->nargs > stand_in->def->nargs))
+	if (!stand_in || (probe->def->is_return && probe->def->nargs > stand_in->def->nargs))
 		return false;
 	ours = probe->source->mechanism(stand_in);
 	theirs = probe->source->mechanism(probe);
@@ -243,26 +247,22 @@ static bool can_stand_in(const struct tt_probe *stand_in, const struct tt_probe 
 static void measure(struct tt_probe *probe, void *data)
 {
 	struct tt_stand_ins *s = data;
-	bool is_code = probe->def->kind == TT_KIND_CODE;
-	enum way way = way_of(probe);
+	struct stand_in *in = stand_in_for(s, probe);
 	unsigned int i;
 	u32 hash;
 
-	if (is_code && !can_stand_in(s->probes[way], probe))
+	if (in->is->function && !can_stand_in(in->probe, probe))
 		return;
-	tt_shape_of(s->shape, probe->def);
-	hash = jhash(s->shape, tt_def_size(s->shape->nargs),
-		     way * 4 + probe->whole * 2 + !probe->plan.slots);
+	copy_harmlessly(s->copy, probe->def);
+	hash = jhash(s->copy, tt_def_size(s->copy->nargs),
+		     (in - s->all) * 4 + probe->whole * 2 + !probe->plan.slots);
 	for (i = 0; i < s->nknown && s->known[i].hash != hash; i++)
 		;
-	if (i == MAX_SHAPES)
+	if (i == MAX_TIMED)
 		return;
 	if (i == s->nknown) {
 		s->known[s->nknown++].hash = hash;
-		s->known[i].cost = is_code ?
-			time_as(s, s->probes[way], sites[way].pass, s->of[way].plain, probe) :
-			time_as(s, &s->tracepoint, pass_tracepoint, time_plain(pass_nothing, NULL),
-				probe);
+		s->known[i].cost = time_as(s, in, probe);
 	}
 	probe->cost = s->known[i].cost;
 	cond_resched();
@@ -271,82 +271,140 @@ static void measure(struct tt_probe *probe, void *data)
 /* A stand-in may have fallen to another source than it was meant for. */
 static void find_stand_in(struct tt_probe *probe, void *data)
 {
-	struct tt_stand_ins *s = data;
-	enum way way = way_of(probe);
+	struct stand_in *in = stand_in_for(data, probe);
 
-	if (!strcmp(probe->def->symbol, sites[way].function))
-		s->probes[way] = probe;
+	if (!strcmp(probe->def->symbol, in->is->function))
+		in->probe = probe;
+}
+
+static void make_filter(struct tt_stand_ins *s)
+{
+	struct tt_series filter = { time_filter, &s->unattached };
+
+	__set_bit(current->tgid, s->only_us.tgids);
+	s->unattached.filter = (unsigned long)&s->only_us;
+	s->filter_ps = time_call(filter);
+	s->unattached.filter = ~0UL;
+	s->filter_ps -= time_call(filter);
+	s->unattached.filter = 0;
 }
 
 void tt_stand_ins_measure(struct tt_stand_ins *s, const struct tt_owner *owner)
 {
-	struct tt_probe *probe;
-	u64 scoped;
-
 	if (!s)
 		return;
 	s->recording = owner;
-	__set_bit(current->tgid, s->only_us.tgids);
-
-	probe = &s->tracepoint;
-	probe->filter = (unsigned long)&s->only_us;
-	scoped = time_plain(pass_filter, probe);
-	probe->filter = ~0UL;
-	s->filter_ps = ps_more(scoped, time_plain(pass_filter, probe));
-	probe->filter = 0;
-
+	make_filter(s);
 	tt_registry_for_owned(&s->owner, find_stand_in, s);
 	tt_registry_for_owned(owner, measure, s);
 }
 
 void tt_stand_ins_note(struct tt_stand_ins *s, const struct tt_probe *probe)
 {
-	struct stand_in *stand_in;
+	struct stand_in *its;
 
-	if (!s || !probe || probe->def->kind != TT_KIND_CODE)
+	if (!s || !probe)
 		return;
-	stand_in = &s->of[way_of(probe)];
-	stand_in->wanted = true;
+	its = stand_in_for(s, probe);
+	its->wanted = true;
 	if (probe->def->is_return)
-		stand_in->nargs = max_t(unsigned int, stand_in->nargs, probe->def->nargs);
+		its->nargs = max_t(unsigned int, its->nargs, probe->def->nargs);
 
 	/* A second probe there would change what the user's own costs. */
-	for (enum way way = 0; way < WAYS; way++)
-		s->of[way].done |= !strcmp(tt_unqualified(probe->def->symbol), sites[way].function);
+	for (struct stand_in *in = s->all; in->is; in++)
+		if (its->is->function && in->is->function)
+			in->done |= !strcmp(tt_unqualified(probe->def->symbol), in->is->function);
+}
+
+static void add(struct tt_stand_ins *s, struct stand_in *in)
+{
+	struct tt_verdict verdict = { .quiet = true };
+	const struct tt_stand_in *is = in->is;
+	size_t len;
+
+	in->done = true;
+	in->plain_ps = time_call((struct tt_series){ is->function ? is->time : tt_time_nothing });
+	if (!is->function) {
+		in->probe = &s->unattached;
+		return;
+	}
+	len = scnprintf(s->line, sizeof(s->line), "%s:timetrace/stand_in %s %s", is->type,
+			is->function, is->args ?: "");
+	for (unsigned int i = 0; i < in->nargs; i++)
+		len += scnprintf(s->line + len, sizeof(s->line) - len, " $arg1");
+	/* If this fails, the recording goes on without those costs. */
+	s->added |= !tt_registry_run(s->line, &s->owner, &verdict);
 }
 
 void tt_stand_ins_add(struct tt_stand_ins *s)
 {
-	for (enum way way = 0; s && way < WAYS; way++) {
-		struct tt_verdict verdict = { .quiet = true };
-		struct stand_in *stand_in = &s->of[way];
-		const struct site *site = &sites[way];
-		size_t len;
+	if (!s)
+		return;
+	for (struct stand_in *in = s->all; in->is; in++)
+		if (in->wanted && !in->done)
+			add(s, in);
+}
 
-		if (!stand_in->wanted || stand_in->done)
-			continue;
-		stand_in->done = true;
-		stand_in->plain = time_plain(site->pass, NULL);
-		len = scnprintf(s->line, sizeof(s->line), "%s:timetrace/stand_in %s%s", site->kind,
-				site->function, site->arg);
-		for (unsigned int i = 0; i < stand_in->nargs; i++)
-			len += scnprintf(s->line + len, sizeof(s->line) - len, " $arg1");
-		/* If this fails, the recording goes on without those costs. */
-		s->added |= !tt_registry_run(s->line, &s->owner, &verdict);
+static enum tt_mechanism mechanism_of(const struct tt_probe *probe)
+{
+	const char *name = probe->source->mechanism(probe);
+	enum tt_mechanism mechanism = TT_MECHANISMS;
+
+	while (--mechanism && strcmp(name ?: "", tt_mechanism_name(mechanism)))
+		;
+	return mechanism;
+}
+
+/* The second series of a round, as long as the first. */
+static void time_as_it_is(struct tt_probe *probe, void *data)
+{
+	struct tt_stand_ins *s = data;
+	struct tt_series hits = { s->time, probe, 1, TT_WARM_UP, &s->only_us };
+	u32 own_id = rehearse_as(probe, probe->def, probe->source, true);
+	enum tt_mechanism mechanism = mechanism_of(probe);
+	struct tt_round *round = s->round;
+
+	if (!tt_series_time(&hits, tt_passes(round, true), round->count[false]))
+		round->count[true] = round->count[false];
+	round->mechanism = mechanism_of(probe) == mechanism ? mechanism : TT_MECH_NONE;
+	round->excess_ps = s->filter_ps;
+	probe->id = own_id;
+}
+
+int tt_stand_in_round(const struct tt_stand_in *which, struct tt_round *round)
+{
+	struct tt_stand_ins *s = tt_stand_ins_create();
+	int err = s ? tt_registry_open() : tt_refuse(-ENOMEM, "measure: out of memory");
+
+	if (!err) {
+		add(s, state_of(s, which));
+		err = tt_registry_close();
 	}
+	if (!err) {
+		s->round = round;
+		s->time = which->time;
+		make_filter(s);
+		tt_registry_for_owned(&s->owner, time_as_it_is, s);
+	}
+	tt_stand_ins_destroy(s);
+	return err;
 }
 
 struct tt_stand_ins *tt_stand_ins_create(void)
 {
 	struct tt_stand_ins *s = kvzalloc(sizeof(*s), GFP_KERNEL);
+	unsigned int n = 0;
 
 	if (!s)
 		return NULL;
+	tt_for_each_source(source)
+		for (unsigned int i = 0; i < TT_SOURCE_STAND_INS && source->stand_ins[i]; i++)
+			s->all[n++] = (struct stand_in){ source->stand_ins[i], source };
 	s->owner.stands_in = true;
-	s->shape = kmalloc(tt_def_size(TT_PROBE_MAX_ARGS), GFP_KERNEL);
-	s->tracepoint.counts = alloc_percpu(struct tt_probe_counts);
-	tt_actions_init(&s->tracepoint.actions);
-	if (s->shape && s->tracepoint.counts)
+	s->copy = kmalloc(tt_def_size(TT_PROBE_MAX_ARGS), GFP_KERNEL);
+	s->unattached.counts = alloc_percpu(struct tt_probe_counts);
+	tt_actions_init(&s->unattached.actions);
+	if (s->copy && s->unattached.counts)
 		return s;
 	tt_stand_ins_destroy(s);
 	return NULL;
@@ -356,14 +414,14 @@ void tt_stand_ins_destroy(struct tt_stand_ins *s)
 {
 	if (!s)
 		return;
-	/* Each way takes grace periods of its own, and the user is waiting for the start. */
+	/* Each source takes grace periods of its own, and the user is waiting for the start. */
 	if (s->added) {
 		rcu_expedite_gp();
 		tt_registry_disown(&s->owner);
 		rcu_unexpedite_gp();
 	}
-	tt_actions_stop(&s->tracepoint.actions);
-	free_percpu(s->tracepoint.counts);
-	kfree(s->shape);
+	tt_actions_stop(&s->unattached.actions);
+	free_percpu(s->unattached.counts);
+	kfree(s->copy);
 	kvfree(s);
 }

@@ -20,4 +20,10 @@ void tt_stand_ins_measure(struct tt_stand_ins *s, const struct tt_owner *owner);
 /* With the registry closed. */
 void tt_stand_ins_destroy(struct tt_stand_ins *s);
 
+/*
+ * Apart from any recording: add to @round, which has a series without a probe, one in which
+ * a stand-in records. It adds none if the rings take no events.
+ */
+int tt_stand_in_round(const struct tt_stand_in *which, struct tt_round *round);
+
 #endif /* _TT_COST_STAND_IN_H */

@@ -2,34 +2,22 @@
 /*
  * What a probe would become on each instruction of a function, by trial: arm
  * one, see what the kernel has decided for it, and disarm it again.
- *
- * The reply is
- *
- *	function START SIZE SITE ENTRY MODULE NAME
- *	insn OFFSET MECHANISM KIND TARGET SHARED
- *
- * SITE is where the kernel puts a probe on the symbol and offset that were
- * asked for. ENTRY is the offset at which local calls enter, and MODULE is "-" in
- * the kernel proper. KIND and TARGET are as in &struct tt_insn.
- * SHARED is 1 if somebody else has a probe there.
  */
 #include <linux/sched/signal.h>
-#include <linux/sizes.h>
 #include <linux/slab.h>
 
 #include "arch/kprobe.h"
-#include "cost/reply.h"
 #include "cost/survey.h"
 #include "lib/error.h"
 #include "probe/site/namesake.h"
 #include "probe/site/site.h"
 
-#define MAX_FUNCTION	SZ_64K
 #define BATCH		64
 #define HOPELESS	64	/* bytes; if all are refused, so is the whole function */
 
 /**
  * struct survey - a survey under way
+ * @found: the result so far
  * @function: the function
  * @why: why the latest probe was refused
  * @used: how many of @probes are registered; they are disarmed
@@ -37,6 +25,7 @@
  * @list: the same, as unregister_kprobes() wants them
  */
 struct survey {
+	struct tt_survey *found;
 	struct tt_symbol function;
 	const char *why;
 	unsigned int used;
@@ -70,29 +59,28 @@ static int arm(struct survey *s, const char *symbol, unsigned long offset, struc
  * ppc64 may have only eight detours, and a disarmed probe keeps its own. So a
  * trap that has no other reason may be the fault of the batch.
  */
-static bool crowded_out(const struct survey *s, enum tt_mechanism mechanism,
-			const struct tt_insn *insn)
+static bool crowded_out(const struct survey *s, const struct tt_insn *insn)
 {
-	if (!tt_arch_text.few_detours || mechanism != TT_MECH_TRAP || s->used == 1 ||
+	if (!tt_arch_text.few_detours || insn->mechanism != TT_MECH_TRAP || s->used == 1 ||
 	    s->function.module)
 		return false;
-	return !strcmp(insn->kind, "plain") || (insn->target && strcmp(insn->kind, "conditional"));
+	return insn->kind == TT_INSN_PLAIN || (insn->target && insn->kind != TT_INSN_CONDITIONAL);
 }
 
 static struct tt_insn decode(const struct kprobe *kp)
 {
 	/* An ftrace site is as long as a branch, and a probe on it keeps no copy of it. */
-	struct tt_insn insn = { .size = tt_arch_text.branch_bytes, .kind = "plain" };
+	struct tt_insn insn = { .size = tt_arch_text.branch_bytes };
 
+	insn.mechanism = tt_site_outlook(kp);
 	if (!(kp->flags & KPROBE_FLAG_FTRACE))
 		tt_arch_decode(kp, &insn);
 	return insn;
 }
 
-/* Reply for the instruction at @offset. Returns its size, 0 if it is refused, or an error. */
+/* Add the instruction at @offset. Returns its size, 0 if it is refused, or an error. */
 static int try_offset(struct survey *s, unsigned long offset)
 {
-	enum tt_mechanism mechanism;
 	struct tt_insn insn;
 	struct kprobe *kp;
 	int err;
@@ -104,23 +92,23 @@ static int try_offset(struct survey *s, unsigned long offset)
 		if (err)
 			return tt_refuse(err, "%pS: %s", (void *)s->function.start + offset, s->why);
 
-		mechanism = tt_site_outlook(kp);
 		insn = decode(kp);
 		err = tt_site_disarm(kp);
 		if (err)
 			return err;
-		if (!crowded_out(s, mechanism, &insn))
+		if (!crowded_out(s, &insn))
 			break;
 		flush(s);
 	}
 
-	if (mechanism == TT_MECH_NONE)
+	if (insn.mechanism == TT_MECH_NONE)
 		return tt_refuse(-ENODEV, TT_DISARMED);
 	/* x86 moves a probe off an endbr64. */
 	if ((unsigned long)kp->addr != s->function.start + offset)
 		return 0;
-	tt_reply("insn %lx %s %s %lx %d\n", offset, tt_mechanism_name(mechanism), insn.kind,
-		 insn.target, tt_site_mechanism(kp) != TT_MECH_NONE);
+	insn.shared = tt_site_mechanism(kp) != TT_MECH_NONE;
+	insn.offset = offset;
+	s->found->insns[s->found->count++] = insn;
 	return insn.size;
 }
 
@@ -139,7 +127,7 @@ static int try_all(struct survey *s)
 		if (size < 0)
 			return size;
 		if (!size && boundary)
-			tt_reply("insn %lx none plain 0 0\n", offset);
+			s->found->insns[s->found->count++].offset = offset;
 		/* On x86, the length of a refused instruction shows only by trying each byte. */
 		boundary = size || sizeof(kprobe_opcode_t) > 1;
 		offset += size ?: sizeof(kprobe_opcode_t);
@@ -148,16 +136,18 @@ static int try_all(struct survey *s)
 	return any ? 0 : tt_refuse(-EINVAL, "%ps: %s", (void *)s->function.start, s->why);
 }
 
-/* Find the function, and begin the reply. */
-static int locate(struct survey *s, const char *symbol, unsigned long offset)
+/* Find the function, and begin the result. */
+static int locate(struct survey *s, const char *symbol, u64 offset)
 {
+	/* As perf probe writes a site, the offset is what finds the function. */
+	bool from_text = tt_is_text_base(symbol);
 	const struct tt_symbol *f = &s->function;
 	unsigned long site;
 	struct kprobe *kp;
 	int err;
 
 	/* The kernel may refuse this one instruction, and allow its neighbours. */
-	err = arm(s, symbol, offset, &kp) ?: tt_site_disarm(kp);
+	err = arm(s, symbol, from_text ? offset : 0, &kp) ?: tt_site_disarm(kp);
 	site = (unsigned long)kp->addr;
 	if (err == -ENOENT && tt_find_clone(symbol, s->function.name, sizeof(f->name)))
 		return tt_refuse(err, "%s: no such symbol; the compiler has renamed it %s", symbol,
@@ -168,18 +158,29 @@ static int locate(struct survey *s, const char *symbol, unsigned long offset)
 
 	if (!tt_symbol_at(site, &s->function))
 		return tt_refuse(-ENOENT, "%s: not in a function", symbol);
-	if (f->size > MAX_FUNCTION)
-		return tt_refuse(-E2BIG, "%s: longer than the limit of %d bytes", symbol, MAX_FUNCTION);
+	if (f->size > TT_MAX_FUNCTION)
+		return tt_refuse(-E2BIG, "%s: longer than the limit of %d bytes", symbol,
+				 TT_MAX_FUNCTION);
 
-	err = tt_reply_reserve(f->size / sizeof(kprobe_opcode_t) + 2);
-	if (err)
-		return err;
-	tt_reply("function %lx %lx %lx %x %s %s\n", f->start, f->size, site,
-		 tt_arch_local_entry(f->start), f->module ?: "-", f->name);
+	s->found = kvzalloc(struct_size(s->found, insns, f->size), GFP_KERNEL);
+	if (!s->found)
+		return tt_refuse(-ENOMEM, "%s: out of memory", symbol);
+	*s->found = (struct tt_survey){
+		.start = f->start,
+		.size = f->size,
+		.local_entry = tt_arch_local_entry(f->start),
+		.entry = from_text ? tt_arch_local_entry(f->start) : site - f->start,
+		.site = offset && !from_text ? offset : site - f->start,
+		.detour = tt_arch_text.detour,
+		.branch_bytes = tt_arch_text.branch_bytes,
+		.optprobes = IS_ENABLED(CONFIG_OPTPROBES),
+	};
+	scnprintf(s->found->name, sizeof(s->found->name), "%s%s%s", f->module ?: "",
+		  f->module ? ":" : "", f->name);
 	return 0;
 }
 
-int tt_survey(const char *symbol, unsigned long offset)
+int tt_survey(const char *symbol, u64 offset, struct tt_survey **found)
 {
 	struct survey *s = kvzalloc(sizeof(*s), GFP_KERNEL);
 	int err;
@@ -188,6 +189,7 @@ int tt_survey(const char *symbol, unsigned long offset)
 		return tt_refuse(-ENOMEM, "%s: out of memory", symbol);
 	err = locate(s, symbol, offset) ?: try_all(s);
 	flush(s);
+	*found = s->found;
 	kvfree(s);
 	return err;
 }

@@ -2,7 +2,9 @@
 #ifndef _TT_COST_SURVEY_H
 #define _TT_COST_SURVEY_H
 
-/* Returns 0, or an error that has been through tt_refuse(). */
-int tt_survey(const char *symbol, unsigned long offset);
+#include "common/measure.h"
+
+/* An error has been through tt_refuse(). Even then, kvfree() whatever *@found has become. */
+int tt_survey(const char *symbol, u64 offset, struct tt_survey **found);
 
 #endif /* _TT_COST_SURVEY_H */

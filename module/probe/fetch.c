@@ -11,17 +11,17 @@
 /* Strings are read in aligned pieces, so that none reaches into the next page. */
 #define STRING_PIECE	64
 
-static __always_inline u64 parameter(const struct tt_def *def, const void *from, unsigned int n)
+static __always_inline u64 parameter(const struct tt_fetch *fetch, unsigned int n)
 {
-	return def->kind == TT_KIND_TRACEPOINT ? ((const u64 *)from)[n] :
-						 tt_arch_parameter((struct pt_regs *)from, n);
+	return fetch->caller ? ((const u64 *)fetch->from)[n] :
+			       tt_arch_parameter((struct pt_regs *)fetch->from, n);
 }
 
 void tt_fetch_parameters(const struct tt_def *def, const void *from, u64 *saved)
 {
 	for (unsigned int i = 0; i < def->nargs; i++)
 		if (def->args[i].origin == TT_FROM_ARGUMENT)
-			saved[i] = parameter(def, from, def->args[i].operand);
+			saved[i] = tt_arch_parameter((struct pt_regs *)from, def->args[i].operand);
 }
 
 /* As in kprobe_events, a user's address is read as one even without the u. */
@@ -41,7 +41,7 @@ static bool is_user(const struct tt_arg *arg, unsigned int deref)
 static u64 origin_value(const struct tt_fetch *fetch, const struct tt_arg *arg, unsigned int i)
 {
 	if (arg->origin == TT_FROM_ARGUMENT)
-		return fetch->saved ? fetch->saved[i] : parameter(fetch->def, fetch->from, arg->operand);
+		return fetch->saved ? fetch->saved[i] : parameter(fetch, arg->operand);
 	if (arg->origin == TT_FROM_REGISTER)
 		return *(const u64 *)(fetch->from + arg->operand);
 	if (arg->origin == TT_FROM_RETURN_VALUE)

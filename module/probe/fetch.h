@@ -7,10 +7,11 @@
 
 /**
  * struct tt_input - what a source knows at a hit; small enough to pass in registers
- * @values: for a tracepoint, its parameters in a row. For code, the registers as
- *	in &struct pt_regs. If tt_needs_only_parameters(), only those of the
- *	parameters and of the result need be there.
- * @caller: for a tracepoint, where its handler returns to
+ * @values: with a @caller, the parameters in a row. Otherwise the registers, as in
+ *	&struct pt_regs; if tt_needs_only_parameters(), only those of the parameters
+ *	and of the result need be there.
+ * @caller: from a source with &tt_source.parameters_in_row, where its handler returns
+ *	to. The stack is walked from there, for want of registers. Otherwise 0.
  */
 struct tt_input {
 	const void *values;
@@ -25,6 +26,7 @@ struct tt_input {
  * @values: a word for each argument, and room behind them for the strings
  * @faults: bit N is set if argument N could not be read
  * @duration: in a return probe, of the call, in ns
+ * @caller: in any other probe, &tt_input.caller
  */
 struct tt_fetch {
 	const struct tt_def *def;
@@ -32,7 +34,10 @@ struct tt_fetch {
 	const u64 *saved;
 	u64 *values;
 	u32 faults;
-	u64 duration;
+	union {
+		u64 duration;
+		unsigned long caller;
+	};
 };
 
 /* At the entry of a return probe's function: save each $argN in its argument's word. */

@@ -5,14 +5,16 @@
 
 #include "arch/regs.h"
 #include "probe/plan.h"
+#include "probe/source/source.h"
 #include "ring/writer.h"
 
 #define FIELD_STRING_WORDS	2
 
-/* The offset in &tt_context.values of the word that @arg starts from, or -1. */
-static int offset_of(const struct tt_def *def, const struct tt_arg *arg)
+/* The offset in &tt_input.values of the word that @arg starts from, or -1. */
+static int offset_of(const struct tt_def *def, const struct tt_arg *arg,
+		     const struct tt_source *source)
 {
-	if (arg->origin == TT_FROM_ARGUMENT && def->kind == TT_KIND_TRACEPOINT)
+	if (arg->origin == TT_FROM_ARGUMENT && source->parameters_in_row)
 		return arg->operand * sizeof(u64);
 	if (arg->origin == TT_FROM_ARGUMENT && arg->operand < TT_REGISTER_PARAMETERS)
 		return tt_arch_parameter_offset(arg->operand);
@@ -56,13 +58,14 @@ static enum tt_test_at when_to_test(const struct tt_def *def)
 }
 
 /* Returns false if some argument takes more than a load. */
-static bool plan_loads(struct tt_plan *plan, const struct tt_def *def)
+static bool plan_loads(struct tt_plan *plan, const struct tt_def *def,
+		       const struct tt_source *source)
 {
 	if (def->nargs > TT_QUICK_ARGS)
 		return false;
 	for (unsigned int i = 0; i < def->nargs; i++) {
 		const struct tt_arg *arg = &def->args[i];
-		int offset = offset_of(def, arg);
+		int offset = offset_of(def, arg, source);
 
 		if (offset < 0 || arg->nderefs || arg->conversion)
 			return false;
@@ -77,13 +80,14 @@ static bool plan_loads(struct tt_plan *plan, const struct tt_def *def)
 	return true;
 }
 
-unsigned int tt_plan_make(struct tt_plan *plan, const struct tt_def *def)
+unsigned int tt_plan_make(struct tt_plan *plan, const struct tt_def *def,
+			  const struct tt_source *source)
 {
 	unsigned int nwords = (def->is_return ? TT_RETURN_HEAD_WORDS : TT_HIT_HEAD_WORDS) +
 			      def->nargs + def->nstrings * FIELD_STRING_WORDS;
 
 	*plan = (struct tt_plan){ .test_at = when_to_test(def), .result_at = def->nargs * sizeof(u64) };
-	if (def->nterms || def->actions || !(def->has_fields || plan_loads(plan, def))) {
+	if (def->nterms || def->actions || !(def->has_fields || plan_loads(plan, def, source))) {
 		plan->nloads = TT_NOT_QUICK;
 		return 0;
 	}

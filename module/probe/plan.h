@@ -5,6 +5,8 @@
 
 #include "common/parse/def.h"
 
+struct tt_source;
+
 /* The most arguments of a quick hit. */
 #define TT_QUICK_ARGS	7
 #define TT_NOT_QUICK	0xff
@@ -24,7 +26,7 @@ enum tt_test_at {
  * @nloads: how many of @load a return probe needs at the entry; or %TT_NOT_QUICK
  * @result_at: the offset of $retval among a quick return hit's arguments, in
  *	bytes; past the last if it has none
- * @load: for each argument of a quick hit, its offset in &tt_context.values
+ * @load: for each argument of a quick hit, its offset in &tt_input.values
  *
  * A hit is quick if it has no condition or action, and if each argument is a word
  * that the source hands over as it is. Such a hit is copied straight into the
@@ -40,7 +42,8 @@ struct tt_plan {
 };
 
 /* Returns the length in words of a quick hit, or 0. */
-unsigned int tt_plan_make(struct tt_plan *plan, const struct tt_def *def);
+unsigned int tt_plan_make(struct tt_plan *plan, const struct tt_def *def,
+			  const struct tt_source *source);
 
 /* Can @def do with a function's parameter registers and its result, and no other register? */
 bool tt_needs_only_parameters(const struct tt_def *def);

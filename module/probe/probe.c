@@ -48,16 +48,14 @@ unsigned long tt_probe_missed(const struct tt_probe *probe)
 	return probe->missed_in_all;
 }
 
-/* These explain the waits of other tasks. Without tt's own switches, it would seem to run on. */
-static bool sees_everybody(const struct tt_probe *probe)
-{
-	return probe->whole || (probe->def->kind == TT_KIND_TRACEPOINT &&
-				!strcmp(tt_unqualified(probe->def->symbol), "sched_switch"));
-}
-
+/* A probe that is whole explains the waits of other tasks. */
 static unsigned long all_but(const struct tt_probe *probe, pid_t tgid)
 {
-	return (unsigned long)(sees_everybody(probe) ? -1 : tgid) << 1 | TT_ALL_BUT;
+	const struct tt_source *source = probe->source;
+
+	if (probe->whole || (source->sees_every_task && source->sees_every_task(probe)))
+		tgid = -1;
+	return (unsigned long)tgid << 1 | TT_ALL_BUT;
 }
 
 void tt_probe_ignore(struct tt_probe *probe, pid_t tgid)
@@ -100,7 +98,7 @@ static char *tidy_copy(const char *line)
 }
 
 /* Tell the schema how the probe's hits print. Returns their type, or an error. */
-static int add_to_schema(const struct tt_def *def)
+static int add_to_schema(const struct tt_def *def, enum tt_producer producer)
 {
 	size_t size = sizeof(def->name) + def->nargs * (2 + sizeof(def->args->field.name));
 	struct tt_entry entry = { .flags = TT_ENTRY_PROBE, .nargs = def->nargs };
@@ -109,8 +107,7 @@ static int add_to_schema(const struct tt_def *def)
 
 	if (!text)
 		return -ENOMEM;
-	entry.flags |= (def->kind == TT_KIND_TRACEPOINT ? TT_BY_TRACEPOINT : TT_BY_FUNCTION) <<
-		       TT_ENTRY_PRODUCER_SHIFT;
+	entry.flags |= producer << TT_ENTRY_PRODUCER_SHIFT;
 	if (def->is_return)
 		entry.flags |= TT_ENTRY_RETURN;
 	if (def->actions & TT_DO_STACK)
@@ -179,11 +176,11 @@ static int furnish(struct tt_probe *probe, const struct tt_def *def, const char 
 	if (!probe->def || !probe->text || !probe->counts)
 		return -ENOMEM;
 
-	type = add_to_schema(def);
+	type = add_to_schema(def, probe->source->producer);
 	if (type < 0)
 		return type;
 	probe->id = TT_ID(type, 0);
-	probe->quick_id = probe->id + tt_plan_make(&probe->plan, def);
+	probe->quick_id = probe->id + tt_plan_make(&probe->plan, def, probe->source);
 	if (def->actions & TT_DO_STACK)
 		tt_stack_prepare();
 	return 0;
@@ -241,6 +238,5 @@ struct tt_probe *tt_probe_create(const struct tt_def *def, const char *line,
 		if (probe)
 			return probe;
 	}
-	return refuse(verdict, -EOPNOTSUPP, def->kind == TT_KIND_CODE ? TT_NEEDS_KPROBES :
-		      "tracepoints need a kernel built with CONFIG_TRACEPOINTS");
+	return refuse(verdict, -EOPNOTSUPP, tt_why_no_source(def));
 }

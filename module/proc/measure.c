@@ -1,139 +1,84 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The measurements behind tt overhead and tt sites. A request runs one command to its end.
- * No probe outlives the request, so a killed tt leaves none behind, and no
- * result goes through the rings, so measuring costs nobody a trace.
- *
- * Command			Lines of its reply
- * ---------------------------  ------------------------------------------------
- * clock			the "# clock:" line of a trace, for now
- * time SUBJECT N		"bare START TICKS", "mechanism NAME",
- *				"probed START TICKS"; see cost/timediff.c
- * bracket WATCH		the same; see cost/bracket.c
- * traps WATCH			the same, with no probe becoming a branch
- * scout WATCH			"hits N through N astray N"; see cost/bracket.c
- * caller WATCH			"caller CALL RETURN"; see cost/bracket.c
- * survey SYMBOL OFFSET		"function ...", "insn ..."; see cost/survey.c
- *
- * WATCH is the numbers of a &struct tt_watch. Addresses and offsets are in hex,
- * and other numbers in decimal.
+ * The measurements behind tt overhead and tt sites; see common/measure.h. No probe
+ * outlives its request, so a killed tt leaves none behind.
  */
-#include <linux/mutex.h>
+#include <linux/slab.h>
 
-#include "common/decode/note.h"
-#include "common/version.h"
-#include "cost/bracket.h"
-#include "cost/reply.h"
+#include "common/parse/def.h"
+#include "cost/round.h"
 #include "cost/survey.h"
 #include "lib/error.h"
 #include "probe/site/detour.h"
 #include "probe/site/site.h"
+#include "probe/site/symbol.h"
 #include "proc/recording.h"
 #include "ring/clock.h"
 #include "ring/quiesce.h"
 
-static DEFINE_MUTEX(reply_mutex);
-
-static void reply_pass(bool probed, u64 start, u64 ticks)
+/*
+ * A write of 0 to the sysctl waits for the kprobe optimizer. Since the optimizer got its own
+ * thread, and until commit 5bfa9f1a9dcb, that wait never ends if any probe is a branch.
+ * Trying it would hang the machine, so the thread's function and the fix's counter must tell.
+ */
+static int give_facts(struct tt_request *request)
 {
-	tt_reply("%s %llu %llu\n", probed ? "probed" : "bare", start, ticks);
+	struct tt_facts facts;
+
+	memset(&facts, 0, sizeof(facts));
+	facts.sysctl_may_hang = tt_symbol_address("kprobe_optimizer_thread") &&
+				!tt_symbol_address("optimizer_passes");
+	tt_clocks_read(&facts.clocks);
+	return tt_give(request, &facts, sizeof(facts));
 }
 
-static void reply_mechanism(enum tt_mechanism mechanism)
+/* A built-in site is passed with interrupts off, and hardly ever by other code. */
+static int refuse_if_unsafe(bool built_in)
 {
-	tt_reply("mechanism %s\n", tt_mechanism_name(mechanism));
+	return !built_in && tt_detours_are_unsafe() ? tt_refuse(-EOPNOTSUPP, TT_UNSAFE_DETOURS) : 0;
 }
 
-static const struct tt_observer replier = { reply_pass, reply_mechanism };
-
-static int reserve_passes(unsigned int passes)
+static int give_survey(struct tt_request *request)
 {
-	if (!passes || passes > TT_MAX_PASSES)
-		return tt_refuse(-EINVAL, "measure: takes 1 to %d passes", TT_MAX_PASSES);
-	return tt_reply_reserve(2 * passes + 2);
+	char text[TT_PROBE_SYMBOL_LEN + 1];
+	struct tt_survey *found = NULL;
+	const char *symbol;
+	u64 offset;
+	int err;
+
+	if (!tt_take(request, &offset, sizeof(offset)) ||
+	    !tt_take_text(request, text, sizeof(text)))
+		return tt_refuse(-EINVAL, "measure: a survey takes an offset and a symbol");
+	symbol = *text ? text : TT_PLAIN_FUNCTION;
+	err = refuse_if_unsafe(!strcmp(symbol, TT_PLAIN_FUNCTION)) ?:
+	      tt_survey(symbol, offset, &found) ?:
+	      tt_give(request, found, struct_size(found, insns, found->count));
+	kvfree(found);
+	return err;
 }
 
-static int do_clock(void)
+static int give_round(const struct tt_round *round, void *request)
 {
-	int err = tt_reply_reserve(4);
-	struct tt_note note = { TT_RECORD_CLOCKS };
-	char line[512];
-
-	if (err)
-		return err;
-	tt_clocks_read(&note.clocks);
-	tt_reply("%.*s", (int)tt_note_line(line, sizeof(line), &note), line);
-	return 0;
-}
-
-static int do_time(const char *name, unsigned int passes)
-{
-	static const char * const subjects[] = {
-		[TT_SUBJECT_PROBE] = "probe",
-		[TT_SUBJECT_TRAP] = "trap",
-		[TT_SUBJECT_FTRACE] = "ftrace",
-		[TT_SUBJECT_RETURN] = "return",
-		[TT_SUBJECT_HANDLER] = "handler",
-		[TT_SUBJECT_FOREIGN] = "foreign",
-	};
-	int subject = match_string(subjects, ARRAY_SIZE(subjects), name);
-
-	if (subject < 0)
-		return tt_refuse(-EINVAL, "measure: cannot time \"%.32s\"", name);
-	return reserve_passes(passes) ?: tt_experiment(subject, passes, &replier);
-}
-
-static bool parse_watch(const char *args, struct tt_watch *w)
-{
-	return args && sscanf(args, "%lx %lx %lx %u %u %d", &w->open, &w->site, &w->close,
-			      &w->passes, &w->ms, &w->workload) == 6;
-}
-
-/* Those are passed with interrupts off, and hardly ever by other code. */
-static bool is_about_built_in_site(const char *name, const char *args)
-{
-	return !strcmp(name, "time") || (args && str_has_prefix(args, TT_PLAIN_FUNCTION " "));
-}
-
-static int run_command(char *args)
-{
-	char *word, *name = strsep(&args, " ");
-	struct tt_watch watch = { .traps = !strcmp(name, "traps") };
-	unsigned long offset;
-	unsigned int passes;
-
-	if (!strcmp(name, "clock") && !args)
-		return do_clock();
-	if (!is_about_built_in_site(name, args) && tt_detours_are_unsafe())
-		return tt_refuse(-EOPNOTSUPP, TT_UNSAFE_DETOURS);
-	if ((watch.traps || !strcmp(name, "bracket")) && parse_watch(args, &watch))
-		return reserve_passes(watch.passes) ?: tt_bracket(&watch, &replier);
-	if (!strcmp(name, "scout") && parse_watch(args, &watch))
-		return reserve_passes(watch.passes) ?: tt_bracket(&watch, NULL);
-	if (!strcmp(name, "caller") && parse_watch(args, &watch))
-		return reserve_passes(watch.passes) ?: tt_find_caller(&watch);
-
-	word = strsep(&args, " ");
-	if (args && !strcmp(name, "time") && !kstrtouint(args, 10, &passes))
-		return do_time(word, passes);
-	if (args && !strcmp(name, "survey") && !kstrtoul(args, 16, &offset))
-		return tt_survey(word, offset);
-
-	return tt_refuse(-EINVAL, "measure: bad command \"%.32s\"; this file is private to the tt of version %s",
-			 name, TT_VERSION);
+	return tt_give(request, round, tt_round_size(round->count[false] + round->count[true]));
 }
 
 int tt_do_measure(struct tt_recording *r, struct tt_request *request)
 {
-	char line[TT_PROBE_SYMBOL_LEN + 32];
-	int err = tt_take_text(request, line, sizeof(line)) ? tt_refuse_if_stuck() : -EFAULT;
+	struct tt_experiment how;
+	int err = tt_refuse_if_stuck();
 
 	if (err)
 		return err;
-	if (mutex_lock_interruptible(&reply_mutex))
-		return -EINTR;
-	err = run_command(line) ?: tt_give(request, tt_reply_text(), strlen(tt_reply_text()) + 1);
-	tt_reply_forget();
-	mutex_unlock(&reply_mutex);
-	return err;
+	if (request->arg == TT_MEASURE_FACTS)
+		return give_facts(request);
+	if (request->arg == TT_MEASURE_SURVEY)
+		return give_survey(request);
+	if (request->arg >= TT_MEASURE_KINDS || !tt_take(request, &how, sizeof(how)))
+		return tt_refuse(-EINVAL, "measure: no such experiment");
+	if (!how.passes || how.passes > TT_MAX_PASSES)
+		return tt_refuse(-EINVAL, "measure: takes 1 to %d passes", TT_MAX_PASSES);
+	if (request->arg == TT_TIME_RECORDING && !tt_has_claim(r))
+		return tt_refuse(-EINVAL, "measure: a probe that records needs the claim on the rings");
+	return refuse_if_unsafe(request->arg < TT_TIME_BRACKETED) ?:
+	       tt_round_time(request->arg, &how, give_round, request);
 }

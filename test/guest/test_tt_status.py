@@ -32,8 +32,12 @@ def test_status_follows_the_module_and_keeps_the_trace(loaded):
 
 
 def test_the_private_file_refuses_what_it_does_not_know(loaded):
-    for line in ["", "time", "time probe 0", "time probe 1025", "time other 1", "survey x",
-                 "bracket 1 2 3", "bracket 0 0 0 1 1 0", "scout 4 8 c 1 1 0", "caller 0 4 0 1 1 0"]:
-        refusal(loaded, f"echo {line} >/proc/timetrace_measure")
-        assert loaded.sh("cat /proc/timetrace_measure") == ""
-    assert "denied" in refusal(loaded, "su user -c 'cat /proc/timetrace_measure'")
+    """The numbers are those of enum tt_measure_kind, in common/measure.h."""
+    for request, reason in [("1", "takes an offset"), ("2", "no such experiment"),
+                            ("10 0 0 0 1", "no such experiment"), ("2 0 0 0 0", "1 to 1024"),
+                            ("2 0 0 0 1025", "1 to 1024"), ("3 0 0 0 1", "needs the claim"),
+                            ("7 0 0 0 1", "no code"), ("8 8 4 12 1", "0x8: "),
+                            ("9 4 0 0 1", "0x4: ")]:
+        assert reason in refusal(loaded, f"measure {request}"), request
+    assert "no request 99" in refusal(loaded, "ask 'kind 99' 3<>/proc/timetrace_private")
+    assert "denied" in refusal(loaded, "su user -c 'cat /proc/timetrace_private'")

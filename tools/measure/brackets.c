@@ -7,26 +7,21 @@
  * branch comes first: it follows the sysctl, so that each mechanism is measured
  * between two of its own kind, and neither finds the caches warmed by the other.
  */
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "measure/brackets.h"
 
 #define REACH		8	/* instructions from the site, in each direction */
 #define MAX_CANDIDATES	6
-#define SCOUTING	((struct effort){ .passes = 50, .ms = 20 })
-#define ASTRAY_SHARE	10	/* one pass in so many may miss the site, as when interrupted */
+#define BYPASS_SHARE	10	/* one pass in so many may bypass the site, as when interrupted */
 
 /* A candidate that must first be found at run time. No code has this address. */
 #define IN_CALLER	1
 
 struct candidates {
-	uint64_t address[MAX_CANDIDATES];
+	u64 address[MAX_CANDIDATES];
 	size_t count;
 };
 
-static void suggest(struct candidates *c, uint64_t address)
+static void suggest(struct candidates *c, u64 address)
 {
 	size_t i;
 
@@ -39,14 +34,15 @@ static void suggest(struct candidates *c, uint64_t address)
 }
 
 /* Does the next instruction, at least sometimes, run straight after this one? */
-static bool falls_through(const struct insn *insn)
+static bool falls_through(const struct tt_insn *insn)
 {
-	return insn->kind != CALL && insn->kind != JUMP && insn->kind != RETURN;
+	return insn->kind != TT_INSN_CALL && insn->kind != TT_INSN_JUMP &&
+	       insn->kind != TT_INSN_RETURN;
 }
 
-static struct candidates suggest_opens(const struct function *f, const struct insn *site)
+static struct candidates suggest_opens(const struct tt_survey *f, const struct tt_insn *site)
 {
-	const struct insn *first = site, *insn;
+	const struct tt_insn *first = site, *insn;
 	struct candidates c = {};
 
 	while (first > f->insns && first[-1].offset >= f->entry && site - first < REACH &&
@@ -54,16 +50,17 @@ static struct candidates suggest_opens(const struct function *f, const struct in
 		first--;
 
 	for (insn = site; insn > first && !c.count; insn--) {
-		if (insn[-1].mechanism == BRANCH && insn[-1].offset + branch_bytes(f) <= site->offset)
+		if (insn[-1].mechanism == TT_MECH_BRANCH &&
+		    insn[-1].offset + f->branch_bytes <= site->offset)
 			suggest(&c, f->start + insn[-1].offset);
 	}
-	for (insn = site; insn > first && insn[-1].mechanism == NONE;)
+	for (insn = site; insn > first && insn[-1].mechanism == TT_MECH_NONE;)
 		insn--;
 	if (insn > first)
 		suggest(&c, f->start + insn[-1].offset);
 	else if (first == f->insns || first->offset <= f->entry)
 		suggest(&c, IN_CALLER);
-	else if (first[-1].kind == CALL)	/* with the whole callee as noise */
+	else if (first[-1].kind == TT_INSN_CALL)	/* with the whole callee as noise */
 		suggest(&c, f->start + first[-1].offset);
 
 	for (insn = f->insns; insn < f->insns + f->count; insn++) {
@@ -74,130 +71,73 @@ static struct candidates suggest_opens(const struct function *f, const struct in
 	return c;
 }
 
-static struct candidates suggest_closes(const struct function *f, const struct insn *site)
+static struct candidates suggest_closes(const struct tt_survey *f, const struct tt_insn *site)
 {
 	/* A probe within the site's branch would make it a trap. */
-	uint64_t clear = site->offset + (site->mechanism == BRANCH ? branch_bytes(f) : 1);
-	const struct insn *end = f->insns + f->count, *insn, *closest = NULL;
+	u64 clear = site->offset + (site->mechanism == TT_MECH_BRANCH ? f->branch_bytes : 1);
+	const struct tt_insn *end = f->insns + f->count, *insn, *closest = NULL;
 	struct candidates c = {};
 
-	if (site->kind == CALL || site->kind == JUMP)
+	if (site->kind == TT_INSN_CALL || site->kind == TT_INSN_JUMP)
 		suggest(&c, site->target);
 	for (insn = site + 1; insn < end && insn - site <= REACH; insn++) {
-		if (!falls_through(insn - 1) && (insn[-1].kind != CALL || closest))
+		if (!falls_through(insn - 1) && (insn[-1].kind != TT_INSN_CALL || closest))
 			break;
-		if (insn->offset < clear || insn->mechanism == NONE)
+		if (insn->offset < clear || insn->mechanism == TT_MECH_NONE)
 			continue;
 		closest = closest ?: insn;
-		if (insn->mechanism == BRANCH) {
+		if (insn->mechanism == TT_MECH_BRANCH) {
 			suggest(&c, f->start + insn->offset);
 			break;
 		}
 	}
 	if (closest)
 		suggest(&c, f->start + closest->offset);
-	if (site->kind == CONDITIONAL)
+	if (site->kind == TT_INSN_CONDITIONAL)
 		suggest(&c, site->target);
 
 	/* A jump out of the function ends by returning to its caller. */
-	if (site->kind == RETURN || (site->kind == JUMP && site->target - f->start >= f->size))
+	if (site->kind == TT_INSN_RETURN || jumps_out(f, site))
 		suggest(&c, IN_CALLER);
 	return c;
 }
 
-char *brackets_watch(struct meter *m, const char *command, struct brackets b, uint64_t site,
-		     struct effort effort)
+static int fail_never_hit(const struct tt_survey *f)
 {
-	return meter_ask(m, "%s %" PRIx64 " %" PRIx64 " %" PRIx64 " %u %u %d", command, b.open, site,
-			 b.close, effort.passes, effort.ms, m->workload.runner.pid);
+	return fail("nothing ran %s+0x%llx for 10 seconds; after \"--\", give a command that makes the kernel run it",
+		    f->name, f->site);
 }
 
-/**
- * struct search - the search for a site's brackets
- * @meter: tries the candidates
- * @f: the site's function
- * @site: the site
- * @caller: the call that most often leads to the site, and where that call returns to
- * @refusal: why the module last refused a candidate, or NULL
- */
-struct search {
-	struct meter *meter;
-	const struct function *f;
-	const struct insn *site;
-	struct brackets caller;
-	const char *refusal;
-};
-
-static char *ask(struct search *s, const char *command, struct brackets b)
+int brackets_find(struct measurement *m, const struct tt_survey *f, struct tt_experiment *how)
 {
-	return brackets_watch(s->meter, command, b, s->f->start + s->site->offset, SCOUTING);
-}
-
-static int fail_never_hit(const struct search *s)
-{
-	return fail("nothing ran %s+0x%" PRIx64 " for 10 seconds; after \"--\", give a command that makes the kernel run it",
-		    s->f->name, s->site->offset);
-}
-
-static int find_caller(struct search *s)
-{
-	char *reply = ask(s, "caller", s->caller);
-	int fields;
-
-	if (!reply)
-		return meter_fail(s->meter);
-	fields = sscanf(reply, "caller %" SCNx64 " %" SCNx64, &s->caller.open, &s->caller.close);
-	free(reply);
-	return fields == 2 && s->caller.close ? 0 : fail_never_hit(s);
-}
-
-/* Returns 1 if the brackets enclose the site, 0 if they do not or are refused, or -1. */
-static int try_brackets(struct search *s, struct brackets *b)
-{
-	unsigned long hits, through, astray;
-	char *reply;
-	int fields;
-
-	if ((b->open == IN_CALLER || b->close == IN_CALLER) && !s->caller.close && find_caller(s))
-		return -1;
-	if (b->open == IN_CALLER)
-		b->open = s->caller.open;
-	if (b->close == IN_CALLER)
-		b->close = s->caller.close;
-	if (!b->open) {
-		s->refusal = "its commonest caller allows no probe on the call";
-		return 0;
-	}
-
-	reply = ask(s, "scout", *b);
-	if (!reply) {
-		s->refusal = s->meter->refusal;
-		return s->refusal ? 0 : -1;
-	}
-	fields = sscanf(reply, "hits %lu through %lu astray %lu", &hits, &through, &astray);
-	free(reply);
-	if (fields != 3 || !hits)
-		return fail_never_hit(s);
-	return through && astray * ASTRAY_SHARE <= through;
-}
-
-int brackets_find(struct meter *m, const struct function *f, const struct insn *site,
-		  struct brackets *found)
-{
+	const struct tt_insn *site = insn_at(f, f->site);
 	struct candidates opens = suggest_opens(f, site), closes = suggest_closes(f, site);
-	struct search s = { .meter = m, .f = f, .site = site };
-	size_t i, j;
-	int outcome;
+	struct tt_round *caller = NULL, *round;
+	const char *refusal = NULL;
 
-	for (i = 0; i < opens.count; i++) {
-		for (j = 0; j < closes.count; j++) {
-			*found = (struct brackets){ opens.address[i], closes.address[j] };
-			outcome = try_brackets(&s, found);
-			if (outcome)
-				return outcome < 0 ? -1 : 0;
+	*how = (struct tt_experiment){ .site = f->start + f->site, .passes = 50, .ms = 20 };
+	for (size_t i = 0; i < opens.count * closes.count; i++) {
+		u64 open = opens.address[i / closes.count];
+		u64 close = closes.address[i % closes.count];
+
+		if (open == IN_CALLER || close == IN_CALLER) {
+			caller = caller ?: measurement_round(m, TT_FIND_CALLER, *how);
+			if (!caller || !caller->back)
+				return caller ? fail_never_hit(f) : measurement_fail(m);
 		}
+		how->open = open == IN_CALLER ? caller->call : open;
+		how->close = close == IN_CALLER ? caller->back : close;
+		round = how->open ? measurement_round(m, TT_TRY_BRACKETS, *how) : NULL;
+		if (!how->open)
+			refusal = "its commonest caller allows no probe on the call";
+		else if (!round && m->refusal)
+			refusal = m->refusal;
+		else if (!round || !round->hits)
+			return round ? fail_never_hit(f) : -1;
+		else if (round->count[true] && round->bypassed * BYPASS_SHARE <= round->count[true])
+			return 0;
 	}
-	fail("found no two places for probes that enclose %s+0x%" PRIx64 " on the paths that run; try an instruction nearby",
-	     f->name, site->offset);
-	return s.refusal ? fail("one place was refused: %s", s.refusal) : -1;
+	fail("found no two places for probes that enclose %s+0x%llx on the paths that run; try an instruction nearby",
+	     f->name, f->site);
+	return refusal ? fail("one place was refused: %s", refusal) : -1;
 }

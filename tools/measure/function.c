@@ -4,88 +4,13 @@
  * rules in the kernel's arch/x86/kernel/kprobes/opt.c and
  * arch/powerpc/kernel/optprobes.c.
  */
-#include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "measure/function.h"
 
-const char * const mechanism_names[] = {
-	[NONE] = "none", [TRAP] = "trap", [BRANCH] = "branch", [FTRACE] = "ftrace",
-};
-
-static const char * const kind_names[] = {
-	[PLAIN] = "plain", [CALL] = "call", [JUMP] = "jump", [CONDITIONAL] = "conditional",
-	[RETURN] = "return", [MEMORY] = "memory", [WRITES_R1] = "r1", [UNEMULATED] = "unemulated",
-};
-
-/* Returns the index of @name, or fails. */
-static int index_of(const char * const *names, int count, const char *name)
+const struct tt_insn *insn_at(const struct tt_survey *f, u64 offset)
 {
-	int i;
-
-	for (i = 0; i < count; i++) {
-		if (!strcmp(names[i], name))
-			return i;
-	}
-	return fail("the module says \"%s\", which this tt does not know", name);
-}
-
-int mechanism_parse(enum mechanism *mechanism, const char *name)
-{
-	int index = index_of(mechanism_names, MECHANISMS, name);
-
-	if (index < 0)
-		return -1;
-	*mechanism = index;
-	return 0;
-}
-
-static int parse_insn(struct function *f, const char *line)
-{
-	char mechanism[16], kind_name[16];
-	struct insn insn;
-	int shared, kind;
-
-	if (sscanf(line, "insn %" SCNx64 " %15s %15s %" SCNx64 " %d",
-		   &insn.offset, mechanism, kind_name, &insn.target, &shared) != 5)
-		return fail("the module's survey has a strange line: %s", line);
-	kind = index_of(kind_names, ARRAY_SIZE(kind_names), kind_name);
-	if (kind < 0 || mechanism_parse(&insn.mechanism, mechanism))
-		return -1;
-	insn.kind = kind;
-	insn.shared = shared;
-	APPEND(f->insns, f->count) = insn;
-	return 0;
-}
-
-int function_parse(struct function *f, char *reply)
-{
-	char module[64], symbol[512];
-	char *line = next_line(&reply);
-
-	if (!line || sscanf(line, "function %" SCNx64 " %" SCNx64 " %" SCNx64 " %" SCNx64 " %63s %511s",
-			    &f->start, &f->size, &f->site, &f->local_entry, module, symbol) != 6)
-		return fail("the module's survey names no function");
-	f->site -= f->start;
-	f->entry = f->local_entry;
-	f->name = strcmp(module, "-") ? format("%s:%s", module, symbol) : format("%s", symbol);
-
-	while ((line = next_line(&reply))) {
-		if (parse_insn(f, line))
-			return -1;
-	}
-	return 0;
-}
-
-unsigned int branch_bytes(const struct function *f)
-{
-	return f->arch == X86_64 ? 5 : 4;
-}
-
-const struct insn *insn_at(const struct function *f, uint64_t offset)
-{
-	const struct insn *insn;
+	const struct tt_insn *insn;
 
 	for (insn = f->insns; insn < f->insns + f->count; insn++) {
 		if (insn->offset == offset)
@@ -94,14 +19,14 @@ const struct insn *insn_at(const struct function *f, uint64_t offset)
 	return NULL;
 }
 
-static uint64_t distance(const struct insn *insn, uint64_t offset)
+static u64 distance(const struct tt_insn *insn, u64 offset)
 {
 	return insn->offset > offset ? insn->offset - offset : offset - insn->offset;
 }
 
-const struct insn *nearest(const struct function *f, uint64_t offset, enum mechanism mechanism)
+const struct tt_insn *nearest(const struct tt_survey *f, u64 offset, enum tt_mechanism mechanism)
 {
-	const struct insn *insn, *best = NULL;
+	const struct tt_insn *insn, *best = NULL;
 
 	/* Most calls skip what comes before the entry. */
 	for (insn = f->insns; insn < f->insns + f->count; insn++) {
@@ -112,26 +37,21 @@ const struct insn *nearest(const struct function *f, uint64_t offset, enum mecha
 	return best;
 }
 
-static uint64_t length_of(const struct function *f, const struct insn *insn)
+static const char *why_no_copy(const struct tt_survey *f, const struct tt_insn *insn)
 {
-	return (insn + 1 < f->insns + f->count ? insn[1].offset : f->size) - insn->offset;
-}
-
-static const char *why_trap_on_x86(const struct function *f, const struct insn *insn)
-{
-	const struct insn *end = f->insns + f->count, *other;
-	uint64_t next = insn->offset + branch_bytes(f);
+	const struct tt_insn *end = f->insns + f->count, *other;
+	u64 next = insn->offset + f->branch_bytes;
 
 	for (other = insn; other < end && other->offset < next; other++) {
-		if (other->kind == CALL)
+		if (other->kind == TT_INSN_CALL)
 			return "a branch would displace a call";
-		if (other->kind == JUMP)
+		if (other->kind == TT_INSN_JUMP)
 			return "a branch would displace a jump";
-		if (other->kind == RETURN && length_of(f, other) == branch_bytes(f))
+		if (other->kind == TT_INSN_RETURN && other->size == f->branch_bytes)
 			return "a branch would displace a jump to a return thunk";
-		if (other->kind == CONDITIONAL)
+		if (other->kind == TT_INSN_CONDITIONAL)
 			return "a branch would displace a conditional branch";
-		if (other->mechanism == NONE || other->mechanism == FTRACE)
+		if (other->mechanism == TT_MECH_NONE || other->mechanism == TT_MECH_FTRACE)
 			return "a branch would displace an instruction that the kernel reserves";
 		if (other->shared && other != insn)
 			return "another probe is within the 5 bytes of a branch";
@@ -141,49 +61,49 @@ static const char *why_trap_on_x86(const struct function *f, const struct insn *
 
 	/* The kernel counts the byte after the branch too. */
 	for (other = f->insns; other < end; other++) {
-		if (other->kind != CALL && other->target > f->start + insn->offset &&
+		if (other->kind != TT_INSN_CALL && other->target > f->start + insn->offset &&
 		    other->target <= f->start + next)
 			return "a jump lands within the bytes of a branch";
 	}
 	if (insn->shared)
 		return "another probe here may be keeping it a trap";
-	if (!nearest(f, 0, BRANCH))
+	if (!nearest(f, 0, TT_MECH_BRANCH))
 		return "the whole function is ruled out, as by an exception-table entry or an indirect jump";
 	return "a branch would displace an instruction that cannot run elsewhere, or that the kernel patches or jumps to";
 }
 
-static const char *why_trap_on_ppc64(const struct function *f, const struct insn *insn)
+static const char *why_no_emulation(const struct tt_survey *f, const struct tt_insn *insn)
 {
 	if (strchr(f->name, ':'))
 		return "module text, which is out of a branch's reach";
-	if (insn->kind == MEMORY)
+	if (insn->kind == TT_INSN_MEMORY)
 		return "load or store";
-	if (insn->kind == WRITES_R1)
+	if (insn->kind == TT_INSN_WRITES_R1)
 		return "writes r1, where a branch would crash the kernel";
-	if (insn->kind == UNEMULATED)
+	if (insn->kind == TT_INSN_UNEMULATED)
 		return "the kernel cannot emulate this instruction";
-	if (insn->kind == CONDITIONAL)
+	if (insn->kind == TT_INSN_CONDITIONAL)
 		return "conditional branch";
-	if (insn->kind != PLAIN && !insn->target)
+	if (insn->kind != TT_INSN_PLAIN && !insn->target)
 		return "branch through a register, which counts as a conditional branch";
 	if (insn->shared)
 		return "another probe here may be keeping it a trap";
 	return "detour slots used up by other probes";
 }
 
-const char *why_no_branch(const struct function *f, const struct insn *insn)
+const char *why_no_branch(const struct tt_survey *f, const struct tt_insn *insn)
 {
-	if (insn->mechanism == BRANCH)
+	if (insn->mechanism == TT_MECH_BRANCH)
 		return "";
-	if (insn->mechanism == NONE)
-		return f->arch == X86_64 ?
+	if (insn->mechanism == TT_MECH_NONE)
+		return f->detour == TT_DETOUR_COPIES ?
 		       "no probe is allowed: the kernel patches this instruction, or traps on it" :
 		       "no probe is allowed: the kernel patches this instruction, traps on it or cannot step it, or it is in an atomic sequence";
-	if (insn->mechanism == FTRACE)
+	if (insn->mechanism == TT_MECH_FTRACE)
 		return "ftrace site, where a probe is a call through ftrace";
-	if (f->arch == ARM64)
+	if (f->detour == TT_DETOUR_NONE)
 		return "arm64 has no optimised probes";
 	if (!f->optprobes)
 		return "this kernel has no optimised probes (CONFIG_OPTPROBES)";
-	return f->arch == X86_64 ? why_trap_on_x86(f, insn) : why_trap_on_ppc64(f, insn);
+	return f->detour == TT_DETOUR_COPIES ? why_no_copy(f, insn) : why_no_emulation(f, insn);
 }

@@ -1,12 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <ctype.h>
-#include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/utsname.h>
 
+#include "common/decode/note.h"
 #include "measure/result.h"
-#include "measure/step.h"
 #include "symbols.h"
 
 #define BAR_WIDTH	20
@@ -14,7 +10,7 @@
 static const struct {
 	const char *key;
 	const char *label;
-} rows[ROWS] = {
+} names[ROWS] = {
 	[ROW_TRAP] = { "trap", "trap" },
 	[ROW_BRANCH] = { "branch", "branch" },
 	[ROW_FTRACE] = { "ftrace", "ftrace-based probe" },
@@ -23,36 +19,22 @@ static const struct {
 	[ROW_HANDLER] = { "handler", "handler alone" },
 };
 
-void result_sum_up(struct result *r)
+static const struct row *measured(const struct result *r, enum row_id row)
 {
-	double tick_ns = 1e9 / r->hz;
-	enum row_id row;
-
-	r->step_ns = counter_step(r->series, ROWS) * tick_ns;
-	for (row = 0; row < ROWS; row++) {
-		if (r->series[row].count == ROUNDS)
-			series_sum_up(&r->series[row], tick_ns, r->step_ns);
-		else
-			r->series[row].count = 0;
-	}
-}
-
-static const struct series *measured(const struct result *r, enum row_id row)
-{
-	return r->series[row].count ? &r->series[row] : NULL;
+	return r->rows[row].count ? &r->rows[row] : NULL;
 }
 
 static bool speedup(const struct result *r, struct estimate *ratio)
 {
 	return measured(r, ROW_BRANCH) &&
-	       estimate_ratio(r->series[ROW_TRAP].net, r->series[ROW_BRANCH].net, ratio);
+	       estimate_ratio(r->rows[ROW_TRAP].net, r->rows[ROW_BRANCH].net, ratio);
 }
 
 /* Rounded down. 0 unless the trap is surely the dearer. */
 static double least_speedup(const struct result *r)
 {
 	double least = measured(r, ROW_BRANCH) ?
-		       estimate_least_ratio(r->series[ROW_TRAP].net, r->series[ROW_BRANCH].net) : 0;
+		       estimate_least_ratio(r->rows[ROW_TRAP].net, r->rows[ROW_BRANCH].net) : 0;
 
 	return least >= 1.01 ? (long long)(least * 100) / 100.0 : 0;
 }
@@ -69,13 +51,13 @@ bool result_inconclusive(const struct result *r)
 
 	if (measured(r, ROW_BRANCH))
 		return !speedup(r, &ratio);
-	return !estimate_is_conclusive(r->series[first_row(r)].net);
+	return !estimate_is_conclusive(r->rows[first_row(r)].net);
 }
 
 /* A row's cost less that of the handler that only counts. */
 static struct estimate mechanism_cost(const struct result *r, enum row_id row)
 {
-	return estimate_difference(r->series[row].net, r->series[ROW_HANDLER].net);
+	return estimate_difference(r->rows[row].net, r->rows[ROW_HANDLER].net);
 }
 
 /* The probe that records had the best mechanism that the site gets. */
@@ -83,7 +65,7 @@ static struct estimate recording_cost(const struct result *r)
 {
 	enum row_id best = measured(r, ROW_BRANCH) ? ROW_BRANCH : ROW_TRAP;
 
-	return estimate_difference(r->series[ROW_RECORDING].net, mechanism_cost(r, best));
+	return estimate_difference(r->rows[ROW_RECORDING].net, mechanism_cost(r, best));
 }
 
 /* What follows a cost in the text. */
@@ -100,9 +82,10 @@ static int widen(int width, double value, int decimals)
 	return len > width ? len : width;
 }
 
-static const struct insn *alternative(const struct result *r)
+static const struct tt_insn *alternative(const struct result *r)
 {
-	return r->site->mechanism == BRANCH ? NULL : nearest(&r->function, r->site->offset, BRANCH);
+	return r->site->mechanism == TT_MECH_BRANCH ? NULL :
+	       nearest(r->function, r->site->offset, TT_MECH_BRANCH);
 }
 
 /* A histogram of the net passes: the trap's and the branch's, or else the site's one kind. */
@@ -121,7 +104,7 @@ static struct histogram histogram(const struct result *r)
 
 	h.last = measured(r, ROW_BRANCH) ? ROW_BRANCH : h.first;
 	for (row = h.first; row <= h.last; row++) {
-		const struct series *s = &r->series[row];
+		const struct row *s = &r->rows[row];
 		double p5 = percentile(s->net_passes, s->passes, 5);
 		double p95 = percentile(s->net_passes, s->passes, 95);
 
@@ -130,8 +113,8 @@ static struct histogram histogram(const struct result *r)
 	}
 	h.bins = choose_bins(low, high, r->step_ns);
 	for (row = h.first; row <= h.last; row++) {
-		for (i = 0; i < r->series[row].passes; i++)
-			h.counts[row][bin_of(&h.bins, r->series[row].net_passes[i])]++;
+		for (i = 0; i < r->rows[row].passes; i++)
+			h.counts[row][bin_of(&h.bins, r->rows[row].net_passes[i])]++;
 	}
 	return h;
 }
@@ -145,7 +128,7 @@ static void print_histogram(const struct result *r)
 
 	printf("\n%*s", 2 * width + 6, "net ns");
 	for (row = h.first; row <= h.last; row++)
-		printf("  %6s%*s", rows[row].key, row < h.last ? BAR_WIDTH + 1 : 0, "");
+		printf("  %6s%*s", names[row].key, row < h.last ? BAR_WIDTH + 1 : 0, "");
 	for (bin = 0; bin < h.bins.count; bin++) {
 		double from = h.bins.low + bin * h.bins.width;
 
@@ -158,7 +141,7 @@ static void print_histogram(const struct result *r)
 		else
 			printf("\n%*.0f %-*s", width + 2, from, width + 3, "and more");
 		for (row = h.first; row <= h.last; row++) {
-			size_t count = h.counts[row][bin], all = r->series[row].passes;
+			size_t count = h.counts[row][bin], all = r->rows[row].passes;
 			int len = (count * BAR_WIDTH + all - 1) / all;
 
 			printf("  %6zu%s", count, len || row < h.last ? " " : "");
@@ -168,12 +151,12 @@ static void print_histogram(const struct result *r)
 	putchar('\n');
 }
 
-static void print_place(const struct function *f, uint64_t address)
+static void print_place(const struct tt_survey *f, u64 address)
 {
 	char *name;
 
 	if (address - f->start < f->size) {
-		printf("+0x%" PRIx64, address - f->start);
+		printf("+0x%llx", address - f->start);
 		return;
 	}
 	name = symbols_name_address(SYMBOLS_FILE, address);
@@ -183,10 +166,10 @@ static void print_place(const struct function *f, uint64_t address)
 
 static int column_width(const struct result *r)
 {
-	const struct series *s;
+	const struct row *s;
 	int width = 9;
 
-	for (s = r->series; s < r->series + ROWS; s++) {
+	for (s = r->rows; s < r->rows + ROWS; s++) {
 		if (s->count)
 			width = widen(widen(widen(width, s->p99, 1), s->no_probe, 1),
 				      s->net.value, 1);
@@ -199,25 +182,25 @@ static void print_table(const struct result *r)
 	int width = column_width(r);
 	enum row_id row;
 
-	printf("Site %s+0x%" PRIx64, r->function.name, r->site->offset);
+	printf("Site %s+0x%x", r->function->name, r->site->offset);
 	if (r->built_in) {
 		printf(", built in");
 	} else {
 		printf(", between probes at ");
-		print_place(&r->function, r->brackets.open);
+		print_place(r->function, r->how.open);
 		printf(" and ");
-		print_place(&r->function, r->brackets.close);
+		print_place(r->function, r->how.close);
 	}
 	printf("; %d rounds; times in ns\n\n", ROUNDS);
 
 	printf("%-18s %7s %*s %*s %*s %*s  %s\n", "", "passes", width, "median", width, "p99",
 	       width, "no probe", width, "net", "interval of net");
 	for (row = 0; row < ROWS; row++) {
-		const struct series *s = measured(r, row);
+		const struct row *s = measured(r, row);
 
 		if (s)
 			printf("%-18s %7zu %*.1f %*.1f %*.1f %*.1f  %.1f to %.1f%s\n",
-			       rows[row].label, s->passes, width, s->median, width, s->p99,
+			       names[row].label, s->passes, width, s->median, width, s->p99,
 			       width, s->no_probe, width, s->net.value, s->net.low, s->net.high,
 			       doubt(s->net));
 	}
@@ -230,33 +213,31 @@ static void print_parts(const struct result *r)
 	printf("\nMechanism without its handler:");
 	for (row = ROW_TRAP; row <= ROW_RETURN; row++) {
 		if (measured(r, row))
-			printf("%s %s %.1f%s", row == ROW_TRAP ? "" : ",", rows[row].key,
+			printf("%s %s %.1f%s", row == ROW_TRAP ? "" : ",", names[row].key,
 			       mechanism_cost(r, row).value, doubt(mechanism_cost(r, row)));
 	}
-	printf("\nHandler: %.1f to count a hit%s", r->series[ROW_HANDLER].net.value,
-	       doubt(r->series[ROW_HANDLER].net));
+	printf("\nHandler: %.1f to count a hit%s", r->rows[ROW_HANDLER].net.value,
+	       doubt(r->rows[ROW_HANDLER].net));
 	if (measured(r, ROW_RECORDING))
 		printf(", %.1f to record it%s", recording_cost(r).value,
 		       doubt(recording_cost(r)));
 	putchar('\n');
 	for (row = 0; row < ROWS; row++) {
-		if (r->missing[row])
-			printf("The %s was not timed: %s.\n", rows[row].label, r->missing[row]);
+		if (r->rows[row].missing)
+			printf("The %s was not timed: %s.\n", names[row].label,
+			       r->rows[row].missing);
 	}
 }
 
 static bool encloses_callee(const struct result *r)
 {
-	const struct insn *site = r->site;
-	bool leaves = site->kind == CALL ||
-		      (site->kind == JUMP && site->target - r->function.start >= r->function.size);
-
-	return !r->built_in && leaves && r->brackets.close != site->target;
+	return !r->built_in && (r->site->kind == TT_INSN_CALL || jumps_out(r->function, r->site)) &&
+	       r->how.close != r->site->target;
 }
 
 void result_print_text(const struct result *r)
 {
-	const struct function *f = &r->function;
+	const struct tt_survey *f = r->function;
 	struct estimate ratio;
 
 	print_table(r);
@@ -285,7 +266,7 @@ void result_print_text(const struct result *r)
 		printf("This site cannot be optimised, so there is no branch: %s.\n",
 		       why_no_branch(f, r->site));
 		if (alternative(r))
-			printf("The nearest site that can be is %s+0x%" PRIx64 ".\n", f->name,
+			printf("The nearest site that can be is %s+0x%x.\n", f->name,
 			       alternative(r)->offset);
 		else if (f->optprobes)
 			printf("Nor can any other site in %s.\n", f->name);
@@ -303,9 +284,9 @@ static void json_number(const char *key, bool known, double value)
 	printf(known ? "  \"%s\": %.3f,\n" : "  \"%s\": null,\n", key, value);
 }
 
-static void json_site(const char *key, const struct function *f, const struct insn *insn)
+static void json_site(const char *key, const struct tt_survey *f, const struct tt_insn *insn)
 {
-	char *text = insn ? format("%s+0x%" PRIx64, f->name, insn->offset) : NULL;
+	char *text = insn ? format("%s+0x%x", f->name, insn->offset) : NULL;
 
 	json_text(key, text);
 	free(text);
@@ -331,7 +312,7 @@ static void json_costs(const struct result *r)
 	for (i = 0; i < ARRAY_SIZE(costs); i++) {
 		enum row_id row = costs[i].row;
 		struct estimate cost = row == ROW_RECORDING ? recording_cost(r) :
-				       r->series[row].net;
+				       r->rows[row].net;
 
 		json_number(costs[i].key, measured(r, row), cost.value);
 		if (measured(r, row) && !estimate_is_conclusive(cost))
@@ -350,12 +331,12 @@ static void json_series(const struct result *r)
 
 	printf("  \"series\": {");
 	for (row = 0; row < ROWS; row++) {
-		const struct series *s = measured(r, row);
+		const struct row *s = measured(r, row);
 
 		if (!s)
 			continue;
 		printf("%s\n    \"%s\": {\"passes\": %zu, \"median_ns\": %.3f, \"p99_ns\": %.3f, ",
-		       comma, rows[row].key, s->passes, s->median, s->p99);
+		       comma, names[row].key, s->passes, s->median, s->p99);
 		printf("\"no_probe_ns\": %.3f, \"net_ns\": %.3f, \"net_interval\": [%.3f, %.3f]}",
 		       s->no_probe, s->net.value, s->net.low, s->net.high);
 		comma = ",";
@@ -364,7 +345,7 @@ static void json_series(const struct result *r)
 	printf("\n  },\n  \"histogram\": {\n    \"from_ns\": %.0f,\n    \"step_ns\": %.0f",
 	       h.bins.low, h.bins.width);
 	for (row = h.first; row <= h.last; row++) {
-		printf(",\n    \"%s\": [", rows[row].key);
+		printf(",\n    \"%s\": [", names[row].key);
 		for (bin = 0; bin < h.bins.count; bin++)
 			printf("%s%zu", bin ? ", " : "", h.counts[row][bin]);
 		putchar(']');
@@ -378,7 +359,7 @@ void result_print_json(const struct result *r)
 	bool conclusive = speedup(r, &ratio), branch = measured(r, ROW_BRANCH);
 
 	puts("{");
-	json_site("site", &r->function, r->site);
+	json_site("site", r->function, r->site);
 	json_text("method", r->built_in ? "direct" : "bracketed");
 	json_costs(r);
 	json_number("speedup", conclusive, ratio.value);
@@ -387,8 +368,8 @@ void result_print_json(const struct result *r)
 	json_number("speedup_at_least", least_speedup(r), least_speedup(r));
 	json_text("verdict", result_inconclusive(r) ? "inconclusive" :
 			     branch ? "conclusive" : "no branch");
-	json_text("why_no_branch", branch ? NULL : why_no_branch(&r->function, r->site));
-	json_site("nearest_branch", &r->function, alternative(r));
+	json_text("why_no_branch", branch ? NULL : why_no_branch(r->function, r->site));
+	json_site("nearest_branch", r->function, alternative(r));
 	json_number("tick_ns", true, 1e9 / r->hz);
 	json_number("counter_step_ns", true, r->step_ns);
 	printf("  \"rounds\": %d,\n", ROUNDS);
@@ -396,45 +377,55 @@ void result_print_json(const struct result *r)
 	puts("}");
 }
 
-/* The rounds with a probe on the site itself, in order of time. */
-static size_t print_rounds(const struct result *r, FILE *out)
+static void add_note(char **trace, struct tt_note note)
 {
-	const struct series *a = measured(r, ROW_TRAP) ?: measured(r, ROW_FTRACE);
-	const struct series *b = measured(r, ROW_BRANCH);
-	size_t events = 0, i;
+	char line[TT_NOTE_MAX];
 
-	for (i = 0; i < ROUNDS; i++) {
-		const struct round *first = &a->rounds[i], *second = b ? &b->rounds[i] : NULL;
-		bool swap = second && second->passes[false]->start < first->passes[false]->start;
-
-		events += round_print(swap ? second : first, out);
-		if (second)
-			events += round_print(swap ? first : second, out);
-	}
-	return events;
+	extend(trace, "%.*s", (int)tt_note_line(line, sizeof(line), &note), line);
 }
 
-char *result_trace(const struct result *r, uint64_t cpus)
+/* As "timediff" would have recorded it. Returns the number of events. */
+static size_t print_round(const struct tt_round *round, FILE *out)
 {
-	char *events, *header, *trace, *c;
+	const struct tt_pass *probed = tt_passes(round, true), *end = probed + round->count[true];
+
+	for (const struct tt_pass *pass = round->pass; pass < end; pass++) {
+		if (pass == probed)
+			fprintf(out, "%llu [C00] timediff: mechanism=%s\n", pass->start,
+				tt_mechanism_name(round->mechanism));
+		fprintf(out, "%llu [C00] %s Diff = 0x%llx\n", pass->start,
+			pass < probed ? "No probe" : "Time", pass->ticks);
+	}
+	return end - round->pass + 1;
+}
+
+char *result_trace(const struct result *r, u64 cpus)
+{
+	char *events, *trace = allocated(malloc(TT_NOTE_MAX));
+	struct tt_note counts = { TT_RECORD_COUNTS };
 	struct utsname uts;
-	size_t size, count;
+	size_t size;
 	FILE *out = allocated(open_memstream(&events, &size));
 
-	fprintf(out, "# overhead: site=%s+0x%" PRIx64 " method=%s\n", r->function.name,
-		r->site->offset, r->built_in ? "direct" : "bracketed");
-	count = print_rounds(r, out);
+	/* The rounds went trap, branch, branch, trap. */
+	for (int i = 0; i < 2 * ROUNDS; i++) {
+		const struct row *row = measured(r, (i + 1) / 2 % 2 ? ROW_BRANCH : first_row(r));
+
+		counts.counts.shown += row ? print_round(row->rounds[i / 2], out) : 0;
+	}
 	events = allocated(fclose(out) ? NULL : events);
 
 	uname(&uts);
-	for (c = uts.nodename; *c; c++)
-		*c = isgraph((unsigned char)*c) ? *c : '_';
-	header = format("version=1 host=%s arch=%s kernel=%s cpus=%" PRIu64 " hz=%" PRIu64,
-			uts.nodename, uts.machine, uts.release, cpus, r->hz);
-	trace = format("cpu_khz: %" PRIu64 "\n# timetrace: %s\n%s%s# events: shown=%zu %s\n%s",
-		       (r->hz + 500) / 1000, header, r->clocks[0], r->clocks[1], count,
-		       "overwritten=0 trimmed=0 dropped=0 torn=0 missed=0", events);
-	free(header);
+	tt_rate_line(trace, r->hz);
+	add_note(&trace, (struct tt_note){
+		TT_RECORD_MACHINE, .machine = { r->hz, cpus },
+		.text = { uts.nodename, uts.machine, uts.release, "" },
+	});
+	for (int i = 0; i < 2; i++)
+		add_note(&trace, (struct tt_note){ TT_RECORD_CLOCKS, .clocks = r->clocks[i] });
+	add_note(&trace, counts);
+	extend(&trace, "# overhead: site=%s+0x%x method=%s\n%s", r->function->name, r->site->offset,
+	       r->built_in ? "direct" : "bracketed", events);
 	free(events);
 	return trace;
 }

@@ -1,13 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * tt overhead must work without Python, and ttreport without tt. So ttreport has the ratio's
+ * interval (stats.py) and the counter's step (step.py) too, and
+ * test/unit/test_overhead.py holds both to the same figures.
+ */
 #include <stdlib.h>
 
 #include "measure/stats.h"
 
-/* Two such risks, one on each side of a ratio, make the 5% of its interval. */
-#define RISK		0.025
-
 /* An interval whose ends are further apart than this factor says too little. */
 #define WIDEST_RATIO	3
+
+/* So many different times hardly have a common divisor by chance. */
+#define ENOUGH_TIMES	12
+
+/* Within a tick of a multiple means little for a smaller step. */
+#define MIN_UNEVEN_STEP	5
+
+/* An uneven step is believed if the times would fit it by chance less often than this. */
+#define MAX_CHANCE	1e-4
 
 static int compare(const void *a, const void *b)
 {
@@ -21,11 +32,6 @@ void sort_values(double *values, size_t n)
 	qsort(values, n, sizeof(*values), compare);
 }
 
-double median(const double *sorted, size_t n)
-{
-	return (sorted[(n - 1) / 2] + sorted[n / 2]) / 2;
-}
-
 double percentile(const double *sorted, size_t n, unsigned int percent)
 {
 	size_t rank = (n * percent + 99) / 100;
@@ -34,35 +40,13 @@ double percentile(const double *sorted, size_t n, unsigned int percent)
 }
 
 /*
- * Each round is below the true median as often as a coin shows heads. So the
- * interval that leaves out k rounds at each end misses it as often as there
- * are at most k heads, or at most k tails.
+ * Each round is below the true median as often as a coin shows heads. So without the lowest
+ * and the highest of ten, their range misses it in 2 * (1 + 10) of 1024 cases.
  */
-static size_t rounds_to_leave_out(size_t rounds)
+struct estimate estimate_median(const double sorted[ROUNDS], double step)
 {
-	double exactly = 1, at_most;
-	size_t k;
-
-	for (k = 0; k < rounds; k++)
-		exactly /= 2;
-	at_most = exactly;
-	for (k = 0; ; k++) {
-		exactly = exactly * (rounds - k) / (k + 1);
-		at_most += exactly;
-		if (2 * at_most > RISK)
-			return k;
-	}
-}
-
-struct estimate estimate_median(const double *sorted, size_t rounds, double resolution)
-{
-	size_t k = rounds_to_leave_out(rounds);
-
-	return (struct estimate){
-		.value = median(sorted, rounds),
-		.low = sorted[k] - resolution,
-		.high = sorted[rounds - 1 - k] + resolution,
-	};
+	_Static_assert(ROUNDS == 10, "the interval leaves out one round at each end");
+	return (struct estimate){ tt_median(sorted, ROUNDS), sorted[1] - step, sorted[8] + step };
 }
 
 bool estimate_is_conclusive(struct estimate e)
@@ -86,6 +70,60 @@ bool estimate_ratio(struct estimate a, struct estimate b, struct estimate *ratio
 double estimate_least_ratio(struct estimate a, struct estimate b)
 {
 	return a.low > 0 && b.high > 0 ? a.low / b.high : 0;
+}
+
+u64 gcd(u64 a, u64 b)
+{
+	return b ? gcd(b, a % b) : a;
+}
+
+/*
+ * Look for a step between @low and @high such that each time is within a tick
+ * of a multiple of it. Each time narrows the range. Returns 0 if there is none.
+ */
+static double fit_step(const double *times, size_t count, double low, double high)
+{
+	double chance = 1;
+	size_t i;
+
+	for (i = 1; i < count; i++) {
+		u64 most = (times[i] + 1) / low;
+		double from = (times[i] - 1) / most, to = (times[i] + 1) / most;
+
+		if (from > high)
+			return 0;
+		/* This time is so long that more than one multiple could fit it. */
+		if ((most - 1) * high >= times[i] - 1)
+			break;
+		if (times[i] - times[i - 1] > 2)
+			chance *= (most * (high - low) + 2) / low;
+		low = from > low ? from : low;
+		high = to < high ? to : high;
+	}
+	return chance < MAX_CHANCE ? (low + high) / 2 : 0;
+}
+
+double counter_step(double *times, size_t count, u64 start_divisor)
+{
+	size_t different = 0;
+	double uneven = 0;
+	u64 even = 0;
+
+	sort_values(times, count);
+	for (size_t i = 0; i < count; i++) {
+		even = gcd(even, times[i]);
+		if (!i || times[i] != times[different - 1])
+			times[different++] = times[i];
+	}
+	/* Two starts may be from two CPUs, so they count only if the times are too few. */
+	even = gcd(even, different < ENOUGH_TIMES ? start_divisor : 0) ?: 1;
+
+	/* A pass may have seen no step. The shortest other is one step, or two, and so on. */
+	for (; different && *times <= 1; different--)
+		times++;
+	for (u64 n = 1; different && !uneven && *times >= n * MIN_UNEVEN_STEP; n++)
+		uneven = fit_step(times, different, (*times - 1) / n, (*times + 1) / n);
+	return uneven > even + 1 ? uneven : even;
 }
 
 static double round_down(double value, double step)

@@ -3,8 +3,9 @@
 #ifndef TT_STATS_H
 #define TT_STATS_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "common/measure.h"
+
+#define ROUNDS	10
 
 /* A value with its confidence interval. */
 struct estimate {
@@ -15,18 +16,11 @@ struct estimate {
 
 void sort_values(double *values, size_t n);
 
-/* Of @n > 0 sorted values. A percentile is by nearest rank, and so is one of them. */
-double median(const double *sorted, size_t n);
+/* Of @n > 0 sorted values. It is by nearest rank, and so is one of them. */
 double percentile(const double *sorted, size_t n, unsigned int percent);
 
-/* With fewer rounds than this, not even their whole range has the confidence. */
-#define MIN_ROUNDS	7
-
-/*
- * The median of the rounds' results, with 97.5% confidence or more. Each was
- * read from a counter whose steps are @resolution, and may be off by that.
- */
-struct estimate estimate_median(const double *sorted, size_t rounds, double resolution);
+/* The median of the rounds' results, with 97.8% confidence. Each may be off by @step. */
+struct estimate estimate_median(const double sorted[ROUNDS], double step);
 
 /* Whether a cost is surely above zero, with an interval narrow enough to say something. */
 bool estimate_is_conclusive(struct estimate e);
@@ -39,6 +33,15 @@ bool estimate_ratio(struct estimate a, struct estimate b, struct estimate *ratio
 
 /* How many times @b that @a is at least, with that confidence; or 0. @b may be next to nothing. */
 double estimate_least_ratio(struct estimate a, struct estimate b);
+
+u64 gcd(u64 a, u64 b);
+
+/*
+ * A counter need not move one tick at a time. Some move two, and some are brought up to date
+ * every 10 ns, by 35 or 36 ticks. A time can be off by that step, however many passes agree on it.
+ * Find the step from their @times, which this spoils, and a divisor of the gaps between starts.
+ */
+double counter_step(double *times, size_t count, u64 start_divisor);
 
 /**
  * struct bins - the equal steps of a histogram

@@ -59,7 +59,7 @@ static _Noreturn void run(char **argv)
 	_exit(0);
 }
 
-int workload_start(struct workload *w, char **argv, const int *private, size_t count)
+int workload_start(struct workload *w, char **argv, int private)
 {
 	pid_t pid;
 
@@ -69,8 +69,7 @@ int workload_start(struct workload *w, char **argv, const int *private, size_t c
 	if (pid < 0)
 		return fail("cannot start a process: %m");
 	if (!pid) {
-		while (count)
-			close(private[--count]);
+		close(private);
 		run(argv);
 	}
 	setpgid(pid, pid);

@@ -14,8 +14,8 @@ struct workload {
 	struct command runner;
 };
 
-/* The runner closes the @count descriptors in @private, so that it cannot keep them open. */
-int workload_start(struct workload *w, char **argv, const int *private, size_t count);
+/* The runner closes the descriptor @private, so that it cannot keep that open. */
+int workload_start(struct workload *w, char **argv, int private);
 
 /* Fail if the command has failed. */
 int workload_check(struct workload *w);

@@ -25,13 +25,13 @@ void tt_arch_decode(const struct kprobe *kp, struct tt_insn *insn)
 
 	insn->size = AARCH64_INSN_SIZE;
 	if (aarch64_insn_is_bl(op) || aarch64_insn_is_blr(op))
-		insn->kind = "call";
+		insn->kind = TT_INSN_CALL;
 	else if (aarch64_insn_is_b(op) || aarch64_insn_is_br(op))
-		insn->kind = "jump";
+		insn->kind = TT_INSN_JUMP;
 	else if (aarch64_insn_is_ret(op))
-		insn->kind = "return";
+		insn->kind = TT_INSN_RETURN;
 	else if (aarch64_insn_is_branch_imm(op))
-		insn->kind = "conditional";
+		insn->kind = TT_INSN_CONDITIONAL;
 
 	if (aarch64_insn_is_b(op) || aarch64_insn_is_bl(op))
 		insn->target = target_of(kp, 0, 26);

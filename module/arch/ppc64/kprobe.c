@@ -20,6 +20,7 @@ const struct tt_arch_text tt_arch_text = {
 	.branch_mask		= GENMASK(31, 26),
 	.branch			= 18 << 26,
 	.branch_bytes		= 4,
+	.detour			= TT_DETOUR_EMULATES,
 	.last_ftrace_offset	= 16,
 	.few_detours		= true,
 	.graph_unhooks		= true,
@@ -111,7 +112,7 @@ static bool holds_reservation(const struct kprobe *kp)
  * When an older ftrace patches a module's site out, it checks the instruction
  * before the site. It takes a trap there for corruption, and shuts itself down.
  */
-static bool upsets_ftrace(const struct kprobe *kp, unsigned long offset)
+static bool breaks_ftrace(const struct kprobe *kp, unsigned long offset)
 {
 	u32 next;
 
@@ -126,7 +127,7 @@ const char *tt_arch_objection(const struct kprobe *kp, unsigned long offset)
 {
 	if (holds_reservation(kp))
 		return "inside an atomic sequence (larx to stcx.), which would never finish";
-	if (upsets_ftrace(kp, offset))
+	if (breaks_ftrace(kp, offset))
 		return "just before a module's ftrace site, where a probe makes this kernel's ftrace fail";
 	return NULL;
 }
@@ -141,18 +142,18 @@ void tt_arch_decode(const struct kprobe *kp, struct tt_insn *insn)
 		/* The link and count registers were zero, so only a real target shows. */
 		insn->target = op.val;
 		if (kp->opcode == PPC_RAW_BLR())
-			insn->kind = "return";
+			insn->kind = TT_INSN_RETURN;
 		else if (op.type & SETLK)
-			insn->kind = "call";
+			insn->kind = TT_INSN_CALL;
 		else if (tt_arch_is_branch(kp->opcode) || kp->opcode == PPC_RAW_BCTR())
-			insn->kind = "jump";
+			insn->kind = TT_INSN_JUMP;
 		else
-			insn->kind = "conditional";
+			insn->kind = TT_INSN_CONDITIONAL;
 	} else if (OP_IS_LOAD_STORE(GETTYPE(op.type))) {
-		insn->kind = "memory";
+		insn->kind = TT_INSN_MEMORY;
 	} else if (tt_arch_branch_is_fatal(kp)) {
-		insn->kind = "r1";
+		insn->kind = TT_INSN_WRITES_R1;
 	} else if (!emulated) {
-		insn->kind = "unemulated";
+		insn->kind = TT_INSN_UNEMULATED;
 	}
 }

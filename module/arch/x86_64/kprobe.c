@@ -11,6 +11,7 @@ const struct tt_arch_text tt_arch_text = {
 	.branch_mask		= 0xff,
 	.branch			= JMP32_INSN_OPCODE,
 	.branch_bytes		= JMP32_INSN_SIZE,
+	.detour			= TT_DETOUR_COPIES,
 	.last_ftrace_offset	= 4,	/* behind an endbr64 */
 };
 
@@ -30,8 +31,8 @@ static void see_through_thunk(struct tt_insn *insn)
 	char name[48];
 
 	snprintf(name, sizeof(name), "%ps", (void *)insn->target);
-	if (strstr(name, "_return_thunk") && !strcmp(insn->kind, "jump"))
-		insn->kind = "return";
+	if (strstr(name, "_return_thunk") && insn->kind == TT_INSN_JUMP)
+		insn->kind = TT_INSN_RETURN;
 	if (strstr(name, "_return_thunk") || str_has_prefix(name, "__x86_indirect_"))
 		insn->target = 0;
 }
@@ -54,26 +55,26 @@ void tt_arch_decode(const struct kprobe *kp, struct tt_insn *insn)
 		fallthrough;
 	case 0x70 ... 0x7f:
 	case 0xe0 ... 0xe3:
-		insn->kind = "conditional";
+		insn->kind = TT_INSN_CONDITIONAL;
 		insn->target = target;
 		break;
 	case CALL_INSN_OPCODE:
-		insn->kind = "call";
+		insn->kind = TT_INSN_CALL;
 		insn->target = target;
 		break;
 	case JMP8_INSN_OPCODE:
 	case JMP32_INSN_OPCODE:
-		insn->kind = "jump";
+		insn->kind = TT_INSN_JUMP;
 		insn->target = target;
 		break;
 	case RET_INSN_OPCODE:
-		insn->kind = "return";
+		insn->kind = TT_INSN_RETURN;
 		break;
 	case 0xff:	/* through a register, by the middle bits of ModRM */
 		if ((op[1] >> 3 & 7) == 2)
-			insn->kind = "call";
+			insn->kind = TT_INSN_CALL;
 		else if ((op[1] >> 3 & 7) == 4)
-			insn->kind = "jump";
+			insn->kind = TT_INSN_JUMP;
 		break;
 	}
 	if (insn->target)

@@ -16,10 +16,6 @@
  */
 static struct kprobe trampoline_pin;
 
-/* On an ftrace site that is never reached. It too stays until the module goes. */
-static struct kprobe elder;
-static bool has_elder;
-
 static bool is_unsafe(const char *detour)
 {
 	return tt_arch_restores_cpu_pointer(tt_symbol_address(detour));
@@ -46,21 +42,24 @@ bool tt_must_trap(const struct kprobe *kp, bool hooks_returns)
 	return tt_detours_are_unsafe();
 }
 
-static int pin_trampoline(void)
+int tt_pin(struct kprobe *pin, void *addr)
 {
 	int err;
 
+	*pin = (struct kprobe){
+		.addr = addr, .post_handler = tt_stay_a_trap, .flags = KPROBE_FLAG_DISABLED,
+	};
+	err = register_kprobe(pin);
+	if (err)
+		pin->addr = NULL;
+	return err;
+}
+
+static int pin_trampoline(void)
+{
 	if (!tt_detours_are_unsafe() || trampoline_pin.addr)
 		return 0;
-	trampoline_pin = (struct kprobe) {
-		.addr = (kprobe_opcode_t *)tt_symbol_address(TT_TRAMPOLINE),
-		.post_handler = tt_stay_a_trap,
-		.flags = KPROBE_FLAG_DISABLED,
-	};
-	err = register_kprobe(&trampoline_pin);
-	if (err)
-		trampoline_pin.addr = NULL;
-	return err;
+	return tt_pin(&trampoline_pin, (void *)tt_symbol_address(TT_TRAMPOLINE));
 }
 
 /*
@@ -78,24 +77,8 @@ int tt_make_trap(struct kprobe *kp, bool hooks_returns)
 	return (hooks_returns ? pin_trampoline() : 0) ?: register_kprobe(kp);
 }
 
-/*
- * All kprobes on ftrace sites share one ftrace_ops. While that is older than the
- * function graph, the graph undoes no kretprobe's hook, whoever sets one later.
- */
-void tt_precede_graph(void)
-{
-	struct tt_site site = { .symbol = "abort", .is_unique = true };
-
-	if (has_elder || !tt_arch_text.graph_unhooks)
-		return;
-	elder = (struct kprobe){};
-	has_elder = !tt_site_register(&elder, &site);
-}
-
 void tt_detours_exit(void)
 {
-	if (has_elder)
-		unregister_kprobe(&elder);
 	if (trampoline_pin.addr)
 		unregister_kprobe(&trampoline_pin);
 }

@@ -17,8 +17,12 @@ bool tt_must_trap(const struct kprobe *kp, bool hooks_returns);
 /* Make it one, still disabled, and off any ftrace site. After an error, unregister it as usual. */
 int tt_make_trap(struct kprobe *kp, bool hooks_returns);
 
-/* Call this before turning the function graph on, lest that harm other tracers' kretprobes. */
-void tt_precede_graph(void);
+/*
+ * Register a *pin*, which keeps the kprobes at @addr a trap: the kernel optimises no
+ * address that has a probe with a post_handler, even a disabled one. That adds some 45
+ * instructions to a hit on x86, where a post_handler in the probe itself doubles its traps.
+ */
+int tt_pin(struct kprobe *pin, void *addr);
 
 void tt_detours_exit(void);
 

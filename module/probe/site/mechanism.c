@@ -6,18 +6,6 @@
 #include "arch/kprobe.h"
 #include "probe/site/site.h"
 
-const char *tt_mechanism_name(enum tt_mechanism mechanism)
-{
-	static const char * const names[] = {
-		[TT_MECH_NONE] = "none",
-		[TT_MECH_TRAP] = "trap",
-		[TT_MECH_BRANCH] = "branch",
-		[TT_MECH_FTRACE] = "ftrace",
-	};
-
-	return names[mechanism];
-}
-
 enum tt_mechanism tt_site_mechanism(const struct kprobe *kp)
 {
 	kprobe_opcode_t text;

@@ -66,8 +66,7 @@ static bool is_own(const struct tt_symbol *function)
 	return str_has_prefix(function->name, "tt_") || str_has_prefix(function->name, "__tt_");
 }
 
-/* Is the symbol a base for offsets into all of the kernel's text, as perf writes them? */
-static bool is_text_base(const char *name)
+bool tt_is_text_base(const char *name)
 {
 	return !strcmp(name, "_text") || !strcmp(name, "_stext");
 }
@@ -82,7 +81,7 @@ static int locate(struct attempt *a)
 		return refuse(a, -EINVAL, "no function has code at that address or offset");
 	if (a->name && function->module && str_has_prefix(a->site->symbol, TT_VMLINUX ":"))
 		return refuse(a, -ENOENT, NO_SUCH_SYMBOL);
-	if (a->name && !is_text_base(a->name) && addr - function->start < a->site->offset)
+	if (a->name && !tt_is_text_base(a->name) && addr - function->start < a->site->offset)
 		return refuse(a, -ERANGE, "the offset is past the end of the function");
 	if (is_own(function))
 		return refuse(a, -EINVAL, "timetrace cannot probe itself");
@@ -254,7 +253,9 @@ static bool ftrace_is_off(void)
 
 static int check_ftrace(struct attempt *a)
 {
-	return !a->site->may_be_deaf && ftrace_is_off() ? refuse(a, -ENODEV, TT_FTRACE_OFF) : 0;
+	if (a->site->ftrace_may_be_off || !ftrace_is_off())
+		return 0;
+	return refuse(a, -ENODEV, TT_FTRACE_OFF);
 }
 
 static int make_trap(struct attempt *a)
@@ -415,7 +416,7 @@ static void describe(struct attempt *a)
 bool tt_site_may_be_entry(const struct tt_site *site)
 {
 	return !site->symbol || site->offset <= tt_arch_text.last_ftrace_offset ||
-	       is_text_base(site->symbol);
+	       tt_is_text_base(site->symbol);
 }
 
 static int check_request(struct attempt *a)
@@ -430,7 +431,7 @@ static int check_request(struct attempt *a)
 		return explain(a, -EILSEQ);
 	if (site->symbol ? site->offset > INT_MAX : !site->offset)
 		return refuse(a, -ERANGE, "no code at that offset");
-	if (!site->symbol || site->is_unique || is_text_base(site->symbol))
+	if (!site->symbol || site->is_unique || tt_is_text_base(site->symbol))
 		return 0;
 	if (tt_is_ambiguous(site->symbol, site->remark, site->remark ? site->remark_size : 0))
 		return refuse(a, -EINVAL, "several functions have that name; choose one as MODULE:NAME or NAME$N");

@@ -4,6 +4,7 @@
 #define _TT_PROBE_SITE_H
 
 #include "arch/unwind.h"
+#include "common/measure.h"
 
 /* An exported function that is pure, seldom called, and has no ftrace site. */
 #define TT_PLAIN_FUNCTION	"hex_to_bin"
@@ -12,20 +13,12 @@
 	"ftrace is switched off, so the probe would never be hit; set kernel.ftrace_enabled to 1"
 #define TT_DISARMED		"kprobes are disarmed; see kprobes/enabled in debugfs"
 
-/* How a kprobe gets control. */
-enum tt_mechanism {
-	TT_MECH_NONE,	/* it does not: its module is gone, or kprobes are disarmed */
-	TT_MECH_TRAP,
-	TT_MECH_BRANCH,
-	TT_MECH_FTRACE,
-};
-
 /**
  * struct tt_site - a request for a probe, and the answer
  * @symbol: "[MODULE:]SYMBOL[$N]", not kept; or NULL if @offset is an address
  * @offset: bytes from @symbol, within it unless it is _text or _stext
  * @is_unique: the caller knows that @symbol means one function, which saves a search
- * @may_be_deaf: accept an ftrace site even while ftrace is switched off
+ * @ftrace_may_be_off: accept an ftrace site even while ftrace is switched off
  * @is_users: any code may pass there at any time, so the probe is a trap if it must be
  * @remark: NULL; or room for a hint after a refusal, and for a warning after a
  *	success. Finding either can take a twentieth of a second.
@@ -41,7 +34,7 @@ struct tt_site {
 	const char *symbol;
 	unsigned long offset;
 	bool is_unique;
-	bool may_be_deaf;
+	bool ftrace_may_be_off;
 	bool is_users;
 	char *remark;
 	size_t remark_size;
@@ -58,10 +51,13 @@ struct tt_site {
 	.offset = (def)->offset,					\
 	.is_users = true,						\
 	.is_unique = (verdict)->quiet,					\
-	.may_be_deaf = !(verdict)->for_recording,			\
+	.ftrace_may_be_off = !(verdict)->for_recording,		\
 	.remark = (verdict)->quiet ? NULL : (verdict)->remark,		\
 	.remark_size = sizeof((verdict)->remark),			\
 })
+
+/* Is the symbol a base for offsets into all of the kernel's text, as perf writes them? */
+bool tt_is_text_base(const char *name);
 
 /* False if the request is surely not for the entry of a function. */
 bool tt_site_may_be_entry(const struct tt_site *site);
@@ -109,7 +105,6 @@ int tt_site_disarm(struct kprobe *kp);
 /* What is in the kernel's text for a registered probe: now, and once it has settled. */
 enum tt_mechanism tt_site_mechanism(const struct kprobe *kp);
 enum tt_mechanism tt_site_outlook(const struct kprobe *kp);
-const char *tt_mechanism_name(enum tt_mechanism mechanism);
 
 /* Does the ftrace site at @ip call anything at present? */
 bool tt_ftrace_site_is_used(unsigned long ip);

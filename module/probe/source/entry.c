@@ -4,6 +4,7 @@
  * It asks for no more registers than the parameters, which is ftrace's cheapest call.
  */
 #include <linux/ftrace.h>
+#include <linux/jiffies.h>
 #include <linux/rculist.h>
 #include <linux/slab.h>
 
@@ -68,6 +69,7 @@ static int add_to_filter(unsigned long *ips, unsigned int count)
 {
 	int err;
 
+	lockdep_assert_held(&tt_functions_mutex);
 	if (ops)
 		return ftrace_set_filter_ips(ops, ips, count, 0, 0);
 
@@ -120,6 +122,7 @@ static void shrink_filter(void)
 	struct tt_function *function;
 	unsigned int count = 0;
 
+	lockdep_assert_held(&tt_functions_mutex);
 	for (size_t i = 0; i < ARRAY_SIZE(table); i++)
 		hlist_for_each_entry(function, &table[i], node)
 			tt_function_ips[count++] = function->ip;
@@ -146,8 +149,14 @@ static void entry_detach(struct list_head *probes)
 	tt_functions_quiesce();
 }
 
+static TT_STOPWATCH(time_entry, jiffies64_to_nsecs(1))
+
+static const struct tt_stand_in stand_in = { time_entry, "jiffies64_to_nsecs", "p" };
+
 const struct tt_source tt_entry_source = {
 	.size		= sizeof(struct tt_function),
+	.producer	= TT_BY_FUNCTION,
+	.stand_ins	= { &stand_in },
 	.init		= tt_functions_init,
 	.exit		= tt_functions_exit,
 	.prepare	= entry_prepare,

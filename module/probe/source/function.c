@@ -51,6 +51,7 @@ static int find(struct tt_site *site)
 	struct kprobe *finder = kzalloc(sizeof(*finder), GFP_KERNEL);
 	int err;
 
+	lockdep_assert_held(&tt_functions_mutex);
 	if (!finder) {
 		site->why = "out of memory";
 		return -ENOMEM;
@@ -97,6 +98,7 @@ int tt_function_prepare(struct tt_probe *probe, struct tt_verdict *verdict)
 
 void tt_function_forget(struct tt_function *function)
 {
+	lockdep_assert_held(&tt_functions_mutex);
 	hlist_del_init_rcu(&function->node);
 	list_del(&function->all);
 }

@@ -5,6 +5,8 @@
  * The kernel runs the handlers with preemption off. It skips a kprobe that is
  * hit from inside another one's handler, and counts that hit as missed.
  */
+#include <linux/jiffies.h>
+
 #include "probe/quick.h"
 #include "probe/site/detour.h"
 #include "probe/site/site.h"
@@ -236,8 +238,26 @@ static bool kprobe_is_gone(const struct tt_probe *probe)
 	return READ_ONCE(kprobe_of(probe)->flags) & KPROBE_FLAG_GONE;
 }
 
+static TT_STOPWATCH(time_plain, hex_to_bin('a'))
+static TT_STOPWATCH(time_ftrace, clock_t_to_jiffies(1))
+static TT_STOPWATCH(time_return, nsecs_to_jiffies64(1))
+
+/* In the kernel proper, where ppc64 can have a branch. $stack and MAXACTIVE force a kprobe. */
+const struct tt_stand_in tt_plain_stand_in = { time_plain, TT_PLAIN_FUNCTION, "p" };
+const struct tt_stand_in tt_ftrace_stand_in = { time_ftrace, "clock_t_to_jiffies", "p", "$stack" };
+static const struct tt_stand_in return_stand_in = { time_return, "nsecs_to_jiffies64", "r16" };
+
+static const struct tt_stand_in *kprobe_stand_in_for(const struct tt_probe *probe)
+{
+	if (probe->def->is_return)
+		return &return_stand_in;
+	return probe->may_trap ? &tt_plain_stand_in : &tt_ftrace_stand_in;
+}
+
 const struct tt_source tt_kprobe_source = {
 	.size		= sizeof(struct tt_kprobe),
+	.producer	= TT_BY_FUNCTION,
+	.stand_ins	= { &tt_ftrace_stand_in, &return_stand_in, &tt_plain_stand_in },
 	.exit		= tt_detours_exit,
 	.weigh		= kprobe_weigh,
 	.prepare	= kprobe_prepare,
@@ -247,4 +267,5 @@ const struct tt_source tt_kprobe_source = {
 	.mechanism	= kprobe_mechanism,
 	.is_gone	= kprobe_is_gone,
 	.trouble	= tt_site_trouble,
+	.stand_in_for	= kprobe_stand_in_for,
 };

@@ -8,9 +8,11 @@
  * and so is any probe when there are too many sets.
  */
 #include <linux/fprobe.h>
+#include <linux/jiffies.h>
 #include <linux/rculist.h>
 #include <linux/slab.h>
 
+#include "arch/kprobe.h"
 #include "common/parse/scan.h"
 #include "lib/budget.h"
 #include "lib/compat.h"
@@ -51,6 +53,10 @@ static unsigned long missed_by_past_sets;
 
 /* The sets that the current write is filling, each at the place that it will have in sets[]. */
 static struct set *pending[MAX_SETS];
+
+/* On an ftrace site that is never reached, until the module goes; see precede_graph(). */
+static struct kprobe older_kprobe;
+static bool has_older_kprobe;
 
 static struct set *set_at(unsigned int i)
 {
@@ -134,6 +140,7 @@ static bool return_weigh(const struct tt_def *def, struct tt_weight *weight)
 /* Put @function in the first pending set that does not have its site yet. */
 static int join_set(struct tt_function *function)
 {
+	lockdep_assert_held(&tt_functions_mutex);
 	for (unsigned int i = 0, tried = 0; i < MAX_SETS && tried < SETS_A_WRITE; i++) {
 		if (set_at(i))
 			continue;
@@ -174,6 +181,20 @@ static int return_prepare(struct tt_probe *probe, struct tt_verdict *verdict)
 	for (size_t bucket_ = 0; bucket_ < ARRAY_SIZE((set)->table); bucket_++)	\
 		hlist_for_each_entry_safe(function, next, &(set)->table[bucket_], node)
 
+/*
+ * All kprobes on ftrace sites share one ftrace_ops. While that is older than the
+ * function graph, the graph undoes no kretprobe's hook, whoever sets one later.
+ */
+static void precede_graph(void)
+{
+	struct tt_site site = { .symbol = "abort", .is_unique = true };
+
+	if (has_older_kprobe || !tt_arch_text.graph_unhooks)
+		return;
+	older_kprobe = (struct kprobe){};
+	has_older_kprobe = !tt_site_register(&older_kprobe, &site);
+}
+
 static int register_set(struct set *set)
 {
 	struct fprobe *fp = &set->fprobe;
@@ -182,6 +203,7 @@ static int register_set(struct set *set)
 	struct hlist_node *next;
 	unsigned int real = 0;
 
+	lockdep_assert_held(&tt_functions_mutex);
 	for_each_member(function, next, set) {
 		if (!function->probe.stands_in)
 			set->only = real++ ? NULL : &function->probe;
@@ -208,7 +230,7 @@ static int register_set(struct set *set)
 	if (hooks_are_unsafe())
 		return -EBUSY;
 	if (!TT_FPROBE_HAS_ALL_REGS)
-		tt_precede_graph();
+		precede_graph();
 	return register_fprobe_ips(fp, tt_function_ips, set->count);
 }
 
@@ -255,6 +277,7 @@ static void shrink_set(struct set *set, struct list_head *probes)
 	struct tt_probe *probe;
 	unsigned int count = 0;
 
+	lockdep_assert_held(&tt_functions_mutex);
 	list_for_each_entry(probe, probes, batch)
 		if (tt_function_of(probe)->set == set && !tt_function_of(probe)->gone)
 			tt_function_ips[count++] = tt_function_of(probe)->ip;
@@ -325,8 +348,21 @@ static unsigned long return_missed_by_any(void)
 	return missed;
 }
 
+static void return_exit(void)
+{
+	if (has_older_kprobe)
+		unregister_kprobe(&older_kprobe);
+}
+
+static TT_STOPWATCH(time_return, jiffies64_to_msecs(1))
+
+static const struct tt_stand_in stand_in = { time_return, "jiffies64_to_msecs", "r" };
+
 const struct tt_source tt_return_source = {
 	.size		= sizeof(struct tt_function),
+	.producer	= TT_BY_FUNCTION,
+	.stand_ins	= { &stand_in },
+	.exit		= return_exit,
 	.weigh		= return_weigh,
 	.prepare	= return_prepare,
 	.attach		= return_attach,

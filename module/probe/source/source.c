@@ -2,12 +2,13 @@
 #include <linux/mm.h>
 #include <linux/slab.h>
 
+#include "common/parse/def.h"
 #include "probe/source/source.h"
 
 #define AREA_OVERHEAD	256	/* the kernel's records of a vmalloc(), less those of its pages */
 
 /* The cheapest first. Kbuild says which of the first two this kernel can have. */
-const struct tt_source * const tt_sources[] = {
+const struct tt_source * const tt_sources[TT_MAX_SOURCES + 1] = {
 #ifdef TT_HAS_ENTRY_SOURCE
 	&tt_entry_source,
 #endif
@@ -22,6 +23,12 @@ const struct tt_source * const tt_sources[] = {
 #endif
 	NULL
 };
+
+const char *tt_why_no_source(const struct tt_def *def)
+{
+	return def->kind == TT_KIND_CODE ? TT_NEEDS_KPROBES :
+	       "tracepoints need a kernel built with CONFIG_TRACEPOINTS";
+}
 
 /* From 6.7 on, every possible CPU gets its share of the objects, and a ring with room for all. */
 size_t tt_return_pool_weight(unsigned int calls, size_t size)

@@ -3,7 +3,8 @@
  * A source is a way of getting control when the kernel passes some place. It
  * knows how to put probes there and to take them out, and at each hit it calls
  * the functions of probe/hit.h. Conditions, arguments, actions, the list and
- * the counts are the same for all sources.
+ * the counts are the same for all sources. Only the parser and the files of this
+ * folder know a probe's kind; all other code asks the probe's source.
  *
  * To add a source: write its file in this folder, add it to Kbuild and to
  * tt_sources[] in source.c, and add a line to test/guest/test_sources.py.
@@ -13,8 +14,14 @@
 
 #include <linux/list.h>
 
+#include "common/schema.h"
+#include "probe/source/stopwatch.h"
+
 struct tt_def;
 struct tt_probe;
+
+#define TT_MAX_SOURCES		4
+#define TT_SOURCE_STAND_INS	3
 
 /**
  * struct tt_weight - the memory that some probes will take, in bytes
@@ -47,6 +54,10 @@ struct tt_verdict {
 /**
  * struct tt_source - the operations of a source
  * @size: of its own structure for a probe, which begins with a &struct tt_probe
+ * @producer: of its events
+ * @parameters_in_row: it hands a hit the parameters in a row, and not the registers;
+ *	see &struct tt_input
+ * @stand_ins: one for each way in which its probes are hit
  * @init: at the module's start
  * @exit: at its end, when no probe is left
  * @weigh: add what the kernel will allocate for a definition. Returns false, and
@@ -63,14 +74,19 @@ struct tt_verdict {
  * @mechanism: a word for what is in the kernel for a probe now; NULL if nothing
  * @is_gone: has the module that held the probe's site been unloaded?
  * @trouble: why none of the source's probes can be hit at present; or NULL
+ * @stand_in_for: which of @stand_ins is hit as a probe is, if there are several
+ * @sees_every_task: must a probe without a scope record even the tt that has set it?
  *
  * Lists are linked through &tt_probe.batch, so that many probes can share one
- * wait. All calls are made under one mutex, except for the two that count missed
- * hits, which must be safe in a panic. Only @prepare, @detach, @mechanism and
- * @is_gone are required.
+ * wait. All calls are made under the registry's mutex, except for @init, @exit
+ * and the two that count missed hits, which must be safe in a panic. Of the calls,
+ * only @prepare, @detach, @mechanism and @is_gone are required.
  */
 struct tt_source {
 	size_t size;
+	enum tt_producer producer;
+	bool parameters_in_row;
+	const struct tt_stand_in *stand_ins[TT_SOURCE_STAND_INS];
 	int (*init)(void);
 	void (*exit)(void);
 	bool (*weigh)(const struct tt_def *def, struct tt_weight *weight);
@@ -82,6 +98,8 @@ struct tt_source {
 	const char *(*mechanism)(const struct tt_probe *probe);
 	bool (*is_gone)(const struct tt_probe *probe);
 	const char *(*trouble)(void);
+	const struct tt_stand_in *(*stand_in_for)(const struct tt_probe *probe);
+	bool (*sees_every_task)(const struct tt_probe *probe);
 };
 
 #define TT_NOT_MINE	1
@@ -92,10 +110,13 @@ extern const struct tt_source tt_entry_source, tt_return_source, tt_kprobe_sourc
 extern const struct tt_source tt_tracepoint_source;
 
 /* In the order in which they are offered a new probe. Ends with NULL. */
-extern const struct tt_source * const tt_sources[];
+extern const struct tt_source * const tt_sources[TT_MAX_SOURCES + 1];
 
 #define tt_for_each_source(source) \
 	for (const struct tt_source * const *at_ = tt_sources, *source; (source = *at_); at_++)
+
+/* What this kernel lacks, if no source has taken @def. */
+const char *tt_why_no_source(const struct tt_def *def);
 
 /* The memory of the kernel's pool for following @calls at once, with @size bytes for each. */
 size_t tt_return_pool_weight(unsigned int calls, size_t size);

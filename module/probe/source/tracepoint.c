@@ -58,7 +58,8 @@ static __always_inline void hit(struct tt_probe *probe, const u64 *parameters, u
 	preempt_enable_notrace();
 }
 
-void tt_tracepoint_hit_few(void *probe, u64 a, u64 b, u64 c, u64 d, u64 e)
+/* Not inlined, since its stand-in calls it. */
+static noinline __noclone void tt_tracepoint_hit_few(void *probe, u64 a, u64 b, u64 c, u64 d, u64 e)
 {
 	if (tt_probe_listens(probe))
 		hit(probe, (u64 [FEW_PARAMETERS]) { a, b, c, d, e }, _RET_IP_);
@@ -162,6 +163,7 @@ static int find(const struct tt_def *def, const struct tracepoint *wanted,
 	const char *name = tt_unqualified(def->symbol);
 	unsigned int count;
 
+	lockdep_assert_held(&tracepoints_mutex);
 	tp->tracepoint = tt_tracepoint_find(name);
 	count = tp->tracepoint && (!wanted || tp->tracepoint == wanted);
 	/* A known handler trusts its parameters, which a module's namesake need not have. */
@@ -222,6 +224,7 @@ static int tracepoint_prepare(struct tt_probe *probe, struct tt_verdict *verdict
 
 static void unregister(struct tt_tracepoint *tp)
 {
+	lockdep_assert_held(&tracepoints_mutex);
 	tracepoint_probe_unregister(tp->tracepoint, tp->handler, &tp->probe);
 	list_del(&tp->all);
 }
@@ -253,6 +256,7 @@ static void remove_provider(const struct module *mod)
 	struct provider *provider, *next_provider;
 	struct tt_tracepoint *tp, *next;
 
+	lockdep_assert_held(&tracepoints_mutex);
 	list_for_each_entry_safe(tp, next, &registered, all) {
 		if (tp->module != mod)
 			continue;
@@ -304,12 +308,26 @@ static void tracepoints_exit(void)
 	unregister_tracepoint_module_notifier(&module_notifier);
 }
 
+/* Without tt's own switches, the task before it would seem to run on. */
+static bool tracepoint_sees_every_task(const struct tt_probe *probe)
+{
+	return !strcmp(tt_unqualified(probe->def->symbol), "sched_switch");
+}
+
+static TT_STOPWATCH(time_handler, tt_tracepoint_hit_few(subject, 1, 2, 3, 4, 5))
+
+static const struct tt_stand_in stand_in = { time_handler };
+
 const struct tt_source tt_tracepoint_source = {
 	.size		= sizeof(struct tt_tracepoint),
+	.producer	= TT_BY_TRACEPOINT,
+	.parameters_in_row = true,
+	.stand_ins	= { &stand_in },
 	.init		= tracepoints_init,
 	.exit		= tracepoints_exit,
 	.prepare	= tracepoint_prepare,
 	.detach		= tracepoint_detach,
 	.mechanism	= tracepoint_mechanism,
 	.is_gone	= tracepoint_is_gone,
+	.sees_every_task = tracepoint_sees_every_task,
 };

@@ -23,9 +23,6 @@ struct tt_known_tracepoint {
 /* NULL if known.c does not have it. */
 const struct tt_known_tracepoint *tt_known_tracepoint(const char *name);
 
-/* The handler of most probes on tracepoints. */
-void tt_tracepoint_hit_few(void *probe, u64 a, u64 b, u64 c, u64 d, u64 e);
-
 #else
 
 static inline const struct tt_known_tracepoint *tt_known_tracepoint(const char *name)

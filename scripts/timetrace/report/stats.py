@@ -14,7 +14,8 @@ Values = Union[Sequence[float], NDArray[np.float64]]
 SPREAD = ["min", "median", "p90", "p99", "max", "mean"]
 # With fewer, even the smallest and the largest value hold the median less than 95% of the time.
 _MIN_SAMPLES = 6
-# These three are as in tools/measure/stats.c, so that ttreport and tt overhead agree.
+# tt overhead must work without Python, so tools/measure/stats.c has ratio_of_rounds() too, for ten
+# rounds.  test/unit/test_overhead.py holds both to the same figures.
 _MIN_ROUNDS = 7
 _RISK_IN = 40           # each side's interval may miss once in 40, and so the ratio's once in 20
 _WIDEST_RATIO = 3       # an interval whose ends are further apart than this factor says too little

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _TT_COST_ROUND_H
+#define _TT_COST_ROUND_H
+
+#include "common/measure.h"
+
+/*
+ * Time one round, of @kind TT_TIME_BUILT_IN or later. Then call @take with as much of it
+ * as there is, on the same CPU and before any other round begins. Returns what @take
+ * does, or an error that has been through tt_refuse(). No probe is left either way.
+ */
+int tt_round_time(enum tt_measure_kind kind, const struct tt_experiment *how,
+		  int (*take)(const struct tt_round *round, void *data), void *data);
+
+#endif /* _TT_COST_ROUND_H */
