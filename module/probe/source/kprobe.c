@@ -7,6 +7,7 @@
  */
 #include <linux/jiffies.h>
 
+#include "lib/compat.h"
 #include "probe/quick.h"
 #include "probe/site/detour.h"
 #include "probe/site/site.h"

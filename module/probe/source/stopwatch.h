@@ -9,7 +9,10 @@
 /* Time @calls calls of something as one @pass. Those of a handler get @subject, its probe. */
 typedef void tt_stopwatch_t(void *subject, unsigned int calls, struct tt_pass *pass);
 
-/* A macro, so that no call through a pointer comes between the two readings. */
+/*
+ * A macro, so that no call through a pointer comes between the two readings. The loop
+ * is kept from being unrolled, so that it takes as long in one stopwatch as in another.
+ */
 #define TT_STOPWATCH(name, call)						\
 void name(void *subject, unsigned int calls, struct tt_pass *pass)		\
 {										\
@@ -17,7 +20,9 @@ void name(void *subject, unsigned int calls, struct tt_pass *pass)		\
 										\
 	do {									\
 		call;								\
-	} while (--calls);							\
+		calls--;							\
+		OPTIMIZER_HIDE_VAR(calls);					\
+	} while (calls);							\
 	*pass = (struct tt_pass){ start, tt_arch_counter_ordered() - start };	\
 }
 

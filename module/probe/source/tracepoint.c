@@ -314,7 +314,17 @@ static bool tracepoint_sees_every_task(const struct tt_probe *probe)
 	return !strcmp(tt_unqualified(probe->def->symbol), "sched_switch");
 }
 
-static TT_STOPWATCH(time_handler, tt_tracepoint_hit_few(subject, 1, 2, 3, 4, 5))
+/* As a tracepoint does. */
+static __always_inline void call_handler(void *probe)
+{
+	typeof(tt_tracepoint_hit_few) *handler = tt_tracepoint_hit_few;
+
+	if (!IS_ENABLED(CONFIG_HAVE_STATIC_CALL))
+		OPTIMIZER_HIDE_VAR(handler);
+	handler(probe, 1, 2, 3, 4, 5);
+}
+
+static TT_STOPWATCH(time_handler, call_handler(subject))
 
 static const struct tt_stand_in stand_in = { time_handler };
 
