@@ -48,7 +48,7 @@ enum tt_request_kind {
 	TT_FINISH_STREAM,	/* have it end with what the rings hold now */
 	TT_CLOSE_STREAM,	/* @arg: all has been saved, so the rings need not keep it */
 
-	TT_MEASURE,		/* a command of module/proc/measure.c -> its reply */
+	TT_MEASURE,		/* @arg: an &enum tt_measure_kind; see measure.h */
 	TT_REQUEST_KINDS,
 };
 

@@ -35,6 +35,8 @@ def test_a_good_tree_passes():
     ("module/read/a.h", "if (IS_ENABLED(CONFIG_PPC64))", "a.h:4: CONFIG_PPC64 belongs in module/"),
     ("proc.c", "#ifdef __aarch64__", "__aarch64__ belongs in module/"),
     ("proc.c", '#include "tools/util.h"', "not a file of the module"),
+    ("proc.c", "if (probe->def->kind)", "def->kind belongs in module/probe/source/"),
+    ("proc.c", "source == &tt_kprobe_source", "tt_kprobe_source belongs in module/probe/source/"),
     ("stray.c", "", "stray.c: is in no layer"),
 ])
 def test_a_fault_is_found(file, line, finding):
