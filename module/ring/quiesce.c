@@ -5,7 +5,7 @@
  * waits for it. The grace period is expedited because nothing is recorded meanwhile.
  *
  * One stuck CPU holds up a grace period for ever, and RCU does not say which CPU
- * that is. So a brief drain that takes long also asks each CPU to run a work item.
+ * that is. So a brief wait that takes long also asks each CPU to run a work item.
  * A CPU that has run one has no old writer left, and those that do not are stuck.
  */
 #include <linux/delay.h>
@@ -26,13 +26,13 @@
 #define MAX_PAUSE_US	10000
 
 /**
- * struct call - what a brief drain asks of one CPU. Either request may outlast the drain.
+ * struct call - what a brief wait asks of one CPU. Either request may outlast the wait.
  * @csd: the IPI
  * @work: the work item
  * @cpu: the CPU
- * @interrupted: the CPU has taken the IPI during this drain
- * @scheduled: it has run the work item during this drain
- * @stuck: the latest drain gave up on it, and it has not run the work item since
+ * @interrupted: the CPU has taken the IPI during this wait
+ * @scheduled: it has run the work item during this wait
+ * @stuck: the latest wait gave up on it, and it has not run the work item since
  */
 struct call {
 	call_single_data_t csd;
@@ -55,7 +55,7 @@ void tt_quiesce(void)
 /* The barriers pair with those in tt_quiesce_briefly(). */
 static void answer(bool *flag)
 {
-	smp_mb(); /* the drain sees all that this CPU has recorded so far */
+	smp_mb(); /* the waiter sees all that this CPU has recorded so far */
 	WRITE_ONCE(*flag, true);
 	smp_mb(); /* this CPU's next writer sees the freeze, even if the request was an old one */
 }

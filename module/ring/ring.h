@@ -110,7 +110,7 @@ struct tt_ring_memory {
 int tt_rings_alloc(struct tt_ring_memory *memory, unsigned int slots);
 void tt_rings_free(struct tt_ring_memory *memory);
 
-/* For these two the rings must be frozen and drained, and have no reader. */
+/* For these two the rings must be frozen and quiesced, and have no reader. */
 void tt_rings_copy_to(const struct tt_ring_memory *memory);
 void tt_rings_exchange(struct tt_ring_memory *memory);
 

@@ -11,7 +11,8 @@ from lab.host import CHECKOUT, module_sources
 
 # Without CFI each of these would run as before.
 MISTAKES = {
-    "module/probe/scope.c": (r"(on_new_task\(void \*data, struct task_struct \*task, )[\w ]+", r"\1u64 f"),
+    "module/probe/scope.c": (r"(on_new_task\(void \*data, struct task_struct \*task, )[\w ]+",
+                             r"\1u64 f"),
     "module/probe/source/known.c": (r"(on_irq_exit\(void \*probe, )int", r"\1unsigned int"),
     "module/crash/tap.c": (r"(on_console\(void \*unused, )const ", r"\1"),
 }

@@ -30,9 +30,9 @@ def test_probes_listen_from_start_to_stop_and_not_to_their_owner(probing):
     def count(n):
         return f"run echo count {n} {n} >/proc/probe_target"
 
-    probing.sh(ask("claim", "probe p:a pt_work $arg1:u8", count(1), f'run test -z "$(cat {PROBES})"',
-                   "start", count(2), "write /proc/probe_target count 3 3", "stop",
-                   f"write {CTL} unfreeze", count(4)))
+    probing.sh(ask("claim", "probe p:a pt_work $arg1:u8", count(1),
+                   f'run test -z "$(cat {PROBES})"', "start", count(2),
+                   "write /proc/probe_target count 3 3", "stop", f"write {CTL} unfreeze", count(4)))
     assert [hit.split()[-1] for hit in probing.messages() if hit[0] == "a"] == ["arg1=2"]
     assert probing.listing() == []
 
@@ -47,7 +47,7 @@ def test_a_refusal_has_a_code_a_column_and_a_reason(probing):
         result = probing.guest.run(ask(*steps))
         assert said in result.stderr and ", in: " not in result.stderr and result.status
     # Nonsense in any request does no harm.
-    probing.sh(f"for n in $(seq 0 30); do ask claim \"kind $n {'x' * 40}\" 3<>{PRIVATE}; done; true")
+    probing.sh(f"for n in $(seq 0 30); do ask claim \"kind $n {'x' * 40}\" 3<>{PRIVATE}; done; :")
     assert probing.listing() == []
 
 

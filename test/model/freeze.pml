@@ -154,7 +154,7 @@ inline join()
 #endif
 			asked = false
 		}
-#ifndef WITHOUT_DRAIN
+#ifndef WITHOUT_QUIESCE
 		/* A grace period waits only for those who had preemption off at its start. */
 		waits_for = marking;
 		do

@@ -280,7 +280,7 @@ active proctype reader()
 	do
 	:: reads < READS ->
 		frozen++;
-#if !defined(CRASH) && !defined(WITHOUT_DRAIN)
+#if !defined(CRASH) && !defined(WITHOUT_QUIESCE)
 		depth == 0;
 #endif
 		cut = head;

@@ -52,7 +52,7 @@ static const char *hit(const char *definition)
 	static char shown[4096];
 	struct tt_def *def = malloc(tt_def_size(TT_PROBE_MAX_ARGS));
 	u64 values[TT_MAX_WORDS], saved[TT_PROBE_MAX_ARGS], *text, *end;
-	struct tt_fetch fetch = { def, &regs, .values = values, .duration = 3000 };
+	struct tt_fetch fetch = { def, &regs, .values = values };
 	char *line = strdup(definition), *pos = shown;
 	struct tt_parser parser = { };
 
@@ -60,6 +60,7 @@ static const char *hit(const char *definition)
 	if (def->is_return) {
 		tt_fetch_parameters(def, &at_entry, saved);
 		fetch.saved = saved;
+		fetch.duration = 3000;
 	}
 	tt_fetch_integers(&fetch);
 	end = tt_fetch_strings(&fetch);

@@ -75,7 +75,7 @@ def test_a_changed_bit_is_told_and_prints_no_wrong_line(tt_print, fixture):
     (b"cpu_khz: 1000\n# timetrace:", "is text already"), (b"\x7fELF" * 9, "not a binary trace"),
     (HEAD[:8] + bytes(8), "byte order"), (HEAD[:12] + b"\3\0\0\0", "version 3, and this tt"),
     (HEAD + bytes(64), "impossible size"), (HEAD + record(77), "no known kind"),
-    (HEAD + record(TASK, bytes(8), 2), "makes no sense"), (HEAD + record(TASK, b"x" * 8), "no sense"),
+    (HEAD + record(TASK, bytes(8), 2), "no sense"), (HEAD + record(TASK, b"x" * 8), "no sense"),
     (HEAD + record(LOST), "makes no sense"), (HEAD + record(END) + HEAD, "at byte 32")],
     ids=lambda value: value if isinstance(value, str) else "")
 def test_what_is_no_trace_is_refused_with_its_cause(tt_print, data, cause):
@@ -142,7 +142,7 @@ def test_the_scripts_take_a_binary_trace_or_say_how_to_get_tt():
 def test_every_history_prints_exactly_and_counts_each_gap(tt_print, tmp_path):
     program = native.Build(tmp_path, native.STEPPED, SANITIZE).program(
         HERE / "streams.c",
-        *native.module_files(*(f"module/output/{name}.c" for name in ("pack", "stream", "symbols"))))
+        *native.module_files("module/output/pack.c", "module/output/s[ty]*.c"))
     lapped_writers = gaps = nameless = 0
     for seed in range(1, 13):
         *offered, lapped = subprocess.check_output([program, str(seed), tmp_path / "trace"],

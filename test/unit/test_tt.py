@@ -4,14 +4,10 @@
 The real tt is run here only for help and for usage errors, which come before it opens anything.
 """
 
-import json
-import math
 import os
-import random
 import re
 import shutil
 import stat
-import statistics
 import subprocess
 from pathlib import Path
 
@@ -39,15 +35,6 @@ def build(program, main):
 @pytest.fixture(scope="module")
 def parts(tmp_path_factory):
     return build(tmp_path_factory.mktemp("tt") / "driver", HERE / "tt_driver.c")
-
-
-@pytest.fixture(scope="module")
-def driver(parts):
-    def output(*arguments, lines=()):
-        result = parts(*arguments, text="".join(f"{line}\n" for line in lines))
-        assert result.returncode == 0, result.stderr
-        return result.stdout
-    return output
 
 
 @pytest.fixture(scope="module")
