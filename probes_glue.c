@@ -29,7 +29,7 @@ static_assert(TT_RETURN_HEAD_WORDS + TT_PROBE_MAX_ARGS + TT_STACK_ROOM + TT_SLOT
 static struct scratch __percpu *scratches;
 
 /* Whatever interrupts a change restores the bits before it returns. */
-DEFINE_PER_CPU(unsigned int, tt_busy_contexts);
+DEFINE_PER_CPU(unsigned long, tt_busy_contexts);
 
 u64 tt_ns_per_tick __read_mostly;
 
@@ -56,15 +56,15 @@ static __always_inline bool fails_at(enum tt_test_at when, const struct tt_probe
 	return probe->plan.test_at == when && !tt_condition_holds(fetch);
 }
 
-static __always_inline u64 *add_stack(const struct tt_probe *probe, struct tt_input input,
+static __always_inline u64 *add_stack(const struct tt_probe *probe, const struct tt_fetch *fetch,
 				      const struct tt_call *call, u64 *end)
 {
-	struct pt_regs *regs = (struct pt_regs *)input.values;
+	struct pt_regs *regs = (struct pt_regs *)fetch->from;
 
-	if (probe->def->kind == TT_KIND_TRACEPOINT)
-		return end + tt_stack_from_caller(input.caller, end);
 	if (call)
 		return end + tt_stack_at_return(&probe->place, regs, call->outer_hooks, end);
+	if (fetch->caller)
+		return end + tt_stack_from_caller(fetch->caller, end);
 	return end + tt_stack_at_hit(&probe->place, regs, end);
 }
 
@@ -74,7 +74,7 @@ static __always_inline bool record(struct tt_probe *probe, struct tt_input input
 				   enum tt_context context)
 {
 	const struct tt_def *def = probe->def;
-	struct tt_fetch fetch = { .def = def, .from = input.values };
+	struct tt_fetch fetch = { .def = def, .from = input.values, .caller = input.caller };
 	u64 *end;
 
 	fetch.values = word + (call ? TT_RETURN_HEAD_WORDS : TT_HIT_HEAD_WORDS);
@@ -95,20 +95,27 @@ static __always_inline bool record(struct tt_probe *probe, struct tt_input input
 		return false;
 
 	if (def->actions & TT_DO_STACK)
-		end = add_stack(probe, input, call, end);
+		end = add_stack(probe, &fetch, call, end);
 	word[0] = ticks;
-	word[1] = (u64)fetch.faults << TT_HIT_FAULTS_SHIFT | tt_whom(context);
+	word[1] = (u64)fetch.faults << TT_HIT_FAULTS_SHIFT |
+		  (u32)context << TT_HIT_CONTEXT_SHIFT | current->pid;
 	tt_write(probe->id + (end - word), DIV_ROUND_UP(end - word, TT_SLOT_WORDS), word_of, word);
 	return true;
 }
 
 void tt_hit_slowly(struct tt_probe *probe, struct tt_input input, const struct tt_call *call)
 {
-	enum tt_context here = tt_context_at_hit(probe);
-	unsigned int was_busy = raw_cpu_read(tt_busy_contexts);
+	unsigned long was_busy = raw_cpu_read(tt_busy_contexts), entered = BIT(TT_IN_TASK);
+	enum tt_context here = TT_IN_TASK;
 	u64 ticks = tt_arch_counter();
 
 	smp_rmb(); /* pairs with tt_probe_listen(): the probe's place is known */
+
+	/* What this hit calls runs in the context that its trap, if any, has made. */
+	if (unlikely(irq_count() & TT_INTERRUPTS)) {
+		here = tt_context_in(tt_interrupts_at_hit(probe, probe->may_trap && !call));
+		entered = BIT(here) | BIT(tt_context_in(irq_count()));
+	}
 
 	/* A call that returns while recording is off is no hit, but is finished. */
 	if (call && !tt_is_on()) {
@@ -121,8 +128,7 @@ void tt_hit_slowly(struct tt_probe *probe, struct tt_input input, const struct t
 	}
 	tt_arch_count(&probe->counts->hits, 1);
 
-	/* What this hit calls runs in the context that its trap, if any, has made. */
-	raw_cpu_write(tt_busy_contexts, was_busy | BIT(here) | BIT(tt_context_in(irq_count())));
+	raw_cpu_write(tt_busy_contexts, was_busy | entered);
 	barrier();
 	if (record(probe, input, call, raw_cpu_ptr(scratches)->word[here], ticks, here) &&
 	    probe->def->actions)

@@ -7,7 +7,8 @@ VERSION := $(shell sed -n 's/^.define TT_VERSION "\(.*\)"/\1/p' ../common/versio
 # What tt takes from common/, with include/ in place of the kernel's headers.
 SHARED := $(addprefix ../common/parse/, comparison.c head.c scan.c type.c) \
 	  $(wildcard ../common/decode/*.c ../common/read/*.c)
-HEADERS := $(wildcard *.h */*.h include/*/*.h ../common/*.h ../common/*/*.h ../module/arch/*/regs.h)
+HEADERS := $(wildcard *.h */*.h include/*/*.h ../common/*.h ../common/*/*.h \
+	   ../module/arch/insn.h ../module/arch/*/regs.h)
 
 # A library is used if a program for this target links with it, which a static one does only with
 # the libraries that it needs in turn. "make LIBBPF= LIBKDUMPFILE=" builds without either.
@@ -24,7 +25,7 @@ RECOVER := $(if $(LIBKDUMPFILE),$(filter-out %/absent.c,$(wildcard recover/*.c))
 SOURCES := $(sort $(filter-out recover/%,$(wildcard *.c */*.c)) $(RECOVER)) $(SHARED)
 
 # One step with no objects, so that none is left over from another compiler.
-tt: $(SOURCES) $(HEADERS) Makefile .tt.cmd
+tt: $(SOURCES) $(HEADERS) help.inc Makefile .tt.cmd
 	$(COMMAND)
 	$(if $(LIBBPF),,@echo "This tt has no libbpf, and so knows no names from BTF; libbpf-dev provides it.")
 	$(if $(LIBKDUMPFILE),,@echo "This tt has no libkdumpfile for tt recover; libkdumpfile-dev provides it.")
@@ -35,11 +36,15 @@ COMMAND = $(CC) -std=gnu11 -Wall -Wextra -Wshadow -Wno-unused-parameter -Wno-mis
 	  -DTT_VERSION=\"$(VERSION)\" $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o tt $(SOURCES) $(LIBBPF) \
 	  $(LIBKDUMPFILE)
 
+help.inc: ../docs/tt.md manual.awk
+	awk -v to=help -f manual.awk $< >$@
+
 # Another CC or LDFLAGS means another tt.
 .tt.cmd: FORCE
 	@echo '$(COMMAND)' | cmp -s - $@ || echo '$(COMMAND)' > $@
 
 clean:
-	rm -f tt .tt.cmd
+	rm -f tt help.inc .tt.cmd
 
 .PHONY: clean FORCE
+.DELETE_ON_ERROR:

@@ -96,8 +96,9 @@ def lab_program(kernel: Kernel, name: str) -> Path:
 
 
 def _tt_sources() -> list[Path]:
-    """tt compiles some of the module's files too."""
-    return [*_sources("tools", "**/*.[ch] Makefile"), *module_sources()]
+    """tt compiles some of the module's files too, and its help comes from its page."""
+    return [*_sources("tools", "**/*.[ch] *.awk Makefile"), CHECKOUT / "docs/tt.md",
+            *module_sources()]
 
 
 def host_tt(*, sanitized: bool = False, newest: bool = False) -> Path:
@@ -136,9 +137,11 @@ def programs(kernel: Kernel, *, product_only: bool = False) -> list[Path]:
             flags = [f"CPPFLAGS=-isystem {headers}", f"LDFLAGS=-static -L{libraries}"]
         host.run("make", "-s", f"-j{host.JOBS}", "-C", mirror / "tools", f"CC={kernel.cc}", *flags)
 
+    shared = [*_sources("common", "*.h"), CHECKOUT / "module/arch/insn.h"]
+
     def test_program(source: Path) -> Path:
         program = mirror / "programs" / source.stem
-        refresh(program.with_suffix(".stamp"), digest([source, *_sources("common", "*.h")]),
+        refresh(program.with_suffix(".stamp"), digest([source, *shared]),
                 lambda: compile_static(kernel, source, program))
         return program
 

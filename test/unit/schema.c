@@ -4,6 +4,7 @@
 #include "output/reader.h"
 #include "read/share.h"
 #include "ring/freeze.h"
+#include "ring/schema.h"
 #include "timetrace.h"
 
 #define BIG	30000
@@ -119,7 +120,8 @@ static void notify(unsigned long state, unsigned long text, unsigned long init)
 	native_module_notifier->notifier_call(native_module_notifier, state, &mod);
 }
 
-static int name_anything(char *buf, size_t size, const char *fmt, u64 value)
+static int name_anything(const struct tt_decoder *unused, char *buf, size_t size, const char *fmt,
+			 u64 value)
 {
 	return snprintf(buf, size, "name");
 }
