@@ -6,33 +6,23 @@ An input is recognised by its content: a trace from timetrace or Homa, a kernel
 log with a dump in it, ttmerge's own output, tracefs's trace, the text of
 trace-cmd report or perf script, a trace.dat or a perf.data.
 """
-import argparse
 import os
 import sys
 
-from timetrace import __version__, console, options, output
-from timetrace.inputs import PROC, Inputs, default_input
+from timetrace import __version__, console, manual, options, output
+from timetrace.inputs import Inputs, default_input
 from timetrace.timeline import Selection
 from timetrace.writers import LOSSLESS, WRITERS
 
-EXAMPLES = r"""examples:
-  ttmerge run.tt perf.data trace.dat
-  dmesg | ttmerge - --grep 'timeout|reset'
-  ttmerge a.tt b.tt --sync 'sent id (\d+)' 'received id (\d+)' --format json -o run.json
-"""
-
 
 def merge() -> None:
-    parser = options.Parser(description=__doc__, epilog=EXAMPLES,
-                            formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("files", metavar="FILE", nargs="*",
-                        help=f"a trace, or - for standard input (default: {PROC})")
-    parser.add_argument("-f", "--format", choices=WRITERS, default="text",
-                        help="text (the default) is in microseconds, raw is in ticks, and json "
-                        "is for Perfetto")
-    parser.add_argument("-o", "--output", metavar="FILE", help="write here, not to standard output")
+    parser = options.Parser()
+    parser.add_argument("files", metavar="FILE", nargs="*")
+    parser.add_argument("-f", "--format", choices=WRITERS, default="text")
+    parser.add_argument("-o", "--output", metavar="FILE")
     parser.add_argument("--version", action="version", version=f"ttmerge {__version__}")
     options.add_to(parser)
+    manual.describe(parser, "ttmerge")
     args = parser.parse_intermixed_args()
 
     names = args.files or [default_input()]

@@ -9,8 +9,8 @@ import os
 import sys
 from typing import TYPE_CHECKING
 
-from timetrace import __version__, console, options, output
-from timetrace.inputs import PROC, Inputs, default_input
+from timetrace import __version__, console, manual, options, output
+from timetrace.inputs import Inputs, default_input
 from timetrace.model import NS, TraceError
 from timetrace.options import Parser
 from timetrace.timeline import Timeline
@@ -103,68 +103,49 @@ def count(text: str) -> int:
 
 
 def make_parsers() -> tuple[Parser, dict[str, Parser]]:
-    top = Parser(description=__doc__, epilog="Each report has its own --help.")
+    top = Parser()
     top.add_argument("--version", action="version", version=f"ttreport {__version__}")
     reports = top.add_subparsers(metavar="REPORT", required=True)
     verbs = {}
-    for function, purpose in (
-            (summary, "for each kind of message, its count and the time since the event before"),
-            (intervals, "the latency from one message to another"),
-            (spans, "the call tree from return probes, with total and self time"),
-            (explain, "why the slowest calls or intervals were slow"),
-            (compare, "two traces side by side, with ratios and their confidence intervals")):
+    for function in summary, intervals, spans, explain, compare:
         name = function.__name__
-        verbs[name] = reports.add_parser(name, help=purpose, description=f"Show {purpose}.")
+        verbs[name] = reports.add_parser(name)
         verbs[name].set_defaults(analyse=function, between=None, by=None, folded=False)
 
     add = verbs["intervals"].add_argument
-    add("begin", metavar="FROM", type=options.pattern, help="a pattern for the first message")
-    add("finish", metavar="TO", type=options.pattern, help="a pattern for the last")
-    add("--slowest", metavar="N", type=count, default=3,
-        help="show the events of this many (default: 3)")
+    add("begin", metavar="FROM", type=options.pattern)
+    add("finish", metavar="TO", type=options.pattern)
+    add("--slowest", metavar="N", type=count, default=3)
     add = verbs["spans"].add_argument
-    add("--focus", metavar="GLOB", action="append", default=[],
-        help="show all other code as single external calls, with its callbacks into these")
-    add("--depth", metavar="N", type=options.positive, help="show this many levels of the tree")
-    add("--slowest", metavar="N", type=options.positive,
-        help="show this many single calls as trees, with their arguments and results")
-    add("--failed", action="store_true",
-        help="show the calls that returned an error, and the callee that it came from")
-    add("--folded", action="store_true", help="write folded stacks, for flame graph tools")
+    add("--focus", metavar="GLOB", action="append", default=[])
+    add("--depth", metavar="N", type=options.positive)
+    add("--slowest", metavar="N", type=options.positive)
+    add("--failed", action="store_true")
+    add("--folded", action="store_true")
     add = verbs["explain"].add_mutually_exclusive_group().add_argument
-    add("--call", metavar="NAME",
-        help="the calls of this probe, or the spans of this marker (default: whichever has the "
-        "slowest)")
-    add("--between", metavar=("FROM", "TO"), nargs=2, type=options.pattern,
-        help="the intervals between two patterns")
-    verbs["explain"].add_argument("--slowest", metavar="N", type=count, default=3,
-                                  help="explain this many (default: 3)")
+    add("--call", metavar="NAME")
+    add("--between", metavar=("FROM", "TO"), nargs=2, type=options.pattern)
+    verbs["explain"].add_argument("--slowest", metavar="N", type=count, default=3)
     add = verbs["compare"].add_argument
-    add("a", metavar="A", help="a trace; each ratio is A's median over B's")
-    add("b", metavar="B", nargs="?",
-        help="the other trace; without it, A's timediff runs are compared, trap against branch")
-    add("--labels", metavar=("A", "B"), nargs=2, type=console.one_line, help="what to call them")
-    add("--between", metavar=("FROM", "TO"), nargs=2, type=options.pattern,
-        help="compare the latency between two patterns")
+    add("a", metavar="A")
+    add("b", metavar="B", nargs="?")
+    add("--labels", metavar=("A", "B"), nargs=2, type=console.one_line)
+    add("--between", metavar=("FROM", "TO"), nargs=2, type=options.pattern)
 
     for name, parser in verbs.items():
         add = parser.add_argument
         if name != "compare":
-            add("files", metavar="FILE", nargs="*", default=[],
-                help=f"a trace, or - for standard input (default: {PROC})")
+            add("files", metavar="FILE", nargs="*", default=[])
         if name in ("intervals", "explain", "compare"):
-            add("--by", choices=("key", "pid", "cpu", "any"),
-                help="what both ends must share (default: the key that both patterns capture, "
-                "else the pid if every match has one, else the CPU)")
+            add("--by", choices=("key", "pid", "cpu", "any"))
         if name in ("summary", "compare"):
-            add("--per-cpu", action="store_true",
-                help="measure from the event before on the same CPU")
-        add("--html", metavar="FILE", help="write one self-contained page with plots, not text")
-        add("--json", action="store_true", help="write the numbers as JSON, with times in ns")
-        add("--title", metavar="TEXT", help="the page's title")
-        add("--note", metavar="TEXT", action="append", default=[],
-            help="a paragraph to put at the top, such as how the trace was made")
+            add("--per-cpu", action="store_true")
+        add("--html", metavar="FILE")
+        add("--json", action="store_true")
+        add("--title", metavar="TEXT")
+        add("--note", metavar="TEXT", action="append", default=[])
         options.add_to(parser)
+    manual.describe(top, "ttreport")
     return top, verbs
 
 

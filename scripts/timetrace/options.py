@@ -71,27 +71,17 @@ def _file_and_time(text: str) -> tuple[str, int]:
 
 def add_to(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("clocks").add_argument
-    add("--clock", metavar="FILE=NAME", type=_file_and, action="append", default=[],
-        help="the clock of a perf or ftrace input: ticks, mono_raw, mono, real, sched_clock or "
-        "local_clock")
-    add("--offset", metavar="FILE=TIME", type=_file_and_time, action="append", default=[],
-        help="add TIME to that input's times, as in b.tt=-1.5ms")
-    add("--sync", metavar=("SEND", "RECEIVE"), nargs=2, type=pattern, action="append", default=[],
-        help="align hosts by their messages; each pattern captures a message's key in a group")
-    add("--cpu-khz", metavar="N", type=positive, default=0,
-        help="the counter's rate, for an input that does not give it")
-    add = parser.add_argument_group(
-        "selection", "A PATTERN is a Python regular expression.  A TIME counts from the first "
-        "event, in ns, us (the default), ms or s.").add_argument
-    add("-g", "--grep", metavar="PATTERN", type=pattern, action="append", default=[],
-        help="keep only messages that match this, or another --grep")
-    add("-x", "--exclude", metavar="PATTERN", type=pattern, action="append", default=[],
-        help="leave out messages that match")
-    add("--since", metavar="TIME", type=_time, help="leave out earlier events")
-    add("--until", metavar="TIME", type=_time, help="leave out later events")
-    add("--cpu", metavar="LIST", type=_cpus, help="keep only these CPUs, as in 0,4-7")
-    add("--dump", metavar="N", type=int,
-        help="read only the Nth dump in a log; -1 is the last")
+    add("--clock", metavar="FILE=NAME", type=_file_and, action="append", default=[])
+    add("--offset", metavar="FILE=TIME", type=_file_and_time, action="append", default=[])
+    add("--sync", metavar=("SEND", "RECEIVE"), nargs=2, type=pattern, action="append", default=[])
+    add("--cpu-khz", metavar="N", type=positive, default=0)
+    add = parser.add_argument_group("selection").add_argument
+    add("-g", "--grep", metavar="PATTERN", type=pattern, action="append", default=[])
+    add("-x", "--exclude", metavar="PATTERN", type=pattern, action="append", default=[])
+    add("--since", metavar="TIME", type=_time)
+    add("--until", metavar="TIME", type=_time)
+    add("--cpu", metavar="LIST", type=_cpus)
+    add("--dump", metavar="N", type=int)
 
 
 def require(*modules: str) -> None:
