@@ -57,13 +57,6 @@ def _pieces(descriptor: int) -> Iterator[bytes]:
     return iter(partial(os.read, descriptor, 1 << 20), b"")
 
 
-def _has_columns(tt: str) -> bool:
-    try:
-        return not subprocess.run([tt, *_COLUMNS], input=b"", capture_output=True).returncode
-    except OSError:     # built for another machine
-        return False
-
-
 def default_input() -> str:
     piped = sys.stdin is not None and not stat.S_ISCHR(os.fstat(0).st_mode)
     if os.path.exists(PROC):
@@ -187,6 +180,9 @@ class Inputs:
         if child.returncode and command[0] == "trace-cmd" and "unrecognized option" in said:
             raise TraceError(f"{name}: reading it takes {ftrace.NEEDED}, and this one is older; "
                              "install a newer one, or give the output of trace-cmd report -t")
+        if child.returncode and _COLUMNS[0] in said:
+            raise TraceError(f"{name}: reading it takes the tt of this release, and {command[0]} "
+                             f"is of another; {native.GETTING_TT}")
         if child.returncode:
             raise TraceError(f"{name}: {tool} failed with status {child.returncode}{said}")
         if said:
@@ -222,21 +218,16 @@ class Inputs:
         return None
 
     def _open_binary(self, name: str, path: str) -> tuple[TextFile, Reader]:
-        """A tt of another release can still print the trace."""
-        tts = [tt for path in ("tt", _CHECKOUTS_TT) if (tt := shutil.which(path))]
-        current = next(filter(_has_columns, tts), None)
-        if current and self._columns:
-            from . import texts
-            from .readers import binary
-            if not self._filler:
-                self._filler = ExitStack()
-                self._filler.enter_context(texts.filled_by([current, *_COLUMNS]))
-            return (self._run(name, [current, *_COLUMNS, name], path),
-                    lambda file: binary.read(name, file.path))
-        if tts and self._columns:
-            note(f"{tts[0]} is not of this release, so binary traces are read as text, which is "
-                 "slower and lacks the events' contexts")
-        return self._run(name, [current or [*tts, "tt"][0], "print", path]), native.read
+        tt = shutil.which("tt") or shutil.which(_CHECKOUTS_TT) or "tt"
+        if not self._columns:
+            return self._run(name, [tt, "print", path]), native.read
+        from . import texts
+        from .readers import binary
+        columns = self._run(name, [tt, *_COLUMNS, name], path)
+        if not self._filler:
+            self._filler = ExitStack()
+            self._filler.enter_context(texts.filled_by([tt, *_COLUMNS]))
+        return columns, lambda file: binary.read(name, file.path)
 
     def _open(self, name: str) -> tuple[TextFile, Reader]:
         read_perf = partial(perf.read, whole_header=True)

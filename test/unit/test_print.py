@@ -7,6 +7,7 @@ FUZZ_SECONDS=600 makes the fuzzing long and unseeded.
 import os
 import random
 import re
+import shutil
 import struct
 import subprocess
 from itertools import accumulate, groupby
@@ -129,14 +130,19 @@ def test_memory_is_bounded_even_without_a_horizon(tmp_path):
     assert last.startswith("# events: shown=600000 ")
 
 
-def test_the_scripts_take_a_binary_trace_or_say_how_to_get_tt():
-    def ttmerge(trace, path):
-        return subprocess.run(["/usr/bin/python3", native.CHECKOUT / "scripts/ttmerge.py", trace],
+def test_the_scripts_take_a_binary_trace_or_say_how_to_get_tt(tmp_path):
+    scripts = shutil.copytree(native.CHECKOUT / "scripts", tmp_path / "scripts")
+
+    def ttmerge(trace, path, *options):
+        return subprocess.run(["/usr/bin/python3", scripts / "ttmerge.py", *options, trace],
                               capture_output=True, text=True, env={"PATH": str(path)})
 
     from_text = ttmerge(FIXTURES[1].with_suffix(".tt"), "/nowhere").stdout
     assert ttmerge(FIXTURES[1], host_tt().parent).stdout == from_text != ""
     assert "takes tt, which is not installed; build it with" in ttmerge(FIXTURES[1], "/").stderr
+    (tmp_path / "tt").write_text('#!/bin/sh\necho "tt: no verb is called $1" >&2; exit 2')
+    (tmp_path / "tt").chmod(0o755)
+    assert "tt is of another; build it" in ttmerge(FIXTURES[1], tmp_path, "--format=json").stderr
 
 
 def test_every_history_prints_exactly_and_counts_each_gap(tt_print, tmp_path):

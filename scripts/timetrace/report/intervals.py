@@ -26,7 +26,8 @@ _CASE_LINES = 40
 # Events that lie in many intervals at once are counted for each, so the work has to be bounded.
 _MAX_STEPS = 1000
 # Finding an interval's own events takes a parse of each.  So of a long trace, some are taken.
-_MAX_EXCERPT = 40_000
+_MAX_WHOLE = 40_000
+_MAX_EXCERPT = 15_000
 _MAX_OF_ONE = 10_000
 _SAMPLES = 100          # runs of intervals, spread evenly over the trace
 _ENTRY = "entry of "
@@ -41,7 +42,7 @@ class _Step(NamedTuple):
 def _choose(found: Matching) -> Array:
     """The intervals from which the usual steps are taken: all of them, if they are few enough."""
     total = len(found.starts)
-    if found.events.size <= _MAX_EXCERPT:
+    if found.events.size <= _MAX_WHOLE:
         return np.arange(total)
     length = float(np.minimum(found.ends - found.starts, _MAX_OF_ONE).mean()) + 1
     wanted = min(total, int(_MAX_EXCERPT / length) + 1)
@@ -53,7 +54,7 @@ def _choose(found: Matching) -> Array:
 def _own_by_key(found: Matching, chosen: list[int]) -> dict[int, list[int]]:
     """Parse the events within the chosen intervals, and the ends of those that overlap them."""
     events, taken = found.events, np.zeros(found.events.size, bool)
-    whole = events.size <= _MAX_EXCERPT
+    whole = events.size <= _MAX_WHOLE
     for start, end in zip(found.starts[chosen].tolist(), found.ends[chosen].tolist()):
         taken[start:end if whole else min(end, start + _MAX_OF_ONE)] = True
     near = np.flatnonzero(taken[found.starts] | taken[found.ends]).tolist()

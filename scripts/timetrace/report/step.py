@@ -3,7 +3,7 @@
 
 Some counters move two ticks at a time, and some are brought up to date every 10 ns, by 35 or 36
 ticks.  A timing can then be wrong by a whole step, however many others agree with it.  The method
-is that of tools/measure/step.c, so that ttreport and tt overhead agree.
+is that of tools/measure/stats.c, so that ttreport and tt overhead agree.
 """
 from __future__ import annotations
 
