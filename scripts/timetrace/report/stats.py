@@ -33,8 +33,11 @@ def percentile(values: Values, percent: float) -> float:
 
 def spread(values: Values) -> list[float]:
     """The figures that SPREAD names."""
-    return [float(np.min(values)), median(values), percentile(values, 90), percentile(values, 99),
-            float(np.max(values)), float(np.mean(values))]
+    last = len(values) - 1
+    ranks = [last // 2, (last + 1) // 2, *(last - len(values) * above // 100 for above in (10, 1))]
+    below, above, *tail = np.partition(values, ranks)[ranks].tolist()
+    return [float(np.min(values)), (below + above) / 2, *tail, float(np.max(values)),
+            float(np.mean(values))]
 
 
 def total(values: Values) -> float:
