@@ -41,10 +41,8 @@ EXCUSED = {
     "module/arch/ppc64/writer.h": "TRAILING_SEMICOLON",
     # Its macro is the head of a loop.
     "common/read/snapshot.h": "COMPLEX_MACRO",
-    # These define the kernel's API for tt, and checkpatch takes definitions for uses.
-    "tools/include/linux/[as]*.h": "MACRO_ARG_UNUSED,MEMORY_BARRIER",
-    # It defines __always_inline, which is no expression.
-    "tools/include/linux/compiler.h": "COMPLEX_MACRO",
+    # It defines the kernel's API for tt, and checkpatch takes definitions for uses.
+    "tools/include/linux/kernel.h": "MACRO_ARG_UNUSED,MEMORY_BARRIER,COMPLEX_MACRO",
     # These define the kernel's API for a process, and checkpatch takes definitions for uses.
     "test/native/*.h": "MACRO_ARG_UNUSED,COMPLEX_MACRO,EXPORT_SYMBOL,LINUX_VERSION_CODE,"
                        "MEMORY_BARRIER,IS_ENABLED_CONFIG",
