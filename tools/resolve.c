@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* tt resolve: print definitions without their globs and names, for /proc/timetrace_probes. */
-#include "memory.h"
 #include "record/expand.h"
 #include "verbs.h"
 

@@ -7,13 +7,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "common/decode/line.h"
-#include "memory.h"
 #include "util.h"
 
 static _Atomic bool progress_shown;
+static struct rlimit unrestrained;
+static u64 free_kib, allowed_kib;
 
 char *escaped(const char *text, const char *spared)
 {
@@ -93,6 +95,45 @@ void progress_end(void)
 const char *plural(uint64_t count)
 {
 	return count == 1 ? "" : "s";
+}
+
+/* The number behind @key in a file of /proc, or 0. */
+static u64 kib_of(const char *path, const char *key)
+{
+	char *text = read_file(path), *line = text ? strstr(text, key) : NULL;
+	u64 kib = line ? strtoull(line + strlen(key), NULL, 10) : 0;
+
+	free(text);
+	return kib;
+}
+
+void memory_restrain(void)
+{
+	struct rlimit limit;
+
+	getrlimit(RLIMIT_DATA, &unrestrained);
+	limit = unrestrained;
+	free_kib = kib_of("/proc/meminfo", "MemAvailable:");
+	allowed_kib = free_kib * 3 / 4;
+	limit.rlim_cur = (kib_of("/proc/self/status", "VmData:") + allowed_kib) << 10;
+	if (!free_kib || limit.rlim_cur > unrestrained.rlim_cur || setrlimit(RLIMIT_DATA, &limit))
+		allowed_kib = 0;
+}
+
+void memory_release(void)
+{
+	setrlimit(RLIMIT_DATA, &unrestrained);
+	allowed_kib = 0;
+}
+
+static _Noreturn void memory_exhausted(void)
+{
+	if (allowed_kib)
+		fprintf(stderr, "tt: too little memory to look up the probes: %llu MiB is free, and tt needs more than the %llu MiB of that which it may take\n",
+			free_kib >> 10, allowed_kib >> 10);
+	else
+		fputs("tt: out of memory\n", stderr);
+	exit(1);
 }
 
 void *allocated(void *pointer)

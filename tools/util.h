@@ -29,6 +29,13 @@ const char *plural(uint64_t count);
 /* Return @pointer, which is the result of an allocation, unless it is NULL. */
 void *allocated(void *pointer);
 
+/*
+ * A wide glob takes tens of megabytes. Between these two calls, an allocation
+ * fails before it can make the kernel kill some other process.
+ */
+void memory_restrain(void);
+void memory_release(void);
+
 /* Print into a new string, or onto the end of *@text, which may start as NULL. */
 __printf(1, 2) char *format(const char *fmt, ...);
 __printf(1, 0) char *vformat(const char *fmt, va_list args);

@@ -172,7 +172,7 @@ def test_every_history_prints_exactly_and_counts_each_gap(tt_print, tmp_path):
 
 def test_fuzz(tmp_path):
     sources = native.module_files("tools/binary/*.c", "tools/print.c", "tools/addresses.c",
-                                  "tools/util.c", "tools/memory.c", "common/decode/*.c")
+                                  "tools/util.c", "common/decode/*.c")
     root = native.CHECKOUT
     subprocess.run(["clang", "-g", *SANITIZE, "-fsanitize=fuzzer", "-D_GNU_SOURCE",
                     "-fno-strict-aliasing", f"-I{root}/tools", f"-I{root}/tools/include",

@@ -8,7 +8,6 @@
 
 #include "common/parse/def.h"
 #include "common/parse/scan.h"
-#include "memory.h"
 #include "process.h"
 #include "record/events.h"
 #include "record/expand.h"
