@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <malloc.h>
-#include <mntent.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -187,36 +186,28 @@ void *resize(void *array, size_t count, size_t size)
 	return allocated(reallocarray(array, room, size));
 }
 
-char *read_all(int fd)
+char *read_file(const char *path)
 {
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	const size_t chunk = 65536;
 	char *text = NULL;
 	size_t len = 0;
 	ssize_t got;
 
+	if (fd < 0)
+		return NULL;
 	do {
 		text = resize(text, len + chunk + 1, 1);
 		got = TEMP_FAILURE_RETRY(read(fd, text + len, chunk));
 		len += got > 0 ? got : 0;
 	} while (got > 0);
+	close(fd);
 
 	if (got < 0) {
 		free(text);
 		return NULL;
 	}
 	text[len] = '\0';
-	return text;
-}
-
-char *read_file(const char *path)
-{
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	char *text;
-
-	if (fd < 0)
-		return NULL;
-	text = read_all(fd);
-	close(fd);
 	return text;
 }
 
@@ -243,22 +234,6 @@ bool write_file(const char *path, const char *text)
 	ok = write_all(fd, text, strlen(text));
 	close(fd);
 	return ok;
-}
-
-char *mount_point(const char *type)
-{
-	FILE *mounts = setmntent("/proc/self/mounts", "re");
-	const struct mntent *mount;
-	char *path = NULL;
-
-	if (!mounts)
-		return NULL;
-	while (!path && (mount = getmntent(mounts))) {
-		if (!strcmp(mount->mnt_type, type))
-			path = format("%s", mount->mnt_dir);
-	}
-	endmntent(mounts);
-	return path;
 }
 
 char *next_line(char **text)

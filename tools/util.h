@@ -49,13 +49,9 @@ void *resize(void *array, size_t count, size_t size);
 	(*((array) = resize(array, (count) + 1, sizeof(*(array))), &(array)[(count)++]))
 
 /* On failure these print nothing, and return NULL or false with errno set. */
-char *read_all(int fd);
 char *read_file(const char *path);
 bool write_all(int fd, const char *data, size_t len);
 bool write_file(const char *path, const char *text);
-
-/* A new string that says where a file system of this type is mounted, or NULL. */
-char *mount_point(const char *type);
 
 /* Cut the next line off *@text. Returns NULL after the last line. */
 char *next_line(char **text);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
+#include <mntent.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -25,9 +27,14 @@ static int mount_privately(const char *type)
 
 int mount_open(const char *type)
 {
-	char *path = mount_point(type);
-	int root = path ? open(path, O_PATH | O_CLOEXEC) : mount_privately(type);
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	const struct mntent *mount = NULL;
+	int root;
 
-	free(path);
+	while (mounts && (mount = getmntent(mounts)) && strcmp(mount->mnt_type, type))
+		;
+	root = mount ? open(mount->mnt_dir, O_PATH | O_CLOEXEC) : mount_privately(type);
+	if (mounts)
+		endmntent(mounts);
 	return root;
 }
