@@ -40,33 +40,18 @@ static __printf(1, 0) char *message(const char *fmt, va_list args)
 	return text;
 }
 
-static __printf(1, 0) void vnote(const char *fmt, va_list args)
+void note(const char *fmt, ...)
 {
-	char *text = message(fmt, args);
+	va_list args;
+	char *text;
 
+	va_start(args, fmt);
+	text = message(fmt, args);
+	va_end(args);
 	fflush(stdout);
 	progress_end();
 	fprintf(stderr, "tt: %s\n", text);
 	free(text);
-}
-
-void note(const char *fmt, ...)
-{
-	va_list args;
-
-	va_start(args, fmt);
-	vnote(fmt, args);
-	va_end(args);
-}
-
-int fail(const char *fmt, ...)
-{
-	va_list args;
-
-	va_start(args, fmt);
-	vnote(fmt, args);
-	va_end(args);
-	return -1;
 }
 
 void progress(const char *fmt, ...)

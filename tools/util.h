@@ -14,7 +14,7 @@
 
 /* Print a line on standard error. fail() then returns -1. */
 __printf(1, 2) void note(const char *fmt, ...);
-__printf(1, 2) int fail(const char *fmt, ...);
+#define fail(...)	({ note(__VA_ARGS__); -1; })
 
 /* Show a passing line on standard error, if that is a terminal; and erase it. */
 __printf(1, 2) void progress(const char *fmt, ...);
