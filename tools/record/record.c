@@ -7,7 +7,6 @@
 #include "process.h"
 #include "record/drain.h"
 #include "record/gaps.h"
-#include "record/older.h"
 #include "record/save.h"
 #include "record/summary.h"
 #include "verbs.h"

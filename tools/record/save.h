@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Copying the trace from the kernel to the file of -o, without ever having it in neither. */
+/* Saving a trace to the file of -o, without ever losing it or an older one. */
 #ifndef TT_SAVE_H
 #define TT_SAVE_H
 
@@ -12,5 +12,11 @@
  * the trace. *@has_mark is set if it starts with, or soon has, the event FREEZE_MARK.
  */
 int save_trace(int trace, struct output *out, bool *has_mark);
+
+/*
+ * An older run's files must be neither destroyed nor taken for this run's. Put "old-"
+ * before the name of the trace @path, and if @numbered before those of @path.N.
+ */
+int older_set_aside(const char *path, bool numbered);
 
 #endif
