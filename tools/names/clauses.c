@@ -2,8 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "common/parse/def.h"
-#include "common/parse/scan.h"
+#include "common/parse/parse.h"
 #include "names/clauses.h"
 
 #define OPERATOR_CHARACTERS	"=!<>~"
@@ -86,6 +85,7 @@ static void parse_argument(struct clauses *c, struct tt_scan *s)
 	o.text = take(s, strcspn(s->pos, "#" TT_BLANKS));
 	find_path(&o);
 	c->has_names |= o.path && !operand_is_result(&o);
+	c->has_all_parameters |= !strcmp(o.text, "$arg*");
 	APPEND(c->arguments, c->argument_count) = o;
 }
 
@@ -168,7 +168,7 @@ void clauses_parse(struct clauses *c, const char *text)
 	struct tt_scan s = { .pos = text };
 	const char *joint = "if";
 
-	*c = (struct clauses){ .text = text };
+	*c = (struct clauses){};
 	while (tt_scan_more(&s) && *s.pos != '#' && !at_keyword(&s, "if") && !at_keyword(&s, "do"))
 		parse_argument(c, &s);
 	c->rest = s.pos;
@@ -178,4 +178,30 @@ void clauses_parse(struct clauses *c, const char *text)
 		c->rest = s.pos;
 		joint = *s.pos == '|' ? "||" : "&&";
 	}
+}
+
+struct tt_arg check_type(const char *type)
+{
+	struct tt_arg arg = { .size = sizeof(u64), .nderefs = 1 };
+	struct tt_scan s = { .pos = type ?: "x64" };
+
+	return tt_parse_type(&s, &arg) || *s.pos ? (struct tt_arg){} : arg;
+}
+
+/* Only the kernel knows its errors. This one is neither the first nor the last. */
+static int any_error(const char *name)
+{
+	return -ENOENT;
+}
+
+char *check_comparison(const struct tt_arg *subject, const char *operator, const char *right)
+{
+	static const struct tt_lookups lookups = { .error = any_error };
+	char *text = format("%s %s", operator, right);
+	struct tt_def def = {};
+	struct tt_parser p = { .scan.pos = text, .def = &def, .lookups = &lookups };
+	int err = tt_parse_comparison(&p, subject, def.terms);
+
+	free(text);
+	return err ? format("%s", p.scan.reason) : NULL;
 }

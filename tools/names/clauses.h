@@ -6,6 +6,7 @@
 #ifndef TT_CLAUSES_H
 #define TT_CLAUSES_H
 
+#include "common/parse/def.h"
 #include "util.h"
 
 /**
@@ -44,22 +45,22 @@ struct comparison {
 
 /**
  * struct clauses - all that follows a definition's head
- * @text: as it was written
  * @arguments: in their order
  * @argument_count: entries in @arguments
  * @comparisons: in their order
  * @comparison_count: entries in @comparisons
- * @rest: the end of @text, with the actions and whatever else tt does not understand
+ * @rest: the end of the text, with the actions and whatever else tt does not understand
  * @has_names: there is something that only BTF can explain, and the module would refuse
+ * @has_all_parameters: one of @arguments is $arg*
  */
 struct clauses {
-	const char *text;
 	struct operand *arguments;
 	size_t argument_count;
 	struct comparison *comparisons;
 	size_t comparison_count;
 	const char *rest;
 	bool has_names;
+	bool has_all_parameters;
 };
 
 void clauses_parse(struct clauses *c, const char *text);
@@ -72,5 +73,16 @@ const char *path_last_name(const char *path);
 
 /* What the module would call argument @index. The caller frees it. */
 char *clauses_plain_name(const struct clauses *c, size_t index);
+
+/*
+ * The module's own parser judges a type and a comparison for tt. If that were left to the
+ * module, one function that a condition does not fit would fail a whole glob.
+ */
+
+/* What the module makes of @type, or of none. The size is 0 if it refuses @type. */
+struct tt_arg check_type(const char *type);
+
+/* NULL, or a new string that says why the module refuses @subject with "OPERATOR RIGHT". */
+char *check_comparison(const struct tt_arg *subject, const char *operator, const char *right);
 
 #endif

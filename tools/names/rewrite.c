@@ -6,7 +6,6 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "names/check.h"
 #include "names/rewrite.h"
 
 #define BY_PLACE	"; give a register and a type instead, such as $arg1:s32 at an entry, " \

@@ -7,7 +7,6 @@
 
 #include "common/parse/scan.h"
 #include "names/abi.h"
-#include "names/check.h"
 #include "names/clauses.h"
 #include "names/meaning.h"
 #include "near.h"

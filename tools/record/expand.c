@@ -208,17 +208,6 @@ static void add_to_tally(struct tally *tally, const struct match *m, const char 
 		tally->first = format("%s: %s", m->name, why);
 }
 
-static bool has_all_parameters(const struct clauses *c)
-{
-	size_t i;
-
-	for (i = 0; i < c->argument_count; i++) {
-		if (!strcmp(c->arguments[i].text, "$arg*"))
-			return true;
-	}
-	return false;
-}
-
 static int add_rewritten(struct expansion *e)
 {
 	struct tally unfit = {}, lacking = {};
@@ -235,7 +224,7 @@ static int add_rewritten(struct expansion *e)
 		add_to_tally(&unfit, m, why);
 		if (!why)
 			definition_add_line(d, m->name, m->site, clauses);
-		if (!why && has_all_parameters(&e->clauses))
+		if (!why && e->clauses.has_all_parameters)
 			add_to_tally(&lacking, m, callee.unknown ?: callee.skipped);
 		free(callee.unknown);
 		free(callee.skipped);
