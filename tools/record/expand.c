@@ -34,39 +34,6 @@ struct tally {
 	char *first;
 };
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(char * const *)a, *(char * const *)b);
-}
-
-/* Some of tracefs's events are ftrace's own work, with no tracepoint of their name behind them. */
-static int keep_to_system(const struct definition *d, struct matches *found)
-{
-	struct event_names events;
-	size_t kept = 0, i;
-
-	if (systems_match(d->label, d->module, d->symbol, &events))
-		return -1;
-	qsort(events.names, events.count, sizeof(*events.names), compare_names);
-	for (i = 0; i < found->count; i++) {
-		if (bsearch(&found->all[i]->name, events.names, events.count, sizeof(*events.names),
-			    compare_names))
-			found->all[kept++] = found->all[i];
-	}
-	found->count = kept;
-
-	if (!kept && starts_with(events.names[0], "sys_e"))
-		return fail("%s: %s is no tracepoint; \"-e syscalls\" records every system call with its name",
-			    d->label, events.names[0]);
-	if (!kept)
-		return fail("%s: %s is no tracepoint, but an event that only ftrace can record",
-			    d->label, events.names[0]);
-	if (kept < events.count)
-		note("%s: left out %zu of %zu events, which are no tracepoints", d->label,
-		     events.count - kept, events.count);
-	return 0;
-}
-
 char *hint_at_symbol(const struct definition *d, const struct symbols *symbols)
 {
 	struct near near = { .wanted = d->symbol };
@@ -141,7 +108,7 @@ static int find_matches(struct expansion *e)
 		return -1;
 	*found = match_symbols(d, &e->kernel->symbols);
 	if (d->is_tracepoint && d->module)
-		return keep_to_system(d, found);
+		return systems_filter(d, found);
 
 	if (found->freed && !found->count)
 		return fail("%s: it matches only code that " FREED, d->label);

@@ -9,6 +9,11 @@
 #include "record/mount.h"
 #include "record/systems.h"
 
+struct event_names {
+	char **names;
+	size_t count;
+};
+
 static int is_folder(const struct dirent *entry)
 {
 	return entry->d_type == DT_DIR && *entry->d_name != '.';
@@ -46,8 +51,8 @@ static int list(int root, const char *path, const char *glob, struct event_names
 	return 0;
 }
 
-int systems_match(const char *label, const char *system, const char *event,
-		  struct event_names *found)
+static int list_events(const char *label, const char *system, const char *event,
+		       struct event_names *found)
 {
 	struct near near_system = { .wanted = system }, near_event = { .wanted = event };
 	struct event_names systems = {};
@@ -74,4 +79,37 @@ int systems_match(const char *label, const char *system, const char *event,
 	close(root);
 	free(systems.names);
 	return err || !found->count ? -1 : 0;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(*(char * const *)a, *(char * const *)b);
+}
+
+/* Some of tracefs's events are ftrace's own work, with no tracepoint of their name behind them. */
+int systems_filter(const struct definition *d, struct matches *found)
+{
+	struct event_names events;
+	size_t kept = 0, i;
+
+	if (list_events(d->label, d->module, d->symbol, &events))
+		return -1;
+	qsort(events.names, events.count, sizeof(*events.names), compare_names);
+	for (i = 0; i < found->count; i++) {
+		if (bsearch(&found->all[i]->name, events.names, events.count, sizeof(*events.names),
+			    compare_names))
+			found->all[kept++] = found->all[i];
+	}
+	found->count = kept;
+
+	if (!kept && starts_with(events.names[0], "sys_e"))
+		return fail("%s: %s is no tracepoint; \"-e syscalls\" records every system call with its name",
+			    d->label, events.names[0]);
+	if (!kept)
+		return fail("%s: %s is no tracepoint, but an event that only ftrace can record",
+			    d->label, events.names[0]);
+	if (kept < events.count)
+		note("%s: left out %zu of %zu events, which are no tracepoints", d->label,
+		     events.count - kept, events.count);
+	return 0;
 }

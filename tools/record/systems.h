@@ -3,18 +3,12 @@
 #ifndef TT_SYSTEMS_H
 #define TT_SYSTEMS_H
 
-#include "util.h"
-
-struct event_names {
-	char **names;
-	size_t count;
-};
+#include "record/match.h"
 
 /*
- * List the events that match the globs @system and @event. If there is none,
- * this fails with a message that starts with @label and names the near ones.
+ * Of the tracepoints in @found, keep those in the systems that @d names. If
+ * there is none, this fails with a message that names the near ones.
  */
-int systems_match(const char *label, const char *system, const char *event,
-		  struct event_names *found);
+int systems_filter(const struct definition *d, struct matches *found);
 
 #endif
