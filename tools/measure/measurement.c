@@ -108,7 +108,7 @@ struct tt_round *measurement_round(struct measurement *m, enum tt_measure_kind k
 {
 	struct tt_round *round;
 
-	how.workload = m->workload.runner.pid;
+	how.workload = m->workload.pid;
 	round = ask(m, kind, &how, sizeof(how), tt_round_size(2 * how.passes));
 
 	/* Passes on different CPUs need not end in the order in which they began. */

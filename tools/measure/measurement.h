@@ -17,7 +17,7 @@
  * @optimization: the sysctl, at the start
  * @will_restore: @recording has been told to put the sysctl back
  * @pins: the sysctl could not be set to 0, so the module must keep its probes traps
- * @workload: what keeps the site busy, if anything
+ * @workload: the runner that keeps the site busy; its pid is 0 if there is none
  * @refusal: see measurement_round()
  */
 struct measurement {
@@ -28,7 +28,7 @@ struct measurement {
 	enum optimization optimization;
 	bool will_restore;
 	bool pins;
-	struct workload workload;
+	struct command workload;
 	const char *refusal;
 };
 

@@ -59,7 +59,7 @@ static _Noreturn void run(char **argv)
 	_exit(0);
 }
 
-int workload_start(struct workload *w, char **argv, int private)
+int workload_start(struct command *runner, char **argv, int private)
 {
 	pid_t pid;
 
@@ -73,25 +73,25 @@ int workload_start(struct workload *w, char **argv, int private)
 		run(argv);
 	}
 	setpgid(pid, pid);
-	w->runner.pid = pid;
+	runner->pid = pid;
 	return 0;
 }
 
-int workload_check(struct workload *w)
+int workload_check(struct command *runner)
 {
-	pid_t group = w->runner.pid;
+	pid_t group = runner->pid;
 
-	if (!command_reap(&w->runner, WNOHANG))
+	if (!command_reap(runner, WNOHANG))
 		return 0;
 	kill(-group, SIGKILL);	/* whatever the command has left behind */
 	return fail("the workload has failed, so nothing was measured");
 }
 
-void workload_stop(struct workload *w)
+void workload_stop(struct command *runner)
 {
-	if (!w->runner.pid)
+	if (!runner->pid)
 		return;
-	kill(w->runner.pid, SIGTERM);
-	kill(w->runner.pid, SIGCONT);
-	command_reap(&w->runner, 0);
+	kill(runner->pid, SIGTERM);
+	kill(runner->pid, SIGCONT);
+	command_reap(runner, 0);
 }

@@ -9,16 +9,11 @@
 
 #include "process.h"
 
-/* @runner.pid is also the id of the process group. It is 0 if there is no workload. */
-struct workload {
-	struct command runner;
-};
-
-/* The runner closes the descriptor @private, so that it cannot keep that open. */
-int workload_start(struct workload *w, char **argv, int private);
+/* @runner->pid is also the group's id. The runner closes @private, so as not to keep it open. */
+int workload_start(struct command *runner, char **argv, int private);
 
 /* Fail if the command has failed. */
-int workload_check(struct workload *w);
-void workload_stop(struct workload *w);
+int workload_check(struct command *runner);
+void workload_stop(struct command *runner);
 
 #endif
