@@ -21,8 +21,12 @@ LIBBPF := $(or $(call bpf),$(call bpf,-lelf -lz),$(call bpf,-lelf -lz -lzstd))
 DUMP_CALL := kdump_open_fd(kdump_new(), KDUMP_MMAP_NEVER)
 LIBKDUMPFILE := $(call links,libkdumpfile/kdumpfile.h,$(DUMP_CALL),-lkdumpfile)
 
-RECOVER := $(if $(LIBKDUMPFILE),$(filter-out %/absent.c,$(wildcard recover/*.c)),recover/absent.c)
-SOURCES := $(sort $(filter-out recover/%,$(wildcard *.c */*.c)) $(RECOVER)) $(SHARED)
+# Without a library, an absent.c takes the place of the files that need it.
+NEED_BPF := $(addprefix names/, abi.c btf.c meaning.c value.c)
+NEED_KDUMPFILE := $(filter-out %/absent.c,$(wildcard recover/*.c))
+LEFT_OUT := $(if $(LIBBPF),names/absent.c,$(NEED_BPF)) \
+	    $(if $(LIBKDUMPFILE),recover/absent.c,$(NEED_KDUMPFILE))
+SOURCES := $(sort $(filter-out $(LEFT_OUT),$(wildcard *.c */*.c))) $(SHARED)
 
 # One step with no objects, so that none is left over from another compiler.
 tt: $(SOURCES) $(HEADERS) help.inc Makefile .tt.cmd
@@ -32,7 +36,7 @@ tt: $(SOURCES) $(HEADERS) help.inc Makefile .tt.cmd
 
 COMMAND = $(CC) -std=gnu11 -Wall -Wextra -Wshadow -Wno-unused-parameter -Wno-missing-field-initializers \
 	  -D_GNU_SOURCE -pthread \
-	  -fno-strict-aliasing -iquote . -iquote .. -Iinclude $(if $(LIBBPF),-DHAVE_LIBBPF) \
+	  -fno-strict-aliasing -iquote . -iquote .. -Iinclude \
 	  -DTT_VERSION=\"$(VERSION)\" $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o tt $(SOURCES) $(LIBBPF) \
 	  $(LIBKDUMPFILE)
 

@@ -14,7 +14,8 @@ import native
 HERE = Path(__file__).parent
 CHECKOUT = HERE.parent.parent
 TOOLS = CHECKOUT / "tools"
-SOURCES = [HERE / "tt_driver.c", *native.TT_PARTS]
+SOURCES = [HERE / "tt_driver.c", *native.TT_BTF_PARTS,
+           *(file for file in native.TT_PARTS if file.parts[-2:] != ("names", "absent.c"))]
 
 # What BTF does not describe: a clone, a namesake, assembly, and a module without BTF.
 UNDESCRIBED = ["fs_size.isra.0", "fs_twin", "fs_asm", "bare_read\t[bare]"]
@@ -45,7 +46,7 @@ def folder(tmp_path_factory):
 def driver(tmp_path_factory):
     program = tmp_path_factory.mktemp("tt") / "driver"
     run("gcc", "-g", "-Wall", "-Werror", "-fsanitize=address,undefined", "-D_GNU_SOURCE",
-        "-fno-sanitize-recover=all", '-DTT_VERSION="1"', "-DHAVE_LIBBPF", f"-I{TOOLS}",
+        "-fno-sanitize-recover=all", '-DTT_VERSION="1"', f"-I{TOOLS}",
         f"-I{TOOLS}/include", f"-I{CHECKOUT}", *SOURCES, "-o", program, "-lbpf")
 
     def resolve(kernel, definition):

@@ -5,8 +5,6 @@
  * differ on all else, so from the first parameter of another sort on, tt does not
  * guess. Big-endian ppc64 has its own rules for every struct, even as a result.
  */
-#ifdef HAVE_LIBBPF
-
 #include <bpf/btf.h>
 
 #include "common/parse/def.h"
@@ -117,5 +115,3 @@ bool abi_returns_word(const struct prototype *proto)
 {
 	return !proto->is_void && words_of(proto->btf, proto->type->type) == 1;
 }
-
-#endif

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* btf.h for a tt without libbpf. Since types_load() fails, nothing else is ever asked for. */
-#ifndef HAVE_LIBBPF
-
 #include "names/btf.h"
 
 static char *lacking(void)
@@ -41,5 +39,3 @@ char *value_constant(const struct prototype *proto, const struct value *value, c
 {
 	return lacking();
 }
-
-#endif

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Loading BTF, and finding a function in it. */
-#ifdef HAVE_LIBBPF
-
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <string.h>
@@ -267,5 +265,3 @@ char *prototype_find(struct types *types, const struct symbols *symbols, const c
 	};
 	return NULL;
 }
-
-#endif

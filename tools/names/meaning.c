@@ -3,8 +3,6 @@
  * C's types do not tell all. An unsigned long may be a count, an address of code or
  * an error, and a char * may be no string. There the kernel's habits of naming decide.
  */
-#ifdef HAVE_LIBBPF
-
 #include <bpf/btf.h>
 #include <fnmatch.h>
 #include <string.h>
@@ -212,5 +210,3 @@ char *meaning_of(const struct object *o, const char *wanted, char **type)
 		return format("%s is no number of 8, 16, 32 or 64 bits", o->path);
 	return NULL;
 }
-
-#endif

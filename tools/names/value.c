@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From a name such as file->f_inode->i_ino to the fetch and the type of its value. */
-#ifdef HAVE_LIBBPF
-
 #include <bpf/btf.h>
 #include <string.h>
 
@@ -354,5 +352,3 @@ char *value_constant(const struct prototype *proto, const struct value *value, c
 	}
 	return format("the enum has no constant %s%s", name, near_hint(&near));
 }
-
-#endif
