@@ -2,15 +2,21 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <malloc.h>
+#include <mntent.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "common/decode/line.h"
 #include "util.h"
+
+/* From <linux/mount.h>, which clashes with some versions of libc's headers. */
+#define FSCONFIG_CMD_CREATE	6
+#define FSMOUNT_CLOEXEC		1
 
 static _Atomic bool progress_shown;
 static struct rlimit unrestrained;
@@ -219,6 +225,33 @@ bool write_file(const char *path, const char *text)
 	ok = write_all(fd, text, strlen(text));
 	close(fd);
 	return ok;
+}
+
+/* A mount that is attached nowhere. No other process sees it, and it goes when it is closed. */
+static int mount_privately(const char *type)
+{
+	int context = syscall(SYS_fsopen, type, 0), root = -1;
+
+	if (context < 0)
+		return -1;
+	if (!syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0))
+		root = syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, 0);
+	close(context);
+	return root;
+}
+
+int mount_open(const char *type)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	const struct mntent *mount = NULL;
+	int root;
+
+	while (mounts && (mount = getmntent(mounts)) && strcmp(mount->mnt_type, type))
+		;
+	root = mount ? open(mount->mnt_dir, O_PATH | O_CLOEXEC) : mount_privately(type);
+	if (mounts)
+		endmntent(mounts);
+	return root;
 }
 
 char *next_line(char **text)

@@ -53,6 +53,9 @@ char *read_file(const char *path);
 bool write_all(int fd, const char *data, size_t len);
 bool write_file(const char *path, const char *text);
 
+/* A descriptor for the root of a file system of this type, whether or not it is mounted; or -1. */
+int mount_open(const char *type);
+
 /* Cut the next line off *@text. Returns NULL after the last line. */
 char *next_line(char **text);
 bool starts_with(const char *text, const char *prefix);

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "record/gaps.h"
-#include "record/mount.h"
 
 static const struct {
 	const char *name;

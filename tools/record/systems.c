@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "near.h"
-#include "record/mount.h"
 #include "record/systems.h"
 
 struct event_names {
