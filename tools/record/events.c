@@ -92,8 +92,7 @@ char *events_check(const char *word)
 	return problem;
 }
 
-static void add_set(struct definitions *list, char *label, const char * const *members,
-		    bool is_whole)
+static void add_set(struct probes *p, char *label, const char * const *members, bool is_whole)
 {
 	struct definition d = {
 		.label = label, .origin = FROM_SET, .kind = "t", .symbol = "*", .suffix = "",
@@ -102,7 +101,7 @@ static void add_set(struct definitions *list, char *label, const char * const *m
 
 	for (; *members; members++)
 		definition_add_line(&d, *members, *members, " $fields");
-	APPEND(list->all, list->count) = d;
+	APPEND(p->sets, p->count) = (struct probe_set){ d };
 }
 
 static bool is_among(const char *word, char **words, size_t count)
@@ -114,7 +113,7 @@ static bool is_among(const char *word, char **words, size_t count)
 	return false;
 }
 
-int events_expand(struct definitions *list, char **words, size_t count, struct kernel *kernel)
+int events_expand(struct probes *p, char **words, size_t count, struct kernel *kernel)
 {
 	bool named = !count, is_whole = false;
 	const struct set *set;
@@ -123,13 +122,13 @@ int events_expand(struct definitions *list, char **words, size_t count, struct k
 	for (set = sets; set < sets + ARRAY_SIZE(sets); set++) {
 		if (!is_among(set->name, words, count))
 			continue;
-		add_set(list, format("-e %s", set->name), set->members, set->is_whole);
+		add_set(p, format("-e %s", set->name), set->members, set->is_whole);
 		named |= set->names_tasks;
 		is_whole |= set->is_whole;
 	}
 	/* Names are needed for as many tasks as the trace can show. */
 	if (!named)
-		add_set(list, format("-e (for the names of tasks)"), task_names, is_whole);
+		add_set(p, format("-e (for the names of tasks)"), task_names, is_whole);
 
 	for (i = 0; i < count; i++) {
 		struct definition d;
@@ -139,7 +138,7 @@ int events_expand(struct definitions *list, char **words, size_t count, struct k
 		parse_event(&d, words[i]);
 		if (expand(&d, kernel))
 			return -1;
-		APPEND(list->all, list->count) = d;
+		APPEND(p->sets, p->count) = (struct probe_set){ d };
 	}
 	return 0;
 }

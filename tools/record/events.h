@@ -4,16 +4,12 @@
 #define TT_EVENTS_H
 
 #include "record/expand.h"
-
-struct definitions {
-	struct definition *all;
-	size_t count;
-};
+#include "record/probes.h"
 
 /* Returns NULL if @word is a set or of the form SYSTEM:EVENT, and otherwise what is wrong. */
 char *events_check(const char *word);
 
 /* Add a definition for each of the checked @words, the sets first, and one for the tasks' names. */
-int events_expand(struct definitions *list, char **words, size_t count, struct kernel *kernel);
+int events_expand(struct probes *p, char **words, size_t count, struct kernel *kernel);
 
 #endif

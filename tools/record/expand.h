@@ -22,7 +22,7 @@ struct kernel {
 #define RUNNING_KERNEL \
 	((struct kernel){ .symbols.path = SYMBOLS_FILE, .types.directory = BTF_DIRECTORY })
 
-/* Fill in the lines of @d, which has been parsed, and tell the user what is left out. */
+/* Give @d, which has been parsed, one line or more, and tell the user what is left out. */
 int expand(struct definition *d, struct kernel *kernel);
 
 /* Parse an argument of -p into @d, and expand it. */

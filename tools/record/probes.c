@@ -17,12 +17,12 @@
 #define BATCH_MAX	16384
 #define SLOW_MAX	128	/* of those that the kernel attaches one by one */
 
-static int check_count(const struct definitions *list)
+static int check_count(const struct probes *p)
 {
 	size_t total = 0, i;
 
-	for (i = 0; i < list->count; i++) {
-		const struct definition *d = &list->all[i];
+	for (i = 0; i < p->count; i++) {
+		const struct definition *d = &p->sets[i].definition;
 
 		if (d->count > TT_PROBE_MAX)
 			return fail("%s matches %zu functions, and the limit is %d probes; narrow the glob",
@@ -38,31 +38,24 @@ static int check_count(const struct definitions *list)
 int probes_prepare(struct probes *p, const struct options *options, const struct tt_status *status)
 {
 	struct kernel kernel = RUNNING_KERNEL;
-	struct definitions list = {};
 	size_t i;
 
 	*p = (struct probes){ .batches_returns = status->abilities & TT_CAN_BATCH_RETURNS };
 	memory_restrain();
-	if (events_expand(&list, options->events, options->event_count, &kernel))
+	if (events_expand(p, options->events, options->event_count, &kernel))
 		return -1;
 	for (i = 0; i < options->definition_count; i++) {
 		char *text = options->definitions[i];
+		struct probe_set set = {};
 
 		/* Only a tracepoint needs no kprobes, nor the list of symbols that comes with them. */
 		if ((text[strspn(text, TT_BLANKS)] != 't' && need_kprobes(status)) ||
-		    expand_probe(&APPEND(list.all, list.count), text, &kernel))
+		    expand_probe(&set.definition, text, &kernel))
 			return -1;
+		APPEND(p->sets, p->count) = set;
 	}
-	if (check_count(&list))
-		return -1;
-
-	for (i = 0; i < list.count; i++) {
-		if (list.all[i].count)
-			APPEND(p->sets, p->count) = (struct probe_set){ .definition = list.all[i] };
-	}
-	free(list.all);
 	memory_release();
-	return 0;
+	return check_count(p);
 }
 
 /**
