@@ -50,19 +50,17 @@ static void add_to_report(struct report *report, const char *line)
 /* Print the gaps in a report whose probes all come from one definition, and then its summary. */
 static void summary(const char *path, const char *text)
 {
-	char *rest = read_file(path), *line;
+	char *rest = read_file(path), *gaps = NULL, *line;
 	struct probe_set set = {};
 	struct report report = {};
-	struct gaps gaps = {};
-	size_t i;
 
 	assert(!definition_parse(&set.definition, text));
 	while ((line = next_line(&rest)))
 		add_to_report(&report, line);
 	set.count = report.probe_count;
 	gaps_from_report(&gaps, &report, "make");
-	for (i = 0; i < gaps.count; i++)
-		note("gap: %s", gaps.texts[i]);
+	while ((line = next_line(&gaps)))
+		note("gap: %s", line);
 	summarize_probes(&(struct probes){ &set, 1 }, &report);
 }
 

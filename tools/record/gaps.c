@@ -14,22 +14,6 @@ static const struct {
 	[FTRACE_SWITCH] = { "kernel.ftrace_enabled", "any probe that goes through ftrace" },
 };
 
-static __printf(2, 3) void add_gap(struct gaps *gaps, const char *fmt, ...)
-{
-	va_list args;
-
-	va_start(args, fmt);
-	APPEND(gaps->texts, gaps->count) = vformat(fmt, args);
-	va_end(args);
-}
-
-void gaps_free(struct gaps *gaps)
-{
-	while (gaps->count)
-		free(gaps->texts[--gaps->count]);
-	free(gaps->texts);
-}
-
 static void watch_switch(struct switches *s, int which, const char *path)
 {
 	/* Unless a file of /proc/sys is kept open, its next user may get a new, unwatched inode. */
@@ -68,7 +52,7 @@ void switches_watch(struct switches *s)
 }
 
 /* The kernel keeps the events until now, so tt need not wake up for them. */
-void gaps_from_switches(struct gaps *gaps, struct switches *s, const struct report *report)
+void gaps_from_switches(char **gaps, struct switches *s, const struct report *report)
 {
 	bool written[WATCHED] = {}, had_probes;
 	struct inotify_event event;
@@ -82,18 +66,18 @@ void gaps_from_switches(struct gaps *gaps, struct switches *s, const struct repo
 
 	for (i = 0; i < PROBE_LIST && had_probes; i++) {
 		if (written[i])
-			add_gap(gaps,
-				"%s was written during the recording, and %s is silent while it is 0",
-				settings[i].name, settings[i].silences);
+			extend(gaps,
+			       "%s was written during the recording, and %s is silent while it is 0\n",
+			       settings[i].name, settings[i].silences);
 		/* The report shows the silent probes, but not those that have been removed. */
 		else if (s->was_off[i] && written[PROBE_LIST])
-			add_gap(gaps,
-				"probes were added or removed while %s was 0, which silences %s",
-				settings[i].name, settings[i].silences);
+			extend(gaps,
+			       "probes were added or removed while %s was 0, which silences %s\n",
+			       settings[i].name, settings[i].silences);
 	}
 	if (s->error && had_probes)
-		add_gap(gaps, "probes may have been turned off unnoticed, since inotify failed: %s",
-			strerror(s->error));
+		extend(gaps, "probes may have been turned off unnoticed, since inotify failed: %s\n",
+		       strerror(s->error));
 
 	for (i = 0; i < WATCHED; i++)
 		close(s->pin[i]);
@@ -101,7 +85,7 @@ void gaps_from_switches(struct gaps *gaps, struct switches *s, const struct repo
 }
 
 /* Add one gap for all those of @probes that are in @state. */
-static void add_dead_probes(struct gaps *gaps, const struct tt_probe_report **probes, size_t total,
+static void add_dead_probes(char **gaps, const struct tt_probe_report **probes, size_t total,
 			    enum tt_probe_state state, const char *what_happened)
 {
 	const char *first = NULL;
@@ -112,29 +96,29 @@ static void add_dead_probes(struct gaps *gaps, const struct tt_probe_report **pr
 			first = probes[i]->site;
 	}
 	if (count == 1)
-		add_gap(gaps, "the probe on %s %s", first, what_happened);
+		extend(gaps, "the probe on %s %s\n", first, what_happened);
 	else if (count)
-		add_gap(gaps, "%zu probes, such as that on %s, %s", count, first, what_happened);
+		extend(gaps, "%zu probes, such as that on %s, %s\n", count, first, what_happened);
 }
 
-void gaps_from_report(struct gaps *gaps, const struct report *r, const char *command)
+void gaps_from_report(char **gaps, const struct report *r, const char *command)
 {
 	const struct tt_interference *n = &r->whole.others;
 	u64 pauses = n->paused ?: n->emptied;
 
 	if (n->emptied_events)
-		add_gap(gaps, "another process read or cleared the trace %llu time%s, which took %llu event%s",
-			n->emptied, plural(n->emptied), n->emptied_events, plural(n->emptied_events));
+		extend(gaps, "another process read or cleared the trace %llu time%s, which took %llu event%s\n",
+		       n->emptied, plural(n->emptied), n->emptied_events, plural(n->emptied_events));
 	/* Without a pause or an emptying, events were dropped only after the final freeze. */
 	if (n->paused_events && pauses)
-		add_gap(gaps, "a reader, a dump or a freeze paused the recording %llu time%s, which lost up to %llu event%s",
-			pauses, plural(pauses), n->paused_events, plural(n->paused_events));
+		extend(gaps, "a reader, a dump or a freeze paused the recording %llu time%s, which lost up to %llu event%s\n",
+		       pauses, plural(pauses), n->paused_events, plural(n->paused_events));
 	if (n->off)
-		add_gap(gaps, "recording was switched off %llu time%s", n->off, plural(n->off));
+		extend(gaps, "recording was switched off %llu time%s\n", n->off, plural(n->off));
 	/* Without a command, a freeze from elsewhere is what tt was waiting for. */
 	if (r->whole.frozen_by == TT_FROZEN_BY_OTHER && command)
-		add_gap(gaps, "something other than tt's probes froze the trace while %.*s was running",
-			(int)strcspn(command, "\n"), command);
+		extend(gaps, "something other than tt's probes froze the trace while %.*s was running\n",
+		       (int)strcspn(command, "\n"), command);
 	add_dead_probes(gaps, r->probes, r->probe_count, TT_PROBE_OFF,
 			"stopped early: the kernel's probes were turned off");
 	add_dead_probes(gaps, r->probes, r->probe_count, TT_PROBE_GONE,

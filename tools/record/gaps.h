@@ -2,6 +2,7 @@
 /*
  * A gap is a reason why a trace may lack events that its own header does not
  * count: somebody else emptied it, say, or turned the probes off for a while.
+ * Each gap is a line for the user, which is added to the string *@gaps.
  */
 #ifndef TT_GAPS_H
 #define TT_GAPS_H
@@ -30,20 +31,12 @@ struct switches {
 	int error;
 };
 
-/* Each text describes one gap, for the user. */
-struct gaps {
-	char **texts;
-	size_t count;
-};
-
-void gaps_free(struct gaps *gaps);
-
 void switches_watch(struct switches *s);
 
 /* End the watch. If there were probes, tt's or not, add a gap for each setting that was written. */
-void gaps_from_switches(struct gaps *gaps, struct switches *s, const struct report *report);
+void gaps_from_switches(char **gaps, struct switches *s, const struct report *report);
 
 /* @command is the name of the command that was recorded, or NULL. */
-void gaps_from_report(struct gaps *gaps, const struct report *report, const char *command);
+void gaps_from_report(char **gaps, const struct report *report, const char *command);
 
 #endif

@@ -208,7 +208,7 @@ static bool wait_for_freeze(struct session *s)
 static int note_gaps(struct session *s, struct report *report)
 {
 	const struct options *options = s->options;
-	struct gaps gaps = {};
+	char *gaps = NULL, *gap;
 	int err = 0;
 
 	tt_interference_add(&report->whole.others, s->earlier, -1);
@@ -217,9 +217,9 @@ static int note_gaps(struct session *s, struct report *report)
 		report->whole.others.emptied_events = 0;
 	gaps_from_switches(&gaps, &s->switches, report);
 	gaps_from_report(&gaps, report, options->command && !options->repeat ? options->command[0] : NULL);
-	for (size_t i = 0; i < gaps.count && !err; i++)
-		err = recording_do(&s->recording, TT_NOTE_GAP, 0, gaps.texts[i]);
-	gaps_free(&gaps);
+	for (char *rest = gaps; !err && (gap = next_line(&rest));)
+		err = recording_do(&s->recording, TT_NOTE_GAP, 0, gap);
+	free(gaps);
 	return err;
 }
 
