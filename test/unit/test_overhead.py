@@ -27,7 +27,7 @@ def driver(tmp_path_factory):
     program = tmp_path_factory.mktemp("overhead") / "driver"
     sources = module_files(
         "test/unit/overhead_driver.c", "tools/util.c", "tools/symbols.c", "common/decode/*.c",
-        *(f"tools/measure/{name}.c" for name in ("function", "result", "row", "stats")))
+        *(f"tools/measure/{name}.c" for name in ("function", "result", "stats")))
     subprocess.run(["gcc", "-g", "-Wall", "-Werror", "-fsanitize=address,undefined",
                     "-fno-sanitize-recover=all", "-D_GNU_SOURCE", "-Itools", "-Itools/include",
                     "-I.", *sources, "-o", program], cwd=CHECKOUT, check=True)

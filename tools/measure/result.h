@@ -4,7 +4,7 @@
 #define TT_RESULT_H
 
 #include "measure/function.h"
-#include "measure/row.h"
+#include "measure/stats.h"
 
 enum row_id { ROW_TRAP, ROW_BRANCH, ROW_FTRACE, ROW_RETURN, ROW_RECORDING, ROW_HANDLER, ROWS };
 

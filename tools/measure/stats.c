@@ -4,9 +4,8 @@
  * interval (stats.py) and the counter's step (step.py) too, and
  * test/unit/test_overhead.py holds both to the same figures.
  */
-#include <stdlib.h>
-
 #include "measure/stats.h"
+#include "util.h"
 
 /* An interval whose ends are further apart than this factor says too little. */
 #define WIDEST_RATIO	3
@@ -72,7 +71,7 @@ double estimate_least_ratio(struct estimate a, struct estimate b)
 	return a.low > 0 && b.high > 0 ? a.low / b.high : 0;
 }
 
-u64 gcd(u64 a, u64 b)
+static u64 gcd(u64 a, u64 b)
 {
 	return b ? gcd(b, a % b) : a;
 }
@@ -103,7 +102,12 @@ static double fit_step(const double *times, size_t count, double low, double hig
 	return chance < MAX_CHANCE ? (low + high) / 2 : 0;
 }
 
-double counter_step(double *times, size_t count, u64 start_divisor)
+/*
+ * A counter need not move one tick at a time. Some move two, and some are brought up to date
+ * every 10 ns, by 35 or 36 ticks. A time can be off by that step, however many passes agree on it.
+ * Find the step from their @times, which this spoils, and a divisor of the gaps between starts.
+ */
+static double counter_step(double *times, size_t count, u64 start_divisor)
 {
 	size_t different = 0;
 	double uneven = 0;
@@ -156,4 +160,76 @@ size_t bin_of(const struct bins *bins, double value)
 	if (place < 0)
 		return 0;
 	return place < bins->count ? (size_t)place : bins->count - 1;
+}
+
+static double step_of(const struct row *rows, size_t count)
+{
+	double *times = NULL, step;
+	u64 start_divisor = 0;
+	size_t all = 0;
+
+	for (const struct row *row = rows; row < rows + count; row++) {
+		for (size_t n = 0; n < 2 * row->count; n++) {
+			const struct tt_pass *series = tt_passes(row->rounds[n / 2], n % 2);
+
+			for (size_t i = 0; i < row->rounds[n / 2]->count[n % 2]; i++) {
+				APPEND(times, all) = series[i].ticks;
+				start_divisor = gcd(start_divisor, series[i].start - series->start);
+			}
+		}
+	}
+	step = counter_step(times, all, start_divisor);
+	free(times);
+	return step;
+}
+
+static double median(double *values, size_t n)
+{
+	sort_values(values, n);
+	return tt_median(values, n);
+}
+
+static void sum_up(struct row *row, double tick_ns, double step_ns)
+{
+	double *all[2] = {}, medians[2], nets[ROUNDS];
+	size_t count[2] = {};
+
+	for (size_t r = 0; r < ROUNDS; r++) {
+		const struct tt_round *round = row->rounds[r];
+
+		for (int probed = 0; probed < 2; probed++) {
+			double excess = probed * round->excess_ps / 1000.0;
+			size_t n = round->count[probed];
+
+			for (size_t i = 0; i < n; i++)
+				APPEND(all[probed], count[probed]) =
+					tt_passes(round, probed)[i].ticks * tick_ns - excess;
+			medians[probed] = median(all[probed] + count[probed] - n, n);
+		}
+		nets[r] = medians[true] - medians[false];
+		for (size_t i = row->passes; i < count[true]; i++)
+			APPEND(row->net_passes, row->passes) = all[true][i] - medians[false];
+	}
+
+	sort_values(nets, ROUNDS);
+	row->net = estimate_median(nets, step_ns);
+	sort_values(row->net_passes, row->passes);
+	row->no_probe = median(all[false], count[false]);
+	row->median = median(all[true], count[true]);
+	row->p99 = percentile(all[true], count[true], 99);
+	free(all[false]);
+	free(all[true]);
+}
+
+double rows_sum_up(struct row *rows, size_t count, double tick_ns)
+{
+	double step_ns = step_of(rows, count) * tick_ns;
+
+	for (struct row *row = rows; row < rows + count; row++) {
+		if (row->count == ROUNDS)
+			sum_up(row, tick_ns, step_ns);
+		else
+			row->count = 0;
+	}
+	return step_ns;
 }

@@ -34,15 +34,6 @@ bool estimate_ratio(struct estimate a, struct estimate b, struct estimate *ratio
 /* How many times @b that @a is at least, with that confidence; or 0. @b may be next to nothing. */
 double estimate_least_ratio(struct estimate a, struct estimate b);
 
-u64 gcd(u64 a, u64 b);
-
-/*
- * A counter need not move one tick at a time. Some move two, and some are brought up to date
- * every 10 ns, by 35 or 36 ticks. A time can be off by that step, however many passes agree on it.
- * Find the step from their @times, which this spoils, and a divisor of the gaps between starts.
- */
-double counter_step(double *times, size_t count, u64 start_divisor);
-
 /**
  * struct bins - the equal steps of a histogram
  * @low: where the first begins, though it takes all that is below too
@@ -60,5 +51,33 @@ struct bins {
 /* Round steps of at least @resolution, with @low in the first and @high before the last. */
 struct bins choose_bins(double low, double high, double resolution);
 size_t bin_of(const struct bins *bins, double value);
+
+/**
+ * struct row - the rounds of one kind of probe; times are in ns
+ * @rounds: as measured
+ * @missing: why a row that only the built-in site has was not measured, or NULL
+ * @count: entries in @rounds; rows_sum_up() fills in the members below
+ * @passes: the number of passes with the probe
+ * @median: of those passes
+ * @p99: of those passes
+ * @no_probe: the median of the passes without
+ * @net: the probe's cost. Each round gives the difference of its two medians, in
+ *	which drift between rounds cancels; this is the median of those differences.
+ * @net_passes: each pass with the probe, less its round's median without one; sorted
+ */
+struct row {
+	struct tt_round *rounds[ROUNDS];
+	const char *missing;
+	size_t count;
+	size_t passes;
+	double median;
+	double p99;
+	double no_probe;
+	struct estimate net;
+	double *net_passes;
+};
+
+/* A row that lacks a round is emptied. Returns the counter's step in ns, which widens each @net. */
+double rows_sum_up(struct row *rows, size_t count, double tick_ns);
 
 #endif
