@@ -77,9 +77,7 @@ static const char *doubt(struct estimate cost)
 /* Make a column of @width wide enough for @value, with so many @decimals. */
 static int widen(int width, double value, int decimals)
 {
-	int len = snprintf(NULL, 0, "%.*f", decimals, value);
-
-	return len > width ? len : width;
+	return max(width, snprintf(NULL, 0, "%.*f", decimals, value));
 }
 
 static const struct tt_insn *alternative(const struct result *r)

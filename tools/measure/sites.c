@@ -3,16 +3,6 @@
 #include "measure/measurement.h"
 #include "verbs.h"
 
-/* How the function may end at @insn, or NULL. */
-static const char *way_out(const struct tt_survey *f, const struct tt_insn *insn)
-{
-	if (insn->kind == TT_INSN_RETURN)
-		return "the function returns here";
-	if (jumps_out(f, insn))
-		return "may be a tail call";
-	return NULL;
-}
-
 /* Returns the mechanism that it has printed. */
 static enum tt_mechanism print_site(const struct tt_survey *f, const struct tt_insn *insn)
 {
@@ -27,8 +17,10 @@ static enum tt_mechanism print_site(const struct tt_survey *f, const struct tt_i
 	if (real->offset < f->local_entry)
 		extend(&why, "%slocal calls skip this instruction, and enter at +0x%llx",
 		       *why ? "; " : "", f->local_entry);
-	if (way_out(f, insn))
-		extend(&why, "%s%s", *why ? "; " : "", way_out(f, insn));
+	if (insn->kind == TT_INSN_RETURN)
+		extend(&why, "%sthe function returns here", *why ? "; " : "");
+	if (jumps_out(f, insn))
+		extend(&why, "%smay be a tail call", *why ? "; " : "");
 
 	printf("+0x%-6x %-*s%s\n", insn->offset, *why ? 11 : 0,
 	       tt_mechanism_name(real->mechanism), why);

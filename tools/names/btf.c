@@ -223,12 +223,6 @@ static bool *find_strays(const struct btf_file *file, const struct symbols *symb
 	return strays;
 }
 
-static bool is_stray(struct btf_file *file, const struct symbols *symbols, u32 id)
-{
-	file->strays = file->strays ?: find_strays(file, symbols);
-	return file->strays[id];
-}
-
 char *prototype_find(struct types *types, const struct symbols *symbols, const char *module,
 		     const char *name, bool is_tracepoint, struct prototype *proto)
 {
@@ -247,7 +241,9 @@ char *prototype_find(struct types *types, const struct symbols *symbols, const c
 	type = id ? btf__type_by_id(file->btf, prototype_id(file, id)) : NULL;
 	if (!type || !btf_is_func_proto(type) || btf_vlen(type) < is_tracepoint)
 		return format("BTF does not describe %s", name);
-	if (!is_tracepoint && is_stray(file, symbols, id))
+	if (!is_tracepoint && !file->strays)
+		file->strays = find_strays(file, symbols);
+	if (!is_tracepoint && file->strays[id])
 		return format("the %s that BTF describes is in another source file, and may differ", name);
 
 	/* A "..." is a last parameter without a type. */

@@ -23,11 +23,6 @@ struct dump {
 	u64 failures;
 };
 
-static bool is_elf(const Elf64_Ehdr *elf)
-{
-	return !memcmp(elf->e_ident, ELFMAG, SELFMAG) && elf->e_ident[EI_CLASS] == ELFCLASS64;
-}
-
 /*
  * QEMU 7.2 labels the ELF dump of an emulated ppc64le guest big-endian, but writes the header of
  * its section names in the host's order, and the library then refuses the whole file. Nothing here
@@ -39,7 +34,8 @@ static kdump_status open_files(struct dump *d, Elf64_Ehdr elf)
 	int file = *d->layout.fds, copy;
 	kdump_status status;
 
-	if (!is_elf(&elf) || elf.e_ident[EI_DATA] != ELFDATA2MSB)
+	if (memcmp(elf.e_ident, ELFMAG, SELFMAG) || elf.e_ident[EI_CLASS] != ELFCLASS64 ||
+	    elf.e_ident[EI_DATA] != ELFDATA2MSB)
 		return kdump_open_fdset(d->context, d->layout.count, d->layout.fds);
 
 	elf.e_shstrndx = SHN_UNDEF;
