@@ -9,14 +9,14 @@
 /* The fewest characters to insert, delete or replace. */
 static size_t edit_distance(const char *a, const char *b)
 {
-	size_t len = strnlen(a, COMPARED), row[COMPARED + 1], i;
+	size_t len = strnlen(a, COMPARED), row[COMPARED + 1];
 
-	for (i = 0; i <= len; i++)
+	for (size_t i = 0; i <= len; i++)
 		row[i] = i;
 	for (; *b; b++) {
 		size_t diagonal = row[0]++;
 
-		for (i = 1; i <= len; i++) {
+		for (size_t i = 1; i <= len; i++) {
 			size_t replaced = diagonal + (a[i - 1] != *b);
 			size_t shifted = min_t(size_t, row[i], row[i - 1]) + 1;
 
@@ -55,9 +55,8 @@ char *near_hint(const struct near *n)
 {
 	char *hint = format("%s", !n->count ? "" : n->count == 1 ? "; the nearest is " :
 							       "; the nearest are ");
-	size_t i;
 
-	for (i = 0; i < n->count; i++)
+	for (size_t i = 0; i < n->count; i++)
 		extend(&hint, "%s%s", i ? ", " : "", n->best[i].name);
 	return hint;
 }

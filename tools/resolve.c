@@ -8,17 +8,17 @@
 /* Nothing is printed until all is resolved, since the output may go straight to the module. */
 int resolve_main(const struct options *options)
 {
-	size_t count = options->definition_count, i, j;
+	size_t count = options->definition_count;
 	struct definition *all = resize(NULL, count, sizeof(*all));
 	struct kernel kernel = RUNNING_KERNEL;
 
 	memory_restrain();
-	for (i = 0; i < count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		if (expand_probe(&all[i], options->definitions[i], &kernel))
 			return 1;
 	}
-	for (i = 0; i < count; i++) {
-		for (j = 0; j < all[i].count; j++) {
+	for (size_t i = 0; i < count; i++) {
+		for (size_t j = 0; j < all[i].count; j++) {
 			char *line = definition_line(&all[i], j, all[i].group ?: DEFAULT_GROUP);
 
 			puts(line);

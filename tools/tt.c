@@ -57,9 +57,7 @@ static __printf(2, 3) int usage_error(const struct verb *verb, const char *fmt, 
 
 static const struct verb *verb_named(const char *name)
 {
-	size_t i;
-
-	for (i = 0; i < ARRAY_SIZE(verbs); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(verbs); i++) {
 		if (!strcmp(verbs[i].name, name))
 			return &verbs[i];
 	}

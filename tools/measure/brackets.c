@@ -23,9 +23,7 @@ struct candidates {
 
 static void suggest(struct candidates *c, u64 address)
 {
-	size_t i;
-
-	for (i = 0; i < c->count; i++) {
+	for (size_t i = 0; i < c->count; i++) {
 		if (c->address[i] == address)
 			return;
 	}
@@ -75,12 +73,12 @@ static struct candidates suggest_closes(const struct tt_survey *f, const struct 
 {
 	/* A probe within the site's branch would make it a trap. */
 	u64 clear = site->offset + (site->mechanism == TT_MECH_BRANCH ? f->branch_bytes : 1);
-	const struct tt_insn *end = f->insns + f->count, *insn, *closest = NULL;
+	const struct tt_insn *end = f->insns + f->count, *closest = NULL;
 	struct candidates c = {};
 
 	if (site->kind == TT_INSN_CALL || site->kind == TT_INSN_JUMP)
 		suggest(&c, site->target);
-	for (insn = site + 1; insn < end && insn - site <= REACH; insn++) {
+	for (const struct tt_insn *insn = site + 1; insn < end && insn - site <= REACH; insn++) {
 		if (!falls_through(insn - 1) && (insn[-1].kind != TT_INSN_CALL || closest))
 			break;
 		if (insn->offset < clear || insn->mechanism == TT_MECH_NONE)

@@ -10,9 +10,7 @@
 
 const struct tt_insn *insn_at(const struct tt_survey *f, u64 offset)
 {
-	const struct tt_insn *insn;
-
-	for (insn = f->insns; insn < f->insns + f->count; insn++) {
+	for (const struct tt_insn *insn = f->insns; insn < f->insns + f->count; insn++) {
 		if (insn->offset == offset)
 			return insn;
 	}
@@ -26,10 +24,10 @@ static u64 distance(const struct tt_insn *insn, u64 offset)
 
 const struct tt_insn *nearest(const struct tt_survey *f, u64 offset, enum tt_mechanism mechanism)
 {
-	const struct tt_insn *insn, *best = NULL;
+	const struct tt_insn *best = NULL;
 
 	/* Most calls skip what comes before the entry. */
-	for (insn = f->insns; insn < f->insns + f->count; insn++) {
+	for (const struct tt_insn *insn = f->insns; insn < f->insns + f->count; insn++) {
 		if (insn->mechanism == mechanism && insn->offset >= f->entry &&
 		    (!best || distance(insn, offset) <= distance(best, offset)))
 			best = insn;
@@ -39,10 +37,10 @@ const struct tt_insn *nearest(const struct tt_survey *f, u64 offset, enum tt_mec
 
 static const char *why_no_copy(const struct tt_survey *f, const struct tt_insn *insn)
 {
-	const struct tt_insn *end = f->insns + f->count, *other;
+	const struct tt_insn *end = f->insns + f->count;
 	u64 next = insn->offset + f->branch_bytes;
 
-	for (other = insn; other < end && other->offset < next; other++) {
+	for (const struct tt_insn *other = insn; other < end && other->offset < next; other++) {
 		if (other->kind == TT_INSN_CALL)
 			return "a branch would displace a call";
 		if (other->kind == TT_INSN_JUMP)
@@ -60,7 +58,7 @@ static const char *why_no_copy(const struct tt_survey *f, const struct tt_insn *
 		return "a branch would reach past the end of the function";
 
 	/* The kernel counts the byte after the branch too. */
-	for (other = f->insns; other < end; other++) {
+	for (const struct tt_insn *other = f->insns; other < end; other++) {
 		if (other->kind != TT_INSN_CALL && other->target > f->start + insn->offset &&
 		    other->target <= f->start + next)
 			return "a jump lands within the bytes of a branch";

@@ -97,11 +97,9 @@ static struct histogram histogram(const struct result *r)
 {
 	struct histogram h = { .first = first_row(r) };
 	double low = 0, high = 0;
-	enum row_id row;
-	size_t i;
 
 	h.last = measured(r, ROW_BRANCH) ? ROW_BRANCH : h.first;
-	for (row = h.first; row <= h.last; row++) {
+	for (enum row_id row = h.first; row <= h.last; row++) {
 		const struct row *s = &r->rows[row];
 		double p5 = percentile(s->net_passes, s->passes, 5);
 		double p95 = percentile(s->net_passes, s->passes, 95);
@@ -110,8 +108,8 @@ static struct histogram histogram(const struct result *r)
 		high = row == h.first || p95 > high ? p95 : high;
 	}
 	h.bins = choose_bins(low, high, r->step_ns);
-	for (row = h.first; row <= h.last; row++) {
-		for (i = 0; i < r->rows[row].passes; i++)
+	for (enum row_id row = h.first; row <= h.last; row++) {
+		for (size_t i = 0; i < r->rows[row].passes; i++)
 			h.counts[row][bin_of(&h.bins, r->rows[row].net_passes[i])]++;
 	}
 	return h;
@@ -121,13 +119,11 @@ static void print_histogram(const struct result *r)
 {
 	struct histogram h = histogram(r);
 	int width = widen(widen(6, h.bins.low, 0), h.bins.low + h.bins.count * h.bins.width, 0);
-	enum row_id row;
-	size_t bin;
 
 	printf("\n%*s", 2 * width + 6, "net ns");
-	for (row = h.first; row <= h.last; row++)
+	for (enum row_id row = h.first; row <= h.last; row++)
 		printf("  %6s%*s", names[row].key, row < h.last ? BAR_WIDTH + 1 : 0, "");
-	for (bin = 0; bin < h.bins.count; bin++) {
+	for (size_t bin = 0; bin < h.bins.count; bin++) {
 		double from = h.bins.low + bin * h.bins.width;
 
 		if (!bin)
@@ -138,7 +134,7 @@ static void print_histogram(const struct result *r)
 			       from + h.bins.width);
 		else
 			printf("\n%*.0f %-*s", width + 2, from, width + 3, "and more");
-		for (row = h.first; row <= h.last; row++) {
+		for (enum row_id row = h.first; row <= h.last; row++) {
 			size_t count = h.counts[row][bin], all = r->rows[row].passes;
 			int len = (count * BAR_WIDTH + all - 1) / all;
 
@@ -164,10 +160,9 @@ static void print_place(const struct tt_survey *f, u64 address)
 
 static int column_width(const struct result *r)
 {
-	const struct row *s;
 	int width = 9;
 
-	for (s = r->rows; s < r->rows + ROWS; s++) {
+	for (const struct row *s = r->rows; s < r->rows + ROWS; s++) {
 		if (s->count)
 			width = widen(widen(widen(width, s->p99, 1), s->no_probe, 1),
 				      s->net.value, 1);
@@ -178,7 +173,6 @@ static int column_width(const struct result *r)
 static void print_table(const struct result *r)
 {
 	int width = column_width(r);
-	enum row_id row;
 
 	printf("Site %s+0x%x", r->function->name, r->site->offset);
 	if (r->built_in) {
@@ -193,7 +187,7 @@ static void print_table(const struct result *r)
 
 	printf("%-18s %7s %*s %*s %*s %*s  %s\n", "", "passes", width, "median", width, "p99",
 	       width, "no probe", width, "net", "interval of net");
-	for (row = 0; row < ROWS; row++) {
+	for (enum row_id row = 0; row < ROWS; row++) {
 		const struct row *s = measured(r, row);
 
 		if (s)
@@ -206,10 +200,8 @@ static void print_table(const struct result *r)
 
 static void print_parts(const struct result *r)
 {
-	enum row_id row;
-
 	printf("\nMechanism without its handler:");
-	for (row = ROW_TRAP; row <= ROW_RETURN; row++) {
+	for (enum row_id row = ROW_TRAP; row <= ROW_RETURN; row++) {
 		if (measured(r, row))
 			printf("%s %s %.1f%s", row == ROW_TRAP ? "" : ",", names[row].key,
 			       mechanism_cost(r, row).value, doubt(mechanism_cost(r, row)));
@@ -220,7 +212,7 @@ static void print_parts(const struct result *r)
 		printf(", %.1f to record it%s", recording_cost(r).value,
 		       doubt(recording_cost(r)));
 	putchar('\n');
-	for (row = 0; row < ROWS; row++) {
+	for (enum row_id row = 0; row < ROWS; row++) {
 		if (r->rows[row].missing)
 			printf("The %s was not timed: %s.\n", names[row].label,
 			       r->rows[row].missing);
@@ -305,9 +297,8 @@ static void json_costs(const struct result *r)
 		{ "recording_handler_ns", ROW_RECORDING },
 	};
 	char *doubtful = NULL;
-	size_t i;
 
-	for (i = 0; i < ARRAY_SIZE(costs); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(costs); i++) {
 		enum row_id row = costs[i].row;
 		struct estimate cost = row == ROW_RECORDING ? recording_cost(r) :
 				       r->rows[row].net;
@@ -324,11 +315,9 @@ static void json_series(const struct result *r)
 {
 	struct histogram h = histogram(r);
 	const char *comma = "";
-	enum row_id row;
-	size_t bin;
 
 	printf("  \"series\": {");
-	for (row = 0; row < ROWS; row++) {
+	for (enum row_id row = 0; row < ROWS; row++) {
 		const struct row *s = measured(r, row);
 
 		if (!s)
@@ -342,9 +331,9 @@ static void json_series(const struct result *r)
 
 	printf("\n  },\n  \"histogram\": {\n    \"from_ns\": %.0f,\n    \"step_ns\": %.0f",
 	       h.bins.low, h.bins.width);
-	for (row = h.first; row <= h.last; row++) {
+	for (enum row_id row = h.first; row <= h.last; row++) {
 		printf(",\n    \"%s\": [", names[row].key);
-		for (bin = 0; bin < h.bins.count; bin++)
+		for (size_t bin = 0; bin < h.bins.count; bin++)
 			printf("%s%zu", bin ? ", " : "", h.counts[row][bin]);
 		putchar(']');
 	}

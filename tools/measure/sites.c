@@ -30,7 +30,7 @@ static enum tt_mechanism print_site(const struct tt_survey *f, const struct tt_i
 
 int sites_main(const struct options *options)
 {
-	size_t counts[TT_MECHANISMS] = {}, i;
+	size_t counts[TT_MECHANISMS] = {};
 	struct tt_survey *f;
 	struct measurement m;
 	int err;
@@ -42,7 +42,7 @@ int sites_main(const struct options *options)
 		return failure_status();
 
 	printf("%-9s %-10s %s\n", "offset", "mechanism", "why");
-	for (i = 0; i < f->count; i++)
+	for (size_t i = 0; i < f->count; i++)
 		counts[print_site(f, &f->insns[i])]++;
 
 	note("%s has %llu instructions: %zu branch, %zu trap, %zu ftrace, %zu refused", f->name,

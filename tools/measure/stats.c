@@ -83,9 +83,8 @@ static u64 gcd(u64 a, u64 b)
 static double fit_step(const double *times, size_t count, double low, double high)
 {
 	double chance = 1;
-	size_t i;
 
-	for (i = 1; i < count; i++) {
+	for (size_t i = 1; i < count; i++) {
 		u64 most = (times[i] + 1) / low;
 		double from = (times[i] - 1) / most, to = (times[i] + 1) / most;
 
@@ -142,9 +141,8 @@ struct bins choose_bins(double low, double high, double resolution)
 	/* Widths of 1, 2, 5, 10, 20 and so on. */
 	static const double growth[] = { 2, 2.5, 2 };
 	struct bins bins = { .width = 1 };
-	size_t i;
 
-	for (i = 0; ; i++) {
+	for (size_t i = 0; ; i++) {
 		bins.low = round_down(low, bins.width);
 		bins.count = (size_t)((high - bins.low) / bins.width) + 2;
 		if (bins.width >= resolution && bins.count <= MAX_BINS)

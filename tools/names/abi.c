@@ -29,13 +29,12 @@ static bool is_plain(const struct btf *btf, u32 id, unsigned int offset)
 	struct bare b = bare_type(btf, id);
 	const struct btf_type *type = b.type;
 	long long size = btf__resolve_size(btf, id);
-	unsigned int i;
 
 	if (btf_is_array(type))
 		return is_plain(btf, btf_array(type)->type, offset);
 	if (!btf_is_composite(type))
 		return !b.is_float && size > 0 && size <= WORD_SIZE && !(offset % size);
-	for (i = 0; i < btf_vlen(type); i++) {
+	for (unsigned int i = 0; i < btf_vlen(type); i++) {
 		if (!btf_member_bitfield_size(type, i) &&
 		    !is_plain(btf, btf_members(type)[i].type,
 			      offset + btf_member_bit_offset(type, i) / 8))
@@ -67,13 +66,12 @@ static int words_before(const struct prototype *proto, unsigned int count)
 {
 	const struct btf_param *params = btf_params(proto->type);
 	int used = 0;
-	unsigned int i;
 
 	if (!proto->is_void && is_odd_struct(proto->btf, proto->type->type))
 		return -1;
 	if (!proto->is_void && btf__resolve_size(proto->btf, proto->type->type) > 2 * WORD_SIZE)
 		used = RESULT_POINTER_FIRST;
-	for (i = 0; i < proto->hidden + count; i++) {
+	for (unsigned int i = 0; i < proto->hidden + count; i++) {
 		int words = words_of(proto->btf, params[i].type);
 
 		if (words < 0 ||

@@ -52,13 +52,13 @@ static const char *name_of(const struct btf *btf, u32 id)
 /* A module's types continue the kernel's, so its own start at @first. */
 static void index_functions(struct btf_file *file, u32 first)
 {
-	u32 end = btf__type_cnt(file->btf), id, slot;
+	u32 end = btf__type_cnt(file->btf), slot;
 
 	while (file->mask < 2 * (end - first))
 		file->mask = 2 * file->mask + 1;
 	file->slots = allocated(calloc(file->mask + 1, sizeof(*file->slots)));
 
-	for (id = first; id < end; id++) {
+	for (u32 id = first; id < end; id++) {
 		if (!btf_is_func(btf__type_by_id(file->btf, id)))
 			continue;
 		for (slot = hash(name_of(file->btf, id)); file->slots[slot & file->mask]; slot++)
@@ -119,9 +119,9 @@ static u32 prototype_id(const struct btf_file *file, u32 function)
 /* Returns the function's id; 0 if it has none, and -1 if it has several prototypes. */
 static long find_function(const struct btf_file *file, const char *name)
 {
-	u32 slot, id, found = 0;
+	u32 id, found = 0;
 
-	for (slot = hash(name); (id = file->slots[slot & file->mask]); slot++) {
+	for (u32 slot = hash(name); (id = file->slots[slot & file->mask]); slot++) {
 		if (strcmp(name_of(file->btf, id), name))
 			continue;
 		if (found && prototype_id(file, found) != prototype_id(file, id))
@@ -136,9 +136,8 @@ static long find_tracepoint(const struct btf_file *file, const char *name)
 {
 	static const char * const prefixes[] = { TRACEPOINT_PREFIX, "__probestub_" };
 	long id = 0;
-	size_t i;
 
-	for (i = 0; i < ARRAY_SIZE(prefixes) && !id; i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes) && !id; i++) {
 		char *function = format("%s%s", prefixes[i], name);
 
 		id = find_function(file, function);
@@ -152,9 +151,8 @@ static bool is_sorted(const struct btf *btf)
 {
 	size_t count = 0, rising = 0;
 	const char *last = "";
-	u32 id;
 
-	for (id = 1; id < btf__type_cnt(btf); id++) {
+	for (u32 id = 1; id < btf__type_cnt(btf); id++) {
 		if (!btf_is_func(btf__type_by_id(btf, id)))
 			continue;
 		count++;
@@ -182,10 +180,9 @@ static size_t list_described(const struct btf_file *file, const struct symbols *
 			     struct described *all)
 {
 	bool is_module = strcmp(file->name, KERNEL_FILE);
-	const struct symbol *s;
 	size_t count = 0;
 
-	for (s = symbols->all; s < symbols->all + symbols->count; s++) {
+	for (const struct symbol *s = symbols->all; s < symbols->all + symbols->count; s++) {
 		if (s->module ? !s->address || strcmp(s->module, file->name) : is_module)
 			continue;
 		all[count] = (struct described){ s->address, find_function(file, s->name) };
@@ -206,13 +203,13 @@ static bool *find_strays(const struct btf_file *file, const struct symbols *symb
 {
 	bool *strays = allocated(calloc(btf__type_cnt(file->btf), sizeof(*strays)));
 	struct described *all;
-	size_t count, i, j;
+	size_t count, j;
 
 	if (is_sorted(file->btf))
 		return strays;
 	all = resize(NULL, symbols->count + 1, sizeof(*all));
 	count = list_described(file, symbols, all);
-	for (i = 0; i < count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		bool is_alone = count > 1;
 
 		for (j = i - min(i, NEAR_SYMBOLS); is_alone && j < min(i + NEAR_SYMBOLS, count); j++)

@@ -101,9 +101,9 @@ const char *path_last_name(const char *path)
 /* The first bare $retval is called ret, unless the line gives that name to another argument. */
 static bool is_called_ret(const struct clauses *c, size_t index)
 {
-	size_t first = c->argument_count, i;
+	size_t first = c->argument_count;
 
-	for (i = c->argument_count; i--; ) {
+	for (size_t i = c->argument_count; i--; ) {
 		const struct operand *o = &c->arguments[i];
 
 		if (o->name && !strcmp(o->name, TT_RESULT_NAME))
@@ -125,9 +125,8 @@ char *clauses_plain_name(const struct clauses *c, size_t index)
 static bool is_argument(const struct clauses *c, const char *name)
 {
 	bool found = false;
-	size_t i;
 
-	for (i = 0; i < c->argument_count && !found; i++) {
+	for (size_t i = 0; i < c->argument_count && !found; i++) {
 		char *plain = clauses_plain_name(c, i);
 
 		found = !strcmp(c->arguments[i].text, "$fields") || !strcmp(plain, name) ||

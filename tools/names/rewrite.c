@@ -34,9 +34,7 @@ struct rewriter {
 
 bool rewrite_uses_btf(const struct clauses *c, bool is_tracepoint)
 {
-	size_t i;
-
-	for (i = 0; i < c->argument_count; i++) {
+	for (size_t i = 0; i < c->argument_count; i++) {
 		const struct operand *o = &c->arguments[i];
 
 		if (is_tracepoint ? o->n :
@@ -58,13 +56,11 @@ static bool is_string(const struct value *value)
 
 static bool is_taken(const struct rewriter *w, const char *name)
 {
-	size_t i;
-
-	for (i = 0; i < w->count; i++) {
+	for (size_t i = 0; i < w->count; i++) {
 		if (same(w->fields[i].name, name))
 			return true;
 	}
-	for (i = 0; i < w->clauses->argument_count; i++) {
+	for (size_t i = 0; i < w->clauses->argument_count; i++) {
 		const struct operand *o = &w->clauses->arguments[i];
 		char *plain = clauses_plain_name(w->clauses, i);
 		bool taken = (o->name || !o->path) && same(plain, name);
@@ -107,9 +103,7 @@ static char *find_value(const struct rewriter *w, const char *path, const char *
 /* Is the result, which is the field @name, compared with a number above @most? */
 static bool is_compared_above(const struct clauses *c, const char *name, u64 most)
 {
-	size_t i;
-
-	for (i = 0; i < c->comparison_count; i++) {
+	for (size_t i = 0; i < c->comparison_count; i++) {
 		const struct comparison *t = &c->comparisons[i];
 
 		if ((same(t->left.path, name) || operand_is_result(&t->left)) && *t->right != '-' &&
@@ -200,9 +194,7 @@ static char *add_field(struct rewriter *w, const struct operand *o, char *name)
 /* Is @path an argument of its own, as count is in "$arg* count:x32"? */
 static bool is_spelled_out(const struct clauses *c, const char *path)
 {
-	size_t i;
-
-	for (i = 0; i < c->argument_count; i++) {
+	for (size_t i = 0; i < c->argument_count; i++) {
 		if (!c->arguments[i].depth && same(c->arguments[i].path, path))
 			return true;
 	}
@@ -211,9 +203,9 @@ static bool is_spelled_out(const struct clauses *c, const char *path)
 
 static size_t count_strings(const struct rewriter *w)
 {
-	size_t count = 0, i;
+	size_t count = 0;
 
-	for (i = 0; i < w->count; i++)
+	for (size_t i = 0; i < w->count; i++)
 		count += is_string(&w->fields[i].value);
 	return count;
 }
@@ -221,14 +213,13 @@ static size_t count_strings(const struct rewriter *w)
 static char *add_parameters(struct rewriter *w, const struct operand *o)
 {
 	struct callee *callee = w->callee;
-	unsigned int i;
 
 	if (o->name)
 		return format("$arg* takes no name");
 	if (callee->unknown)
 		return callee->is_one_of_many ? NULL : format("%s" BY_PLACE, callee->unknown);
 
-	for (i = 0; i < callee->proto.count; i++) {
+	for (unsigned int i = 0; i < callee->proto.count; i++) {
 		struct field f = { .path = prototype_parameter(&callee->proto, i) };
 		char *why;
 
@@ -269,9 +260,8 @@ static char *add_argument(struct rewriter *w, size_t index)
 static const struct field *find_field(const struct rewriter *w, const char *path)
 {
 	const struct field *found = NULL;
-	size_t i;
 
-	for (i = 0; i < w->count; i++) {
+	for (size_t i = 0; i < w->count; i++) {
 		const struct field *f = &w->fields[i];
 
 		if (same(f->name, path))
@@ -359,14 +349,13 @@ char *rewrite(const struct clauses *c, struct callee *callee, char **line)
 {
 	struct rewriter w = { .clauses = c, .callee = callee };
 	char *why = NULL, *condition = NULL;
-	size_t i;
 
-	for (i = 0; i < c->argument_count && !why; i++)
+	for (size_t i = 0; i < c->argument_count && !why; i++)
 		why = add_argument(&w, i);
-	for (i = 0; i < c->comparison_count && !why; i++)
+	for (size_t i = 0; i < c->comparison_count && !why; i++)
 		why = write_comparison(&w, &c->comparisons[i], &condition);
 
-	for (i = 0; i < w.count; i++) {
+	for (size_t i = 0; i < w.count; i++) {
 		write_field(&w.fields[i], line);
 		free(w.fields[i].name);
 		value_free(&w.fields[i].value);

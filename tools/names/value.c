@@ -50,7 +50,6 @@ const char *prototype_parameter(const struct prototype *proto, unsigned int inde
 static char *start_at(const struct prototype *proto, const char *name, struct place *at)
 {
 	struct near near = { .wanted = name };
-	unsigned int i;
 
 	if (!strcmp(name, "$retval")) {
 		at->id = proto->type->type;
@@ -58,7 +57,7 @@ static char *start_at(const struct prototype *proto, const char *name, struct pl
 			return format("it returns nothing");
 		return abi_returns_word(proto) ? NULL : format("its result is not one word");
 	}
-	for (i = 0; i < proto->count; i++) {
+	for (unsigned int i = 0; i < proto->count; i++) {
 		if (!strcmp(prototype_parameter(proto, i), name)) {
 			const struct btf_param *param = btf_params(proto->type) + proto->hidden + i;
 
@@ -69,7 +68,7 @@ static char *start_at(const struct prototype *proto, const char *name, struct pl
 	}
 	if (!proto->count)
 		return format("it has no parameter %s, and no other", name);
-	for (i = 0; i < proto->count; i++)
+	for (unsigned int i = 0; i < proto->count; i++)
 		near_offer(&near, prototype_parameter(proto, i));
 	return format("it has no parameter %s%s", name, near_hint(&near));
 }
@@ -126,9 +125,8 @@ static bool find_member(const struct btf *btf, const struct btf_type *type, cons
 			struct member *found, struct near *near)
 {
 	const struct btf_member *m = btf_members(type);
-	unsigned int i;
 
-	for (i = 0; i < btf_vlen(type); i++, m++) {
+	for (unsigned int i = 0; i < btf_vlen(type); i++, m++) {
 		const char *name = btf__name_by_offset(btf, m->name_off);
 		const struct btf_type *inner = bare_type(btf, m->type).type;
 
@@ -331,9 +329,8 @@ char *value_constant(const struct prototype *proto, const struct value *value, c
 {
 	const struct btf_type *type = value->enumeration;
 	struct near near = { .wanted = name };
-	unsigned int i;
 
-	for (i = 0; i < btf_vlen(type); i++) {
+	for (unsigned int i = 0; i < btf_vlen(type); i++) {
 		bool wide = btf_is_enum64(type);
 		u32 offset = wide ? btf_enum64(type)[i].name_off : btf_enum(type)[i].name_off;
 		const char *constant = btf__name_by_offset(proto->btf, offset);

@@ -85,9 +85,9 @@ const char *definition_noun(const struct definition *d)
 static char *name_after(const char *symbol)
 {
 	bool digit = isdigit((unsigned char)*symbol);
-	char *name = format("%s%.*s", digit ? "_" : "", TT_PROBE_NAME_LEN - digit, symbol), *c;
+	char *name = format("%s%.*s", digit ? "_" : "", TT_PROBE_NAME_LEN - digit, symbol);
 
-	for (c = name; *c; c++)
+	for (char *c = name; *c; c++)
 		*c = isalnum((unsigned char)*c) ? *c : '_';
 	return name;
 }

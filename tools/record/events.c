@@ -74,11 +74,10 @@ char *events_check(const char *word)
 {
 	struct definition d;
 	char *problem = NULL;
-	size_t i;
 
 	if (strchr(word, ':') && !strpbrk(word, TT_BLANKS "\n"))
 		return parse_event(&d, word);
-	for (i = 0; i < ARRAY_SIZE(sets); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(sets); i++) {
 		if (!strcmp(word, sets[i].name)) {
 			free(problem);
 			return NULL;
@@ -116,10 +115,8 @@ static bool is_among(const char *word, char **words, size_t count)
 int events_expand(struct probes *p, char **words, size_t count, struct kernel *kernel)
 {
 	bool named = !count, is_whole = false;
-	const struct set *set;
-	size_t i;
 
-	for (set = sets; set < sets + ARRAY_SIZE(sets); set++) {
+	for (const struct set *set = sets; set < sets + ARRAY_SIZE(sets); set++) {
 		if (!is_among(set->name, words, count))
 			continue;
 		add_set(p, format("-e %s", set->name), set->members, set->is_whole);
@@ -130,7 +127,7 @@ int events_expand(struct probes *p, char **words, size_t count, struct kernel *k
 	if (!named)
 		add_set(p, format("-e (for the names of tasks)"), task_names, is_whole);
 
-	for (i = 0; i < count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		struct definition d;
 
 		if (!strchr(words[i], ':'))

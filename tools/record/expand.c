@@ -37,9 +37,8 @@ struct tally {
 char *hint_at_symbol(const struct definition *d, const struct symbols *symbols)
 {
 	struct near near = { .wanted = d->symbol };
-	size_t i;
 
-	for (i = 0; i < symbols->count; i++) {
+	for (size_t i = 0; i < symbols->count; i++) {
 		const char *name = symbol_name(&symbols->all[i], d->is_tracepoint);
 
 		if (name && (d->is_tracepoint || symbol_is_in(&symbols->all[i], d->module)))
@@ -60,13 +59,12 @@ int check_module(const struct definition *d, struct symbols *symbols)
 {
 	struct near near = { .wanted = d->module };
 	const char *last = "";
-	size_t i;
 
 	if (!d->module || d->is_tracepoint)
 		return 0;
 	if (symbols_load(symbols))
 		return -1;
-	for (i = 0; i < symbols->count; i++) {
+	for (size_t i = 0; i < symbols->count; i++) {
 		const struct symbol *symbol = &symbols->all[i];
 
 		if (symbol_is_in(symbol, d->module))
@@ -84,9 +82,8 @@ int check_module(const struct definition *d, struct symbols *symbols)
 static int share_name(struct definition *d, const struct matches *found)
 {
 	char *sites = NULL;
-	size_t i;
 
-	for (i = 0; i < found->count; i++)
+	for (size_t i = 0; i < found->count; i++)
 		extend(&sites, "%s%s", i ? ", " : "", found->all[i]->site);
 	if (d->offset)
 		return fail("%s: %zu functions have that name, and an offset needs one of them: %s",
@@ -179,9 +176,9 @@ static int add_rewritten(struct expansion *e)
 {
 	struct tally unfit = {}, lacking = {};
 	struct definition *d = e->d;
-	size_t count = e->found.count, i;
+	size_t count = e->found.count;
 
-	for (i = 0; i < count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		const struct match *m = e->found.all[i];
 		char *clauses = NULL, *why;
 		struct callee callee;
@@ -245,7 +242,6 @@ static bool needs_symbols(const struct expansion *e)
 int expand(struct definition *d, struct kernel *kernel)
 {
 	struct expansion e = { .d = d, .kernel = kernel };
-	size_t i;
 
 	clauses_parse(&e.clauses, d->clauses);
 	if (load_types(&e) || (needs_symbols(&e) && find_matches(&e)))
@@ -259,7 +255,7 @@ int expand(struct definition *d, struct kernel *kernel)
 				    d->clauses);
 	else if (e.uses_btf && add_rewritten(&e))
 		return -1;
-	for (i = 0; i < e.found.count && !e.uses_btf; i++)
+	for (size_t i = 0; i < e.found.count && !e.uses_btf; i++)
 		definition_add_line(d, e.found.all[i]->name, e.found.all[i]->site, d->clauses);
 	free(e.found.all);
 	return 0;

@@ -56,15 +56,14 @@ void gaps_from_switches(char **gaps, struct switches *s, const struct report *re
 {
 	bool written[WATCHED] = {}, had_probes;
 	struct inotify_event event;
-	int i;
 
 	while (read(s->inotify, &event, sizeof(event)) == sizeof(event)) {
-		for (i = 0; i < WATCHED; i++)
+		for (int i = 0; i < WATCHED; i++)
 			written[i] |= event.wd == s->watch[i] && event.mask & IN_MODIFY;
 	}
 	had_probes = report->probe_count || report->foreign_count || written[PROBE_LIST];
 
-	for (i = 0; i < PROBE_LIST && had_probes; i++) {
+	for (int i = 0; i < PROBE_LIST && had_probes; i++) {
 		if (written[i])
 			extend(gaps,
 			       "%s was written during the recording, and %s is silent while it is 0\n",
@@ -79,7 +78,7 @@ void gaps_from_switches(char **gaps, struct switches *s, const struct report *re
 		extend(gaps, "probes may have been turned off unnoticed, since inotify failed: %s\n",
 		       strerror(s->error));
 
-	for (i = 0; i < WATCHED; i++)
+	for (int i = 0; i < WATCHED; i++)
 		close(s->pin[i]);
 	close(s->inotify);
 }
@@ -89,9 +88,9 @@ static void add_dead_probes(char **gaps, const struct tt_probe_report **probes, 
 			    enum tt_probe_state state, const char *what_happened)
 {
 	const char *first = NULL;
-	size_t count = 0, i;
+	size_t count = 0;
 
-	for (i = 0; i < total; i++) {
+	for (size_t i = 0; i < total; i++) {
 		if (probes[i]->state == state && !count++)
 			first = probes[i]->site;
 	}

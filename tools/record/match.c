@@ -42,10 +42,10 @@ static struct matches collect(const struct symbols *symbols, const char *glob, b
 {
 	char *start = format("%s%.*s", is_tracepoint ? TRACEPOINT_PREFIX : "",
 			     (int)strcspn(glob, "*?["), glob);
-	size_t len = strlen(start), i;
+	size_t len = strlen(start);
 	struct matches found = {};
 
-	for (i = 0; i < symbols->count; i++) {
+	for (size_t i = 0; i < symbols->count; i++) {
 		const struct symbol *symbol = &symbols->all[i];
 		const char *name;
 		struct match *m;
@@ -67,9 +67,8 @@ static struct matches collect(const struct symbols *symbols, const char *glob, b
 static void *link_namesakes(const struct matches *found)
 {
 	void *names = NULL;
-	size_t i;
 
-	for (i = 0; i < found->count; i++) {
+	for (size_t i = 0; i < found->count; i++) {
 		struct match *m = found->all[i], *last;
 
 		last = m->symbol->is_freed ? m : first_like(m, &names, by_name);
@@ -120,13 +119,12 @@ static size_t set_site(struct match *m, const struct match *first, const char *m
 static char *site_of_alias(const struct symbols *symbols, const struct symbol *alias)
 {
 	struct matches found;
-	size_t i;
 
 	while (alias->is_second_name)
 		alias--;
 	found = collect(symbols, alias->name, false);
 	tdestroy(link_namesakes(&found), keep);
-	for (i = 0; i < found.count; i++) {
+	for (size_t i = 0; i < found.count; i++) {
 		struct match *m = found.all[i];
 
 		if (m->symbol == alias && set_site(m, *found.all, NULL, symbols))
@@ -158,9 +156,9 @@ static size_t unfitness(const struct match *m)
 static void merge_aliases(struct matches *found)
 {
 	void *addresses = NULL;
-	size_t kept = 0, i;
+	size_t kept = 0;
 
-	for (i = 0; i < found->count; i++) {
+	for (size_t i = 0; i < found->count; i++) {
 		struct match *m = found->all[i], *first, *rest;
 
 		first = m->symbol->address ? first_like(m, &addresses, by_address) : m;
@@ -197,11 +195,11 @@ static size_t cut_number(char *glob)
 struct matches match_symbols(const struct definition *d, const struct symbols *symbols)
 {
 	char *glob = format("%s", d->symbol);
-	size_t wanted = d->is_tracepoint ? 0 : cut_number(glob), kept = 0, i;
+	size_t wanted = d->is_tracepoint ? 0 : cut_number(glob), kept = 0;
 	struct matches found = collect(symbols, glob, d->is_tracepoint);
 	void *names = link_namesakes(&found);
 
-	for (i = 0; i < found.count; i++) {
+	for (size_t i = 0; i < found.count; i++) {
 		struct match *m = found.all[i], *first;
 		const char *module = definition_is_glob(d) ? m->symbol->module : d->module;
 
@@ -230,9 +228,8 @@ struct matches match_symbols(const struct definition *d, const struct symbols *s
 void match_like_earlier(struct matches *found, const struct definition *d, void **earlier)
 {
 	char *probed_as = format("%s:%s %s%s", d->kind, d->name ?: "", d->suffix, d->clauses);
-	size_t i;
 
-	for (i = 0; i < found->count; i++) {
+	for (size_t i = 0; i < found->count; i++) {
 		found->all[i]->probed_as = probed_as;
 		if (found->all[i]->symbol->address)
 			found->all[i] = first_like(found->all[i], earlier, by_address);

@@ -19,9 +19,9 @@
 
 static int check_count(const struct probes *p)
 {
-	size_t total = 0, i;
+	size_t total = 0;
 
-	for (i = 0; i < p->count; i++) {
+	for (size_t i = 0; i < p->count; i++) {
 		const struct definition *d = &p->sets[i].definition;
 
 		if (d->count > TT_PROBE_MAX)
@@ -38,13 +38,12 @@ static int check_count(const struct probes *p)
 int probes_prepare(struct probes *p, const struct options *options, const struct tt_status *status)
 {
 	struct kernel kernel = RUNNING_KERNEL;
-	size_t i;
 
 	*p = (struct probes){ .batches_returns = status->abilities & TT_CAN_BATCH_RETURNS };
 	memory_restrain();
 	if (events_expand(p, options->events, options->event_count, &kernel))
 		return -1;
-	for (i = 0; i < options->definition_count; i++) {
+	for (size_t i = 0; i < options->definition_count; i++) {
 		char *text = options->definitions[i];
 		struct probe_set set = {};
 

@@ -95,13 +95,13 @@ static void summarize(const struct probe_set *set, const struct report *report,
 	const struct definition *d = &set->definition;
 	struct finding *found = NULL;
 	char *where = NULL, *why;
-	size_t count = 0, i;
+	size_t count = 0;
 	u64 total = 0;
 
 	/* An event that did not happen is no sign of a mistake. */
 	if (trouble == NO_HIT && d->origin != FROM_PROBE)
 		return;
-	for (i = set->first; i < set->first + set->count && i < report->probe_count; i++) {
+	for (size_t i = set->first; i < set->first + set->count && i < report->probe_count; i++) {
 		struct finding finding = { report->probes[i], amount_of(report->probes[i], trouble) };
 
 		if (finding.amount)
@@ -135,11 +135,8 @@ static void summarize(const struct probe_set *set, const struct report *report,
 
 void summarize_probes(const struct probes *p, const struct report *report)
 {
-	enum trouble trouble;
-	size_t i;
-
-	for (trouble = NO_HIT; trouble <= UNFINISHED; trouble++) {
-		for (i = 0; i < p->count; i++)
+	for (enum trouble trouble = NO_HIT; trouble <= UNFINISHED; trouble++) {
+		for (size_t i = 0; i < p->count; i++)
 			summarize(&p->sets[i], report, trouble);
 	}
 }
@@ -148,10 +145,9 @@ void summarize_counts(const struct report *report, const struct saved *saved)
 {
 	const struct tt_counts *n = &report->whole.counts;
 	bool whole = !saved->is_in_doubt && !n->overwritten && !n->trimmed && !n->torn && !n->missed;
-	size_t i;
 
 	/* A trace that was emptied meanwhile counts only the later misses. */
-	for (i = 0; i < report->probe_count; i++)
+	for (size_t i = 0; i < report->probe_count; i++)
 		whole &= !report->probes[i]->missed;
 
 	note("saved %llu event%s to %s%s", n->shown, plural(n->shown), saved->name,

@@ -36,11 +36,11 @@ static int list(int root, const char *path, const char *glob, struct event_names
 		struct near *near)
 {
 	struct dirent **entries;
-	int count = scandirat(root, path, &entries, is_folder, alphasort), i;
+	int count = scandirat(root, path, &entries, is_folder, alphasort);
 
 	if (count < 0)
 		return -1;
-	for (i = 0; i < count; i++) {
+	for (int i = 0; i < count; i++) {
 		if (!matches(glob, entries[i]->d_name))
 			near_offer(near, entries[i]->d_name);
 		else
@@ -56,14 +56,13 @@ static int list_events(const char *label, const char *system, const char *event,
 	struct near near_system = { .wanted = system }, near_event = { .wanted = event };
 	struct event_names systems = {};
 	int root = mount_open("tracefs"), err;
-	size_t i;
 
 	*found = (struct event_names){};
 	if (root < 0)
 		return fail("%s: cannot open or mount tracefs, which lists the systems: %m; -p 't:EVENT $arg*' does without it",
 			    label);
 	err = list(root, "events", system, &systems, &near_system);
-	for (i = 0; i < systems.count && !err; i++) {
+	for (size_t i = 0; i < systems.count && !err; i++) {
 		char *path = format("events/%s", systems.names[i]);
 
 		err = list(root, path, event, found, &near_event);
@@ -89,12 +88,12 @@ static int compare_names(const void *a, const void *b)
 int systems_filter(const struct definition *d, struct matches *found)
 {
 	struct event_names events;
-	size_t kept = 0, i;
+	size_t kept = 0;
 
 	if (list_events(d->label, d->module, d->symbol, &events))
 		return -1;
 	qsort(events.names, events.count, sizeof(*events.names), compare_names);
-	for (i = 0; i < found->count; i++) {
+	for (size_t i = 0; i < found->count; i++) {
 		if (bsearch(&found->all[i]->name, events.names, events.count, sizeof(*events.names),
 			    compare_names))
 			found->all[kept++] = found->all[i];
