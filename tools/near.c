@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-
 #include "near.h"
 
 #define COMPARED	64	/* characters of the wanted name */

@@ -2,7 +2,6 @@
 /* tt print: a binary trace as text. */
 #include <fcntl.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* tt status: the module's state, for a person. */
 #include <ctype.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "optimization.h"
 #include "recording.h"

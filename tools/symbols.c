@@ -2,7 +2,6 @@
 #include <ctype.h>
 #include <fnmatch.h>
 #include <inttypes.h>
-#include <string.h>
 
 #include "symbols.h"
 

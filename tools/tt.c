@@ -1,12 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* tt: set probes, capture traces, and measure what a probe costs. This is its command line. */
 #include <ctype.h>
-#include <errno.h>
 #include <getopt.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "common/event.h"
 #include "common/parse/def.h"

@@ -10,6 +10,7 @@
 #ifndef TT_UTIL_H
 #define TT_UTIL_H
 
+#include <string.h>
 #include <linux/kernel.h>
 
 /* Print a line on standard error. fail() then returns -1. */

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What each record of a binary trace means. */
-#include <string.h>
-
 #include "binary/input.h"
 #include "binary/queue.h"
 #include "common/decode/hit.h"

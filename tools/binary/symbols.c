@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <search.h>
-#include <string.h>
 
 #include "binary/symbols.h"
 

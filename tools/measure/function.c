@@ -4,8 +4,6 @@
  * rules in the kernel's arch/x86/kernel/kprobes/opt.c and
  * arch/powerpc/kernel/optprobes.c.
  */
-#include <string.h>
-
 #include "measure/function.h"
 
 const struct tt_insn *insn_at(const struct tt_survey *f, u64 offset)

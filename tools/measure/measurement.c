@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
 #include <sys/file.h>
 
 #include "measure/measurement.h"

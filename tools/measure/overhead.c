@@ -6,8 +6,6 @@
  * it, and checks the kernel's text around each. This file sets the sysctl in
  * between, in the order trap, branch, branch, trap, so that drift favours neither.
  */
-#include <string.h>
-
 #include "measure/brackets.h"
 #include "measure/result.h"
 #include "output.h"

@@ -2,7 +2,6 @@
 /* Loading BTF, and finding a function in it. */
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "names/btf.h"

@@ -5,7 +5,6 @@
  */
 #include <bpf/btf.h>
 #include <fnmatch.h>
-#include <string.h>
 
 #include "common/event.h"
 #include "names/abi.h"

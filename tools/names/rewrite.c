@@ -4,7 +4,6 @@
  * compares only fields, so a name that is only in the condition becomes one too.
  */
 #include <ctype.h>
-#include <string.h>
 
 #include "names/rewrite.h"
 

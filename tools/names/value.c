@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From a name such as file->f_inode->i_ino to the fetch and the type of its value. */
 #include <bpf/btf.h>
-#include <string.h>
 
 #include "common/parse/scan.h"
 #include "names/abi.h"

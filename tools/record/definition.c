@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
-#include <string.h>
 
 #include "common/parse/parse.h"
 #include "names/clauses.h"

@@ -6,7 +6,6 @@
  */
 #include <fnmatch.h>
 #include <search.h>
-#include <string.h>
 
 #include "record/match.h"
 

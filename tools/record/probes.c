@@ -3,7 +3,6 @@
  * A request to add probes costs the kernel tens of milliseconds, however few they
  * are, and may use up one of a few fprobes. So the definitions share their requests.
  */
-#include <string.h>
 #include <unistd.h>
 
 #include "common/parse/def.h"

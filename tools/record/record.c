@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* tt record: set probes, run a command or wait, save the trace, and say how whole it is. */
 #include <fcntl.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "process.h"

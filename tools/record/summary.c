@@ -5,8 +5,6 @@
  * first. Most functions of a wide glob have no hit, and a list of hundreds
  * would hide the few that have missed some.
  */
-#include <string.h>
-
 #include "common/parse/def.h"
 #include "record/summary.h"
 

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-
 #include "recover/atlas.h"
 
 static struct tt_node *read_node(struct dump *dump, u64 address)

@@ -5,7 +5,6 @@
  * of a few letters. The first letter is the symbol's type, as nm prints it.
  */
 #include <elf.h>
-#include <string.h>
 
 #include "recover/kallsyms.h"
 

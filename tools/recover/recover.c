@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* tt recover: the trace in a dump of memory, as text. This needs neither root nor the module. */
-#include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>

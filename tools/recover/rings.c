@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Any part of a dump may be missing or damaged. A ring's counters must make sense before it is read. */
 #include <assert.h>
-#include <string.h>
 
 #include "recover/rings.h"
 

@@ -4,8 +4,6 @@
  * rings and even its whole kernel. So all of memory is searched, and each anchor
  * must agree with whatever the dump knows of the kernel that was running.
  */
-#include <string.h>
-
 #include "recover/search.h"
 
 #define PROGRESS_EVERY	4096	/* looks, each of which stands for TT_ATLAS_ALIGN bytes */
