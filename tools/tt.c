@@ -35,6 +35,7 @@ static const struct verb {
 	{ "status", status_main, "-:h", NO_SITE, HELP_TT_STATUS },
 };
 
+/* Returns the exit status. */
 static __printf(2, 3) int usage_error(const struct verb *verb, const char *fmt, ...)
 {
 	va_list args;
@@ -47,7 +48,7 @@ static __printf(2, 3) int usage_error(const struct verb *verb, const char *fmt, 
 		fprintf(stderr, "\n%.*s\n", (int)strcspn(verb->help, "\n"), verb->help);
 	else
 		fputs("\nTry \"tt --help\".\n", stderr);
-	return -1;
+	return USAGE_STATUS;
 }
 
 static const struct verb *verb_named(const char *name)
@@ -234,17 +235,15 @@ static int run_verb(const struct verb *verb, int argc, char **argv)
 	}
 	if (optind < argc)
 		options.command = argv + optind;
-	return check_options(verb, &options) ? USAGE_STATUS : verb->run(&options);
+	return check_options(verb, &options) ?: verb->run(&options);
 }
 
 static int run(int argc, char **argv)
 {
-	const struct verb *verb = NULL;
+	const struct verb *verb;
 
-	if (argc < 2) {
-		usage_error(NULL, "no verb; use record, print, recover, resolve, overhead, sites or status");
-		return USAGE_STATUS;
-	}
+	if (argc < 2)
+		return usage_error(NULL, "no verb; use record, print, recover, resolve, overhead, sites or status");
 	if (!strcmp(argv[1], "--version")) {
 		puts("tt " TT_VERSION);
 		return 0;
@@ -254,11 +253,9 @@ static int run(int argc, char **argv)
 		return verb ? run_verb(verb, argc - 1, argv + 1) : USAGE_STATUS;
 	}
 
-	if (argc > 2) {
-		verb = verb_named(argv[2]);
-		if (!verb)
-			return USAGE_STATUS;
-	}
+	verb = argc > 2 ? verb_named(argv[2]) : NULL;
+	if (argc > 2 && !verb)
+		return USAGE_STATUS;
 	fputs(verb ? verb->help : HELP_TT, stdout);
 	return 0;
 }
