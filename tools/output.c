@@ -68,22 +68,18 @@ static bool open_special_file(struct output *out)
 	return !S_ISREG(st.st_mode);
 }
 
-/* The file is made again when it is needed, so that a killed tt leaves nothing behind. */
-static bool try_new_file(struct output *out)
-{
-	if (!make_new_file(out))
-		return false;
-	output_close(out);
-	return true;
-}
-
 static bool open_path(struct output *out)
 {
 	struct stat st;
+	bool exists = !lstat(out->name, &st);
 
-	if (lstat(out->name, &st))
-		return errno == ENOENT && *out->name && try_new_file(out);
-	return S_ISREG(st.st_mode) ? try_new_file(out) : open_special_file(out);
+	if (exists && !S_ISREG(st.st_mode))
+		return open_special_file(out);
+	if ((!exists && (errno != ENOENT || !*out->name)) || !make_new_file(out))
+		return false;
+	/* The file is made again when it is needed, so that a killed tt leaves nothing behind. */
+	output_close(out);
+	return true;
 }
 
 int output_open(struct output *out, const char *path)

@@ -46,14 +46,6 @@ char *hint_at_symbol(const struct definition *d, const struct symbols *symbols)
 	return near_hint(&near);
 }
 
-static int refuse_unknown(const struct expansion *e)
-{
-	const struct definition *d = e->d;
-
-	return fail("%s: there is no %s %s%s%s%s", d->label, definition_noun(d), d->symbol,
-		    d->module ? " in " : "", d->module ?: "", hint_at_symbol(d, &e->kernel->symbols));
-}
-
 int check_module(const struct definition *d, struct symbols *symbols)
 {
 	struct near near = { .wanted = d->module };
@@ -118,7 +110,10 @@ static int find_matches(struct expansion *e)
 	if (is_glob)
 		return fail("%s: no %s in the kernel or a loaded module matches", d->label,
 			    definition_noun(d));
-	return e->clauses.has_names ? refuse_unknown(e) : 0;
+	if (!e->clauses.has_names)
+		return 0;
+	return fail("%s: there is no %s %s%s%s%s", d->label, definition_noun(d), d->symbol,
+		    d->module ? " in " : "", d->module ?: "", hint_at_symbol(d, &e->kernel->symbols));
 }
 
 /* BTF has a function under one of its names, which need not be the one that fits best. */

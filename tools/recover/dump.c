@@ -72,26 +72,19 @@ static bool read_head(struct dump *d, const Elf64_Ehdr *elf)
 	return true;
 }
 
-static int start_reading(struct dump *d, char * const *paths, size_t count)
-{
-	Elf64_Ehdr start = {};
-
-	if (layout_read(&d->layout, paths, count))
-		return -1;
-	if (pread(*d->layout.fds, &start, sizeof(start), 0) >= 0 && read_head(d, &start))
-		return 0;
-	return fail("cannot read %s as a memory dump: %s", *paths,
-		    memcmp(&start, FLATTENED, sizeof(FLATTENED)) ? kdump_get_err(d->context) :
-		    "it is flattened, and needs \"makedumpfile -R\" first");
-}
-
 struct dump *dump_open(char * const *paths, size_t count)
 {
 	struct dump *d = allocated(calloc(1, sizeof(*d)));
+	Elf64_Ehdr start = {};
 
 	d->context = allocated(kdump_new());
-	if (!start_reading(d, paths, count))
-		return d;
+	if (!layout_read(&d->layout, paths, count)) {
+		if (pread(*d->layout.fds, &start, sizeof(start), 0) >= 0 && read_head(d, &start))
+			return d;
+		fail("cannot read %s as a memory dump: %s", *paths,
+		     memcmp(&start, FLATTENED, sizeof(FLATTENED)) ? kdump_get_err(d->context) :
+		     "it is flattened, and needs \"makedumpfile -R\" first");
+	}
 	dump_close(d);
 	return NULL;
 }
