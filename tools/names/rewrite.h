@@ -22,7 +22,7 @@ struct callee {
 	char *skipped;
 };
 
-/* Whether BTF could change or refuse @c. If not, the clauses as typed will do for every function. */
+/* Whether BTF could change or refuse @c. If not, its text will do for every function. */
 bool rewrite_uses_btf(const struct clauses *c, bool is_tracepoint);
 
 /*
