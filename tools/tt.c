@@ -1,12 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* tt: set probes, capture traces, and measure what a probe costs. This is its command line. */
 #include <ctype.h>
-#include <errno.h>
 #include <getopt.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "common/event.h"
 #include "common/parse/def.h"
@@ -40,6 +35,7 @@ static const struct verb {
 	{ "status", status_main, "-:h", NO_SITE, HELP_TT_STATUS },
 };
 
+/* Returns the exit status. */
 static __printf(2, 3) int usage_error(const struct verb *verb, const char *fmt, ...)
 {
 	va_list args;
@@ -52,14 +48,12 @@ static __printf(2, 3) int usage_error(const struct verb *verb, const char *fmt, 
 		fprintf(stderr, "\n%.*s\n", (int)strcspn(verb->help, "\n"), verb->help);
 	else
 		fputs("\nTry \"tt --help\".\n", stderr);
-	return -1;
+	return USAGE_STATUS;
 }
 
 static const struct verb *verb_named(const char *name)
 {
-	size_t i;
-
-	for (i = 0; i < ARRAY_SIZE(verbs); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(verbs); i++) {
 		if (!strcmp(verbs[i].name, name))
 			return &verbs[i];
 	}
@@ -241,17 +235,15 @@ static int run_verb(const struct verb *verb, int argc, char **argv)
 	}
 	if (optind < argc)
 		options.command = argv + optind;
-	return check_options(verb, &options) ? USAGE_STATUS : verb->run(&options);
+	return check_options(verb, &options) ?: verb->run(&options);
 }
 
 static int run(int argc, char **argv)
 {
-	const struct verb *verb = NULL;
+	const struct verb *verb;
 
-	if (argc < 2) {
-		usage_error(NULL, "no verb; use record, print, recover, resolve, overhead, sites or status");
-		return USAGE_STATUS;
-	}
+	if (argc < 2)
+		return usage_error(NULL, "no verb; use record, print, recover, resolve, overhead, sites or status");
 	if (!strcmp(argv[1], "--version")) {
 		puts("tt " TT_VERSION);
 		return 0;
@@ -261,11 +253,9 @@ static int run(int argc, char **argv)
 		return verb ? run_verb(verb, argc - 1, argv + 1) : USAGE_STATUS;
 	}
 
-	if (argc > 2) {
-		verb = verb_named(argv[2]);
-		if (!verb)
-			return USAGE_STATUS;
-	}
+	verb = argc > 2 ? verb_named(argv[2]) : NULL;
+	if (argc > 2 && !verb)
+		return USAGE_STATUS;
 	fputs(verb ? verb->help : HELP_TT, stdout);
 	return 0;
 }

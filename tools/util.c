@@ -1,19 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
 #include <fcntl.h>
 #include <malloc.h>
 #include <mntent.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "common/decode/line.h"
-#include "memory.h"
 #include "util.h"
 
+/* From <linux/mount.h>, which clashes with some versions of libc's headers. */
+#define FSCONFIG_CMD_CREATE	6
+#define FSMOUNT_CLOEXEC		1
+
 static _Atomic bool progress_shown;
+static struct rlimit unrestrained;
+static u64 free_kib, allowed_kib;
 
 char *escaped(const char *text, const char *spared)
 {
@@ -39,33 +41,18 @@ static __printf(1, 0) char *message(const char *fmt, va_list args)
 	return text;
 }
 
-static __printf(1, 0) void vnote(const char *fmt, va_list args)
+void note(const char *fmt, ...)
 {
-	char *text = message(fmt, args);
+	va_list args;
+	char *text;
 
+	va_start(args, fmt);
+	text = message(fmt, args);
+	va_end(args);
 	fflush(stdout);
 	progress_end();
 	fprintf(stderr, "tt: %s\n", text);
 	free(text);
-}
-
-void note(const char *fmt, ...)
-{
-	va_list args;
-
-	va_start(args, fmt);
-	vnote(fmt, args);
-	va_end(args);
-}
-
-int fail(const char *fmt, ...)
-{
-	va_list args;
-
-	va_start(args, fmt);
-	vnote(fmt, args);
-	va_end(args);
-	return -1;
 }
 
 void progress(const char *fmt, ...)
@@ -93,6 +80,45 @@ void progress_end(void)
 const char *plural(uint64_t count)
 {
 	return count == 1 ? "" : "s";
+}
+
+/* The number behind @key in a file of /proc, or 0. */
+static u64 kib_of(const char *path, const char *key)
+{
+	char *text = read_file(path), *line = text ? strstr(text, key) : NULL;
+	u64 kib = line ? strtoull(line + strlen(key), NULL, 10) : 0;
+
+	free(text);
+	return kib;
+}
+
+void memory_restrain(void)
+{
+	struct rlimit limit;
+
+	getrlimit(RLIMIT_DATA, &unrestrained);
+	limit = unrestrained;
+	free_kib = kib_of("/proc/meminfo", "MemAvailable:");
+	allowed_kib = free_kib * 3 / 4;
+	limit.rlim_cur = (kib_of("/proc/self/status", "VmData:") + allowed_kib) << 10;
+	if (!free_kib || limit.rlim_cur > unrestrained.rlim_cur || setrlimit(RLIMIT_DATA, &limit))
+		allowed_kib = 0;
+}
+
+void memory_release(void)
+{
+	setrlimit(RLIMIT_DATA, &unrestrained);
+	allowed_kib = 0;
+}
+
+static _Noreturn void memory_exhausted(void)
+{
+	if (allowed_kib)
+		fprintf(stderr, "tt: too little memory to look up the probes: %llu MiB is free, and tt needs more than the %llu MiB of that which it may take\n",
+			free_kib >> 10, allowed_kib >> 10);
+	else
+		fputs("tt: out of memory\n", stderr);
+	exit(1);
 }
 
 void *allocated(void *pointer)
@@ -146,36 +172,28 @@ void *resize(void *array, size_t count, size_t size)
 	return allocated(reallocarray(array, room, size));
 }
 
-char *read_all(int fd)
+char *read_file(const char *path)
 {
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	const size_t chunk = 65536;
 	char *text = NULL;
 	size_t len = 0;
 	ssize_t got;
 
+	if (fd < 0)
+		return NULL;
 	do {
 		text = resize(text, len + chunk + 1, 1);
 		got = TEMP_FAILURE_RETRY(read(fd, text + len, chunk));
 		len += got > 0 ? got : 0;
 	} while (got > 0);
+	close(fd);
 
 	if (got < 0) {
 		free(text);
 		return NULL;
 	}
 	text[len] = '\0';
-	return text;
-}
-
-char *read_file(const char *path)
-{
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	char *text;
-
-	if (fd < 0)
-		return NULL;
-	text = read_all(fd);
-	close(fd);
 	return text;
 }
 
@@ -204,20 +222,31 @@ bool write_file(const char *path, const char *text)
 	return ok;
 }
 
-char *mount_point(const char *type)
+/* A mount that is attached nowhere. No other process sees it, and it goes when it is closed. */
+static int mount_privately(const char *type)
+{
+	int context = syscall(SYS_fsopen, type, 0), root = -1;
+
+	if (context < 0)
+		return -1;
+	if (!syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0))
+		root = syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, 0);
+	close(context);
+	return root;
+}
+
+int mount_open(const char *type)
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");
-	const struct mntent *mount;
-	char *path = NULL;
+	const struct mntent *mount = NULL;
+	int root;
 
-	if (!mounts)
-		return NULL;
-	while (!path && (mount = getmntent(mounts))) {
-		if (!strcmp(mount->mnt_type, type))
-			path = format("%s", mount->mnt_dir);
-	}
-	endmntent(mounts);
-	return path;
+	while (mounts && (mount = getmntent(mounts)) && strcmp(mount->mnt_type, type))
+		;
+	root = mount ? open(mount->mnt_dir, O_PATH | O_CLOEXEC) : mount_privately(type);
+	if (mounts)
+		endmntent(mounts);
+	return root;
 }
 
 char *next_line(char **text)

@@ -10,11 +10,12 @@
 #ifndef TT_UTIL_H
 #define TT_UTIL_H
 
+#include <string.h>
 #include <linux/kernel.h>
 
 /* Print a line on standard error. fail() then returns -1. */
 __printf(1, 2) void note(const char *fmt, ...);
-__printf(1, 2) int fail(const char *fmt, ...);
+#define fail(...)	({ note(__VA_ARGS__); -1; })
 
 /* Show a passing line on standard error, if that is a terminal; and erase it. */
 __printf(1, 2) void progress(const char *fmt, ...);
@@ -29,6 +30,13 @@ const char *plural(uint64_t count);
 /* Return @pointer, which is the result of an allocation, unless it is NULL. */
 void *allocated(void *pointer);
 
+/*
+ * A wide glob takes tens of megabytes. Between these two calls, an allocation
+ * fails before it can make the kernel kill some other process.
+ */
+void memory_restrain(void);
+void memory_release(void);
+
 /* Print into a new string, or onto the end of *@text, which may start as NULL. */
 __printf(1, 2) char *format(const char *fmt, ...);
 __printf(1, 0) char *vformat(const char *fmt, va_list args);
@@ -42,13 +50,12 @@ void *resize(void *array, size_t count, size_t size);
 	(*((array) = resize(array, (count) + 1, sizeof(*(array))), &(array)[(count)++]))
 
 /* On failure these print nothing, and return NULL or false with errno set. */
-char *read_all(int fd);
 char *read_file(const char *path);
 bool write_all(int fd, const char *data, size_t len);
 bool write_file(const char *path, const char *text);
 
-/* A new string that says where a file system of this type is mounted, or NULL. */
-char *mount_point(const char *type);
+/* A descriptor for the root of a file system of this type, whether or not it is mounted; or -1. */
+int mount_open(const char *type);
 
 /* Cut the next line off *@text. Returns NULL after the last line. */
 char *next_line(char **text);

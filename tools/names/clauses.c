@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
-#include <string.h>
 
-#include "common/parse/def.h"
-#include "common/parse/scan.h"
+#include "common/parse/parse.h"
 #include "names/clauses.h"
 
 #define OPERATOR_CHARACTERS	"=!<>~"
@@ -86,6 +84,7 @@ static void parse_argument(struct clauses *c, struct tt_scan *s)
 	o.text = take(s, strcspn(s->pos, "#" TT_BLANKS));
 	find_path(&o);
 	c->has_names |= o.path && !operand_is_result(&o);
+	c->has_all_parameters |= !strcmp(o.text, "$arg*");
 	APPEND(c->arguments, c->argument_count) = o;
 }
 
@@ -101,9 +100,9 @@ const char *path_last_name(const char *path)
 /* The first bare $retval is called ret, unless the line gives that name to another argument. */
 static bool is_called_ret(const struct clauses *c, size_t index)
 {
-	size_t first = c->argument_count, i;
+	size_t first = c->argument_count;
 
-	for (i = c->argument_count; i--; ) {
+	for (size_t i = c->argument_count; i--; ) {
 		const struct operand *o = &c->arguments[i];
 
 		if (o->name && !strcmp(o->name, TT_RESULT_NAME))
@@ -125,9 +124,8 @@ char *clauses_plain_name(const struct clauses *c, size_t index)
 static bool is_argument(const struct clauses *c, const char *name)
 {
 	bool found = false;
-	size_t i;
 
-	for (i = 0; i < c->argument_count && !found; i++) {
+	for (size_t i = 0; i < c->argument_count && !found; i++) {
 		char *plain = clauses_plain_name(c, i);
 
 		found = !strcmp(c->arguments[i].text, "$fields") || !strcmp(plain, name) ||
@@ -168,7 +166,7 @@ void clauses_parse(struct clauses *c, const char *text)
 	struct tt_scan s = { .pos = text };
 	const char *joint = "if";
 
-	*c = (struct clauses){ .text = text };
+	*c = (struct clauses){};
 	while (tt_scan_more(&s) && *s.pos != '#' && !at_keyword(&s, "if") && !at_keyword(&s, "do"))
 		parse_argument(c, &s);
 	c->rest = s.pos;
@@ -178,4 +176,30 @@ void clauses_parse(struct clauses *c, const char *text)
 		c->rest = s.pos;
 		joint = *s.pos == '|' ? "||" : "&&";
 	}
+}
+
+struct tt_arg check_type(const char *type)
+{
+	struct tt_arg arg = { .size = sizeof(u64), .nderefs = 1 };
+	struct tt_scan s = { .pos = type ?: "x64" };
+
+	return tt_parse_type(&s, &arg) || *s.pos ? (struct tt_arg){} : arg;
+}
+
+/* Only the kernel knows its errors. This one is neither the first nor the last. */
+static int any_error(const char *name)
+{
+	return -ENOENT;
+}
+
+char *check_comparison(const struct tt_arg *subject, const char *operator, const char *right)
+{
+	static const struct tt_lookups lookups = { .error = any_error };
+	char *text = format("%s %s", operator, right);
+	struct tt_def def = {};
+	struct tt_parser p = { .scan.pos = text, .def = &def, .lookups = &lookups };
+	int err = tt_parse_comparison(&p, subject, def.terms);
+
+	free(text);
+	return err ? format("%s", p.scan.reason) : NULL;
 }

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-
 #include "common/parse/scan.h"
 #include "record/events.h"
 
@@ -74,11 +72,10 @@ char *events_check(const char *word)
 {
 	struct definition d;
 	char *problem = NULL;
-	size_t i;
 
 	if (strchr(word, ':') && !strpbrk(word, TT_BLANKS "\n"))
 		return parse_event(&d, word);
-	for (i = 0; i < ARRAY_SIZE(sets); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(sets); i++) {
 		if (!strcmp(word, sets[i].name)) {
 			free(problem);
 			return NULL;
@@ -92,8 +89,7 @@ char *events_check(const char *word)
 	return problem;
 }
 
-static void add_set(struct definitions *list, char *label, const char * const *members,
-		    bool is_whole)
+static void add_set(struct probes *p, char *label, const char * const *members, bool is_whole)
 {
 	struct definition d = {
 		.label = label, .origin = FROM_SET, .kind = "t", .symbol = "*", .suffix = "",
@@ -102,7 +98,7 @@ static void add_set(struct definitions *list, char *label, const char * const *m
 
 	for (; *members; members++)
 		definition_add_line(&d, *members, *members, " $fields");
-	APPEND(list->all, list->count) = d;
+	APPEND(p->sets, p->count) = (struct probe_set){ d };
 }
 
 static bool is_among(const char *word, char **words, size_t count)
@@ -114,24 +110,22 @@ static bool is_among(const char *word, char **words, size_t count)
 	return false;
 }
 
-int events_expand(struct definitions *list, char **words, size_t count, struct kernel *kernel)
+int events_expand(struct probes *p, char **words, size_t count, struct kernel *kernel)
 {
 	bool named = !count, is_whole = false;
-	const struct set *set;
-	size_t i;
 
-	for (set = sets; set < sets + ARRAY_SIZE(sets); set++) {
+	for (const struct set *set = sets; set < sets + ARRAY_SIZE(sets); set++) {
 		if (!is_among(set->name, words, count))
 			continue;
-		add_set(list, format("-e %s", set->name), set->members, set->is_whole);
+		add_set(p, format("-e %s", set->name), set->members, set->is_whole);
 		named |= set->names_tasks;
 		is_whole |= set->is_whole;
 	}
 	/* Names are needed for as many tasks as the trace can show. */
 	if (!named)
-		add_set(list, format("-e (for the names of tasks)"), task_names, is_whole);
+		add_set(p, format("-e (for the names of tasks)"), task_names, is_whole);
 
-	for (i = 0; i < count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		struct definition d;
 
 		if (!strchr(words[i], ':'))
@@ -139,7 +133,7 @@ int events_expand(struct definitions *list, char **words, size_t count, struct k
 		parse_event(&d, words[i]);
 		if (expand(&d, kernel))
 			return -1;
-		APPEND(list->all, list->count) = d;
+		APPEND(p->sets, p->count) = (struct probe_set){ d };
 	}
 	return 0;
 }

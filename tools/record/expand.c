@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
-#include <string.h>
 
 #include "names/rewrite.h"
 #include "near.h"
@@ -34,45 +33,11 @@ struct tally {
 	char *first;
 };
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(char * const *)a, *(char * const *)b);
-}
-
-/* Some of tracefs's events are ftrace's own work, with no tracepoint of their name behind them. */
-static int keep_to_system(const struct definition *d, struct matches *found)
-{
-	struct event_names events;
-	size_t kept = 0, i;
-
-	if (systems_match(d->label, d->module, d->symbol, &events))
-		return -1;
-	qsort(events.names, events.count, sizeof(*events.names), compare_names);
-	for (i = 0; i < found->count; i++) {
-		if (bsearch(&found->all[i]->name, events.names, events.count, sizeof(*events.names),
-			    compare_names))
-			found->all[kept++] = found->all[i];
-	}
-	found->count = kept;
-
-	if (!kept && starts_with(events.names[0], "sys_e"))
-		return fail("%s: %s is no tracepoint; \"-e syscalls\" records every system call with its name",
-			    d->label, events.names[0]);
-	if (!kept)
-		return fail("%s: %s is no tracepoint, but an event that only ftrace can record",
-			    d->label, events.names[0]);
-	if (kept < events.count)
-		note("%s: left out %zu of %zu events, which are no tracepoints", d->label,
-		     events.count - kept, events.count);
-	return 0;
-}
-
 char *hint_at_symbol(const struct definition *d, const struct symbols *symbols)
 {
 	struct near near = { .wanted = d->symbol };
-	size_t i;
 
-	for (i = 0; i < symbols->count; i++) {
+	for (size_t i = 0; i < symbols->count; i++) {
 		const char *name = symbol_name(&symbols->all[i], d->is_tracepoint);
 
 		if (name && (d->is_tracepoint || symbol_is_in(&symbols->all[i], d->module)))
@@ -81,25 +46,16 @@ char *hint_at_symbol(const struct definition *d, const struct symbols *symbols)
 	return near_hint(&near);
 }
 
-static int refuse_unknown(const struct expansion *e)
-{
-	const struct definition *d = e->d;
-
-	return fail("%s: there is no %s %s%s%s%s", d->label, definition_noun(d), d->symbol,
-		    d->module ? " in " : "", d->module ?: "", hint_at_symbol(d, &e->kernel->symbols));
-}
-
 int check_module(const struct definition *d, struct symbols *symbols)
 {
 	struct near near = { .wanted = d->module };
 	const char *last = "";
-	size_t i;
 
 	if (!d->module || d->is_tracepoint)
 		return 0;
 	if (symbols_load(symbols))
 		return -1;
-	for (i = 0; i < symbols->count; i++) {
+	for (size_t i = 0; i < symbols->count; i++) {
 		const struct symbol *symbol = &symbols->all[i];
 
 		if (symbol_is_in(symbol, d->module))
@@ -117,9 +73,8 @@ int check_module(const struct definition *d, struct symbols *symbols)
 static int share_name(struct definition *d, const struct matches *found)
 {
 	char *sites = NULL;
-	size_t i;
 
-	for (i = 0; i < found->count; i++)
+	for (size_t i = 0; i < found->count; i++)
 		extend(&sites, "%s%s", i ? ", " : "", found->all[i]->site);
 	if (d->offset)
 		return fail("%s: %zu functions have that name, and an offset needs one of them: %s",
@@ -141,7 +96,7 @@ static int find_matches(struct expansion *e)
 		return -1;
 	*found = match_symbols(d, &e->kernel->symbols);
 	if (d->is_tracepoint && d->module)
-		return keep_to_system(d, found);
+		return systems_filter(d, found);
 
 	if (found->freed && !found->count)
 		return fail("%s: it matches only code that " FREED, d->label);
@@ -155,7 +110,10 @@ static int find_matches(struct expansion *e)
 	if (is_glob)
 		return fail("%s: no %s in the kernel or a loaded module matches", d->label,
 			    definition_noun(d));
-	return e->clauses.has_names ? refuse_unknown(e) : 0;
+	if (!e->clauses.has_names)
+		return 0;
+	return fail("%s: there is no %s %s%s%s%s", d->label, definition_noun(d), d->symbol,
+		    d->module ? " in " : "", d->module ?: "", hint_at_symbol(d, &e->kernel->symbols));
 }
 
 /* BTF has a function under one of its names, which need not be the one that fits best. */
@@ -208,24 +166,13 @@ static void add_to_tally(struct tally *tally, const struct match *m, const char 
 		tally->first = format("%s: %s", m->name, why);
 }
 
-static bool has_all_parameters(const struct clauses *c)
-{
-	size_t i;
-
-	for (i = 0; i < c->argument_count; i++) {
-		if (!strcmp(c->arguments[i].text, "$arg*"))
-			return true;
-	}
-	return false;
-}
-
 static int add_rewritten(struct expansion *e)
 {
 	struct tally unfit = {}, lacking = {};
 	struct definition *d = e->d;
-	size_t count = e->found.count, i;
+	size_t count = e->found.count;
 
-	for (i = 0; i < count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		const struct match *m = e->found.all[i];
 		char *clauses = NULL, *why;
 		struct callee callee;
@@ -235,7 +182,7 @@ static int add_rewritten(struct expansion *e)
 		add_to_tally(&unfit, m, why);
 		if (!why)
 			definition_add_line(d, m->name, m->site, clauses);
-		if (!why && has_all_parameters(&e->clauses))
+		if (!why && e->clauses.has_all_parameters)
 			add_to_tally(&lacking, m, callee.unknown ?: callee.skipped);
 		free(callee.unknown);
 		free(callee.skipped);
@@ -289,7 +236,6 @@ static bool needs_symbols(const struct expansion *e)
 int expand(struct definition *d, struct kernel *kernel)
 {
 	struct expansion e = { .d = d, .kernel = kernel };
-	size_t i;
 
 	clauses_parse(&e.clauses, d->clauses);
 	if (load_types(&e) || (needs_symbols(&e) && find_matches(&e)))
@@ -303,7 +249,7 @@ int expand(struct definition *d, struct kernel *kernel)
 				    d->clauses);
 	else if (e.uses_btf && add_rewritten(&e))
 		return -1;
-	for (i = 0; i < e.found.count && !e.uses_btf; i++)
+	for (size_t i = 0; i < e.found.count && !e.uses_btf; i++)
 		definition_add_line(d, e.found.all[i]->name, e.found.all[i]->site, d->clauses);
 	free(e.found.all);
 	return 0;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <elf.h>
 #include <libkdumpfile/kdumpfile.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
@@ -23,11 +22,6 @@ struct dump {
 	u64 failures;
 };
 
-static bool is_elf(const Elf64_Ehdr *elf)
-{
-	return !memcmp(elf->e_ident, ELFMAG, SELFMAG) && elf->e_ident[EI_CLASS] == ELFCLASS64;
-}
-
 /*
  * QEMU 7.2 labels the ELF dump of an emulated ppc64le guest big-endian, but writes the header of
  * its section names in the host's order, and the library then refuses the whole file. Nothing here
@@ -39,7 +33,8 @@ static kdump_status open_files(struct dump *d, Elf64_Ehdr elf)
 	int file = *d->layout.fds, copy;
 	kdump_status status;
 
-	if (!is_elf(&elf) || elf.e_ident[EI_DATA] != ELFDATA2MSB)
+	if (memcmp(elf.e_ident, ELFMAG, SELFMAG) || elf.e_ident[EI_CLASS] != ELFCLASS64 ||
+	    elf.e_ident[EI_DATA] != ELFDATA2MSB)
 		return kdump_open_fdset(d->context, d->layout.count, d->layout.fds);
 
 	elf.e_shstrndx = SHN_UNDEF;
@@ -77,26 +72,19 @@ static bool read_head(struct dump *d, const Elf64_Ehdr *elf)
 	return true;
 }
 
-static int start_reading(struct dump *d, char * const *paths, size_t count)
-{
-	Elf64_Ehdr start = {};
-
-	if (layout_read(&d->layout, paths, count))
-		return -1;
-	if (pread(*d->layout.fds, &start, sizeof(start), 0) >= 0 && read_head(d, &start))
-		return 0;
-	return fail("cannot read %s as a memory dump: %s", *paths,
-		    memcmp(&start, FLATTENED, sizeof(FLATTENED)) ? kdump_get_err(d->context) :
-		    "it is flattened, and needs \"makedumpfile -R\" first");
-}
-
 struct dump *dump_open(char * const *paths, size_t count)
 {
 	struct dump *d = allocated(calloc(1, sizeof(*d)));
+	Elf64_Ehdr start = {};
 
 	d->context = allocated(kdump_new());
-	if (!start_reading(d, paths, count))
-		return d;
+	if (!layout_read(&d->layout, paths, count)) {
+		if (pread(*d->layout.fds, &start, sizeof(start), 0) >= 0 && read_head(d, &start))
+			return d;
+		fail("cannot read %s as a memory dump: %s", *paths,
+		     memcmp(&start, FLATTENED, sizeof(FLATTENED)) ? kdump_get_err(d->context) :
+		     "it is flattened, and needs \"makedumpfile -R\" first");
+	}
 	dump_close(d);
 	return NULL;
 }
