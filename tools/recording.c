@@ -36,7 +36,7 @@ bool recording_try(struct recording *r, struct tt_request *request)
 {
 	snprintf(request->version, sizeof(request->version), "%s", TT_VERSION);
 	if (ioctl(r->fd, TT_REQUEST, request))
-		request->refusal = (struct tt_refusal){ .code = errno };
+		*request = (struct tt_request){ .refusal.code = errno };
 	r->refusal = request->refusal;
 	if (r->refusal.code && !*r->refusal.reason)
 		snprintf(r->refusal.reason, sizeof(r->refusal.reason), "%s", strerror(r->refusal.code));
