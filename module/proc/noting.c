@@ -99,12 +99,14 @@ static int note_costs(struct tt_recording *r)
 /* A task may end just after the start, or be born just before it, so both sides are looked at. */
 static int note_all(struct tt_recording *r, int (*listen)(struct tt_recording *r))
 {
+	/* While there is a keeper, no emptying of the rings frees what the tallies point to. */
+	static struct tt_note_keeper not_counting;
 	struct ida named;
 	int err;
 
 	lockdep_assert_held(&r->mutex);
 	ida_init(&named);
-	tt_notes_set_keeper(NULL);
+	tt_notes_set_keeper(&not_counting);
 	tt_notes_forget();
 	err = name_tasks(r, &named) ?:
 	      add_note(&(struct tt_note){ TT_RECORD_RECORDING, .recording.began = r->began }) ?:

@@ -96,7 +96,7 @@ void tt_notes_count(void)
 	atomic_inc(&notes->counting);
 	smp_mb(); /* pairs with tt_notes_set_keeper(): it sees the count, or this sees its keeper */
 	keeper = READ_ONCE(notes->keeper);
-	if (keeper)
+	if (keeper && keeper->count)
 		keeper->count(keeper);
 	smp_mb(); /* the keeper has been left alone before the count says so */
 	atomic_dec(&notes->counting);

@@ -8,7 +8,7 @@
 #include "common/atlas.h"
 #include "common/decode/note.h"
 
-/* The recording that is under way. Its call brings the counts in its notes up to date. */
+/* The recording that is under way. Its call, if any, updates the counts in its notes. */
 struct tt_note_keeper {
 	void (*count)(struct tt_note_keeper *keeper);
 };
