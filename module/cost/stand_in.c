@@ -237,7 +237,7 @@ static bool can_stand_in(const struct tt_probe *stand_in, const struct tt_probe 
 {
 	const char *ours, *theirs;
 
-	if (!stand_in || (probe->def->is_return && probe->def->nargs > stand_in->def->nargs))
+	if (probe->def->is_return && probe->def->nargs > stand_in->def->nargs)
 		return false;
 	ours = probe->source->mechanism(stand_in);
 	theirs = probe->source->mechanism(probe);
@@ -251,7 +251,7 @@ static void measure(struct tt_probe *probe, void *data)
 	unsigned int i;
 	u32 hash;
 
-	if (in->is->function && !can_stand_in(in->probe, probe))
+	if (!in->probe || (in->is->function && !can_stand_in(in->probe, probe)))
 		return;
 	copy_harmlessly(s->copy, probe->def);
 	hash = jhash(s->copy, tt_def_size(s->copy->nargs),
