@@ -8,7 +8,7 @@
 #include "common/version.h"
 #include "crash/atlas.h"
 #include "crash/crash.h"
-#include "crash/detect.h"
+#include "crash/tap.h"
 #include "lib/boot.h"
 #include "lib/budget.h"
 #include "output/dump.h"
@@ -103,7 +103,7 @@ static const struct part {
 	{ tt_dump_init,		tt_dump_exit },
 	{ tt_atlas_init,	tt_atlas_exit },
 	{ tt_crash_init,	tt_crash_exit },
-	{ tt_detect_init,	tt_detect_exit },
+	{ tt_tap_init,		tt_tap_exit },
 	{ tt_marker_init },
 	{ NULL,			tt_last_exit },
 	{ switch_on,		switch_off },

@@ -6,7 +6,7 @@
  * of a read. So a crash has a snapshot of its own, allocated at load, and takes it
  * without waiting for writers or readers.
  *
- * A panic has two chances. The first is its opening message (see watch.c), which
+ * A panic has two chances. The first is its opening message (see tap.c), which
  * comes before kdump and before every notifier, while other CPUs still run. The
  * second is a notifier, in case the first was switched off or could not be taken.
  */

@@ -7,7 +7,7 @@
 
 #include "read/trace.h"
 
-/* For detect.c. */
+/* For tap.c. */
 void tt_crash_panic_begins(const char *message, size_t len);
 void tt_crash_report_begins(const char *kind);
 

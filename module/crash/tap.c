@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
+ * Nothing in panic() calls a module before kdump starts, and most other reports
+ * call none at all. But each begins with a printk(), so this taps the kernel's log.
+ *
  * The tracepoint "console" sees every message as it is stored. It takes no trap on
  * the way to kdump, works under lockdown, and no switch of kprobes or ftrace disarms it.
  *
@@ -8,21 +11,115 @@
  */
 #include <linux/ftrace.h>
 #include <linux/kprobes.h>
+#include <linux/module.h>
 #include <linux/printk.h>
 #include <trace/events/printk.h>
 
 #include "arch/regs.h"
+#include "crash/crash.h"
 #include "crash/tap.h"
 #include "lib/tracepoint.h"
 
-static const struct tt_listener *listener;
+enum kind { WARN, LOCKUP, HUNG_TASK, RCU_STALL, OOM, KINDS };
+
+static const char * const names[KINDS] = { "warn", "lockup", "hung_task", "rcu_stall", "oom" };
+
+/* The first message of each report starts with @start, and has @within after that. */
+static const struct opening {
+	enum kind kind;
+	const char *start;
+	const char *within;
+} openings[] = {
+	{ WARN,		"------------[ cut here ]", "" },
+	{ WARN,		"WARNING: ", "" },
+	{ LOCKUP,	"watchdog: ", "soft lockup" },
+	{ LOCKUP,	"", "detected hard LOCKUP" },
+	{ LOCKUP,	"BUG: workqueue lockup", "" },
+	{ HUNG_TASK,	"INFO: task ", " blocked " },
+	{ RCU_STALL,	"rcu: INFO: ", " stall" },
+	{ RCU_STALL,	"INFO: rcu_tasks", " detected stalls" },
+	{ OOM,		"", " invoked oom-killer: " },
+};
+
+static unsigned long freeze_on;	/* a bit for each kind */
+static bool is_on;
+static bool is_blind;		/* the kernel has refused the tap */
+
+static int set_freeze_on(const char *value, const struct kernel_param *kp)
+{
+	unsigned long kinds = 0;
+
+	if (is_blind && value[strspn(value, ", \t\r\n")]) {
+		pr_err("freeze_on needs a kernel with " TT_TAP_NEEDS "\n");
+		return -EOPNOTSUPP;
+	}
+	while (*(value += strspn(value, ", \t\r\n"))) {
+		int len = strcspn(value, ", \t\r\n"), kind = 0;
+
+		while (kind < KINDS && (strncmp(names[kind], value, len) || names[kind][len]))
+			kind++;
+		if (kind == KINDS) {
+			pr_err("freeze_on: \"%.*s\" is not warn, lockup, hung_task, rcu_stall or oom\n",
+			       min(len, 32), value);
+			return -EINVAL;
+		}
+		kinds |= BIT(kind);
+		value += len;
+	}
+	WRITE_ONCE(freeze_on, kinds);
+	return 0;
+}
+
+static int get_freeze_on(char *buf, const struct kernel_param *kp)
+{
+	unsigned int kind;
+	int len = 0;
+
+	for_each_set_bit(kind, &freeze_on, KINDS)
+		len += sprintf(buf + len, "%s%s", len ? "," : "", names[kind]);
+	return len + sprintf(buf + len, "\n");
+}
+
+static const struct kernel_param_ops freeze_on_ops = { .set = set_freeze_on, .get = get_freeze_on };
+module_param_cb(freeze_on, &freeze_on_ops, NULL, 0644);
+MODULE_PARM_DESC(freeze_on, "Freeze at these reports: warn,lockup,hung_task,rcu_stall,oom (default none)");
+
+/* @text does not end with a NUL. */
+static bool has(const char *text, size_t len, const char *start, const char *within)
+{
+	size_t skip = strlen(start);
+
+	return len >= skip && !memcmp(text, start, skip) && strnstr(text + skip, within, len - skip);
+}
+
+static bool wants_message(void)
+{
+	return oops_in_progress || READ_ONCE(freeze_on);
+}
+
+/* A message without its level, or at least its start. This runs inside printk(), in any context. */
+static void on_message(const char *text, size_t len)
+{
+	unsigned long kinds = READ_ONCE(freeze_on);
+
+	/* Anyone with /dev/kmsg can say it, but panic() has set oops_in_progress by then. */
+	if (oops_in_progress && irqs_disabled() && has(text, len, "Kernel panic - not syncing: ", ""))
+		tt_crash_panic_begins(text, len);
+
+	/* A trace that is dumped to the log may say anything. */
+	if (!kinds || has(text, len, pr_fmt(""), ""))
+		return;
+	for (const struct opening *o = openings; o < openings + ARRAY_SIZE(openings); o++)
+		if (kinds & BIT(o->kind) && has(text, len, o->start, o->within))
+			tt_crash_report_begins(names[o->kind]);
+}
 
 #if !TT_CONSOLE_IS_RCUIDLE
 
 static void on_console(void *unused, const char *text, size_t len)
 {
-	if (listener->wants())
-		listener->hear(text, len);
+	if (wants_message())
+		on_message(text, len);
 }
 
 static int hook(void)
@@ -49,13 +146,13 @@ static void on_vprintk(unsigned long ip, unsigned long parent_ip, struct ftrace_
 	va_list args;
 	size_t len;
 
-	if (!listener->wants())
+	if (!wants_message())
 		return;
 	/* A va_list that is larger than a register is passed by its address. */
 	va_copy(args, *(va_list *)(sizeof(args) > sizeof(*second) ? *second : second));
 	len = vscnprintf(text, sizeof(text), printk_skip_headers(format), args);
 	va_end(args);
-	listener->hear(text, len - (len && text[len - 1] == '\n'));
+	on_message(text, len - (len && text[len - 1] == '\n'));
 }
 NOKPROBE_SYMBOL(on_vprintk);
 
@@ -86,25 +183,27 @@ static void unhook(void)
 #define unhook()	((void)0)
 #endif
 
-int tt_tap_start(const struct tt_listener *new)
+int tt_tap_init(void)
 {
-	int err;
+	int err = hook();
 
-	listener = new;
-	err = hook();
-	if (err)
-		listener = NULL;
-	return err;
+	/* A panic has its notifier too, but nothing else would see a report. */
+	if (err && freeze_on) {
+		pr_err("not loaded: freeze_on cannot watch the kernel's log (%pe)\n", ERR_PTR(err));
+		return err;
+	}
+	is_on = !err;
+	is_blind = err;
+	return err == -ENOMEM ? err : 0;
 }
 
-void tt_tap_stop(void)
+void tt_tap_exit(void)
 {
-	if (listener)
+	if (is_on)
 		unhook();
-	listener = NULL;
 }
 
 bool tt_tap_is_on(void)
 {
-	return READ_ONCE(listener);
+	return is_on;
 }
