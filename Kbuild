@@ -17,7 +17,7 @@ tt += probe/source/source
 tt += $(addprefix crash/, atlas crash crash_mem resize tap)
 tt += $(addprefix output/, dump pack reader save stream symbols text)
 tt += $(addprefix read/, bounds follower notes share)
-tt += $(addprefix ring/, clock freeze quiesce rehearsal ring schema slow unloaded)
+tt += $(addprefix ring/, clock freeze quiesce rehearsal ring schema slow)
 tt += arch/regs arch/unwind $(tt-arch-y)/regs lib/boot lib/budget lib/error
 
 ifdef CONFIG_MODULES

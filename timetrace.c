@@ -22,7 +22,6 @@
 #include "ring/freeze.h"
 #include "ring/quiesce.h"
 #include "ring/schema.h"
-#include "ring/unloaded.h"
 
 void tt_freeze(void)
 {
@@ -92,7 +91,6 @@ static const struct part {
 	{ tt_quiesce_init,	tt_quiesce_exit },
 	{ NULL,			tt_freeze_exit },
 	{ tt_schema_init,	tt_schema_exit },
-	{ tt_unloaded_init,	tt_unloaded_exit },
 	{ tt_trace_init,	tt_trace_exit },
 	{ tt_hits_init,		tt_hits_exit },
 #ifdef CONFIG_KPROBES

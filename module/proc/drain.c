@@ -156,7 +156,7 @@ int tt_do_open_stream(struct tt_recording *r, struct tt_request *request)
 	mutex_init(&d->mutex);
 	init_waitqueue_head(&d->urgent_queue);
 	init_waitqueue_head(&d->round_queue);
-	/* Ahead of ring/unloaded.c. */
+	/* Ahead of ring/schema.c's. */
 	d->notifier = (struct notifier_block){ .notifier_call = on_module, .priority = 1 };
 	register_module_notifier(&d->notifier);
 	smp_store_release(&r->drain, d); /* pairs with private_read() */

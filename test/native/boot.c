@@ -8,7 +8,6 @@
 #include "ring/freeze.h"
 #include "ring/quiesce.h"
 #include "ring/schema.h"
-#include "ring/unloaded.h"
 
 /* No writer runs beside a reader here. */
 int tt_quiesce_briefly(void)
@@ -49,8 +48,7 @@ void native_boot(unsigned int cpus, unsigned int slots)
 {
 	native_set_cpus(cpus);
 	*(unsigned int *)param_events_per_cpu = slots;
-	assert(!tt_clock_init() && !tt_rings_init() && !tt_schema_init() && !tt_unloaded_init() &&
-	       !tt_trace_init());
+	assert(!tt_clock_init() && !tt_rings_init() && !tt_schema_init() && !tt_trace_init());
 	tt_rings_switch(true);
 }
 
@@ -58,7 +56,6 @@ void native_unload(void)
 {
 	tt_rings_switch(false);
 	tt_trace_exit();
-	tt_unloaded_exit();
 	tt_schema_exit();
 	tt_freeze_exit();
 	tt_rings_exit();
