@@ -26,7 +26,7 @@ endif
 
 ifdef CONFIG_KPROBES
 tt += proc/measure $(addprefix cost/, round survey timediff)
-tt += $(addprefix probe/site/, allowed blacklist detour index mechanism namesake rule site symbol)
+tt += $(addprefix probe/site/, allowed blacklist detour mechanism namesake rule site symbol)
 tt += probe/source/kprobe $(tt-arch-y)/kprobe
 ifneq ($(CONFIG_DYNAMIC_FTRACE_WITH_ARGS)$(CONFIG_DYNAMIC_FTRACE_WITH_REGS),)
 tt += probe/source/function probe/source/entry

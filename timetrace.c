@@ -15,7 +15,7 @@
 #include "output/reader.h"
 #include "probe/glue.h"
 #include "probe/registry.h"
-#include "probe/site/index.h"
+#include "probe/site/namesake.h"
 #include "proc/proc.h"
 #include "read/trace.h"
 #include "ring/clock.h"
@@ -94,7 +94,7 @@ static const struct part {
 	{ tt_trace_init,	tt_trace_exit },
 	{ tt_hits_init,		tt_hits_exit },
 #ifdef CONFIG_KPROBES
-	{ NULL,			tt_index_exit },
+	{ NULL,			tt_namesakes_exit },
 #endif
 	{ tt_sources_init,	tt_sources_exit },
 	{ tt_registry_init,	tt_registry_exit },

@@ -1,12 +1,92 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/jhash.h>
 #include <linux/module.h>
 #include <linux/slab.h>
 
 #include "common/parse/scan.h"
-#include "probe/site/index.h"
 #include "probe/site/namesake.h"
 
 #define MAX_NUMBER	9999	/* more digits after a $ are a compiler's hash */
+#define SLOTS		(1 << 18)	/* several times the functions of a distribution's kernel */
+
+/**
+ * struct index - the functions of the kernel proper, hashed by name; namesakes lie in address order
+ * @base: the start of the kernel's text
+ * @count: the slots in use
+ * @slot: a function's distance from @base, and its name's hash, which is never 0
+ */
+static struct index {
+	unsigned long base;
+	unsigned int count;
+	struct {
+		u32 offset;
+		u32 hash;
+	} slot[SLOTS];
+} *functions;
+
+static DEFINE_MUTEX(index_mutex);
+
+static u32 hash_of(const char *name)
+{
+	return jhash(name, strlen(name), 0) ?: 1;
+}
+
+static bool add_to_index(const char *module, const char *name, unsigned long addr, void *data)
+{
+	struct index *index = data;
+	u32 hash = hash_of(name), i = hash % SLOTS;
+
+	index->base = index->base ?: addr;
+	while (index->slot[i].hash)
+		i = (i + 1) % SLOTS;
+	index->slot[i].offset = addr - index->base;
+	index->slot[i].hash = hash;
+	return ++index->count == SLOTS - SLOTS / 8;
+}
+
+static const struct index *get_index(void)
+{
+	const struct index *index;
+
+	mutex_lock(&index_mutex);
+	if (!functions) {
+		functions = kvzalloc(sizeof(*functions), GFP_KERNEL);
+		if (functions)
+			tt_for_kernel_functions(add_to_index, functions);
+	}
+	index = functions;
+	mutex_unlock(&index_mutex);
+	return index;
+}
+
+/*
+ * How many functions of the kernel proper are called @name. @function gets the one
+ * of that @number, from 1 up, if there are so many. A mere alias counts as none, and so does
+ * any name if memory is short. The first call takes a twentieth of a second.
+ */
+static unsigned int find_in_kernel(const char *name, unsigned int number, struct tt_symbol *function)
+{
+	const struct index *index = get_index();
+	unsigned long found = 0;
+	u32 hash = hash_of(name);
+	unsigned int count = 0;
+
+	for (u32 i = hash % SLOTS; index && index->slot[i].hash; i = (i + 1) % SLOTS) {
+		unsigned long addr = index->base + index->slot[i].offset;
+
+		if (index->slot[i].hash == hash && tt_symbol_at(addr, function) &&
+		    !strcmp(function->name, name) && ++count == number)
+			found = addr;
+	}
+	if (found && function->start != found)
+		tt_symbol_at(found, function);
+	return count;
+}
+
+void tt_namesakes_exit(void)
+{
+	kvfree(functions);
+}
 
 /**
  * struct search - a search through functions by their name
@@ -114,7 +194,7 @@ bool tt_is_ambiguous(const char *symbol, char *list, size_t size)
 	if (size)
 		*list = '\0';
 	if (may_be_in_kernel(symbol))
-		search.count = tt_index_find(search.name, 0, scratch);
+		search.count = find_in_kernel(search.name, 0, scratch);
 	tt_for_module_namesakes(symbol, count_one, &search);
 	list_module(&search);
 	kfree(search.name);
@@ -137,7 +217,7 @@ bool tt_first_namesake(const char *symbol, struct tt_symbol *first)
 	unsigned int count = 0;
 
 	if (may_be_in_kernel(symbol))
-		count = tt_index_find(name, search.number, first);
+		count = find_in_kernel(name, search.number, first);
 	kfree(name);
 	if (count)
 		return count >= search.number;

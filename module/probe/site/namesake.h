@@ -28,4 +28,6 @@ char *tt_module_namesake(const char *name);
 /* Copy the name that the compiler gave the function @name, such as NAME.isra.0, if it did. */
 bool tt_find_clone(const char *name, char *clone, size_t size);
 
+void tt_namesakes_exit(void);
+
 #endif /* _TT_PROBE_NAMESAKE_H */
