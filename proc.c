@@ -6,10 +6,8 @@
 #include <linux/proc_fs.h>
 
 #include "common/request.h"
-#include "proc/command.h"
 #include "proc/proc.h"
 
-/* Each has either the operations of its own, or commands. */
 static const struct proc_file {
 	const char *name;
 	umode_t mode;
@@ -20,27 +18,22 @@ static const struct proc_file {
 	{ "timetrace_last",		0400, &tt_last_ops },
 	{ "timetrace_marker",		0200, &tt_marker_ops },
 	{ TT_PRIVATE_FILE,		0600, &tt_private_ops },
-	{ .commands = &tt_ctl_file },
-	{ .commands = &tt_probes_file },
+	{ "timetrace_ctl",		0600, &tt_command_ops, &tt_ctl_file },
+	{ "timetrace_probes",		0600, &tt_command_ops, &tt_probes_file },
 };
-
-static int add_file(const struct proc_file *file)
-{
-	if (file->commands)
-		return tt_command_file_add(file->commands);
-	return proc_create(file->name, file->mode, NULL, file->ops) ? 0 : -ENOMEM;
-}
 
 static void remove_files(size_t count)
 {
 	while (count--)
-		remove_proc_entry(files[count].name ?: files[count].commands->name, NULL);
+		remove_proc_entry(files[count].name, NULL);
 }
 
 int tt_proc_init(void)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
-		if (add_file(&files[i])) {
+		const struct proc_file *f = &files[i];
+
+		if (!proc_create_data(f->name, f->mode, NULL, f->ops, (void *)f->commands)) {
 			remove_files(i);
 			return -ENOMEM;
 		}

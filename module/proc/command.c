@@ -10,6 +10,7 @@
 
 #include "lib/error.h"
 #include "proc/command.h"
+#include "proc/proc.h"
 
 #define UTF8_BOM	"\xef\xbb\xbf"
 #define WRITE_MAX	SZ_1M	/* a longer write is a short one */
@@ -155,15 +156,10 @@ static int command_release(struct inode *inode, struct file *file)
 	return single_release(inode, file);
 }
 
-static const struct proc_ops command_ops = {
+const struct proc_ops tt_command_ops = {
 	.proc_open	= command_open,
 	.proc_read	= seq_read,
 	.proc_lseek	= seq_lseek,
 	.proc_write	= command_write,
 	.proc_release	= command_release,
 };
-
-int tt_command_file_add(const struct tt_command_file *file)
-{
-	return proc_create_data(file->name, 0600, NULL, &command_ops, (void *)file) ? 0 : -ENOMEM;
-}

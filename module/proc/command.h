@@ -9,7 +9,7 @@
 
 /**
  * struct tt_command_file - a /proc file that takes lines and shows a state
- * @name: its name in /proc
+ * @name: its name in /proc, for messages
  * @show: prints all that a read of the file gives
  * @run: carries out the whole lines of one write, which it takes one by one
  *	with tt_next_line(). Returns 0, or the error that fails the write.
@@ -22,8 +22,6 @@ struct tt_command_file {
 	int (*run)(char *lines);
 	bool eager;
 };
-
-int tt_command_file_add(const struct tt_command_file *file);
 
 /* The next line of *@lines, without its LF or CRLF; NULL after the last. */
 char *tt_next_line(char **lines);

@@ -7,6 +7,7 @@ extern const struct proc_ops tt_trace_ops;
 extern const struct proc_ops tt_last_ops;	/* in trace.c */
 extern const struct proc_ops tt_marker_ops;
 extern const struct proc_ops tt_private_ops;
+extern const struct proc_ops tt_command_ops;	/* for the next two */
 extern const struct tt_command_file tt_ctl_file;
 extern const struct tt_command_file tt_probes_file;
 
