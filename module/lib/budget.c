@@ -53,21 +53,12 @@ static int check(size_t bytes, size_t replaced, struct tt_shortage *shortage)
 	return -ENOMEM;
 }
 
-size_t tt_budget_left(void)
-{
-	size_t left;
-
-	mutex_lock(&budget_mutex);
-	left = room_in(free_now(), 0);
-	mutex_unlock(&budget_mutex);
-	return left;
-}
-
-int tt_budget_check(size_t bytes, struct tt_shortage *shortage)
+int tt_budget_check(size_t bytes, size_t *left, struct tt_shortage *shortage)
 {
 	int err;
 
 	mutex_lock(&budget_mutex);
+	*left = excess(room_in(free_now(), 0), bytes);
 	err = check(bytes, 0, shortage);
 	mutex_unlock(&budget_mutex);
 	return err;

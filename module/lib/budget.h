@@ -10,11 +10,8 @@ struct tt_shortage {
 	char text[96];
 };
 
-/* How much more could be taken now. */
-size_t tt_budget_left(void);
-
-/* Would @bytes fit? Returns 0 or -ENOMEM. */
-int tt_budget_check(size_t bytes, struct tt_shortage *shortage);
+/* Would @bytes fit? Returns 0 or -ENOMEM. *@left is how much more would. */
+int tt_budget_check(size_t bytes, size_t *left, struct tt_shortage *shortage);
 
 /* Count @bytes before they are allocated. They will replace @replaced bytes, or 0. */
 int tt_budget_take(size_t bytes, size_t replaced, struct tt_shortage *shortage);

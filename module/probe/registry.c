@@ -312,13 +312,13 @@ bool tt_registry_weigh(char *line, const struct tt_owner *owner, struct tt_weigh
 int tt_registry_afford(struct tt_owner *owner, size_t bytes)
 {
 	struct tt_shortage shortage;
-	size_t left = tt_budget_left();
+	size_t left;
 
-	if (tt_budget_check(bytes, &shortage))
+	if (tt_budget_check(bytes, &left, &shortage))
 		return tt_refuse(-ENOMEM, "the new probes need %s; set fewer, or lower MAXACTIVE",
 				 shortage.text);
 	if (owner)
-		owner->spare = (left - min(left, bytes)) / 2;
+		owner->spare = left / 2;
 	return 0;
 }
 
