@@ -5,7 +5,7 @@
 #include "arch/machine.h"
 #include "output/text.h"
 #include "proc/recording.h"
-#include "read/share.h"
+#include "read/trace.h"
 #include "ring/freeze.h"
 
 int tt_do_ask_status(struct tt_recording *r, struct tt_request *request)

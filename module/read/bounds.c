@@ -156,11 +156,11 @@ void tt_bounds_advance(const struct tt_bounds *bounds)
 	update_mirror();
 }
 
-void tt_bounds_totals(struct tt_totals *totals)
+void tt_read_totals(struct tt_totals *totals)
 {
 	unsigned int cpu;
 
-	lockdep_assert_held(&tt_trace.mutex);
+	mutex_lock(&tt_trace.mutex);
 	*totals = (struct tt_totals) {
 		.missed = missed_ever() - tt_trace.emptied_missed,
 		.emptyings = tt_trace.emptyings,
@@ -173,6 +173,7 @@ void tt_bounds_totals(struct tt_totals *totals)
 		totals->dropped += now.dropped - then.dropped;
 	}
 	totals->offered += totals->dropped;
+	mutex_unlock(&tt_trace.mutex);
 }
 
 /* Both run with one CPU online and its interrupts off. */

@@ -179,10 +179,3 @@ void tt_read_unfollow(const struct tt_bounds *saved)
 		tt_bounds_advance(saved);
 	mutex_unlock(&tt_trace.mutex);
 }
-
-void tt_read_totals(struct tt_totals *totals)
-{
-	mutex_lock(&tt_trace.mutex);
-	tt_bounds_totals(totals);
-	mutex_unlock(&tt_trace.mutex);
-}

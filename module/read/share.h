@@ -12,6 +12,5 @@ int tt_read_clear(void);
 int tt_read_exclusively(void (*function)(void *data), void *data);
 int tt_read_follow(struct tt_bounds *bounds);
 void tt_read_unfollow(const struct tt_bounds *saved);
-void tt_read_totals(struct tt_totals *totals);
 
 #endif /* _TT_READ_SHARE_H */

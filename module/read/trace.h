@@ -95,6 +95,7 @@ struct tt_totals {
 void tt_bounds_set_mirror(struct tt_bounds *mirror);
 
 struct tt_counters tt_counters_now(unsigned int cpu);
+void tt_read_totals(struct tt_totals *totals);
 
 /* These two take no lock, so that a panic can call them. A snapshot needs frozen rings. */
 void tt_bounds_take(struct tt_bounds *bounds);
@@ -106,7 +107,6 @@ struct tt_snapshot *tt_snapshot_create(unsigned int slots, void (*relax)(void));
 /* These are for share.c, and need the mutex. */
 void tt_bounds_empty(const struct tt_bounds *bounds);
 void tt_bounds_advance(const struct tt_bounds *bounds);
-void tt_bounds_totals(struct tt_totals *totals);
 
 int tt_trace_init(void);
 void tt_trace_exit(void);
