@@ -24,12 +24,10 @@ static_assert(sizeof(struct tt_anchor) <= TT_ATLAS_ALIGN && sizeof(tt_boot) == T
 
 /* A node, with what only the module needs. Its tt_node follows it. */
 struct entry {
-	struct list_head list;
 	const void *owner;
 };
 
 static DEFINE_MUTEX(atlas_mutex);
-static LIST_HEAD(entries);	/* in the order of the nodes */
 static struct tt_anchor *anchor;
 static struct tt_atlas_cpu *cpus;
 static struct tt_bounds bounds;
@@ -54,27 +52,27 @@ static struct entry *new_entry(const void *owner, unsigned long npages)
 
 static void link_entry(struct entry *entry)
 {
-	lockdep_assert_held(&atlas_mutex);
+	mutex_lock(&atlas_mutex);
 	node_of(entry)->next = anchor->first_node;
 	smp_wmb(); /* a dump that sees the link sees the node */
 	WRITE_ONCE(anchor->first_node, virt_to_phys(node_of(entry)));
-	list_add(&entry->list, &entries);
+	mutex_unlock(&atlas_mutex);
 }
 
 /* Remove the nodes of @owner, or all if that is NULL. */
 static void remove_entries(const void *owner)
 {
 	u64 *link = &anchor->first_node;
-	struct entry *entry, *next;
 
 	mutex_lock(&atlas_mutex);
-	list_for_each_entry_safe(entry, next, &entries, list) {
+	while (*link) {
+		struct entry *entry = (struct entry *)phys_to_virt(*link) - 1;
+
 		if (owner && entry->owner != owner) {
 			link = &node_of(entry)->next;
 			continue;
 		}
 		WRITE_ONCE(*link, node_of(entry)->next);
-		list_del(&entry->list);
 		kfree(entry);
 	}
 	mutex_unlock(&atlas_mutex);
@@ -101,9 +99,7 @@ static int add_map(const void *owner, const void *start, size_t size)
 		node->start = (unsigned long)page;
 		for (; node->count < npages; page += PAGE_SIZE)
 			node->page[node->count++] = physical(page);
-		mutex_lock(&atlas_mutex);
 		link_entry(entry);
-		mutex_unlock(&atlas_mutex);
 	}
 	return 0;
 }
@@ -167,9 +163,7 @@ static void add_module(const struct module *mod)
 	node->module.symbols = (unsigned long)symbols->symtab;
 	node->module.nsymbols = symbols->num_symtab;
 	node->module.strings = (unsigned long)symbols->strtab;
-	mutex_lock(&atlas_mutex);
 	link_entry(entry);
-	mutex_unlock(&atlas_mutex);
 }
 
 static void add_loaded_modules(void)

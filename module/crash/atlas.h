@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Keeping the atlas up to date. atlas_format.h says what it is. */
+/* Keeping the atlas up to date. common/atlas.h says what it is. */
 #ifndef _TT_CRASH_ATLAS_H
 #define _TT_CRASH_ATLAS_H
 
