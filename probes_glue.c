@@ -13,7 +13,6 @@
 #include <linux/percpu.h>
 
 #include "probe/condition.h"
-#include "probe/glue.h"
 #include "probe/hit.h"
 #include "probe/stack.h"
 #include "ring/clock.h"

@@ -13,7 +13,6 @@
 #include "lib/budget.h"
 #include "output/dump.h"
 #include "output/reader.h"
-#include "probe/glue.h"
 #include "probe/registry.h"
 #include "probe/site/namesake.h"
 #include "proc/proc.h"

@@ -17,7 +17,7 @@
 
 #include "arch/kprobe.h"
 #include "arch/regs.h"
-#include "cost/round.h"
+#include "cost/experiments.h"
 #include "cost/series.h"
 #include "cost/stand_in.h"
 #include "lib/compat.h"

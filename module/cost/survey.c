@@ -7,7 +7,7 @@
 #include <linux/slab.h>
 
 #include "arch/kprobe.h"
-#include "cost/survey.h"
+#include "cost/experiments.h"
 #include "lib/error.h"
 #include "probe/site/namesake.h"
 #include "probe/site/site.h"

@@ -2,8 +2,7 @@
 /* The command timediff: one round at the built-in site, as events of the trace. */
 #include <linux/sched.h>
 
-#include "cost/round.h"
-#include "cost/timediff.h"
+#include "cost/experiments.h"
 #include "lib/error.h"
 #include "ring/freeze.h"
 

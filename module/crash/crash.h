@@ -11,7 +11,10 @@
 void tt_crash_panic_begins(const char *message, size_t len);
 void tt_crash_report_begins(const char *kind);
 
-/* For resizing the rings. */
+/* Give each ring so many slots. An error has been through tt_refuse(). */
+int tt_resize(unsigned int slots);
+
+/* For that, in resize.c. */
 struct tt_snapshot *tt_crash_alloc_snapshot(unsigned int slots);
 struct tt_snapshot *tt_crash_exchange(struct tt_snapshot *new, struct tt_ring_memory *memory);
 

@@ -3,11 +3,8 @@
  * Changing the size of the rings, and of the index that a crash keeps for them.
  * All that can fail comes first, so a failure changes nothing.
  */
-#include <linux/kstrtox.h>
-
 #include "crash/atlas.h"
 #include "crash/crash.h"
-#include "crash/resize.h"
 #include "lib/error.h"
 #include "read/share.h"
 

@@ -127,4 +127,8 @@ unsigned long tt_probe_hits(const struct tt_probe *probe);
 unsigned long tt_probe_unfinished(const struct tt_probe *probe);
 unsigned long tt_probe_missed(const struct tt_probe *probe);
 
+/* The start and end of probes_glue.c. Its other calls are in probe/hit.h. */
+int tt_hits_init(void);
+void tt_hits_exit(void);
+
 #endif /* _TT_PROBE_PROBE_H */

@@ -6,9 +6,8 @@
 
 #include "arch/machine.h"
 #include "common/version.h"
-#include "cost/timediff.h"
+#include "cost/experiments.h"
 #include "crash/crash.h"
-#include "crash/resize.h"
 #include "lib/error.h"
 #include "output/dump.h"
 #include "probe/source/source.h"

@@ -6,8 +6,7 @@
 #include <linux/slab.h>
 
 #include "common/parse/def.h"
-#include "cost/round.h"
-#include "cost/survey.h"
+#include "cost/experiments.h"
 #include "lib/error.h"
 #include "probe/site/detour.h"
 #include "probe/site/site.h"

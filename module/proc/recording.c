@@ -8,7 +8,7 @@
 
 #include "arch/writer.h"
 #include "cost/stand_in.h"
-#include "crash/resize.h"
+#include "crash/crash.h"
 #include "lib/error.h"
 #include "probe/scope.h"
 #include "proc/command.h"

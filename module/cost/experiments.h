@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef _TT_COST_ROUND_H
-#define _TT_COST_ROUND_H
+/* The measurements that set probes of their own: round.c, timediff.c and survey.c. */
+#ifndef _TT_COST_EXPERIMENTS_H
+#define _TT_COST_EXPERIMENTS_H
 
 #include "common/measure.h"
 
@@ -12,4 +13,10 @@
 int tt_round_time(enum tt_measure_kind kind, const struct tt_experiment *how,
 		  int (*take)(const struct tt_round *round, void *data), void *data);
 
-#endif /* _TT_COST_ROUND_H */
+/* The command timediff. Returns 0, or an error that has been through tt_refuse(). */
+int tt_timediff(unsigned int passes);
+
+/* An error has been through tt_refuse(). Even then, kvfree() whatever *@found has become. */
+int tt_survey(const char *symbol, u64 offset, struct tt_survey **found);
+
+#endif /* _TT_COST_EXPERIMENTS_H */
