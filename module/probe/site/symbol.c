@@ -9,8 +9,8 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "lib/compat.h"
 #include "lib/modules.h"
+#include "probe/site/site.h"
 #include "probe/site/symbol.h"
 
 /* The padding in front of each function has a symbol too, which is not worth a look-up. */
@@ -52,11 +52,8 @@ unsigned long tt_symbol_address(const char *name)
 		.flags = KPROBE_FLAG_DISABLED,
 	};
 
-	if (!register_kprobe(&kp)) {
-		rcu_expedite_gp();
-		unregister_kprobe(&kp);
-		rcu_unexpedite_gp();
-	}
+	if (!register_kprobe(&kp))
+		tt_site_unregister(&kp);
 	return kp.addr ? (unsigned long)kp.addr - kp.offset : 0;
 }
 
