@@ -210,7 +210,7 @@ static char *state_counts(char *to, const struct tt_stream *s)
 void tt_stream_code_changed(struct tt_stream *s)
 {
 	WRITE_ONCE(s->packer.symbols.stale, true);
-	smp_mb(); /* whoever sees an event of the new code sees this; pairs with tt_copy_is_good() */
+	smp_mb(); /* whoever sees an event of the new code sees this; see tt_symbols_next() */
 }
 
 static char *state_clocks(char *to, struct tt_stream *s)

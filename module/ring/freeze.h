@@ -34,7 +34,7 @@ void tt_freeze_hold(void);
 void tt_freeze_hold_and_keep(void);
 unsigned int tt_freeze_pauses(void);
 
-/* These are for read/share.c alone, which calls them under its read_mutex. */
+/* These are for read/share.c alone, which calls them under the trace's mutex. */
 void tt_freeze_start_read(void);
 bool tt_freeze_release_unless_last(void);
 bool tt_freeze_may_empty(void);

@@ -33,9 +33,8 @@ bool tt_is_kernel_text(unsigned long addr);
 /*
  * Call @visit for each function of the kernel proper, or for those of the loaded
  * modules that start with @prefix, until it returns true. For modules it must not
- * sleep, and @module may name the only one to look at.
- * Returns whether it did
- * return true. The kernel proper takes a twentieth of a second, and skips aliases.
+ * sleep, and @module may name the only one to look at. Returns whether @visit
+ * returned true. The kernel proper takes a twentieth of a second, and skips aliases.
  */
 typedef bool tt_visit_t(const char *module, const char *name, unsigned long addr, void *data);
 bool tt_for_kernel_functions(tt_visit_t *visit, void *data);
