@@ -58,6 +58,7 @@ static void hurry(void *drain)
 	wake_up_interruptible(&d->urgent_queue);
 }
 
+#ifdef CONFIG_MODULES
 /* Addresses are named as they are drained, so let the stream catch up before a module's go. */
 static int on_module(struct notifier_block *nb, unsigned long state, void *mod)
 {
@@ -71,6 +72,9 @@ static int on_module(struct notifier_block *nb, unsigned long state, void *mod)
 	tt_stream_code_changed(d->stream);
 	return NOTIFY_DONE;
 }
+#else
+#define on_module NULL
+#endif
 
 /* Aim to find a ring at most an eighth full, and be ready for a million slots a second. */
 static void begin_round(struct tt_drain *d)
