@@ -48,6 +48,8 @@ static inline bool tt_arch_is_branch(u32 insn)
  */
 void tt_arch_decode(const struct kprobe *kp, struct tt_insn *insn);
 
+#ifdef CONFIG_PPC64
+
 /* The offset at which calls from nearby code enter the function at @start. */
 unsigned int tt_arch_local_entry(unsigned long start);
 
@@ -62,5 +64,34 @@ bool tt_arch_branch_is_fatal(const struct kprobe *kp);
 
 /* Does the kernel's routine at @start, which may be 0, load that pointer from its stack? */
 bool tt_arch_restores_cpu_pointer(unsigned long start);
+
+#else
+
+static inline unsigned int tt_arch_local_entry(unsigned long start)
+{
+	return 0;
+}
+
+static inline bool tt_arch_is_entry(const struct kprobe *kp, unsigned long start)
+{
+	return true;
+}
+
+static inline const char *tt_arch_objection(const struct kprobe *kp, unsigned long offset)
+{
+	return NULL;
+}
+
+static inline bool tt_arch_branch_is_fatal(const struct kprobe *kp)
+{
+	return false;
+}
+
+static inline bool tt_arch_restores_cpu_pointer(unsigned long start)
+{
+	return false;
+}
+
+#endif
 
 #endif /* _TT_ARCH_KPROBE_H */

@@ -40,28 +40,3 @@ void tt_arch_decode(const struct kprobe *kp, struct tt_insn *insn)
 	else if (aarch64_insn_is_branch_imm(op))
 		insn->target = target_of(kp, 5, 19);
 }
-
-unsigned int tt_arch_local_entry(unsigned long start)
-{
-	return 0;
-}
-
-bool tt_arch_is_entry(const struct kprobe *kp, unsigned long start)
-{
-	return true;
-}
-
-const char *tt_arch_objection(const struct kprobe *kp, unsigned long offset)
-{
-	return NULL;
-}
-
-bool tt_arch_branch_is_fatal(const struct kprobe *kp)
-{
-	return false;
-}
-
-bool tt_arch_restores_cpu_pointer(unsigned long start)
-{
-	return false;
-}

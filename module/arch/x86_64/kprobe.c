@@ -80,28 +80,3 @@ void tt_arch_decode(const struct kprobe *kp, struct tt_insn *insn)
 	if (insn->target)
 		see_through_thunk(insn);
 }
-
-unsigned int tt_arch_local_entry(unsigned long start)
-{
-	return 0;
-}
-
-bool tt_arch_is_entry(const struct kprobe *kp, unsigned long start)
-{
-	return true;
-}
-
-const char *tt_arch_objection(const struct kprobe *kp, unsigned long offset)
-{
-	return NULL;
-}
-
-bool tt_arch_branch_is_fatal(const struct kprobe *kp)
-{
-	return false;
-}
-
-bool tt_arch_restores_cpu_pointer(unsigned long start)
-{
-	return false;
-}
