@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+/* What the parser needs to know of this kernel. */
 #include <linux/err.h>
 #include <linux/kernel.h>
 
-#include "probe/lookups.h"
+#include "probe/registry.h"
 #include "probe/site/symbol.h"
 #include "probe/source/tracepoint.h"
 

@@ -10,9 +10,9 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
+#include "common/parse/parse.h"
 #include "lib/budget.h"
 #include "lib/error.h"
-#include "probe/lookups.h"
 #include "probe/registry.h"
 #include "read/trace.h"
 #include "ring/quiesce.h"

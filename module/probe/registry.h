@@ -60,6 +60,9 @@ int tt_registry_for_each(void (*function)(const struct tt_probe *probe, void *da
 void tt_registry_for_owned(const struct tt_owner *owner,
 			   void (*function)(struct tt_probe *probe, void *data), void *data);
 
+/* What the parser needs to know of this kernel, from lookups.c. */
+extern const struct tt_lookups tt_kernel_lookups;
+
 int tt_registry_init(void);
 void tt_registry_exit(void);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The list is not exported, so this reads it as a user would, from debugfs. */
+/* The kprobes' blacklist is not exported, so this reads it as a user would, from debugfs. */
 #include <linux/fs.h>
 #include <linux/magic.h>
 #include <linux/seq_file.h>
@@ -7,7 +7,7 @@
 #include <linux/slab.h>
 #include <linux/uio.h>
 
-#include "probe/site/blacklist.h"
+#include "probe/site/rule.h"
 
 #define PATH		"/sys/kernel/debug/kprobes/blacklist"
 #define MAX_TEXT	SZ_512K

@@ -22,4 +22,11 @@ static inline bool tt_is_cold(const struct tt_symbol *function)
 /* Is @name, of a function in the kernel proper, on the list in allowed.c? */
 bool tt_is_allowed(const char *name);
 
+/*
+ * A copy of the kernel's blacklist of kprobes as it is now, for those who do not go through
+ * register_kprobe(). Free it with kvfree(). NULL if it cannot be had.
+ */
+struct tt_blacklist *tt_blacklist_read(void);
+bool tt_blacklist_has(const struct tt_blacklist *list, unsigned long addr);
+
 #endif /* _TT_PROBE_RULE_H */

@@ -15,7 +15,6 @@
 #include "arch/kprobe.h"
 #include "common/parse/scan.h"
 #include "lib/compat.h"
-#include "probe/site/blacklist.h"
 #include "probe/site/detour.h"
 #include "probe/site/namesake.h"
 #include "probe/site/rule.h"

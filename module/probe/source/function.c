@@ -5,7 +5,7 @@
 #include <linux/slab.h>
 
 #include "lib/compat.h"
-#include "probe/site/blacklist.h"
+#include "probe/site/rule.h"
 #include "probe/site/site.h"
 #include "probe/source/function.h"
 #include "ring/quiesce.h"
