@@ -414,17 +414,6 @@ int tt_registry_start(struct tt_owner *owner, pid_t ignored_tgid)
 	return 0;
 }
 
-void tt_registry_stop(struct tt_owner *owner)
-{
-	struct tt_probe *probe;
-
-	mutex_lock(&registry.mutex);
-	list_for_each_entry(probe, &registry.probes, list)
-		if (matches(probe, owner, ""))
-			tt_probe_mute(probe);
-	mutex_unlock(&registry.mutex);
-}
-
 /* Remove the probes of @owner, or those that have no owner. This cannot fail. */
 void tt_registry_disown(struct tt_owner *owner)
 {

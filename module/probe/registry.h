@@ -54,7 +54,6 @@ int tt_registry_run(char *line, struct tt_owner *owner, struct tt_verdict *verdi
 #define TT_SITE_REFUSED	1
 
 int tt_registry_start(struct tt_owner *owner, pid_t ignored_tgid);
-void tt_registry_stop(struct tt_owner *owner);
 void tt_registry_disown(struct tt_owner *owner);
 int tt_registry_for_each(void (*function)(const struct tt_probe *probe, void *data), void *data);
 void tt_registry_for_owned(const struct tt_owner *owner,

@@ -247,6 +247,11 @@ int tt_do_start(struct tt_recording *r, struct tt_request *request)
 	return r->flags & TT_START_NOTING ? tt_noting_start(r, listen) : listen(r);
 }
 
+static void mute(struct tt_probe *probe, void *unused)
+{
+	tt_probe_mute(probe);
+}
+
 /* The freeze comes first, so that whatever spoils the trace before it is counted. */
 int tt_do_stop(struct tt_recording *r, struct tt_request *request)
 {
@@ -258,7 +263,7 @@ int tt_do_stop(struct tt_recording *r, struct tt_request *request)
 		return 0;
 	r->frozen = freezes ? !tt_freeze_stop() : tt_freeze_state() & TT_STOPPED;
 	held &= tt_freeze_state() >= TT_HOLD;
-	tt_registry_stop(&r->owner);
+	tt_registry_for_owned(&r->owner, mute, NULL);
 	r->at_stop = tt_interference_now();
 	/* During a hold the mark of our own freeze is dropped, which is no loss. */
 	if (held && freezes && !r->frozen && r->at_stop.paused_events != dropped)
