@@ -7,15 +7,6 @@
 #include "read/share.h"
 #include "ring/freeze.h"
 
-static void reader_free(struct tt_reader *reader)
-{
-	if (!reader)
-		return;
-	tt_text_free(reader->text);
-	tt_snapshot_free(reader->own_snapshot);
-	kvfree(reader);
-}
-
 static struct tt_reader *reader_alloc(const struct tt_snapshot *snapshot)
 {
 	struct tt_reader *reader = snapshot ? kvmalloc(sizeof(*reader), GFP_KERNEL) : NULL;
@@ -26,7 +17,7 @@ static struct tt_reader *reader_alloc(const struct tt_snapshot *snapshot)
 	reader->notes = (struct tt_notes_place){};
 	reader->text = tt_text_alloc();
 	if (!reader->text) {
-		reader_free(reader);
+		kvfree(reader);
 		return NULL;
 	}
 	tt_text_start(reader->text, snapshot);
@@ -66,7 +57,11 @@ size_t tt_reader_fill(struct tt_reader *reader)
 void tt_reader_close(struct tt_reader *reader, bool finished)
 {
 	tt_read_leave(finished);
-	reader_free(reader);
+	if (!reader)
+		return;
+	tt_text_free(reader->text);
+	tt_snapshot_free(reader->own_snapshot);
+	kvfree(reader);
 }
 
 /* The work of tt_get_messages(). */
