@@ -13,7 +13,7 @@
 #include "probe/source/source.h"
 #include "proc/command.h"
 #include "proc/proc.h"
-#include "read/trace.h"
+#include "read/share.h"
 #include "ring/freeze.h"
 #include "ring/quiesce.h"
 #include "ring/schema.h"
