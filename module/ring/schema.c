@@ -236,10 +236,7 @@ static struct notifier_block module_notifier = { .notifier_call = on_module };
 int tt_schema_init(void)
 {
 	tt_schema = kvzalloc(sizeof(*tt_schema), GFP_KERNEL | __GFP_NOWARN);
-	if (!tt_schema)
-		return -ENOMEM;
-	register_module_notifier(&module_notifier);
-	return 0;
+	return tt_schema ? register_module_notifier(&module_notifier) : -ENOMEM;
 }
 
 void tt_schema_exit(void)
