@@ -64,7 +64,8 @@ static const struct index *get_index(void)
  * of that @number, from 1 up, if there are so many. A mere alias counts as none, and so does
  * any name if memory is short. The first call takes a twentieth of a second.
  */
-static unsigned int find_in_kernel(const char *name, unsigned int number, struct tt_symbol *function)
+static unsigned int find_in_kernel(const char *name, unsigned int number,
+				   struct tt_symbol *function)
 {
 	const struct index *index = get_index();
 	unsigned long found = 0;
