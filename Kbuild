@@ -14,10 +14,10 @@ tt := $(addprefix proc/, command ctl drain marker noting private probes recordin
 tt += $(addprefix cost/, series stand_in)
 tt += $(addprefix probe/, action condition fetch lookups plan probe registry scope stack)
 tt += probe/source/source
-tt += $(addprefix crash/, atlas crash crash_mem detect resize tap)
+tt += $(addprefix crash/, atlas crash crash_mem resize tap)
 tt += $(addprefix output/, dump pack reader save stream symbols text)
 tt += $(addprefix read/, bounds follower notes share)
-tt += $(addprefix ring/, clock freeze quiesce rehearsal ring schema slow unloaded)
+tt += $(addprefix ring/, clock freeze quiesce rehearsal ring schema slow)
 tt += arch/regs arch/unwind $(tt-arch-y)/regs lib/boot lib/budget lib/error
 
 ifdef CONFIG_MODULES
@@ -26,7 +26,7 @@ endif
 
 ifdef CONFIG_KPROBES
 tt += proc/measure $(addprefix cost/, round survey timediff)
-tt += $(addprefix probe/site/, allowed blacklist detour index mechanism namesake rule site symbol)
+tt += $(addprefix probe/site/, allowed blacklist detour mechanism namesake rule site symbol)
 tt += probe/source/kprobe $(tt-arch-y)/kprobe
 ifneq ($(CONFIG_DYNAMIC_FTRACE_WITH_ARGS)$(CONFIG_DYNAMIC_FTRACE_WITH_REGS),)
 tt += probe/source/function probe/source/entry

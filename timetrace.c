@@ -8,21 +8,19 @@
 #include "common/version.h"
 #include "crash/atlas.h"
 #include "crash/crash.h"
-#include "crash/detect.h"
+#include "crash/tap.h"
 #include "lib/boot.h"
 #include "lib/budget.h"
 #include "output/dump.h"
 #include "output/reader.h"
-#include "probe/glue.h"
 #include "probe/registry.h"
-#include "probe/site/index.h"
+#include "probe/site/namesake.h"
 #include "proc/proc.h"
 #include "read/trace.h"
 #include "ring/clock.h"
 #include "ring/freeze.h"
 #include "ring/quiesce.h"
 #include "ring/schema.h"
-#include "ring/unloaded.h"
 
 void tt_freeze(void)
 {
@@ -92,18 +90,17 @@ static const struct part {
 	{ tt_quiesce_init,	tt_quiesce_exit },
 	{ NULL,			tt_freeze_exit },
 	{ tt_schema_init,	tt_schema_exit },
-	{ tt_unloaded_init,	tt_unloaded_exit },
 	{ tt_trace_init,	tt_trace_exit },
 	{ tt_hits_init,		tt_hits_exit },
 #ifdef CONFIG_KPROBES
-	{ NULL,			tt_index_exit },
+	{ NULL,			tt_namesakes_exit },
 #endif
 	{ tt_sources_init,	tt_sources_exit },
 	{ tt_registry_init,	tt_registry_exit },
 	{ tt_dump_init,		tt_dump_exit },
 	{ tt_atlas_init,	tt_atlas_exit },
 	{ tt_crash_init,	tt_crash_exit },
-	{ tt_detect_init,	tt_detect_exit },
+	{ tt_tap_init,		tt_tap_exit },
 	{ tt_marker_init },
 	{ NULL,			tt_last_exit },
 	{ switch_on,		switch_off },

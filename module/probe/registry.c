@@ -10,9 +10,9 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
+#include "common/parse/parse.h"
 #include "lib/budget.h"
 #include "lib/error.h"
-#include "probe/lookups.h"
 #include "probe/registry.h"
 #include "read/trace.h"
 #include "ring/quiesce.h"
@@ -312,13 +312,13 @@ bool tt_registry_weigh(char *line, const struct tt_owner *owner, struct tt_weigh
 int tt_registry_afford(struct tt_owner *owner, size_t bytes)
 {
 	struct tt_shortage shortage;
-	size_t left = tt_budget_left();
+	size_t left;
 
-	if (tt_budget_check(bytes, &shortage))
+	if (tt_budget_check(bytes, &left, &shortage))
 		return tt_refuse(-ENOMEM, "the new probes need %s; set fewer, or lower MAXACTIVE",
 				 shortage.text);
 	if (owner)
-		owner->spare = (left - min(left, bytes)) / 2;
+		owner->spare = left / 2;
 	return 0;
 }
 
@@ -412,17 +412,6 @@ int tt_registry_start(struct tt_owner *owner, pid_t ignored_tgid)
 	owner->listening = true;
 	mutex_unlock(&registry.mutex);
 	return 0;
-}
-
-void tt_registry_stop(struct tt_owner *owner)
-{
-	struct tt_probe *probe;
-
-	mutex_lock(&registry.mutex);
-	list_for_each_entry(probe, &registry.probes, list)
-		if (matches(probe, owner, ""))
-			tt_probe_mute(probe);
-	mutex_unlock(&registry.mutex);
 }
 
 /* Remove the probes of @owner, or those that have no owner. This cannot fail. */

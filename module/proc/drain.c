@@ -58,6 +58,7 @@ static void hurry(void *drain)
 	wake_up_interruptible(&d->urgent_queue);
 }
 
+#ifdef CONFIG_MODULES
 /* Addresses are named as they are drained, so let the stream catch up before a module's go. */
 static int on_module(struct notifier_block *nb, unsigned long state, void *mod)
 {
@@ -71,6 +72,9 @@ static int on_module(struct notifier_block *nb, unsigned long state, void *mod)
 	tt_stream_code_changed(d->stream);
 	return NOTIFY_DONE;
 }
+#else
+#define on_module NULL
+#endif
 
 /* Aim to find a ring at most an eighth full, and be ready for a million slots a second. */
 static void begin_round(struct tt_drain *d)
@@ -156,7 +160,7 @@ int tt_do_open_stream(struct tt_recording *r, struct tt_request *request)
 	mutex_init(&d->mutex);
 	init_waitqueue_head(&d->urgent_queue);
 	init_waitqueue_head(&d->round_queue);
-	/* Ahead of ring/unloaded.c. */
+	/* Ahead of ring/schema.c's. */
 	d->notifier = (struct notifier_block){ .notifier_call = on_module, .priority = 1 };
 	register_module_notifier(&d->notifier);
 	smp_store_release(&r->drain, d); /* pairs with private_read() */
