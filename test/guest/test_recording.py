@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from matrix import every_arch, every_version, realtime
+from matrix import every_arch, every_version, not_on_debug, realtime
 from traces import CTL, PRIVATE, PROBES, SYSCTL, read_file
 
 WORK = "sh -c 'echo count 1 3 >/proc/probe_target'"
@@ -51,6 +51,7 @@ def test_a_refusal_has_a_code_a_column_and_a_reason(probing):
     assert probing.listing() == []
 
 
+@not_on_debug   # it has no pid namespaces
 def test_the_notes_stay_with_the_trace_of_a_killed_tt_and_go_with_it(probing):
     probing.guest.put("/tmp/script", f"{WORK}; echo dump /tmp/during >{CTL}; kill -9 $PPID")
     probing.sh("unshare -pf sh -c 'tt record -e sched -p r:pt_work -- sh /tmp/script; true'")
@@ -61,6 +62,17 @@ def test_the_notes_stay_with_the_trace_of_a_killed_tt_and_go_with_it(probing):
                      "cost: name=pt_work hits=3 missed=0 hit_ps="]:
             assert f"\n# {line}" in text
     assert "# task:" not in probing.sh("cat /tmp/later")
+
+
+def test_emptying_the_trace_frees_no_note_that_a_starting_recording_points_to(probing):
+    probing.sh(f"""taskset 2 sh -c 'while :; do echo clear >{CTL}; done' &
+        for n in 1 2 3; do taskset 1 tt record -p 'pt_*' -o /tmp/trace -- true; done; kill $!""")
+    assert read_file(probing.guest, "/tmp/trace").text.count("\n# cost: name=pt_") > 5
+
+
+def test_a_probe_from_before_the_claim_has_no_stand_in_and_does_no_harm(loaded):
+    said = loaded.sh(ask("probe t:sched_switch", "claim costs", "start", "run sleep 0.1", "report"))
+    assert int(said.split()[1]) > 0
 
 
 @every_arch

@@ -8,7 +8,7 @@ from itertools import dropwhile
 import pytest
 
 from binary import Printed, hits
-from matrix import every_arch, every_version, realtime
+from matrix import every_arch, every_version, not_on_debug, realtime
 from measuring import assert_clean, refusal
 from probing import Probing, fields, functions
 from traces import CTL, PROBES, SYSCTL, client_script, numbers, read, read_file, status, until
@@ -75,6 +75,7 @@ def test_a_stream_prints_as_the_trace_does(loaded):
 
 @every_arch
 @realtime
+@not_on_debug   # it has no network
 def test_a_hit_has_its_producer_and_its_context(loaded):
     """As a quick hit and as one that is not; and an x86 trap is no NMI."""
     stream(loaded, f"""[ ! -e {SYSCTL} ] || echo 0 >{SYSCTL}

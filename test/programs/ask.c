@@ -2,7 +2,8 @@
 /*
  * Make the requests of tt, one for each argument, on the private file at descriptor 3.
  *
- * claim, stop, open_stream	as in common/request.h
+ * claim [costs]		as in common/request.h
+ * stop, open_stream		likewise
  * start, start_all		the second does not ignore this process
  * scope PID			0 is for this process's children
  * probe DEFINITION		weigh it and add it
@@ -74,7 +75,7 @@ static int step(const char *name, char *rest)
 	char *first;
 
 	if (!strcmp(name, "claim"))
-		return ask(TT_CLAIM, 0, NULL, 0);
+		return ask(TT_CLAIM, !!rest, NULL, 0);
 	if (!strcmp(name, "stop"))
 		return ask(TT_STOP, 0, NULL, 0);
 	if (!strcmp(name, "open_stream"))
