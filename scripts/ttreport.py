@@ -29,11 +29,9 @@ def summary(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
 
 
 def intervals(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
-    from timetrace.report.calls import Calls
     from timetrace.report.intervals import report
     from timetrace.report.matching import Matching
-    found = Matching(timeline, args.between, args.by)
-    return report(found, Calls(found.events), args.slowest)
+    return report(Matching(timeline, args.between, args.by), args.slowest)
 
 
 def spans(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
@@ -63,7 +61,7 @@ def explain(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
     from timetrace.report.matching import Matching
     from timetrace.report.schedule import Schedule
     found = Matching(timeline, args.between, args.by) if args.between else None
-    calls = Calls(found.events if found else Events(timeline))
+    calls = Calls(found.events, with_net=False) if found else Calls(Events(timeline))
     schedule = Schedule(calls.events)
     cases = of_intervals(found, schedule, calls) if found else of_calls(calls, args.call)
     return report(cases, schedule, calls, args.slowest)

@@ -126,8 +126,8 @@ static int take_line(struct lines *lines)
 	return min(len, 0L);
 }
 
-static int for_each_line(struct tt_recording *r, struct tt_request *request,
-			 int (*each)(struct lines *lines), int (*finish)(struct lines *lines))
+static int each_line_of(struct tt_recording *r, struct tt_request *request,
+			int (*each)(struct lines *lines), int (*finish)(struct lines *lines))
 {
 	struct lines *lines;
 	int closed, err;
@@ -167,7 +167,7 @@ static int afford(struct lines *lines)
 
 int tt_do_weigh(struct tt_recording *r, struct tt_request *request)
 {
-	return for_each_line(r, request, weigh_line, afford);
+	return each_line_of(r, request, weigh_line, afford);
 }
 
 static int add_line(struct lines *lines)
@@ -199,7 +199,7 @@ static int add_stand_ins(struct lines *lines)
 
 int tt_do_add(struct tt_recording *r, struct tt_request *request)
 {
-	return for_each_line(r, request, add_line, add_stand_ins);
+	return each_line_of(r, request, add_line, add_stand_ins);
 }
 
 int tt_do_undo(struct tt_recording *r, struct tt_request *request)

@@ -11,14 +11,14 @@ from numpy.typing import DTypeLike, NDArray
 Array = NDArray[Any]
 NONE = -1       # in a column, for an event that has no such thing
 
-_SLICE = 1 << 16
-_PLACES = np.arange(_SLICE)
+SLICE = 1 << 16
+_PLACES = np.arange(SLICE)
 _NARROW = 2**15 - 2
 _MOST_ROOM = 1 << 25
 
 # Once glibc has seen so large a block freed, it keeps the memory of each slice's temporary arrays
 # for the next, rather than have the kernel clear new pages every time.
-np.empty(1 << 23, np.uint8)
+np.empty(31 << 20, np.uint8)
 
 
 class Column:
@@ -50,9 +50,16 @@ def narrowed(values: Array) -> Array:
     return values.astype(np.int16, copy=False) if values.max(initial=0) < _NARROW else values
 
 
+def order_of(keys: Array) -> Array:
+    """Sort stably.  One pass of a radix sort is enough for 8 bits, and a slice has few keys."""
+    small = keys - keys.min()
+    return np.argsort(small.astype(np.uint8) if small.max() < 256 else narrowed(small),
+                      kind="stable")
+
+
 def slices(size: int, start: int = 0) -> Iterator[slice]:
     """Pieces of a range, so that a computation's temporary arrays stay small."""
-    return (slice(n, min(n + _SLICE, size)) for n in range(start, size, _SLICE))
+    return (slice(n, min(n + SLICE, size)) for n in range(start, size, SLICE))
 
 
 def latest(mask: Array) -> Array:
@@ -102,10 +109,7 @@ class Groups:
             own = keys[part]
             found = values(part) if values else np.arange(part.start, part.stop, dtype=np.int32)
             if (own[1:] < own[:-1]).any():
-                # One pass of a radix sort is enough for 8 bits, and a slice often has few keys.
-                small = own - own.min()
-                order = np.argsort(small.astype(np.uint8) if small.max() < 256 else narrowed(own),
-                                   kind="stable")
+                order = order_of(own)
                 own, found = own.take(order), found.take(order)
             starts = np.flatnonzero(np.append(True, own[1:] != own[:-1]))
             present, sizes = own[starts] + 1, np.diff(starts, append=len(own))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .activity import Role, task_names
+from .activity import task_names
 from .align import Source
 from .arrays import NONE, Array, Column, counted, look_up, narrowed, slices
 from .blocks import Block, Form, Shape
@@ -291,7 +291,7 @@ class Events:
         """The hits of a probe or a tracepoint, whichever tool recorded them."""
         return self.where(lambda form: form.name.rpartition(":")[2] == name)
 
-    def with_role(self, *roles: Role) -> Array:
+    def with_role(self, *roles: int) -> Array:
         return self.where(lambda form: form.role in roles)
 
     def _windows_of(self, gaps: list[Gap]) -> Windows:
@@ -340,6 +340,10 @@ class Events:
 
     def ns(self, ticks: float) -> float:
         return float(ticks) * NS / self.hz
+
+    def before(self, times: Array, ns: Array) -> Array:
+        """When calls began, from when they returned and how long they took."""
+        return np.asarray(times - np.minimum(ns / self.tick_ns + 0.5, 2**60).astype(np.int64))
 
     def _naming(self, task: int, time: int) -> Iterator[int]:
         """Events that may name a task, best first.  Its next knows of every exec before."""

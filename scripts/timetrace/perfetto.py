@@ -99,9 +99,8 @@ class _Export:
         self._calls = events.where(lambda form: form.is_call)
         self._starts = events.take_calls()[0]       # the durations are overwritten
         for part in slices(len(self._calls)):
-            ticks = np.floor(self._starts[part].view(np.uint64) / events.tick_ns + 0.5)
-            self._starts[part] = (events.time[self._calls[part]]
-                                  - np.minimum(ticks, 2**60).astype(np.int64))
+            self._starts[part] = events.before(events.time[self._calls[part]],
+                                               self._starts[part].view(np.uint64))
         # Perfetto drops negative times, and a call can begin before the first event.
         self._origin = int(self._starts.min(initial=events.time[0]))
 

@@ -68,6 +68,24 @@ def test_a_long_trace_is_cut_into_pieces_without_a_seam():
     assert [step["at_ns"] for step in found["steps"]] == [5500, 6000, 7000, 8000, 9000, 10_000]
 
 
+def test_the_probes_cost_is_followed_through_many_pieces_and_in_the_right_task():
+    leaves = [call("leaf", 2 * n + 1, 2 * n + 2, 2, pid=7 + n % 2) for n in range(140_000)]
+    events = [(0, 0, "go pid=7"), *leaves, call("outer", 100_000, 280_001, 1)]
+    found = data(events, "spans", footer=COSTS)
+    assert found["functions"]["outer"]["net_ns"] == 180_001_000 - 200 - 45_000 * 500
+    found = data(events, "intervals", "go", "outer", footer=COSTS)
+    assert 280_001_000 - 70_000 * 500 - found["net_latency"]["max_ns"] in range(1000)
+
+
+def test_the_last_step_has_a_kind_only_if_every_interval_ends_so():
+    def last(*results):
+        events = [(3 * n + k, 0, message) for n, result in enumerate(results) for k, message
+                  in enumerate(["start pid=1", "mid pid=1", f"done pid=1 ret={result}"])]
+        return data(events, "intervals", "start", "don.")["steps"][-1]["name"]
+
+    assert (last(0, 1), last("-EIO", 0, 0)) == ("done pid=# ret=#", "don.")
+
+
 NESTED = [call("leaf", 1, 2, 1), (2.5, 0, "tick pid=7"), (2.6, 1, "tick pid=8"),
           call("leaf", 3, 4, 1), call("outer", 0, 5, 0), (6, 0, "tick pid=7")]
 
@@ -287,7 +305,7 @@ def test_an_idle_cpu_in_a_softirq_is_not_slow_to_wake():
 def test_a_small_cause_is_not_called_the_cause():
     events = [switch(30, 0, 7, "R", 8), switch(70, 0, 8, "S", 7), switch(71, 0, 7, "S", 0),
               switch(99, 0, 0, "R", 7), call("f", 0, 100, 0)]
-    assert "only one of the causes is hog" in data(events, "explain")["cases"][0]["cause"]
+    assert "One of several causes is hog" in data(events, "explain")["cases"][0]["cause"]
 
 
 def test_the_picture_has_all_of_the_disks_requests():

@@ -57,7 +57,7 @@ _SPELLINGS = (
     ("sys_enter", r"(?P<call>NR \d+)"),
     ("workqueue_.*", r".*?function[= ](?P<function>\S+)"),
     ("marker|print|tracing_mark_write", r"(?:tracing_mark_write: +)?(?P<text>.*)"))
-_NUMERIC = "prev_pid", "next_pid", "arg_pid", "sector", "sectors"
+_TEXTS = "comm", "state", "name", "function", "text"     # even if they read as numbers
 
 
 def value_of(text: str) -> Value:
@@ -134,7 +134,7 @@ def _parse_foreign(record: Record, body: str) -> None:
         record.fields["arg_pid"] = record.fields.pop("pid")
     for spelling in _spellings_of(record.name):
         if match := spelling.match(body.partition(record.name + ":")[2].strip()):
-            record.fields.update({key: int(value) if key in _NUMERIC else value
+            record.fields.update({key: value if key.endswith(_TEXTS) else value_of(value)
                                   for key, value in match.groupdict().items()})
             break
 

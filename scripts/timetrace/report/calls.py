@@ -10,7 +10,6 @@ from __future__ import annotations
 from array import array
 from collections import defaultdict
 from fnmatch import fnmatchcase
-from functools import cached_property
 
 import numpy as np
 
@@ -34,7 +33,8 @@ PLAIN, TAIL_CALL, INTERRUPT = range(3)
 class Calls:
     """Columns, sorted by task and then by time of return.  So callees come before their caller."""
 
-    def __init__(self, events: Events) -> None:
+    def __init__(self, events: Events, with_net: bool = True) -> None:
+        """Without `with_net`, net() is not to be used."""
         self.events, self.overhead = events, Overhead(events)
         self._ids: dict[tuple[str, str], int] = {}
         by_form = events.by_form(lambda form: self._id(form.name, form.host) if form.is_call
@@ -47,8 +47,12 @@ class Calls:
         self._add_markers()
         self.names = list(self._ids)        # each with its host
 
+        columns = ["event", "name", "ns", "_sp", "_context"]
+        if with_net and self.overhead:
+            self._probes_ns = self.overhead.within(events.task, self.start, self.event)
+            columns.append("_probes_ns")
         self._by_task = Groups(look_up(events.task, self.event))
-        for column in "event", "name", "ns", "_sp", "_context":
+        for column in columns:
             setattr(self, column, look_up(getattr(self, column), self._by_task.order))
         del self._by_task.order
         self.size = len(self.event)
@@ -145,15 +149,6 @@ class Calls:
     def of_task(self, task: int) -> slice:
         return self._by_task.span(task)
 
-    def ending_in(self, returns: Array) -> Array:
-        """The calls that these events are the returns of."""
-        found, by_task = np.empty(len(returns), np.int32), Groups(self.events.task[returns])
-        for task in by_task.keys():
-            own, places = self.of_task(task), by_task[task]
-            found[places] = own.start + np.searchsorted(self.event[own],
-                                                        returns[places].astype(np.int32))
-        return found
-
     def task(self, call: int) -> int:
         return int(self.events.task[self.event[call]])
 
@@ -161,8 +156,7 @@ class Calls:
         return np.asarray(self.events.time.take(self.event[calls]))
 
     def start(self, calls: Array | slice | int) -> Array:
-        ticks = np.minimum(self.ns[calls] / self.events.tick_ns + 0.5, 2**60)
-        return np.asarray(self.end(calls) - ticks.astype(np.int64))
+        return self.events.before(self.end(calls), self.ns[calls])
 
     def windows(self, calls: Array) -> Windows:
         found = Windows(*np.empty((2, len(calls)), np.int64))
@@ -181,11 +175,6 @@ class Calls:
     def title(self, name: int) -> str:
         function, host = self.names[name]
         return function + (host and f"@{host}")
-
-    @cached_property
-    def _probes_ns(self) -> Array:
-        tasks = self.events.task
-        return self.overhead.within(tasks, look_up(tasks, self.event), self.start, self.event)
 
     def net(self, calls: Array | slice | int) -> Array:
         """Durations less the probes' cost; not a number where that is not known."""

@@ -146,6 +146,6 @@ class Chain:
             self.may_be_disk = bool(agent)
             cause = share.interrupt and (self._blame_disk(share) or f"a wait for {agent}")
         subject = ("The cause" if 2 * self._events.ns(share.ticks) > self._delay
-                   else "That is less than half of the delay.  So only one of the causes")
+                   else "That is less than half of the delay.  One of several causes")
         self.sentences.append(f"{subject} is {cause}." if cause
                               else "The trace does not show the cause of that.")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, Union
+from typing import Callable, NamedTuple, Union
 
 from ..console import duration
 from .stats import Values, histogram
@@ -80,7 +80,9 @@ class Numbers:
     values: dict[str, object]
 
 
-Block = Union[str, Heading, Table, Histogram, Bars, Scatter, Lanes, Flames, Numbers]
+# A function makes a block that takes time, and that only the page needs.
+Block = Union[str, Heading, Table, Histogram, Bars, Scatter, Lanes, Flames, Numbers,
+              Callable[[], "Block"]]
 
 
 def us(ns: float) -> str:

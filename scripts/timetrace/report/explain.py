@@ -113,7 +113,7 @@ def _all_together(splitter: Splitter, cases: Cases) -> tuple[dict[str, int], dic
     for task in by_task.keys():
         history = splitter.schedule.history(task)
         ticks = cases.windows.only(by_task[task]).between(history.bounds)
-        states += [ticks.sum(where=history.state == state) for state in range(len(STATES))]
+        states += np.bincount(history.state, ticks, len(STATES))
         inside = history.state == INTERRUPTED
         interrupts += np.bincount(splitter.label_of_form[events.form[history.cause[inside]]],
                                   ticks[inside], len(interrupts))
@@ -226,8 +226,8 @@ def report(cases: Cases, schedule: Schedule, calls: Calls, slowest: int) -> list
                            f"{events.title(case.task, case.end)}, beginning at "
                            f"{us(events.ns(case.start))} us"),
                    *case.doubts(), case.table(median),
-                   lanes.draw(schedule, calls, chain.tasks, case.start, case.end,
-                              splitter.requests_during(case.start, case.end, chain.disks))]
+                   partial(lanes.draw, schedule, calls, chain.tasks, case.start, case.end,
+                           splitter.requests_during(case.start, case.end, chain.disks))]
         causes.append("\n".join([f"Slowest {rank} took {duration(case.ns)}"
                                  + f", against a median of {duration(median.ns)}" * (count > 1)
                                  + ".", *chain.sentences, *[_UNSURE] * case.lacks_events]))

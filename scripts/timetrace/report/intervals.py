@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import NONE, Array, largest, slices
+from ..arrays import NONE, Array, largest, look_up, slices
 from ..console import duration, plural
 from ..model import NO_CPU
 from ..readers.message import split
@@ -17,7 +18,7 @@ from .calls import Calls
 from .document import Bars, Block, Heading, Histogram, Numbers, Scatter, Table, us, whole_ns
 from .keys import Interval
 from .matching import Matching
-from .overhead import remark_if_large
+from .overhead import Overhead, remark_if_large
 from .schedule import Schedule
 from .stats import SPREAD, median, percentile, spread_for_json
 from .summary import figures
@@ -86,7 +87,7 @@ def _own_by_scope(found: Matching, n: int) -> list[int]:
     return own[:_MAX_STEPS]
 
 
-def _find_steps(found: Matching, calls: Calls, chosen: list[int]) -> dict[int, list[_Step]]:
+def _find_steps(found: Matching, chosen: list[int]) -> dict[int, list[_Step]]:
     """For each chosen interval, its own events between its ends, and the entries of its calls."""
     def steps(n: int, own: list[int]) -> Iterator[_Step]:
         for event in [*own, int(found.ends[n])]:
@@ -100,7 +101,8 @@ def _find_steps(found: Matching, calls: Calls, chosen: list[int]) -> dict[int, l
              else {n: _own_by_scope(found, n) for n in chosen})
     returns = np.array([event for n, own in owned.items() for event in (*own, found.ends[n])])
     returns = returns[events.by_form(lambda form: form.is_call, bool)[events.form[returns]]]
-    entries = dict(zip(returns.tolist(), calls.start(calls.ending_in(returns)).tolist()))
+    ns = events.values(lambda shape: shape.record.ns, returns).astype(float)
+    entries = dict(zip(returns.tolist(), events.before(events.time[returns], ns).tolist()))
     return {n: sorted(steps(n, own), key=lambda step: (step.time, not step.is_entry))
             for n, own in owned.items()}
 
@@ -134,7 +136,9 @@ def _usual_steps(found: Matching, steps: dict[int, list[_Step]]) -> list[Block]:
             if key in usual:
                 took[key].append(ns - previous)
                 previous = ns
-    last = _name(found, _Step(0, found.ends[0]))
+    kinds = {events.forms[form].kind
+             for form in np.flatnonzero(np.bincount(look_up(events.form, found.ends))).tolist()}
+    last = kinds.pop() if len(kinds) == 1 else found.patterns[1].pattern
     names = {key: last if not key else key[0] + f" ({key[1]})" * (key[1] > 1)
              for key in sorted(usual, key=lambda key: (key is None, usual[key]))}
     sampled = [f"From a sample of {plural(len(paths), 'interval')}."
@@ -187,14 +191,21 @@ def _case(found: Matching, n: int, steps: list[_Step]) -> Table:
     return Table(["at (us)", "gap", "CPU", "own", "message"], rows)
 
 
-def report(found: Matching, calls: Calls, slowest: int) -> list[Block]:
-    events, nets, latencies = found.events, found.net_latencies(calls.overhead), found.latencies()
+def _draw(schedule: Schedule, calls: Callable[[], Calls], tasks: list[int], ends: Array) -> Block:
+    if not tasks or not (schedule or calls().size):
+        return Numbers({})
+    return lanes.draw(schedule, calls(), tasks, *schedule.events.time[ends].tolist())
+
+
+def report(found: Matching, slowest: int) -> list[Block]:
+    events, overhead = found.events, Overhead(found.events)
+    nets, latencies = found.net_latencies(overhead), found.latencies()
     known = nets[~np.isnan(nets)] if np.isnan(nets).any() else nets
     chosen, worst = _choose(found).tolist(), largest(latencies, slowest)
-    steps = _find_steps(found, calls, sorted({*chosen, *worst}))
+    steps = _find_steps(found, sorted({*chosen, *worst}))
 
-    blocks: list[Block] = [found.account(), *calls.overhead.caveats()]
-    if calls.overhead and len(known) < len(nets):
+    blocks: list[Block] = [found.account(), *overhead.caveats()]
+    if overhead and len(known) < len(nets):
         blocks.append(f"There is no net time for {plural(len(nets) - len(known), 'interval')} that "
                       "began and ended in different tasks and on different CPUs.")
     if len(known):
@@ -206,9 +217,9 @@ def report(found: Matching, calls: Calls, slowest: int) -> list[Block]:
                Table(["count", *SPREAD, ""], [[str(each["count"]), *figures(each), name]
                                               for name, each in rows.items()]),
                Histogram({"latency": latencies}),
-               Scatter(events.time[found.starts].astype(np.float32) * events.tick_ns, latencies),
+               lambda: Scatter(events.time[found.starts] * events.tick_ns, latencies),
                *_usual_steps(found, {n: steps[n] for n in chosen})]
-    schedule = Schedule(events)
+    schedule, calls = Schedule(events), cache(partial(Calls, events, with_net=False))
     starts = {n: events.ns(events.time[found.starts[n]]) for n in worst}
     for rank, n in enumerate(worst, 1):
         ends = np.array([found.starts[n], found.ends[n]])
@@ -216,8 +227,7 @@ def report(found: Matching, calls: Calls, slowest: int) -> list[Block]:
                            + f" (net {duration(nets[n])})" * (not np.isnan(nets[n]))
                            + f", beginning at {us(starts[n])} us"), _case(found, n, steps[n])]
         tasks = [task for task in dict.fromkeys(schedule.tasks_at(ends).tolist()) if task != NONE]
-        if tasks and (schedule or calls.size):
-            blocks.append(lanes.draw(schedule, calls, tasks, *events.time[ends].tolist()))
+        blocks.append(partial(_draw, schedule, calls, tasks, ends))
     return [*blocks, Numbers({
         "by": found.by, "latency": measured, "net_latency": net,
         "slowest": [{"start_ns": round(starts[n]), "total_ns": round(latencies[n]),

@@ -8,7 +8,7 @@ from operator import methodcaller
 
 import numpy as np
 
-from ..arrays import NONE, Array, Column, look_up, slices
+from ..arrays import NONE, SLICE, Array, Column, look_up, slices
 from ..blocks import Block
 from ..console import plural
 from ..events import Events
@@ -18,7 +18,6 @@ from ..windows import Windows
 from . import keys
 from .overhead import Overhead
 
-_STEP = 1 << 16
 _WORDS_SAMPLED = 32     # in each block of events
 
 
@@ -62,7 +61,8 @@ class Matching:
         self._counts = len(begins), len(finishes)
         self.is_end = np.zeros(self.events.size, bool)
         self.is_end[begins] = self.is_end[finishes] = True
-        self.by = by or ("cpu" if ((self.events.task == NONE) & self.is_end).any() else "pid")
+        self.by = by or ("cpu" if any(NONE in look_up(self.events.task, found)
+                                      for found in (begins, finishes)) else "pid")
         self.across_gaps = 0
         self.starts, self.ends = self._pair(begins, finishes, begin_keys, finish_keys)
         if not len(self.starts) and self.across_gaps:
@@ -96,7 +96,7 @@ class Matching:
         time, (starts, ends) = self.events.time, (Column(np.int32, len(begins)) for _ in range(2))
         waiting, waiting_keys, done = begins[:0], begin_keys[:0], 0
         while done < self.events.size:
-            bounds = np.array([done, done := done + max(_STEP, len(waiting))], np.int32)
+            bounds = np.array([done, done := done + max(SLICE, len(waiting))], np.int32)
             new, last = (slice(*np.searchsorted(each, bounds)) for each in (begins, finishes))
             every = np.concatenate([finishes[last], waiting, begins[new]])
             keys = np.concatenate([finish_keys[last], waiting_keys, begin_keys[new]])
@@ -127,24 +127,22 @@ class Matching:
     def net_latencies(self, overhead: Overhead) -> Array:
         """Less the hits of the task, or else the CPU, that has both ends; or not a number."""
         events, starts, ends = self.events, self.starts, self.ends
-        spent = np.full(len(starts), np.nan, np.float32)
-        for column in (events.task, events.cpu) if overhead else ():
-            unknown = np.isnan(spent)
-            if not unknown.any() or (column is events.cpu
-                                     and len({form.host for form in events.forms}) > 1):
-                break
-            lanes = look_up(column, ends)
-            lanes[~unknown | (look_up(column, starts) != lanes)] = NONE
-            if (lanes != NONE).any():
-                np.copyto(spent, where=lanes != NONE, src=overhead.within(
-                    column, lanes, lambda which: events.time.take(starts.take(which)), ends))
-        net = np.empty(len(spent))
+        net = np.full(len(starts), np.nan)
+        one_host = len({form.host for form in events.forms}) == 1
+        for lane in (events.task, events.cpu)[:bool(overhead) * (1 + one_host)]:
+            lanes = look_up(lane, ends)
+            fits = np.isnan(net) & (look_up(lane, starts) == lanes) & (lanes != NONE)
+            if fits.any():
+                own: Array | slice = slice(None) if fits.all() else fits
+                firsts = starts[own]
+                net[own] = overhead.within(lane, lambda which: events.time.take(firsts.take(which)),
+                                           ends[own])
         for part in slices(len(net)):
             # Of the hits at the two ends, about half lies within the interval.
             halves = sum(overhead.hit_ns.take(events.form.take(end[part]))
                          for end in (starts, ends)) / 2
             ns = (events.time.take(ends[part]) - events.time.take(starts[part])) * events.tick_ns
-            net[part] = np.maximum(ns - spent[part] - halves, 0)
+            net[part] = np.maximum(ns - net[part] - halves, 0)
         return np.asarray(net)
 
     def account(self) -> str:

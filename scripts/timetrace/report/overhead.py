@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..activity import Role
-from ..arrays import NONE, Array, Groups, look_up, slices
+from ..arrays import SLICE, Array, order_of
 from ..blocks import Form
 from ..console import duration, plural
 from ..costs import Cost
@@ -44,29 +44,28 @@ class Overhead:
     def _cost(self, form: Form) -> Cost:
         return self._costs.get((form.host, "" if form.tool else form.name), Cost(""))
 
-    def within(self, lane_of_event: Array, lanes: Array, start: Callable[[Array], Array],
-               ends: Array) -> Array:
-        """For each stretch, the ns of the hits on its lane, which is a task or a CPU.
+    def within(self, lane: Array, start: Callable[[Array], Array], ends: Array) -> Array:
+        """For each stretch, the ns of the hits on its lane, which is a column of tasks or CPUs.
 
-        A stretch begins after the time that `start` gives, and ends before the lane's event in
-        `ends`.
+        A stretch begins after the time that `start` gives, and ends before its event in `ends`,
+        which ascend.  The events are taken a range at a time, from the last, together with the
+        stretches that reach back into that range.
         """
-        events, spent = self._events, np.zeros(len(lanes), np.float32)
-        hits, stretches = Groups(lane_of_event), Groups(lanes)
-        for lane in set(stretches.keys()) - {NONE}:
-            own, wanted = hits[lane], stretches[lane]
-            times, firsts = look_up(events.time, own), np.empty(len(wanted), np.int32)
-            for part in slices(len(wanted)):
-                firsts[part] = np.searchsorted(times, start(wanted[part]), "right")
-            so_far, total = times.view(np.float64), 0.0     # before each hit, in the same memory
-            for part in slices(len(own)):
-                ns = self.hit_ns.take(events.form.take(own[part]))
-                sums = np.cumsum(np.append(total, ns))
-                so_far[part], total = sums[:-1], sums[-1]
-            for part in slices(len(wanted)):
-                lasts = np.searchsorted(own, ends.take(wanted[part]))
-                spent[wanted[part]] = (so_far.take(lasts)
-                                       - so_far.take(np.minimum(firsts[part], lasts)))
+        events, spent = self._events, np.zeros(len(ends), np.float32)
+        waiting, stop = np.empty(0, np.intp), events.size
+        while stop:
+            part = slice(max(stop - max(SLICE, len(waiting)), 0), stop)
+            stop, order = part.start, order_of(lane[part])
+            keys = lane[part].take(order).astype(np.int64) << 32 | order
+            so_far = np.append(0, np.cumsum(self.hit_ns.take(events.form[part].take(order))))
+            bounds = np.searchsorted(ends, np.array([stop, part.stop], np.int32)).tolist()
+            which = np.append(np.arange(*bounds), waiting)
+            lasts = ends.take(which) - stop
+            firsts = np.minimum(np.searchsorted(events.time[part], start(which), "right"), lasts)
+            lanes = lane.take(lasts + stop).astype(np.int64) << 32
+            spent[which] += (so_far.take(np.searchsorted(keys, lanes | lasts))
+                             - so_far.take(np.searchsorted(keys, lanes | firsts)))
+            waiting = which[firsts == 0]
         return spent
 
     def caveats(self) -> list[str]:

@@ -50,6 +50,8 @@ def _row(tag: str, cells: list[str]) -> str:
 
 
 def _element(block: Block) -> str:
+    if callable(block):
+        return _element(block())
     if isinstance(block, str):
         return f"<p>{escape(block)}</p>"
     if isinstance(block, Heading):
@@ -70,5 +72,6 @@ def _element(block: Block) -> str:
 
 
 def as_html(title: str, notes: Iterable[str], blocks: list[Block]) -> str:
-    body = [*(f'<p class="note">{escape(note)}</p>' for note in notes), *map(_element, blocks)]
+    body = list(map(_element, blocks))      # which can add notes
+    body[:0] = (f'<p class="note">{escape(note)}</p>' for note in notes)
     return _PAGE % {"title": escape(title), "drawings": drawings.STYLE, "body": "\n".join(body)}

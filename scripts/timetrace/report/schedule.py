@@ -18,12 +18,15 @@ from ..model import NO_CPU
 RUNNING, INTERRUPTED, RUNNABLE, SLEEPING, UNKNOWN = range(5)
 STATES = "running", "interrupted", "runnable", "sleeping", "unknown"
 
+# As plain numbers, with which numpy compares several times faster.
+_SLEEP, _PREEMPT, _WAKE, _MIGRATE, _HARD_IN, _HARD_OUT, _SOFT_IN, _SOFT_OUT = range(
+    Role.SLEEP, Role.SOFT_OUT + 1)
 # Beside the roles:
 _ARRIVE = -1    # a switch, as the task sees it that gets the CPU
 _VANISH = -2    # the last event that shows a task's state, before a switch that is missing
 # What must have come before a task's first change, if not its arrival.
-_BEFORE = {_ARRIVE: Role.PREEMPT, Role.WAKE: Role.SLEEP, _VANISH: _VANISH}
-_INTERRUPTS = Role.HARD_IN, Role.HARD_OUT, Role.SOFT_IN, Role.SOFT_OUT
+_BEFORE = {_ARRIVE: _PREEMPT, _WAKE: _SLEEP, _VANISH: _VANISH}
+_INTERRUPTS = _HARD_IN, _HARD_OUT, _SOFT_IN, _SOFT_OUT
 
 
 class History(NamedTuple):
@@ -44,11 +47,11 @@ class Turns(NamedTuple):
 
 def _without_idle_wakes(codes: Array) -> Array:
     """Which of a task's switches and wake-ups change its state.  May correct `codes`."""
-    wakes = codes == Role.WAKE
+    wakes = codes == _WAKE
     # A task can be woken from another CPU while it is still on its way to sleep.
-    codes[1:-1][wakes[:-2] & (codes[1:-1] == Role.SLEEP) & (codes[2:] == _ARRIVE)] = Role.PREEMPT
+    codes[1:-1][wakes[:-2] & (codes[1:-1] == _SLEEP) & (codes[2:] == _ARRIVE)] = _PREEMPT
     keep = ~wakes
-    keep[1:] |= (codes[:-1] == Role.SLEEP) | (codes[:-1] == _VANISH)
+    keep[1:] |= (codes[:-1] == _SLEEP) | (codes[:-1] == _VANISH)
     keep[:1] |= (codes[~wakes][:1] == _ARRIVE).all()
     return np.asarray(keep)
 
@@ -80,13 +83,13 @@ class Schedule:
         self.turns = lru_cache(maxsize=16)(self._turns)
         self._roles = set(events.role[events.counts > 0].tolist())
 
-    def has(self, *roles: Role) -> bool:
+    def has(self, *roles: int) -> bool:
         return not self._roles.isdisjoint(roles)
 
     def __bool__(self) -> bool:
         return self.has(*SWITCHES)
 
-    def _grouped(self, *roles: Role, by_other: bool = False) -> Groups:
+    def _grouped(self, *roles: int, by_other: bool = False) -> Groups:
         found = self.events.with_role(*roles)
         tasks = Column(np.int32)
         for part in slices(len(found)):
@@ -104,7 +107,7 @@ class Schedule:
     @cached_property
     def _about(self) -> Groups:
         """By task, the events in which it gets a CPU, is woken or is moved."""
-        return self._grouped(*SWITCHES, Role.WAKE, Role.MIGRATE, by_other=True)
+        return self._grouped(*SWITCHES, _WAKE, _MIGRATE, by_other=True)
 
     @cached_property
     def _switches(self) -> dict[int, Array]:
@@ -149,8 +152,10 @@ class Schedule:
     def _with_lost_departures(self, task: int, found: Array, codes: Array,
                               stretch: Stretch) -> tuple[Array, Array]:
         """Where the switch from a task is missing, it is known to run up to its last event."""
-        scheduling, lasts = np.append(found[codes <= Role.WAKE], stretch.stop), []
-        for arrival, limit in self._unended.get(task, ()):
+        if task not in self._unended:
+            return found, codes
+        scheduling, lasts = np.append(found[codes <= _WAKE], stretch.stop), []
+        for arrival, limit in self._unended[task]:
             if stretch.first <= arrival < stretch.stop:
                 limit = min(limit, scheduling[np.searchsorted(scheduling, arrival, "right")])
                 lasts.append(max(self._first_own(task, arrival, limit, -1), arrival))
@@ -163,17 +168,17 @@ class Schedule:
         found = np.sort(np.append(_within(self._own[task], stretch),
                                   _within(self._about[task], stretch)), kind="stable")
         codes = events.role[events.form[found]]
-        codes[((codes == Role.SLEEP) | (codes == Role.PREEMPT))
+        codes[((codes == _SLEEP) | (codes == _PREEMPT))
               & (events.task[found] != task)] = _ARRIVE
         found, codes = self._with_lost_departures(task, found, codes, stretch)
-        keep, scheduling = np.ones(len(found), bool), codes <= Role.WAKE
+        keep, scheduling = np.ones(len(found), bool), codes <= _WAKE
         corrected = codes[scheduling]
         keep[scheduling] = _without_idle_wakes(corrected)
         codes[scheduling] = corrected
         found, codes = found[keep], codes[keep]
         # A sleeping task's move matters to nobody, and would cut its sleep in two.
-        last = latest(codes <= Role.WAKE)
-        keep = (codes != Role.MIGRATE) | ((last >= 0) & (codes[last] >= Role.PREEMPT))
+        last = latest(codes <= _WAKE)
+        keep = (codes != _MIGRATE) | ((last >= 0) & (codes[last] >= _PREEMPT))
         return self._with_lost_arrivals(task, found[keep], codes[keep], stretch)
 
     def _with_lost_arrivals(self, task: int, found: Array, codes: Array,
@@ -182,13 +187,13 @@ class Schedule:
 
         It may have had that CPU ever since the CPU's last switch.
         """
-        changes = np.flatnonzero(codes <= Role.WAKE)
+        changes = np.flatnonzero(codes <= _WAKE)
         now = codes[changes]
         # Each change, and the stretch's start, with the change that follows it.
         lefts = np.append(stretch.first - 1, found[changes])
         stops = np.append(found[changes] + 1, stretch.stop)
-        then = np.append(now, Role.SLEEP if Role.SLEEP not in now[-1:] else _ARRIVE)
-        missing = np.append(True, now != _ARRIVE) & ((then == Role.SLEEP) | (then == Role.PREEMPT))
+        then = np.append(now, _SLEEP if _SLEEP not in now[-1:] else _ARRIVE)
+        missing = np.append(True, now != _ARRIVE) & ((then == _SLEEP) | (then == _PREEMPT))
         added = []
         for left, stop in zip(lefts[missing].tolist(), stops[missing].tolist()):
             if (arrival := self._first_own(task, left + 1, stop)) == NONE:
@@ -206,19 +211,19 @@ class Schedule:
     def _history_in(self, task: int, stretch: Stretch) -> History:
         found, codes = self._changes(task, stretch)
         # The first change shows what the state was before it.
-        first = next((int(code) for code in codes.data if code <= Role.WAKE), Role.SLEEP)
+        first = next((int(code) for code in codes.data if code <= _WAKE), _SLEEP)
         before = _BEFORE.get(first, _ARRIVE)
         if not len(found) and self._first_own(task, stretch.first, stretch.stop) == NONE:
             before = _VANISH
-        codes, began = np.insert(codes, 0, before), np.insert(found, 0, NONE)
-        last = codes[latest(codes <= Role.WAKE)]
+        codes, began = np.append(np.int8(before), codes), np.append(np.int32(NONE), found)
+        last = codes[latest(codes <= _WAKE)]
         state = np.full(len(codes), RUNNABLE, np.int8)
-        state[last == _ARRIVE], state[last == Role.SLEEP] = RUNNING, SLEEPING
+        state[last == _ARRIVE], state[last == _SLEEP] = RUNNING, SLEEPING
         state[last == _VANISH] = UNKNOWN
 
         cause = np.full(len(codes), NONE, np.int32)
-        for entry, end in (Role.SOFT_IN, Role.SOFT_OUT), (Role.HARD_IN, Role.HARD_OUT):
-            newest = latest((codes == entry) | (codes == end) | (codes <= Role.PREEMPT))
+        for entry, end in (_SOFT_IN, _SOFT_OUT), (_HARD_IN, _HARD_OUT):
+            newest = latest((codes == entry) | (codes == end) | (codes <= _PREEMPT))
             inside = (codes[newest] == entry) & (last == _ARRIVE)
             cause[inside], state[inside] = began[newest[inside]], INTERRUPTED
         bounds = np.empty(len(codes) + 1, np.int64)
@@ -261,7 +266,7 @@ class Schedule:
         """The CPU for which a task was waiting, in runnable periods that these events end."""
         events = self.events
         cpus = np.where(endings == NONE, NONE, events.lane_of_cpu(endings))
-        moves = np.flatnonzero((events.role[events.form[endings]] == Role.MIGRATE)
+        moves = np.flatnonzero((events.role[events.form[endings]] == _MIGRATE)
                                & (endings != NONE))
         for n, old in zip(moves, events.field("orig_cpu", endings[moves])):
             cpus[n] = (cpus[n] + old - int(events.cpu[endings[n]]) if isinstance(old, int)
@@ -282,7 +287,7 @@ class Schedule:
             history, places = self.history(task), by_task[task]
             found[places] = history.cause[np.searchsorted(
                 np.maximum.accumulate(history.ending[:-1]), wakes[places].astype(np.int32))]
-        inferred = np.where(events.role[events.form[found]] == Role.SOFT_IN, Context.SOFTIRQ,
+        inferred = np.where(events.role[events.form[found]] == _SOFT_IN, Context.SOFTIRQ,
                             Context.IRQ)
         return np.where((known != Context.TASK) & (known != Context.UNKNOWN)
                         & ((found == NONE) | (inferred != known)), wakes, found)

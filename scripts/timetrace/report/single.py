@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from functools import partial
 
 import numpy as np
 
@@ -69,7 +70,7 @@ def _case(calls: Calls, schedule: Schedule, title: str, root: int, wanted: Array
     return ([Heading(f"{title}: {duration(ns)} in {events.title(task, end)}, beginning at "
                      f"{us(events.ns(start))} us"),
              *remark_if_large("this call", ns, float(calls.net(root))), table,
-             lanes.draw(schedule, calls, [task], start, end)],
+             partial(lanes.draw, schedule, calls, [task], start, end)],
             {**numbers[0], "pid": events.tasks[task].pid, "start_ns": round(events.ns(start)),
              "callees": numbers[1:]})
 
