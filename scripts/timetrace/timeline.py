@@ -13,6 +13,7 @@ from . import gaps
 from .align import Host
 from .console import Progress, one_line
 from .costs import Cost, by_name
+from .losses import in_words
 from .model import NS, Batch, Gap, Recording, divide, labels_of, split_label
 from .readers.message import parse
 
@@ -94,6 +95,14 @@ class Timeline:
                     label = labels_of(source.label) + (label or "")
                 yield Recording(source.convert(began),
                                 None if since is None else source.convert(since), label)
+
+    def whole_since(self) -> int:
+        """When the events are known to be complete from: the first, or the recording's start."""
+        began = [each.began for each in self.recordings()]
+        trace = self.sources[0].trace
+        is_whole = len(began) == len(self.sources) == 1 and not (
+            in_words(trace) or trace.incomplete or trace.flaws)
+        return min(self.first, began[0]) if is_whole else self.first
 
     def task_lines(self) -> Iterator[str]:
         """The fields of the "# task:" lines, each after the label of its host's events."""

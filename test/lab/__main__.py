@@ -60,10 +60,11 @@ def _parser() -> argparse.ArgumentParser:
     verb.set_defaults(verb=_run)
     verb.add_argument("kernel", metavar="KERNEL", help="a name, or a kernel's build tree")
     what = verb.add_mutually_exclusive_group()
-    what.add_argument("script", nargs="?", metavar="SCRIPT", help="a file, or - for stdin")
+    what.add_argument("script", nargs="?", metavar="SCRIPT",
+                      help="a file, or - for stdin; directly after KERNEL")
     what.add_argument("-c", dest="command", help="the script itself")
-    verb.add_argument("--cpus", type=int, default=2)
-    verb.add_argument("--memory", type=int, default=1024, metavar="MIB")
+    verb.add_argument("--cpus", type=int, default=2, help="default: 2")
+    verb.add_argument("--memory", type=int, default=1024, metavar="MIB", help="default: 1024")
     verb.add_argument("--icount", action="store_true", help="1 ns is 1 instruction")
     verb.add_argument("--harsh", action=argparse.BooleanOptionalAction,
                       help="return thunks and full preemption (default: on x86_64-6.12, unless "
@@ -76,7 +77,8 @@ def _parser() -> argparse.ArgumentParser:
     verb.add_argument("--disk", metavar="IMAGE", help="appears as /dev/vda")
     verb.add_argument("--qemu", dest="qemu_args", type=str.split, default=[], metavar="ARGUMENTS",
                       help="more arguments for QEMU")
-    verb.add_argument("--timeout", type=float, default=math.inf, metavar="SECONDS")
+    verb.add_argument("--timeout", type=float, default=math.inf, metavar="SECONDS",
+                      help="for the script, not the build or the boot; default: none")
     verb.add_argument("--console", action="store_true", help="print the console afterwards")
     return parser
 

@@ -77,6 +77,16 @@ def test_the_probes_cost_is_followed_through_many_pieces_and_in_the_right_task()
     assert 280_001_000 - 70_000 * 500 - found["net_latency"]["max_ns"] in range(1000)
 
 
+def test_a_call_may_begin_before_the_first_event_of_a_whole_recording():
+    def doubted(footer):
+        notes = data([call("outer", 5, 10, 0)], "spans", footer=footer)["notes"]
+        return "callees may be missing" in str(notes)
+
+    began = "# recording: began=1\n"
+    assert list(map(doubted, ["", began, began + "# events: shown=1 overwritten=3\n"])) == [
+        True, False, True]
+
+
 def test_the_last_step_has_a_kind_only_if_every_interval_ends_so():
     def last(*results):
         events = [(3 * n + k, 0, message) for n, result in enumerate(results) for k, message

@@ -10,7 +10,7 @@ import numpy as np
 from ..arrays import slices
 from ..console import one_line, plural
 from ..model import TraceError
-from ..windows import Windows
+from ..windows import EVER, Windows
 from .calls import Calls
 from .document import Bar, Bars, Block, Flames, Heading, Numbers, Table, us, whole_ns
 from .overhead import LARGE
@@ -32,9 +32,10 @@ def require_calls(calls: Calls) -> Calls:
 
 def account(calls: Calls) -> list[Block]:
     early = across = 0
+    since = max(calls.events.timeline.whole_since() - calls.events.timeline.first, -EVER)
     for part in slices(calls.size):
         windows = Windows(calls.start(part), calls.end(part))
-        early += int(np.count_nonzero(windows.starts < 0))
+        early += int(np.count_nonzero(windows.starts < since))
         across += int(np.count_nonzero(calls.events.lacking(windows)))
     return [f"{plural(calls.size, 'call')} in {plural(len(calls.tasks()), 'task')}."
             + f"  {early} began before the first event, so callees may be missing." * (early > 0)
@@ -88,15 +89,16 @@ def summed(calls: Calls, focus: list[str], depth: int | None) -> list[Block]:
         blocks.append(f"The tree leaves out {plural(paths - len(tree), 'path')}: those below level "
                       f"{LEVELS}, and the smallest beyond {_ROWS} rows.  --depth N shows all "
                       "down to level N.")
+    rows: list[dict[str, object]] = [
+        {"name": profile.title(node), "depth": level, **_numbers(nodes, node)}
+        for level, node in tree]
     return [*blocks, Heading("Call tree, in us"), _flames(profile, min(depth or LEVELS, LEVELS)),
             _table(nodes, [(node, "  " * level + profile.title(node)) for level, node in tree],
                    with_net),
             Heading("By function, in us"), _table(sums, functions, with_net),
             Bars("self time", [(title, sums.own[name]) for name, title in functions]),
             Numbers({"functions": {calls.title(name): _numbers(sums, name)
-                                   for name, _ in functions},
-                     "tree": [{"name": profile.title(node), "depth": level, **_numbers(nodes, node)}
-                              for level, node in tree]})]
+                                   for name, _ in functions}, "tree": rows})]
 
 
 def folded(calls: Calls, focus: list[str], depth: int | None) -> Iterator[str]:
