@@ -15,6 +15,9 @@
 #include "lib/error.h"
 #include "read/trace.h"
 
+/* So many pages are outside the budget, or a trace could not be saved once memory is short. */
+#define FREE_PAGES	256
+
 static struct tt_notes *const notes = &tt_trace.notes;
 
 static struct tt_note_page *page_at(u64 physical)
@@ -30,7 +33,8 @@ static void forget(void)
 	for (; page; page = next) {
 		next = page_at(page->next);
 		kfree(page);
-		tt_budget_give(sizeof(*page));
+		if (notes->pages-- > FREE_PAGES)
+			tt_budget_give(sizeof(*page));
 	}
 	notes->last = NULL;
 	notes->oldest = notes->serial;
@@ -39,19 +43,21 @@ static void forget(void)
 static int add_page(void)
 {
 	u64 *link = notes->last ? &notes->last->next : &notes->first;
+	size_t charge = notes->pages < FREE_PAGES ? 0 : sizeof(*notes->last);
 	struct tt_shortage shortage;
 	struct tt_note_page *page;
 
-	if (tt_budget_take(sizeof(*page), 0, &shortage))
+	if (tt_budget_take(charge, 0, &shortage))
 		return tt_refuse(-ENOMEM, "the trace's notes need %s", shortage.text);
 	page = kzalloc(sizeof(*page), GFP_KERNEL);
 	if (!page) {
-		tt_budget_give(sizeof(*page));
+		tt_budget_give(charge);
 		return tt_refuse(-ENOMEM, "out of memory");
 	}
 	/* Pairs with a dump of the memory. */
 	smp_store_release(link, virt_to_phys(page));
 	notes->last = page;
+	notes->pages++;
 	return 0;
 }
 

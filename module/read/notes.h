@@ -17,6 +17,7 @@ struct tt_note_keeper {
  * struct tt_notes - the notes
  * @first: the physical address of the first page, or 0
  * @last: the last page
+ * @pages: how many there are
  * @serial: of the next note, since the load
  * @oldest: the serial number of the first note
  * @keeper: or NULL
@@ -25,6 +26,7 @@ struct tt_note_keeper {
 struct tt_notes {
 	u64 first;
 	struct tt_note_page *last;
+	size_t pages;
 	u64 serial;
 	u64 oldest;
 	struct tt_note_keeper *keeper;

@@ -68,6 +68,16 @@ def test_a_small_machine_and_its_bystander_survive(kernel):
         assert_unharmed(guest)
 
 
+def test_a_trace_is_saved_with_its_notes_when_others_have_taken_the_memory(kernel):
+    with boot(kernel, memory=256) as guest:
+        guest.insmod("timetrace", events_per_cpu=524288)
+        guest.sh(f"bystander {int(available(guest)) - 30}")
+        assert guest.run(f"echo resize 1048576 >{CTL}").status
+        guest.run(f"tt record -o /tmp/t -- sh -c 'echo off >{CTL}; echo on >{CTL}'")
+        assert "# incomplete: recording was switched off" in guest.sh("cat /tmp/t")
+        assert_unharmed(guest)
+
+
 @pytest.mark.kernels("ppc64le-6.12")
 def test_the_pools_of_all_possible_cpus_are_counted(kernel):
     with boot(kernel, maxcpus=256) as guest:
