@@ -31,7 +31,7 @@ enum tt_request_kind {
 	TT_ASK_GAPS,		/* -> each reason why the trace is incomplete, with a NUL */
 
 	TT_CLAIM,		/* own the rings, as one at a time can. @arg: measure the probes' costs */
-	TT_RESIZE,		/* @arg: slots. The close undoes it, or a later one if the trace is frozen */
+	TT_RESIZE,		/* @arg: slots. The close undoes it, or the first later one that can */
 	TT_SCOPE,		/* @arg: the process to listen to, or 0 for the caller's future children */
 	TT_WEIGH,		/* &struct tt_probe_line's; refused unless all fit the memory budget */
 	TT_ADD,			/* the same -> a &struct tt_added for each, up to one that fails */

@@ -71,14 +71,13 @@ int tt_do_resize(struct tt_recording *r, struct tt_request *request)
 	return 0;
 }
 
-/* A size that the user has set meanwhile stays. */
+/* A size that the user has set meanwhile stays. What cannot be undone now is left to a later close. */
 static void undo_resize(void)
 {
 	if (!claim.old_slots || tt_freeze_state() & TT_STOPPED)
 		return;
-	if (READ_ONCE(tt_events_per_cpu) == claim.new_slots)
-		tt_resize(claim.old_slots);
-	claim.old_slots = 0;
+	if (READ_ONCE(tt_events_per_cpu) != claim.new_slots || !tt_resize(claim.old_slots))
+		claim.old_slots = 0;
 }
 
 int tt_do_scope(struct tt_recording *r, struct tt_request *request)

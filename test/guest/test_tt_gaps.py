@@ -7,7 +7,7 @@ import pytest
 
 from matrix import not_on_debug
 from measuring import WORK, assert_clean, in_background, load_with_target, refusal, saved
-from traces import CTL, PROBES
+from traces import CTL, PROBES, status
 
 pytestmark = not_on_debug
 
@@ -134,3 +134,13 @@ def test_what_costs_no_event_is_no_gap(loaded, before, script):
 def test_events_dropped_during_a_read_that_takes_none_are_a_gap(loaded):
     text, gaps = record_script(loaded, f"({WORK}; cat >/dev/null) </proc/timetrace", MINE)
     assert len(gaps) == 1 and "lost up to 3 events" in gaps[0], text
+
+
+def test_a_size_that_a_reader_kept_from_being_restored_is_restored_later(loaded):
+    before = status(loaded)["events_per_cpu"]
+    loaded.run("tt record --stream -b 128 -o /tmp/s -- "
+               "sh -c 'exec 3</proc/timetrace; sleep 1000 >/dev/null 2>&1 & echo $! >/tmp/pid'")
+    assert status(loaded)["events_per_cpu"] == "128"
+    loaded.sh(f"kill $(cat /tmp/pid); until grep -q 'readers: 0' {CTL}; do sleep 0.1; done")
+    loaded.sh(f"echo clear >{CTL}; tt record -o /tmp/t -- true")
+    assert status(loaded)["events_per_cpu"] == before
