@@ -72,6 +72,19 @@ static bool recorded_since_reset(void)
 	return false;
 }
 
+/* A reset with events behind it, or with @expected ones, becomes the start of the trace. */
+void tt_bounds_pass_reset(bool expected)
+{
+	unsigned int cpu;
+
+	if (!tt_trace.was_reset || !(expected || recorded_since_reset()))
+		return;
+	for_each_possible_cpu(cpu)
+		tt_trace.starts[cpu].shown = tt_trace.starts[cpu].at_reset;
+	tt_trace.since = tt_trace.after_reset;
+	tt_trace.was_reset = false;
+}
+
 void tt_bounds_take(struct tt_bounds *bounds)
 {
 	bool from_reset = tt_trace.was_reset && recorded_since_reset();
@@ -190,13 +203,7 @@ static void on_resume(TT_SYSCORE_PARAMETER)
 	if (tt_arch_counter() >= tt_trace.at_suspend.ticks)
 		return;
 
-	/* An earlier reset with events behind it has become the start of the trace. */
-	if (tt_trace.was_reset && recorded_since_reset()) {
-		for_each_possible_cpu(cpu)
-			tt_trace.starts[cpu].shown = tt_trace.starts[cpu].at_reset;
-		tt_trace.since = tt_trace.after_reset;
-		tt_trace.was_reset = false;
-	}
+	tt_bounds_pass_reset(false);
 	if (!tt_trace.was_reset)
 		tt_trace.before_reset = tt_trace.at_suspend;
 	tt_clocks_read(&tt_trace.after_reset);

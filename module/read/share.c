@@ -163,6 +163,7 @@ int tt_read_follow(struct tt_bounds *bounds)
 	if (!busy) {
 		tt_trace.followed = true;
 		tt_schema_pin(true);
+		tt_bounds_pass_reset(!(tt_freeze_state() & TT_STOPPED));
 		tt_bounds_take(bounds);
 	}
 	mutex_unlock(&tt_trace.mutex);

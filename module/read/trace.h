@@ -105,6 +105,7 @@ void tt_snapshot_take(struct tt_snapshot *snapshot, bool trim);
 struct tt_snapshot *tt_snapshot_create(unsigned int slots, void (*relax)(void));
 
 /* These are for share.c, and need the mutex. */
+void tt_bounds_pass_reset(bool expected);
 void tt_bounds_empty(const struct tt_bounds *bounds);
 void tt_bounds_advance(const struct tt_bounds *bounds);
 

@@ -5,6 +5,7 @@
  */
 #include "check.h"
 #include "output/reader.h"
+#include "read/share.h"
 #include "ring/freeze.h"
 #include "timetrace.h"
 
@@ -108,6 +109,19 @@ static void read_trace(bool finish)
 		nr_events = earlier = restarts = 0;
 }
 
+/* A stream begins in the present stretch, and what it has saved leaves the rings. */
+static void stream_trace(void)
+{
+	struct tt_ring_bounds rings[CPUS];
+	struct tt_bounds bounds = { .rings = rings };
+
+	check(!tt_read_follow(&bounds), "refused");
+	check(bounds.since.ticks < bounds.until.ticks && bounds.until.ticks <= native_ticks,
+	      "the stream begins in another stretch");
+	tt_read_unfollow(&bounds);
+	nr_events = earlier = restarts = 0;
+}
+
 int main(int argc, char **argv)
 {
 	srandom(atoi(argv[1]));
@@ -121,6 +135,8 @@ int main(int argc, char **argv)
 				record();
 		if (one_in(2))
 			read_trace(one_in(4));
+		else if (one_in(10))
+			stream_trace();
 	}
 	native_unload();
 	printf("wrapped_after=%u nothing_after=%u twice=%u trimmed=%u\n",
