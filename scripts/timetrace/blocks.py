@@ -52,9 +52,8 @@ class Form(NamedTuple):
     label: str      # as in its Activity
 
 
-def _error_of(record: Record) -> str:
-    """A result is called ret, or else is known by being printed as the name of an error."""
-    result = record.fields.get("ret", record.fields.get("retval"))
+def _error_of(record: Record, result: Value) -> str:
+    """A result that is not called ret is known by being printed as the name of an error."""
     if isinstance(result, int):
         result -= (result >= 2**63) << 64       # an unsigned long
         return str(result) if -_MAX_ERRNO <= result < 0 else ""
@@ -65,7 +64,7 @@ def _error_of(record: Record) -> str:
 class Shape:
     """`record` is of an event with this shape whose numbers are placeholders.
 
-    `pid`, `ns`, `sp` and `other` say where those are to be found, for Block.numbers().
+    `pid`, `ns`, `sp`, `other` and `result` say where those are to be found, for Block.numbers().
     """
 
     def __init__(self, text: str, parse: Callable[[str], Record]) -> None:
@@ -75,13 +74,17 @@ class Shape:
         self.text, self.record = text, (record := parse(example))
         self.activity = doing = activity(record)
         is_call = record.ns is not None
+        result = record.fields.get("ret", record.fields.get("retval"))
         self.form = Form(record.kind, record.host, "" if record.pid is None else record.name,
                          record.tool, record.producer, record.context, is_call,
-                         _error_of(record) if is_call else "", doing.role,
+                         _error_of(record, result) if is_call else "", doing.role,
                          doing.label * (doing.role in _LABELLED))
         self.pid, self.ns, self.sp, self.other = [
             (NONE, NONE) if value is None else (self.place(value), (value + 2**63) % 2**64 - 2**63)
             for value in (record.pid, record.ns, record.sp, doing.pid)]
+        # An error in decimal is part of the shape, but one in hex is a number like any other.
+        is_hex = is_call and self.place(result) != NONE and f"={result:#x}" in example
+        self.result = self.place(result) if is_hex else NONE, 0
         self.form_varies = self.varies(f"{record.kind} {self.form.name} {self.form.label}")
 
     def varies(self, value: Value) -> bool:
@@ -149,8 +152,11 @@ class Block(ABC):
     def settle_forms(self) -> None:
         """Give a shape of its own to each event in whose form a number has a part."""
         varies, ids = [shape.form_varies for shape in self.shapes], dict[Shape, int]()
-        if any(varies):
-            events = np.flatnonzero(self.by_shape(varies, bool, slice(None)))
+        results, every = [shape.result for shape in self.shapes], slice(None)
+        own = self.by_shape(varies, bool, every) if any(varies) else np.zeros(len(self.time), bool)
+        if any(place != NONE for place, _ in results):
+            own |= self.numbers(results, every).view(np.uint64) >= np.uint64(2**64 - _MAX_ERRNO)
+        if len(events := np.flatnonzero(own)):
             self.shape, self.groups = self.shape.copy(), None
             self.shape[events] = [ids.setdefault(self.exact_shape(event), len(varies) + len(ids))
                                   for event in events.tolist()]

@@ -150,6 +150,14 @@ def test_a_function_is_not_the_tracepoint_of_its_name():
     assert [each["all"]["interrupted_ns"] for each in answers(stream, "explain")] == [0, 3000]
 
 
+def test_an_error_that_is_printed_in_hex_is_a_failure():
+    stream = b.Stream()
+    for n, result in enumerate([5, -2, -4096, -2, -4095]):
+        stream.hit(10 * n + 5, "f", 7, by=b.FUNCTION, call=(2000, SP), ret=(b.HEX, result))
+    for each in answers(stream, "spans", "--failed"):
+        assert [(way["error"], way["calls"]) for way in each["failed"]] == [("-2", 2), ("-4095", 1)]
+
+
 def test_damage_is_named():
     data = busy()
     assert "incomplete: the file is cut off" in ttreport("summary", save("a", data[:-999])).stderr
