@@ -11,7 +11,7 @@ import numpy as np
 
 from .activity import task_names
 from .align import Source
-from .arrays import NONE, Array, Column, counted, look_up, narrowed, slices
+from .arrays import NONE, Array, Column, look_up, narrowed, slices
 from .blocks import Block, Form, Shape
 from .clocks import Conversion
 from .console import Progress, note, plural, release_notes
@@ -106,10 +106,11 @@ class Events:
             some, group = which, None
             if block.groups:
                 some, group = block.groups
+            used = np.bincount(block.shape[some if which is _ALL else which], minlength=len(shapes))
             for column, values in (
                     (form, block.by_shape([
-                        0 if each.form_varies else form_ids.setdefault(each.form, len(form_ids))
-                        for each in shapes], np.int32, some)),
+                        form_ids.setdefault(each.form, len(form_ids)) if count else 0
+                        for each, count in zip(shapes, used.tolist())], np.int32, some)),
                     (task, self._tasks(block, [shape.pid for shape in shapes], some)),
                     (cpu, block.cpu[some])):
                 column.extend(values if group is None else narrowed(values).take(group[which]))
@@ -319,11 +320,6 @@ class Events:
         if len(starts) == 1:
             return np.zeros(len(windows.ends), bool)
         return np.asarray(ends[np.searchsorted(starts, windows.ends) - 1] > windows.starts)
-
-    @cached_property
-    def counts(self) -> Array:
-        """How many events each form has."""
-        return counted(self.form, len(self.forms) + 1)[1:]
 
     def take_calls(self) -> list[Array]:
         """The durations and stack pointers of the return hits.  They are handed over only once."""

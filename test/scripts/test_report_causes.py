@@ -187,6 +187,15 @@ def test_failed_follows_an_error_down_to_where_it_began():
     assert "$retval" in text(NESTED, "spans", "--failed")
 
 
+def test_events_that_are_not_selected_have_no_say():
+    events = [(1, 0, "tick pid=7 begin"), (2, 1, "[@db2] hello"), call("leaf", 2, 3, 0),
+              (5, 0, "tick pid=8 end"), call("outer", 6, 7, 0)]
+    found = data(events, "intervals", "begin", "end", "--by", "cpu", "-g", "tick", footer=COSTS)
+    assert found["net_latency"] and found["net_latency"]["max_ns"] == 3900
+    assert "no probe's name matches" in refusal("spans", "--focus", "leaf", "-x", "leaf", "-",
+                                                script="ttreport", stdin=in_us(events))
+
+
 def test_failed_goes_by_the_result_alone():
     events = [call("mmap", 0, 1, 0, more=" flags=-EIO ret=-EEXIST"),
               call("fine", 2, 3, 0, more=" err=-EIO ret=0"),

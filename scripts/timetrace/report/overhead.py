@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..activity import Role
-from ..arrays import SLICE, Array, order_of
+from ..arrays import SLICE, Array, counted, order_of
 from ..blocks import Form
 from ..console import duration, plural
 from ..costs import Cost
@@ -74,10 +74,11 @@ class Overhead:
             return [NO_COSTS]
         seen: Counter[tuple[str, str]] = Counter()
         unknown: Counter[str] = Counter()
-        for form, count in zip(self._events.forms, self._events.counts.tolist()):
+        forms = self._events.forms
+        for form, count in zip(forms, counted(self._events.form, len(forms) + 1)[1:].tolist()):
             if self._cost(form).hit_ps:
                 seen[form.host, form.name] += count
-            elif count and form.role != Role.FREEZE:
+            elif form.role != Role.FREEZE:
                 unknown[form.name or form.kind] += count
         rejected = {key: cost.hits - seen[key] for key, cost in self._costs.items()
                     if cost.rejected_ps and cost.hits > seen[key]}

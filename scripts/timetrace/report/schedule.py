@@ -81,7 +81,7 @@ class Schedule:
         self.events = events
         self.history = lru_cache(maxsize=16)(self._history)
         self.turns = lru_cache(maxsize=16)(self._turns)
-        self._roles = set(events.role[events.counts > 0].tolist())
+        self._roles = set(events.role.tolist())
 
     def has(self, *roles: int) -> bool:
         return not self._roles.isdisjoint(roles)
