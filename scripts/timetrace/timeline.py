@@ -98,10 +98,10 @@ class Timeline:
 
     def whole_since(self) -> int:
         """When the events are known to be complete from: the first, or the recording's start."""
-        began = [each.began for each in self.recordings()]
+        # In a merge, each recording has a `since`, and says nothing about the other events.
+        began = [each.began for each in self.recordings() if each.since is None]
         trace = self.sources[0].trace
-        is_whole = len(began) == len(self.sources) == 1 and not (
-            in_words(trace) or trace.incomplete or trace.flaws)
+        is_whole = len(began) == 1 and not (in_words(trace) or trace.incomplete or trace.flaws)
         return min(self.first, began[0]) if is_whole else self.first
 
     def task_lines(self) -> Iterator[str]:

@@ -196,6 +196,15 @@ def test_events_that_are_not_selected_have_no_say():
                                                 script="ttreport", stdin=in_us(events))
 
 
+def test_a_recording_vouches_only_for_its_own_calls():
+    save("a", in_us([call("f", 2, 10, 0)]) + "# recording: began=1000\n")
+    save("b", in_us([call("g", 3, 20, 0, pid=8)]))
+    assert "began before" not in ttreport("spans", "a").stdout
+    ttmerge("a", "b", "-f", "raw", "-o", "both")
+    for names in ["a", "b"], ["both"]:
+        assert "2 began before the first event" in ttreport("spans", *names).stdout
+
+
 def test_failed_goes_by_the_result_alone():
     events = [call("mmap", 0, 1, 0, more=" flags=-EIO ret=-EEXIST"),
               call("fine", 2, 3, 0, more=" err=-EIO ret=0"),
