@@ -92,7 +92,7 @@ def _refuse_unless_idle(file: TextFile, traces: list[Trace]) -> None:
     raise TraceError(f"{file.name}: nothing to read: {why}")
 
 
-class Inputs:
+class Inputs(ExitStack):
     """Opens inputs, and owns the temporary files that let each be read more than once."""
 
     def __init__(self, dump: int | None = None, saving: bool = False,
@@ -101,21 +101,10 @@ class Inputs:
 
         `columns`: the events will go into columns, which needs numpy, and not straight to text.
         """
+        super().__init__()
         self._dump, self._saving, self._columns = dump, saving, columns
-        self._temporary: list[str] = []
         self._live: list[LiveTrace] = []
-        self._filler: ExitStack | None = None
-
-    def __enter__(self) -> Inputs:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if self._filler:
-            self._filler.close()
-        for live in self._live:
-            live.finish()
-        for path in self._temporary:
-            os.unlink(path)
+        self._has_filler = False
 
     def saved(self) -> None:
         for live in self._live if self._saving else ():
@@ -123,7 +112,7 @@ class Inputs:
 
     def _create(self) -> IO[bytes]:
         file = tempfile.NamedTemporaryFile(prefix="timetrace-", delete=False)
-        self._temporary.append(file.name)
+        self.callback(os.unlink, file.name)
         return file
 
     def _copy(self, pieces: Iterable[bytes], what: str) -> str:
@@ -135,6 +124,7 @@ class Inputs:
 
     def _copy_live(self) -> str:
         self._live.append(live := LiveTrace(PROC))
+        self.callback(live.finish)
         copy = self._copy(live.pieces(), f"reading {PROC}")
         if not self._saving:
             live.close()        # recording goes on, however long a pager keeps us waiting
@@ -224,9 +214,9 @@ class Inputs:
         from . import texts
         from .readers import binary
         columns = self._run(name, [tt, *_COLUMNS, name], path)
-        if not self._filler:
-            self._filler = ExitStack()
-            self._filler.enter_context(texts.filled_by([tt, *_COLUMNS]))
+        if not self._has_filler:
+            self.enter_context(texts.filled_by([tt, *_COLUMNS]))
+            self._has_filler = True
         return columns, lambda file: binary.read(name, file.path)
 
     def _open(self, name: str) -> tuple[TextFile, Reader]:
