@@ -100,29 +100,24 @@ def restore_no_cpu(trace: Trace) -> None:
             for time, cpu, text in batch] for batch in read())
 
 
-def _events(file: TextFile, start: int, end: int) -> Iterator[Batch]:
-    """The events from line `start` up to line `end`."""
+def _lines(file: TextFile, regular: set[int], start: int, end: int) -> Iterator[str]:
+    """The events from line `start` up to line `end`.  The `regular` chunks need no second look."""
     for numbers, chunk in file.again().chunks():
         if numbers.start >= end:
             return
         if numbers.stop <= start:
             continue
-        fields = _PREFIXES.split("\n" + chunk[:-1])[1:]
-        if len(fields) == 3 * len(numbers) and start <= numbers.start and numbers.stop <= end:
-            yield list(zip(map(int, fields[::3]), map(_cpu_number, fields[1::3]), fields[2::3]))
-        elif batch := [event for n, line in numbered(numbers, chunk)
-                       if start <= n < end and (event := parse_event(line))]:
-            yield batch
-
-
-def _lines(file: TextFile, regular: set[int], start: int, end: int) -> Iterator[str]:
-    """As _events(), but as text.  The `regular` chunks need no second look."""
-    for numbers, chunk in file.again().chunks():
         if numbers.start in regular and start <= numbers.start and numbers.stop <= end:
             yield chunk
         elif events := [event for n, line in numbered(numbers, chunk)
                         if start <= n < end and (event := parse_event(line))]:
             yield "".join(["%d [C%d] %s\n" % event for event in events])
+
+
+def _events(lines: Callable[[], Iterator[str]]) -> Iterator[Batch]:
+    for chunk in lines():
+        fields = _PREFIXES.split("\n" + chunk[:-1])[1:]
+        yield list(zip(map(int, fields[::3]), map(_cpu_number, fields[1::3]), fields[2::3]))
 
 
 def _sections(file: TextFile, regular: set[int]) -> Iterator[tuple[Trace, int]]:
@@ -193,8 +188,8 @@ def read(file: TextFile) -> list[Trace]:
             traces.append(section)
             spans.append(span)
             start = previous_end
-        traces[-1].read = partial(_events, file, start, end)
-        traces[-1].read_lines = partial(_lines, file, regular, start, end)
+        lines = partial(_lines, file, regular, start, end)
+        traces[-1].read, traces[-1].read_lines = partial(_events, lines), lines
         previous_end = end
     for trace, saves in zip(traces, spans):
         trace.gaps += between(saves)
