@@ -126,3 +126,10 @@ class Groups:
 
     def keys(self) -> list[int]:
         return list((np.flatnonzero(np.diff(self._bounds)) - 1).tolist())
+
+
+def grouped(keys: Array) -> Iterator[tuple[int, Array]]:
+    """Each distinct key, which may be of any size, with its places."""
+    distinct, places = np.unique(keys, return_inverse=True)
+    groups = Groups(places)
+    return ((key, groups[n]) for n, key in enumerate(distinct.tolist()))

@@ -10,7 +10,7 @@ from itertools import takewhile
 import numpy as np
 
 from ..activity import Role
-from ..arrays import Array, Groups, look_up, narrowed, slices
+from ..arrays import Array, Groups, grouped, look_up, narrowed, slices
 from ..blocks import Form
 from ..events import Events
 from ..windows import Windows
@@ -53,11 +53,10 @@ def _gaps(events: Events, per_cpu: bool, part: slice, previous: dict[int, int]) 
     times = events.time[part]
     if not per_cpu:
         return np.diff(times, prepend=events.time[part.start - 1] if part.start else times[0] + 1)
-    lanes, places = np.unique(events.lane_of_cpu(part), return_inverse=True)
-    gaps, by_lane = np.empty_like(times), Groups(places)
-    for key, lane in enumerate(lanes.tolist()):
-        own = times[by_lane[key]]
-        gaps[by_lane[key]] = np.diff(own, prepend=previous.get(lane, own[0] + 1))
+    gaps = np.empty_like(times)
+    for lane, places in grouped(events.lane_of_cpu(part)):
+        own = times[places]
+        gaps[places] = np.diff(own, prepend=previous.get(lane, own[0] + 1))
         previous[lane] = own[-1]
     return gaps
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..activity import SWITCHES, Role
-from ..arrays import NONE, Array, Column, Groups, latest, slices
+from ..arrays import NONE, Array, Column, Groups, grouped, latest, slices
 from ..events import Events, Stretch
 from ..fields import Context
 from ..model import NO_CPU
@@ -115,10 +115,8 @@ class Schedule:
         every = self.events.with_role(*SWITCHES)
         columns: dict[int, Column] = defaultdict(lambda: Column(np.int32))
         for part in slices(len(every)):
-            cpus, places = np.unique(self.events.lane_of_cpu(every[part]), return_inverse=True)
-            by_cpu = Groups(places)
-            for key, cpu in enumerate(cpus.tolist()):
-                columns[cpu].extend(every[part][by_cpu[key]])
+            for cpu, places in grouped(self.events.lane_of_cpu(every[part])):
+                columns[cpu].extend(every[part][places])
         return {cpu: column.finish() for cpu, column in columns.items()}
 
     def _switches_on(self, cpu: int) -> Array:
@@ -253,9 +251,8 @@ class Schedule:
         """The tasks that these events name, or else those that had their CPUs; or NONE."""
         events, tasks = self.events, self.events.task[which]
         unnamed = np.flatnonzero(tasks == NONE)
-        cpus = events.lane_of_cpu(which[unnamed])
-        for cpu in np.unique(cpus).tolist():
-            turns, these = self.turns(cpu), unnamed[cpus == cpu]
+        for cpu, places in grouped(events.lane_of_cpu(which[unnamed])):
+            turns, these = self.turns(cpu), unnamed[places]
             times = events.time[which[these]]
             # An event at the very end of a stretch is not in the gap that follows.
             times = times - np.isin(times, [stretch.end for stretch in events.stretches])

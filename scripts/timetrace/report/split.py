@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..activity import Role, activity
-from ..arrays import NONE, Array, Groups
+from ..arrays import NONE, Array, grouped
 from ..windows import Windows
 from .calls import Calls
 from .schedule import INTERRUPTED, RUNNABLE, RUNNING, SLEEPING, STATES, UNKNOWN, Schedule
@@ -52,12 +52,6 @@ class Request(NamedTuple):
     issuer: int
 
 
-def _grouped(keys: Array) -> Iterator[tuple[int, Array]]:
-    distinct, places = np.unique(keys, return_inverse=True)
-    groups = Groups(places)
-    return ((key, groups[n]) for n, key in enumerate(distinct.tolist()))
-
-
 class Splitter:
     def __init__(self, schedule: Schedule, calls: Calls) -> None:
         self.schedule, self.calls, self.events = schedule, calls, schedule.events
@@ -68,19 +62,19 @@ class Splitter:
         self._requests = self.events.with_role(Role.ISSUE, Role.COMPLETE)
 
     def _by_interrupt(self, entries: Array) -> Iterator[tuple[str, Array]]:
-        for label, which in _grouped(self.label_of_form[self.events.form[entries]]):
+        for label, which in grouped(self.label_of_form[self.events.form[entries]]):
             yield self.labels[label], which
 
     def _waits(self, windows: Windows, endings: Array) -> Iterator[Share]:
         tasks, pieces = [], []
-        for cpu, which in _grouped(self.schedule.cpus_awaited(endings)):
+        for cpu, which in grouped(self.schedule.cpus_awaited(endings)):
             turns = self.schedule.turns(cpu)
             places, cut = windows.only(which).cut(turns.bounds)
             tasks.append(turns.task[places])
             pieces.append(cut)
         if pieces:
             every = Windows(*map(np.concatenate, zip(*pieces)))
-            for task, which in _grouped(np.concatenate(tasks)):
+            for task, which in grouped(np.concatenate(tasks)):
                 if task == NONE or self.events.tasks[task].pid:
                     yield Share(RUNNABLE, every.only(which), task)
                 else:
@@ -102,7 +96,7 @@ class Splitter:
         windows, wakes = windows.only(woken), endings[woken]
         entries = self.schedule.interrupts_at(wakes)
         by_task, by_interrupt = np.flatnonzero(entries == NONE), np.flatnonzero(entries != NONE)
-        for task, which in _grouped(events.task[wakes[by_task]]):
+        for task, which in grouped(events.task[wakes[by_task]]):
             yield Share(SLEEPING, windows.only(by_task[which]), task, wakes=wakes[by_task[which]])
         for label, which in self._by_interrupt(entries[by_interrupt]):
             yield Share(SLEEPING, windows.only(by_interrupt[which]), NONE, label,
