@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..activity import SWITCHES, Role
-from ..arrays import NONE, Array, Column, Groups, grouped, latest, slices
+from ..arrays import NONE, Array, Column, Groups, grouped, latest, look_up, slices
 from ..events import Events, Stretch
 from ..fields import Context
 from ..model import NO_CPU
@@ -89,25 +89,19 @@ class Schedule:
     def __bool__(self) -> bool:
         return self.has(*SWITCHES)
 
-    def _grouped(self, *roles: int, by_other: bool = False) -> Groups:
+    def _by_task(self, tasks: Array, *roles: int) -> Groups:
         found = self.events.with_role(*roles)
-        tasks = Column(np.int32)
-        for part in slices(len(found)):
-            tasks.extend(self.events.other[found[part]] if by_other
-                         else self.events.task[found[part]])
-        groups = Groups(tasks.finish())
-        groups.order = found[groups.order]
-        return groups
+        return Groups(look_up(tasks, found), found.__getitem__)
 
     @cached_property
     def _own(self) -> Groups:
         """By task, the events in which it leaves a CPU or is interrupted."""
-        return self._grouped(*SWITCHES, *_INTERRUPTS)
+        return self._by_task(self.events.task, *SWITCHES, *_INTERRUPTS)
 
     @cached_property
     def _about(self) -> Groups:
         """By task, the events in which it gets a CPU, is woken or is moved."""
-        return self._grouped(*SWITCHES, _WAKE, _MIGRATE, by_other=True)
+        return self._by_task(self.events.other, *SWITCHES, _WAKE, _MIGRATE)
 
     @cached_property
     def _switches(self) -> dict[int, Array]:
