@@ -264,12 +264,11 @@ class Schedule:
                        else NONE)
         return cpus
 
-    def interrupt_at(self, event: int) -> int:
-        """The entry of the interrupt in which a wake-up came, or NONE."""
-        return int(self.interrupts_at(np.array([event]))[0])
-
     def interrupts_at(self, wakes: Array) -> Array:
-        """Where a wake-up says that it came in an interrupt with no entry, it is its own entry."""
+        """The entry of the interrupt in which each wake-up came, or NONE.
+
+        Where a wake-up says that it came in an interrupt with no entry, it is its own entry.
+        """
         events = self.events
         known = events.by_form(lambda form: form.context, np.int8)[events.form[wakes]]
         found = np.full(len(wakes), NONE)

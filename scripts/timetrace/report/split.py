@@ -180,7 +180,7 @@ class Splitter:
 
         The last request alone would mislead, since a commit is a write and then a flush.
         """
-        task, entry = self.events.task, self.schedule.interrupt_at(wake)
+        task, entry = self.events.task, self.schedule.interrupts_at(np.array([wake]))[0]
         found = list(self._completions(start, wake))
         disks = {each.disk for event, each in found
                  if NONE != entry < event and task[event] == task[wake]}
