@@ -41,13 +41,6 @@ class Task(NamedTuple):
     cpu: int | None     # only for pid 0, which is another task on every CPU
 
 
-class Frame(NamedTuple):
-    symbol: str     # "" if only the address is known
-    offset: int
-    module: str     # a kernel module, or the file that perf names
-    address: int | None
-
-
 @dataclass
 class Record:
     message: str            # to be shown, or searched for a user's pattern
@@ -61,7 +54,7 @@ class Record:
     sp: int | None = None   # the stack pointer at that call's entry
     # By the names in module/probe/source/known.c, where a field "pid" becomes "arg_pid".
     fields: dict[str, Value] = field(default_factory=dict)
-    frames: Callable[[], list[Frame]] = list    # gives the call chain, innermost first
+    frames: Callable[[], list[str]] = list      # gives the call chain's symbols, innermost first
     timed: str = ""         # of a message "WHAT Diff = TICKS", which has the field "ticks"
     is_mark: bool = False   # the module's own "timetrace frozen" or "timetrace resumed"
     producer: int = Producer.UNKNOWN

@@ -9,7 +9,7 @@ from scripts.support import SCRIPTS, timeline_of
 
 sys.path.insert(0, str(SCRIPTS))
 from timetrace.events import Events  # noqa: E402
-from timetrace.fields import Frame, Task  # noqa: E402
+from timetrace.fields import Task  # noqa: E402
 from timetrace.readers.message import parse as record  # noqa: E402
 
 
@@ -20,7 +20,7 @@ def test_return_hit():
     assert (hit.host, hit.name, hit.pid, hit.ns, hit.sp) == ("db1", "open", 7, 1000, 0xf00)
     assert hit.fields == dict(ret=-2, flags=0x41, name='a " pid=9 stack=b\t', long="c",
                               bad=None, at="f+0x4/0x20")
-    assert hit.frames() == [Frame("f", 4, "ext4", None), Frame("", 0, "", 0xffff10)]
+    assert hit.frames() == ["f"]
 
 
 def test_string_that_mentions_a_stack_is_no_stack():
@@ -31,12 +31,9 @@ def test_string_that_mentions_a_stack_is_no_stack():
 def test_frames_of_other_tools():
     sample = record("[perf] sh pid=9 cycles: stack=ff10 idle+0x2c ([kernel.kallsyms]) <- "
                     "1170 at(int) const+0x10 (/opt/a b) v.h:12 <- 11 [unknown] (/a) <- 12")
-    assert sample.frames() == [
-        Frame("idle", 0x2c, "[kernel.kallsyms]", 0xff10),
-        Frame("at(int) const", 0x10, "/opt/a b", 0x1170), Frame("", 0, "/a", 0x11),
-        Frame("", 0, "", 0x12)]
+    assert sample.frames() == ["idle", "at(int) const"]
     assert record("[ftrace] sh pid=9 <stack trace> stack=add <- f (ff10) <- <0040>").frames() == [
-        Frame("add", 0, "", None), Frame("f", 0, "", 0xff10), Frame("", 0, "", 0x40)]
+        "add", "f"]
 
 
 @pytest.mark.parametrize("message, name, pid, arguments", [

@@ -11,7 +11,7 @@ from __future__ import annotations
 import re
 from functools import lru_cache, partial
 
-from ..fields import ErrorName, Frame, Record, Value
+from ..fields import ErrorName, Record, Value
 from ..model import mark_of, split_label
 
 _STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"'
@@ -27,11 +27,11 @@ _TOOL_PID = re.compile(r"(?<!\S)pid=(-?\d{1,10})(?!\S)")
 _TOOL_NAME = re.compile(r" *(?:\d+ +)?(<[a-z ]+>|[^\s(]+\(?)")
 _NAME_WITH_COLON = re.compile(r"(?<!\S)([^\s=]+):(?!\S)")
 
-_OFFSET = r"(?:\+0x(?P<offset>[0-9a-f]{1,16})(?:/0x[0-9a-f]+)?)?"
-_PERF_FRAME = re.compile(rf"(?P<address>[0-9a-f]{{1,16}})(?:\s+(?P<symbol>\S.*?){_OFFSET})??"
-                         r"(?:\s\((?P<module>[^()]*)\)(?: \S+)?)?")
-_KERNEL_FRAME = re.compile(rf"(?:(?P<symbol>[A-Za-z_.][\w.]*){_OFFSET}(?: \[(?P<module>\S+)\])?)?"
-                           r" ?(?:(?:0x|[<(])(?P<address>[0-9a-f]{1,16})[>)]?)?")
+_OFFSET = r"(?:\+0x[0-9a-f]{1,16}(?:/0x[0-9a-f]+)?)?"
+_PERF_FRAME = re.compile(rf"[0-9a-f]{{1,16}}(?:\s+(?P<symbol>\S.*?){_OFFSET})??"
+                         r"(?:\s\([^()]*\)(?: \S+)?)?")
+_KERNEL_FRAME = re.compile(rf"(?:(?P<symbol>[A-Za-z_.][\w.]*){_OFFSET}(?: \[\S+\])?)?"
+                           r" ?(?:(?:0x|[<(])[0-9a-f]{1,16}[>)]?)?")
 
 _ERROR = re.compile(r"-E[A-Z0-9_]+")
 _DIFF = re.compile(r"(.*\bDiff) = (0x[0-9a-fA-F]{1,16}|\d{1,20})\s*$")
@@ -68,19 +68,12 @@ def value_of(text: str) -> Value:
     return None if text == "(fault)" else ErrorName(text) if _ERROR.fullmatch(text) else text
 
 
-def _frame(pattern: re.Pattern[str], text: str) -> Frame:
-    match = pattern.fullmatch(text)
-    if not match:
-        return Frame(text, 0, "", None)
-    symbol, offset, module, address = match.group("symbol", "offset", "module", "address")
-    return Frame("" if symbol in (None, "[unknown]") else symbol, int(offset or "0", 16),
-                 module or "", int(address, 16) if address else None)
-
-
-def frames_of(stack: str, tool: str = "") -> list[Frame]:
+def frames_of(stack: str, tool: str = "") -> list[str]:
+    """Those of which only the address is known are left out."""
     pattern = _PERF_FRAME if tool.startswith("perf") else _KERNEL_FRAME
-    return [_frame(pattern, text) for text in stack.split(" <- " if tool else "<")
-            if text not in ("", "...")]
+    symbols = (match["symbol"] if (match := pattern.fullmatch(text)) else text
+               for text in stack.split(" <- " if tool else "<"))
+    return [symbol for symbol in symbols if symbol not in (None, "", "...", "[unknown]")]
 
 
 def split(message: str) -> tuple[str, str, str]:

@@ -138,9 +138,9 @@ class Splitter:
         own = np.flatnonzero(events.task[recent] == task) + recent.start
         roles = events.role[events.form[own]]
         for event in own[-1:][roles[-1:] == Role.SLEEP]:
-            for frame in events.record(event).frames():
-                if frame.symbol and not frame.symbol.lstrip("_").startswith(_SCHEDULER):
-                    return frame.symbol
+            for symbol in events.record(event).frames():
+                if not symbol.lstrip("_").startswith(_SCHEDULER):
+                    return symbol
         for event in own[(roles == Role.ENTER) | (roles == Role.LEAVE)][-1:]:
             return activity(events.record(event)).label
         return ""
