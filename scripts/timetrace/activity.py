@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from .console import one_line
 from .fields import Context, Producer, Record
+from .model import mark_of
 
 
 class Role(IntEnum):
@@ -38,7 +39,7 @@ class Activity(NamedTuple):
     role: Role = Role.NONE
     pid: int | None = None      # the task that is switched to, woken, moved or named
     label: str = ""             # what has begun, in words; "" for the end of a marker's span
-    key: object = None          # of a request, its identity; of a migration, the old CPU
+    key: object = None          # of a request, its identity
     size: int = 0               # of a request, in bytes
     comm: str = ""              # the name of the task `pid`
 
@@ -136,7 +137,7 @@ _READERS: dict[str, Callable[[Record], Activity]] = {
 
 
 def activity(record: Record) -> Activity:
-    if record.is_mark:
+    if mark_of(record.message):
         return Activity(Role.FREEZE)
     if record.timed:
         return Activity(Role.TIMED, label=record.timed)

@@ -44,7 +44,6 @@ class Form(NamedTuple):
     host: str
     name: str       # of one of our own probes, or of another tool's event; else ""
     tool: str
-    producer: int
     context: int
     is_call: bool
     error: str      # with which a call has failed, or ""
@@ -76,7 +75,7 @@ class Shape:
         is_call = record.ns is not None
         result = record.fields.get("ret", record.fields.get("retval"))
         self.form = Form(record.kind, record.host, "" if record.pid is None else record.name,
-                         record.tool, record.producer, record.context, is_call,
+                         record.tool, record.context, is_call,
                          _error_of(record, result) if is_call else "", doing.role,
                          doing.label * (doing.role in _LABELLED))
         self.pid, self.ns, self.sp, self.other = [

@@ -56,7 +56,6 @@ class Record:
     fields: dict[str, Value] = field(default_factory=dict)
     frames: Callable[[], list[str]] = list      # gives the call chain's symbols, innermost first
     timed: str = ""         # of a message "WHAT Diff = TICKS", which has the field "ticks"
-    is_mark: bool = False   # the module's own "timetrace frozen" or "timetrace resumed"
     producer: int = Producer.UNKNOWN
     context: int = Context.UNKNOWN
 

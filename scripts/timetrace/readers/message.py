@@ -12,7 +12,7 @@ import re
 from functools import lru_cache, partial
 
 from ..fields import ErrorName, Record, Value
-from ..model import mark_of, split_label
+from ..model import split_label
 
 _STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"'
 _STACK = " stack="
@@ -138,7 +138,6 @@ def parse(message: str) -> Record:
     record = Record(message, "", "", host, tool, frames=partial(frames_of, stack, tool))
     (_parse_foreign if tool else _parse_ours)(record, body)
     record.kind = label + (tool and record.name or kind_of(body))
-    record.is_mark = bool(mark_of(message))
     if "Diff = " in record.kind and (diff := _DIFF.match(message)):
         record.timed, record.fields["ticks"] = diff[1], value_of(diff[2])
     return record
