@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..activity import SWITCHES, Role
-from ..arrays import NONE, Array, Column, Groups, latest, slices
+from ..arrays import NONE, Array, Column, Groups, grouped, latest, look_up, slices
 from ..events import Events, Stretch
 from ..fields import Context
 from ..model import NO_CPU
@@ -81,7 +81,7 @@ class Schedule:
         self.events = events
         self.history = lru_cache(maxsize=16)(self._history)
         self.turns = lru_cache(maxsize=16)(self._turns)
-        self._roles = set(events.role[events.counts > 0].tolist())
+        self._roles = set(events.role.tolist())
 
     def has(self, *roles: int) -> bool:
         return not self._roles.isdisjoint(roles)
@@ -89,25 +89,19 @@ class Schedule:
     def __bool__(self) -> bool:
         return self.has(*SWITCHES)
 
-    def _grouped(self, *roles: int, by_other: bool = False) -> Groups:
+    def _by_task(self, tasks: Array, *roles: int) -> Groups:
         found = self.events.with_role(*roles)
-        tasks = Column(np.int32)
-        for part in slices(len(found)):
-            tasks.extend(self.events.other[found[part]] if by_other
-                         else self.events.task[found[part]])
-        groups = Groups(tasks.finish())
-        groups.order = found[groups.order]
-        return groups
+        return Groups(look_up(tasks, found), found.__getitem__)
 
     @cached_property
     def _own(self) -> Groups:
         """By task, the events in which it leaves a CPU or is interrupted."""
-        return self._grouped(*SWITCHES, *_INTERRUPTS)
+        return self._by_task(self.events.task, *SWITCHES, *_INTERRUPTS)
 
     @cached_property
     def _about(self) -> Groups:
         """By task, the events in which it gets a CPU, is woken or is moved."""
-        return self._grouped(*SWITCHES, _WAKE, _MIGRATE, by_other=True)
+        return self._by_task(self.events.other, *SWITCHES, _WAKE, _MIGRATE)
 
     @cached_property
     def _switches(self) -> dict[int, Array]:
@@ -115,10 +109,8 @@ class Schedule:
         every = self.events.with_role(*SWITCHES)
         columns: dict[int, Column] = defaultdict(lambda: Column(np.int32))
         for part in slices(len(every)):
-            cpus, places = np.unique(self.events.lane_of_cpu(every[part]), return_inverse=True)
-            by_cpu = Groups(places)
-            for key, cpu in enumerate(cpus.tolist()):
-                columns[cpu].extend(every[part][by_cpu[key]])
+            for cpu, places in grouped(self.events.lane_of_cpu(every[part])):
+                columns[cpu].extend(every[part][places])
         return {cpu: column.finish() for cpu, column in columns.items()}
 
     def _switches_on(self, cpu: int) -> Array:
@@ -253,9 +245,8 @@ class Schedule:
         """The tasks that these events name, or else those that had their CPUs; or NONE."""
         events, tasks = self.events, self.events.task[which]
         unnamed = np.flatnonzero(tasks == NONE)
-        cpus = events.lane_of_cpu(which[unnamed])
-        for cpu in np.unique(cpus).tolist():
-            turns, these = self.turns(cpu), unnamed[cpus == cpu]
+        for cpu, places in grouped(events.lane_of_cpu(which[unnamed])):
+            turns, these = self.turns(cpu), unnamed[places]
             times = events.time[which[these]]
             # An event at the very end of a stretch is not in the gap that follows.
             times = times - np.isin(times, [stretch.end for stretch in events.stretches])
@@ -273,12 +264,11 @@ class Schedule:
                        else NONE)
         return cpus
 
-    def interrupt_at(self, event: int) -> int:
-        """The entry of the interrupt in which a wake-up came, or NONE."""
-        return int(self.interrupts_at(np.array([event]))[0])
-
     def interrupts_at(self, wakes: Array) -> Array:
-        """Where a wake-up says that it came in an interrupt with no entry, it is its own entry."""
+        """The entry of the interrupt in which each wake-up came, or NONE.
+
+        Where a wake-up says that it came in an interrupt with no entry, it is its own entry.
+        """
         events = self.events
         known = events.by_form(lambda form: form.context, np.int8)[events.form[wakes]]
         found = np.full(len(wakes), NONE)
