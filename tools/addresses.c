@@ -47,7 +47,7 @@ int print_address(char *buf, size_t size, const char *fmt, u64 value, const stru
 	else if (style == 'e' && is_error)
 		sprintf(text, "%lld", value);
 	else if (style != 'x' && value == TT_NO_HASH)
-		strcpy(text, "(____ptrval____)");
+		return snprintf(buf, size, "(____ptrval____)");	/* whatever the width */
 	else if (!width || (!left && memchr(fmt, '0', flags)))
 		return snprintf(buf, size, "%0*llx", width ?: 16, value);
 	else
