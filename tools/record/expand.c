@@ -279,7 +279,7 @@ static bool has_parameter(const struct definition *d, const struct symbol *symbo
 /* In "p:a b", b is a parameter if a is a function, unless b is one too and a has no such parameter. */
 static int choose_reading(struct definition *d, struct kernel *kernel)
 {
-	const struct symbol *function;
+	const struct symbol *function, *other;
 	struct definition shorter;
 
 	if (!d->name || !strcmp(d->name, d->symbol) || !definition_parse_short(&shorter, d->text))
@@ -287,7 +287,9 @@ static int choose_reading(struct definition *d, struct kernel *kernel)
 	if (symbols_load(&kernel->symbols))
 		return -1;
 	function = find_site(&shorter, kernel);
-	if (function && (!find_site(d, kernel) || has_parameter(&shorter, function, kernel)))
+	other = find_site(d, kernel);
+	if (function &&
+	    (!other || !symbol_is_for_users(other) || has_parameter(&shorter, function, kernel)))
 		*d = shorter;
 	return 0;
 }
