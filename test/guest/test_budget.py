@@ -27,6 +27,12 @@ def available(guest):
     return int(guest.sh("grep MemAvailable /proc/meminfo").split()[1]) / 1024
 
 
+def unused(guest):
+    """With the free pages that the CPUs keep for themselves, which can be a tenth of all."""
+    pages = sum(map(int, re.findall(r"count: +(\d+)", guest.sh("cat /proc/zoneinfo"))))
+    return available(guest) + pages / (16 if guest.kernel.arch == "ppc64le" else 256)
+
+
 def assert_unharmed(guest):
     assert guest.sh("pidof bystander") and "Out of memory" not in guest.sh("dmesg")
 
@@ -48,10 +54,11 @@ def test_a_small_machine_and_its_bystander_survive(kernel):
         assert guest.run("ls /tmp/t || ls /tmp/ran").status
 
         # One by one they fit up to the same limit, and each weighs what was said.
+        before = unused(guest)
         taken = len(probing.offer(lines[:int(len(lines) * 0.7 * free / need)]))
-        used = at_first - available(guest)
+        used = before - unused(guest)
         assert SHORTAGE.search(probing.status()["last_error"])
-        assert at_first * 0.3 < used < at_first * 0.55
+        assert before * 0.3 < used < before * 0.55
         assert used == pytest.approx(taken * need / len(lines), rel=0.25)
 
         # The rings draw on the same budget.

@@ -80,7 +80,7 @@ def test_v1_builds_and_runs(guest, tmp_path):
 @pytest.mark.parametrize("switch", ["KCFLAGS=-DTIMETRACE_DISABLE", "TIMETRACE_DISABLE=1"])
 def test_v1_disabled_has_no_trace_of_timetrace(guest, tmp_path, switch):
     unbuilt = tmp_path / "unbuilt"
-    shutil.copytree(host.CHECKOUT / "arch", unbuilt / "arch")
+    shutil.copytree(host.CHECKOUT / "module/arch", unbuilt / "module/arch")
     for name in ("timetrace.h", "timetrace.mk"):
         shutil.copy(host.CHECKOUT / name, unbuilt)
     module = clients.make(guest.kernel, clients.copy(V1, tmp_path / "v1"), f"-I{unbuilt}", switch,

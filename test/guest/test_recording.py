@@ -65,13 +65,15 @@ def test_the_notes_stay_with_the_trace_of_a_killed_tt_and_go_with_it(probing):
 
 
 def test_emptying_the_trace_frees_no_note_that_a_starting_recording_points_to(probing):
+    probing.guest.put("/tmp/many", "".join(f"p:p{n} pt_work\n" for n in range(30)))
+    noting = ask("try /tmp/many", "claim", "start_noting")     # refused during a clear
     probing.sh(f"""taskset 2 sh -c 'while :; do echo clear >{CTL}; done' &
-        for n in 1 2 3; do taskset 1 tt record -p 'pt_*' -o /tmp/trace -- true; done; kill $!""")
-    assert read_file(probing.guest, "/tmp/trace").text.count("\n# cost: name=pt_") > 5
+        for n in 1 2 3; do until taskset 1 {noting}; do :; done; done; kill $!; wait""")
+    assert probing.sh(f"{noting}; cat /proc/timetrace").count("\n# cost: name=p") == 30
 
 
 def test_a_probe_from_before_the_claim_has_no_stand_in_and_does_no_harm(loaded):
-    said = loaded.sh(ask("probe t:sched_switch", "claim costs", "start", "run sleep 0.1", "report"))
+    said = loaded.sh(ask("probe t sched_switch", "claim costs", "start", "run sleep 0.1", "report"))
     assert int(said.split()[1]) > 0
 
 
@@ -120,6 +122,7 @@ def test_calls_that_do_not_return_are_counted(probing):
 @every_version
 def test_all_is_undone_when_the_owner_is_killed(probing):
     probing.sh(ask("claim", f"undo {SYSCTL} 1", "probe r:a pt_work", "start", f"write {SYSCTL} 0",
-                   f"run cat {SYSCTL} {PROBES} >/tmp/during; kill -9 $PPID") + "; " + ask("claim"))
+                   f"run cat {SYSCTL} {PROBES} >/tmp/during; kill -9 $PPID") + "; true")
+    probing.wait_for(ask("claim"))      # the killer has the file open too, until it ends
     assert probing.sh("cat /tmp/during").startswith("0\nr:a pt_work")
     assert probing.sh(f"cat {SYSCTL}") == "1\n" and probing.listing() == []

@@ -12,14 +12,14 @@ MODELS = Path(__file__).parents[1] / "model"
 RIGHT = ["ring", "ring CRASH", "ring LONG", "ring LONG CRASH", "ring FOLLOW",
          "ring LONG FOLLOW", "freeze"]
 WRONG = [f"{variant} WITHOUT_{step}" for variant, steps in {
-    "ring": "GATE ATOMIC_CLAIM ATOMIC_DROP COMMIT_LAST LAP_IN_SEQ DRAIN DROPS_AT_CUT",
+    "ring": "GATE ATOMIC_CLAIM ATOMIC_DROP COMMIT_LAST LAP_IN_SEQ QUIESCE DROPS_AT_CUT",
     "ring CRASH": "COMMIT_LAST LAP_IN_SEQ HEAD_RECHECK SEQ_RECHECK THE_LIMIT",
     "ring LONG": "ONE_CLAIM EXTRA TAIL_ID",
     "ring LONG CRASH": "TAIL_CHECK",
     "ring FOLLOW": "SETTLING STOP_AT_SPOILT HEAD_RECHECK",
     "ring LONG FOLLOW": "TAIL_CHECK RECHECK_AFTER_WALK",
     "freeze": "ATOMIC_CHANGE OWN_CHANGE KEEP_ON_STOP KEEP_ON_DUMP START_READ LIFTED CLEARING_FLAGS"
-              " WAITING_FOR_LAST PREEMPT_OFF DRAIN",
+              " WAITING_FOR_LAST PREEMPT_OFF QUIESCE",
 }.items() for step in steps.split()]
 
 
