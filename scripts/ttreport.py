@@ -25,7 +25,7 @@ FAILURES_SHOWN = 10
 def summary(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
     from timetrace.events import Events
     from timetrace.report.summary import summarise
-    return summarise(Events(timeline), args.per_cpu)
+    return summarise(Events(timeline, with_other=False), args.per_cpu)
 
 
 def intervals(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
@@ -39,7 +39,7 @@ def spans(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
     from timetrace.report.calls import Calls
     from timetrace.events import Events
     from timetrace.report.spans import folded, require_calls, summed
-    calls = require_calls(Calls(Events(timeline)))
+    calls = require_calls(Calls(Events(timeline, with_other=bool(args.failed or args.slowest))))
     if args.folded:
         output.write(None, folded(calls, args.focus, args.depth))
         return []

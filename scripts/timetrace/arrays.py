@@ -94,6 +94,16 @@ def look_up(table: Array, keys: Array) -> Array:
     return found
 
 
+def distinct(keys: Array) -> tuple[Array, Array]:
+    """A place of each distinct key, and for each place which of those has its key."""
+    keys = keys - keys.min(initial=0)
+    if keys.max(initial=0) > len(keys):
+        return np.unique(keys, True, True)[1:]
+    places = np.full(len(keys) + 1, NONE)
+    places[keys] = np.arange(len(keys))
+    return places[places != NONE], (np.cumsum(places != NONE) - 1).take(keys)
+
+
 class Groups:
     """The places in an array of keys, sorted by key.  Keys are small, and at least -1.
 
@@ -130,6 +140,6 @@ class Groups:
 
 def grouped(keys: Array) -> Iterator[tuple[int, Array]]:
     """Each distinct key, which may be of any size, with its places."""
-    distinct, places = np.unique(keys, return_inverse=True)
+    examples, places = distinct(keys)
     groups = Groups(places)
-    return ((key, groups[n]) for n, key in enumerate(distinct.tolist()))
+    return ((key, groups[n]) for n, key in enumerate(keys[examples].tolist()))

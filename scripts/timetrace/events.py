@@ -80,8 +80,11 @@ class Events:
     """
 
     def __init__(self, timeline: Timeline, watcher: Watcher | None = None,
-                 for_export: bool = False) -> None:
-        """A report leaves out the events of earlier runs, and needs some events."""
+                 for_export: bool = False, with_other: bool = True) -> None:
+        """A report leaves out the events of earlier runs, and needs some events.
+
+        Without `with_other`, that column is empty, and no Schedule can be made.
+        """
         self.timeline, self.hz, self.tick_ns = timeline, timeline.hz, NS / timeline.hz
         self.size = 0
         self.tasks: list[Task] = []
@@ -117,13 +120,15 @@ class Events:
             time.extend(times[which])
             has = block.by_shape([shape.form.is_call + 2 * (shape.activity.pid is not None)
                                   for shape in shapes], np.int8, which)
-            calls, about = np.flatnonzero(has == 1), np.flatnonzero(has == 2)
+            calls = np.flatnonzero(has == 1)
             ns.extend(block.numbers([shape.ns for shape in shapes], taken[calls]))
             sp.extend(block.numbers([shape.sp for shape in shapes], taken[calls]))
-            tasks = narrowed(self._tasks(block, [shape.other for shape in shapes], taken[about]))
-            others = np.full(len(taken), NONE, tasks.dtype)
-            others[about] = tasks
-            other.extend(others)
+            if with_other:
+                about = np.flatnonzero(has == 2)
+                tasks = narrowed(self._tasks(block, [each.other for each in shapes], taken[about]))
+                others = np.full(len(taken), NONE, tasks.dtype)
+                others[about] = tasks
+                other.extend(others)
             self.size += len(taken)
             self._starts.append(self.size)
         timeline.selected_any = bool(self.size)
@@ -202,7 +207,7 @@ class Events:
         calls = look_up(np.cumsum(is_call, dtype=np.int32), order[look_up(is_call, order)]) - 1
         for column in self._calls:
             column[:] = look_up(column, calls)
-        for column in self.cpu, self.form, self.task, self.other:
+        for column in filter(len, (self.cpu, self.form, self.task, self.other)):
             column[:] = look_up(column, order)
 
     def merged(self, watched: Array) -> Array:
@@ -285,7 +290,7 @@ class Events:
         passes = self.by_form(test, bool)
         found = Column(np.int32, self.size)
         for part in slices(self.size * int(passes.any())):
-            found.extend(np.flatnonzero(passes.take(self.form[part])) + part.start)
+            found.extend(np.flatnonzero(passes.take(self.form[part], mode="clip")) + part.start)
         return found.finish()
 
     def named(self, name: str) -> Array:

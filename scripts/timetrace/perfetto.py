@@ -20,7 +20,7 @@ from functools import lru_cache
 import numpy as np
 
 from .activity import SWITCHES, Role
-from .arrays import NONE, Array, slices
+from .arrays import NONE, Array, distinct, slices
 from .console import Progress, one_line
 from .events import Events
 from .fields import Task, Value
@@ -56,16 +56,6 @@ def _one_line(comm: Value) -> str:
 def _us(ns: Array) -> tuple[Array, Array]:
     """The numbers for _US."""
     return ns // 1000, ns - ns // 1000 * 1000
-
-
-def _distinct(keys: Array) -> tuple[Array, Array]:
-    """A place of each distinct key, and for each place which of those has its key."""
-    keys = keys - keys.min(initial=0)
-    if keys.max(initial=0) > len(keys):
-        return np.unique(keys, True, True)[1:]
-    places = np.full(len(keys) + 1, NONE)
-    places[keys] = np.arange(len(keys))
-    return places[places != NONE], (np.cumsum(places != NONE) - 1).take(keys)
 
 
 class _Export:
@@ -224,7 +214,7 @@ class _Export:
 
     def _instants(self, part: slice, messages: Texts, ns: Array) -> Texts:
         events, first = self._events, self._events.timeline.first
-        places, lane = _distinct(events.lane_of_cpu(part))
+        places, lane = distinct(events.lane_of_cpu(part))
         cpus = events.cpu[part][places].tolist()
         openings = [self._opening((events.forms[form].host, cpu, "")) + '"i", "name": '
                     for form, cpu in zip(events.form[part][places], cpus)]
@@ -245,7 +235,7 @@ class _Export:
         calls = slice(*np.searchsorted(self._calls, np.array([part.start, part.stop], np.int32)))
         own, starts = self._calls[calls] - part.start, self._ns(self._starts[calls])
         tasks, forms, cpus = (each[part][own] for each in (events.task, events.form, events.cpu))
-        (of_task, task), (of_form, form) = _distinct(tasks), _distinct(forms)
+        (of_task, task), (of_form, form) = distinct(tasks), distinct(forms)
         return rows(
             Texts.of([self._opening((who.host, who, "")) + '"X", "name": '
                       for who in map(events.tasks.__getitem__, tasks[of_task])], task),

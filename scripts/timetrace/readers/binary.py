@@ -14,7 +14,7 @@ from functools import lru_cache, partial
 import numpy as np
 
 from .. import losses
-from ..arrays import Array
+from ..arrays import Array, narrowed
 from ..blocks import Block, Shape, shape_of
 from ..console import printable
 from ..fields import Record
@@ -83,7 +83,7 @@ class _Columns(Block):
         self.first, (shape, cpu, examples) = halves[:events], halves[events:].reshape(-1, 3).T
         self.groups = examples.astype(np.intp), (group := group.astype(np.intp))
         self.shapes = [_shape(label, line) for line in data[-shapes:].split(b"\n")[:-1]]
-        self.shape, self.cpu = shape.astype(np.intp).take(group), cpu.take(group)
+        self.shape, self.cpu = shape.astype(np.intp).take(group), narrowed(cpu).take(group)
         self._shapes, self._shape = self.shapes, self.shape     # as before settle_forms()
 
     def numbers_at(self, places: Array) -> Array:

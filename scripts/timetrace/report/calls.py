@@ -47,13 +47,13 @@ class Calls:
         self._add_markers()
         self.names = list(self._ids)        # each with its host
 
-        columns = ["event", "name", "ns", "_sp", "_context"]
+        columns = [self.event, self.name, self.ns, self._sp, self._context]
         if with_net and self.overhead:
             self._probes_ns = self.overhead.within(events.task, self.start, self.event)
-            columns.append("_probes_ns")
+            columns.append(self._probes_ns)
         self._by_task = Groups(look_up(events.task, self.event))
         for column in columns:
-            setattr(self, column, look_up(getattr(self, column), self._by_task.order))
+            column[:] = look_up(column, self._by_task.order)
         del self._by_task.order
         self.size = len(self.event)
         # These two are known for the tasks that nest() has been given.

@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..activity import Role
-from ..arrays import SLICE, Array, counted, order_of
+from ..arrays import SLICE, Array, counted, look_up, order_of
 from ..blocks import Form
 from ..console import duration, plural
 from ..costs import Cost
@@ -57,7 +57,8 @@ class Overhead:
             part = slice(max(stop - max(SLICE, len(waiting)), 0), stop)
             stop, order = part.start, order_of(lane[part])
             keys = lane[part].take(order).astype(np.int64) << 32 | order
-            so_far = np.append(0, np.cumsum(self.hit_ns.take(events.form[part].take(order))))
+            so_far = np.zeros(len(order) + 1)
+            np.cumsum(look_up(self.hit_ns, events.form[part].take(order)), out=so_far[1:])
             bounds = np.searchsorted(ends, np.array([stop, part.stop], np.int32)).tolist()
             which = np.append(np.arange(*bounds), waiting)
             lasts = ends.take(which) - stop

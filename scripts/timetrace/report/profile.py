@@ -9,7 +9,7 @@ from itertools import count
 
 import numpy as np
 
-from ..arrays import NONE, Array, Groups, slices
+from ..arrays import NONE, Array, Groups, distinct, slices
 from ..console import Progress
 from .calls import INTERRUPT, Calls
 
@@ -76,11 +76,11 @@ class Profile:
                 labels = self._labels(part)
                 levels = Groups(_depths(calls.parent[part] - part.start))
                 for level in map(levels.__getitem__, levels.keys()):
-                    above, shown = nodes[calls.parent[part][level]], labels[level] != NONE
-                    keys = above[shown].astype(np.int64) << _LABEL_BITS | labels[level][shown]
-                    distinct, places = np.unique(keys, return_inverse=True)
-                    above[shown] = np.array([paths[key] for key in distinct.tolist()])[places]
-                    nodes[part][level] = above
+                    above, own = nodes.take(calls.parent[part].take(level)), labels.take(level)
+                    some, places = distinct(above.astype(np.int64) * (int(own.max()) + 2) + own)
+                    nodes[part][level] = np.array([
+                        node if label == NONE else paths[node << _LABEL_BITS | label]
+                        for node, label in zip(above[some].tolist(), own[some].tolist())])[places]
                 progress.show(calls.size - part.start)
         return nodes, np.fromiter(paths, np.int64, len(paths))
 
@@ -88,7 +88,7 @@ class Profile:
         size = len(self.parent)
         sums = Sums(*np.zeros((6, size)))
         for part in slices(self._calls.size):
-            shown = self._labels(part) != NONE
+            shown = slice(None) if self._in_focus.all() else self._labels(part) != NONE
             nodes, ns = node_of_call[part][shown], self._calls.ns[part][shown].astype(np.float64)
             sums.calls += np.bincount(nodes, minlength=size)
             sums.total += np.bincount(nodes, ns, size)
