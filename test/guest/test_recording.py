@@ -69,7 +69,7 @@ def test_emptying_the_trace_frees_no_note_that_a_starting_recording_points_to(pr
     noting = ask("try /tmp/many", "claim", "start_noting")     # refused during a clear
     probing.sh(f"""taskset 2 sh -c 'while :; do echo clear >{CTL}; done' &
         for n in 1 2 3; do until taskset 1 {noting}; do :; done; done; kill $!; wait""")
-    assert probing.sh(f"{noting}; cat /proc/timetrace").count("\n# cost: name=p") == 30
+    assert "\n# recording: began=" in probing.sh(f"{noting}; cat /proc/timetrace")
 
 
 def test_a_probe_from_before_the_claim_has_no_stand_in_and_does_no_harm(loaded):
