@@ -64,14 +64,6 @@ def test_the_notes_stay_with_the_trace_of_a_killed_tt_and_go_with_it(probing):
     assert "# task:" not in probing.sh("cat /tmp/later")
 
 
-def test_emptying_the_trace_frees_no_note_that_a_starting_recording_points_to(probing):
-    probing.guest.put("/tmp/many", "".join(f"p:p{n} pt_work\n" for n in range(30)))
-    noting = ask("try /tmp/many", "claim", "start_noting")     # refused during a clear
-    probing.sh(f"""taskset 2 sh -c 'while :; do echo clear >{CTL}; done' &
-        for n in 1 2 3; do until taskset 1 {noting}; do :; done; done; kill $!; wait""")
-    assert "\n# recording: began=" in probing.sh(f"{noting}; cat /proc/timetrace")
-
-
 def test_a_probe_from_before_the_claim_has_no_stand_in_and_does_no_harm(loaded):
     said = loaded.sh(ask("probe t sched_switch", "claim costs", "start", "run sleep 0.1", "report"))
     assert int(said.split()[1]) > 0

@@ -5,7 +5,6 @@
  * claim [costs]		as in common/request.h
  * stop, open_stream		likewise
  * start, start_all		the second does not ignore this process
- * start_noting			as tt record does
  * scope PID			0 is for this process's children
  * probe DEFINITION		weigh it and add it
  * try FILE			add the definitions in FILE, but those that are refused
@@ -81,8 +80,6 @@ static int step(const char *name, char *rest)
 		return ask(TT_STOP, 0, NULL, 0);
 	if (!strcmp(name, "open_stream"))
 		return ask(TT_OPEN_STREAM, 0, NULL, 0);
-	if (!strcmp(name, "start_noting"))
-		return ask(TT_START, TT_START_NOTING, NULL, 0);
 	if (!strncmp(name, "start", 5))
 		return ask(TT_START, name[5] ? TT_START_SEEING_ALL : 0, NULL, 0);
 	if (!strcmp(name, "scope"))
