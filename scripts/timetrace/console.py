@@ -76,10 +76,17 @@ def plural(count: int, noun: str) -> str:
 
 def duration(ns: float) -> str:
     """A time in the unit that suits its size."""
-    for unit, size in ("s", 1e9), ("ms", 1e6), ("us", 1e3):
-        if abs(ns) >= size:
-            return f"{ns / size:.3f} {unit}"
-    return f"{ns:.0f} ns"
+    # The unit is chosen after rounding, or 999,999.7 ns would be 1000.000 us.
+    for unit, size, digits in ("ns", 1, 0), ("us", 1e3, 3), ("ms", 1e6, 3):
+        if abs(rounded := round(ns / size, digits)) < 1000:
+            return f"{rounded + 0.0:.{digits}f} {unit}"     # adding 0 takes the sign off -0
+    return f"{ns / 1e9:.3f} s"
+
+
+def exact_time(ns: float) -> str:
+    """As duration(), but with all the digits, for a place on an axis or in a trace."""
+    return next((f"{ns / size:.15g} {unit}" for unit, size in (("s", 1e9), ("ms", 1e6), ("us", 1e3))
+                 if abs(ns) >= size), f"{ns:.6g} ns")
 
 
 class Progress:

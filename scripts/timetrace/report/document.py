@@ -11,11 +11,22 @@ from ..console import duration
 from .stats import Values, histogram
 
 _BAR = 40
+NARROWEST_FLAME = 1 / 2000      # of the graph's width
 
 
 @dataclass
 class Heading:
     text: str
+
+
+@dataclass
+class Verdict:
+    """Why one case was slow: a chain of sentences, each with its share from 0 to 1, and its end."""
+
+    title: str
+    links: list[tuple[float, str]]
+    cause: str
+    notes: list[str]
 
 
 @dataclass
@@ -52,7 +63,7 @@ class Scatter:
 class Bar(NamedTuple):
     start: float
     end: float
-    style: str      # a state, such as "running"; or "task", "idle", "call" or "request"
+    style: str      # one of those in drawings.py, such as "running", "syscall" or "culprit"
     label: str
     row: int = 0    # within its lane
 
@@ -64,6 +75,7 @@ class Lanes:
     length: float
     lanes: dict[str, list[Bar]]
     arrows: list[tuple[float, str, str]]    # a wake-up's time, and the lanes at its two ends
+    culprit: str = ""                       # the name of a lane
 
 
 @dataclass
@@ -71,6 +83,7 @@ class Flames:
     """For the page only: a call tree.  A bar's ends are sums of ns, and its row is its depth."""
 
     bars: list[Bar]
+    caption: str = ""
 
 
 @dataclass
@@ -81,8 +94,29 @@ class Numbers:
 
 
 # A function makes a block that takes time, and that only the page needs.
-Block = Union[str, Heading, Table, Histogram, Bars, Scatter, Lanes, Flames, Numbers,
+Block = Union[str, Heading, Verdict, Table, Histogram, Bars, Scatter, Lanes, Flames, Numbers,
               Callable[[], "Block"]]
+# The name and the style of each frame, from the outermost in.
+Frames = tuple[tuple[str, str], ...]
+
+
+def flames_of(chains: dict[Frames, float], caption: str = "") -> Flames:
+    """Merge call chains, each with the ns spent in its innermost frame."""
+    starts: dict[Frames, float] = {}
+    ends: dict[Frames, float] = {}
+    total = 0.0
+    for chain, ns in sorted(chains.items()):    # which brings together those with the same callers
+        for path in (chain[:depth + 1] for depth in range(len(chain))):
+            starts.setdefault(path, total)
+            ends[path] = total + ns
+        total += ns
+    return Flames([Bar(start, ends[path], path[-1][1], path[-1][0], len(path) - 1)
+                   for path, start in starts.items()
+                   if ends[path] - start > total * NARROWEST_FLAME], caption)
+
+
+def percent(share: float) -> str:
+    return "<1%" if 0 < share < 0.01 else f"{share:.0%}"
 
 
 def us(ns: float) -> str:
@@ -113,13 +147,21 @@ def _histogram(block: Histogram) -> Iterator[str]:
     return _table(Table(header, rows))
 
 
+def _underlined(text: str) -> str:
+    return f"{text}\n{'-' * min(len(text), 100)}"
+
+
 def as_text(blocks: list[Block]) -> str:
     parts = []
     for block in blocks:
         if isinstance(block, str):
             parts.append(block)
         elif isinstance(block, Heading):
-            parts.append(f"{block.text}\n{'-' * min(len(block.text), 100)}")
+            parts.append(_underlined(block.text))
+        elif isinstance(block, Verdict):
+            chain = "\n".join(f"{percent(share):>5}  {text}" for share, text in block.links)
+            parts += filter(None, [_underlined(block.title), chain,
+                                   block.cause and f"=> {block.cause}", *block.notes])
         elif isinstance(block, Table):
             parts.append("\n".join(_table(block)))
         elif isinstance(block, Histogram):
@@ -127,9 +169,16 @@ def as_text(blocks: list[Block]) -> str:
     return "\n\n".join(parts) + "\n"
 
 
+def _sentences(block: Block) -> list[str]:
+    if isinstance(block, Verdict):
+        links = (f"{percent(share)}: {text}" for share, text in block.links)
+        return list(filter(None, [block.title, *links, block.cause, *block.notes]))
+    return [block] if isinstance(block, str) else []
+
+
 def as_json(notes: Iterable[str], blocks: list[Block]) -> str:
     """The paragraphs are kept too, since they say how far the numbers can be trusted."""
     report = {key: value for block in blocks if isinstance(block, Numbers)
               for key, value in block.values.items()}
-    report["notes"] = [*notes, *(block for block in blocks if isinstance(block, str))]
+    report["notes"] = [*notes, *(text for block in blocks for text in _sentences(block))]
     return json.dumps(report, indent=1) + "\n"

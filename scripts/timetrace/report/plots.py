@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from ..arrays import largest
+from ..console import exact_time
 from .document import Bars, Histogram, Scatter
-from .drawings import axis_time
 from .stats import histogram, median
 
 _MAX_BARS = 15
@@ -25,7 +25,7 @@ _STYLE = {
     "axes.spines.top": False, "axes.spines.right": False, "axes.axisbelow": True,
     "axes.prop_cycle": matplotlib.cycler(color=["#0072b2", "#d55e00"]),
 }
-_TIME_TICKS = FuncFormatter(lambda ns, _: axis_time(ns))
+_TIME_TICKS = FuncFormatter(lambda ns, _: exact_time(ns))
 
 
 def _label(text: str) -> str:

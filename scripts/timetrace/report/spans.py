@@ -12,14 +12,14 @@ from ..console import one_line, plural
 from ..model import TraceError
 from ..windows import EVER, Windows
 from .calls import Calls
-from .document import Bar, Bars, Block, Flames, Heading, Numbers, Table, us, whole_ns
+from .document import (NARROWEST_FLAME, Bar, Bars, Block, Flames, Heading, Numbers, Table, us,
+                       whole_ns)
 from .overhead import LARGE
 from .profile import ROOT, Profile, Sums
 
 # These bound the output, unless --depth is given.
 LEVELS = 64
 _ROWS = 2000
-_NARROWEST_FLAME = 1 / 2000
 
 
 def require_calls(calls: Calls) -> Calls:
@@ -63,7 +63,7 @@ def _numbers(sums: Sums, row: int) -> dict[str, object]:
 def _flames(profile: Profile, levels: int) -> Flames:
     total, bars, free = profile.nodes.total, [], [0.0]
     for depth, node in profile.outline(levels,
-                                       total[profile.parent == ROOT].sum() * _NARROWEST_FLAME):
+                                       total[profile.parent == ROOT].sum() * NARROWEST_FLAME):
         start = free[depth]
         free[depth:] = start + total[node], start
         bars.append(Bar(start, free[depth], "call", profile.title(node), depth))
