@@ -13,12 +13,14 @@ from ..readers.message import split
 from . import lanes
 from .calls import Calls
 from .document import Block, Heading, Numbers, Table, us, whole_ns
+from .failures import Failures
 from .overhead import remark_if_large
 from .profile import REMARKS
 from .schedule import Schedule
 from .spans import LEVELS, account
 
 _ROWS_OF_A_CALL = 60
+_NAMES_SHOWN = 5
 
 
 def _fields(calls: Calls, call: int) -> str:
@@ -89,68 +91,60 @@ def slowest(calls: Calls, focus: list[str], depth: int | None, count: int) -> li
     return [*blocks, Numbers({"slowest": cases})]
 
 
-def _failures(calls: Calls, errors: Array) -> tuple[Array, Array, Array]:
-    """The failed calls; for each, the one of those that is next above it, and its origin.
+def _passed_over(names: list[str]) -> list[Block]:
+    more = f" and {len(names) - _NAMES_SHOWN} more" * (len(names) > _NAMES_SHOWN)
+    return ["The result of a comparison, or a plain -1, is not taken for an error: "
+            f"{', '.join(names[:_NAMES_SHOWN])}{more}."] if names else []
 
-    An error's origin is found by going down to the last callee that returned the same error, for
-    as long as there is one.
-    """
-    failed = np.flatnonzero(errors).astype(np.int32)
-    above = calls.parent[failed]
-    while len(climbing := np.flatnonzero((above != NONE) & (errors[above] == 0))):
-        above[climbing] = calls.parent[above[climbing]]
-    passed_on = np.flatnonzero((above != NONE) & (errors[above] == errors[failed]))
-    origin = np.arange(len(failed), dtype=np.int32)
-    origin[np.searchsorted(failed, above[passed_on])] = passed_on    # the last assignment stays
-    while ((deeper := origin[origin]) != origin).any():
-        origin = deeper
-    return failed, above, failed[origin]
+
+def _example(calls: Calls, errors: Array, root: int, origins: list[int]) -> Array:
+    """The callees that failed, and all the direct ones of the origins, which show their course."""
+    below = calls.below(root)
+    wanted = (errors[below] != 0) | np.isin(calls.parent[below], origins)
+    callees = np.flatnonzero(wanted) + below.start
+    while len(callees := np.unique(calls.parent[callees][calls.parent[callees] != root])):
+        wanted[callees - below.start] = True
+    return np.flatnonzero(wanted) + below.start
 
 
 def failed(calls: Calls, focus: list[str], depth: int | None, count: int) -> list[Block]:
-    events, ids = calls.events, {"": 0}
-    errors = events.by_form(lambda form: ids.setdefault(form.error, len(ids)),
-                            np.int16)[events.form[calls.event]]
-    names = list(ids)
-    failures, above, origins = _failures(calls, errors)
-    chosen = calls.in_focus(focus)[calls.name[failures]] if focus else above == NONE
-    roots, origins = failures[chosen], origins[chosen]
+    found = Failures(calls)
+    chosen = calls.in_focus(focus)[calls.name[found.failed]] if focus else found.is_outermost
+    roots, origins, guesses = found.failed[chosen], found.origin[chosen], found.guess[chosen]
+    blocks = [*account(calls), *_passed_over(found.passed_over)]
     if not len(roots):
-        return [*account(calls), "No call returned an error.  A hit has the result only if its "
+        return [*blocks, "No call returned an error.  A hit has the result only if its "
                 "probe asks for it, as in tt record -p 'r:GLOB $retval'.", Numbers({"failed": []})]
 
     # One example of each way to fail: the slowest.
-    ways: Counter[tuple[int, int, int]] = Counter()
-    examples: dict[tuple[int, int, int], tuple[int, int, int]] = {}
+    ways: Counter[tuple[int, ...]] = Counter()
+    examples: dict[tuple[int, ...], tuple[int, int]] = {}
     for part in slices(len(roots)):
         these = roots[part]
-        keys = list(zip(calls.name[these].tolist(), errors[these].tolist(),
-                        calls.name[origins[part]].tolist()))
+        keys = list(zip(found.error[these].tolist(),
+                        *(calls.name[each[part]].tolist() for each in (roots, origins, guesses))))
         ways.update(keys)
         for way, n in dict((keys[n], n) for n in np.argsort(calls.ns[these]).tolist()).items():
-            examples[way] = max(examples.get(way, (-1, 0, 0)),
-                                (int(calls.ns[these[n]]), int(these[n]), int(origins[part][n])))
-    blocks: list[Block] = [
-        *account(calls), Heading("Calls that failed"),
-        Table(["calls", "error", "function, and where the error came from"],
-              [[str(times), names[error], calls.title(name)
-                + f", from {calls.title(origin)}" * (origin != name)]
-               for (name, error, origin), times in ways.most_common()])]
-    numbers, schedule = [], Schedule(events)
+            examples[way] = max(examples.get(way, (-1, 0)),
+                                (int(calls.ns[these[n]]), part.start + n))
+    rows: list[list[str]] = []
+    blocks += [Heading("Calls that failed"),
+               Table(["calls", "error", "function, and where the error came from"], rows)]
+    numbers, schedule = [], Schedule(calls.events)
     for rank, (way, times) in enumerate(ways.most_common()):
-        (_, root, origin), error = examples[way], names[way[1]]
-        numbers.append({"name": calls.title(way[0]), "error": error, "calls": times,
-                        "origin": calls.title(way[2])})
+        error, (name, sure, unsure) = found.names[way[0]], map(calls.title, way[1:])
+        rows.append([str(times), error, name + f", from {sure}" * (sure != name)
+                     + f", perhaps from {unsure}" * (unsure != sure)])
+        numbers.append({"name": name, "error": error, "calls": times, "origin": sure,
+                        "possible_origin": unsure if unsure != sure else None})
         if rank < count:
-            # The callees that failed, and all the direct ones of the origin, which show its course.
-            below = calls.below(root)
-            wanted = (errors[below] != 0) | (calls.parent[below] == origin)
-            callees = np.flatnonzero(wanted) + below.start
-            while len(callees := np.unique(calls.parent[callees][calls.parent[callees] != root])):
-                wanted[callees - below.start] = True
-            more, example = _case(calls, schedule, f"{error} from {calls.title(way[2])}",
-                                  root, np.flatnonzero(wanted) + below.start, depth,
-                                  {origin: "   <- the error begins here"})
+            root, origin, guess = (int(each[examples[way][1]])
+                                   for each in (roots, origins, guesses))
+            marks = ({origin: "   <- the error begins here"} if guess == origin else
+                     {origin: "   <- the error is sure from here on",
+                      guess: "   <- it may begin here"})
+            more, numbers[-1]["example"] = _case(
+                calls, schedule, f"{error} from {sure}", root,
+                _example(calls, found.error, root, list(marks)), depth, marks)
             blocks += more
-            numbers[-1]["example"] = example
     return [*blocks, Numbers({"failed": numbers})]
