@@ -93,9 +93,9 @@ class Numbers:
     values: dict[str, object]
 
 
-# A function makes a block that takes time, and that only the page needs.
+# A function makes a block that takes time, and that only the page needs; or finds none.
 Block = Union[str, Heading, Verdict, Table, Histogram, Bars, Scatter, Lanes, Flames, Numbers,
-              Callable[[], "Block"]]
+              Callable[[], "Block | None"]]
 # The name and the style of each frame, from the outermost in.
 Frames = tuple[tuple[str, str], ...]
 

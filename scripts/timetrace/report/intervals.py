@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import cache, cmp_to_key, partial
 from typing import NamedTuple
 
 import numpy as np
 
+from ..activity import Role
 from ..arrays import NONE, Array, largest, look_up, slices
 from ..console import duration, exact_time, plural
 from ..model import NO_CPU
@@ -38,6 +39,17 @@ class _Step(NamedTuple):
     time: int
     event: int
     is_entry: bool = False      # of the call that the event is the return of
+
+
+class _Key(NamedTuple):
+    """What makes steps of different intervals the same step."""
+
+    kind: str
+    is_bystander: bool
+    repeat: int     # within the interval
+
+
+_END = _Key("", False, 0)
 
 
 def _choose(found: Matching) -> Array:
@@ -103,7 +115,8 @@ def _find_steps(found: Matching, chosen: list[int]) -> dict[int, list[_Step]]:
     returns = returns[events.by_form(lambda form: form.is_call, bool)[events.form[returns]]]
     ns = events.values(lambda shape: shape.record.ns, returns).astype(float)
     entries = dict(zip(returns.tolist(), events.before(events.time[returns], ns).tolist()))
-    return {n: sorted(steps(n, own), key=lambda step: (step.time, not step.is_entry))
+    # In a tie, entries come first; and of those the caller's, which is the one that returns later.
+    return {n: sorted(steps(n, own), key=lambda step: (step.time, -step.event * step.is_entry))
             for n, own in owned.items()}
 
 
@@ -112,35 +125,56 @@ def _name(found: Matching, step: _Step) -> str:
     return _ENTRY + form.name if step.is_entry else form.kind
 
 
+def _wakes_bystander(found: Matching, n: int, event: int) -> bool:
+    """Among all tasks' events, another's waking must not pass for that of the task that ends."""
+    events, end = found.events, found.ends[n]
+    return bool(found.by == "any" and events.role[events.form[event]] == Role.WAKE
+                and events.other[event] not in (events.task[end], events.other[end]))
+
+
+def _in_order(usual: dict[_Key, float], paths: list[dict[_Key, float]]) -> list[_Key]:
+    """Two steps are in the order that they mostly have in the intervals with both.
+
+    Their median times can say otherwise, since those are not all taken from the same intervals.
+    """
+    def compare(a: _Key, b: _Key) -> int:
+        return sum(1 if each[a] > each[b] else -1 for each in places if a in each and b in each)
+
+    places = [{key: n for n, key in enumerate(path)} for path in paths]
+    return sorted(sorted(usual, key=usual.__getitem__), key=cmp_to_key(compare))
+
+
 def _usual_steps(found: Matching, steps: dict[int, list[_Step]]) -> list[Block]:
     """The kinds of event that half of the intervals have, or more."""
     events = found.events
-    # A step is known by its kind and its repeat number within the interval; None is the end.
-    offsets: dict[tuple[str, int] | None, list[float]] = defaultdict(list)
+    offsets: dict[_Key, list[float]] = defaultdict(list)
     paths = []
     for n, own in steps.items():
-        start, seen = int(events.time[found.starts[n]]), Counter[str]()
-        path: list[tuple[tuple[str, int] | None, float]] = []
+        start, seen = int(events.time[found.starts[n]]), Counter[tuple[str, bool]]()
+        path: dict[_Key, float] = {}
         for step in own:
-            kind = _name(found, step)
+            kind = _name(found, step), _wakes_bystander(found, n, step.event)
             seen[kind] += 1
-            path.append(((kind, seen[kind]), events.ns(step.time - start)))
-        paths.append([*path, (None, events.ns(events.time[found.ends[n]] - start))])
-        for key, ns in paths[-1]:
+            path[_Key(*kind, seen[kind])] = events.ns(step.time - start)
+        path[_END] = events.ns(events.time[found.ends[n]] - start)
+        paths.append(path)
+        for key, ns in path.items():
             offsets[key].append(ns)
     usual = {key: median(times) for key, times in offsets.items() if 2 * len(times) >= len(paths)}
-    took: dict[tuple[str, int] | None, list[float]] = defaultdict(list)
+    took: dict[_Key, list[float]] = defaultdict(list)
     for path in paths:
         previous = 0.0
-        for key, ns in path:
+        for key, ns in path.items():
             if key in usual:
                 took[key].append(ns - previous)
                 previous = ns
     kinds = {events.forms[form].kind
              for form in np.flatnonzero(np.bincount(look_up(events.form, found.ends))).tolist()}
     last = kinds.pop() if len(kinds) == 1 else found.patterns[1].pattern
-    names = {key: last if not key else key[0] + f" ({key[1]})" * (key[1] > 1)
-             for key in sorted(usual, key=lambda key: (key is None, usual[key]))}
+    names, listed = {}, Counter[str]()
+    for key in _in_order(usual, paths):
+        listed[key.kind] += 1
+        names[key] = key.kind + f" ({listed[key.kind]})" * (listed[key.kind] > 1) or last
     sampled = [f"From a sample of {plural(len(paths), 'interval')}."
                ] if len(paths) < len(found.ends) else []
     if len(names) == 1:
@@ -191,9 +225,10 @@ def _case(found: Matching, n: int, steps: list[_Step]) -> Table:
     return Table(["at (us)", "gap", "CPU", "own", "message"], rows)
 
 
-def _draw(schedule: Schedule, calls: Callable[[], Calls], tasks: list[int], ends: Array) -> Block:
+def _draw(schedule: Schedule, calls: Callable[[], Calls], tasks: list[int],
+          ends: Array) -> Block | None:
     if not tasks or not (schedule or calls().size):
-        return Numbers({})
+        return None
     return lanes.draw(schedule, calls(), tasks, *schedule.events.time[ends].tolist())
 
 

@@ -70,7 +70,7 @@ def _verdict(block: Verdict) -> str:
             + "".join(map(_element, block.notes)) + "</section>")
 
 
-def _element(block: Block) -> str:
+def _element(block: Block | None) -> str:
     if callable(block):
         return _element(block())
     if isinstance(block, str):
@@ -86,7 +86,7 @@ def _element(block: Block) -> str:
         return drawings.timeline(block)
     if isinstance(block, Flames):
         return drawings.flame_graph(block)
-    if isinstance(block, Numbers) or (isinstance(block, Bars) and not block.bars):
+    if block is None or isinstance(block, Numbers) or (isinstance(block, Bars) and not block.bars):
         return ""
     what = ("Histogram of " + " and ".join(block.series) if isinstance(block, Histogram)
             else f"Bar chart of {block.what}" if isinstance(block, Bars) else "Latency over time")
