@@ -16,6 +16,7 @@ from .blocks import Block, Form, Shape
 from .clocks import Conversion
 from .console import Progress, note, plural, release_notes
 from .fields import Record, Task, Value
+from .lives import Lives
 from .model import NS, Gap, Trace, TraceError, labels_of
 from .readers import lines
 from .texts import Texts
@@ -94,6 +95,7 @@ class Events:
         # How to load each block, which of its events were taken if not all, and where those begin.
         self._blocks: list[tuple[Callable[[], Block], Array | None]] = []
         self._starts = [0]
+        lives = Lives()
 
         form_ids: dict[Form, int] = {}
         time, ns, sp = (Column(np.int64, timeline.size) for _ in range(3))
@@ -102,6 +104,7 @@ class Events:
             which: Array | slice = _ALL
             if len(taken) < len(block.time):
                 which = taken
+            lives.watch(block, taken, self.size)
             if watcher:
                 watcher(block, taken, self.size)
             block.settle_forms()
@@ -145,6 +148,7 @@ class Events:
         self._order: Callable[[], Array] | None = None      # of a merge, each event's old index
         if any((self.time[1:][part] < self.time[part]).any() for part in slices(self.size - 1)):
             self._merge()
+        self._earlier_pids = lives.settle(self)
 
     def _times(self, source: Source, block: Block) -> Array:
         times, origin = block.time, source.trace.first
@@ -356,13 +360,18 @@ class Events:
                 yield from own[naming[self.form[own]]][::step][:_NAMING_TRIED].tolist()
         yield from np.flatnonzero(self.other == task)[-1:].tolist()
 
+    def pid(self, task: int, time: int) -> int:
+        """A thread that execs takes its leader's pid, which is the one that `tasks` has."""
+        until, earlier = self._earlier_pids.get(task, (-EVER, 0))
+        return earlier if earlier and time < until else self.tasks[task].pid
+
     def comm(self, task: int, time: int) -> str:
         """A task's name at about a time, or "" if the trace does not say."""
         host, pid, _ = self.tasks[task]
         if not pid:
             return "idle"
         for index in self._naming(task, time):
-            if name := dict(task_names(self.record(index))).get(pid):
+            if name := dict(task_names(self.record(index))).get(self.pid(task, self.time[index])):
                 return name
         first = int((self.task == task).argmax())
         column = self.record(first).comm if self.task[first] == task else ""
@@ -370,7 +379,7 @@ class Events:
 
     def title(self, task: int, time: int) -> str:
         """A task, in words."""
-        host, pid, cpu = self.tasks[task]
-        comm = self.comm(task, time)
+        host, _, cpu = self.tasks[task]
+        pid, comm = self.pid(task, time), self.comm(task, time)
         name = f"idle on CPU {cpu}" if not pid else f"{comm} (pid {pid})" if comm else f"pid {pid}"
         return name + (host and f" on {host}")

@@ -16,6 +16,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,13 +24,20 @@ from .activity import SWITCHES, Role
 from .arrays import NONE, Array, distinct, slices
 from .console import Progress, one_line
 from .events import Events
-from .fields import Task, Value
+from .fields import Value
 from .model import NO_CPU
 from .output import Bytes
 from .texts import DECIMAL, HEX, THREE_DIGITS, Texts, rows
 
+
+class _Task(NamedTuple):
+    """Several tasks can have one pid in turn."""
+
+    place: int      # in Events.tasks
+
+
 # A host, the CPU or task that owns the track, and what follows the owner in the track's name.
-_Track = tuple[str, "int | Task", str]
+_Track = tuple[str, "int | _Task", str]
 # An item without its numbers: its track, phase, category and name, and a pid for its args or 0.
 _Item = tuple[_Track, str, str, str, int]
 
@@ -74,17 +82,18 @@ class _Export:
         self._running: dict[_Track, tuple[int, int]] = {}   # a task or NONE, and since when
         self._woken: dict[int, tuple[_Track, int]] = {}     # from where, and when
         self._flows = 0
+        self._ticks = 0     # of the event that is being followed
         self._gaps = events.timeline.gaps[::-1]     # those still to come
         self._is_followed = events.by_form(lambda form: form.role in _FOLLOWED, bool)
         self._forms = [(form.host, form.role, form.label) for form in events.forms]
 
         known = events.timeline.task_names()
-        self._names = {task: known.get(task[:2], "") for task in events.tasks}
+        self._names = [known.get(task[:2], "") for task in events.tasks]
         if any(form.tool for form in events.forms):
             tasks, firsts = np.unique(events.task, return_index=True)
             for task, comm in zip(tasks, events.values(lambda shape: shape.record.comm, firsts)):
-                if task != NONE and not self._names[events.tasks[task]]:
-                    self._names[events.tasks[task]] = comm
+                if task != NONE and not self._names[task]:
+                    self._names[task] = comm
 
         self._calls = events.where(lambda form: form.is_call)
         self._starts = events.take_calls()[0]       # the durations are overwritten
@@ -105,7 +114,7 @@ class _Export:
         """An item, up to its phase.  Perfetto draws a track for each thread of a process."""
         if track not in self._tracks:
             host, owner, _ = track
-            group = ("Calls" if isinstance(owner, Task) else "CPUs") + (host and f" of {host}")
+            group = ("Calls" if isinstance(owner, _Task) else "CPUs") + (host and f" of {host}")
             if group not in self._groups:
                 # Above every tid, or the thread with that number would be taken for the process.
                 comma = "," * bool(self._groups)
@@ -126,15 +135,15 @@ class _Export:
         return (f'{self._opening(track)}"{phase}", "name": {_quoted(name)}, "ts": {_US}, '
                 f'"cat": "{category}", {rest}}}')
 
-    def _title(self, task: Task) -> str:
+    def _title(self, task: int, pid: int) -> str:
         comm = self._names[task]
-        return f"{comm} (pid {task.pid})" if comm else f"pid {task.pid}"
+        return f"{comm} (pid {pid})" if comm else f"pid {pid}"
 
     def _end_turn(self, track: _Track, task: int, now: int) -> None:
         running, since = self._running.pop(track, (task, 0))
         # They differ where a switch was lost.
-        if running == task != NONE and (who := self._events.tasks[task]).pid:
-            self._add((track, "X", "sched", self._title(who), who.pid), since, now - since)
+        if running == task != NONE and (pid := self._events.pid(task, self._ticks)):
+            self._add((track, "X", "sched", self._title(task, pid), pid), since, now - since)
 
     def _switch(self, track: _Track, task: int, other: int, now: int) -> None:
         self._end_turn(track, task, now)
@@ -146,10 +155,11 @@ class _Export:
 
     def _wake(self, track: _Track, task: int, now: int) -> None:
         """A flow must begin in a slice, so the wake-up gets a slice of no length."""
-        running, who = self._running.get((track[0], track[1], _RUNNING)), self._events.tasks[task]
-        if who.pid and task not in self._woken and not (running and running[0] == task):
+        running = self._running.get((track[0], track[1], _RUNNING))
+        pid = self._events.pid(task, self._ticks)
+        if pid and task not in self._woken and not (running and running[0] == task):
             self._woken[task] = track, now
-            self._add((track, "X", "sched", f"wake {self._title(who)}", 0), now, 0)
+            self._add((track, "X", "sched", f"wake {self._title(task, pid)}", 0), now, 0)
 
     def _close(self, track: _Track, role: Role, category: str, now: int) -> None:
         """End the innermost slice of a role, and forget any within it that lost their ends."""
@@ -172,30 +182,30 @@ class _Export:
 
     def _follow(self, part: slice) -> None:
         """Pair the events that begin and end something, and learn the tasks' names."""
-        events, tasks, names = self._events, self._events.tasks, self._names
+        events, names = self._events, self._names
         which = part.start + np.flatnonzero(self._is_followed[events.form[part]]
                                             | (events.other[part] != NONE))
         columns = [events.time[which], self._ns(events.time[which]), events.form[which],
                    events.cpu[which], events.task[which], events.other[which],
                    events.values(lambda shape: shape.activity.comm, which),
                    events.field("prev_comm", which)]
-        for ticks, now, form, cpu, task, other, comm, own_comm in zip(
+        for self._ticks, now, form, cpu, task, other, comm, own_comm in zip(
                 *(column.tolist() for column in columns)):
             host, role, label = self._forms[form]
             if self._gaps:
-                self._pass_gaps(ticks)
+                self._pass_gaps(self._ticks)
             if other != NONE:
-                names[tasks[other]] = comm
+                names[other] = comm
             if role is _MARKER:
                 if task != NONE and label:
-                    self._open[host, tasks[task], _MARKERS].append((role, label, now))
+                    self._open[host, _Task(task), _MARKERS].append((role, label, now))
                 elif task != NONE:
-                    self._close((host, tasks[task], _MARKERS), role, "marker", now)
+                    self._close((host, _Task(task), _MARKERS), role, "marker", now)
             elif cpu == NO_CPU:
                 continue
             elif role in SWITCHES:
                 if task != NONE and own_comm is not None:
-                    names[tasks[task]] = _one_line(own_comm)
+                    names[task] = _one_line(own_comm)
                 self._switch((host, cpu, _RUNNING), task, other, now)
             elif role is _WAKE:
                 if other != NONE:
@@ -237,8 +247,8 @@ class _Export:
         tasks, forms, cpus = (each[part][own] for each in (events.task, events.form, events.cpu))
         (of_task, task), (of_form, form) = distinct(tasks), distinct(forms)
         return rows(
-            Texts.of([self._opening((who.host, who, "")) + '"X", "name": '
-                      for who in map(events.tasks.__getitem__, tasks[of_task])], task),
+            Texts.of([self._opening((events.tasks[who].host, _Task(who), "")) + '"X", "name": '
+                      for who in tasks[of_task].tolist()], task),
             Texts.of([f'{_quoted(events.forms[each].name)}, "ts": {_US}, "cat": "call", "args": '
                       f'{{"cpu": {sign}{DECIMAL}, "message": '
                       for each in forms[of_form] for sign in ("", "-")],
@@ -260,14 +270,15 @@ class _Export:
     def finish(self) -> Iterator[str | Bytes]:
         """Tracks are named last, when the tasks' names are known."""
         last = self._events.time[-1:]
-        self._pass_gaps(int(last[0]))
+        self._ticks = int(last[0])
+        self._pass_gaps(self._ticks)
         for track, (task, _) in list(self._running.items()):
             self._end_turn(track, task, int(self._ns(last)[0]))
         yield from self._flush()
         for (_, owner, suffix), ids in self._tracks.items():
-            if isinstance(owner, Task):
-                order = owner.pid
-                name = self._title(owner) if owner.pid else f"idle on CPU {owner.cpu}"
+            if isinstance(owner, _Task):
+                _, order, cpu = self._events.tasks[owner.place]
+                name = self._title(owner.place, order) if order else f"idle on CPU {cpu}"
             else:
                 order, name = owner, "no CPU" if owner == NO_CPU else f"CPU {owner}"
             self._describe("thread_name", ids, name=name + suffix)

@@ -130,6 +130,9 @@ def _parse_foreign(record: Record, body: str) -> None:
             record.fields.update({key: value if key.endswith(_TEXTS) else value_of(value)
                                   for key, value in match.groupdict().items()})
             break
+    # perf prints -1 for a dying thread, and can be told to print no id, or that of the process.
+    if record.name.endswith("sched_switch") and (leaving := record.number("prev_pid")) is not None:
+        record.pid = leaving
 
 
 def parse(message: str) -> Record:
