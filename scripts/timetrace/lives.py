@@ -11,7 +11,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -119,10 +119,10 @@ class Lives:
         self._holders[pid] = task
         self._changes.append((pid, since, task))
 
-    def _last(self, stop: int, test: Callable[[slice], Array]) -> int:
+    def _last(self, stop: int, test: Callable[[slice], Any]) -> int:
         for part in reversed(list(slices(stop))):
             if len(found := np.flatnonzero(test(part))):
-                return part.start + int(found[-1])
+                return int(part.start + found[-1])
         return NONE
 
     def _back_to_exchange(self, event: int, leader_ended: int) -> tuple[int, int]:
@@ -143,7 +143,7 @@ class Lives:
             before = self._last(event, lambda part: on_cpu(part)
                                 & ((events.task[part] != new) | is_switch(part)))
             since = slice(max(before, leader_ended) + 1, event + 1)
-            first = since.start + int(on_cpu(since).argmax())
+            first = int(since.start + on_cpu(since).argmax())
             if before == NONE or self._running_after(before) != events.tasks[new].pid:
                 return first, before
             event = self._last(before, lambda part: is_switch(part) & (events.task[part] == new))

@@ -104,7 +104,7 @@ def _example(calls: Calls, errors: Array, root: int, origins: list[int]) -> Arra
     callees = np.flatnonzero(wanted) + below.start
     while len(callees := np.unique(calls.parent[callees][calls.parent[callees] != root])):
         wanted[callees - below.start] = True
-    return np.flatnonzero(wanted) + below.start
+    return np.asarray(np.flatnonzero(wanted) + below.start)
 
 
 def failed(calls: Calls, focus: list[str], depth: int | None, count: int) -> list[Block]:
