@@ -26,13 +26,14 @@ for (const figure of document.querySelectorAll("figure")) {
   const height = svg.viewBox.baseVal.height;
   const items = [...svg.querySelectorAll("[data-ns]")].map(node => {
     const [start, end = start] = node.dataset.ns.split(" ").map(Number);
-    return {node, start, end, shown: true, label: node.textContent.replace(/: [^:]*$/, "")};
+    return {node, start, end, shown: true, label: node.textContent.replace(/: [^:]*$/, ""),
+            sort: `${node.getAttribute("y") || node.getAttribute("d")} ${node.classList[0]}`};
   });
   let from = 0, span = length, room = 1, pointer = 0;
   const x = ns => margin + room * Math.min(Math.max((ns - from) / span, 0), 1);
 
-  function place({node, start, end, label}) {
-    const left = x(start), width = x(end) - left, letters = Math.floor((width - 5) / letter);
+  function place({node, left, width, label}) {
+    const letters = Math.floor((width - 5) / letter);
     if (node.tagName === "path") return node.setAttribute("transform", `translate(${left})`);
     node.setAttribute("x", left);
     node.setAttribute("width", Math.max(width, node.matches(".culprit") ? 2 : 0.4));
@@ -47,8 +48,19 @@ for (const figure of document.querySelectorAll("figure")) {
     room = Math.max(svg.clientWidth - 2 * margin, 1);
     svg.setAttribute("viewBox", `0 0 ${room + 2 * margin} ${height}`);
     labels.replaceChildren();
+    // For speed, one bar stands for all the thin ones of its row and style that begin in a pixel.
+    const drawn = new Map();
     for (const item of items) {
-      const shown = item.end >= from && item.start <= from + span;
+      if (item.end < from || item.start > from + span) continue;
+      item.left = x(item.start);
+      item.width = x(item.end) - item.left;
+      const key = item.width < 1 ? `${item.sort} ${Math.floor(item.left)}` : item;
+      if (drawn.has(key)) drawn.get(key).width += item.width;
+      else drawn.set(key, item);
+    }
+    const visible = new Set(drawn.values());
+    for (const item of items) {
+      const shown = visible.has(item);
       if (shown !== item.shown) item.node.style.display = shown ? "" : "none";
       item.shown = shown;
       if (shown) place(item);
