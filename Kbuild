@@ -40,7 +40,7 @@ endif
 endif
 
 ifdef CONFIG_TRACEPOINTS
-tt += $(addprefix probe/source/, known syscalls tracepoint) lib/tracepoint
+tt += $(addprefix probe/source/, delays known syscalls tracepoint) lib/tracepoint
 endif
 
 tt-common := $(addprefix parse/, arg comparison condition head parse scan type)
@@ -61,6 +61,7 @@ ccflags-y += $(shell grep -qs '^struct syscore {' $(srctree)/include/linux/sysco
 ccflags-remove-y := $(CC_FLAGS_FTRACE)
 
 # These handlers keep rows of a fixed length on the stack, and a canary would cost every hit.
+CFLAGS_module/probe/source/delays.o := -fno-stack-protector
 CFLAGS_module/probe/source/known.o := -fno-stack-protector
 CFLAGS_module/probe/source/tracepoint.o := -fno-stack-protector
 

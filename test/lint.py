@@ -30,7 +30,7 @@ EXCUSED = {
     "module/probe/hit.h": "UNSPECIFIED_INT",
     "module/arch/x86_64/regs.h": "SPACING",
     # Its macros make lists of fields, and their second lines align with fewer than 8 columns.
-    "module/probe/source/known.c": "COMPLEX_MACRO,LEADING_SPACE",
+    "module/probe/source/known.h": "COMPLEX_MACRO",
     # It repeats a message of the kernel's, without the module's prefix.
     "module/crash/crash.c": "PREFER_PR_LEVEL",
     # No header declares the kernel's list of modules.

@@ -92,13 +92,18 @@ static u64 kib_of(const char *path, const char *key)
 	return kib;
 }
 
+u64 memory_available(void)
+{
+	return kib_of("/proc/meminfo", "MemAvailable:") << 10;
+}
+
 void memory_restrain(void)
 {
 	struct rlimit limit;
 
 	getrlimit(RLIMIT_DATA, &unrestrained);
 	limit = unrestrained;
-	free_kib = kib_of("/proc/meminfo", "MemAvailable:");
+	free_kib = memory_available() >> 10;
 	allowed_kib = free_kib * 3 / 4;
 	limit.rlim_cur = (kib_of("/proc/self/status", "VmData:") + allowed_kib) << 10;
 	if (!free_kib || limit.rlim_cur > unrestrained.rlim_cur || setrlimit(RLIMIT_DATA, &limit))

@@ -30,6 +30,9 @@ const char *plural(uint64_t count);
 /* Return @pointer, which is the result of an allocation, unless it is NULL. */
 void *allocated(void *pointer);
 
+/* In bytes; 0 if it is not known. */
+u64 memory_available(void);
+
 /*
  * A wide glob takes tens of megabytes. Between these two calls, an allocation
  * fails before it can make the kernel kill some other process.

@@ -8,7 +8,7 @@
 
 static const u8 words_in[TT_RECORD_KINDS] = {
 	[TT_RECORD_MACHINE] = 2, [TT_RECORD_CLOCKS] = 6, [TT_RECORD_RECORDING] = 2,
-	[TT_RECORD_TASK] = 2, [TT_RECORD_COST] = 5, [TT_RECORD_SYMBOL] = 3,
+	[TT_RECORD_TASK] = 2, [TT_RECORD_COST] = 6, [TT_RECORD_SYMBOL] = 3,
 };
 
 char *tt_note_pack(char *to, const struct tt_note *note)
@@ -71,14 +71,14 @@ static void put_machine(struct tt_line *line, const struct tt_note *note)
 		put_word(line, " boot=", note->text[3], __NEW_UTS_LEN);
 }
 
-/* A probe that was never hit has no line. */
+/* A probe that was never hit has no line, unless that shows what no task has done. */
 static void put_cost(struct tt_line *line, const struct tt_note *note)
 {
 	static const char * const formats[] = { " hit_ps=%llu", " inside_ps=%llu", " rejected_ps=%llu" };
 	const struct tt_cost_note *cost = &note->cost;
 	const u64 ps[] = { cost->hit_ps, cost->inside_ps, cost->rejected_ps };
 
-	if (cost->hits == TT_UNCOUNTED ? !cost->hit_ps : !cost->hits && !cost->missed)
+	if (!cost->is_whole && (cost->hits == TT_UNCOUNTED ? !cost->hit_ps : !cost->hits && !cost->missed))
 		return;
 	put_word(line, "# cost: name=", note->text[0], TT_NOTE_TEXT_SIZE);
 	if (cost->hits != TT_UNCOUNTED)

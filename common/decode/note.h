@@ -21,13 +21,17 @@
 #define TT_UNCOUNTED		(~0ULL)
 #define TT_COMPLETE_LINE	"# every CPU is complete from here\n"
 
-/* The hits of a probe, or %TT_UNCOUNTED; and what one adds to the traced code, in ps, or 0. */
+/*
+ * The hits of a probe, or %TT_UNCOUNTED; what one adds to the traced code, in ps, or 0; and whether
+ * it sees every task.
+ */
 struct tt_cost_note {
 	u64 hits;
 	u64 missed;
 	u64 hit_ps;
 	u64 inside_ps;
 	u64 rejected_ps;
+	u64 is_whole;
 };
 
 /**

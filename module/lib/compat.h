@@ -77,6 +77,9 @@ static inline void tt_hrtimer_setup(struct hrtimer *timer,
 #define hrtimer_setup tt_hrtimer_setup
 #endif
 
+/* Newer kernels mark the member as private, which only sparse heeds. */
+#define tt_hrtimer_function(timer)	(*(void * __force *)&(timer)->function)
+
 /* ppc64's <asm/code-patching.h> was renamed. */
 #define TT_HAS_TEXT_PATCHING_H	(LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0))
 

@@ -86,8 +86,8 @@ static int note_costs(struct tt_recording *r)
 		const struct tt_cost *cost = &t->probe->cost;
 
 		t->note = (struct tt_cost_note *)tt_notes_add(&(struct tt_note){
-			TT_RECORD_COST, .cost = { 0, 0, cost->hit_ps, cost->inside_ps, cost->rejected_ps },
-			.text = { t->probe->def->name },
+			TT_RECORD_COST, .text = { t->probe->def->name },
+			.cost = { 0, 0, cost->hit_ps, cost->inside_ps, cost->rejected_ps, t->probe->whole },
 		});
 		if (!t->note)
 			return -ENOMEM;

@@ -39,6 +39,7 @@ struct line {
  * @is_return: it is a return probe
  * @is_shared: its symbol is no glob, but several functions have that name
  * @is_whole: it sees every task, whatever -F and -P say
+ * @is_optional: the recording goes on if none of its probes can be set
  * @maxactive: its MAXACTIVE, or 0
  * @offset: from the symbol; or the address
  * @lines: its probes, once it has been expanded
@@ -59,6 +60,7 @@ struct definition {
 	bool is_return;
 	bool is_shared;
 	bool is_whole;
+	bool is_optional;
 	unsigned int maxactive;
 	uint64_t offset;
 	struct line *lines;

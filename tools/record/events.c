@@ -3,6 +3,16 @@
 #include "record/events.h"
 
 #define MAX_MEMBERS	19
+#define DELAYS		"delays"
+
+/*
+ * Without -b, the rings of "-e delays" get this much in all, which is for seconds of a busy
+ * machine, and more if that would leave each CPU little. But they take at most a quarter
+ * of the memory that is free.
+ */
+#define DELAYS_BYTES	(1ULL << 30)
+#define DELAYS_SLOTS	(1 << 20)	/* that little; and enough for a stream */
+#define BYTES_A_SLOT	40		/* with its place in a crash's index */
 
 /**
  * struct set - tracepoints whose useful fields the module knows, so that they need no BTF
@@ -10,6 +20,8 @@
  * @is_whole: what other tasks do here explains a task's waits, so -F and -P do not limit it
  * @names_tasks: its events tell the name of every new task, and every change of a name
  * @members: of any architecture and version; a kernel need have only one of them
+ *
+ * The set "delays" has the other sets too, for every task.
  */
 static const struct set {
 	const char *name;
@@ -43,16 +55,31 @@ static const struct set {
 		},
 	}, {
 		"net", false, false, {
-			"net_dev_queue", "net_dev_xmit", "netif_receive_skb", "napi_poll",
-			"tcp_retransmit_skb", "kfree_skb",
+			"net_dev_queue", "net_dev_xmit", "netif_rx", "netif_receive_skb",
+			"napi_poll", "tcp_retransmit_skb", "kfree_skb",
 		},
 	}, {
 		"work", false, false, {
 			"workqueue_queue_work", "workqueue_execute_start",
 			"workqueue_execute_end",
 		},
+	}, {
+		DELAYS, true, false, {
+			"hrtimer_expire_entry", "hrtimer_expire_exit", "timer_expire_entry",
+			"timer_expire_exit", "sched_leave", "contention_begin", "contention_end",
+			"mm_vmscan_direct_reclaim_begin", "mm_vmscan_direct_reclaim_end",
+			"mm_vmscan_memcg_reclaim_begin", "mm_vmscan_memcg_reclaim_end",
+			"mm_vmscan_node_reclaim_begin", "mm_vmscan_node_reclaim_end",
+			"mm_compaction_begin", "mm_compaction_end",
+		},
 	},
 };
+
+/*
+ * A cgroup's quota has no tracepoint. The scheduler calls these functions for a group and each of
+ * its descendants, through a pointer, so that they are never inlined.
+ */
+static const char * const throttling[] = { "tg_throttle_down", "tg_unthrottle_up" };
 
 /* The exit names a task that is born just before the start, and is gone before tt looks again. */
 static const char * const task_names[] = {
@@ -101,6 +128,18 @@ static void add_set(struct probes *p, char *label, const char * const *members, 
 	APPEND(p->sets, p->count) = (struct probe_set){ d };
 }
 
+static void add_throttling(struct probes *p)
+{
+	struct definition d = {
+		.label = format("-e " DELAYS), .origin = FROM_SET, .kind = "p", .symbol = "*",
+		.suffix = "", .is_whole = true, .is_optional = true,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(throttling); i++)
+		definition_add_line(&d, throttling[i], throttling[i], " group=$arg1:x64 rq=$arg2:x64");
+	APPEND(p->sets, p->count) = (struct probe_set){ d };
+}
+
 static bool is_among(const char *word, char **words, size_t count)
 {
 	while (count--) {
@@ -110,17 +149,39 @@ static bool is_among(const char *word, char **words, size_t count)
 	return false;
 }
 
-int events_expand(struct probes *p, char **words, size_t count, struct kernel *kernel)
+bool events_has_delays(const struct options *options)
 {
-	bool named = !count, is_whole = false;
+	return is_among(DELAYS, options->events, options->event_count);
+}
+
+u64 events_slots(const struct options *options, const struct tt_status *status)
+{
+	u64 slots = options->stream ? DELAYS_SLOTS : TT_MAX_SLOTS, each = status->cpus * BYTES_A_SLOT;
+	u64 room = memory_available() / 4;
+
+	while (slots * each > room || (slots * each > DELAYS_BYTES && slots > DELAYS_SLOTS))
+		slots /= 2;
+	return events_has_delays(options) && slots > status->events_per_cpu ? slots : 0;
+}
+
+int events_expand(struct probes *p, const struct options *options, struct kernel *kernel,
+		  bool can_kprobe)
+{
+	bool delays = events_has_delays(options), named = !options->event_count, is_whole = false;
+	size_t count = options->event_count;
+	char **words = options->events;
 
 	for (const struct set *set = sets; set < sets + ARRAY_SIZE(sets); set++) {
-		if (!is_among(set->name, words, count))
+		if (!delays && !is_among(set->name, words, count))
 			continue;
-		add_set(p, format("-e %s", set->name), set->members, set->is_whole);
+		add_set(p, format("-e %s", delays ? DELAYS : set->name), set->members,
+			set->is_whole || delays);
+		p->sets[p->count - 1].definition.is_optional = delays && !set->names_tasks;
 		named |= set->names_tasks;
 		is_whole |= set->is_whole;
 	}
+	if (delays && can_kprobe)
+		add_throttling(p);
 	/* Names are needed for as many tasks as the trace can show. */
 	if (!named)
 		add_set(p, format("-e (for the names of tasks)"), task_names, is_whole);

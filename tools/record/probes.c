@@ -40,7 +40,7 @@ int probes_prepare(struct probes *p, const struct options *options, const struct
 
 	*p = (struct probes){ .batches_returns = status->abilities & TT_CAN_BATCH_RETURNS };
 	memory_restrain();
-	if (events_expand(p, options->events, options->event_count, &kernel))
+	if (events_expand(p, options, &kernel, status->abilities & TT_CAN_KPROBE))
 		return -1;
 	for (size_t i = 0; i < options->definition_count; i++) {
 		char *text = options->definitions[i];
@@ -163,8 +163,10 @@ static void explain_left_out(struct sending *s)
 		extend(&reasons, "\n%8zu  %s", s->reasons[i].count, s->reasons[i].text);
 		free(s->reasons[i].text);
 	}
-	s->is_hopeless |= s->left_out == d->count;
-	if (s->left_out == d->count && d->origin == FROM_SET)
+	s->is_hopeless |= s->left_out == d->count && !d->is_optional;
+	if (s->left_out == d->count && d->is_optional)
+		note("%s: recording without %s and the like:%s", d->label, d->lines->name, reasons);
+	else if (s->left_out == d->count && d->origin == FROM_SET)
 		note("%s: this kernel has none of the set's tracepoints:%s", d->label, reasons);
 	else if (s->left_out == d->count)
 		note("%s: no %s that matches can be probed:%s", d->label, definition_noun(d), reasons);

@@ -5,6 +5,7 @@
 
 #include "process.h"
 #include "record/drain.h"
+#include "record/events.h"
 #include "record/gaps.h"
 #include "record/save.h"
 #include "record/summary.h"
@@ -94,12 +95,17 @@ static int open_output(struct session *s)
 
 static int resize_rings(struct session *s)
 {
-	struct tt_request request = { .kind = TT_RESIZE, .arg = s->options->slots };
+	struct tt_request request = {
+		.kind = TT_RESIZE, .arg = s->options->slots ?: events_slots(s->options, &s->status),
+	};
 
-	if (!s->options->slots || s->only_saving)
+	if (!request.arg || s->only_saving)
 		return 0;
-	if (!recording_try(&s->recording, &request))
-		return fail("-b: %s", s->recording.refusal.reason);
+	if (!recording_try(&s->recording, &request)) {
+		if (s->options->slots)
+			return fail("-b: %s", s->recording.refusal.reason);
+		note("the rings keep their size: %s", s->recording.refusal.reason);
+	}
 	return status_read(&s->status);
 }
 

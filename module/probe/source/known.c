@@ -1,12 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The tracepoints that explain a delay, and their useful fields.
- *
- * These handlers are compiled against the kernel's headers. So they need no BTF,
- * and they read a field with one load. Each has exactly its tracepoint's type, and
- * where kernels differ in that, there is one for each type. The fields have the
- * names that ftrace gives them.
- */
+/* The tracepoints that show what tasks, interrupts and devices do, and their useful fields. */
 #include <linux/audit.h>
 #include <linux/blk-mq.h>
 #include <linux/interrupt.h>
@@ -32,60 +25,9 @@
 
 #include "arch/regs.h"
 #include "arch/tracepoints.h"
-#include "lib/tracepoint.h"
-#include "probe/quick.h"
-#include "probe/source/tracepoint.h"
-
-#define NAME_SIZE	16
+#include "probe/source/known.h"
 
 static_assert(TASK_COMM_LEN == NAME_SIZE && IFNAMSIZ == NAME_SIZE);
-
-/* An argument that is a string has its length in its word, and its bytes behind all words. */
-#define NAME		NAME_SIZE
-#define BYTES(array)	word_of(array, 0), word_of(array, 1)
-
-static __always_inline u64 word_of(const char *array, int index)
-{
-	u64 word;
-
-	__builtin_memcpy(&word, array + index * sizeof(word), sizeof(word));
-	return word;
-}
-
-/*
- * Record these words behind a hit's head. They must have no side effects: each slot
- * of a quick hit evaluates them anew, so that gcc loads only the three that it needs.
- */
-#define HIT(probe, ...)										\
-do {												\
-	const unsigned int nfields = sizeof((u64 []){ __VA_ARGS__ }) / sizeof(u64);		\
-	struct tt_probe *hit = probe;								\
-	struct tt_cursor at;									\
-	u64 now, whom;										\
-												\
-	preempt_disable_notrace();								\
-	if (unlikely(!hit->plan.slots || !tt_may_be_quick(hit, false, &whom))) {		\
-		tt_hit_slowly(hit, (struct tt_input){ (u64 []){ __VA_ARGS__ }, _RET_IP_ }, NULL); \
-	} else if (tt_hit_begin(hit, whom, TT_HIT_SLOTS(nfields), &at, &now)) {			\
-		_Pragma("GCC unroll 8")								\
-		for (unsigned int i = 0; i < TT_HIT_SLOTS(nfields); i++)			\
-			tt_fill_slot(at, i ? 0 : hit->quick_id, i, i ? 0 : TT_HIT_HEAD_WORDS,	\
-				     tt_word_in_row,						\
-				     &(struct tt_arguments){ nfields, (u64 []){ __VA_ARGS__ } }); \
-	}											\
-	preempt_enable_notrace();								\
-} while (0)
-
-#define FIELDS(name, ...) \
-	static const struct tt_known_field name##_fields[] = { __VA_ARGS__, { } }
-
-#define INT(name)	{ name, TT_AS_SIGNED }
-#define HEX(name)	{ name, TT_AS_HEX }
-#define STRING(name)	{ name, TT_AS_STRING }
-#define SYMBOL(name)	{ name, TT_AS_SYMBOL }
-#define CHAR(name)	{ name, TT_AS_CHAR }
-#define ERRNO(name)	{ name, TT_AS_ERRNO }
-#define SYSCALL(name)	{ name, TT_AS_SYSCALL }
 
 /* A string that may be shorter than NAME_SIZE, cut to that. */
 static __always_inline const char *padded(char to[NAME_SIZE], const char *text)
@@ -109,13 +51,14 @@ static void on_switch(void *probe, bool preempt, struct task_struct *prev,
 	    BYTES(prev->comm), BYTES(next->comm));
 }
 
-FIELDS(on_wake, STRING("comm"), INT("pid"), INT("prio"), INT("target_cpu"));
+/* Text does not show a hit's context, and a wake-up means little without it. */
+FIELDS(on_wake, STRING("comm"), INT("pid"), INT("prio"), INT("target_cpu"), CHAR("context"));
 static void on_wake(void *probe, struct task_struct *task)
 {
-	u64 cpu = task_cpu(task);
+	u64 cpu = task_cpu(task), context = "TSHN"[tt_context_in(irq_count())];
 
 	if (tt_probe_listens(probe))
-		HIT(probe, NAME, task->pid, task->prio, cpu, BYTES(task->comm));
+		HIT(probe, NAME, task->pid, task->prio, cpu, context, BYTES(task->comm));
 }
 
 FIELDS(on_migrate, STRING("comm"), INT("pid"), INT("orig_cpu"), INT("dest_cpu"));
@@ -139,9 +82,11 @@ static __always_inline void on_task(void *probe, struct task_struct *task)
 		HIT(probe, NAME, task->pid, BYTES(task->comm));
 }
 
+FIELDS(on_exec, STRING("comm"), INT("pid"), INT("old_pid"));
 static void on_exec(void *probe, struct task_struct *task, pid_t old_pid, struct linux_binprm *bprm)
 {
-	on_task(probe, task);
+	if (tt_probe_listens(probe))
+		HIT(probe, NAME, task->pid, old_pid, BYTES(task->comm));
 }
 
 static void on_new_task(void *probe, struct task_struct *task, tt_clone_flags_t flags)
@@ -404,17 +349,6 @@ static void on_work_done(void *probe, struct work_struct *work, work_func_t func
 		HIT(probe, (u64)work, (u64)function);
 }
 
-/* A row stays if the kernel cannot have its tracepoint, so that tt's sets suit every kernel. */
-#define HANDLER_0(...)		NULL
-#define HANDLER_1(handler)	handler
-#define ROW(exists, name, fields, ...) \
-	{ #name, __PASTE(HANDLER_, exists)(TT_CHOOSE(name, __VA_ARGS__)), fields##_fields }
-
-#define KNOWN_IF(exists, name, handler)	ROW(exists, name, handler, TT_CHOICE(handler))
-#define KNOWN(name, handler)		KNOWN_IF(1, name, handler)
-#define PAIR_IF(exists, stem, handler) \
-	KNOWN_IF(exists, stem##_entry, handler), KNOWN_IF(exists, stem##_exit, handler)
-
 static const struct tt_known_tracepoint known[] = {
 	KNOWN(sched_switch, on_switch),
 	KNOWN(sched_waking, on_wake),
@@ -422,7 +356,7 @@ static const struct tt_known_tracepoint known[] = {
 	KNOWN(sched_wakeup_new, on_wake),
 	KNOWN(sched_migrate_task, on_migrate),
 	KNOWN(sched_process_fork, on_fork),
-	ROW(1, sched_process_exec, on_task, TT_CHOICE(on_exec)),
+	KNOWN(sched_process_exec, on_exec),
 	ROW(1, sched_process_exit, on_task, TT_CHOICE(on_task), TT_CHOICE(on_exit)),
 	ROW(1, task_newtask, on_task, TT_CHOICE(on_new_task)),
 	KNOWN(task_rename, on_rename),
@@ -451,6 +385,7 @@ static const struct tt_known_tracepoint known[] = {
 
 	KNOWN_IF(IS_ENABLED(CONFIG_NET), net_dev_queue, on_packet),
 	KNOWN_IF(IS_ENABLED(CONFIG_NET), net_dev_xmit, on_sent),
+	KNOWN_IF(IS_ENABLED(CONFIG_NET), netif_rx, on_packet),
 	KNOWN_IF(IS_ENABLED(CONFIG_NET), netif_receive_skb, on_packet),
 	KNOWN_IF(IS_ENABLED(CONFIG_NET), napi_poll, on_poll),
 	ROW(IS_ENABLED(CONFIG_INET), tcp_retransmit_skb, on_retransmit, TT_CHOICE(on_retransmit),
@@ -461,12 +396,18 @@ static const struct tt_known_tracepoint known[] = {
 	ROW(1, workqueue_queue_work, on_work, TT_CHOICE(on_queued)),
 	KNOWN(workqueue_execute_start, on_work),
 	ROW(1, workqueue_execute_end, on_work, TT_CHOICE(on_work_done)),
+	{ }
 };
+
+static const struct tt_known_tracepoint *find(const struct tt_known_tracepoint *row,
+					      const char *name)
+{
+	while (row->name && strcmp(row->name, name))
+		row++;
+	return row->name ? row : NULL;
+}
 
 const struct tt_known_tracepoint *tt_known_tracepoint(const char *name)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(known); i++)
-		if (!strcmp(name, known[i].name))
-			return &known[i];
-	return NULL;
+	return find(known, name) ?: find(tt_delay_tracepoints, name);
 }

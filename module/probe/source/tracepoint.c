@@ -164,6 +164,8 @@ static int find(const struct tt_def *def, const struct tracepoint *wanted,
 	unsigned int count;
 
 	lockdep_assert_held(&tracepoints_mutex);
+	if (def->has_fields)
+		name = tt_known_tracepoint(name)->tracepoint;
 	tp->tracepoint = tt_tracepoint_find(name);
 	count = tp->tracepoint && (!wanted || tp->tracepoint == wanted);
 	/* A known handler trusts its parameters, which a module's namesake need not have. */

@@ -8,19 +8,21 @@
 
 /**
  * struct tt_known_tracepoint - a tracepoint whose useful fields the module can fetch
- * @name: the tracepoint's
+ * @name: as in a definition
+ * @tracepoint: the kernel's name for it, which differs for an event that the module derives
  * @handler: for a probe with $fields; NULL if this kernel cannot have the tracepoint
  * @fields: what that handler records, up to one without a name
  */
 struct tt_known_tracepoint {
 	const char *name;
+	const char *tracepoint;
 	void *handler;
 	const struct tt_known_field *fields;
 };
 
 #ifdef CONFIG_TRACEPOINTS
 
-/* NULL if known.c does not have it. */
+/* NULL if neither known.c nor delays.c has it. */
 const struct tt_known_tracepoint *tt_known_tracepoint(const char *name);
 
 #else
