@@ -232,7 +232,8 @@ class Inputs(ExitStack):
             return self._run(name, perf.script_command(path)), read_perf
         if start.startswith(ftrace.MAGIC):
             dump = self._run(name, ftrace.dump_command(path)).whole()
-            return self._run(name, ftrace.report_command(path)), partial(ftrace.read, dump=dump)
+            return self._run(name, ftrace.report_command(path)), partial(
+                ftrace.read, dump=dump, twin=partial(self._run, name, ftrace.flags_command(path)))
         for magic, cause in _NOT_TEXT.items():
             if start.startswith(magic):
                 raise TraceError(f"{name}: not a trace: {cause}")

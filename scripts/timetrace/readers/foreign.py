@@ -6,12 +6,15 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
+from ..fields import Context
 from ..losses import flaw
 from ..model import NO_CPU, Event, Trace
 
 # A task, a CPU or a time stamp, as they stand in the first columns of an event's line.
 _COLUMN = re.compile(r"\S-\d+\s+(?:[\[(]|\d+[A-Za-z.][\w.]{3})|\s\[\d{3,}\]|\s\d+\.\S{3,12}:(?!\S)")
 _COLUMNS_WIDTH = 100
+# By Context, what follows the CPU in the lines that a reader gives to lines.py.
+CONTEXT_LETTERS = "T", "S", "H", "N", ""
 
 
 @dataclass
@@ -22,6 +25,7 @@ class Sample:
     cpu: int
     lines: list[str]
     frames: list[str] = field(default_factory=list)
+    context: Context = Context.UNKNOWN
 
     def event(self) -> Event:
         stack = " stack=" + " <- ".join(self.frames) if self.frames else ""

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from functools import cached_property, partial
-from itertools import groupby
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property, lru_cache, partial
+from itertools import groupby, islice
 from operator import itemgetter
 
-from ..model import NO_CPU, Batch, Event, Gap, Trace, TraceError, batched
+from ..fields import Context
+from ..model import BATCH, NO_CPU, Batch, Gap, Trace, TraceError, batched
 from ..textfile import TextFile
-from .foreign import Losses, Sample, message, parse_time, resembles_event, use_clock
+from .foreign import (CONTEXT_LETTERS, Losses, Sample, message, parse_time, resembles_event,
+                      use_clock)
 
 MAGIC = (b"\x17\x08Dtracing",)
 # The first version that has the options in report_command() and dump_command().
@@ -22,7 +24,7 @@ SIGNATURE = _EVENT = re.compile(r"""
     (?!\#\s) (?:(?P<instance>[^\s:]+):\s)?
     \s* (?P<comm>\S.{0,63}?)?? -(?P<pid>\d{1,10}) \s+
     (?:\(\s*[-\d]+\)\s+)?                                   # record-tgid
-    (?: \[(?P<cpu>\d{1,9})\] \s* (?:[A-Za-z.][\w.]{3,9}\s+)?     # irq-info's flags
+    (?: \[(?P<cpu>\d{1,9})\] \s* (?:(?P<info>[A-Za-z.][\w.]{3,9})\s+)?   # irq-info's flags
       | (?P<bare_cpu>\d{1,9}) (?P<flags>[A-Za-z.][\w.]{2,9}?)    # latency-format, or report -l,
         (?:\s+|(?P<joined>)(?=\d{12})) )                    # which leaves no space before 12 digits
     (?: (?P<us>\d{1,17})us\s?[-+!\#*@$]? | (?P<stamp>\d{1,20}(?:\.\d{1,9})?) ) :
@@ -39,6 +41,9 @@ _FREE_TEXT = {"print:", "bprint:", "bputs:", "tracing_mark_write:"}
 _STACKS = {"kernel_stack:", "user_stack:"}
 # Since Linux 5.15.
 _USUAL_FLAGS = 5
+# The column of these letters differs between kernels, but no other column has them.
+_CONTEXTS = {"s": Context.SOFTIRQ, "h": Context.IRQ, "H": Context.IRQ, "z": Context.NMI,
+             "Z": Context.NMI}
 
 # In the output of trace-cmd dump.  The kernel's list has the main buffer's clock in brackets.
 _BUFFER_CLOCK = re.compile(r'\[buffer "(.*)", "(.*)" clock')
@@ -59,15 +64,28 @@ def report_command(path: str) -> list[str]:
     return ["trace-cmd", "report", "-t", "--raw-ts", "-i", path]
 
 
+def flags_command(path: str) -> list[str]:
+    """The same lines with flags, which trace-cmd 3.1 prints only beside names that it has cut."""
+    return [*report_command(path), "-l"]
+
+
 def dump_command(path: str) -> list[str]:
     return ["trace-cmd", "dump", "--summary", "--options", "--clock", "-i", path]
+
+
+@lru_cache(maxsize=1024)
+def _context(flags: str | None) -> Context:
+    return (next((_CONTEXTS[flag] for flag in flags if flag in _CONTEXTS), Context.TASK) if flags
+            else Context.UNKNOWN)
 
 
 class _Parser:
     """One pass over a file."""
 
-    def __init__(self, file: TextFile, by_instance: bool) -> None:
-        self._file, self._by_instance = file, by_instance
+    def __init__(self, file: TextFile, by_instance: bool,
+                 twin: Callable[[], TextFile] | None = None) -> None:
+        """`twin` gives the output of flags_command(), and is called only if flags are missing."""
+        self._file, self._by_instance, self._twin = file, by_instance, twin
         self._from_tracefs = False
         self.losses = Losses()
         self.gaps: dict[_Clock, list[Gap]] = defaultdict(list)
@@ -85,8 +103,20 @@ class _Parser:
                              "be told from them; run trace-cmd report without -l")
         return max(len(match["flags"]) for match in matches)
 
-    def _begin(self, match: re.Match[str]) -> tuple[_Clock, Sample]:
-        instance, comm, pid, cpu, bare_cpu, flags, joined, us, stamp, name, text = match.groups()
+    @cached_property
+    def _twins_lines(self) -> Iterator[tuple[int, str]]:
+        return self._twin().again().lines() if self._twin else iter(())
+
+    def _twins_flags(self, number: int, pid: str) -> str | None:
+        for n, line in self._twins_lines:
+            if n >= number:
+                match = _EVENT.match(line)
+                return match["flags"] if match and match["pid"] == pid else None
+        return None
+
+    def _begin(self, number: int, match: re.Match[str]) -> tuple[_Clock, Sample]:
+        (instance, comm, pid, cpu, info, bare_cpu, flags, joined, us, stamp, name,
+         text) = match.groups()
         if joined is not None and stamp:
             stamp = stamp[self._flag_count - len(flags):]
         frames = []
@@ -96,7 +126,8 @@ class _Parser:
         clock = (instance if instance and self._by_instance else "", not stamp or "." in stamp,
                  not stamp or (self._from_tracefs and not cpu))
         return clock, Sample(parse_time(stamp) if stamp else int(us) * 1000, int(cpu or bare_cpu),
-                             [f"{instance}: {text}" if instance else text], frames)
+                             [f"{instance}: {text}" if instance else text], frames,
+                             _context(info or flags or self._twins_flags(number, pid)))
 
     def _take_notice(self, line: str) -> bool:
         """Take in a line of the header, or a notice of lost events.  False if it is neither."""
@@ -113,7 +144,7 @@ class _Parser:
             self._from_tracefs = "tracer" in line
         return bool(lost or _PREAMBLE.match(line))
 
-    def events(self) -> Iterator[tuple[_Clock, Event]]:
+    def events(self) -> Iterator[tuple[_Clock, Sample]]:
         sample, clock, free_text = None, ("", False, False), False
         for number, line in self._file.lines():
             match = _EVENT.match(line)
@@ -129,26 +160,37 @@ class _Parser:
                     continue
                 self._file.skip(number, line)
             if sample:
-                yield clock, sample.event()
+                yield clock, sample
             sample = None
             if match:
-                clock, sample = self._begin(match)
+                clock, sample = self._begin(number, match)
                 free_text, lane = match["name"] in _FREE_TEXT, (clock, sample.cpu)
                 if sample.cpu in self._lost:
                     self.gaps[clock].append(Gap(self._latest.get(lane, 0), sample.time, sample.cpu,
                                                 self._lost.pop(sample.cpu)))
                 self._latest[lane] = sample.time
         if sample:
-            yield clock, sample.event()
+            yield clock, sample
 
 
 def _events(file: TextFile, by_instance: bool, wanted: _Clock) -> Iterator[Batch]:
     parsed = _Parser(file.again(), by_instance).events()
-    return batched(event for clock, event in parsed if clock == wanted)
+    return batched(sample.event() for clock, sample in parsed if clock == wanted)
 
 
-def read(file: TextFile, dump: str = "") -> list[Trace]:
-    """`dump` is the output of dump_command(), where the text was made from a trace.dat."""
+def _lines(file: TextFile, by_instance: bool, wanted: _Clock,
+           twin: Callable[[], TextFile] | None) -> Iterator[str]:
+    """For the reports.  The context is no part of a message, so it stands before it."""
+    parsed = _Parser(file.again(), by_instance, twin).events()
+    lines = (f"{sample.time} [C{sample.cpu}]{CONTEXT_LETTERS[sample.context]} {sample.event()[2]}\n"
+             for clock, sample in parsed if clock == wanted)
+    while chunk := "".join(islice(lines, BATCH)):
+        yield chunk
+
+
+def read(file: TextFile, dump: str = "", twin: Callable[[], TextFile] | None = None) -> list[Trace]:
+    """For a trace.dat, `dump` is the output of dump_command(), and `twin` runs flags_command()."""
+    twin = twin and cache(twin)
     # "tsc2nsec" is a conversion of trace-cmd's own, which --raw-ts leaves out.
     names = {instance: name for instance, name in _BUFFER_CLOCK.findall(dump)
              if name != "tsc2nsec"}
@@ -158,8 +200,9 @@ def read(file: TextFile, dump: str = "") -> list[Trace]:
     parser = _Parser(file, bool(names))
     for clock, run in groupby(parser.events(), itemgetter(0)):
         if clock not in traces:
-            traces[clock] = Trace(file.name, "ftrace", partial(_events, file, bool(names), clock))
-        traces[clock].survey(event for _, event in run)
+            traces[clock] = Trace(file.name, "ftrace", partial(_events, file, bool(names), clock),
+                                  partial(_lines, file, bool(names), clock, twin))
+        traces[clock].survey(sample.event() for _, sample in run)
     parser.losses.report(list(traces.values()), file.name)
     for (instance, in_ns, relative), trace in traces.items():
         if name := names.get(instance, names.get("")):

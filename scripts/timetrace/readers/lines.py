@@ -13,18 +13,30 @@ import numpy as np
 
 from ..arrays import Array
 from ..blocks import Block, Shape, shape_of
+from ..fields import Record
 from ..model import NO_CPU, Trace
 from ..texts import Texts
+from .foreign import CONTEXT_LETTERS
 from .message import parse
 from .numbers import Numbers
 
 _PIECES = 8         # in a block, whose text then still fits in a CPU's cache
-_BEFORE_MESSAGE = re.compile(r"\n[0-9]+ \[C[0-9]+\] ")
+_BEFORE_MESSAGE = re.compile(r"\n[0-9]+ \[C[0-9]+\]([A-Z]?) ")
 _LEADING = 2        # numbers in a line: the time and the CPU
 
 
+def _parse_in(context: int, message: str) -> Record:
+    record = parse(message)
+    record.context = context
+    return record
+
+
+_PARSERS = {letter: partial(_parse_in, context) if letter else parse
+            for context, letter in enumerate(CONTEXT_LETTERS)}
+
+
 class _Lines(Block):
-    """Lines "TIME [CCPU] MESSAGE", from whose time and CPU `less` is to be taken.
+    """Lines "TIME [CCPU]CONTEXT MESSAGE", from whose time and CPU `less` is to be taken.
 
     Showing a message needs no parse of the others, so the columns are made at their first use.
     """
@@ -39,8 +51,8 @@ class _Lines(Block):
         self._numbers = Numbers(self._data)
         lines = self._numbers.shapes()
         ids = dict(zip(dict.fromkeys(lines), count()))
-        self.shapes = [shape_of(self._label + line.decode(errors="surrogatepass").split("] ", 1)[1],
-                                parse) for line in ids]
+        self.shapes = [self._shape(*line.decode(errors="surrogatepass").split("]", 1)[1]
+                                   .split(" ", 1)) for line in ids]
         self.shape = np.fromiter(map(ids.__getitem__, lines), np.intp, len(lines))
         counts = self.by_shape([shape.numbers for shape in self.shapes], np.int64, slice(None))
         self.first = np.cumsum(counts + _LEADING) - counts
@@ -48,19 +60,23 @@ class _Lines(Block):
         self.cpu = self.numbers_at(self.first - 1) - self._less[1]
         return getattr(self, name)
 
+    def _shape(self, context: str, message: str) -> Shape:
+        return shape_of(self._label + message, _PARSERS[context])
+
     @cached_property
-    def _messages(self) -> list[str]:
+    def _parts(self) -> list[str]:
+        """Each event's context, and then its message."""
         return _BEFORE_MESSAGE.split("\n" + self._data.decode(errors="surrogatepass")[:-1])[1:]
 
     def numbers_at(self, places: Array) -> Array:
         return self._numbers.values(places)
 
     def messages(self, which: Array) -> Texts:
-        found = map(self._messages.__getitem__, which.tolist())
+        found = map(self._parts.__getitem__, (2 * which + 1).tolist())
         return Texts.of(list(map(self._label.__add__, found) if self._label else found))
 
     def exact_shape(self, event: int) -> Shape:
-        return shape_of(self._label + self._messages[event], parse)
+        return self._shape(*self._parts[2 * event:2 * event + 2])
 
 
 def blocks(trace: Trace, label: str, spool: IO[bytes]) -> Iterator[Callable[[], Block]]:
