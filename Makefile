@@ -16,7 +16,7 @@ NEED := test/lab/need
 PLOT_PACKAGES := python3 python3-numpy python3-matplotlib
 TEST_PACKAGES := $(PLOT_PACKAGES) python3-pytest python3-pytest-xdist gcc libc6-dev clang \
 	libclang-rt-dev spin e2fsprogs trace-cmd linux-perf chromium kmod libbpf-dev pahole \
-	libkdumpfile-dev groff-base
+	libkdumpfile-dev libdw-dev g++ groff-base
 INSTALL_PACKAGES := $(TEST_PACKAGES) git python3-setuptools python3-wheel python3-pip \
 	python3-venv mmdebstrap uidmap debhelper dh-dkms dh-python build-essential lintian nodejs
 LINT_PACKAGES := $(PLOT_PACKAGES) perl sparse shellcheck flake8 mypy

@@ -28,6 +28,7 @@ enum tt_request_kind {
 	TT_ASK_STATUS,		/* -> a &struct tt_status */
 	TT_ASK_REPORT,		/* -> a &struct tt_report */
 	TT_ASK_PROBES,		/* -> a &struct tt_probe_report for each own or ownerless probe */
+	TT_ASK_SYMBOL,		/* @arg: an address -> a &struct tt_address */
 	TT_ASK_GAPS,		/* -> each reason why the trace is incomplete, with a NUL */
 
 	TT_CLAIM,		/* own the rings, as one at a time can. @arg: measure the probes' costs */
@@ -137,6 +138,16 @@ static inline void tt_interference_add(struct tt_interference *sum, struct tt_in
 	sum->off += sign * more.off;
 }
 
+/**
+ * struct tt_address - what an address in the kernel is now
+ * @last_unload: when a module last gave up any addresses, or 0
+ * @name: as %ps prints it
+ */
+struct tt_address {
+	u64 last_unload;
+	char name[248];
+};
+
 enum tt_frozen_by { TT_FROZEN_BY_NOTHING, TT_FROZEN_BY_OWN_PROBE, TT_FROZEN_BY_OTHER };
 
 /**
@@ -144,11 +155,15 @@ enum tt_frozen_by { TT_FROZEN_BY_NOTHING, TT_FROZEN_BY_OWN_PROBE, TT_FROZEN_BY_O
  * @others: the emptyings go on being counted after the stop
  * @frozen_by: an &enum tt_frozen_by, for what had frozen the trace before the stop
  * @counts: of the trace, while somebody has it open; else zeros
+ * @since: the time from which that trace has every CPU's events; else 0
+ * @until: when the trace froze; all ones if it is not frozen
  */
 struct tt_report {
 	struct tt_interference others;
 	u64 frozen_by;
 	struct tt_counts counts;
+	u64 since;
+	u64 until;
 };
 
 #define TT_LINE_OPTIONAL	BIT(0)	/* a site that is refused is left out, and fails nothing */

@@ -46,6 +46,18 @@ void catch_signals(void)
 	set_handler(SIGXFSZ, only_interrupt);
 }
 
+int thread_start(pthread_t *thread, void *(*run)(void *), void *data)
+{
+	sigset_t all, old;
+	int error;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &old);
+	error = pthread_create(thread, NULL, run, data);
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	return error ? fail("cannot start a thread: %s", strerror(error)) : 0;
+}
+
 int failure_status(void)
 {
 	return stop_signal ? 128 + stop_signal : 1;

@@ -4,6 +4,7 @@
 #define TT_PROCESS_H
 
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <sys/types.h>
 
@@ -15,6 +16,9 @@ extern volatile sig_atomic_t stop_signal;
 /* From here on, such a signal or a child's end only interrupts a system call. */
 void catch_signals(void);
 void set_handler(int number, void (*handler)(int, siginfo_t *, void *));
+
+/* Start a thread that leaves all signals to the main one. */
+int thread_start(pthread_t *thread, void *(*run)(void *), void *data);
 
 /* The exit status of a verb that has failed, or that a signal has stopped. */
 int failure_status(void);

@@ -14,8 +14,11 @@
 
 #define USAGE_STATUS	2
 
+#define DELAYS_HZ	999	/* not in step with anything that has a round period */
+#define MAX_HZ		100000	/* the kernel's timer is no quicker */
+
 /* The options that have no letter. */
-enum { JSON = 256, REPEAT, STREAM };
+enum { JSON = 256, REPEAT, SAMPLE, STREAM };
 
 enum operand { NO_SITE, OPTIONAL_SITE, NEEDS_SITE, DEFINITIONS, INPUT };
 
@@ -152,6 +155,11 @@ static int parse_record_option(const struct verb *verb, struct options *options,
 		if (parse_number(optarg, 1, INT32_MAX, &options->repeat))
 			return 0;
 		return usage_error(verb, "--repeat needs a number of freezes, not \"%s\"", optarg);
+	case SAMPLE:
+		options->sample_is_given = true;
+		if (parse_number(optarg, 0, MAX_HZ, &options->sample))
+			return 0;
+		return usage_error(verb, "--sample needs a rate from 0 to %d Hz, not \"%s\"", MAX_HZ, optarg);
 	case 'e':
 		return add_events(verb, options, optarg);
 	}
@@ -217,6 +225,8 @@ static int run_verb(const struct verb *verb, int argc, char **argv)
 		{ "pid", required_argument, NULL, 'P' },
 		{ "probe", required_argument, NULL, 'p' },
 		{ "repeat", required_argument, NULL, REPEAT },
+		{ "s", no_argument, NULL, STREAM },	/* short for --stream, not for --sample */
+		{ "sample", required_argument, NULL, SAMPLE },
 		{ "stream", no_argument, NULL, STREAM },
 		{}
 	};
@@ -235,6 +245,8 @@ static int run_verb(const struct verb *verb, int argc, char **argv)
 	}
 	if (optind < argc)
 		options.command = argv + optind;
+	if (events_has_delays(&options) && !options.sample_is_given)
+		options.sample = DELAYS_HZ;
 	return check_options(verb, &options) ?: verb->run(&options);
 }
 

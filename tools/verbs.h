@@ -22,6 +22,8 @@
  * @slots: -b, or 0
  * @stream: --stream
  * @repeat: --repeat, or 0
+ * @sample: the samples a second on each CPU, or 0
+ * @sample_is_given: by --sample, and not only implied
  * @inputs: the file for tt print, or those for tt recover
  * @input_count: entries in @inputs
  * @command: what follows "--", or NULL
@@ -40,10 +42,18 @@ struct options {
 	unsigned int slots;
 	bool stream;
 	unsigned int repeat;
+	unsigned int sample;
+	bool sample_is_given;
 	char **inputs;
 	size_t input_count;
 	char **command;
 };
+
+/* Does the recording need the names of the tasks? */
+static inline bool names_tasks(const struct options *options)
+{
+	return options->event_count || options->sample;
+}
 
 int record_main(const struct options *options);
 int print_main(const struct options *options);

@@ -175,7 +175,7 @@ static char *drain(char *to, struct tt_stream *s, struct lane *lane)
 	return to;
 }
 
-/* None is stated while there is no event for it to release, so an idle stream stays small. */
+/* While the rings have no event for it to release, one comes with each clock line, for samples. */
 static char *state_horizon(char *to, struct tt_stream *s)
 {
 	u64 horizon = s->now;
@@ -187,7 +187,7 @@ static char *state_horizon(char *to, struct tt_stream *s)
 	horizon -= min(horizon, ticks_in(SLACK_MS));
 
 	if (horizon < s->horizon + ticks_in(HORIZON_MS) ||
-	    s->horizon > s->drained_at + ticks_in(HORIZON_MS))
+	    (s->horizon > s->drained_at + ticks_in(HORIZON_MS) && s->clocks_at != s->now))
 		return to;
 	s->horizon = horizon;
 	return tt_pack_words(to, TT_RECORD_HORIZON, 0, &horizon, sizeof(horizon));

@@ -54,6 +54,7 @@ static const struct handler {
 	[TT_ASK_STATUS]		= { tt_do_ask_status },
 	[TT_ASK_REPORT]		= { tt_do_ask_report },
 	[TT_ASK_PROBES]		= { tt_do_ask_probes },
+	[TT_ASK_SYMBOL]		= { tt_do_ask_symbol },
 	[TT_ASK_GAPS]		= { tt_do_ask_gaps },
 	[TT_CLAIM]		= { tt_do_claim },
 	[TT_RESIZE]		= { tt_do_resize,	true },

@@ -80,6 +80,7 @@ void tt_recording_end(struct tt_recording *r);
 TT_HANDLER(ask_status);
 TT_HANDLER(ask_report);
 TT_HANDLER(ask_probes);
+TT_HANDLER(ask_symbol);
 TT_HANDLER(ask_gaps);
 struct tt_interference tt_interference_now(void);
 

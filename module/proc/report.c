@@ -7,6 +7,7 @@
 #include "proc/recording.h"
 #include "read/trace.h"
 #include "ring/freeze.h"
+#include "ring/schema.h"
 
 int tt_do_ask_status(struct tt_recording *r, struct tt_request *request)
 {
@@ -66,10 +67,24 @@ int tt_do_ask_report(struct tt_recording *r, struct tt_request *request)
 		tt_registry_for_owned(&r->owner, ask_if_it_froze, &report.frozen_by);
 	}
 	mutex_lock(&tt_trace.mutex);
-	if (tt_trace.shared)
+	report.until = tt_freeze_stopped_at();
+	if (tt_trace.shared) {
 		report.counts = tt_trace.shared->counts;
+		report.since = max(tt_trace.shared->bounds.since.ticks, tt_trace.shared->complete);
+		report.until = min(tt_trace.shared->bounds.until.ticks, report.until);
+	}
 	mutex_unlock(&tt_trace.mutex);
 	return tt_give(request, &report, sizeof(report));
+}
+
+int tt_do_ask_symbol(struct tt_recording *r, struct tt_request *request)
+{
+	struct tt_address symbol = {};
+
+	snprintf(symbol.name, sizeof(symbol.name), "%ps", (void *)(unsigned long)request->arg);
+	for (int i = 0; i < TT_SCHEMA_UNLOADED; i++)
+		symbol.last_unload = max(symbol.last_unload, tt_schema->unloaded[i].ticks);
+	return tt_give(request, &symbol, sizeof(symbol));
 }
 
 /**

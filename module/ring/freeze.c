@@ -74,6 +74,7 @@ EXPORT_SYMBOL_GPL(tt_freeze_word);
 DECLARE_WAIT_QUEUE_HEAD(tt_stopped_queue);
 
 static atomic_t pauses;
+static u64 stopped_at;
 
 static void wake_waiters(struct irq_work *work)
 {
@@ -101,8 +102,11 @@ bool tt_freeze_stop(void)
 	u64 old = tt_freeze_state();
 
 	preempt_disable_notrace();
-	while (!(old & TT_STOPPED) && !try_change(&old, old | TT_STOPPED | TT_KEEP))
-		;
+	while (!(old & TT_STOPPED)) {
+		WRITE_ONCE(stopped_at, tt_arch_counter());
+		if (try_change(&old, old | TT_STOPPED | TT_KEEP))
+			break;
+	}
 	if (!(old & TT_STOPPED)) {
 		if (tt_is_on() && old)
 			tt_count_drop();
@@ -116,6 +120,15 @@ bool tt_freeze_stop(void)
 	return !(old & TT_STOPPED);
 }
 NOKPROBE_SYMBOL(tt_freeze_stop);
+
+/* When the stop that stands began, or all ones if there is none. */
+u64 tt_freeze_stopped_at(void)
+{
+	if (!(tt_freeze_state() & TT_STOPPED))
+		return U64_MAX;
+	smp_rmb(); /* pairs with the change in tt_freeze_stop(), which comes after its time is stored */
+	return READ_ONCE(stopped_at);
+}
 
 #define RESUMED "timetrace resumed"
 static struct tt_callsite resumed_site = { .literal = true };

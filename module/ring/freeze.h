@@ -33,6 +33,7 @@ void tt_freeze_mark_hole(void);
 void tt_freeze_hold(void);
 void tt_freeze_hold_and_keep(void);
 unsigned int tt_freeze_pauses(void);
+u64 tt_freeze_stopped_at(void);
 
 /* These are for read/share.c alone, which calls them under the trace's mutex. */
 void tt_freeze_start_read(void);

@@ -58,6 +58,9 @@ class Record:
     timed: str = ""         # of a message "WHAT Diff = TICKS", which has the field "ticks"
     producer: int = Producer.UNKNOWN
     context: int = Context.UNKNOWN
+    # A sample has the field "kernel": how many of its frames, from the first on, are the kernel's.
+    # The field "period" is the ns that it stands for, if that is known.
+    is_sample: bool = False
 
     def number(self, name: str) -> int | None:
         value = self.fields.get(name)

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 
 from .align import Source
 from .model import Gap, Trace, between, mark_of
+from .readers.message import parse
 
 
 def _with_ends(trace: Trace) -> Iterator[Gap]:
-    """The gaps that a trace states.  A CPU's next event ends one that is open."""
+    """The gaps that a trace states.  The next event of a CPU's ring ends one that is open."""
     waiting: dict[int | None, list[Gap]] = defaultdict(list)
     for gap in sorted(trace.gaps, key=lambda gap: -gap.ticks):
         gap = gap._replace(ticks=gap.ticks or trace.first - 1)
@@ -19,8 +20,8 @@ def _with_ends(trace: Trace) -> Iterator[Gap]:
         else:
             yield gap
     for batch in Source(trace).batches(skim=True) if waiting else ():
-        for time, cpu, _ in batch:
-            while cpu in waiting and waiting[cpu][-1].ticks < time:
+        for time, cpu, text in batch:
+            while cpu in waiting and waiting[cpu][-1].ticks < time and not parse(text).is_sample:
                 yield waiting[cpu].pop()._replace(until=time)
                 if not waiting[cpu]:
                     del waiting[cpu]

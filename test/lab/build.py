@@ -110,7 +110,7 @@ def host_tt(*, sanitized: bool = False, newest: bool = False) -> Path:
     flags = "-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all" if sanitized else "-O2"
 
     def make() -> None:
-        host.need("make", "gcc", "libc6-dev", "libbpf-dev", "libkdumpfile-dev")
+        host.need("make", "gcc", "g++", "libc6-dev", "libbpf-dev", "libdw-dev", "libkdumpfile-dev")
         arguments = [f"CFLAGS=-Werror {flags}"]
         if newest:
             root = userland.newest_libraries()
@@ -131,9 +131,9 @@ def programs(kernel: Kernel, *, product_only: bool = False) -> list[Path]:
 
     def make_tools() -> None:
         kernel.machine.need_compiler()
-        flags = ["LDFLAGS=-static", "LIBBPF="]
+        flags = ["LDFLAGS=-static", "LIBBPF=", "LIBDW="]
         if kernel.machine.released:
-            headers, libraries = userland.libbpf(kernel.machine)
+            headers, libraries = userland.libraries(kernel.machine)
             flags = [f"CPPFLAGS=-isystem {headers}", f"LDFLAGS=-static -L{libraries}"]
         host.run("make", "-s", f"-j{host.JOBS}", "-C", mirror / "tools", f"CC={kernel.cc}", *flags)
 

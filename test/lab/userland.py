@@ -50,23 +50,29 @@ def _build_busybox(machine: Machine, root: Path) -> None:
         shutil.copy(tree / "busybox", root / "bin")
 
 
-def libbpf(machine: Machine) -> tuple[Path, Path]:
-    """The directories of the headers and of the static libraries that tt needs to read BTF."""
-    root = cached(f"programs/libbpf-{machine.debian}", lambda root: Archive(machine.debian).unpack(
-        root, "libbpf-dev", "libelf-dev", "zlib1g-dev"))
+def libraries(machine: Machine) -> tuple[Path, Path]:
+    """The directories of the headers and of the static libraries of tt's, but for dumps."""
+    def fill(root: Path) -> None:
+        Archive(machine.debian).unpack(root, "libbpf-dev", "libdw-dev", "libelf-dev", "zlib1g-dev",
+                                       "libstdc++-12-dev")
+        [demangler] = root.glob("usr/lib/gcc/*/*/libsupc++.a")
+        shutil.copy(demangler, root / "usr/lib" / machine.triple)
+
+    root = cached(f"programs/libraries-{machine.debian}", fill)
     return root / "usr/include", root / "usr/lib" / machine.triple
 
 
 def newest_libraries() -> Path:
     """A root with the libraries of tt's that the next Debian has, for this machine."""
     def fill(root: Path) -> None:
-        host.progress("fetching the newest libbpf and libkdumpfile")
+        host.progress("fetching the newest libraries of tt's")
         archive = Archive(host.debian_arch(), TESTING)
-        archive.unpack(root, *archive.closure("libc6-dev", "libbpf-dev", "libkdumpfile-dev"))
+        archive.unpack(root, *archive.closure("libc6-dev", "libbpf-dev", "libdw-dev",
+                                              "libkdumpfile-dev"))
         for name in "lib", "lib64":
             (root / name).symlink_to(f"usr/{name}")
 
-    return cached(f"programs/newest-libraries-{host.debian_arch()}", fill)
+    return cached(f"programs/newest-tt-libraries-{host.debian_arch()}", fill)
 
 
 def program(machine: Machine, name: str) -> dict[str, Path]:

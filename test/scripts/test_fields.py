@@ -31,7 +31,9 @@ def test_string_that_mentions_a_stack_is_no_stack():
 def test_frames_of_other_tools():
     sample = record("[perf] sh pid=9 cycles: stack=ff10 idle+0x2c ([kernel.kallsyms]) <- "
                     "1170 at(int) const+0x10 (/opt/a b) v.h:12 <- 11 [unknown] (/a) <- 12")
-    assert sample.frames() == ["idle", "at(int) const"]
+    assert sample.frames() == ["idle", "at(int) const", "a+0x11", "[unknown]+0x12"]
+    hit = record("[perf] sh pid=9 probe:f: stack=" + sample.message.partition("stack=")[2])
+    assert (hit.frames(), hit.is_sample) == (["idle", "at(int) const"], False)
     assert record("[ftrace] sh pid=9 <stack trace> stack=add <- f (ff10) <- <0040>").frames() == [
         "add", "f"]
 
@@ -41,7 +43,8 @@ def test_frames_of_other_tools():
      dict(comm="a", arg_pid=7)),
     ("[ftrace] sh pid=9 sys_read(fd: 3)", "sys_read()", 9, {}),
     ("[ftrace] sh pid=9 <stack trace>", "<stack trace>", 9, {}),
-    ("[perf] a: b pid=9 250000   cpu-clock:u: ff10 f", "cpu-clock:u", 9, {}),
+    ("[perf] a: b pid=9 250000   cpu-clock:u: ff10 f", "cpu-clock:u", 9,
+     dict(kernel=0, period=250000)),
     ("[perf] :-1 pid=-1 sched:sched_wakeup: pid=7", "sched:sched_wakeup", None, dict(arg_pid=7)),
     ("[perf] sh sched:sched_wakeup: comm=a pid=7 prio=1", "sched:sched_wakeup", None,
      dict(comm="a", arg_pid=7, prio=1)),

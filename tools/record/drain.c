@@ -11,6 +11,7 @@
 #include "recording.h"
 
 #define READ_SIZE	(4 * TT_RECORD_MAX)
+#define SAMPLES_SIZE	TT_RECORD_MAX
 #define PROGRESS_MS	250
 #define PATIENCE_MS	3000	/* with an output that takes nothing, once the user wants to stop */
 
@@ -36,23 +37,85 @@ static void count_records(struct tt_counts *n, const char *records, size_t size)
 	}
 }
 
+static bool write_records(struct drain *d, const char *records, size_t size)
+{
+	size_t skip = d->bytes ? 0 : sizeof(struct tt_binary_head);
+
+	if (!output_write(d->output, records, size)) {
+		d->write_error = errno;
+		return false;
+	}
+	d->bytes += size;
+	count_records(&d->counts, records + skip, size - skip);
+	return true;
+}
+
+/* A sample is a message. Its time is marked as backdated, since it says nothing about its ring. */
+static char *pack_sample(char *record, const struct sample *sample)
+{
+	size_t size = (sample->len / sizeof(u64) + 1) * sizeof(u64);
+	const u32 head[] = { 1, TT_ID(TT_TYPE_TEXT, 1 + size / sizeof(u64)) | TT_ID_BACKDATED };
+	char *to = mempcpy(record + sizeof(struct tt_record_head), head, sizeof(head));
+
+	to = strncpy(mempcpy(to, &sample->ticks, sizeof(u64)), sample->message, size) + size;
+	return tt_record_seal((struct tt_record_head *)record, to, TT_RECORD_EVENTS, sample->cpu);
+}
+
+/* Have no horizon among the records lie beyond @limit. */
+static void limit_horizons(char *records, size_t size, u64 limit)
+{
+	struct tt_record_head *head;
+
+	for (; size; size -= head->size, records += head->size) {
+		u64 *horizon;
+
+		head = (struct tt_record_head *)records;
+		horizon = (u64 *)(head + 1);
+		if (head->kind == TT_RECORD_HORIZON && *horizon > limit) {
+			*horizon = limit;
+			head->sum = tt_record_sum(head, head->size, false);
+		}
+	}
+}
+
+/* Write the samples that are to come before the @size bytes of records that have been read. */
+static bool write_samples(struct drain *d, size_t size)
+{
+	struct recording module = { d->recording->fd };
+	char *start = d->buffer + READ_SIZE, *end = start;
+	u64 horizon = sampler_horizon(d->sampler);
+	struct tt_report report = {};
+	struct sample *sample;
+
+	limit_horizons(d->buffer, size, horizon);
+	if (horizon == d->sampled)
+		return true;
+	d->sampled = horizon;
+	recording_try(&module, &(struct tt_request){
+		.kind = TT_ASK_REPORT, .out = (uintptr_t)&report, .out_size = sizeof(report),
+	});
+	/* A passing reader does not start the stream anew. A freeze may have come since the horizon. */
+	report.since = 0;
+	report.until = min(report.until, horizon);
+	for (sample = sampler_take(d->sampler, &report); sample; sample = sample_free(sample)) {
+		end = pack_sample(end, sample);
+		if (!sample->next || end - start > SAMPLES_SIZE - 2 * TT_MAX_TEXT) {
+			if (!d->write_error)
+				write_records(d, start, end - start);
+			end = start;
+		}
+	}
+	return !d->write_error;
+}
+
 /* Returns false at the end of the stream, and after a failure. */
 static bool copy_records(struct drain *d)
 {
 	ssize_t len = TEMP_FAILURE_RETRY(read(d->recording->fd, d->buffer, READ_SIZE));
-	size_t skip = d->bytes ? 0 : sizeof(struct tt_binary_head);
 
 	if (len < 0)
 		d->read_error = errno;
-	if (len <= 0)
-		return false;
-	if (!output_write(d->output, d->buffer, len)) {
-		d->write_error = errno;
-		return false;
-	}
-	d->bytes += len;
-	count_records(&d->counts, d->buffer + skip, len - skip);
-	return true;
+	return len > 0 && (!d->sampler || write_samples(d, len)) && write_records(d, d->buffer, len);
 }
 
 static void show_progress(const struct drain *d, uint64_t *due)
@@ -100,13 +163,13 @@ static int report_failure(const struct drain *d)
 	return -1;
 }
 
-int drain_start(struct drain *d, struct recording *recording, struct output *output)
+int drain_start(struct drain *d, struct recording *recording, struct output *output,
+		struct sampler *sampler)
 {
-	sigset_t all, old;
-	int ends[2], error;
+	int ends[2];
 
 	d->output = output;
-	d->buffer = allocated(malloc(READ_SIZE));
+	d->buffer = allocated(malloc(READ_SIZE + SAMPLES_SIZE));
 	if (recording_do(recording, TT_OPEN_STREAM, 0, NULL))
 		return -1;
 	d->recording = recording;
@@ -119,13 +182,9 @@ int drain_start(struct drain *d, struct recording *recording, struct output *out
 	if (pipe2(ends, O_CLOEXEC))
 		return fail("cannot start a thread: %m");
 	d->running = ends[1];
-	/* Signals are for the main thread. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &old);
-	error = pthread_create(&d->thread, NULL, run, d);
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
-	if (error)
-		return fail("cannot start a thread: %s", strerror(error));
+	d->sampler = sampler;
+	if (thread_start(&d->thread, run, d))
+		return -1;
 	d->ended = ends[0];
 	return 0;
 }

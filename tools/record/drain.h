@@ -10,12 +10,14 @@
 #include <stdatomic.h>
 
 #include "output.h"
-#include "recording.h"
+#include "sample/sampler.h"
 
 /**
  * struct drain - the drain; it starts with @ended at -1
  * @output: where the records go
  * @recording: where they come from
+ * @sampler: whose samples go with them, or NULL
+ * @sampled: the time up to which the samples have been written
  * @running: one end of a pipe, which the thread closes when it ends
  * @ended: the other end, for poll()
  * @thread: the thread
@@ -29,6 +31,8 @@
 struct drain {
 	struct output *output;
 	struct recording *recording;
+	struct sampler *sampler;
+	u64 sampled;
 	int running;
 	int ended;
 	pthread_t thread;
@@ -40,7 +44,8 @@ struct drain {
 	int write_error;
 };
 
-int drain_start(struct drain *d, struct recording *recording, struct output *output);
+int drain_start(struct drain *d, struct recording *recording, struct output *output,
+		struct sampler *sampler);
 
 /* Drain what the rings hold now, and end the trace. Once it is safe, they need not keep it. */
 int drain_finish(struct drain *d);

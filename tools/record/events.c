@@ -167,7 +167,7 @@ u64 events_slots(const struct options *options, const struct tt_status *status)
 int events_expand(struct probes *p, const struct options *options, struct kernel *kernel,
 		  bool can_kprobe)
 {
-	bool delays = events_has_delays(options), named = !options->event_count, is_whole = false;
+	bool delays = events_has_delays(options), named = !names_tasks(options), is_whole = false;
 	size_t count = options->event_count;
 	char **words = options->events;
 

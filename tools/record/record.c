@@ -29,6 +29,7 @@
  * @gaps: why the trace that is being saved may not be whole; each reason has a NUL
  * @gaps_size: their size
  * @drain: for --stream
+ * @sampler: for --sample, or NULL
  * @saved: with --repeat, how many numbered files there are
  * @earlier: the interference that is not about the trace in the rings, but those files
  */
@@ -46,6 +47,7 @@ struct session {
 	char *gaps;
 	size_t gaps_size;
 	struct drain drain;
+	struct sampler *sampler;
 	unsigned int saved;
 	struct tt_interference earlier;
 };
@@ -53,7 +55,7 @@ struct session {
 /* Without a run of its own, tt is there to save whatever the rings have. */
 static bool has_own_run(const struct session *s)
 {
-	return s->probes.count || s->options->command || s->options->pid;
+	return s->probes.count || s->options->sample || s->options->command || s->options->pid;
 }
 
 static int check_state(struct session *s)
@@ -133,7 +135,7 @@ static int set_scope(struct session *s)
 
 	if (!options->follow && !options->pid)
 		return 0;
-	if (!s->probes.count)
+	if (!s->probes.count && !options->sample)
 		note("-F and -P limit only the probes of -e and -p, and there are none");
 	if (options->follow)
 		return recording_do(&s->recording, TT_SCOPE, 0, NULL);
@@ -145,13 +147,14 @@ static int set_scope(struct session *s)
 static int start_listening(struct session *s)
 {
 	bool stream = s->options->stream;
-	bool names = s->options->event_count || (stream && s->probes.count);
+	bool names = names_tasks(s->options) || (stream && s->probes.count);
 	u64 flags = stream * TT_START_STREAMING | has_own_run(s) * TT_START_NOTING |
 		    names * TT_START_NAMING;
 
-	if (stop_signal || recording_do(&s->recording, TT_START, flags, NULL))
+	if (stop_signal || sampler_open(&s->sampler, s->options, &s->status) ||
+	    recording_do(&s->recording, TT_START, flags, NULL) || sampler_start(s->sampler))
 		return -1;
-	return stream ? drain_start(&s->drain, &s->recording, &s->output) : 0;
+	return stream ? drain_start(&s->drain, &s->recording, &s->output, s->sampler) : 0;
 }
 
 /*
@@ -188,7 +191,7 @@ static int begin(struct session *s)
 		note("recording until the trace %s; press Ctrl-C to stop", until);
 	else if (command_start(&s->command, argv, s->output.is_stdout))
 		return abandon(s);
-	if (argv && s->options->event_count)
+	if (argv && names_tasks(s->options))
 		recording_do(&s->recording, TT_NOTE_CHILD, s->command.pid, NULL);
 	/* From here on a stream's file is worth keeping, however tt ends. */
 	if (s->options->stream && !output_publish(&s->output))
@@ -222,6 +225,7 @@ static int note_gaps(struct session *s, struct report *report)
 		report->whole.others.emptied_events = 0;
 	gaps_from_switches(&gaps, &s->switches, report);
 	gaps_from_report(&gaps, report, options->command && !options->repeat ? options->command[0] : NULL);
+	sampler_gaps(s->sampler, &report->whole, &gaps);
 	for (char *rest = gaps; !err && (gap = next_line(&rest));)
 		err = recording_do(&s->recording, TT_NOTE_GAP, 0, gap);
 	free(gaps);
@@ -231,6 +235,7 @@ static int note_gaps(struct session *s, struct report *report)
 /* Learn all about the trace that is in the rings, before it is saved. */
 static int take_stock(struct session *s, struct report *report)
 {
+	sampler_flush(s->sampler, s->is_over);
 	if (!recording_report(&s->recording, report) && (s->only_saving || !note_gaps(s, report)))
 		s->gaps = recording_ask(&s->recording, TT_ASK_GAPS, &s->gaps_size);
 	return s->gaps ? 0 : fail("the trace is still in the kernel");
@@ -259,13 +264,20 @@ static int choose_output(struct session *s, const struct report *report)
 }
 
 /* The trace is opened before the report is read: while it is open, nobody can empty the rings. */
-static int save_text(struct session *s, struct report *report, bool *has_mark)
+static int save_text(struct session *s, struct report *report, bool *has_mark, u64 *sampled)
 {
 	int err, trace = TEMP_FAILURE_RETRY(open(TRACE_FILE, O_RDONLY | O_CLOEXEC));
 
 	if (trace < 0)
 		return fail("cannot open %s: %m; the trace is still there, frozen", TRACE_FILE);
-	err = take_stock(s, report) ?: choose_output(s, report) ?: save_trace(trace, &s->output, has_mark);
+	err = take_stock(s, report) ?: choose_output(s, report);
+	if (!err) {
+		struct sample *samples = sampler_take(s->sampler, &report->whole);
+
+		for (const struct sample *each = samples; each; each = each->next)
+			++*sampled;
+		err = save_trace(trace, &s->output, has_mark, samples, report->whole.counts.shown + *sampled);
+	}
 	if (s->options->repeat)
 		switches_watch(&s->switches);
 	close(trace);
@@ -274,7 +286,7 @@ static int save_text(struct session *s, struct report *report, bool *has_mark)
 
 static int save_stream(struct session *s, struct report *report)
 {
-	int err = s->only_saving ? drain_start(&s->drain, &s->recording, &s->output) : 0;
+	int err = s->only_saving ? drain_start(&s->drain, &s->recording, &s->output, NULL) : 0;
 
 	err = err ?: take_stock(s, report) ?: drain_finish(&s->drain);
 	report->whole.counts = s->drain.counts;
@@ -300,9 +312,17 @@ static int save(struct session *s)
 {
 	struct saved saved = { .slots = s->status.events_per_cpu, .is_stream = s->options->stream };
 	struct report report = {};
-	const struct tt_counts *n = &report.whole.counts;
-	int err = saved.is_stream ? save_stream(s, &report) : save_text(s, &report, &saved.has_mark);
+	struct tt_counts *n = &report.whole.counts;
+	u64 sampled = 0;
+	int err = saved.is_stream ? save_stream(s, &report) :
+				    save_text(s, &report, &saved.has_mark, &sampled);
 
+	/* Saving it empties the rings, which is no gap in the next. */
+	report.whole.others.emptied++;
+	report.whole.others.emptied_events += n->shown + n->overwritten + n->trimmed + n->torn;
+	tt_interference_add(&s->earlier, report.whole.others, 1);
+
+	n->shown += sampled;
 	saved.name = s->output.name;
 	saved.is_in_doubt = s->only_saving || s->gaps_size;
 	if (!err)
@@ -315,11 +335,6 @@ static int save(struct session *s)
 		summarize_probes(&s->probes, &report);
 	if (s->is_over && !err)
 		report_lasting_freeze();
-
-	/* Saving it empties the rings, which is no gap in the next. */
-	report.whole.others.emptied++;
-	report.whole.others.emptied_events += n->shown + n->overwritten + n->trimmed + n->torn;
-	tt_interference_add(&s->earlier, report.whole.others, 1);
 	report_free(&report);
 	return err;
 }

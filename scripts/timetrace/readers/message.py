@@ -2,6 +2,7 @@
 """From a message to a Record.  This is the only place that knows how text spells an event's fields.
 
     [LABEL] NAME pid=N [dur=NS sp=HEX] FIELD=VALUE... [stack=FRAME<FRAME...]        a probe's hit
+    [LABEL] sample pid=N period=NS kernel=COUNT stack=FRAME;FRAME...                tt's sample
     [LABEL] COMM pid=N [PERIOD] NAME: TEXT [stack=FRAME <- FRAME...]                perf or ftrace
 
 Any other message is free text, in which pid=N and FIELD=VALUE are recognised too.
@@ -9,7 +10,10 @@ Any other message is free text, in which pid=N and FIELD=VALUE are recognised to
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache, partial
+from itertools import takewhile
+from operator import itemgetter
 
 from ..fields import ErrorName, Record, Value
 from ..model import split_label
@@ -22,6 +26,7 @@ FIELD = re.compile(rf"(?<!\S)(\w+)=({_STRING}|\S*)")
 _NUMBER = re.compile(r"(-?\d{1,20})|0x[0-9a-fA-F]{1,16}")
 # The escapes of other bytes and characters stay: what they stand for is not fit to print.
 _ESCAPE = re.compile(r"\\(?:x([0-7][0-9a-f])|([^xu]))")
+_SAMPLE = re.compile(r"sample pid=(\d{1,10}) period=(\d{1,20}) kernel=(\d{1,10}) stack=")
 
 _TOOL_PID = re.compile(r"(?<!\S)pid=(-?\d{1,10})(?!\S)")
 _TOOL_NAME = re.compile(r" *(?:\d+ +)?(<[a-z ]+>|[^\s(]+\(?)")
@@ -32,6 +37,11 @@ _PERF_FRAME = re.compile(rf"[0-9a-f]{{1,16}}(?:\s+(?P<symbol>\S.*?){_OFFSET})??"
                          r"(?:\s\([^()]*\)(?: \S+)?)?")
 _KERNEL_FRAME = re.compile(rf"(?:(?P<symbol>[A-Za-z_.][\w.]*){_OFFSET}(?: \[\S+\])?)?"
                            r" ?(?:(?:0x|[<(])[0-9a-f]{1,16}[>)]?)?")
+# The events with which perf samples a CPU's time.  The first two count in ns.
+_PERF_SAMPLING = re.compile(r"(?:\w+/)?(?:(cpu-clock|task-clock)|(?:cpu-|ref-|bus-)?cycles(?:-ct)?)"
+                            r"(?:[:/].*)?")
+_PERF_SAMPLED = re.compile(rf"(?P<address>[0-9a-f]{{1,16}})(?:\s+(?P<symbol>\S.*?){_OFFSET})??"
+                           r"(?:\s\((?P<file>[^()]*)(?:\(deleted\))?\)(?: \S+)?)?")
 
 _ERROR = re.compile(r"-E[A-Z0-9_]+")
 _DIFF = re.compile(r"(.*\bDiff) = (0x[0-9a-fA-F]{1,16}|\d{1,20})\s*$")
@@ -74,6 +84,34 @@ def frames_of(stack: str, tool: str = "") -> list[str]:
     symbols = (match["symbol"] if (match := pattern.fullmatch(text)) else text
                for text in stack.split(" <- " if tool else "<"))
     return [symbol for symbol in symbols if symbol not in (None, "", "...", "[unknown]")]
+
+
+def _sampled_frames(stack: str) -> list[str]:
+    frames = stack.split(";")
+    if frames[-1] == "...":
+        del frames[-1]
+    return [str(value_of(f'"{frame}"')) for frame in frames] if "\\" in stack else frames
+
+
+def _perf_sampled(stack: str) -> Iterator[tuple[str, bool]]:
+    """Each frame's name, and whether it is the kernel's."""
+    for frame in filter(None, map(_PERF_SAMPLED.fullmatch, stack.split(" <- "))):
+        address, name, file = frame.groups("[unknown]")
+        if name == "[unknown]":
+            name = f"{file.rstrip().rpartition('/')[2]}+0x{address}"
+        yield name, len(address) == 16 and address >= "8" or file.startswith("[kernel.")
+
+
+def _make_sample(record: Record, body: str, stack: str, in_ns: bool) -> None:
+    """Without a call chain, perf prints the one frame behind the event's name."""
+    before, _, leaf = body.rpartition(record.name + ":")
+    stack = stack or leaf.strip()
+    kernel = sum(1 for _ in takewhile(itemgetter(1), _perf_sampled(stack)))
+    record.is_sample, record.fields = True, {"kernel": kernel}
+    record.frames = lambda: [name for name, _ in _perf_sampled(stack)]
+    words = before.split()
+    if in_ns and words and words[-1].isdecimal():
+        record.fields["period"] = int(words[-1])
 
 
 def split(message: str) -> tuple[str, str, str]:
@@ -133,10 +171,16 @@ def _parse_foreign(record: Record, body: str) -> None:
 
 
 def parse(message: str) -> Record:
+    tool, host, rest = split_label(message)
+    if not tool and (sample := _SAMPLE.match(rest)):
+        return Record(message, message[:-len(rest)] + "sample", "sample", host, pid=int(sample[1]),
+                      fields={"period": int(sample[2]), "kernel": int(sample[3])},
+                      frames=partial(_sampled_frames, rest[sample.end():]), is_sample=True)
     label, body, stack = split(message)
-    tool, host, _ = split_label(label)
     record = Record(message, "", "", host, tool, frames=partial(frames_of, stack, tool))
     (_parse_foreign if tool else _parse_ours)(record, body)
+    if tool.startswith("perf") and (sampling := _PERF_SAMPLING.fullmatch(record.name)):
+        _make_sample(record, body, stack, bool(sampling[1]))
     record.kind = label + (tool and record.name or kind_of(body))
     if "Diff = " in record.kind and (diff := _DIFF.match(message)):
         record.timed, record.fields["ticks"] = diff[1], value_of(diff[2])
