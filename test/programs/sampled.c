@@ -5,10 +5,12 @@
  *
  * MODE runs the rounds in a "thread", after a "fork", in the handler of a "signal", or in the
  * function outer() of a library that it names; or it spends them in the "kernel", or the "vdso".
+ * "realtime" makes the parent a real-time task instead.
  */
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -108,6 +110,7 @@ static FUNCTION void ask_time(void)
 int main(int argc, char **argv)
 {
 	const char *mode = argc > 2 ? argv[2] : "";
+	struct sched_param priority = { 99 };
 	pthread_t thread;
 
 	rounds = atoi(argv[1]);
@@ -123,6 +126,8 @@ int main(int argc, char **argv)
 		read_zeros(open("/dev/zero", O_RDONLY));
 	} else if (!strcmp(mode, "vdso")) {
 		ask_time();
+	} else if (!strcmp(mode, "realtime")) {
+		return sched_setscheduler(getppid(), SCHED_FIFO, &priority);
 #ifdef DYNAMIC
 	} else if (*mode == '/') {
 		((void (*)(int))dlsym(dlopen(mode, RTLD_NOW), "outer"))(rounds);
