@@ -25,7 +25,7 @@ FAILURES_SHOWN = 10
 def summary(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
     from timetrace.events import Events
     from timetrace.report.summary import summarise
-    return summarise(Events(timeline, with_other=False), args.per_cpu)
+    return summarise(Events(timeline), args.per_cpu)
 
 
 def intervals(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
@@ -39,7 +39,7 @@ def spans(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
     from timetrace.report.calls import Calls
     from timetrace.events import Events
     from timetrace.report.spans import folded, require_calls, summed
-    calls = require_calls(Calls(Events(timeline, with_other=bool(args.failed or args.slowest))))
+    calls = require_calls(Calls(Events(timeline)))
     if args.folded:
         output.write(None, folded(calls, args.focus, args.depth))
         return []
@@ -61,7 +61,7 @@ def explain(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
     from timetrace.report.matching import Matching
     from timetrace.report.schedule import Schedule
     found = Matching(timeline, args.between, args.by) if args.between else None
-    calls = Calls(found.events, with_net=False) if found else Calls(Events(timeline))
+    calls = Calls(found.events if found else Events(timeline))
     schedule = Schedule(calls.events)
     cases = of_intervals(found, schedule, calls) if found else of_calls(calls, args.call)
     return report(cases, schedule, calls, args.slowest)

@@ -114,22 +114,27 @@ class Groups:
                  dtype: DTypeLike = np.int32) -> None:
         self._bounds = np.append(0, np.cumsum(counted(keys, int(keys.max(initial=0)) + 2)))
         self.order = np.empty(len(keys), dtype)
+        self.in_order_seen: list[int] = []      # the keys
         free = self._bounds[:-1].copy()
         for part in slices(len(keys)):
-            own = keys[part]
-            found = values(part) if values else np.arange(part.start, part.stop, dtype=np.int32)
-            if (own[1:] < own[:-1]).any():
-                order = order_of(own)
-                own, found = own.take(order), found.take(order)
+            order = order_of(keys[part])
+            own = keys[part].take(order, mode="wrap")
+            found = values(part).take(order, mode="wrap") if values else order + part.start
             starts = np.flatnonzero(np.append(True, own[1:] != own[:-1]))
             present, sizes = own[starts] + 1, np.diff(starts, append=len(own))
             self.order[np.repeat(free[present] - starts, sizes) + _PLACES[:len(own)]] = found
+            new = order[starts[free[present] == self._bounds[present]]]
+            self.in_order_seen += keys[part][np.sort(new)].tolist()
             free[present] += sizes
 
     def span(self, key: int) -> slice:
         """Where a key's places are in `order`."""
         last = len(self._bounds) - 1
         return slice(int(self._bounds[min(key + 1, last)]), int(self._bounds[min(key + 2, last)]))
+
+    def stops(self, part: slice) -> Array:
+        """The ends of the spans whose last place is in this part of `order`."""
+        return self._bounds[slice(*np.searchsorted(self._bounds, [part.start, part.stop], "right"))]
 
     def __getitem__(self, key: int) -> Array:
         return self.order[self.span(key)]

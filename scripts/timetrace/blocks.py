@@ -10,8 +10,8 @@ from __future__ import annotations
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, lru_cache
 from itertools import compress, count
 from typing import NamedTuple
 
@@ -29,6 +29,9 @@ _MAX_ERRNO = 4095
 # The labels of the other roles vary too much, and few of them are ever needed.
 _LABELLED = (Role.HARD_IN, Role.SOFT_IN, Role.SLEEP, Role.WAKE, Role.MARKER, Role.TIMED,
              Role.MECHANISM)
+# A number of an event is given by its place among the event's numbers, or else by its value.
+_FACTS = np.dtype([*((name, np.int64, 2) for name in ("pid", "ns", "sp", "other", "result")),
+                   *((name, bool) for name in ("is_call", "has_other", "form_varies"))], align=True)
 
 # In a user's pattern: characters that stand for themselves, and those that a number could supply.
 _LITERAL = r"(?:[\w =:,/'\"<>@-](?![*+?{]))"
@@ -63,7 +66,7 @@ def _error_of(record: Record, result: Value) -> str:
 class Shape:
     """`record` is of an event with this shape whose numbers are placeholders.
 
-    `pid`, `ns`, `sp`, `other` and `result` say where those are to be found, for Block.numbers().
+    `facts` is its row of Block.facts.
     """
 
     def __init__(self, text: str, parse: Callable[[str], Record]) -> None:
@@ -78,13 +81,15 @@ class Shape:
                          record.tool, record.context, is_call,
                          _error_of(record, result) if is_call else "", doing.role,
                          doing.label * (doing.role in _LABELLED))
-        self.pid, self.ns, self.sp, self.other = [
+        sources = [
             (NONE, NONE) if value is None else (self.place(value), (value + 2**63) % 2**64 - 2**63)
             for value in (record.pid, record.ns, record.sp, doing.pid)]
         # An error in decimal is part of the shape, but one in hex is a number like any other.
         is_hex = is_call and self.place(result) != NONE and f"={result:#x}" in example
-        self.result = self.place(result) if is_hex else NONE, 0
-        self.form_varies = self.varies(f"{record.kind} {self.form.name} {self.form.label}")
+        self.facts = np.array((*sources, (self.place(result) if is_hex else NONE, 0), is_call,
+                               doing.pid is not None and not is_call,
+                               self.varies(f"{record.kind} {self.form.name} {self.form.label}")),
+                              _FACTS).tobytes()
 
     def varies(self, value: Value) -> bool:
         """Whether one of the numbers is a part of this text."""
@@ -123,18 +128,27 @@ class Block(ABC):
     def exact_shape(self, event: int) -> Shape:
         """The shape of that event alone, with its numbers left in."""
 
-    def by_shape(self, values: Sequence[object], dtype: type, which: Array | slice) -> Array:
-        return np.asarray(np.array(values, dtype).take(self.shape[which], mode="clip"))
+    @cached_property
+    def facts(self) -> Array:
+        """A row of _FACTS for each shape."""
+        return np.frombuffer(b"".join([shape.facts for shape in self.shapes]), _FACTS)
 
-    def numbers(self, sources: list[tuple[int, int]], which: Array | slice) -> Array:
-        """A number of each event.  For each shape, `sources` has its place, or else its value."""
-        places, values = zip(*sources)
-        if NONE not in (found := self.by_shape(places, np.int64, which)):
-            return self.numbers_at(self.first[which] + found)
-        own = np.flatnonzero(found != NONE)
-        numbers = self.by_shape(values, np.int64, which)
-        numbers[own] = self.numbers_at(self.first[which][own] + found[own])
-        return numbers
+    def by_shape(self, values: Sequence[object] | Array, dtype: type,
+                 which: Array | slice) -> Array:
+        return np.asarray(np.array(values, dtype).take(self.shape[which], mode="wrap"))
+
+    def numbers(self, which: Array | slice, *names: str) -> Iterator[Array]:
+        """For each name in _FACTS, that number of each event."""
+        shapes, firsts = self.shape[which], self.first[which]
+        for name in names:
+            places, values = self.facts[name].T
+            found = places.take(shapes, mode="wrap")
+            if found.min(initial=0) != NONE:
+                yield self.numbers_at(firsts + found)
+            else:
+                own, numbers = np.flatnonzero(found != NONE), values.take(shapes, mode="wrap")
+                numbers[own] = self.numbers_at(firsts[own] + found[own])
+                yield numbers
 
     def values(self, get: Callable[[Shape], Value], which: Array) -> Array:
         """A value of any type of each of these events, as an array of objects."""
@@ -150,16 +164,17 @@ class Block(ABC):
 
     def settle_forms(self) -> None:
         """Give a shape of its own to each event in whose form a number has a part."""
-        varies, ids = [shape.form_varies for shape in self.shapes], dict[Shape, int]()
-        results, every = [shape.result for shape in self.shapes], slice(None)
-        own = self.by_shape(varies, bool, every) if any(varies) else np.zeros(len(self.time), bool)
-        if any(place != NONE for place, _ in results):
-            own |= self.numbers(results, every).view(np.uint64) >= np.uint64(2**64 - _MAX_ERRNO)
+        varies, ids, every = self.facts["form_varies"], dict[Shape, int](), slice(None)
+        own = self.by_shape(varies, bool, every) if varies.any() else np.zeros(len(self.time), bool)
+        if (self.facts["result"][:, 0] != NONE).any():
+            [results] = self.numbers(every, "result")
+            own |= results.view(np.uint64) >= np.uint64(2**64 - _MAX_ERRNO)
         if len(events := np.flatnonzero(own)):
             self.shape, self.groups = self.shape.copy(), None
             self.shape[events] = [ids.setdefault(self.exact_shape(event), len(varies) + len(ids))
                                   for event in events.tolist()]
             self.shapes = self.shapes + list(ids)
+            del self.facts
 
     def search(self, pattern: re.Pattern[str],
                which: Array) -> tuple[Array, list[re.Match[str]]]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache, partial
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -80,11 +81,8 @@ class Events:
     """
 
     def __init__(self, timeline: Timeline, watcher: Watcher | None = None,
-                 for_export: bool = False, with_other: bool = True) -> None:
-        """A report leaves out the events of earlier runs, and needs some events.
-
-        Without `with_other`, that column is empty, and no Schedule can be made.
-        """
+                 for_export: bool = False) -> None:
+        """A report leaves out the events of earlier runs, and needs some events."""
         self.timeline, self.hz, self.tick_ns = timeline, timeline.hz, NS / timeline.hz
         self.size = 0
         self.tasks: list[Task] = []
@@ -96,8 +94,15 @@ class Events:
         self._starts = [0]
 
         form_ids: dict[Form, int] = {}
+
+        @lru_cache(maxsize=1 << 15)
+        def form_id(shape: Shape) -> int:
+            self._hosts.setdefault(shape.form.host, len(self._hosts))
+            return form_ids.setdefault(shape.form, len(form_ids))
+
         time, ns, sp = (Column(np.int64, timeline.size) for _ in range(3))
         cpu, form, task, other = (Column(np.int16, timeline.size) for _ in range(4))
+        with_other = Column(np.int32, timeline.size)
         for block, taken, times in self._selected(for_export):
             which: Array | slice = _ALL
             if len(taken) < len(block.time):
@@ -105,30 +110,24 @@ class Events:
             if watcher:
                 watcher(block, taken, self.size)
             block.settle_forms()
-            shapes = block.shapes
-            some, group = which, None
-            if block.groups:
-                some, group = block.groups
-            used = np.bincount(block.shape[some if which is _ALL else which], minlength=len(shapes))
-            for column, values in (
-                    (form, block.by_shape([
-                        form_ids.setdefault(each.form, len(form_ids)) if count else 0
-                        for each, count in zip(shapes, used.tolist())], np.int32, some)),
-                    (task, self._tasks(block, [shape.pid for shape in shapes], some)),
-                    (cpu, block.cpu[some])):
-                column.extend(values if group is None else narrowed(values).take(group[which]))
+            some, group = block.groups or (which, None)
+            used = np.bincount(block.shape[some if which is _ALL else which],
+                               minlength=len(block.shapes)) > 0
+            forms = np.zeros(len(used), np.int32)
+            forms[used] = list(map(form_id, compress(block.shapes, used.tolist())))
+            form.extend(narrowed(forms).take(block.shape[which], mode="wrap"))
+            tasks = narrowed(self._tasks(block, "pid", some))
+            task.extend(tasks if group is None else tasks.take(group[which], mode="wrap"))
+            cpu.extend(block.cpu[which])
             time.extend(times[which])
-            has = block.by_shape([shape.form.is_call + 2 * (shape.activity.pid is not None)
-                                  for shape in shapes], np.int8, which)
-            calls = np.flatnonzero(has == 1)
-            ns.extend(block.numbers([shape.ns for shape in shapes], taken[calls]))
-            sp.extend(block.numbers([shape.sp for shape in shapes], taken[calls]))
-            if with_other:
-                about = np.flatnonzero(has == 2)
-                tasks = narrowed(self._tasks(block, [each.other for each in shapes], taken[about]))
-                others = np.full(len(taken), NONE, tasks.dtype)
-                others[about] = tasks
-                other.extend(others)
+            has = block.by_shape(block.facts["is_call"] + 2 * block.facts["has_other"], np.int8,
+                                 which)
+            calls, about = np.flatnonzero(has == 1), np.flatnonzero(has == 2)
+            for column, values in zip((ns, sp), block.numbers(
+                    calls if which is _ALL else taken[calls], "ns", "sp")):
+                column.extend(values)
+            with_other.extend(self.size + about)
+            other.extend(self._tasks(block, "other", taken[about]))
             self.size += len(taken)
             self._starts.append(self.size)
         timeline.selected_any = bool(self.size)
@@ -138,13 +137,23 @@ class Events:
         kept = min(_EVENTS_KEPT * len(self._blocks) // (self.size + 1), 100) + 2
         self._block = lru_cache(maxsize=kept)(lambda n: self._blocks[n][0]())
         self.forms = list(form_ids)
-        self.time, self.cpu, self.form, self.task, self.other, *self._calls = (
-            each.finish() for each in (time, cpu, form, task, other, ns, sp))
+        self.time, self.cpu, self.form, self.task, *self._calls = (
+            each.finish() for each in (time, cpu, form, task, ns, sp))
+        self._others = with_other.finish(), other.finish()
         self.role = self.by_form(lambda form: form.role, np.int8)
         self._host_of_form = self.by_form(lambda form: self._hosts[form.host], np.int64)
         self._order: Callable[[], Array] | None = None      # of a merge, each event's old index
         if any((self.time[1:][part] < self.time[part]).any() for part in slices(self.size - 1)):
             self._merge()
+
+    @cached_property
+    def other(self) -> Array:
+        """Few events have one, and not every report asks."""
+        events, tasks = self._others
+        column = np.full(self.size, NONE, tasks.dtype)
+        column[self.merged(events)] = tasks
+        del self._others
+        return column
 
     def _times(self, source: Source, block: Block) -> Array:
         times, origin = block.time, source.trace.first
@@ -207,7 +216,7 @@ class Events:
         calls = look_up(np.cumsum(is_call, dtype=np.int32), order[look_up(is_call, order)]) - 1
         for column in self._calls:
             column[:] = look_up(column, calls)
-        for column in filter(len, (self.cpu, self.form, self.task, self.other)):
+        for column in self.cpu, self.form, self.task:
             column[:] = look_up(column, order)
 
     def merged(self, watched: Array) -> Array:
@@ -219,13 +228,13 @@ class Events:
             places[self._order()[part]] = np.arange(part.start, part.stop)
         return look_up(places, watched)
 
-    def _tasks(self, block: Block, pid: list[tuple[int, int]], which: Array | slice) -> Array:
-        keys = block.numbers(pid, which)
+    def _tasks(self, block: Block, name: str, which: Array | slice) -> Array:
+        [keys] = block.numbers(which, name)
         keys[keys != NONE] &= _IDLE - 1
         idle = np.flatnonzero(keys == 0)
         keys[idle] = _IDLE + 1 + block.cpu[which][idle].astype(np.int64)
-        hosts = [self._hosts.setdefault(each.form.host, len(self._hosts)) for each in block.shapes]
-        if any(hosts):
+        if len(self._hosts) > 1:
+            hosts = [self._hosts.get(each.form.host, 0) for each in block.shapes]
             keys += _HOST * block.by_shape(hosts, np.int64, which) * (keys != NONE)
         # Sorting is slow, so only the first of each run of equal keys is looked up.
         heads = np.flatnonzero(np.diff(keys, prepend=~keys[:1]))
@@ -290,7 +299,7 @@ class Events:
         passes = self.by_form(test, bool)
         found = Column(np.int32, self.size)
         for part in slices(self.size * int(passes.any())):
-            found.extend(np.flatnonzero(passes.take(self.form[part], mode="clip")) + part.start)
+            found.extend(np.flatnonzero(passes.take(self.form[part], mode="wrap")) + part.start)
         return found.finish()
 
     def named(self, name: str) -> Array:
@@ -344,7 +353,7 @@ class Events:
 
     def before(self, times: Array, ns: Array) -> Array:
         """When calls began, from when they returned and how long they took."""
-        return np.asarray(times - np.minimum(ns / self.tick_ns + 0.5, 2**60).astype(np.int64))
+        return np.asarray(times - np.minimum(ns / self.tick_ns + 0.5, 2.0**60).astype(np.int64))
 
     def _naming(self, task: int, time: int) -> Iterator[int]:
         """Events that may name a task, best first.  Its next knows of every exec before."""

@@ -22,12 +22,12 @@
  * struct group - events that have the same shape, task and CPU
  * @shape: a line of the block's first text
  * @cpu: the CPU
- * @latest: one of the events
+ * @example: one of the events
  */
 struct group {
 	u32 shape;
 	u32 cpu;
-	u32 latest;
+	u32 example;
 };
 
 /**
@@ -148,32 +148,32 @@ static void on_event(struct sink *sink, const struct tt_decoder *decoder, const 
 {
 	static struct parts parts;
 	size_t n = block.head.events++;
-	u64 *known = NULL, differs = 0;
-	struct group *group;
+	/* The group, and where the numbers of its latest event begin. */
+	union { u64 word; struct { u32 group, first; }; } *known = NULL, own;
+	size_t same = 0;
 
 	parts.numbers = &block.numbers[block.head.numbers];
 	if (shape_key(decoder, event, &parts)) {
 		parts.key[parts.len++] = (u64)tt_hit_pid(event->word) << 16 | event->cpu;
-		known = look_up(&parts, GROUP_BY_KEY);
+		known = (void *)look_up(&parts, GROUP_BY_KEY);
 	}
-	if (known && *known != UNKNOWN) {
-		group = &block.groups[*known];
-		block.first[n] = block.first[group->latest];
-		for (size_t i = 0; i < parts.count; i++)
-			differs |= parts.numbers[i] ^ block.numbers[block.first[n] + i];
+	if (known && known->word != UNKNOWN) {
+		while (same < parts.count && parts.numbers[same] == block.numbers[known->first + same])
+			same++;
 	} else {
-		group = &block.groups[block.head.groups++];
-		group->cpu = event->cpu;
-		if (find_shape(decoder, event, &parts, &group->shape) && known)
-			*known = group - block.groups;
-		differs = true;
+		struct group *group = &block.groups[block.head.groups];
+
+		*group = (struct group){ .cpu = event->cpu, .example = n };
+		if (!find_shape(decoder, event, &parts, &group->shape) || !known)
+			known = &own;
+		known->group = block.head.groups++;
 	}
-	if (differs) {
-		block.first[n] = block.head.numbers;
+	if (!same || same < parts.count) {
+		known->first = block.head.numbers;
 		block.head.numbers += parts.count;
 	}
-	group->latest = n;
-	block.group[n] = group - block.groups;
+	block.first[n] = known->first;
+	block.group[n] = known->group;
 	block.ticks[n] = event->word[0];
 	events_so_far++;
 	last_ticks = event->word[0];

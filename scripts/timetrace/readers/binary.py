@@ -82,8 +82,9 @@ class _Columns(Block):
         self.time, self._numbers = words[:events] - np.uint64(first).view(np.int64), words[events:]
         self.first, (shape, cpu, examples) = halves[:events], halves[events:].reshape(-1, 3).T
         self.groups = examples.astype(np.intp), (group := group.astype(np.intp))
-        self.shapes = [_shape(label, line) for line in data[-shapes:].split(b"\n")[:-1]]
-        self.shape, self.cpu = shape.astype(np.intp).take(group), narrowed(cpu).take(group)
+        self.shapes = list(map(partial(_shape, label), data[-shapes:].split(b"\n")[:-1]))
+        self.shape, self.cpu = (each.take(group, mode="wrap")
+                                for each in (shape.astype(np.intp), narrowed(cpu)))
         self._shapes, self._shape = self.shapes, self.shape     # as before settle_forms()
 
     def numbers_at(self, places: Array) -> Array:
@@ -129,9 +130,9 @@ def read(name: str, path: str) -> list[Trace]:
                     [trace.first] = _TICKS.unpack(at(8, ticks))
                 trace.size += events
                 trace.blocks.append(partial(_Columns, path, offset, trace.first))
-                trace.marks.update(filter(None, [
-                    mark_of(line[4:].decode(errors="replace"))
-                    for line in at(shapes, texts).split(b"\n") if b"timetrace " in line]))
+                if b"timetrace " in (text := at(shapes, texts)):
+                    trace.marks.update(filter(None, [mark_of(line[4:].decode(errors="replace"))
+                                                     for line in text.split(b"\n")]))
             offset = texts + shapes + notes + -(texts + shapes + notes) % 8
     # The last note, which has the counts, has left the time of the last event in trace.last.
     trace.read, trace.skim = partial(_batches, trace, False), partial(_batches, trace, True)

@@ -10,6 +10,7 @@ from __future__ import annotations
 from array import array
 from collections import defaultdict
 from fnmatch import fnmatchcase
+from functools import cached_property
 
 import numpy as np
 
@@ -34,7 +35,6 @@ class Calls:
     """Columns, sorted by task and then by time of return.  So callees come before their caller."""
 
     def __init__(self, events: Events, with_net: bool = True) -> None:
-        """Without `with_net`, net() is not to be used."""
         self.events, self.overhead = events, Overhead(events)
         self._ids: dict[tuple[str, str], int] = {}
         by_form = events.by_form(lambda form: self._id(form.name, form.host) if form.is_call
@@ -47,15 +47,12 @@ class Calls:
         self._add_markers()
         self.names = list(self._ids)        # each with its host
 
-        columns = [self.event, self.name, self.ns, self._sp, self._context]
-        if with_net and self.overhead:
-            self._probes_ns = self.overhead.within(events.task, self.start, self.event)
-            columns.append(self._probes_ns)
+        self.size, self._start = len(self.event), np.empty(len(self.event), np.int64)
+        for part in slices(self.size):
+            self._start[part] = events.before(self.end(part), self.ns[part])
         self._by_task = Groups(look_up(events.task, self.event))
-        for column in columns:
+        for column in self.event, self.name, self.ns, self._start, self._sp, self._context:
             column[:] = look_up(column, self._by_task.order)
-        del self._by_task.order
-        self.size = len(self.event)
         # These two are known for the tasks that nest() has been given.
         self.parent, self.relation = np.zeros(self.size, np.int32), np.zeros(self.size, np.int8)
         self._nested: set[int] = set()
@@ -98,13 +95,17 @@ class Calls:
 
     def nest(self, tasks: list[int]) -> None:
         """Find the parents of these tasks' calls."""
+        runs: list[slice] = []
+        for own in map(self.of_task, sorted(set(tasks) - self._nested)):
+            runs.append(slice(runs.pop().start, own.stop) if runs and runs[-1].stop == own.start
+                        else own)
         with Progress("nesting calls", self.size) as progress:
-            for task in sorted(set(tasks) - self._nested):
-                own, earliest = self.of_task(task), EVER
-                for part in reversed(list(slices(own.stop, own.start))):
+            for run in runs:
+                earliest = EVER
+                for part in reversed(list(slices(run.stop, run.start))):
                     earliest = self._nest(part, earliest)
-                self._nested.add(task)
-                progress.show(own.stop)
+                    progress.show(run.start + run.stop - part.start)
+        self._nested.update(tasks)
 
     def _is_inside(self, inner: Array, middles: Array, outer: Array) -> Array:
         """Whether each call ran within one that the task returned from later."""
@@ -115,9 +116,10 @@ class Calls:
         return np.where(after > 0, (higher <= 0) | (higher >= _STACK), (after == 0) & (higher < 0))
 
     def _nest(self, part: slice, earliest: int) -> int:
-        """Find the parents of some calls of a task, once those of its later calls are known.
+        """Find the parents of some calls, once those of their tasks' later calls are known.
 
-        `earliest` is the first start among the later calls.  The result includes these calls.
+        `earliest` is the first start among the calls that follow, as far as they are of one task.
+        The result is the same for the calls from these on.
 
         A call's parent is the first later call that holds it.  Each call begins with the next as
         its guess.  If a guess is wrong, so are all the calls up to the guess's own guess, which is
@@ -125,8 +127,11 @@ class Calls:
         """
         parent, starts = self.parent, self.start(part)
         middles = starts + self.end(part)       # doubled
-        firsts = np.minimum.accumulate(np.append(earliest, starts[::-1]))[::-1]
-        inner = unsure = part.start + np.flatnonzero(middles >> 1 >= firsts[1:])
+        later, stops = np.append(starts[1:], earliest), self._by_task.stops(part) - part.start
+        later[stops - 1] = EVER
+        for own in np.split(later, stops):
+            np.minimum.accumulate(own[::-1], out=own[::-1])
+        inner = unsure = part.start + np.flatnonzero(middles >> 1 >= later)
         parent[part] = NONE
         parent[unsure] = unsure + 1
         while len(unsure):
@@ -141,7 +146,7 @@ class Calls:
                               abs(above - sps) >= _STACK, own != outer)
         self.relation[inner] = (np.where(interrupts, INTERRUPT, TAIL_CALL * (above == sps))
                                 * ((sps != _NO_SP) & (above != _NO_SP)))
-        return int(firsts[0])
+        return int(min(starts[0], later[0]))
 
     def tasks(self) -> list[int]:
         return self._by_task.keys()
@@ -156,13 +161,10 @@ class Calls:
         return np.asarray(self.events.time.take(self.event[calls]))
 
     def start(self, calls: Array | slice | int) -> Array:
-        return self.events.before(self.end(calls), self.ns[calls])
+        return np.asarray(self._start[calls])
 
     def windows(self, calls: Array) -> Windows:
-        found = Windows(*np.empty((2, len(calls)), np.int64))
-        for part in slices(len(calls)):
-            found.starts[part], found.ends[part] = self.start(calls[part]), self.end(calls[part])
-        return found
+        return Windows(self.start(calls), look_up(self.events.time, self.event[calls]))
 
     def in_focus(self, focus: list[str]) -> Array:
         """For each name, whether one of the globs matches it.  Without a glob, all are."""
@@ -175,6 +177,15 @@ class Calls:
     def title(self, name: int) -> str:
         function, host = self.names[name]
         return function + (host and f"@{host}")
+
+    @cached_property
+    def _probes_ns(self) -> Array:
+        order, by_time = self._by_task.order, np.empty(self.size, np.int32)
+        for part in slices(self.size):
+            by_time[order[part]] = np.arange(part.start, part.stop)
+        return look_up(self.overhead.within(
+            self.events.task, lambda which: self._start.take(by_time.take(which)),
+            look_up(self.event, by_time)), order)
 
     def net(self, calls: Array | slice | int) -> Array:
         """Durations less the probes' cost; not a number where that is not known."""

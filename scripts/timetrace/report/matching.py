@@ -117,11 +117,14 @@ class Matching:
             waiting, waiting_keys = every[still], keys[still] if len(keys) else keys
         return starts.finish(), ends.finish()
 
+    def _latencies(self, part: slice) -> Array:
+        time = self.events.time
+        return (time.take(self.ends[part]) - time.take(self.starts[part])) * self.events.tick_ns
+
     def latencies(self) -> Array:
-        time, ns = self.events.time, np.empty(len(self.ends))
+        ns = np.empty(len(self.ends))
         for part in slices(len(ns)):
-            ns[part] = time.take(self.ends[part]) - time.take(self.starts[part])
-        ns *= self.events.tick_ns
+            ns[part] = self._latencies(part)
         return ns
 
     def net_latencies(self, overhead: Overhead) -> Array:
@@ -141,8 +144,7 @@ class Matching:
             # Of the hits at the two ends, about half lies within the interval.
             halves = sum(overhead.hit_ns.take(events.form.take(end[part]))
                          for end in (starts, ends)) / 2
-            ns = (events.time.take(ends[part]) - events.time.take(starts[part])) * events.tick_ns
-            net[part] = np.maximum(ns - net[part] - halves, 0)
+            net[part] = np.maximum(self._latencies(part) - net[part] - halves, 0)
         return np.asarray(net)
 
     def account(self) -> str:

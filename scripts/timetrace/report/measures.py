@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import takewhile
 
 import numpy as np
 
 from ..activity import Role
-from ..arrays import Array, Groups, grouped, look_up, narrowed, slices
+from ..arrays import Array, Groups, grouped, look_up, narrowed
 from ..blocks import Form
 from ..events import Events
 from ..windows import Windows
@@ -40,12 +39,7 @@ def _by_name(events: Events, forms: Array, name: Callable[[Form], str],
     keys = look_up(narrowed(events.by_form(lambda form: ids.setdefault(name(form), len(ids)),
                                            np.int32)), forms)
     groups, names = Groups(keys, values, np.float64), list(ids)
-    unseen, seen = np.zeros(len(ids), bool), list[int]()
-    unseen[groups.keys()] = True
-    for part in takewhile(lambda _: unseen.any(), slices(len(keys))):
-        seen += dict.fromkeys(keys[part][unseen.take(keys[part])].tolist())
-        unseen[seen] = False
-    return {names[key]: groups[key] for key in seen}
+    return {names[key]: groups[key] for key in groups.in_order_seen}
 
 
 def _gaps(events: Events, per_cpu: bool, part: slice, previous: dict[int, int]) -> Array:

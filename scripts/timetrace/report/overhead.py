@@ -27,12 +27,31 @@ def _some(counts: Counter[str]) -> str:
     return ", ".join(names) + f" and {len(counts) - len(names)} more" * (len(counts) > len(names))
 
 
+class _ByLane:
+    """Some events in the order of their lanes, and then of time."""
+
+    def __init__(self, lane: Array) -> None:
+        self._lane, self.order = lane, order_of(lane)
+        self._keys = look_up(lane, self.order).astype(np.int64) << 32 | self.order
+        self._places = np.empty_like(self.order)
+        self._places[self.order] = np.arange(len(lane))
+
+    def place(self, lanes: Array, events: Array) -> Array:
+        """Where each event would be if it were on that lane.  Most are, and need no search."""
+        found = self._places.take(events, mode="clip")
+        rest = np.flatnonzero((self._lane.take(events, mode="clip") != lanes)
+                              | (events >= len(self._lane)))
+        found[rest] = np.searchsorted(self._keys, lanes[rest].astype(np.int64) << 32 | events[rest])
+        return found
+
+
 class Overhead:
     """Is false if the trace has no costs."""
 
     def __init__(self, events: Events) -> None:
         self._events, self._costs = events, events.timeline.costs()
-        self.hit_ns = events.by_form(lambda form: self._cost(form).hit_ps / 1000, np.float64)
+        self._hit_ps = events.by_form(lambda form: self._cost(form).hit_ps, np.int64)
+        self.hit_ns = self._hit_ps / 1000
         # Not a number where the cost of a call's own probe is not known.
         self.inside_ns = events.by_form(
             lambda form: self._cost(form).inside_ps / 1000 if self._cost(form).hit_ps else np.nan,
@@ -55,17 +74,17 @@ class Overhead:
         waiting, stop = np.empty(0, np.intp), events.size
         while stop:
             part = slice(max(stop - max(SLICE, len(waiting)), 0), stop)
-            stop, order = part.start, order_of(lane[part])
-            keys = lane[part].take(order).astype(np.int64) << 32 | order
-            so_far = np.zeros(len(order) + 1)
-            np.cumsum(look_up(self.hit_ns, events.form[part].take(order)), out=so_far[1:])
+            stop, by_lane = part.start, _ByLane(lane[part])
+            so_far = np.zeros(part.stop - stop + 1, np.int64)
+            np.cumsum(look_up(self._hit_ps, look_up(events.form[part], by_lane.order)),
+                      out=so_far[1:])
             bounds = np.searchsorted(ends, np.array([stop, part.stop], np.int32)).tolist()
             which = np.append(np.arange(*bounds), waiting)
-            lasts = ends.take(which) - stop
+            lasts = ends.take(which).astype(np.intp) - stop
             firsts = np.minimum(np.searchsorted(events.time[part], start(which), "right"), lasts)
-            lanes = lane.take(lasts + stop).astype(np.int64) << 32
-            spent[which] += (so_far.take(np.searchsorted(keys, lanes | lasts))
-                             - so_far.take(np.searchsorted(keys, lanes | firsts)))
+            lanes = lane.take(lasts + stop)
+            spent[which] += (so_far.take(by_lane.place(lanes, lasts))
+                             - so_far.take(by_lane.place(lanes, firsts))) / 1000
             waiting = which[firsts == 0]
         return spent
 

@@ -31,12 +31,11 @@ def require_calls(calls: Calls) -> Calls:
 
 
 def account(calls: Calls) -> list[Block]:
-    early = across = 0
-    since = max(calls.events.timeline.whole_since() - calls.events.timeline.first, -EVER)
-    for part in slices(calls.size):
-        windows = Windows(calls.start(part), calls.end(part))
-        early += int(np.count_nonzero(windows.starts < since))
-        across += int(np.count_nonzero(calls.events.lacking(windows)))
+    timeline, across = calls.events.timeline, 0
+    early = np.count_nonzero(calls.start(slice(None))
+                             < max(timeline.whole_since() - timeline.first, -EVER))
+    for part in slices(calls.size) if timeline.gaps else ():
+        across += np.count_nonzero(calls.events.lacking(Windows(calls.start(part), calls.end(part))))
     return [f"{plural(calls.size, 'call')} in {plural(len(calls.tasks()), 'task')}."
             + f"  {early} began before the first event, so callees may be missing." * (early > 0)
             + f"  {across} ran across a gap, so callees may be missing." * (across > 0),

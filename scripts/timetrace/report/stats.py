@@ -9,6 +9,8 @@ from typing import NamedTuple, Union
 import numpy as np
 from numpy.typing import NDArray
 
+from ..arrays import SLICE, counted, look_up, slices
+
 Values = Union[Sequence[float], NDArray[np.float64]]
 
 SPREAD = ["min", "median", "p90", "p99", "max", "mean"]
@@ -20,6 +22,7 @@ _MIN_ROUNDS = 7
 _RISK_IN = 40           # each side's interval may miss once in 40, and so the ratio's once in 20
 _WIDEST_RATIO = 3       # an interval whose ends are further apart than this factor says too little
 _RESAMPLES = 20000
+_BINS = 40 << 6         # 64 for each power of two, from 1 ns up
 
 
 def median(values: Values) -> float:
@@ -31,11 +34,24 @@ def percentile(values: Values, percent: float) -> float:
     return float(np.percentile(values, percent, method="inverted_cdf"))
 
 
+def _ranked(values: NDArray[np.float64], ranks: list[int]) -> list[float]:
+    """As sorted(values)[ranks].  Counting by their leading bits rules most of many values out."""
+    if len(values) > SLICE:
+        bins = np.empty(len(values), np.int16)
+        for part in slices(len(values)):
+            bins[part] = np.clip((values[part].view(np.int64) >> 46) - (1023 << 6), 0, _BINS - 1)
+        counts, needed = counted(bins, _BINS + 1)[1:], np.zeros(_BINS, bool)
+        own = np.searchsorted(np.cumsum(counts), ranks, "right")
+        needed[own] = True
+        values, ranks = values[look_up(needed, bins)], ranks - np.cumsum(counts * ~needed)[own]
+    return list(np.partition(values, ranks)[ranks].tolist())
+
+
 def spread(values: Values) -> list[float]:
     """The figures that SPREAD names."""
     last = len(values) - 1
     ranks = [last // 2, (last + 1) // 2, *(last - len(values) * above // 100 for above in (10, 1))]
-    below, above, *tail = np.partition(values, ranks)[ranks].tolist()
+    below, above, *tail = _ranked(np.asarray(values, np.float64), ranks)
     return [float(np.min(values)), (below + above) / 2, *tail, float(np.max(values)),
             float(np.mean(values))]
 
