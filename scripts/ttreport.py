@@ -73,7 +73,7 @@ def compare(args: argparse.Namespace, *sides: Timeline) -> list[Block]:
     from timetrace.report.matching import Matching
     from timetrace.report.measures import measure
     if len(sides) == 1:
-        return report_mechanisms(measure(Events(sides[0]), False), args.labels)
+        return report_mechanisms(Events(sides[0]), args.labels)
     short = [os.path.basename(name) for name in args.files]
     labels = args.labels or list(map(console.one_line,
                                      short if short[0] != short[1] else args.files))

@@ -89,6 +89,7 @@ class Trace:
     relative: bool = False          # the times count from the trace's start, not the clock's zero
     hz: int = 0                     # of the counter; 0 if the input does not say
     info: dict[str, str] = field(default_factory=dict)          # the "# timetrace:" line
+    overhead: dict[str, str] = field(default_factory=dict)      # the "# overhead:" line
     counts: dict[str, int] = field(default_factory=dict)        # the "# events:" line
     marks: set[str] = field(default_factory=set)                # see losses.py
     incomplete: list[str] = field(default_factory=list)         # the "# incomplete:" lines

@@ -21,7 +21,7 @@ from scripts.support import (FIXTURES, SCRIPTS, refusal, save, table, timeline_o
 sys.path.insert(0, str(SCRIPTS))
 from timetrace.events import Events  # noqa: E402
 from timetrace.readers.message import parse  # noqa: E402
-from timetrace.report import compare, measures, stats, step  # noqa: E402
+from timetrace.report import compare, stats, step  # noqa: E402
 
 
 def report(events, *args):
@@ -299,14 +299,13 @@ def overhead_trace(chance, costs, rounds=10, passes=21, step_ticks=1, noise=0.03
     return texts
 
 
-@pytest.mark.parametrize("step_ticks", [1, 35.5, 50])
-def test_interval_of_rounds_holds_the_truth_95_times_in_100(step_ticks):
+@pytest.mark.parametrize("step_ticks, rounds", [(1, 7), (1, 10), (35.5, 10), (50, 10)])
+def test_interval_of_rounds_holds_the_truth_95_times_in_100(step_ticks, rounds):
     chance, held = random.Random(1), 0
     for _ in range(100):
         trap, branch = chance.uniform(900, 1100), chance.uniform(300, 400)
-        texts = overhead_trace(chance, dict(trap=trap, branch=branch), step_ticks=step_ticks)
-        found = measures.measure(Events(timeline_of(texts)), False)
-        headline = compare.report_mechanisms(found, None)[1]
+        texts = overhead_trace(chance, dict(trap=trap, branch=branch), rounds, step_ticks=step_ticks)
+        headline = compare.report_mechanisms(Events(timeline_of(texts)), None)[1]
         low, high = map(float, re.search(r"interval (\S+) to (\S+)\)", headline).groups())
         held += low <= trap / branch <= high
         assert high / low < (1.4 if step_ticks == 1 else 2.5)
@@ -335,11 +334,11 @@ def test_compare_leads_with_the_net_figures_of_the_rounds():
     assert re.findall(r"[\d.]+ .s", plot[1])[-1] == "1.503 us"
 
 
-@pytest.mark.parametrize("nets, doubt", [([400] * 6, "under 7 rounds"),
-                                         ([100] * 5 + [400] * 5, "noise between the rounds")])
-def test_compare_gives_no_interval_that_the_rounds_do_not_bear_out(nets, doubt):
+@pytest.mark.parametrize("nets, trust", [([400] * 6, r"inconclusive: under 7 rounds"),
+                                         ([100] * 5 + [400] * 5, r"interval 2\.[0-4]\d to 1\d\.")])
+def test_compare_gives_no_interval_that_the_rounds_do_not_bear_out(nets, trust):
     text = as_trace(TRAP_ROUNDS + rounds_of("branch", nets, 300))
-    assert f"(inconclusive: {doubt}" in ttreport("compare", "-", stdin=text).stdout
+    assert re.search(trust, ttreport("compare", "-", stdin=text).stdout.split("\n\n")[1])
 
 
 def test_compare_of_two_overhead_files_keeps_the_mechanisms_apart():
@@ -384,6 +383,13 @@ def test_confidence_interval_holds_the_truth_95_times_in_100(size):
         low, high = stats.ratio(a, b).interval
         held += low <= 3 <= high
     assert 0.91 < held / 300 < 0.99
+
+
+def test_spread_of_many_values_is_exact():
+    chance = random.Random(1)
+    values = sorted(round(chance.lognormvariate(3, 9)) / 4 - 1 for _ in range(100_000))
+    assert stats.spread(chance.sample(values, len(values)))[1:4] == [
+        (values[49_999] + values[50_000]) / 2, values[89_999], values[98_999]]
 
 
 @pytest.mark.parametrize("values", [[0], [5.5] * 3, [0, 0, 1e9], [0.2, 0.4], [1, 2, 3, 1e12]])

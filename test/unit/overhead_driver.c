@@ -7,6 +7,17 @@
 
 #define MAX_INSNS	64
 
+static double step;
+
+/* A counter that moves by that step, with up to 1000 ticks between two readings. */
+static u64 stepping_counter(void)
+{
+	static double now = 1e9;
+
+	now += 1000 * drand48();
+	return (u64)(now / step) * step;
+}
+
 /* "SIZE COUNT", and so many of "OFFSET MECHANISM KIND TARGET SHARED". */
 static struct tt_survey *read_survey(void)
 {
@@ -55,7 +66,8 @@ static void result(const char *form)
 	}
 	if (r.site->mechanism != TT_MECH_BRANCH)
 		r.rows[ROW_BRANCH].count = 0;
-	r.step_ns = rows_sum_up(r.rows, ROWS, 1e9 / r.hz);
+	r.step_ns = step * 1e9 / r.hz;
+	rows_sum_up(r.rows, ROWS, 1e9 / r.hz, r.step_ns);
 	r.clocks[0] = (struct tt_clocks){ 500, 1000, 1000, 1000, 1000, 1000 };
 	r.clocks[1] = (struct tt_clocks){ 1000, 2000, 2000, 2000, 2000, 2000 };
 	if (!strcmp(form, "json"))
@@ -92,7 +104,10 @@ static void figures(const char *job, double resolution)
 
 int main(int argc, char **argv)
 {
-	if (!strcmp(argv[1], "result")) {
+	step = atof(argv[argc - 1]) ?: 1;
+	if (!strcmp(argv[1], "step")) {
+		printf("%f\n", counter_step(stepping_counter));
+	} else if (!strcmp(argv[1], "result")) {
 		result(argv[2]);
 	} else if (!strcmp(argv[1], "reasons")) {
 		struct tt_survey *f = read_survey();

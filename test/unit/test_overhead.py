@@ -13,9 +13,6 @@ import pytest
 
 from native import CHECKOUT, module_files
 
-sys.path.insert(0, str(CHECKOUT / "scripts"))
-from timetrace.report import stats  # noqa: E402
-
 # In the order of their enums.
 MECHANISMS = ["none", "trap", "branch", "ftrace"]
 KINDS = ["plain", "call", "jump", "conditional", "return"]
@@ -58,14 +55,13 @@ def test_median_and_p99(driver, count):
     assert numbers(driver("order", lines=values)) == [statistics.median(values), p99]
 
 
-@pytest.mark.parametrize("rounds", [7, 9, 10, 11, 20, 50])
-def test_the_interval_is_the_narrowest_with_its_confidence(driver, rounds):
+def test_the_interval_is_the_narrowest_with_its_confidence(driver):
+    rounds = 10
+
     def risk(left_out):
         return 2 * sum(math.comb(rounds, heads) for heads in range(left_out + 1)) / 2 ** rounds
 
-    low, high = stats._median_interval(range(rounds), 0.25)
-    if rounds == 10:
-        assert numbers(driver("interval", 0.25, lines=range(rounds))) == [low, high]
+    low, high = numbers(driver("interval", 0.25, lines=range(rounds)))
     left_out = int(low + 0.25)
     assert (low, high) == (left_out - 0.25, rounds - 1 - left_out + 0.25)
     assert risk(left_out) <= 0.025 < risk(left_out + 1)
@@ -174,12 +170,12 @@ def stepped(driver, step, seed, noise, form="json"):
     lines = survey(10, "0 branch plain 0 0")
     for name in ORDER:
         lines += [50, *passes(60), *passes(1500 if name == "trap" else 250)]
-    return driver("result", form, lines=lines)
+    return driver("result", form, step, lines=lines)
 
 
 @pytest.mark.parametrize("step", [1, 2, 3, 29, 22.5, 35.93, 41.67])
 @pytest.mark.parametrize("noise", [0.01, 0.2])
-def test_the_interval_is_widened_by_the_step_that_the_samples_show(driver, step, noise):
+def test_the_interval_is_widened_by_the_counters_step(driver, step, noise):
     for seed in range(3):
         found = json.loads(stepped(driver, step, seed, noise))
         assert (found["tick_ns"], found["counter_step_ns"]) == pytest.approx((2, 2 * step), 0.01)
@@ -187,21 +183,37 @@ def test_the_interval_is_widened_by_the_step_that_the_samples_show(driver, step,
         assert low + 1.98 * step <= found["branch_ns"] <= high - 1.98 * step
 
 
-@pytest.mark.parametrize("step, noise", [(1, 0.2), (2, 0.01), (35.93, 0.01), (41.67, 0.2)])
-def test_ttreport_finds_the_same_figures_in_the_samples(driver, tmp_path, step, noise):
-    """Both have the ratio's interval and the counter's step, which widens it."""
-    ours = json.loads(stepped(driver, step, 0, noise))
-    (tmp_path / "samples").write_text(stepped(driver, step, 0, noise, "trace"))
+@pytest.mark.parametrize("step", [1, 2, 3, 29, 22.5, 35.93, 41.67, 300])
+def test_the_counters_step_is_measured(driver, step):
+    assert float(driver("step", step)) == pytest.approx(step, 0.01)
+
+
+def compared(tmp_path, text, *options):
+    (tmp_path / "samples").write_text(text)
     report = subprocess.check_output([sys.executable, CHECKOUT / "scripts/ttreport.py", "compare",
-                                      "--json", tmp_path / "samples"])
-    theirs = json.loads(report)["durations"]["Time Diff, net of no probe"]
+                                      "--json", *options, tmp_path / "samples"])
+    return json.loads(report)["durations"]["Time Diff, net of no probe"]
+
+
+@pytest.mark.parametrize("step, noise", [(1, 0.2), (2, 0.01), (35.93, 0.01), (41.67, 0.2)])
+def test_ttreport_gives_the_same_figures_from_the_samples(driver, tmp_path, step, noise):
+    ours = json.loads(stepped(driver, step, 0, noise))
+    theirs = compared(tmp_path, stepped(driver, step, 0, noise, "trace"))
     assert [theirs["a"]["median_ns"], theirs["b"]["median_ns"], theirs["ratio"],
             *theirs["interval"]] == pytest.approx(
         [ours["trap_ns"], ours["branch_ns"], ours["speedup"], *ours["speedup_interval"]], abs=0.001)
 
 
-def test_a_few_round_times_do_not_make_a_step(driver):
-    assert result(driver, "json", lambda *_: 500, lambda *_: 100)["counter_step_ns"] == 2
+def test_ttreport_is_as_doubtful(driver, tmp_path):
+    text = result(driver, "trace", lambda *_: 500, lambda round, i: 10 + 50 * round)
+    assert compared(tmp_path, text)["verdict"].startswith("inconclusive: noise between the rounds")
+
+
+def test_the_conclusion_is_not_taken_for_other_samples(driver, tmp_path):
+    text = re.sub(r"interval=\S+", "interval=1.0,99.0", stepped(driver, 1, 0, 0.2, "trace"))
+    assert compared(tmp_path, text)["interval"] == [1, 99]
+    for found in compared(tmp_path, text, "--since", "1us"), compared(tmp_path, text + text):
+        assert 5 < found["interval"][0] < found["interval"][1] < 7
 
 
 def test_the_reasons_on_x86(driver):

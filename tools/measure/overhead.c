@@ -11,6 +11,21 @@
 #include "output.h"
 #include "verbs.h"
 
+/* The module's counter. Other architectures have no module, so they never get this far. */
+static u64 read_counter(void)
+{
+	u64 ticks = 0;
+
+#if defined(__x86_64__)
+	ticks = __builtin_ia32_rdtsc();
+#elif defined(__powerpc64__)
+	ticks = __builtin_ppc_get_timebase();
+#elif defined(__aarch64__)
+	asm volatile("isb; mrs %0, cntvct_el0" : "=r" (ticks));
+#endif
+	return ticks;
+}
+
 static int add_round(struct measurement *m, struct row *row, struct tt_round *round)
 {
 	if (!round)
@@ -129,7 +144,7 @@ static int run_rounds(struct measurement *m, struct result *r, unsigned int pass
 	}
 	progress_end();
 	if (!err)
-		r->step_ns = rows_sum_up(r->rows, ROWS, 1e9 / r->hz);
+		rows_sum_up(r->rows, ROWS, 1e9 / r->hz, r->step_ns);
 	return err;
 }
 
@@ -180,6 +195,7 @@ static int measure(struct measurement *m, struct result *r, const struct options
 {
 	r->built_in = !options->symbol;
 	r->hz = m->status.hz;
+	r->step_ns = counter_step(read_counter) * 1e9 / r->hz;
 	if (measurement_survey(m, &r->function, options->symbol, options->offset) || find_site(r))
 		return -1;
 	if (options->command && workload_start(&m->workload, options->command, m->recording.fd))

@@ -390,6 +390,7 @@ char *result_trace(const struct result *r, u64 cpus)
 {
 	char *events, *trace = allocated(malloc(TT_NOTE_MAX));
 	struct tt_note counts = { TT_RECORD_COUNTS };
+	struct estimate ratio;
 	struct utsname uts;
 	size_t size;
 	FILE *out = allocated(open_memstream(&events, &size));
@@ -411,8 +412,11 @@ char *result_trace(const struct result *r, u64 cpus)
 	for (int i = 0; i < 2; i++)
 		add_note(&trace, (struct tt_note){ TT_RECORD_CLOCKS, .clocks = r->clocks[i] });
 	add_note(&trace, counts);
-	extend(&trace, "# overhead: site=%s+0x%x method=%s\n%s", r->function->name, r->site->offset,
-	       r->built_in ? "direct" : "bracketed", events);
+	extend(&trace, "# overhead: site=%s+0x%x method=%s events=%llu", r->function->name,
+	       r->site->offset, r->built_in ? "direct" : "bracketed", counts.counts.shown);
+	if (speedup(r, &ratio))
+		extend(&trace, " speedup_interval=%.6f,%.6f", ratio.low, ratio.high);
+	extend(&trace, "\n%s", events);
 	free(events);
 	return trace;
 }

@@ -1,23 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * tt overhead must work without Python, and ttreport without tt. So ttreport has the ratio's
- * interval (stats.py) and the counter's step (step.py) too, and
- * test/unit/test_overhead.py holds both to the same figures.
- */
 #include "measure/stats.h"
 #include "util.h"
 
 /* An interval whose ends are further apart than this factor says too little. */
 #define WIDEST_RATIO	3
 
-/* So many different times hardly have a common divisor by chance. */
-#define ENOUGH_TIMES	12
-
-/* Within a tick of a multiple means little for a smaller step. */
-#define MIN_UNEVEN_STEP	5
-
-/* An uneven step is believed if the times would fit it by chance less often than this. */
-#define MAX_CHANCE	1e-4
+#define STEP_TIMINGS	16384
 
 static int compare(const void *a, const void *b)
 {
@@ -71,62 +59,35 @@ double estimate_least_ratio(struct estimate a, struct estimate b)
 	return a.low > 0 && b.high > 0 ? a.low / b.high : 0;
 }
 
-static u64 gcd(u64 a, u64 b)
-{
-	return b ? gcd(b, a % b) : a;
-}
-
-/*
- * Look for a step between @low and @high such that each time is within a tick
- * of a multiple of it. Each time narrows the range. Returns 0 if there is none.
- */
-static double fit_step(const double *times, size_t count, double low, double high)
-{
-	double chance = 1;
-
-	for (size_t i = 1; i < count; i++) {
-		u64 most = (times[i] + 1) / low;
-		double from = (times[i] - 1) / most, to = (times[i] + 1) / most;
-
-		if (from > high)
-			return 0;
-		/* This time is so long that more than one multiple could fit it. */
-		if ((most - 1) * high >= times[i] - 1)
-			break;
-		if (times[i] - times[i - 1] > 2)
-			chance *= (most * (high - low) + 2) / low;
-		low = from > low ? from : low;
-		high = to < high ? to : high;
-	}
-	return chance < MAX_CHANCE ? (low + high) / 2 : 0;
-}
-
 /*
  * A counter need not move one tick at a time. Some move two, and some are brought up to date
  * every 10 ns, by 35 or 36 ticks. A time can be off by that step, however many passes agree on it.
- * Find the step from their @times, which this spoils, and a divisor of the gaps between starts.
+ * The times of delays of every length then lie in clusters, which are a step apart.
  */
-static double counter_step(double *times, size_t count, u64 start_divisor)
+double counter_step(u64 (*counter)(void))
 {
-	size_t different = 0;
-	double uneven = 0;
-	u64 even = 0;
+	static double times[STEP_TIMINGS];
+	double *first = times + STEP_TIMINGS / 20, *last = times + STEP_TIMINGS * 19 / 20;
+	double squares = 0, steps = 0;
 
-	sort_values(times, count);
-	for (size_t i = 0; i < count; i++) {
-		even = gcd(even, times[i]);
-		if (!i || times[i] != times[different - 1])
-			times[different++] = times[i];
+	for (int i = 0; i < STEP_TIMINGS; i++) {
+		u64 start = counter();
+
+		/* With two loops, whose turns differ by one instruction, no length is left out. */
+		for (int n = i % 1021; n; n--)
+			asm volatile("");
+		for (int n = i % 16; n; n--)
+			asm volatile("nop");
+		times[i] = counter() - start;
 	}
-	/* Two starts may be from two CPUs, so they count only if the times are too few. */
-	even = gcd(even, different < ENOUGH_TIMES ? start_divisor : 0) ?: 1;
+	sort_values(times, STEP_TIMINGS);
 
-	/* A pass may have seen no step. The shortest other is one step, or two, and so on. */
-	for (; different && *times <= 1; different--)
-		times++;
-	for (u64 n = 1; different && !uneven && *times >= n * MIN_UNEVEN_STEP; n++)
-		uneven = fit_step(times, different, (*times - 1) / n, (*times + 1) / n);
-	return uneven > even + 1 ? uneven : even;
+	/* A gap is between clusters if it is at least half as wide as that around an average tick. */
+	for (double *t = first; t < last; t++)
+		squares += (t[1] - t[0]) * (t[1] - t[0]);
+	for (double *t = first; t < last; t++)
+		steps += 2 * (t[1] - t[0]) * (*last - *first) > squares;
+	return steps ? (*last - *first) / steps : 1;
 }
 
 static double round_down(double value, double step)
@@ -158,27 +119,6 @@ size_t bin_of(const struct bins *bins, double value)
 	if (place < 0)
 		return 0;
 	return place < bins->count ? (size_t)place : bins->count - 1;
-}
-
-static double step_of(const struct row *rows, size_t count)
-{
-	double *times = NULL, step;
-	u64 start_divisor = 0;
-	size_t all = 0;
-
-	for (const struct row *row = rows; row < rows + count; row++) {
-		for (size_t n = 0; n < 2 * row->count; n++) {
-			const struct tt_pass *series = tt_passes(row->rounds[n / 2], n % 2);
-
-			for (size_t i = 0; i < row->rounds[n / 2]->count[n % 2]; i++) {
-				APPEND(times, all) = series[i].ticks;
-				start_divisor = gcd(start_divisor, series[i].start - series->start);
-			}
-		}
-	}
-	step = counter_step(times, all, start_divisor);
-	free(times);
-	return step;
 }
 
 static double median(double *values, size_t n)
@@ -219,15 +159,12 @@ static void sum_up(struct row *row, double tick_ns, double step_ns)
 	free(all[true]);
 }
 
-double rows_sum_up(struct row *rows, size_t count, double tick_ns)
+void rows_sum_up(struct row *rows, size_t count, double tick_ns, double step_ns)
 {
-	double step_ns = step_of(rows, count) * tick_ns;
-
 	for (struct row *row = rows; row < rows + count; row++) {
 		if (row->count == ROUNDS)
 			sum_up(row, tick_ns, step_ns);
 		else
 			row->count = 0;
 	}
-	return step_ns;
 }

@@ -34,6 +34,9 @@ bool estimate_ratio(struct estimate a, struct estimate b, struct estimate *ratio
 /* How many times @b that @a is at least, with that confidence; or 0. @b may be next to nothing. */
 double estimate_least_ratio(struct estimate a, struct estimate b);
 
+/* How many ticks @counter moves at a time. */
+double counter_step(u64 (*counter)(void));
+
 /**
  * struct bins - the equal steps of a histogram
  * @low: where the first begins, though it takes all that is below too
@@ -77,7 +80,7 @@ struct row {
 	double *net_passes;
 };
 
-/* A row that lacks a round is emptied. Returns the counter's step in ns, which widens each @net. */
-double rows_sum_up(struct row *rows, size_t count, double tick_ns);
+/* A row that lacks a round is emptied. The counter's step widens each @net. */
+void rows_sum_up(struct row *rows, size_t count, double tick_ns, double step_ns);
 
 #endif

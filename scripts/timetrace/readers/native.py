@@ -27,8 +27,8 @@ _PREFIXES = re.compile(r"\n(-?[0-9]{1,20}) \[C([0-9]{1,9})\] ")
 _cpu_number: Callable[[str], int] = lru_cache(maxsize=None)(int)
 _EVENT = re.compile(r"\s*(-?\d{1,20})\s+\[C(\d{1,9})\](?:\s(.*))?$")
 RATE = re.compile(r"\W*cpu_khz:\s*(\d{1,12})\s*(?:$|, start:)")
-_HEADER = re.compile(r"\s*#\s*(timetrace|clock|events|incomplete|lost|gap|recording|thinned|nocpu|"
-                     r"cost|task):(.*)")
+_HEADER = re.compile(r"\s*#\s*(timetrace|clock|events|incomplete|lost|gap|recording|thinned|overhead|nocpu|"
+                     r"cost|task|overhead):(.*)")
 _INTEGER = re.compile(r"-?\d{1,20}")
 _CLOCKS = ("ticks", "mono_raw", "mono", "real", "sched_clock", "local_clock")
 _NUMBERS = (*_CLOCKS, "shown", *losses.LOSSES, losses.OUTSIDE, "hz", "until", "began", "since")
@@ -57,6 +57,9 @@ def parse_header(trace: Trace, line: str, events_before: int = 0) -> bool:
         trace.tasks.append(header[2].strip())
         return True
     fields = dict(word.split("=", 1) for word in header[2].split() if "=" in word)
+    if header[1] == "overhead":
+        trace.overhead = fields
+        return True
     if header[1] == "cost":
         if cost := costs.parse(fields):
             trace.costs.append(cost)

@@ -2,18 +2,24 @@
 """Two traces side by side: medians, their ratio, and how far the ratio can be trusted."""
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ..console import duration, plural
+from ..events import Events
 from ..model import TraceError
 from .document import Block, Heading, Histogram, Numbers, Table, us
 from .experiment import BASELINE, PROBED, Rounds
-from .measures import Measures
-from .stats import Ratio, Values, median, percentile, ratio, ratio_of_rounds, total
+from .measures import Measures, measure
+from .stats import Ratio, Values, median, percentile, ratio, total
 
 _HISTOGRAMS = 3
+_MIN_ROUNDS = 7
+# So few samples as there are rounds make the bootstrap too sure, so less of it is left out.
+_ROUNDS_TAIL = 0.5
 _NET = f"{PROBED}, net of no probe"
+_NOISY = Ratio(0, doubt="noise between the rounds, or the counter's step, is too large")
 
 Side = Mapping[str, Values]
 
@@ -94,8 +100,13 @@ def _of_rounds(a: Rounds, b: Rounds, suffix: str = "") -> list[_Comparison]:
         passes = [[ns for one_round in side for ns in one_round] for side in sides]
         rounds = [[median(one_round) for one_round in side] for side in sides]
         steps = a.step, b.step
-        result = (ratio(passes[0], passes[1], baselines, steps) if len(rounds[0] + rounds[1]) == 2
-                  else ratio_of_rounds(rounds[0], rounds[1], steps))
+        if len(rounds[0] + rounds[1]) == 2:
+            result = ratio(passes[0], passes[1], baselines, steps)
+        elif result := ratio(rounds[0], rounds[1], None, steps, _ROUNDS_TAIL):
+            if min(map(len, rounds)) < _MIN_ROUNDS:
+                result = Ratio(result.value, doubt=f"under {_MIN_ROUNDS} rounds")
+            elif name == _NET and a.concluded:
+                result = a.concluded._replace(value=result.value)
         return _Comparison(name + suffix, (passes[0], passes[1]),
                            (median(rounds[0]), median(rounds[1])), result)
 
@@ -168,12 +179,16 @@ def report_latencies(a: Values, b: Values, ticks: tuple[float, float],
             *_durations({}, _of_samples({"Latency": a}, {"Latency": b}, ticks), labels)]
 
 
-def report_mechanisms(found: Measures, labels: list[str] | None) -> list[Block]:
+def report_mechanisms(events: Events, labels: list[str] | None) -> list[Block]:
     """Trap against branch, where one trace holds rounds of both."""
-    ran = found.experiment.by_mechanism()
+    ran = measure(events, False).experiment.by_mechanism()
     pair = ["trap", "branch"] if {"trap", "branch"} <= set(ran) else list(ran)
     if len(pair) != 2:
         raise TraceError("a trace is compared with itself by its timediff runs, which must be of "
                          f"two mechanisms; it has {', '.join(ran) or 'none'}; give a second trace")
+    said = events.timeline.sources[0].trace.overhead
+    if said.get("events") == str(events.size):      # tt overhead's conclusion is about all of them
+        ends = re.fullmatch(r"(\d+\.\d+),(\d+\.\d+)", said.get("speedup_interval", ""))
+        ran[pair[0]].concluded = Ratio(0, (float(ends[1]), float(ends[2]))) if ends else _NOISY
     labels = labels or pair
     return [_sides(labels), *_durations({"": (ran[pair[0]], ran[pair[1]])}, [], labels)]

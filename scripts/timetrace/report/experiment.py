@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field
 
-from .stats import median
+from .stats import Ratio, median
 from .step import counter_step
 
 PROBED, BASELINE = "Time Diff", "No probe Diff"
@@ -34,6 +34,7 @@ class Rounds:
 
     rounds: list[Round] = field(default_factory=list)
     step: float = 0         # in ns: the most by which the counter can have rounded a pass
+    concluded: Ratio | None = None      # by tt overhead, of the net cost over that of the branch
 
     @property
     def probed(self) -> list[float]:

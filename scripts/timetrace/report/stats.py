@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from math import comb
 from typing import NamedTuple, Union
 
 import numpy as np
@@ -16,11 +15,6 @@ Values = Union[Sequence[float], NDArray[np.float64]]
 SPREAD = ["min", "median", "p90", "p99", "max", "mean"]
 # With fewer, even the smallest and the largest value hold the median less than 95% of the time.
 _MIN_SAMPLES = 6
-# tt overhead must work without Python, so tools/measure/stats.c has ratio_of_rounds() too, for ten
-# rounds.  test/unit/test_overhead.py holds both to the same figures.
-_MIN_ROUNDS = 7
-_RISK_IN = 40           # each side's interval may miss once in 40, and so the ratio's once in 20
-_WIDEST_RATIO = 3       # an interval whose ends are further apart than this factor says too little
 _RESAMPLES = 20000
 _BINS = 40 << 6         # 64 for each power of two, from 1 ns up
 
@@ -99,11 +93,12 @@ class Ratio(NamedTuple):
 
 
 def ratio(a: Values, b: Values, baselines: tuple[Values, Values] | None = None,
-          steps: tuple[float, float] = (0, 0)) -> Ratio | None:
+          steps: tuple[float, float] = (0, 0), tail: float = 2.5) -> Ratio | None:
     """The median of a over that of b, for independent samples.  None if that has no meaning.
 
     If the medians of `baselines` were subtracted from the samples, their scatter counts too.
-    `steps` is the most by which each side's counter can have rounded a sample.
+    `steps` is the most by which each side's counter can have rounded a sample.  The interval
+    leaves out `tail` percent of the resamples at each end.
     """
     if median(a) < 0 or median(b) <= 0:
         return None
@@ -118,34 +113,7 @@ def ratio(a: Values, b: Values, baselines: tuple[Values, Values] | None = None,
                            where=divisor > 0)
         return float(np.percentile(ratios, percent, method="nearest"))
 
-    value, low, high = median(a) / median(b), max(end(-1, 2.5), 0), end(1, 97.5)
+    value, low, high = median(a) / median(b), max(end(-1, tail), 0), end(1, 100 - tail)
     if min(map(len, (a, b, *(baselines or ())))) < _MIN_SAMPLES or high == np.inf:
         return Ratio(value, doubt=f"under {_MIN_SAMPLES} samples, or too near zero")
     return Ratio(value, (low, high))
-
-
-def _median_interval(rounds: Values, step: float) -> tuple[float, float]:
-    """Two of the rounds, chosen so that the true median is between them, widened by a step.
-
-    Each round is below the true median as often as a coin shows heads.  So leaving out k rounds at
-    each end misses the median as often as there are at most k heads, or at most k tails.
-    """
-    ordered, n = sorted(rounds), len(rounds)
-    k, ways = 0, 1 + n
-    while 2 * ways * _RISK_IN <= 2**n:
-        k += 1
-        ways += comb(n, k + 1)
-    return ordered[k] - step, ordered[-1 - k] + step
-
-
-def ratio_of_rounds(a: Values, b: Values, steps: tuple[float, float]) -> Ratio | None:
-    """As ratio(), for one figure from each round, and by the method of tt overhead."""
-    if median(a) < 0 or median(b) <= 0:
-        return None
-    value = median(a) / median(b)
-    if min(len(a), len(b)) < _MIN_ROUNDS:
-        return Ratio(value, doubt=f"under {_MIN_ROUNDS} rounds")
-    (a_low, a_high), (b_low, b_high) = map(_median_interval, (a, b), steps)
-    if a_low <= 0 or b_low <= 0 or a_high / b_low > _WIDEST_RATIO * a_low / b_high:
-        return Ratio(value, doubt="noise between the rounds, or the counter's step, is too large")
-    return Ratio(value, (a_low / b_high, a_high / b_low))

@@ -2,8 +2,7 @@
 """How many ticks a counter moves at a time, judged from the timings that it gave.
 
 Some counters move two ticks at a time, and some are brought up to date every 10 ns, by 35 or 36
-ticks.  A timing can then be wrong by a whole step, however many others agree with it.  The method
-is that of tools/measure/stats.c, so that ttreport and tt overhead agree.
+ticks.  A timing can then be wrong by a whole step, however many others agree with it.
 """
 from __future__ import annotations
 
