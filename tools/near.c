@@ -51,10 +51,10 @@ void near_offer(struct near *n, const char *name)
 
 char *near_hint(const struct near *n)
 {
-	char *hint = format("%s", !n->count ? "" : n->count == 1 ? "; the nearest is " :
-							       "; the nearest are ");
+	char *hint = draft("%s", !n->count ? "" : n->count == 1 ? "; the nearest is " :
+							      "; the nearest are ");
 
 	for (size_t i = 0; i < n->count; i++)
-		extend(&hint, "%s%s", i ? ", " : "", n->best[i].name);
+		hint = draft("%s%s%s", hint, i ? ", " : "", n->best[i].name);
 	return hint;
 }

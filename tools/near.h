@@ -25,7 +25,7 @@ struct near {
 /* @name must last until near_hint(). */
 void near_offer(struct near *n, const char *name);
 
-/* A new string to end a message with: "; the nearest are a, b", or "" if none was offered. */
+/* A draft() to end a message with: "; the nearest are a, b", or "" if none was offered. */
 char *near_hint(const struct near *n);
 
 #endif

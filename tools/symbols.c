@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
 #include <fnmatch.h>
-#include <inttypes.h>
 
 #include "symbols.h"
 
@@ -109,28 +108,10 @@ bool symbol_is_in(const struct symbol *symbol, const char *module)
 const struct symbol *symbols_find(const struct symbols *symbols, const char *module,
 				  const char *name, bool is_tracepoint)
 {
-	char *wanted = format("%s%s", is_tracepoint ? TRACEPOINT_PREFIX : "", name);
+	char *wanted = draft("%s%s", is_tracepoint ? TRACEPOINT_PREFIX : "", name);
 	const struct symbol *symbol = symbols->all, *end = symbol + symbols->count;
 
 	while (symbol < end && (strcmp(symbol->name, wanted) || !symbol_is_in(symbol, module)))
 		symbol++;
-	free(wanted);
 	return symbol < end ? symbol : NULL;
-}
-
-char *symbols_name_address(const char *path, uint64_t address)
-{
-	char *text = read_file(path), *rest = text, *line, *name = NULL;
-	struct symbol symbol, best = {};
-
-	while ((line = next_line(&rest))) {
-		if (parse_line(line, &symbol) && symbol.address > best.address &&
-		    symbol.address <= address)
-			best = symbol;
-	}
-	if (best.name)
-		name = format("%s%s%s+0x%" PRIx64, best.module ?: "", best.module ? ":" : "",
-			      best.name, address - best.address);
-	free(text);
-	return name;
 }

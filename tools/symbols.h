@@ -56,7 +56,4 @@ bool symbol_is_in(const struct symbol *symbol, const char *module);
 const struct symbol *symbols_find(const struct symbols *symbols, const char *module,
 				  const char *name, bool is_tracepoint);
 
-/* "[MODULE:]SYMBOL+OFFSET" as a new string, or NULL if the file at @path hides addresses. */
-char *symbols_name_address(const char *path, uint64_t address);
-
 #endif

@@ -16,6 +16,8 @@
 static _Atomic bool progress_shown;
 static struct rlimit unrestrained;
 static u64 free_kib, allowed_kib;
+static char **drafts;
+static size_t draft_count;
 
 char *escaped(const char *text, const char *spared)
 {
@@ -33,41 +35,30 @@ char *escaped(const char *text, const char *spared)
 }
 
 /* A message may quote a trace, a dump or the kernel. */
-static __printf(1, 0) char *message(const char *fmt, va_list args)
+static void say(const char *form, char *raw)
 {
-	char *raw = vformat(fmt, args), *text = escaped(raw, "\t\n");
+	char *text = escaped(raw, "\t\n");
 
+	fprintf(stderr, form, text);
+	free(text);
 	free(raw);
-	return text;
 }
 
 void note(const char *fmt, ...)
 {
-	va_list args;
-	char *text;
+	char *text = FORMATTED(fmt);
 
-	va_start(args, fmt);
-	text = message(fmt, args);
-	va_end(args);
 	fflush(stdout);
 	progress_end();
-	fprintf(stderr, "tt: %s\n", text);
-	free(text);
+	say("tt: %s\n", text);
 }
 
 void progress(const char *fmt, ...)
 {
-	va_list args;
-	char *text;
-
 	if (!isatty(STDERR_FILENO))
 		return;
 	progress_shown = true;
-	va_start(args, fmt);
-	text = message(fmt, args);
-	va_end(args);
-	fprintf(stderr, "\033[Ktt: %s\r", text);
-	free(text);
+	say("\033[Ktt: %s\r", FORMATTED(fmt));
 }
 
 void progress_end(void)
@@ -137,24 +128,25 @@ char *vformat(const char *fmt, va_list args)
 
 char *format(const char *fmt, ...)
 {
-	va_list args;
-	char *text;
+	return FORMATTED(fmt);
+}
 
-	va_start(args, fmt);
-	text = vformat(fmt, args);
-	va_end(args);
-	return text;
+char *draft(const char *fmt, ...)
+{
+	return APPEND(drafts, draft_count) = FORMATTED(fmt);
+}
+
+void drafts_discard(void)
+{
+	while (draft_count)
+		free(drafts[--draft_count]);
 }
 
 void extend(char **text, const char *fmt, ...)
 {
 	size_t len = *text ? strlen(*text) : 0;
-	va_list args;
-	char *more;
+	char *more = FORMATTED(fmt);
 
-	va_start(args, fmt);
-	more = vformat(fmt, args);
-	va_end(args);
 	*text = resize(*text, len + strlen(more) + 1, 1);
 	strcpy(*text + len, more);
 	free(more);

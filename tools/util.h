@@ -39,8 +39,16 @@ void memory_release(void);
 
 /* Print into a new string, or onto the end of *@text, which may start as NULL. */
 __printf(1, 2) char *format(const char *fmt, ...);
-__printf(1, 0) char *vformat(const char *fmt, va_list args);
 __printf(2, 3) void extend(char **text, const char *fmt, ...);
+
+/* As format(), for a string that nobody frees but the next drafts_discard(). */
+__printf(1, 2) char *draft(const char *fmt, ...);
+void drafts_discard(void);
+
+/* In a function like format(), its text. */
+#define FORMATTED(fmt) \
+	({ va_list args_; va_start(args_, fmt); char *text_ = vformat(fmt, args_); va_end(args_); text_; })
+__printf(1, 0) char *vformat(const char *fmt, va_list args);
 
 /* Make room in @array for @count elements. */
 void *resize(void *array, size_t count, size_t size);

@@ -30,11 +30,11 @@ static bool speedup(const struct result *r, struct estimate *ratio)
 	       estimate_ratio(r->rows[ROW_TRAP].net, r->rows[ROW_BRANCH].net, ratio);
 }
 
-/* Rounded down. 0 unless the trap is surely the dearer. */
+/* Rounded down. 0 unless the trap is surely the dearer. The branch may cost next to nothing. */
 static double least_speedup(const struct result *r)
 {
-	double least = measured(r, ROW_BRANCH) ?
-		       estimate_least_ratio(r->rows[ROW_TRAP].net, r->rows[ROW_BRANCH].net) : 0;
+	struct estimate trap = r->rows[ROW_TRAP].net, branch = r->rows[ROW_BRANCH].net;
+	double least = measured(r, ROW_BRANCH) && branch.high > 0 ? trap.low / branch.high : 0;
 
 	return least >= 1.01 ? (long long)(least * 100) / 100.0 : 0;
 }
@@ -147,15 +147,18 @@ static void print_histogram(const struct result *r)
 
 static void print_place(const struct tt_survey *f, u64 address)
 {
-	char *name;
+	struct symbols symbols = { .path = SYMBOLS_FILE };
+	struct symbol best = {};
 
 	if (address - f->start < f->size) {
 		printf("+0x%llx", address - f->start);
 		return;
 	}
-	name = symbols_name_address(SYMBOLS_FILE, address);
-	printf("%s", name ?: "a place in another function");
-	free(name);
+	symbols_load(&symbols);
+	for (const struct symbol *s = symbols.all; s < symbols.all + symbols.count; s++)
+		best = s->address > best.address && s->address <= address ? *s : best;
+	printf(best.name ? "%s%s%s+0x%llx" : "a place in another function", best.module ?: "",
+	       best.module ? ":" : "", best.name, address - best.address);
 }
 
 static int column_width(const struct result *r)
@@ -276,10 +279,7 @@ static void json_number(const char *key, bool known, double value)
 
 static void json_site(const char *key, const struct tt_survey *f, const struct tt_insn *insn)
 {
-	char *text = insn ? format("%s+0x%x", f->name, insn->offset) : NULL;
-
-	json_text(key, text);
-	free(text);
+	json_text(key, insn ? draft("%s+0x%x", f->name, insn->offset) : NULL);
 }
 
 /* The costs that were measured, and then the keys of those that are inconclusive. */

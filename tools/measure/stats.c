@@ -54,11 +54,6 @@ bool estimate_ratio(struct estimate a, struct estimate b, struct estimate *ratio
 	return estimate_is_conclusive(*ratio);
 }
 
-double estimate_least_ratio(struct estimate a, struct estimate b)
-{
-	return a.low > 0 && b.high > 0 ? a.low / b.high : 0;
-}
-
 /*
  * A counter need not move one tick at a time. Some move two, and some are brought up to date
  * every 10 ns, by 35 or 36 ticks. A time can be off by that step, however many passes agree on it.

@@ -31,9 +31,6 @@ struct estimate estimate_difference(struct estimate a, struct estimate b);
 /* @a over @b, with 95% confidence or more. False if noise leaves it inconclusive. */
 bool estimate_ratio(struct estimate a, struct estimate b, struct estimate *ratio);
 
-/* How many times @b that @a is at least, with that confidence; or 0. @b may be next to nothing. */
-double estimate_least_ratio(struct estimate a, struct estimate b);
-
 /* How many ticks @counter moves at a time. */
 double counter_step(u64 (*counter)(void));
 

@@ -100,13 +100,13 @@ char *abi_place(const struct prototype *proto, unsigned int index, unsigned int 
 	int end = words_before(proto, index + 1);
 
 	if (end < 0)
-		return format("%s is, or comes after, a struct, a float or a wide number whose place tt cannot tell",
-			      name);
+		return draft("%s is, or comes after, a struct, a float or a wide number whose place tt cannot tell",
+			     name);
 	if (end > (int)most_words(proto))
-		return format("%s lies beyond the %u words of parameters that a probe can read",
-			      name, most_words(proto));
+		return draft("%s lies beyond the %u words of parameters that a probe can read",
+			     name, most_words(proto));
 	*n = words_before(proto, index) + 1;
-	return (int)*n > end ? format("%s is an empty struct", name) : NULL;
+	return (int)*n > end ? draft("%s is an empty struct", name) : NULL;
 }
 
 bool abi_returns_word(const struct prototype *proto)

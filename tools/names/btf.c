@@ -70,7 +70,6 @@ static struct btf_file *load(struct types *types, const char *name)
 {
 	struct btf *base = strcmp(name, KERNEL_FILE) ? load(types, KERNEL_FILE)->btf : NULL;
 	struct btf_file *file;
-	char *path;
 
 	for (file = types->files; file; file = file->next) {
 		if (!strcmp(file->name, name))
@@ -80,9 +79,8 @@ static struct btf_file *load(struct types *types, const char *name)
 	*file = (struct btf_file){ .next = types->files, .name = format("%s", name) };
 	types->files = file;
 
-	path = format("%s/%s", types->directory, name);
 	libbpf_set_print(NULL);
-	file->btf = btf__parse_raw_split(path, base);
+	file->btf = btf__parse_raw_split(draft("%s/%s", types->directory, name), base);
 	file->error = -libbpf_get_error(file->btf);
 	if (file->error == ENOMEM)
 		allocated(NULL);
@@ -90,7 +88,6 @@ static struct btf_file *load(struct types *types, const char *name)
 		file->btf = NULL;
 	else
 		index_functions(file, base ? btf__type_cnt(base) : 1);
-	free(path);
 	return file;
 }
 
@@ -133,16 +130,8 @@ static long find_function(const struct btf_file *file, const char *name)
 /* Each tracepoint has these functions, which take a pointer and then its parameters. */
 static long find_tracepoint(const struct btf_file *file, const char *name)
 {
-	static const char * const prefixes[] = { TRACEPOINT_PREFIX, "__probestub_" };
-	long id = 0;
-
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes) && !id; i++) {
-		char *function = format("%s%s", prefixes[i], name);
-
-		id = find_function(file, function);
-		free(function);
-	}
-	return id;
+	return find_function(file, draft(TRACEPOINT_PREFIX "%s", name)) ?:
+	       find_function(file, draft("__probestub_%s", name));
 }
 
 /* A pahole that compares all functions of one name writes them last, in the order of the names. */
@@ -228,19 +217,19 @@ char *prototype_find(struct types *types, const struct symbols *symbols, const c
 	long id;
 
 	if (file->error == ENOENT)
-		return format("the module %s has no BTF", module);
+		return draft("the module %s has no BTF", module);
 	if (file->error)
 		return why_unreadable(types, file);
 	id = is_tracepoint ? find_tracepoint(file, name) : find_function(file, name);
 	if (id < 0)
-		return format("BTF describes several functions called %s", name);
+		return draft("BTF describes several functions called %s", name);
 	type = id ? btf__type_by_id(file->btf, prototype_id(file, id)) : NULL;
 	if (!type || !btf_is_func_proto(type) || btf_vlen(type) < is_tracepoint)
-		return format("BTF does not describe %s", name);
+		return draft("BTF does not describe %s", name);
 	if (!is_tracepoint && !file->strays)
 		file->strays = find_strays(file, symbols);
 	if (!is_tracepoint && file->strays[id])
-		return format("the %s that BTF describes is in another source file, and may differ", name);
+		return draft("the %s that BTF describes is in another source file, and may differ", name);
 
 	/* A "..." is a last parameter without a type. */
 	count = btf_vlen(type);

@@ -4,7 +4,7 @@
  * btf.c finds the function, value.c follows a name to its value, and meaning.c
  * gives that a type. They need libbpf; without it, absent.c takes their place.
  *
- * A function here that returns a "char *" returns NULL, or a new string that
+ * A function here that returns a "char *" returns NULL, or a draft() that
  * says what is wrong. It prints nothing, since a glob expects some failures.
  */
 #ifndef TT_BTF_H
@@ -46,19 +46,19 @@ struct prototype {
 
 /**
  * struct value - how the module gets at what a name stands for
- * @fetch: in the module's syntax, such as "+64(+32($arg1))"; the caller frees it
- * @type: the module's type for it, such as "u64"; the caller frees it
+ * @fetch: in the module's syntax, such as "+64(+32($arg1))"
+ * @type: the module's type for it, such as "u64"
  * @enumeration: its BTF type if that is an enum, or NULL
  * @is_bool: it is 0 or 1, whatever @type could hold
  */
 struct value {
-	char *fetch;
-	char *type;
+	const char *fetch;
+	const char *type;
 	const struct btf_type *enumeration;
 	bool is_bool;
 };
 
-/* Load the kernel's own BTF, unless that has been done. */
+/* Load the kernel's own BTF, unless that has been done. A reason outlasts the drafts. */
 char *types_load(struct types *types);
 
 /* After types_load() and symbols_load(). @module is NULL for the kernel proper. */
@@ -77,13 +77,6 @@ unsigned int prototype_words(const struct prototype *proto);
  */
 char *value_find(const struct prototype *proto, const char *path, const char *type,
 		 struct value *value);
-
-static inline void value_free(struct value *value)
-{
-	free(value->fetch);
-	free(value->type);
-	*value = (struct value){};
-}
 
 /* Look @name up among the constants of the value's enum. */
 char *value_constant(const struct prototype *proto, const struct value *value, const char *name,

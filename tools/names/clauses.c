@@ -113,27 +113,23 @@ static bool is_called_ret(const struct clauses *c, size_t index)
 	return index == first;
 }
 
-char *clauses_plain_name(const struct clauses *c, size_t index)
+const char *clauses_plain_name(const struct clauses *c, size_t index)
 {
-	const char *name = is_called_ret(c, index) ? TT_RESULT_NAME : c->arguments[index].name;
-
-	return name ? format("%s", name) : format("arg%zu", index + 1);
+	return is_called_ret(c, index) ? TT_RESULT_NAME :
+	       c->arguments[index].name ?: draft("arg%zu", index + 1);
 }
 
 /* Would the module understand @name in a condition? */
 static bool is_argument(const struct clauses *c, const char *name)
 {
-	bool found = false;
+	for (size_t i = 0; i < c->argument_count; i++) {
+		const char *plain = clauses_plain_name(c, i);
 
-	for (size_t i = 0; i < c->argument_count && !found; i++) {
-		char *plain = clauses_plain_name(c, i);
-
-		found = !strcmp(c->arguments[i].text, "$fields") || !strcmp(plain, name) ||
-			(starts_with(name, TT_ARG_PREFIX) &&
-			 !strcmp(plain, name + strlen(TT_ARG_PREFIX)));
-		free(plain);
+		if (!strcmp(c->arguments[i].text, "$fields") || !strcmp(plain, name) ||
+		    !strcmp(draft(TT_ARG_PREFIX "%s", plain), name))
+			return true;
 	}
-	return found;
+	return false;
 }
 
 /* Returns false, and leaves @s anywhere, if no comparison comes next. */
@@ -195,11 +191,8 @@ static int any_error(const char *name)
 char *check_comparison(const struct tt_arg *subject, const char *operator, const char *right)
 {
 	static const struct tt_lookups lookups = { .error = any_error };
-	char *text = format("%s %s", operator, right);
 	struct tt_def def = {};
-	struct tt_parser p = { .scan.pos = text, .def = &def, .lookups = &lookups };
-	int err = tt_parse_comparison(&p, subject, def.terms);
+	struct tt_parser p = { .scan.pos = draft("%s %s", operator, right), .def = &def, .lookups = &lookups };
 
-	free(text);
-	return err ? format("%s", p.scan.reason) : NULL;
+	return tt_parse_comparison(&p, subject, def.terms) ? draft("%s", p.scan.reason) : NULL;
 }

@@ -71,8 +71,8 @@ bool operand_is_result(const struct operand *o);
 /* The parameter or the member that @path ends in, or "$retval". */
 const char *path_last_name(const char *path);
 
-/* What the module would call argument @index. The caller frees it. */
-char *clauses_plain_name(const struct clauses *c, size_t index);
+/* What the module would call argument @index. It may be a draft(). */
+const char *clauses_plain_name(const struct clauses *c, size_t index);
 
 /*
  * The module's own parser judges a type and a comparison for tt. If that were left to the
@@ -82,7 +82,7 @@ char *clauses_plain_name(const struct clauses *c, size_t index);
 /* What the module makes of @type, or of none. The size is 0 if it refuses @type. */
 struct tt_arg check_type(const char *type);
 
-/* NULL, or a new string that says why the module refuses @subject with "OPERATOR RIGHT". */
+/* NULL, or a draft() that says why the module refuses @subject with "OPERATOR RIGHT". */
 char *check_comparison(const struct tt_arg *subject, const char *operator, const char *right);
 
 #endif

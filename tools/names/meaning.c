@@ -27,11 +27,10 @@
 
 static bool is_named(const char *name, const char * const *parts)
 {
-	char *whole = format("_%s_$", name);
+	const char *whole = draft("_%s_$", name);
 
 	while (*parts && !strstr(whole, *parts))
 		parts++;
-	free(whole);
 	return *parts;
 }
 
@@ -130,7 +129,7 @@ static const char *special_integer(const struct object *o, struct bare b)
 	return is_word && is_code_address(o) ? "symbol" : NULL;
 }
 
-static char *integer_type(const struct object *o, struct bare b, char **type)
+static char *integer_type(const struct object *o, struct bare b, const char **type)
 {
 	bool is_big = btf__endianness(o->proto->btf) == BTF_BIG_ENDIAN;
 	const char *special = special_integer(o, b);
@@ -139,47 +138,47 @@ static char *integer_type(const struct object *o, struct bare b, char **type)
 	/* A virtio device is little-endian, or else has the byte order of its guest. */
 	if (has_typedef(o, "__fs[136]?") || has_typedef(o, "__hc[136]?") ||
 	    (is_big && has_typedef(o, "__virtio[136]?")))
-		return format("the byte order of %s depends on the device; write %s:u%ule or %s:u%ube",
-			      o->path, o->path, bits, o->path, bits);
+		return draft("the byte order of %s depends on the device; write %s:u%ule or %s:u%ube",
+			     o->path, o->path, bits, o->path, bits);
 	if (has_typedef(o, "__sum16"))
-		*type = format("x16be");
+		*type = "x16be";
 	else if (has_typedef(o, "__be[136]?"))
-		*type = format("u%ube", bits);
+		*type = draft("u%ube", bits);
 	else if (has_typedef(o, "__le[136]?"))
-		*type = format("u%ule", bits);
+		*type = draft("u%ule", bits);
 	else if (special)
-		*type = format("%s", special);
+		*type = special;
 	else
-		*type = format("%c%u", btf_int_encoding(b.type) & BTF_INT_SIGNED ? 's' : 'u', bits);
+		*type = draft("%c%u", btf_int_encoding(b.type) & BTF_INT_SIGNED ? 's' : 'u', bits);
 	return NULL;
 }
 
 /* An array that is longer than a string is kept has its string cut before it ends. */
 static char *array_type(const struct object *o, const struct btf_array *array, const char *wanted,
-			char **type)
+			const char **type)
 {
 	struct bare element = bare_type(o->proto->btf, array->type);
 	bool of_bytes = btf_is_int(element.type) && element.type->size == 1;
 	unsigned int count = array->nelems;
 
 	if (wanted && (!of_bytes || !count))
-		*type = format("%s", wanted);
+		*type = wanted;
 	else if (!of_bytes)
-		return format("%s is an array, and a probe records only those of bytes", o->path);
+		return draft("%s is an array, and a probe records only those of bytes", o->path);
 	else if (!count)
-		return format("BTF has no length for the array %s; write %s:string if it ends in a NUL, or a length as in %s:char[8] or %s:x8[8]",
-			      o->path, o->path, o->path, o->path);
+		return draft("BTF has no length for the array %s; write %s:string if it ends in a NUL, or a length as in %s:char[8] or %s:x8[8]",
+			     o->path, o->path, o->path, o->path);
 	else if (wanted || is_letter(element))
-		*type = count > TT_HIT_STRING_LEN ? format("string") : format("char[%u]", count);
+		*type = count > TT_HIT_STRING_LEN ? "string" : draft("char[%u]", count);
 	else if (2 * count > TT_HIT_STRING_LEN)
-		return format("%s has %u bytes; write %s:x8[%d] for the first of them", o->path, count,
-			      o->path, TT_HIT_STRING_LEN / 2);
+		return draft("%s has %u bytes; write %s:x8[%d] for the first of them", o->path, count,
+			     o->path, TT_HIT_STRING_LEN / 2);
 	else
-		*type = format("x8[%u]", count);
+		*type = draft("x8[%u]", count);
 	return NULL;
 }
 
-char *meaning_of(const struct object *o, const char *wanted, char **type)
+char *meaning_of(const struct object *o, const char *wanted, const char **type)
 {
 	const struct btf *btf = o->proto->btf;
 	struct bare b = bare_type(btf, o->id);
@@ -189,23 +188,23 @@ char *meaning_of(const struct object *o, const char *wanted, char **type)
 	if (btf_is_array(b.type) && (!wanted || !strcmp(wanted, "string")))
 		return array_type(o, btf_array(b.type), wanted, type);
 	if (wanted && !strcmp(wanted, "errno") && (size == sizeof(int) || size == WORD_SIZE))
-		*type = format("errno%lld", 8 * size);
+		*type = draft("errno%lld", 8 * size);
 	else if (wanted)
-		*type = format("%s", wanted);
+		*type = wanted;
 	else if (btf_is_ptr(b.type))
-		*type = format("%s", pointer_type(o, bare_type(btf, b.type->type)));
+		*type = pointer_type(o, bare_type(btf, b.type->type));
 	else if (b.is_float)
-		return format("%s is a floating-point number, which a probe cannot print", o->path);
+		return draft("%s is a floating-point number, which a probe cannot print", o->path);
 	else if (btf_is_composite(b.type) && !is_scalar_size(size))
-		return format("%s is a whole %s; name one of its members", o->path,
-			      btf_is_union(b.type) ? "union" : "struct");
+		return draft("%s is a whole %s; name one of its members", o->path,
+			     btf_is_union(b.type) ? "union" : "struct");
 	else if (btf_is_composite(b.type))
-		*type = format("x%lld", 8 * size);
+		*type = draft("x%lld", 8 * size);
 	else if (btf_is_any_enum(b.type) && is_scalar_size(size))
-		*type = format("%c%lld", btf_kflag(b.type) ? 's' : 'u', 8 * size);
+		*type = draft("%c%lld", btf_kflag(b.type) ? 's' : 'u', 8 * size);
 	else if (btf_is_int(b.type) && is_scalar_size(size) && btf_int_bits(b.type) == 8 * size)
 		return integer_type(o, b, type);
 	else
-		return format("%s is no number of 8, 16, 32 or 64 bits", o->path);
+		return draft("%s is no number of 8, 16, 32 or 64 bits", o->path);
 	return NULL;
 }

@@ -45,10 +45,7 @@ struct object {
 	const struct btf_param *next;
 };
 
-/*
- * Set *@type to a new string. @wanted is the type that the user has asked
- * for, or NULL. Returns NULL, or why no type would be right.
- */
-char *meaning_of(const struct object *o, const char *wanted, char **type);
+/* @wanted is the type that the user has asked for, or NULL. Returns NULL, or why no type is right. */
+char *meaning_of(const struct object *o, const char *wanted, const char **type);
 
 #endif

@@ -18,7 +18,7 @@
  * @dropped: why it is dropped, or NULL
  */
 struct field {
-	char *name;
+	const char *name;
 	const char *path;
 	struct value value;
 	char *dropped;
@@ -61,11 +61,8 @@ static bool is_taken(const struct rewriter *w, const char *name)
 	}
 	for (size_t i = 0; i < w->clauses->argument_count; i++) {
 		const struct operand *o = &w->clauses->arguments[i];
-		char *plain = clauses_plain_name(w->clauses, i);
-		bool taken = (o->name || !o->path) && same(plain, name);
 
-		free(plain);
-		if (taken)
+		if ((o->name || !o->path) && same(clauses_plain_name(w->clauses, i), name))
 			return true;
 	}
 	return false;
@@ -83,11 +80,9 @@ static char *choose_name(const struct rewriter *w, const char *path)
 		last = TT_ARG_PREFIX TT_RESULT_NAME;
 	else if (*last == '$')
 		last = TT_RESULT_NAME;
-	name = format("%.*s", TT_PROBE_ARG_NAME_LEN, last);
-	while (is_taken(w, name)) {
-		free(name);
-		name = format("%.*s_%u", TT_PROBE_ARG_NAME_LEN - 3, last, ++number);
-	}
+	name = draft("%.*s", TT_PROBE_ARG_NAME_LEN, last);
+	while (is_taken(w, name))
+		name = draft("%.*s_%u", TT_PROBE_ARG_NAME_LEN - 3, last, ++number);
 	return name;
 }
 
@@ -95,7 +90,7 @@ static char *find_value(const struct rewriter *w, const char *path, const char *
 			struct value *value)
 {
 	if (w->callee->unknown)
-		return format("%s" BY_PLACE, w->callee->unknown);
+		return draft("%s" BY_PLACE, w->callee->unknown);
 	return value_find(&w->callee->proto, path, type, value);
 }
 
@@ -114,8 +109,7 @@ static bool is_compared_above(const struct clauses *c, const char *name, u64 mos
 
 static char *fetch_as_written(const struct operand *o, struct field *f)
 {
-	f->value.fetch = format("%s", o->path);
-	f->value.type = o->type ? format("%s", o->type) : NULL;
+	f->value = (struct value){ o->path, o->type };
 	return NULL;
 }
 
@@ -135,18 +129,13 @@ static char *fetch_result(const struct rewriter *w, const struct operand *o, str
 		return fetch_as_written(o, f);
 	why = find_value(w, o->path, o->type, &f->value);
 	if (!o->type && same(f->value.type, "errval") &&
-	    is_compared_above(w->clauses, f->name, -TT_MAX_ERRNO - 2ULL)) {
-		value_free(&f->value);
+	    is_compared_above(w->clauses, f->name, -TT_MAX_ERRNO - 2ULL))
 		why = find_value(w, o->path, "u64", &f->value);
-	}
 	if (why && callee->is_one_of_many) {
 		f->dropped = why;
 		return NULL;
 	}
-	if (!why || has_names || !o->type)
-		return why;
-	free(why);
-	return fetch_as_written(o, f);
+	return !why || has_names || !o->type ? why : fetch_as_written(o, f);
 }
 
 /* In "+8(file):u32" the name gives only the address, and the type is the user's business. */
@@ -156,11 +145,10 @@ static char *fetch_through(const struct rewriter *w, const struct operand *o, st
 	char *why = find_value(w, o->path, "x64", &pointer);
 
 	if (!why && !same(pointer.type, "x64"))
-		why = format("%s is no address", o->path);
+		why = draft("%s is no address", o->path);
 	if (!why)
-		f->value.fetch = format("%.*s%s%s", o->opening, o->text, pointer.fetch,
-					o->text + o->opening + strlen(o->path));
-	value_free(&pointer);
+		f->value.fetch = draft("%.*s%s%s", o->opening, o->text, pointer.fetch,
+				       o->text + o->opening + strlen(o->path));
 	return why;
 }
 
@@ -169,14 +157,13 @@ static char *fetch_plain(const struct rewriter *w, const struct operand *o, stru
 	const struct prototype *proto = &w->callee->proto;
 
 	if (!w->callee->unknown && proto->is_tracepoint && o->n > prototype_words(proto))
-		return format("it has no $arg%llu, only %u parameter%s", o->n, proto->count,
-			      plural(proto->count));
-	f->value.fetch = format("%s", o->text);
+		return draft("it has no $arg%llu, only %u parameter%s", o->n, proto->count,
+			     plural(proto->count));
+	f->value.fetch = o->text;
 	return NULL;
 }
 
-/* Add a field called @name, which this takes over. */
-static char *add_field(struct rewriter *w, const struct operand *o, char *name)
+static char *add_field(struct rewriter *w, const struct operand *o, const char *name)
 {
 	struct field *f = &APPEND(w->fields, w->count);
 
@@ -214,9 +201,9 @@ static char *add_parameters(struct rewriter *w, const struct operand *o)
 	struct callee *callee = w->callee;
 
 	if (o->name)
-		return format("$arg* takes no name");
+		return "$arg* takes no name";
 	if (callee->unknown)
-		return callee->is_one_of_many ? NULL : format("%s" BY_PLACE, callee->unknown);
+		return callee->is_one_of_many ? NULL : draft("%s" BY_PLACE, callee->unknown);
 
 	for (unsigned int i = 0; i < callee->proto.count; i++) {
 		struct field f = { .path = prototype_parameter(&callee->proto, i) };
@@ -225,12 +212,9 @@ static char *add_parameters(struct rewriter *w, const struct operand *o)
 		if (is_spelled_out(w->clauses, f.path))
 			continue;
 		why = find_value(w, f.path, NULL, &f.value);
-		if (!why && is_string(&f.value) && count_strings(w) >= TT_PROBE_MAX_STRINGS) {
-			value_free(&f.value);
+		if (!why && is_string(&f.value) && count_strings(w) >= TT_PROBE_MAX_STRINGS)
 			why = find_value(w, f.path, "x64", &f.value);
-		}
 		if (why) {
-			free(callee->skipped);
 			callee->skipped = why;
 			continue;
 		}
@@ -244,15 +228,12 @@ static char *add_parameters(struct rewriter *w, const struct operand *o)
 static char *add_argument(struct rewriter *w, size_t index)
 {
 	const struct operand *o = &w->clauses->arguments[index];
-	char *name;
 
 	if (same(o->path, "$arg*"))
 		return add_parameters(w, o);
 	if (o->name || !o->path || !w->clauses->has_names || (o->depth && operand_is_result(o)))
-		name = clauses_plain_name(w->clauses, index);
-	else
-		name = choose_name(w, o->path);
-	return add_field(w, o, name);
+		return add_field(w, o, clauses_plain_name(w->clauses, index));
+	return add_field(w, o, choose_name(w, o->path));
 }
 
 /* A field's name comes before a parameter's. Returns NULL if neither is a field yet. */
@@ -265,9 +246,7 @@ static const struct field *find_field(const struct rewriter *w, const char *path
 
 		if (same(f->name, path))
 			return f;
-		if (!found && (same(f->path, path) ||
-			       (starts_with(path, TT_ARG_PREFIX) &&
-				same(f->name, path + strlen(TT_ARG_PREFIX)))))
+		if (!found && (same(f->path, path) || same(draft(TT_ARG_PREFIX "%s", f->name), path)))
 			found = f;
 	}
 	return found;
@@ -282,16 +261,16 @@ static char *check_sides(const struct rewriter *w, const struct comparison *t,
 	char *why;
 
 	if (f->dropped)
-		return format("%s", f->dropped);
+		return f->dropped;
 	if (!subject.size || !(f->value.type || is_bare_result))
 		return NULL;
 	if (is_string(&f->value) != (*right == '"'))
-		return format("%s is a %s, and %s is not", t->left.text,
-			      is_string(&f->value) ? "string" : "number", right);
+		return draft("%s is a %s, and %s is not", t->left.text,
+			     is_string(&f->value) ? "string" : "number", right);
 	snprintf(subject.field.name, sizeof(subject.field.name), "%s", f->name);
 	why = check_comparison(&subject, t->operator, right);
 	if (why && is_bare_result && w->callee->unknown)
-		extend(&why, "; it has no type, since %s", w->callee->unknown);
+		return draft("%s; it has no type, since %s", why, w->callee->unknown);
 	return why;
 }
 
@@ -302,21 +281,19 @@ static char *spell_right(const struct rewriter *w, const struct comparison *t,
 	long long number;
 	char *why;
 
-	if (!f->value.enumeration || !(isalpha((unsigned char)*t->right) || *t->right == '_')) {
-		*right = format("%s", t->right);
+	if (!f->value.enumeration || !(isalpha((unsigned char)*t->right) || *t->right == '_'))
 		return NULL;
-	}
 	why = value_constant(&w->callee->proto, &f->value, t->right, &number);
 	if (!why)
-		*right = format(tt_style_is_signed(check_type(f->value.type).field.style) ?
-				"%lld" : "%llu", number);
+		*right = draft(tt_style_is_signed(check_type(f->value.type).field.style) ?
+			       "%lld" : "%llu", number);
 	return why;
 }
 
 static char *write_comparison(struct rewriter *w, const struct comparison *t, char **condition)
 {
 	const struct field *f = t->left.path ? find_field(w, t->left.path) : NULL;
-	char *why, *right = NULL;
+	char *why, *right = t->right;
 
 	if (!f && (!t->left.path || !w->clauses->has_names)) {
 		extend(condition, " %s %s %s %s", t->joint, t->left.text, t->operator, t->right);
@@ -331,7 +308,6 @@ static char *write_comparison(struct rewriter *w, const struct comparison *t, ch
 	why = spell_right(w, t, f, &right) ?: check_sides(w, t, f, right);
 	if (!why)
 		extend(condition, " %s %s %s %s", t->joint, f->name, t->operator, right);
-	free(right);
 	return why;
 }
 
@@ -354,12 +330,8 @@ char *rewrite(const struct clauses *c, struct callee *callee, char **line)
 	for (size_t i = 0; i < c->comparison_count && !why; i++)
 		why = write_comparison(&w, &c->comparisons[i], &condition);
 
-	for (size_t i = 0; i < w.count; i++) {
+	for (size_t i = 0; i < w.count; i++)
 		write_field(&w.fields[i], line);
-		free(w.fields[i].name);
-		value_free(&w.fields[i].value);
-		free(w.fields[i].dropped);
-	}
 	extend(line, "%s%s%s", condition ?: "", *c->rest ? " " : "", c->rest);
 	free(condition);
 	free(w.fields);

@@ -12,7 +12,7 @@
  * @unknown: why BTF cannot tell its prototype, or NULL
  * @is_clone: the compiler made it from a function, and may have taken its result away
  * @is_one_of_many: a glob has matched it, so $arg* and $retval give what they can
- * @skipped: set by rewrite() to say why $arg* lacks a parameter; the caller frees it
+ * @skipped: set by rewrite() to say why $arg* lacks a parameter
  */
 struct callee {
 	struct prototype proto;
@@ -25,10 +25,7 @@ struct callee {
 /* Whether BTF could change or refuse @c. If not, its text will do for every function. */
 bool rewrite_uses_btf(const struct clauses *c, bool is_tracepoint);
 
-/*
- * Add the clauses, each with a blank in front, to the end of *@line. Returns
- * NULL, or a new string that says why they do not fit @callee.
- */
+/* Add the clauses to *@line, each after a blank. Returns NULL, or a draft() of why they do not fit. */
 char *rewrite(const struct clauses *c, struct callee *callee, char **line);
 
 #endif

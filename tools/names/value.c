@@ -30,7 +30,7 @@ struct place {
 	u32 id;
 	const struct btf_param *next;
 	unsigned int n;
-	char *pointer;
+	const char *pointer;
 	unsigned int derefs;
 	bool is_user;
 	unsigned int offset;
@@ -43,7 +43,7 @@ const char *prototype_parameter(const struct prototype *proto, unsigned int inde
 	const struct btf_param *param = btf_params(proto->type) + proto->hidden + index;
 	const char *name = btf__name_by_offset(proto->btf, param->name_off);
 
-	return *name ? name : format("arg%u", index + 1);
+	return *name ? name : draft("arg%u", index + 1);
 }
 
 static char *start_at(const struct prototype *proto, const char *name, struct place *at)
@@ -53,8 +53,8 @@ static char *start_at(const struct prototype *proto, const char *name, struct pl
 	if (!strcmp(name, "$retval")) {
 		at->id = proto->type->type;
 		if (proto->is_void)
-			return format("it returns nothing");
-		return abi_returns_word(proto) ? NULL : format("its result is not one word");
+			return "it returns nothing";
+		return abi_returns_word(proto) ? NULL : "its result is not one word";
 	}
 	for (unsigned int i = 0; i < proto->count; i++) {
 		if (!strcmp(prototype_parameter(proto, i), name)) {
@@ -66,23 +66,23 @@ static char *start_at(const struct prototype *proto, const char *name, struct pl
 		}
 	}
 	if (!proto->count)
-		return format("it has no parameter %s, and no other", name);
+		return draft("it has no parameter %s, and no other", name);
 	for (unsigned int i = 0; i < proto->count; i++)
 		near_offer(&near, prototype_parameter(proto, i));
-	return format("it has no parameter %s%s", name, near_hint(&near));
+	return draft("it has no parameter %s%s", name, near_hint(&near));
 }
 
 /* A struct in registers has its first bytes in the low bits; abi.c sees to that. */
-static char *fetch_of(const struct place *at, char **fetch)
+static char *fetch_of(const struct place *at, const char **fetch)
 {
 	if (at->pointer)
-		*fetch = format("+%s%u(%s)", at->is_user ? "u" : "", at->offset, at->pointer);
+		*fetch = draft("+%s%u(%s)", at->is_user ? "u" : "", at->offset, at->pointer);
 	else if (at->offset % WORD_SIZE)
-		return format("it is in the upper part of a register");
+		return "it is in the upper part of a register";
 	else if (at->n)
-		*fetch = format("$arg%u", at->n + at->offset / WORD_SIZE);
+		*fetch = draft("$arg%u", at->n + at->offset / WORD_SIZE);
 	else
-		*fetch = format("$retval");
+		*fetch = "$retval";
 	return NULL;
 }
 
@@ -90,17 +90,15 @@ static char *fetch_of(const struct place *at, char **fetch)
 static char *follow(struct place *at)
 {
 	const struct btf_type *type = bare_type(at->btf, at->id).type;
-	char *fetch, *why;
+	char *why;
 
 	if (btf_is_ptr(type) && bare_type(at->btf, type->type).is_percpu)
-		return format("%s points to a value on each CPU, which a probe cannot find", at->path);
+		return draft("%s points to a value on each CPU, which a probe cannot find", at->path);
 	if (at->derefs++ == TT_PROBE_MAX_DEREFS)
-		return format("a probe follows at most %d pointers", TT_PROBE_MAX_DEREFS);
-	why = fetch_of(at, &fetch);
+		return draft("a probe follows at most %d pointers", TT_PROBE_MAX_DEREFS);
+	why = fetch_of(at, &at->pointer);
 	if (why)
 		return why;
-	free(at->pointer);
-	at->pointer = fetch;
 	at->offset = 0;
 	at->id = btf_is_ptr(type) ? type->type : 0;
 	at->is_user = bare_type(at->btf, at->id).is_user;
@@ -165,7 +163,7 @@ static char *enter(struct place *at, bool by_arrow, const char *name)
 	char *why;
 
 	if (by_arrow != is_pointer && (is_pointer || btf_is_composite(b.type)) && !at->mistake)
-		at->mistake = format("%s is %sa pointer", at->path, is_pointer ? "" : "not ");
+		at->mistake = draft("%s is %sa pointer", at->path, is_pointer ? "" : "not ");
 	if (is_pointer) {
 		why = follow(at);
 		if (why)
@@ -173,15 +171,15 @@ static char *enter(struct place *at, bool by_arrow, const char *name)
 		b = definition_of(at->btf, bare_type(at->btf, at->id));
 	}
 	if (btf_is_fwd(b.type))
-		return format("BTF does not have the members of struct %s", b.name);
+		return draft("BTF does not have the members of struct %s", b.name);
 	if (!btf_is_composite(b.type))
-		return format("%s has no members", at->path);
+		return draft("%s has no members", at->path);
 
 	if (!find_member(at->btf, b.type, name, &member, NULL)) {
 		find_member(at->btf, b.type, name, &member, &near);
-		return format("%s has no member %s%s", at->path, name, near_hint(&near));
+		return draft("%s has no member %s%s", at->path, name, near_hint(&near));
 	}
-	extend(&at->path, "%s%s", is_pointer ? "->" : ".", name);
+	at->path = draft("%s%s%s", at->path, is_pointer ? "->" : ".", name);
 	at->id = member.id;
 	at->offset += member.bit / 8;
 	at->bit = member.bit % 8;
@@ -195,16 +193,15 @@ static char *walk(const struct prototype *proto, const char *path, struct place 
 	const char *next = path + strcspn(path, "-.");
 	char *why, *name;
 
-	at->path = format("%.*s", (int)(next - path), path);
+	at->path = draft("%.*s", (int)(next - path), path);
 	why = start_at(proto, at->path, at);
 	while (!why && *next) {
 		bool by_arrow = *next == '-';
 
 		next += by_arrow ? 2 : 1;
-		name = format("%.*s", (int)tt_name_length(next), next);
+		name = draft("%.*s", (int)tt_name_length(next), next);
 		next += strlen(name);
 		why = enter(at, by_arrow, name);
-		free(name);
 	}
 	return why;
 }
@@ -236,29 +233,28 @@ static bool is_integer(const char *type)
 }
 
 /* The type of @width bits of an integer of @type, which are @shift bits up in @size bytes. */
-static char *take_bits(const char *path, char **type, unsigned int width, unsigned int shift,
+static char *take_bits(const char *path, const char **type, unsigned int width, unsigned int shift,
 		       unsigned int size)
 {
 	struct tt_arg whole = check_type(*type);
 	u8 style = whole.field.style;
 
 	if (!whole.size || whole.conversion || style > TT_AS_HEX)
-		return format("%s is %u bits within a word, which a probe cannot fetch as %s", path,
-			      width, *type);
-	free(*type);
-	*type = format("%sb%u@%u/%u", style == TT_AS_SIGNED ? "s" : style == TT_AS_HEX ? "x" : "",
-		       width, shift, 8 * size);
+		return draft("%s is %u bits within a word, which a probe cannot fetch as %s", path,
+			     width, *type);
+	*type = draft("%sb%u@%u/%u", style == TT_AS_SIGNED ? "s" : style == TT_AS_HEX ? "x" : "",
+		      width, shift, 8 * size);
 	return NULL;
 }
 
 /* Move to the smallest aligned word around the bitfield, which reaches into no other page. */
-static char *fetch_bitfield(struct place *at, const char *path, char **type)
+static char *fetch_bitfield(struct place *at, const char *path, const char **type)
 {
 	unsigned int size = at->pointer ? 1 : WORD_SIZE, first;
 
 	while ((first = at->offset % size * 8 + at->bit) + at->width > 8 * size) {
 		if (size == WORD_SIZE)
-			return format("%s is a bitfield that lies in two words", path);
+			return draft("%s is a bitfield that lies in two words", path);
 		size *= 2;
 	}
 	at->offset -= at->offset % size;
@@ -280,7 +276,7 @@ static char *describe(const struct prototype *proto, struct place *at, const cha
 	value->enumeration = btf_is_any_enum(b.type) ? b.type : NULL;
 	value->is_bool = !type && btf_is_int(b.type) && btf_int_encoding(b.type) & BTF_INT_BOOL;
 	if (btf_is_array(b.type) && !at->pointer && !(type && is_integer(type)))
-		return format("%s is an array in a register", path);
+		return draft("%s is an array in a register", path);
 	/* The bits of a char are a number, and no character. */
 	if (at->width && !type && !strcmp(b.name, "char"))
 		type = btf_int_encoding(b.type) & BTF_INT_SIGNED ? "s8" : "u8";
@@ -295,10 +291,8 @@ static char *describe(const struct prototype *proto, struct place *at, const cha
 	/* A string is named by its first byte. An array is there already. */
 	else if (!is_integer(value->type) && !btf_is_array(b.type))
 		why = follow(at);
-	if (at->is_user && !strcmp(value->type, "string")) {
-		free(value->type);
-		value->type = format("ustring");
-	}
+	if (at->is_user && !strcmp(value->type, "string"))
+		value->type = "ustring";
 	return why ?: fetch_of(at, &value->fetch);
 }
 
@@ -311,15 +305,10 @@ char *value_find(const struct prototype *proto, const char *path, const char *ty
 
 	*value = (struct value){};
 	why = walk(proto, path, &at) ?: describe(proto, &at, at.path, type, value);
-	if (at.mistake) {
-		extend(&at.mistake, why ? ", and %s" : "; write %s", why ?: at.path);
-		free(why);
-		why = at.mistake;
-	}
+	if (at.mistake)
+		why = draft(why ? "%s, and %s" : "%s; write %s", at.mistake, why ?: at.path);
 	if (why)
-		value_free(value);
-	free(at.pointer);
-	free(at.path);
+		*value = (struct value){};
 	return why;
 }
 
@@ -346,5 +335,5 @@ char *value_constant(const struct prototype *proto, const struct value *value, c
 			*number = (u32)btf_enum(type)[i].val;
 		return NULL;
 	}
-	return format("the enum has no constant %s%s", name, near_hint(&near));
+	return draft("the enum has no constant %s%s", name, near_hint(&near));
 }

@@ -120,21 +120,10 @@ static int find_matches(struct expansion *e)
 static char *find_prototype(const struct expansion *e, const struct match *m,
 			    struct prototype *proto)
 {
-	char *why = NULL, *reason;
+	char *why = prototype_find(&e->kernel->types, &e->kernel->symbols, m->symbol->module,
+				   m->name, e->d->is_tracepoint, proto);
 
-	for (; m && !m->namesakes; m = m->alias) {
-		reason = prototype_find(&e->kernel->types, &e->kernel->symbols, m->symbol->module,
-					m->name, e->d->is_tracepoint, proto);
-		if (!reason) {
-			free(why);
-			return NULL;
-		}
-		if (why)
-			free(reason);
-		else
-			why = reason;
-	}
-	return why;
+	return why && m->alias && !m->alias->namesakes && !find_prototype(e, m->alias, proto) ? NULL : why;
 }
 
 /* BTF goes by name. It describes a function as its source does, not as the compiler changed it. */
@@ -147,15 +136,15 @@ static void describe(const struct expansion *e, const struct match *m, struct ca
 		.is_one_of_many = definition_is_glob(d) || d->origin == FROM_EVENT,
 	};
 	if (e->no_btf)
-		callee->unknown = format("%s", e->no_btf);
+		callee->unknown = e->no_btf;
 	else if (d->offset)
-		callee->unknown = format("names are known only at a function's entry, without an offset");
+		callee->unknown = "names are known only at a function's entry, without an offset";
 	else if (callee->is_clone)
-		callee->unknown = format("the compiler made %s, and may have changed its parameters and result",
-					 m->name);
+		callee->unknown = draft("the compiler made %s, and may have changed its parameters and result",
+					m->name);
 	else if (m->namesakes)
-		callee->unknown = format("%zu %ss are called %s, and BTF cannot tell them apart",
-					 m->namesakes + 1, definition_noun(d), m->name);
+		callee->unknown = draft("%zu %ss are called %s, and BTF cannot tell them apart",
+					m->namesakes + 1, definition_noun(d), m->name);
 	else
 		callee->unknown = find_prototype(e, m, &callee->proto);
 }
@@ -184,10 +173,8 @@ static int add_rewritten(struct expansion *e)
 			definition_add_line(d, m->name, m->site, clauses);
 		if (!why && e->clauses.has_all_parameters)
 			add_to_tally(&lacking, m, callee.unknown ?: callee.skipped);
-		free(callee.unknown);
-		free(callee.skipped);
 		free(clauses);
-		free(why);
+		drafts_discard();
 	}
 
 	if (!d->count && count == 1)

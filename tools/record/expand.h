@@ -28,7 +28,7 @@ int expand(struct definition *d, struct kernel *kernel);
 /* Parse an argument of -p into @d, and expand it. */
 int expand_probe(struct definition *d, const char *text, struct kernel *kernel);
 
-/* A new string to end a message with, which has the names that are most like @d's symbol. */
+/* A draft() to end a message with, which has the names that are most like @d's symbol. */
 char *hint_at_symbol(const struct definition *d, const struct symbols *symbols);
 
 /* Fail if @d names a module that is not loaded. */

@@ -39,14 +39,12 @@ static void watch_setting(struct switches *s, int which, const char *path)
 void switches_watch(struct switches *s)
 {
 	int debugfs = mount_open("debugfs");
-	char *path = format("/proc/self/fd/%d/kprobes/enabled", debugfs);
 
 	s->inotify = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
 	s->error = s->inotify < 0 ? errno : 0;
-	watch_setting(s, KPROBES_SWITCH, path);
+	watch_setting(s, KPROBES_SWITCH, draft("/proc/self/fd/%d/kprobes/enabled", debugfs));
 	watch_setting(s, FTRACE_SWITCH, "/proc/sys/kernel/ftrace_enabled");
 	watch_switch(s, PROBE_LIST, PROBES_FILE);
-	free(path);
 	close(debugfs);
 }
 

@@ -39,8 +39,8 @@ static struct match *first_like(struct match *m, void **tree,
 /* Most symbols differ from a glob in their first letters, and fnmatch() is slow to see that. */
 static struct matches collect(const struct symbols *symbols, const char *glob, bool is_tracepoint)
 {
-	char *start = format("%s%.*s", is_tracepoint ? TRACEPOINT_PREFIX : "",
-			     (int)strcspn(glob, "*?["), glob);
+	char *start = draft("%s%.*s", is_tracepoint ? TRACEPOINT_PREFIX : "",
+			    (int)strcspn(glob, "*?["), glob);
 	size_t len = strlen(start);
 	struct matches found = {};
 
@@ -58,7 +58,6 @@ static struct matches collect(const struct symbols *symbols, const char *glob, b
 		*m = (struct match){ .name = name, .symbol = symbol };
 		APPEND(found.all, found.count) = m;
 	}
-	free(start);
 	return found;
 }
 
@@ -193,7 +192,7 @@ static size_t cut_number(char *glob)
 
 struct matches match_symbols(const struct definition *d, const struct symbols *symbols)
 {
-	char *glob = format("%s", d->symbol);
+	char *glob = draft("%s", d->symbol);
 	size_t wanted = d->is_tracepoint ? 0 : cut_number(glob), kept = 0;
 	struct matches found = collect(symbols, glob, d->is_tracepoint);
 	void *names = link_namesakes(&found);
@@ -219,7 +218,6 @@ struct matches match_symbols(const struct definition *d, const struct symbols *s
 	}
 	found.count = kept;
 	tdestroy(names, keep);
-	free(glob);
 	merge_aliases(&found);
 	return found;
 }

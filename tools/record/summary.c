@@ -59,13 +59,13 @@ static char *why_missed(const struct definition *d)
 	unsigned int each = d->maxactive ?: TT_PROBE_MAX_ACTIVE;
 
 	if (!d->is_return)
-		return format("they came %s; leave out the functions that handlers or interrupts call",
-			      nested);
+		return draft("they came %s; leave out the functions that handlers or interrupts call",
+			     nested);
 	if (d->maxactive == TT_PROBE_MAX_ACTIVE)
-		return format("more than %d calls were under way at once, or they came %s",
-			      TT_PROBE_MAX_ACTIVE, nested);
-	return format("more calls were under way at once than MAXACTIVE, which r%u: would raise, or they came %s",
-		      min_t(unsigned int, 8 * each, TT_PROBE_MAX_ACTIVE), nested);
+		return draft("more than %d calls were under way at once, or they came %s",
+			     TT_PROBE_MAX_ACTIVE, nested);
+	return draft("more calls were under way at once than MAXACTIVE, which r%u: would raise, or they came %s",
+		     min_t(unsigned int, 8 * each, TT_PROBE_MAX_ACTIVE), nested);
 }
 
 /* " in 2 of 9 functions (f 7, g 1)" */
@@ -92,7 +92,7 @@ static void summarize(const struct probe_set *set, const struct report *report,
 {
 	const struct definition *d = &set->definition;
 	struct finding *found = NULL;
-	char *where = NULL, *why;
+	char *where = NULL;
 	size_t count = 0;
 	u64 total = 0;
 
@@ -117,10 +117,8 @@ static void summarize(const struct probe_set *set, const struct report *report,
 		note("%s had no hit%s: %s", d->label, where ?: "", why_no_hit(set, found->probe));
 		break;
 	case MISSED:
-		why = why_missed(d);
 		note("%s missed %llu hit%s%s: %s", d->label, total, plural(total),
-		     where ?: "", why);
-		free(why);
+		     where ?: "", why_missed(d));
 		break;
 	case UNFINISHED:
 		note("%s left %llu call%s unfinished%s: a call that is still running, or never returns, has no event; p: records entries",

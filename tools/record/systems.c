@@ -20,14 +20,11 @@ static int is_folder(const struct dirent *entry)
 /* The parser of definitions has turned the dash of a system such as xhci-hcd into an underscore. */
 static bool matches(const char *glob, const char *name)
 {
-	char *plain = format("%s", name), *dash;
-	bool found;
+	char *plain = draft("%s", name), *dash;
 
 	while ((dash = strchr(plain, '-')))
 		*dash = '_';
-	found = !fnmatch(glob, plain, 0);
-	free(plain);
-	return found;
+	return !fnmatch(glob, plain, 0);
 }
 
 /* Add the folders in @path that match @glob to @found, and offer @near the others. */
@@ -61,12 +58,8 @@ static int list_events(const char *label, const char *system, const char *event,
 		return fail("%s: cannot open or mount tracefs, which lists the systems: %m; -p 't:EVENT $arg*' does without it",
 			    label);
 	err = list(root, "events", system, &systems, &near_system);
-	for (size_t i = 0; i < systems.count && !err; i++) {
-		char *path = format("events/%s", systems.names[i]);
-
-		err = list(root, path, event, found, &near_event);
-		free(path);
-	}
+	for (size_t i = 0; i < systems.count && !err; i++)
+		err = list(root, draft("events/%s", systems.names[i]), event, found, &near_event);
 	if (err)
 		fail("%s: cannot list the events in tracefs: %m", label);
 	else if (!systems.count)

@@ -80,6 +80,9 @@ void atlas_free(struct atlas *atlas)
 		return;
 	for (size_t i = 0; i < atlas->node_count; i++)
 		free(atlas->nodes[i]);
+	for (size_t i = 0; i < atlas->symbol_count; i++)
+		free(atlas->symbols[i].name);
+	free(atlas->symbols);
 	free(atlas->nodes);
 	free(atlas);
 }

@@ -1,26 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <elf.h>
-#include <libkdumpfile/kdumpfile.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
 
 #include "recover/dump.h"
-#include "recover/layout.h"
 
 #define FLATTENED	"makedumpfile"	/* the first bytes of such a dump */
 #define ELF_HEAD_MAX	(16 << 20)	/* the headers, and the notes of thousands of CPUs */
 #define CACHE_PAGES	64
-
-struct dump {
-	kdump_ctx_t *context;
-	kdump_bmp_t *pages;
-	kdump_num_t page_size;
-	kdump_num_t page_count;
-	char *vmcoreinfo;
-	struct layout layout;
-	u64 failures;
-};
 
 /*
  * QEMU 7.2 labels the ELF dump of an emulated ppc64le guest big-endian, but writes the header of
@@ -30,12 +18,12 @@ struct dump {
  */
 static kdump_status open_files(struct dump *d, Elf64_Ehdr elf)
 {
-	int file = *d->layout.fds, copy;
+	int file = *d->fds, copy;
 	kdump_status status;
 
 	if (memcmp(elf.e_ident, ELFMAG, SELFMAG) || elf.e_ident[EI_CLASS] != ELFCLASS64 ||
 	    elf.e_ident[EI_DATA] != ELFDATA2MSB)
-		return kdump_open_fdset(d->context, d->layout.count, d->layout.fds);
+		return kdump_open_fdset(d->context, d->count, d->fds);
 
 	elf.e_shstrndx = SHN_UNDEF;
 	copy = memfd_create("head", MFD_CLOEXEC);
@@ -44,13 +32,14 @@ static kdump_status open_files(struct dump *d, Elf64_Ehdr elf)
 		status = kdump_err(d->context, KDUMP_ERR_SYSTEM, "Cannot copy its head");
 	else
 		status = kdump_open_fd(d->context, copy);
-	*d->layout.fds = dup2(file, copy);
+	*d->fds = dup2(file, copy);
 	close(file);
 	return status;
 }
 
 static bool read_head(struct dump *d, const Elf64_Ehdr *elf)
 {
+	kdump_num_t page_count;
 	kdump_attr_t pages;
 
 	/* A file that is cut off would raise SIGBUS, and mapped pages would add up. */
@@ -63,70 +52,55 @@ static bool read_head(struct dump *d, const Elf64_Ehdr *elf)
 		if (kdump_set_number_attr(d->context, KDUMP_ATTR_PAGE_SIZE, d->page_size))
 			return false;
 	}
-	if (kdump_get_number_attr(d->context, "max_pfn", &d->page_count) ||
+	if (kdump_get_number_attr(d->context, "max_pfn", &page_count) ||
 	    kdump_get_attr(d->context, KDUMP_ATTR_FILE_PAGEMAP, &pages) || pages.type != KDUMP_BITMAP)
 		return false;
+	d->end = page_count * d->page_size;
 	d->pages = pages.val.bitmap;
 	if (kdump_vmcoreinfo_raw(d->context, &d->vmcoreinfo))
 		d->vmcoreinfo = NULL;
 	return true;
 }
 
-struct dump *dump_open(char * const *paths, size_t count)
+int dump_open(struct dump *d, char * const *paths, size_t count)
 {
-	struct dump *d = allocated(calloc(1, sizeof(*d)));
 	Elf64_Ehdr start = {};
 
 	d->context = allocated(kdump_new());
-	if (!layout_read(&d->layout, paths, count)) {
-		if (pread(*d->layout.fds, &start, sizeof(start), 0) >= 0 && read_head(d, &start))
-			return d;
-		fail("cannot read %s as a memory dump: %s", *paths,
-		     memcmp(&start, FLATTENED, sizeof(FLATTENED)) ? kdump_get_err(d->context) :
-		     "it is flattened, and needs \"makedumpfile -R\" first");
-	}
-	dump_close(d);
-	return NULL;
-}
-
-void dump_close(struct dump *d)
-{
-	kdump_free(d->context);
-	layout_free(&d->layout);
-	free(d->vmcoreinfo);
-	free(d);
-}
-
-u64 dump_end(const struct dump *d)
-{
-	return d->page_count * d->page_size;
+	if (dump_check(d, paths, count))
+		return -1;
+	if (pread(*d->fds, &start, sizeof(start), 0) >= 0 && read_head(d, &start))
+		return 0;
+	return fail("cannot read %s as a memory dump: %s", *paths,
+		    memcmp(&start, FLATTENED, sizeof(FLATTENED)) ? kdump_get_err(d->context) :
+		    "it is flattened, and needs \"makedumpfile -R\" first");
 }
 
 /* A loss among the @size bytes at @address, or NULL. */
 static const struct range *loss_in(const struct dump *d, u64 address, size_t size)
 {
-	for (size_t i = 0; i < d->layout.loss_count; i++)
-		if (address < d->layout.losses[i].end && address + size > d->layout.losses[i].start)
-			return &d->layout.losses[i];
+	for (size_t i = 0; i < d->loss_count; i++)
+		if (address < d->losses[i].end && address + size > d->losses[i].start)
+			return &d->losses[i];
 	return NULL;
 }
 
 /* The library's search for a page may stop at the end of one part of a split dump. */
 static u64 next_part(const struct dump *d, u64 address)
 {
-	for (size_t i = 0; i < d->layout.count; i++)
-		if (address < d->layout.ends[i])
-			return d->layout.ends[i];
-	return dump_end(d);
+	for (size_t i = 0; i < d->count; i++)
+		if (address < d->ends[i])
+			return d->ends[i];
+	return d->end;
 }
 
 u64 dump_next(struct dump *d, u64 address)
 {
-	while (address < dump_end(d)) {
+	while (address < d->end) {
 		kdump_addr_t page = address / d->page_size;
 		const struct range *loss;
 
-		if (kdump_bmp_find_set(d->pages, &page) || page >= d->page_count) {
+		if (kdump_bmp_find_set(d->pages, &page) || page >= d->end / d->page_size) {
 			address = next_part(d, address);
 			continue;
 		}
@@ -136,7 +110,7 @@ u64 dump_next(struct dump *d, u64 address)
 			return address;
 		address = loss->end;
 	}
-	return dump_end(d);
+	return d->end;
 }
 
 bool dump_read(struct dump *d, u64 address, void *to, size_t size)
@@ -146,22 +120,12 @@ bool dump_read(struct dump *d, u64 address, void *to, size_t size)
 	if (loss_in(d, address, size))
 		return false;
 	status = kdump_read(d->context, KDUMP_MACHPHYSADDR, address, to, &size);
-	if (status && status != KDUMP_ERR_NODATA && !d->layout.damage)
-		layout_explain(&d->layout, "cut off or damaged: %s", kdump_get_err(d->context));
+	if (status && status != KDUMP_ERR_NODATA && !d->damage)
+		d->damage = format("cut off or damaged: %s", kdump_get_err(d->context));
 	/* A failed read corrupts the cache of libkdumpfile 0.5.1. Another size makes a new cache. */
 	if (status)
 		kdump_set_number_attr(d->context, "cache.size", CACHE_PAGES + d->failures++ % 2);
 	return !status;
-}
-
-const char *dump_damage(const struct dump *d)
-{
-	return d->layout.damage;
-}
-
-const char *dump_vmcoreinfo(const struct dump *d)
-{
-	return d->vmcoreinfo;
 }
 
 bool dump_program_counter(struct dump *d, unsigned int n, u64 *address)

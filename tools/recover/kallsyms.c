@@ -6,7 +6,7 @@
  */
 #include <elf.h>
 
-#include "recover/kallsyms.h"
+#include "recover/atlas.h"
 
 #define MAX_SYMBOLS	(1 << 21)
 #define NAME_SIZE	512
@@ -16,12 +16,9 @@
 /* 0 if the kernel's note does not have it. */
 static u64 place_of(const struct atlas *atlas, const char *symbol)
 {
-	char *key = format("\nSYMBOL(%s)=", symbol);
-	const char *found = strstr(atlas->anchor.vmcoreinfo, key);
-	u64 address = found ? strtoull(found + strlen(key), NULL, 16) : 0;
+	const char *found = strstr(atlas->anchor.vmcoreinfo, draft("\nSYMBOL(%s)=", symbol));
 
-	free(key);
-	return address;
+	return found ? strtoull(strchr(found, '=') + 1, NULL, 16) : 0;
 }
 
 static bool read_table(const struct atlas *atlas, const char *symbol, void *to, size_t size)
@@ -31,12 +28,12 @@ static bool read_table(const struct atlas *atlas, const char *symbol, void *to, 
 	return address && atlas_read_image(atlas, address, to, size);
 }
 
-static void add(struct kallsyms *k, u64 address, const char *name, const char *module, bool is_code)
+static void add(struct atlas *atlas, u64 address, const char *name, const char *module, bool is_code)
 {
 	/* The size is a serial number for now, so that the first of several aliases wins. */
-	struct kallsym symbol = { address, k->count, format("%s", name), module, is_code };
+	struct kallsym symbol = { address, atlas->symbol_count, format("%s", name), module, is_code };
 
-	APPEND(k->symbols, k->count) = symbol;
+	APPEND(atlas->symbols, atlas->symbol_count) = symbol;
 }
 
 static int by_address(const void *pa, const void *pb)
@@ -49,23 +46,23 @@ static int by_address(const void *pa, const void *pb)
 }
 
 /* Sort the symbols from @first on, which reach up to @end; drop aliases, and fill in sizes. */
-static void finish_group(struct kallsyms *k, size_t first, u64 end)
+static void finish_group(struct atlas *atlas, size_t first, u64 end)
 {
+	struct kallsym *all = atlas->symbols;
 	size_t kept = first;
 
-	if (k->count == first)
+	if (atlas->symbol_count == first)
 		return;
-	qsort(k->symbols + first, k->count - first, sizeof(*k->symbols), by_address);
-	for (size_t i = first; i < k->count; i++) {
-		if (kept > first && k->symbols[kept - 1].address == k->symbols[i].address)
-			free(k->symbols[i].name);
+	qsort(all + first, atlas->symbol_count - first, sizeof(*all), by_address);
+	for (size_t i = first; i < atlas->symbol_count; i++) {
+		if (kept > first && all[kept - 1].address == all[i].address)
+			free(all[i].name);
 		else
-			k->symbols[kept++] = k->symbols[i];
+			all[kept++] = all[i];
 	}
-	k->count = kept;
+	atlas->symbol_count = kept;
 	for (size_t i = first; i < kept; i++)
-		k->symbols[i].size = (i + 1 < kept ? k->symbols[i + 1].address :
-				      max(end, k->symbols[i].address)) - k->symbols[i].address;
+		all[i].size = (i + 1 < kept ? all[i + 1].address : max(end, all[i].address)) - all[i].address;
 }
 
 /* Expand the name at *@next, and move past it. */
@@ -102,7 +99,7 @@ static u64 address_of(const s32 *offsets, u32 i, u32 count, u64 place, u64 base)
 	return base + offsets[i];
 }
 
-static void load_kernel(struct kallsyms *k, const struct atlas *atlas)
+static void load_kernel(struct atlas *atlas)
 {
 	u64 next = place_of(atlas, "kallsyms_names"), place = place_of(atlas, "kallsyms_offsets");
 	u64 text = place_of(atlas, "_stext"), base = 0;
@@ -126,22 +123,22 @@ static void load_kernel(struct kallsyms *k, const struct atlas *atlas)
 		u64 address = address_of(offsets, i, count, place, base);
 
 		if (address >= text)
-			add(k, address, name + 1, NULL, strchr("tTwW", *name));
+			add(atlas, address, name + 1, NULL, strchr("tTwW", *name));
 		/* This shows that the tables were understood. */
-		k->has_kernel |= address == text && !strcmp(name + 1, "_stext");
+		atlas->has_kernel |= address == text && !strcmp(name + 1, "_stext");
 	}
 	free(offsets);
-	finish_group(k, 0, 0);
-	if (!k->has_kernel)
-		kallsyms_free(k);
+	finish_group(atlas, 0, 0);
+	while (!atlas->has_kernel && atlas->symbol_count)
+		free(atlas->symbols[--atlas->symbol_count].name);
 }
 
-static void load_module(struct kallsyms *k, const struct atlas *atlas, const struct tt_node *node)
+static void load_module(struct atlas *atlas, const struct tt_node *node)
 {
-	size_t first = k->count;
+	size_t first = atlas->symbol_count;
 	Elf64_Sym symbol;
 
-	for (u64 i = 0; i < node->module.nsymbols && k->count < MAX_SYMBOLS &&
+	for (u64 i = 0; i < node->module.nsymbols && atlas->symbol_count < MAX_SYMBOLS &&
 	     atlas_read(atlas, node->module.symbols + i * sizeof(symbol), &symbol, sizeof(symbol)); i++) {
 		char name[NAME_SIZE + 1] = "";
 
@@ -150,27 +147,18 @@ static void load_module(struct kallsyms *k, const struct atlas *atlas, const str
 		atlas_read(atlas, node->module.strings + symbol.st_name, name, NAME_SIZE);
 		/* The assembler's own labels name nothing. */
 		if (*name && *name != '$' && !starts_with(name, ".L"))
-			add(k, symbol.st_value, name, node->module.name, true);
+			add(atlas, symbol.st_value, name, node->module.name, true);
 	}
-	finish_group(k, first, node->start + node->count);
+	finish_group(atlas, first, node->start + node->count);
 }
 
-void kallsyms_load(struct kallsyms *k, const struct atlas *atlas)
+void kallsyms_load(struct atlas *atlas)
 {
-	*k = (struct kallsyms){};
-	load_kernel(k, atlas);
+	load_kernel(atlas);
 	for (size_t i = atlas->map_count; i < atlas->node_count; i++)
-		load_module(k, atlas, atlas->nodes[i]);
-	if (k->count)
-		qsort(k->symbols, k->count, sizeof(*k->symbols), by_address);
-}
-
-void kallsyms_free(struct kallsyms *k)
-{
-	for (size_t i = 0; i < k->count; i++)
-		free(k->symbols[i].name);
-	free(k->symbols);
-	*k = (struct kallsyms){};
+		load_module(atlas, atlas->nodes[i]);
+	if (atlas->symbol_count)
+		qsort(atlas->symbols, atlas->symbol_count, sizeof(*atlas->symbols), by_address);
 }
 
 static int compare_to_symbol(const void *key, const void *element)
@@ -181,8 +169,8 @@ static int compare_to_symbol(const void *key, const void *element)
 	return address < symbol->address ? -1 : address - symbol->address >= symbol->size;
 }
 
-const struct kallsym *kallsyms_find(const struct kallsyms *k, u64 address)
+const struct kallsym *kallsyms_find(const struct atlas *atlas, u64 address)
 {
-	return k->count ? bsearch(&address, k->symbols, k->count, sizeof(*k->symbols),
-				  compare_to_symbol) : NULL;
+	return atlas->symbols ? bsearch(&address, atlas->symbols, atlas->symbol_count,
+					sizeof(*atlas->symbols), compare_to_symbol) : NULL;
 }

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "recover/layout.h"
+#include "recover/dump.h"
 
 #define MAX_ADDRESS	(1ULL << 56)	/* beyond any machine's memory */
 
@@ -64,14 +64,11 @@ struct file {
 	} header;
 };
 
-void layout_explain(struct layout *layout, const char *fmt, ...)
+static void lose(struct dump *dump, u64 start, u64 end, char *why)
 {
-	va_list args;
-
-	free(layout->damage);
-	va_start(args, fmt);
-	layout->damage = vformat(fmt, args);
-	va_end(args);
+	APPEND(dump->losses, dump->loss_count) = (struct range){ start, end };
+	free(dump->damage);
+	dump->damage = why;
 }
 
 static u64 number(const struct file *f, u64 value, size_t size)
@@ -118,7 +115,7 @@ static int check_sections(const struct file *f, u64 *segments)
 	return *segments ? 0 : refuse(f, "its header does not say how many segments it has");
 }
 
-static int check_elf(struct file *f, struct layout *layout)
+static int check_elf(struct file *f, struct dump *dump)
 {
 	union { Elf32_Phdr elf32; Elf64_Phdr elf64; } segment;
 	u64 at, count, wanted = 0;
@@ -151,13 +148,10 @@ static int check_elf(struct file *f, struct layout *layout)
 		kept = max(f->size, offset) - offset;
 		wanted = max(wanted, size ? offset + size : 0);
 		if (kept < size)
-			APPEND(layout->losses, layout->loss_count) = (struct range){ start + kept, start + size };
+			lose(dump, start + kept, start + size,
+			     format("cut off or damaged: it has %llu of its %llu bytes", f->size, wanted));
 	}
-	if (!wanted)
-		return refuse(f, "none of its segments holds memory");
-	if (f->size < wanted)
-		layout_explain(layout, "cut off or damaged: it has %llu of its %llu bytes", f->size, wanted);
-	return 0;
+	return wanted ? 0 : refuse(f, "none of its segments holds memory");
 }
 
 /* The first page from @page to @end that @f promises and lacks, or @end. Pages are in order. */
@@ -189,7 +183,7 @@ static u64 first_lost_page(const struct file *f, u64 bitmap, u64 entries, u64 pa
 	return page;
 }
 
-static int check_kdump(struct file *f, struct layout *layout)
+static int check_kdump(struct file *f, struct dump *dump)
 {
 	const struct kdump_header *header = &f->header.kdump;
 	u64 block, bitmaps, entries, pages, first = 0, end, lost;
@@ -224,15 +218,13 @@ static int check_kdump(struct file *f, struct layout *layout)
 	f->memory = pages * block;
 
 	lost = first_lost_page(f, (bitmaps + entries) / 2, entries, first, end);
-	if (lost < end) {
-		APPEND(layout->losses, layout->loss_count) = (struct range){ lost * block, end * block };
-		layout_explain(layout, "cut off or damaged: %s lacks the memory from 0x%llx on", f->path,
-			       lost * block);
-	}
+	if (lost < end)
+		lose(dump, lost * block, end * block,
+		     format("cut off or damaged: %s lacks the memory from 0x%llx on", f->path, lost * block));
 	return 0;
 }
 
-static int check_file(struct file *f, struct layout *layout)
+static int check_file(struct file *f, struct dump *dump)
 {
 	struct stat status;
 
@@ -241,8 +233,8 @@ static int check_file(struct file *f, struct layout *layout)
 		return fail("cannot read %s: %m", f->path);
 	f->size = S_ISREG(status.st_mode) ? status.st_size : lseek(f->fd, 0, SEEK_END);
 	if (!memcmp(&f->header, ELFMAG, SELFMAG))
-		return check_elf(f, layout);
-	return memcmp(&f->header, KDUMP_MAGIC, strlen(KDUMP_MAGIC)) ? 0 : check_kdump(f, layout);
+		return check_elf(f, dump);
+	return memcmp(&f->header, KDUMP_MAGIC, strlen(KDUMP_MAGIC)) ? 0 : check_kdump(f, dump);
 }
 
 static int compare_parts(const void *pa, const void *pb)
@@ -252,16 +244,15 @@ static int compare_parts(const void *pa, const void *pb)
 	return (a->start > b->start) - (a->start < b->start) ?: (a->end > b->end) - (a->end < b->end);
 }
 
-static void note_gap(struct layout *layout, u64 start, u64 end)
+static void note_gap(struct dump *dump, u64 start, u64 end)
 {
-	if (start >= end)
-		return;
-	APPEND(layout->losses, layout->loss_count) = (struct range){ start, end };
-	layout_explain(layout, "split, and the part with the memory from 0x%llx to 0x%llx is missing; name all the parts",
-		       start, end);
+	if (start < end)
+		lose(dump, start, end,
+		     format("split, and the part with the memory from 0x%llx to 0x%llx is missing; name all the parts",
+			    start, end));
 }
 
-static int check_parts(struct file *files, size_t count, struct layout *layout)
+static int check_parts(struct file *files, size_t count, struct dump *dump)
 {
 	u64 end = 0;
 
@@ -275,49 +266,33 @@ static int check_parts(struct file *files, size_t count, struct layout *layout)
 		if (f->part.start < end || f->memory != files->memory ||
 		    memcmp(ours, first, offsetof(struct kdump_header, status)))
 			return fail("%s and %s are not two parts of one dump", f[-1].path, f->path);
-		note_gap(layout, end, f->part.start);
+		note_gap(dump, end, f->part.start);
 		end = f->part.end;
 	}
-	note_gap(layout, end, files->memory);
+	note_gap(dump, end, files->memory);
 	return 0;
 }
 
-int layout_read(struct layout *layout, char * const *paths, size_t count)
+int dump_check(struct dump *dump, char * const *paths, size_t count)
 {
 	struct file *files = allocated(calloc(count, sizeof(*files)));
-	size_t opened = 0;
 	int err = 0;
 
-	*layout = (struct layout){
-		.fds = resize(NULL, count, sizeof(*layout->fds)),
-		.ends = resize(NULL, count, sizeof(*layout->ends)),
-	};
-	while (opened < count && !err) {
-		files[opened].path = paths[opened];
-		err = check_file(&files[opened++], layout);
+	for (size_t i = 0; i < count && !err; i++) {
+		files[i].path = paths[i];
+		err = check_file(&files[i], dump);
 	}
 	if (!err && (count > 1 || files->is_split))
-		err = check_parts(files, count, layout);
+		err = check_parts(files, count, dump);
 
 	/* makedumpfile leaves a part empty if the dump is small, and that would hide the others. */
-	for (const struct file *f = files; f < files + opened; f++) {
-		if (!err && (!f->is_split || f->part.start < f->part.end)) {
-			layout->fds[layout->count] = f->fd;
-			layout->ends[layout->count++] = f->is_split ? f->part.end : 0;
-		} else if (f->fd >= 0) {
-			close(f->fd);
+	dump->fds = resize(NULL, count, sizeof(*dump->fds));
+	for (const struct file *f = files; f < files + count && !err; f++) {
+		if (!f->is_split || f->part.start < f->part.end) {
+			dump->fds[dump->count] = f->fd;
+			APPEND(dump->ends, dump->count) = f->is_split ? f->part.end : 0;
 		}
 	}
 	free(files);
-	return err ?: layout->count ? 0 : fail("%s is %s", *paths, layout->damage);
-}
-
-void layout_free(struct layout *layout)
-{
-	while (layout->count)
-		close(layout->fds[--layout->count]);
-	free(layout->fds);
-	free(layout->ends);
-	free(layout->losses);
-	free(layout->damage);
+	return err ?: dump->count ? 0 : fail("%s is %s", *paths, dump->damage);
 }

@@ -8,7 +8,6 @@
 #include "output.h"
 #include "print.h"
 #include "recover/rings.h"
-#include "recover/search.h"
 #include "verbs.h"
 
 #define MAX_NOTE_PAGES	16384
@@ -16,7 +15,8 @@
 /**
  * struct recovery - the recovery of one dump
  * @decoder: for its events
- * @find: its atlas and its symbols
+ * @dump: the dump
+ * @atlas: its atlas
  * @schema: a copy of its schema
  * @copies: of its rings
  * @merge: the place among their events
@@ -28,7 +28,8 @@
  */
 struct recovery {
 	struct tt_decoder decoder;
-	struct find find;
+	struct dump dump;
+	struct atlas *atlas;
 	struct tt_schema schema;
 	struct copies copies;
 	struct tt_merge *merge;
@@ -42,20 +43,15 @@ struct recovery {
 static int print_pointer(const struct tt_decoder *decoder, char *buf, size_t size, const char *fmt,
 			 u64 value)
 {
-	const struct find *find = &((const struct recovery *)decoder)->find;
+	struct atlas *atlas = ((const struct recovery *)decoder)->atlas;
 
-	return print_address(buf, size, fmt, value,
-			     kallsyms_find(&find->kallsyms, address_to_name(fmt, value)),
-			     find->atlas->anchor.errors);
+	return print_address(buf, size, fmt, value, kallsyms_find(atlas, address_to_name(fmt, value)),
+			     atlas->anchor.errors);
 }
 
 static __printf(2, 3) void add_gap(struct recovery *r, const char *fmt, ...)
 {
-	va_list args;
-
-	va_start(args, fmt);
-	APPEND(r->gaps, r->gap_count) = vformat(fmt, args);
-	va_end(args);
+	APPEND(r->gaps, r->gap_count) = FORMATTED(fmt);
 	note("the trace is incomplete: %s", r->gaps[r->gap_count - 1]);
 }
 
@@ -83,7 +79,7 @@ static bool walk_notes(const struct recovery *r, const struct tt_note_page *page
 /* Returns false unless all were found. Damage may have closed the list into a circle. */
 static bool copy_notes(struct recovery *r)
 {
-	const struct atlas *atlas = r->find.atlas;
+	const struct atlas *atlas = r->atlas;
 	struct tt_note_page page = {};
 
 	if (atlas->anchor.notes && !atlas_read(atlas, atlas->anchor.notes, &page.next, sizeof(page.next)))
@@ -109,7 +105,7 @@ static bool has_had_probes(const struct tt_schema *schema)
 
 static void collect(struct recovery *r)
 {
-	const struct atlas *atlas = r->find.atlas;
+	const struct atlas *atlas = r->atlas;
 	const struct tt_anchor *anchor = &atlas->anchor;
 	bool has_schema = atlas_read(atlas, anchor->schema, &r->schema, sizeof(r->schema));
 	const struct copies *c = &r->copies;
@@ -132,7 +128,7 @@ static void collect(struct recovery *r)
 	r->has_crashed = bounds->until.ticks &&
 			 (!tt_merge_peek(r->merge, &newest) || newest.word[0] <= bounds->until.ticks);
 
-	if (!r->find.is_confirmed)
+	if (!atlas->is_confirmed)
 		add_gap(r, "the dump lacks the memory that would show that the trace is of its latest boot");
 	if (atlas->is_cut)
 		add_gap(r, "the list of where the rings are is damaged");
@@ -147,13 +143,13 @@ static void collect(struct recovery *r)
 		add_gap(r, "the dump lacks some notes, such as the names of tasks");
 	if (has_had_probes(&r->schema) && !r->has_crashed)
 		add_gap(r, "hits that probes have missed are counted only by a crash, and none ended this trace");
-	if (!r->find.kallsyms.has_kernel)
+	if (!atlas->has_kernel)
 		note("the kernel's symbols are not in the dump, so its functions show as addresses");
 }
 
 static void print_header(const struct recovery *r, FILE *out)
 {
-	const struct atlas *atlas = r->find.atlas;
+	const struct atlas *atlas = r->atlas;
 	const struct tt_snapshot *snapshot = r->copies.snapshot;
 	const struct tt_clocks clocks[] = { snapshot->bounds.since, snapshot->bounds.until };
 	char boot[TT_BOOT_ID_SIZE] = "";
@@ -194,7 +190,7 @@ static void print(struct recovery *r, FILE *out)
 static int save(struct recovery *r, struct output *output)
 {
 	FILE *out = output_write(output, "", 0) ? fdopen(dup(output->fd), "w") : NULL;
-	time_t loaded = r->find.atlas->anchor.loaded / 1000000000;
+	time_t loaded = r->atlas->anchor.loaded / 1000000000;
 	u64 shown = r->copies.snapshot->counts.shown;
 	char date[32] = "";
 	bool failed = !out;
@@ -212,29 +208,16 @@ static int save(struct recovery *r, struct output *output)
 
 static int recover(char * const *paths, size_t count, struct output *output)
 {
-	struct dump *dump = dump_open(paths, count);
+	static struct recovery r;
 	const char *path = count == 1 ? *paths : "the dump";
-	struct recovery *r = allocated(calloc(1, sizeof(*r)));
-	int err = dump ? search_dump(dump, path, &r->find) : -1;
 
-	if (!err) {
-		collect(r);
-		if (r->gap_count && !r->copies.snapshot->counts.shown)
-			err = fail("no event could be saved from %s", path);
-		else
-			err = save(r, output);
-		tt_merge_free(r->merge);
-		copies_free(&r->copies);
-	}
-	while (r->gap_count)
-		free(r->gaps[--r->gap_count]);
-	free(r->gaps);
-	free(r->pages);
-	find_free(&r->find);
-	free(r);
-	if (dump)
-		dump_close(dump);
-	return err;
+	r.atlas = dump_open(&r.dump, paths, count) ? NULL : atlas_search(&r.dump, path);
+	if (!r.atlas)
+		return -1;
+	collect(&r);
+	if (r.gap_count && !r.copies.snapshot->counts.shown)
+		return fail("no event could be saved from %s", path);
+	return save(&r, output);
 }
 
 int recover_main(const struct options *options)

@@ -118,11 +118,3 @@ void copies_make(struct copies *c, const struct atlas *atlas, const struct tt_sc
 	for (unsigned int cpu = 0; cpu < atlas->anchor.ncpus; cpu++)
 		copy_ring(c, atlas, cpu);
 }
-
-void copies_free(struct copies *c)
-{
-	for (unsigned int cpu = 0; cpu < c->snapshot->nr_rings; cpu++)
-		free(c->rings[cpu].slots);
-	free(c->rings);
-	tt_snapshot_free(c->snapshot);
-}

@@ -21,6 +21,5 @@ struct copies {
 };
 
 void copies_make(struct copies *copies, const struct atlas *atlas, const struct tt_schema *schema);
-void copies_free(struct copies *copies);
 
 #endif

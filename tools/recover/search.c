@@ -4,15 +4,13 @@
  * rings and even its whole kernel. So all of memory is searched, and each anchor
  * must agree with whatever the dump knows of the kernel that was running.
  */
-#include "recover/search.h"
+#include "recover/atlas.h"
 
 #define PROGRESS_EVERY	4096	/* looks, each of which stands for TT_ATLAS_ALIGN bytes */
 
 /* Returns false if a witness has been overwritten. */
-static bool ask_witnesses(struct find *find)
+static bool ask_witnesses(struct atlas *atlas)
 {
-	const struct atlas *atlas = find->atlas;
-
 	for (unsigned int cpu = 0; cpu < atlas->anchor.ncpus; cpu++) {
 		struct tt_atlas_cpu place;
 		u64 witness;
@@ -22,52 +20,45 @@ static bool ask_witnesses(struct find *find)
 			continue;
 		if (witness != atlas->anchor.nonce)
 			return false;
-		find->is_confirmed = true;
+		atlas->is_confirmed = true;
 	}
 	return true;
 }
 
 /* KASLR puts each boot's code elsewhere. A CPU in user space, or in firmware, tells nothing. */
-static bool cpus_run_other_code(const struct find *find)
+static bool cpus_run_other_code(const struct atlas *atlas)
 {
 	bool in_a_kernel = false;
 	u64 address;
 
-	for (unsigned int n = 0; dump_program_counter(find->atlas->dump, n, &address); n++) {
-		const struct kallsym *symbol = kallsyms_find(&find->kallsyms, address);
+	for (unsigned int n = 0; dump_program_counter(atlas->dump, n, &address); n++) {
+		const struct kallsym *symbol = kallsyms_find(atlas, address);
 
 		if (symbol && symbol->is_code)
 			return false;
 		in_a_kernel |= address >> 63;
 	}
-	return in_a_kernel && find->kallsyms.has_kernel;
+	return in_a_kernel && atlas->has_kernel;
 }
 
-/* Why @find is from an earlier boot, or NULL. A crash only appends to the kernel's note. */
-static const char *why_stale(struct find *find)
+/* Why @atlas is from an earlier boot, or NULL. A crash only appends to the kernel's note. */
+static const char *why_stale(struct atlas *atlas)
 {
-	const char *note = dump_vmcoreinfo(find->atlas->dump);
+	const char *note = atlas->dump->vmcoreinfo;
 
-	if (note && !starts_with(note, find->atlas->anchor.vmcoreinfo))
+	if (note && !starts_with(note, atlas->anchor.vmcoreinfo))
 		return "the dump's VMCOREINFO is of another boot";
-	if (!ask_witnesses(find))
+	if (!ask_witnesses(atlas))
 		return "their per-CPU memory has been reused";
-	kallsyms_load(&find->kallsyms, find->atlas);
-	return !note && cpus_run_other_code(find) ? "no CPU is running their kernel's code" : NULL;
+	kallsyms_load(atlas);
+	return !note && cpus_run_other_code(atlas) ? "no CPU is running their kernel's code" : NULL;
 }
 
-void find_free(struct find *find)
-{
-	kallsyms_free(&find->kallsyms);
-	atlas_free(find->atlas);
-	*find = (struct find){};
-}
-
-/* Have the anchor at @address, if there is one, replace @best. Or else set *@trouble. */
-static void consider(struct dump *dump, u64 address, struct find *best, char **trouble)
+/* Have the anchor at @address, if there is one, replace *@best. Or else set *@trouble. */
+static void consider(struct dump *dump, u64 address, struct atlas **best, char **trouble)
 {
 	struct { char magic[16]; u64 self, version; } head;
-	struct find find = {};
+	struct atlas *atlas = NULL;
 	const char *stale;
 	char *why = NULL;
 
@@ -78,54 +69,51 @@ static void consider(struct dump *dump, u64 address, struct find *best, char **t
 		return;
 
 	if (head.self != address)
-		why = format("a trace in the other byte order, which tt reads only on a machine of that order");
+		why = "a trace in the other byte order, which tt reads only on a machine of that order";
 	else if (!head.version || head.version > TT_ATLAS_VERSION)
-		why = format("a trace with an atlas of version %llu, which needs a newer tt than this one",
-			     head.version);
+		why = draft("a trace with an atlas of version %llu, which needs a newer tt than this one",
+			    head.version);
 	else
-		find.atlas = atlas_load(dump, address);
-	stale = find.atlas ? why_stale(&find) : NULL;
+		atlas = atlas_load(dump, address);
+	stale = atlas ? why_stale(atlas) : NULL;
 	if (stale)
-		why = format("only rings that an earlier boot has left behind: %s", stale);
-	else if (!why && !find.atlas)
-		why = format("a trace whose atlas is damaged beyond use");
+		why = draft("only rings that an earlier boot has left behind: %s", stale);
+	else if (!why && !atlas)
+		why = "a trace whose atlas is damaged beyond use";
 
-	if (why) {
-		free(*trouble);
-		*trouble = why;
-	} else if (!best->atlas || find.atlas->anchor.loaded > best->atlas->anchor.loaded) {
-		find_free(best);
-		*best = find;
-		return;
+	*trouble = why ?: *trouble;
+	if (!why && (!*best || atlas->anchor.loaded > (*best)->anchor.loaded)) {
+		atlas_free(*best);
+		*best = atlas;
+	} else {
+		atlas_free(atlas);
 	}
-	find_free(&find);
 }
 
-int search_dump(struct dump *dump, const char *name, struct find *find)
+struct atlas *atlas_search(struct dump *dump, const char *name)
 {
-	u64 end = dump_end(dump), address = dump_next(dump, 0);
+	u64 end = dump->end, address = dump_next(dump, 0);
+	struct atlas *atlas = NULL;
 	char *trouble = NULL;
 
-	*find = (struct find){};
 	for (u64 looks = 1; address < end; looks++) {
 		u64 after = (address / TT_ATLAS_ALIGN + 1) * TT_ATLAS_ALIGN;
 
 		if (!(address % TT_ATLAS_ALIGN))
-			consider(dump, address, find, &trouble);
+			consider(dump, address, &atlas, &trouble);
 		if (!(looks % PROGRESS_EVERY))
 			progress("searching %s: %.0f%%", name, 100.0 * address / end);
 		address = after > address ? dump_next(dump, after) : end;
 	}
 	progress_end();
 
-	if (dump_damage(dump))
-		note("%s is %s", name, dump_damage(dump));
-	if (!find->atlas && trouble)
+	if (dump->damage)
+		note("%s is %s", name, dump->damage);
+	if (!atlas && trouble)
 		fail("%s has %s", name, trouble);
-	else if (!find->atlas)
-		fail("%s has no trace: %s", name, dump_damage(dump) ?
+	else if (!atlas)
+		fail("%s has no trace: %s", name, dump->damage ?
 		     "it may have been in the part that is lost" :
 		     "none of its pages has the module's mark. Was timetrace loaded, and does the dump keep the kernel's memory?");
-	free(trouble);
-	return find->atlas ? 0 : -1;
+	return atlas;
 }
