@@ -140,6 +140,15 @@ bool output_commit(struct output *out)
 	       (!out->is_renamed || sync_directory_of(out->name));
 }
 
+bool output_print(struct output *out, void (*print)(void *data, FILE *stream), void *data)
+{
+	FILE *stream = output_write(out, "", 0) ? fdopen(dup(out->fd), "w") : NULL;
+
+	if (stream)
+		print(data, stream);
+	return stream && !(ferror(stream) | fclose(stream)) && output_commit(out);
+}
+
 void output_close(struct output *out)
 {
 	if (out->new_path)

@@ -30,9 +30,10 @@ struct output {
 /* Check that @path can be written, but change nothing yet. "-" is standard output. */
 int output_open(struct output *out, const char *path);
 
-/* On failure these print nothing, and return false with errno set. */
+/* On failure these say nothing, and return false with errno set. output_print() commits too. */
 bool output_write(struct output *out, const char *data, size_t len);
 bool output_commit(struct output *out);
+bool output_print(struct output *out, void (*print)(void *data, FILE *stream), void *data);
 
 /* Have the new file take the older one's place already, so that it outlives a killed tt. */
 bool output_publish(struct output *out);

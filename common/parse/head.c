@@ -18,13 +18,27 @@
 
 #include "common/parse/parse.h"
 
-/* How much of @text consists of letters, digits, underscores and the bytes in @extra. */
-static size_t span(const char *text, const char *extra)
+/* The length of the "[...]" of a glob that @text starts with, or 0. It may hold a "[:class:]". */
+static size_t set_length(const char *text)
+{
+	size_t len = 0, word = strcspn(text, TT_BLANKS);
+	int depth = 0;
+
+	do {
+		depth += (text[len] == '[') - (text[len] == ']');
+	} while (depth > 0 && ++len < word);
+	return len && len < word ? len + 1 : 0;
+}
+
+/* How much of @text consists of letters, digits, underscores, the bytes in @extra, and wildcards. */
+static size_t span(const char *text, const char *extra, bool is_glob)
 {
 	size_t len = 0, step;
 
 	do {
 		step = tt_name_length(text + len) ?: strspn(text + len, extra);
+		if (!step && is_glob)
+			step = strspn(text + len, "*?") ?: set_length(text + len);
 		len += step;
 	} while (step);
 	return len;
@@ -33,7 +47,7 @@ static size_t span(const char *text, const char *extra)
 /* As in kprobe_events, a group may have dashes, and a dot may stand for the slash. */
 int tt_parse_event(struct tt_scan *s, struct tt_def *def)
 {
-	size_t len = span(s->pos, "-");
+	size_t len = span(s->pos, "-", false);
 	int err;
 
 	if (s->pos[len] == '/' || s->pos[len] == '.') {
@@ -54,16 +68,11 @@ int tt_parse_event(struct tt_scan *s, struct tt_def *def)
 /* Refuse a line that starts with none of our letters, by name if ftrace knows it. */
 static int refuse_kind(struct tt_scan *s)
 {
-	static const char * const kinds[][2] = {
-		{ "e", "eprobe" }, { "s", "synthetic" },
-	};
-	const char *start = s->pos;
+	const char *kind = *s->pos == 'e' ? "eprobe" : *s->pos == 's' ? "synthetic" : NULL;
 
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
-		if (*start == *kinds[i][0] && !isalpha(start[1]))
-			return tt_scan_refuse(s, start, -EINVAL,
-					      "%s events (%s:) are not supported; use p:, r: or t:",
-					      kinds[i][1], kinds[i][0]);
+	if (kind && !isalpha(s->pos[1]))
+		return tt_scan_refuse(s, s->pos, -EINVAL,
+				      "%s events (%c:) are not supported; use p:, r: or t:", kind, *kind);
 	return tt_scan_expected(s, "p:, r:, f:, t: or -:");
 }
 
@@ -95,44 +104,18 @@ static int parse_kind(struct tt_scan *s, struct tt_def *def)
 	return isdigit(*s->pos) ? parse_maxactive(s, def) : 0;
 }
 
-/* The length of the "[...]" of a glob that @text starts with, or 0. It may hold a "[:class:]". */
-static size_t set_length(const char *text)
-{
-	size_t len = 0, word = strcspn(text, TT_BLANKS);
-	int depth = 0;
-
-	do {
-		depth += (text[len] == '[') - (text[len] == ']');
-	} while (depth > 0 && ++len < word);
-	return len && len < word ? len + 1 : 0;
-}
-
-/* Like span(), but in a pattern the wildcards of a glob count too. */
-static size_t symbol_length(const struct tt_parser *p, const char *text, const char *extra)
-{
-	size_t len = 0, step;
-
-	do {
-		step = span(text + len, extra);
-		if (!step && p->is_pattern)
-			step = strspn(text + len, "*?") ?: set_length(text + len);
-		len += step;
-	} while (step);
-	return len;
-}
-
 /* Compilers put dots in symbols. A module's file name may have dashes for its underscores. */
 static int parse_symbol(struct tt_parser *p)
 {
 	struct tt_scan *s = &p->scan;
 	const char *start = s->pos;
-	size_t len = symbol_length(p, start, "-");
+	size_t len = span(start, "-", p->is_pattern);
 	char *c;
 
 	if (len && start[len] == ':')
 		s->pos += len + 1;
 	p->function = s->pos;
-	s->pos += symbol_length(p, s->pos, ".$");
+	s->pos += span(s->pos, ".$", p->is_pattern);
 	if (*s->pos == '*' || *s->pos == '?' || *s->pos == '[')
 		return tt_scan_refuse(s, s->pos, -EINVAL, "%s", p->is_pattern ?
 				      "the [ of the glob has no ]" :

@@ -161,6 +161,7 @@ bool tt_merge_peek(struct tt_merge *merge, struct tt_event *event)
 	return false;
 }
 
+/* Free it with kvfree(). */
 struct tt_merge *tt_merge_alloc(unsigned int nr_rings)
 {
 	unsigned int max_runs = RUNS_PER_CPU * nr_rings;
@@ -171,9 +172,4 @@ struct tt_merge *tt_merge_alloc(unsigned int nr_rings)
 	if (merge)
 		merge->heap = (struct run **)&merge->runs[max_runs];
 	return merge;
-}
-
-void tt_merge_free(struct tt_merge *merge)
-{
-	kvfree(merge);
 }

@@ -10,7 +10,6 @@
 struct tt_merge;
 
 struct tt_merge *tt_merge_alloc(unsigned int nr_rings);
-void tt_merge_free(struct tt_merge *merge);
 void tt_merge_rewind(struct tt_merge *merge, const struct tt_snapshot *snapshot, bool to_end);
 void tt_merge_aim(struct tt_merge *merge, bool backward, int cpu);
 bool tt_merge_peek(struct tt_merge *merge, struct tt_event *event);

@@ -22,9 +22,10 @@
 
 static_assert(sizeof(struct tt_anchor) <= TT_ATLAS_ALIGN && sizeof(tt_boot) == TT_BOOT_ID_SIZE);
 
-/* A node, with what only the module needs. Its tt_node follows it. */
+/* A node, with what only the module needs. */
 struct entry {
 	const void *owner;
+	struct tt_node node;
 };
 
 static DEFINE_MUTEX(atlas_mutex);
@@ -35,27 +36,22 @@ static struct tt_bounds bounds;
 /* The next boot of this machine puts its own per-CPU variables here, and so wipes this. */
 static DEFINE_PER_CPU(u64, witness);
 
-static struct tt_node *node_of(struct entry *entry)
+static struct tt_node *new_node(const void *owner, unsigned long npages)
 {
-	return (struct tt_node *)(entry + 1);
+	struct entry *entry = kzalloc(sizeof(*entry) + npages * sizeof(u64), GFP_KERNEL);
+
+	if (!entry)
+		return NULL;
+	entry->owner = owner;
+	return &entry->node;
 }
 
-static struct entry *new_entry(const void *owner, unsigned long npages)
-{
-	struct entry *entry = kzalloc(sizeof(*entry) + sizeof(struct tt_node) + npages * sizeof(u64),
-				      GFP_KERNEL);
-
-	if (entry)
-		entry->owner = owner;
-	return entry;
-}
-
-static void link_entry(struct entry *entry)
+static void link_node(struct tt_node *node)
 {
 	mutex_lock(&atlas_mutex);
-	node_of(entry)->next = anchor->first_node;
+	node->next = anchor->first_node;
 	smp_wmb(); /* a dump that sees the link sees the node */
-	WRITE_ONCE(anchor->first_node, virt_to_phys(node_of(entry)));
+	WRITE_ONCE(anchor->first_node, virt_to_phys(node));
 	mutex_unlock(&atlas_mutex);
 }
 
@@ -66,13 +62,13 @@ static void remove_entries(const void *owner)
 
 	mutex_lock(&atlas_mutex);
 	while (*link) {
-		struct entry *entry = (struct entry *)phys_to_virt(*link) - 1;
+		struct entry *entry = container_of(phys_to_virt(*link), struct entry, node);
 
 		if (owner && entry->owner != owner) {
-			link = &node_of(entry)->next;
+			link = &entry->node.next;
 			continue;
 		}
-		WRITE_ONCE(*link, node_of(entry)->next);
+		WRITE_ONCE(*link, entry->node.next);
 		kfree(entry);
 	}
 	mutex_unlock(&atlas_mutex);
@@ -89,17 +85,15 @@ static int add_map(const void *owner, const void *start, size_t size)
 
 	while (page < start + size) {
 		unsigned long npages = min_t(unsigned long, PFN_UP(start + size - page), TT_NODE_PAGES);
-		struct entry *entry = new_entry(owner, npages);
-		struct tt_node *node;
+		struct tt_node *node = new_node(owner, npages);
 
-		if (!entry)
+		if (!node)
 			return -ENOMEM;
-		node = node_of(entry);
 		node->kind = TT_NODE_MAP;
 		node->start = (unsigned long)page;
 		for (; node->count < npages; page += PAGE_SIZE)
 			node->page[node->count++] = physical(page);
-		link_entry(entry);
+		link_node(node);
 	}
 	return 0;
 }
@@ -146,16 +140,14 @@ static void add_module(const struct module *mod)
 {
 	const struct mod_kallsyms *symbols = &mod->core_kallsyms;
 	const void *start = symbols->symtab, *end = symbols->typetab;
-	struct entry *entry;
 	struct tt_node *node;
 
 	remove_entries(mod);
-	entry = add_map(mod, start, end - start) ? NULL : new_entry(mod, 0);
-	if (!entry) {
+	node = add_map(mod, start, end - start) ? NULL : new_node(mod, 0);
+	if (!node) {
 		pr_warn("out of memory: a memory dump will not name the functions of %s\n", mod->name);
 		return;
 	}
-	node = node_of(entry);
 	node->kind = TT_NODE_MODULE;
 	node->start = (unsigned long)tt_module_text(mod);
 	node->count = tt_module_text_size(mod);
@@ -163,7 +155,7 @@ static void add_module(const struct module *mod)
 	node->module.symbols = (unsigned long)symbols->symtab;
 	node->module.nsymbols = symbols->num_symtab;
 	node->module.strings = (unsigned long)symbols->strtab;
-	link_entry(entry);
+	link_node(node);
 }
 
 static void add_loaded_modules(void)

@@ -47,7 +47,9 @@ struct request {
 	char outcome[TT_PATH_MAX + 96];
 };
 
-static struct request log_request, file_request, oops_request;
+enum { TO_LOG, TO_FILE, AFTER_OOPS, KINDS };
+
+static struct request requests[KINDS];
 static struct workqueue_struct *workqueue;
 static DEFINE_MUTEX(outcome_mutex);
 
@@ -131,22 +133,22 @@ static void log_worker(struct work_struct *work)
 
 	if (!reader) {
 		tt_refuse(no_reader(), "printk: %s", tt_save_reason(no_reader()));
-		end(&log_request, reader, "failed: %s", tt_save_reason(no_reader()));
+		end(&requests[TO_LOG], reader, "failed: %s", tt_save_reason(no_reader()));
 		return;
 	}
 	tt_dump_to_log(reader->text, reader->text->snapshot, "request", TT_ALL_CPUS, reader->buf);
-	end(&log_request, reader, "wrote %llu events", reader->text->printed);
+	end(&requests[TO_LOG], reader, "wrote %llu events", reader->text->printed);
 }
 
 int tt_dump_log_later(void)
 {
-	return submit(&log_request, "");
+	return submit(&requests[TO_LOG], "");
 }
 
 /* Dump in the calling task, which can be killed, and which is on a CPU that works. */
 int tt_dump_log_now(void)
 {
-	if (begin(&log_request, ""))
+	if (begin(&requests[TO_LOG], ""))
 		return tt_refuse(-EBUSY, "printk: another log dump is pending");
 	log_worker(NULL);
 	return 0;
@@ -154,7 +156,7 @@ int tt_dump_log_now(void)
 
 bool tt_dump_log_is_pending(void)
 {
-	return is_pending(&log_request);
+	return is_pending(&requests[TO_LOG]);
 }
 
 void (*tt_dump_synced)(const char *path);
@@ -175,7 +177,7 @@ static int save(struct tt_save *file, struct tt_reader *reader, const char *path
 
 static int dump_file(struct request *request)
 {
-	bool oops = request == &oops_request;
+	bool oops = request == &requests[AFTER_OOPS];
 	struct tt_reader *reader = oops ? tt_reader_open_untrimmed() : tt_reader_open();
 	struct tt_save file;
 	int err = reader ? save(&file, reader, request->path) : no_reader();
@@ -204,7 +206,7 @@ static void file_worker(struct work_struct *work)
 	}
 	scoped_with_init_fs() {
 		/* crash_file may hold the trace of the last boot's panic, which nobody has read yet. */
-		if (request == &oops_request)
+		if (request == &requests[AFTER_OOPS])
 			tt_save_set_aside(request->path);
 		dump_file(request);
 	}
@@ -212,7 +214,7 @@ static void file_worker(struct work_struct *work)
 
 int tt_dump_file_later(const char *path)
 {
-	return tt_path_is_valid(path) ? submit(&file_request, path) : -EINVAL;
+	return tt_path_is_valid(path) ? submit(&requests[TO_FILE], path) : -EINVAL;
 }
 
 /* Dump in the calling task, so that the path is looked up from that task's own root. */
@@ -221,21 +223,21 @@ int tt_dump_file_now(const char *path)
 	if (!tt_path_is_valid(path))
 		return tt_refuse(-EINVAL, "dump: \"%.64s\" is not an absolute path of up to %d bytes",
 				 path, TT_PATH_MAX - 1);
-	if (begin(&file_request, path))
+	if (begin(&requests[TO_FILE], path))
 		return tt_refuse(-EBUSY, "dump: another file dump is pending");
 	if (current->fs)
-		return dump_file(&file_request);
+		return dump_file(&requests[TO_FILE]);
 
 	/* A task that closes its files at exit has no root directory any more. */
-	queue_work(workqueue, &file_request.work);
-	flush_work(&file_request.work);
+	queue_work(workqueue, &requests[TO_FILE].work);
+	flush_work(&requests[TO_FILE].work);
 	return 0;
 }
 
 /* The file that a crash is cutting short, or NULL. */
 const char *tt_dump_pending_path(void)
 {
-	return is_pending(&file_request) ? file_request.path : NULL;
+	return is_pending(&requests[TO_FILE]) ? requests[TO_FILE].path : NULL;
 }
 
 /*
@@ -244,31 +246,20 @@ const char *tt_dump_pending_path(void)
  */
 void tt_dump_after_oops(const char *path)
 {
-	submit(&oops_request, path);
-}
-
-static void show_request(struct seq_file *m, const char *key, struct request *request)
-{
-	seq_printf(m, "%s: ", key);
-	seq_escape(m, atomic_read(&request->state) == IDLE ? request->outcome : "pending", "\n");
-	seq_putc(m, '\n');
+	submit(&requests[AFTER_OOPS], path);
 }
 
 void tt_dump_show(struct seq_file *m)
 {
-	mutex_lock(&outcome_mutex);
-	show_request(m, "printk_dump", &log_request);
-	show_request(m, "file_dump", &file_request);
-	show_request(m, "oops_dump", &oops_request);
-	mutex_unlock(&outcome_mutex);
-}
+	static const char * const keys[KINDS] = { "printk_dump", "file_dump", "oops_dump" };
 
-static void request_init(struct request *request, work_func_t worker)
-{
-	init_irq_work(&request->irq_work, queue_worker);
-	INIT_WORK(&request->work, worker);
-	strscpy(request->outcome, "none", sizeof(request->outcome));
-	atomic_set_release(&request->state, IDLE); /* pairs with begin() */
+	mutex_lock(&outcome_mutex);
+	for (struct request *r = requests; r < requests + KINDS; r++) {
+		seq_printf(m, "%s: ", keys[r - requests]);
+		seq_escape(m, atomic_read(&r->state) == IDLE ? r->outcome : "pending", "\n");
+		seq_putc(m, '\n');
+	}
+	mutex_unlock(&outcome_mutex);
 }
 
 int tt_dump_init(void)
@@ -276,24 +267,22 @@ int tt_dump_init(void)
 	workqueue = alloc_workqueue("timetrace", WQ_UNBOUND, 0);
 	if (!workqueue)
 		return -ENOMEM;
-	request_init(&log_request, log_worker);
-	request_init(&file_request, file_worker);
-	request_init(&oops_request, file_worker);
+	for (struct request *r = requests; r < requests + KINDS; r++) {
+		init_irq_work(&r->irq_work, queue_worker);
+		INIT_WORK(&r->work, r == &requests[TO_LOG] ? log_worker : file_worker);
+		strscpy(r->outcome, "none", sizeof(r->outcome));
+		atomic_set_release(&r->state, IDLE); /* pairs with begin() */
+	}
 	return 0;
 }
 
 /* Finish what is pending, and refuse what comes after. */
-static void request_exit(struct request *request)
-{
-	while (atomic_cmpxchg(&request->state, IDLE, UNAVAILABLE) != IDLE)
-		schedule_timeout_uninterruptible(1);
-	irq_work_sync(&request->irq_work);
-}
-
 void tt_dump_exit(void)
 {
-	request_exit(&log_request);
-	request_exit(&file_request);
-	request_exit(&oops_request);
+	for (struct request *r = requests; r < requests + KINDS; r++) {
+		while (atomic_cmpxchg(&r->state, IDLE, UNAVAILABLE) != IDLE)
+			schedule_timeout_uninterruptible(1);
+		irq_work_sync(&r->irq_work);
+	}
 	destroy_workqueue(workqueue);
 }

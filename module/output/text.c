@@ -190,6 +190,6 @@ struct tt_text *tt_text_alloc(void)
 void tt_text_free(struct tt_text *text)
 {
 	if (text)
-		tt_merge_free(text->merge);
+		kvfree(text->merge);
 	kvfree(text);
 }

@@ -325,10 +325,10 @@ BRANCH_ROUNDS = rounds_of("branch", [100, 390, 392, 396, 398, 402, 404, 406, 410
 
 def test_compare_leads_with_the_net_figures_of_the_rounds():
     text = ttreport("compare", "-", stdin=as_trace(TRAP_ROUNDS + BRANCH_ROUNDS, 10**9)).stdout
-    # From the second lowest round to the second highest, and the counter's step of 2 beyond.
+    # It holds either side's second lowest and second highest round, with the step of 2 beyond.
     assert text.split("\n\n")[1] == (
         "Time Diff, net of no probe: median 1.000 us for trap and 400 ns for branch, a ratio of "
-        f"2.50 (95% confidence interval {978 / 412:.2f} to {1022 / 388:.2f}).")
+        "2.50 (95% confidence interval 2.41 to 2.61).")
     plot = text.split("\n\n")[-2:]
     assert plot[0].startswith("Time Diff, net of no probe\n")
     assert re.findall(r"[\d.]+ .s", plot[1])[-1] == "1.503 us"

@@ -55,7 +55,8 @@ static void read_round(struct row *row, enum tt_mechanism mechanism)
 /* A survey, then rounds in the order trap, branch, branch, trap. */
 static void result(const char *form)
 {
-	struct result r = { read_survey(), .hz = 500000000, .how = { 0x1000, 0x1000, 0x1008 } };
+	struct result r = { read_survey(), .hz = 500000000, .cpus = 1,
+			    .how = { 0x1000, 0x1000, 0x1008 } };
 
 	r.site = r.function->insns;
 	for (int i = 0; i < 2 * ROUNDS; i++) {
@@ -73,7 +74,7 @@ static void result(const char *form)
 	if (!strcmp(form, "json"))
 		result_print_json(&r);
 	else if (!strcmp(form, "trace"))
-		fputs(result_trace(&r, 1), stdout);
+		result_print_trace(&r, stdout);
 	else
 		result_print_text(&r);
 }

@@ -24,6 +24,7 @@ def driver(tmp_path_factory):
     program = tmp_path_factory.mktemp("overhead") / "driver"
     sources = module_files(
         "test/unit/overhead_driver.c", "tools/util.c", "tools/symbols.c", "common/decode/*.c",
+        "tools/print.c", "tools/addresses.c", "tools/binary/*.c",
         *(f"tools/measure/{name}.c" for name in ("function", "result", "stats")))
     subprocess.run(["gcc", "-g", "-Wall", "-Werror", "-fsanitize=address,undefined",
                     "-fno-sanitize-recover=all", "-D_GNU_SOURCE", "-Itools", "-Itools/include",
@@ -103,7 +104,7 @@ def test_drift_and_outliers_do_not_move_the_result(driver):
 @pytest.mark.parametrize("branch, least", [
     (lambda round, i: -5, None), (lambda round, i: 100 * round, None),
     (lambda round, i: 0, 499), (lambda round, i: 1, 249.5),
-    (lambda round, i: 30 * round - 60, 2.75), (lambda round, i: 10 + 50 * round, 1.16)],
+    (lambda round, i: 30 * round - 60, 2.75), (lambda round, i: 10 + 50 * round, 1.21)],
     ids=["negative", "overlapping", "zero", "one tick", "either sign", "wide"])
 def test_noise_gives_no_ratio_but_may_give_its_floor(driver, branch, least):
     found, text = (result(driver, form, lambda round, i: 500, branch) for form in ("json", "text"))
@@ -213,7 +214,7 @@ def test_the_conclusion_is_not_taken_for_other_samples(driver, tmp_path):
     text = re.sub(r"interval=\S+", "interval=1.0,99.0", stepped(driver, 1, 0, 0.2, "trace"))
     assert compared(tmp_path, text)["interval"] == [1, 99]
     for found in compared(tmp_path, text, "--since", "1us"), compared(tmp_path, text + text):
-        assert 5 < found["interval"][0] < found["interval"][1] < 7
+        assert 7 < found["interval"][0] < found["interval"][1] < 8.5
 
 
 def test_the_reasons_on_x86(driver):

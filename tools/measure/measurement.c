@@ -29,7 +29,7 @@ int measurement_optimize(struct measurement *m, bool on)
 		return -1;
 	if (now != (on ? OPTIMIZATION_OFF : OPTIMIZATION_ON))
 		return 0;
-	if (m->facts.sysctl_may_hang) {
+	if (m->facts->sysctl_may_hang) {
 		m->pins = !on;
 		return on ? fail("%s is 0, and setting it back to 0 afterwards could hang for ever: that is %s, and this kernel does not show that fix. Write 1 to that file, and run tt again",
 				 SYSCTL_FILE, OPTIMIZER_BUG) : 0;
@@ -74,13 +74,8 @@ int measurement_fail(const struct measurement *m)
 
 int measurement_facts(struct measurement *m)
 {
-	struct tt_facts *answer = ask(m, TT_MEASURE_FACTS, NULL, 0, sizeof(*answer));
-
-	if (!answer)
-		return measurement_fail(m);
-	m->facts = *answer;
-	free(answer);
-	return 0;
+	m->facts = ask(m, TT_MEASURE_FACTS, NULL, 0, sizeof(*m->facts));
+	return m->facts ? 0 : measurement_fail(m);
 }
 
 int measurement_survey(struct measurement *m, struct tt_survey **f, const char *symbol, u64 offset)

@@ -22,7 +22,7 @@
  */
 struct measurement {
 	struct tt_status status;
-	struct tt_facts facts;
+	struct tt_facts *facts;
 	struct recording recording;
 	struct recording claim;
 	enum optimization optimization;

@@ -195,6 +195,7 @@ static int measure(struct measurement *m, struct result *r, const struct options
 {
 	r->built_in = !options->symbol;
 	r->hz = m->status.hz;
+	r->cpus = m->status.cpus;
 	r->step_ns = counter_step(read_counter) * 1e9 / r->hz;
 	if (measurement_survey(m, &r->function, options->symbol, options->offset) || find_site(r))
 		return -1;
@@ -203,7 +204,7 @@ static int measure(struct measurement *m, struct result *r, const struct options
 	if (!r->built_in && brackets_find(m, r->function, &r->how))
 		return -1;
 
-	r->clocks[0] = m->facts.clocks;
+	r->clocks[0] = m->facts->clocks;
 	if (run_rounds(m, r, 200, 20))
 		return -1;
 	if (!r->built_in && result_inconclusive(r)) {
@@ -213,20 +214,8 @@ static int measure(struct measurement *m, struct result *r, const struct options
 	}
 	if (measurement_facts(m))
 		return -1;
-	r->clocks[1] = m->facts.clocks;
+	r->clocks[1] = m->facts->clocks;
 	return 0;
-}
-
-static int save_samples(struct output *out, const struct result *r, u64 cpus)
-{
-	char *trace = result_trace(r, cpus);
-	int err = 0;
-
-	fflush(stdout);
-	if (!output_write(out, trace, strlen(trace)) || !output_commit(out))
-		err = fail("cannot save the samples to %s: %m", out->name);
-	free(trace);
-	return err;
 }
 
 int overhead_main(const struct options *options)
@@ -249,8 +238,9 @@ int overhead_main(const struct options *options)
 		result_print_json(&r);
 	else if (!err)
 		result_print_text(&r);
-	if (!err && options->output)
-		err = save_samples(&out, &r, m.status.cpus);
+	fflush(stdout);
+	if (!err && options->output && !output_print(&out, result_print_trace, &r))
+		err = fail("cannot save the samples to %s: %m", out.name);
 	output_close(&out);
 	return err ? failure_status() : 0;
 }

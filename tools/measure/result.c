@@ -1,22 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sys/utsname.h>
 
-#include "common/decode/note.h"
 #include "measure/result.h"
+#include "print.h"
 #include "symbols.h"
 
 #define BAR_WIDTH	20
 
 static const struct {
 	const char *key;
+	const char *cost_key;
 	const char *label;
 } names[ROWS] = {
-	[ROW_TRAP] = { "trap", "trap" },
-	[ROW_BRANCH] = { "branch", "branch" },
-	[ROW_FTRACE] = { "ftrace", "ftrace-based probe" },
-	[ROW_RETURN] = { "return", "return probe" },
-	[ROW_RECORDING] = { "recording", "probe that records" },
-	[ROW_HANDLER] = { "handler", "handler alone" },
+	[ROW_TRAP] = { "trap", "trap_ns", "trap" },
+	[ROW_BRANCH] = { "branch", "branch_ns", "branch" },
+	[ROW_FTRACE] = { "ftrace", "ftrace_ns", "ftrace-based probe" },
+	[ROW_RETURN] = { "return", "return_ns", "return probe" },
+	[ROW_RECORDING] = { "recording", "recording_handler_ns", "probe that records" },
+	[ROW_HANDLER] = { "handler", "counting_handler_ns", "handler alone" },
 };
 
 static const struct row *measured(const struct result *r, enum row_id row)
@@ -285,30 +286,16 @@ static void json_site(const char *key, const struct tt_survey *f, const struct t
 /* The costs that were measured, and then the keys of those that are inconclusive. */
 static void json_costs(const struct result *r)
 {
-	const struct {
-		const char *key;
-		enum row_id row;
-	} costs[] = {
-		{ "trap_ns", ROW_TRAP },
-		{ "branch_ns", ROW_BRANCH },
-		{ "ftrace_ns", ROW_FTRACE },
-		{ "return_ns", ROW_RETURN },
-		{ "counting_handler_ns", ROW_HANDLER },
-		{ "recording_handler_ns", ROW_RECORDING },
-	};
-	char *doubtful = NULL;
+	const char *doubtful = "";
 
-	for (size_t i = 0; i < ARRAY_SIZE(costs); i++) {
-		enum row_id row = costs[i].row;
-		struct estimate cost = row == ROW_RECORDING ? recording_cost(r) :
-				       r->rows[row].net;
+	for (enum row_id row = 0; row < ROWS; row++) {
+		struct estimate cost = row == ROW_RECORDING ? recording_cost(r) : r->rows[row].net;
 
-		json_number(costs[i].key, measured(r, row), cost.value);
+		json_number(names[row].cost_key, measured(r, row), cost.value);
 		if (measured(r, row) && !estimate_is_conclusive(cost))
-			extend(&doubtful, "%s\"%s\"", doubtful ? ", " : "", costs[i].key);
+			doubtful = draft("%s%s\"%s\"", doubtful, *doubtful ? ", " : "", names[row].cost_key);
 	}
-	printf("  \"inconclusive\": [%s],\n", doubtful ?: "");
-	free(doubtful);
+	printf("  \"inconclusive\": [%s],\n", doubtful);
 }
 
 static void json_series(const struct result *r)
@@ -364,13 +351,6 @@ void result_print_json(const struct result *r)
 	puts("}");
 }
 
-static void add_note(char **trace, struct tt_note note)
-{
-	char line[TT_NOTE_MAX];
-
-	extend(trace, "%.*s", (int)tt_note_line(line, sizeof(line), &note), line);
-}
-
 /* As "timediff" would have recorded it. Returns the number of events. */
 static size_t print_round(const struct tt_round *round, FILE *out)
 {
@@ -386,37 +366,36 @@ static size_t print_round(const struct tt_round *round, FILE *out)
 	return end - round->pass + 1;
 }
 
-char *result_trace(const struct result *r, u64 cpus)
+void result_print_trace(void *result, FILE *out)
 {
-	char *events, *trace = allocated(malloc(TT_NOTE_MAX));
+	const struct result *r = result;
 	struct tt_note counts = { TT_RECORD_COUNTS };
 	struct estimate ratio;
 	struct utsname uts;
+	char *events;
 	size_t size;
-	FILE *out = allocated(open_memstream(&events, &size));
+	FILE *later = allocated(open_memstream(&events, &size));
 
 	/* The rounds went trap, branch, branch, trap. */
 	for (int i = 0; i < 2 * ROUNDS; i++) {
 		const struct row *row = measured(r, (i + 1) / 2 % 2 ? ROW_BRANCH : first_row(r));
 
-		counts.counts.shown += row ? print_round(row->rounds[i / 2], out) : 0;
+		counts.counts.shown += row ? print_round(row->rounds[i / 2], later) : 0;
 	}
-	events = allocated(fclose(out) ? NULL : events);
+	events = allocated(fclose(later) ? NULL : events);
 
 	uname(&uts);
-	tt_rate_line(trace, r->hz);
-	add_note(&trace, (struct tt_note){
-		TT_RECORD_MACHINE, .machine = { r->hz, cpus },
+	print_note(out, &(struct tt_note){
+		TT_RECORD_MACHINE, .machine = { r->hz, r->cpus },
 		.text = { uts.nodename, uts.machine, uts.release, "" },
 	});
 	for (int i = 0; i < 2; i++)
-		add_note(&trace, (struct tt_note){ TT_RECORD_CLOCKS, .clocks = r->clocks[i] });
-	add_note(&trace, counts);
-	extend(&trace, "# overhead: site=%s+0x%x method=%s events=%llu", r->function->name,
-	       r->site->offset, r->built_in ? "direct" : "bracketed", counts.counts.shown);
+		print_note(out, &(struct tt_note){ TT_RECORD_CLOCKS, .clocks = r->clocks[i] });
+	print_note(out, &counts);
+	fprintf(out, "# overhead: site=%s+0x%x method=%s events=%llu", r->function->name,
+		r->site->offset, r->built_in ? "direct" : "bracketed", counts.counts.shown);
 	if (speedup(r, &ratio))
-		extend(&trace, " speedup_interval=%.6f,%.6f", ratio.low, ratio.high);
-	extend(&trace, "\n%s", events);
+		fprintf(out, " speedup_interval=%.6f,%.6f", ratio.low, ratio.high);
+	fprintf(out, "\n%s", events);
 	free(events);
-	return trace;
 }

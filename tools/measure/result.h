@@ -15,6 +15,7 @@ enum row_id { ROW_TRAP, ROW_BRANCH, ROW_FTRACE, ROW_RETURN, ROW_RECORDING, ROW_H
  * @built_in: the module made the passes itself; otherwise they are between brackets
  * @how: those, and the length of each series
  * @hz: the counter's rate
+ * @cpus: how many the machine has
  * @step_ns: how far the counter moves at a time; see counter_step()
  * @clocks: from before and after
  * @rows: those that were not measured have no rounds
@@ -25,6 +26,7 @@ struct result {
 	bool built_in;
 	struct tt_experiment how;
 	u64 hz;
+	u64 cpus;
 	double step_ns;
 	struct tt_clocks clocks[2];
 	struct row rows[ROWS];
@@ -36,7 +38,7 @@ bool result_inconclusive(const struct result *result);
 void result_print_text(const struct result *result);
 void result_print_json(const struct result *result);
 
-/* The trap's and the branch's samples as a version 1 trace, to be freed. */
-char *result_trace(const struct result *result, u64 cpus);
+/* The trap's and the branch's samples as a version 1 trace. */
+void result_print_trace(void *result, FILE *out);
 
 #endif

@@ -13,24 +13,16 @@ static const struct {
 	[FTRACE_SWITCH] = { "kernel.ftrace_enabled", "any probe that goes through ftrace" },
 };
 
-static void watch_switch(struct switches *s, int which, const char *path)
-{
-	/* Unless a file of /proc/sys is kept open, its next user may get a new, unwatched inode. */
-	s->pin[which] = open(path, O_PATH | O_CLOEXEC);
-	s->watch[which] = -1;
-	if (s->pin[which] < 0 || s->inotify < 0)
-		return;
-	s->watch[which] = inotify_add_watch(s->inotify, path, IN_MODIFY | IN_ONESHOT);
-	if (s->watch[which] < 0)
-		s->error = errno;
-}
-
-static void watch_setting(struct switches *s, int which, const char *path)
+static void watch(struct switches *s, int which, const char *path)
 {
 	char *value;
 
-	watch_switch(s, which, path);
-	value = read_file(path);
+	/* Unless a file of /proc/sys is kept open, its next user may get a new, unwatched inode. */
+	s->pin[which] = open(path, O_PATH | O_CLOEXEC);
+	s->watch[which] = inotify_add_watch(s->inotify, path, IN_MODIFY | IN_ONESHOT);
+	if (s->watch[which] < 0 && s->pin[which] >= 0 && s->inotify >= 0)
+		s->error = errno;
+	value = which == PROBE_LIST ? NULL : read_file(path);
 	s->was_off[which] = value && *value == '0';
 	free(value);
 }
@@ -42,9 +34,9 @@ void switches_watch(struct switches *s)
 
 	s->inotify = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
 	s->error = s->inotify < 0 ? errno : 0;
-	watch_setting(s, KPROBES_SWITCH, draft("/proc/self/fd/%d/kprobes/enabled", debugfs));
-	watch_setting(s, FTRACE_SWITCH, "/proc/sys/kernel/ftrace_enabled");
-	watch_switch(s, PROBE_LIST, PROBES_FILE);
+	watch(s, KPROBES_SWITCH, draft("/proc/self/fd/%d/kprobes/enabled", debugfs));
+	watch(s, FTRACE_SWITCH, "/proc/sys/kernel/ftrace_enabled");
+	watch(s, PROBE_LIST, PROBES_FILE);
 	close(debugfs);
 }
 

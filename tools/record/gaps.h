@@ -27,7 +27,7 @@ struct switches {
 	int inotify;
 	int watch[WATCHED];
 	int pin[WATCHED];
-	bool was_off[PROBE_LIST];
+	bool was_off[WATCHED];
 	int error;
 };
 

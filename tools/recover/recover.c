@@ -2,7 +2,6 @@
 /* tt recover: the trace in a dump of memory, as text. This needs neither root nor the module. */
 #include <sys/stat.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "common/read/merge.h"
 #include "output.h"
@@ -168,8 +167,9 @@ static void print_header(const struct recovery *r, FILE *out)
 		print_note(out, &(struct tt_note){ TT_RECORD_INCOMPLETE, .text = { r->gaps[i] } });
 }
 
-static void print(struct recovery *r, FILE *out)
+static void print(void *recovery, FILE *out)
 {
+	struct recovery *r = recovery;
 	u64 complete = r->copies.snapshot->complete;
 	struct tt_event event;
 
@@ -189,17 +189,11 @@ static void print(struct recovery *r, FILE *out)
 
 static int save(struct recovery *r, struct output *output)
 {
-	FILE *out = output_write(output, "", 0) ? fdopen(dup(output->fd), "w") : NULL;
 	time_t loaded = r->atlas->anchor.loaded / 1000000000;
 	u64 shown = r->copies.snapshot->counts.shown;
 	char date[32] = "";
-	bool failed = !out;
 
-	if (out) {
-		print(r, out);
-		failed = ferror(out) | fclose(out);
-	}
-	if (failed || !output_commit(output))
+	if (!output_print(output, print, r))
 		return errno == EPIPE ? 0 : fail("cannot write to %s: %m", output->name);
 	strftime(date, sizeof(date), "%F %T UTC", gmtime(&loaded));
 	note("recovered %llu event%s from the module that was loaded on %s", shown, plural(shown), date);

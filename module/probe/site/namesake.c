@@ -226,22 +226,18 @@ bool tt_first_namesake(const char *symbol, struct tt_symbol *first)
 	       tt_symbol_at(search.found, first) && first->start == search.found;
 }
 
-static bool qualify(const char *module, const char *name, unsigned long addr, void *data)
+static bool qualify(const char *module, const char *name, unsigned long addr, void *result)
 {
-	struct search *search = data;
-
-	return !strcmp(name, search->name) &&
-	       scnprintf(search->result, search->size, "%s:%s", module, name);
+	return scnprintf(result, KSYM_SYMBOL_LEN, "%s:%s", module, name);
 }
 
 char *tt_module_namesake(const char *name)
 {
-	struct search search = { .name = name, .size = KSYM_SYMBOL_LEN };
+	char *result = kmalloc(KSYM_SYMBOL_LEN, GFP_KERNEL);
 
-	search.result = kmalloc(search.size, GFP_KERNEL);
-	if (search.result && tt_for_module_functions(NULL, name, qualify, &search))
-		return search.result;
-	kfree(search.result);
+	if (result && tt_for_module_namesakes(name, qualify, result))
+		return result;
+	kfree(result);
 	return NULL;
 }
 

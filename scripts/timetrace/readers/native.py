@@ -162,14 +162,11 @@ def _append(trace: Trace, more: Trace) -> None:
     trace.size, trace.ordered = size, trace.ordered and more.ordered
     trace.hz = trace.hz or more.hz
     trace.info = more.info | trace.info
-    trace.readings += more.readings
+    for name in "readings", "incomplete", "flaws", "costs", "tasks":
+        getattr(trace, name).extend(getattr(more, name))
     trace.marks |= more.marks
     trace.without_cpu |= more.without_cpu
-    trace.incomplete += more.incomplete
-    trace.flaws += more.flaws
     trace.thinned |= more.thinned
-    trace.costs += more.costs
-    trace.tasks += more.tasks
     counts = Counter(trace.counts)
     counts.update(more.counts)
     trace.counts = dict(counts)

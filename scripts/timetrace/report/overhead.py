@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -27,22 +27,18 @@ def _some(counts: Counter[str]) -> str:
     return ", ".join(names) + f" and {len(counts) - len(names)} more" * (len(counts) > len(names))
 
 
-class _ByLane:
-    """Some events in the order of their lanes, and then of time."""
-
-    def __init__(self, lane: Array) -> None:
-        self._lane, self.order = lane, order_of(lane)
-        self._keys = look_up(lane, self.order).astype(np.int64) << 32 | self.order
-        self._places = np.empty_like(self.order)
-        self._places[self.order] = np.arange(len(lane))
-
-    def place(self, lanes: Array, events: Array) -> Array:
-        """Where each event would be if it were on that lane.  Most are, and need no search."""
-        found = self._places.take(events, mode="clip")
-        rest = np.flatnonzero((self._lane.take(events, mode="clip") != lanes)
-                              | (events >= len(self._lane)))
-        found[rest] = np.searchsorted(self._keys, lanes[rest].astype(np.int64) << 32 | events[rest])
-        return found
+def _sums_before(costs: Array, lane: Array, lanes: Array, *events: Array) -> Iterator[Array]:
+    """For each event, the sum of the costs that come before it on one of `lanes`, or on a lower."""
+    order, size = order_of(lane), len(lane)
+    keys, places = look_up(lane, order).astype(np.int64) << 32 | order, np.empty_like(order)
+    places[order] = np.arange(size)
+    sums = np.append(0, np.cumsum(look_up(costs, order)))
+    for each in events:
+        # Most events are on that lane themselves, and need no search.
+        found = places.take(each, mode="clip")
+        rest = np.flatnonzero((lane.take(each, mode="clip") != lanes) | (each >= size))
+        found[rest] = np.searchsorted(keys, lanes[rest].astype(np.int64) << 32 | each[rest])
+        yield sums.take(found)
 
 
 class Overhead:
@@ -74,17 +70,14 @@ class Overhead:
         waiting, stop = np.empty(0, np.intp), events.size
         while stop:
             part = slice(max(stop - max(SLICE, len(waiting)), 0), stop)
-            stop, by_lane = part.start, _ByLane(lane[part])
-            so_far = np.zeros(part.stop - stop + 1, np.int64)
-            np.cumsum(look_up(self._hit_ps, look_up(events.form[part], by_lane.order)),
-                      out=so_far[1:])
+            stop = part.start
             bounds = np.searchsorted(ends, np.array([stop, part.stop], np.int32)).tolist()
             which = np.append(np.arange(*bounds), waiting)
             lasts = ends.take(which).astype(np.intp) - stop
             firsts = np.minimum(np.searchsorted(events.time[part], start(which), "right"), lasts)
-            lanes = lane.take(lasts + stop)
-            spent[which] += (so_far.take(by_lane.place(lanes, lasts))
-                             - so_far.take(by_lane.place(lanes, firsts))) / 1000
+            upper, lower = _sums_before(look_up(self._hit_ps, events.form[part]), lane[part],
+                                        lane.take(lasts + stop), lasts, firsts)
+            spent[which] += (upper - lower) / 1000
             waiting = which[firsts == 0]
         return spent
 
