@@ -182,7 +182,6 @@ enum tt_probe_state { TT_PROBE_ARMED, TT_PROBE_OFF, TT_PROBE_GONE };
  * @hits: times that it was reached, whatever its condition
  * @missed: hits for which the kernel ran no handler
  * @unfinished: calls that a return probe saw begin, but not end
- * @mechanism: as in the list of probes
  * @site: where it is
  */
 struct tt_probe_report {
@@ -192,7 +191,6 @@ struct tt_probe_report {
 	u64 hits;
 	u64 missed;
 	u64 unfinished;
-	char mechanism[16];
 	char site[];
 };
 

@@ -91,19 +91,17 @@ static void list_probe(const struct tt_probe *probe, void *data)
 	struct listing *listing = data;
 	struct tt_probe_report *report = (struct tt_probe_report *)listing->room;
 	const struct tt_def *def = probe->def;
-	const char *mechanism;
 	size_t len;
 
 	if (listing->err || (probe->owner && probe->owner != listing->owner))
 		return;
 	memset(listing->room, 0, sizeof(listing->room));
-	mechanism = probe->source->is_gone(probe) ? NULL : probe->source->mechanism(probe);
-	report->state = mechanism ? TT_PROBE_ARMED : probe->source->is_gone(probe) ? TT_PROBE_GONE : TT_PROBE_OFF;
+	report->state = probe->source->is_gone(probe) ? TT_PROBE_GONE :
+			probe->source->mechanism(probe) ? TT_PROBE_ARMED : TT_PROBE_OFF;
 	report->is_own = !!probe->owner;
 	report->hits = tt_probe_hits(probe);
 	report->missed = tt_probe_missed(probe);
 	report->unfinished = tt_probe_unfinished(probe);
-	strscpy(report->mechanism, mechanism ?: "none", sizeof(report->mechanism));
 	len = sprintf(report->site, "%s", def->symbol);
 	if (def->offset)
 		len += sprintf(report->site + len, "%s0x%llx", len ? "+" : "", def->offset);
