@@ -31,6 +31,7 @@ static void add_to_report(struct report *report, const char *line)
 {
 	struct tt_interference *n = &report->whole.others;
 	struct tt_probe_report *p = calloc(1, sizeof(*p) + strlen(line));
+	char mechanism[16] = "";
 
 	if (sscanf(line, "emptied %llu %llu", &n->emptied, &n->emptied_events) == 2 ||
 	    sscanf(line, "paused %llu %llu", &n->paused, &n->paused_events) == 2 ||
@@ -39,12 +40,12 @@ static void add_to_report(struct report *report, const char *line)
 	if (starts_with(line, "frozen"))
 		report->whole.frozen_by = strstr(line, "own") ? TT_FROZEN_BY_OWN_PROBE : TT_FROZEN_BY_OTHER;
 	if (sscanf(line, "probe %llu %llu %llu %15s %*s %s", &p->hits, &p->missed, &p->unfinished,
-		   p->mechanism, p->site) == 5)
+		   mechanism, p->site) == 5)
 		APPEND(report->probes, report->probe_count) = p;
-	if (sscanf(line, "foreign %15s %s", p->mechanism, p->site) == 2)
+	if (sscanf(line, "foreign %15s %s", mechanism, p->site) == 2)
 		APPEND(report->foreign, report->foreign_count) = p;
-	p->state = !strcmp(p->mechanism, "gone") ? TT_PROBE_GONE :
-		   !strcmp(p->mechanism, "none") ? TT_PROBE_OFF : TT_PROBE_ARMED;
+	p->state = !strcmp(mechanism, "gone") ? TT_PROBE_GONE :
+		   !strcmp(mechanism, "none") ? TT_PROBE_OFF : TT_PROBE_ARMED;
 }
 
 /* Print the gaps in a report whose probes all come from one definition, and then its summary. */

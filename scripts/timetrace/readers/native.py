@@ -27,7 +27,7 @@ _PREFIXES = re.compile(r"\n(-?[0-9]{1,20}) \[C([0-9]{1,9})\] ")
 _cpu_number: Callable[[str], int] = lru_cache(maxsize=None)(int)
 _EVENT = re.compile(r"\s*(-?\d{1,20})\s+\[C(\d{1,9})\](?:\s(.*))?$")
 RATE = re.compile(r"\W*cpu_khz:\s*(\d{1,12})\s*(?:$|, start:)")
-_HEADER = re.compile(r"\s*#\s*(timetrace|clock|events|incomplete|lost|gap|recording|thinned|overhead|nocpu|"
+_HEADER = re.compile(r"\s*#\s*(timetrace|clock|events|incomplete|lost|gap|recording|thinned|nocpu|"
                      r"cost|task|overhead):(.*)")
 _INTEGER = re.compile(r"-?\d{1,20}")
 _CLOCKS = ("ticks", "mono_raw", "mono", "real", "sched_clock", "local_clock")
