@@ -20,6 +20,12 @@ PROGRAMS = {
     "makedumpfile": ("makedumpfile", "usr/bin/makedumpfile"),
     "strace": ("strace", "usr/bin/strace"),
     "bpftrace": ("bpftrace", "usr/bin/bpftrace"),
+    "redis-server": ("redis-tools", "usr/bin/redis-check-rdb"),     # one program, by two names
+    "redis-cli": ("redis-tools", "usr/bin/redis-cli"),
+    "redis-benchmark": ("redis-tools", "usr/bin/redis-benchmark"),
+    "sqlite3": ("sqlite3", "usr/bin/sqlite3"),
+    "cyclictest": ("rt-tests", "usr/bin/cyclictest"),
+    "fio": ("fio", "usr/bin/fio"),
 }
 # Debian 12's bpftrace costs several times what the next release's does, so it is no fair peer.
 # Its makedumpfile does not know Linux 6.12.
@@ -92,7 +98,7 @@ def _fetch(machine: Machine, name: str, root: Path) -> None:
     with tempfile.TemporaryDirectory(dir=CACHE) as unpacked:
         archive.unpack(Path(unpacked), package, *libraries)
         found = {file.name: file for directory in ("lib", "usr/lib")
-                 for file in Path(unpacked, directory, machine.triple).glob("*.so*")}
+                 for file in Path(unpacked, directory, machine.triple).rglob("*.so*")}
 
         home = Path("usr/lib", name)
 
