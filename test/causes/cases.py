@@ -55,9 +55,10 @@ def futex(work):
             f'"holder cpu=$LAST_CPU : lock send compute=0.2 {work} unlock receive"')
 
 
-def kernel_lock(lock):
-    return (f'plant "client cpu=0 : !send !write=await_holder:0 begin write=take_{lock}:0 end" '
-            f'"holder cpu=$LAST_CPU : !receive !write=hold_{lock}:$D"')
+def kernel_lock(lock, first=""):
+    return (f'plant "client cpu=0 {first} : !send !write=await_holder:0 '
+            f'begin write=take_{lock}:0 end" '
+            f'"holder cpu=$LAST_CPU {first} : !receive !write=hold_{lock}:$D"')
 
 
 def alone(steps, first=""):
@@ -66,7 +67,7 @@ def alone(steps, first=""):
 
 def hogged(hog):
     return ('plant "client cpu=0 : begin !send compute=5 end" '
-            f'"hog cpu=0 {hog} : !receive !compute=$D"')
+            f'"hog cpu=0 {hog} : !receive !spin=$D"')
 
 
 def beside_cyclictest(steps, first=""):
@@ -108,35 +109,37 @@ CASES = [
          machine=TWO_CPUS, **REDIS),
     Case("sqlite-query", "user_code", ["sqlite"], SQLITE_QUERY, "sqlite3_step",
          programs=("sqlite3",)),
-    Case("own-code", "user_code", ["client"], alone("!compute=$D"), "crunch",
+    Case("own-code", "user_code", ["client"], alone("!spin=$D"), "crunch",
          explain="--call request --pid {client}"),
-    Case("futex", "user_code", ["holder"], futex("!compute=$D"), "crunch", stream=True),
-    Case("futex-two-cpus", "user_code", ["holder"], futex("!compute=$D"), "crunch",
+    Case("futex", "user_code", ["holder"], futex("!spin=$D"), "crunch", stream=True),
+    Case("futex-two-cpus", "user_code", ["holder"], futex("!spin=$D"), "crunch",
          explain="--syscall futex --pid {client}", machine=TWO_CPUS),
-    Case("pipe", "user_code", ["server"], served("pipe", "!compute=$D"), "crunch"),
-    Case("unix-socket", "user_code", ["server"], served("unix", "!compute=$D"), "crunch",
+    Case("pipe", "user_code", ["server"], served("pipe", "!spin=$D"), "crunch"),
+    Case("unix-socket", "user_code", ["server"], served("unix", "!spin=$D"), "crunch",
          explain="--syscall read --comm client", stream=True),
     # A terminal hands its bytes on through a work item.
-    Case("pty", "user_code", ["server"], served("pty", "!compute=$D"), "crunch"),
-    Case("tcp-two-cpus", "user_code", ["server"], served("tcp", "!compute=$D"), "crunch",
+    Case("pty", "user_code", ["server"], served("pty", "!spin=$D"), "crunch"),
+    Case("tcp-two-cpus", "user_code", ["server"], served("tcp", "!spin=$D"), "crunch",
          machine=TWO_CPUS, stream=True),
-    Case("tcp-threadirqs", "user_code", ["server"], served("tcp", "!compute=$D"), "crunch",
+    Case("tcp-threadirqs", "user_code", ["server"], served("tcp", "!spin=$D"), "crunch",
          machine=THREADIRQS),
 
     Case("long-call", "kernel_code", ["client"], alone("!write=long_call:$D"), "long_call",
          explain="--syscall write --comm client", stream=True),
     Case("mutex", "kernel_code", ["holder"], kernel_lock("mutex"), "hold_mutex", quick=True),
     Case("rwsem", "kernel_code", ["holder"], kernel_lock("rwsem"), "hold_rwsem", stream=True),
-    # The waiter does not sleep, but spins for as long as the holder runs.
     Case("mutex-two-cpus", "kernel_code", ["holder"], kernel_lock("mutex"), "hold_mutex",
          machine=TWO_CPUS),
+    # Nothing preempts either task, so the waiter spins for as long as the holder runs.
+    Case("mutex-spinning", "kernel_code", ["holder"], kernel_lock("mutex", "fifo=10"), "hold_mutex",
+         machine=TWO_CPUS, stream=True),
     Case("flush-work", "kernel_code", ["queuer"],
          'plant "client : !receive begin write=flush:0 end" "queuer : !write=queue:$D !send"',
          "slow_work"),
 
     Case("rt-hog", "preempted", ["hog"], hogged("fifo=10"), "crunch"),
     Case("fair-hog", "preempted", ["hog"], hogged("nice=-20"), "crunch", stream=True),
-    Case("rt-hog-cyclictest", "preempted", ["hog"], beside_cyclictest("!compute=$D", "fifo=90"),
+    Case("rt-hog-cyclictest", "preempted", ["hog"], beside_cyclictest("!spin=$D", "fifo=90"),
          "crunch", quick=True, stream=True, **CYCLIC),
     Case("rt-hog-two-cpus", "preempted", ["hog"], hogged("fifo=10"), "crunch", machine=TWO_CPUS),
 
@@ -162,8 +165,8 @@ CASES = [
     Case("shared-quota", "throttled", ["neighbour"],
          f'plant "client {join("shared")} : sleep=5" "neighbour {join("shared")} : !compute=15"',
          explain="--wakeups --comm client", before=f"limit shared {QUOTA}"),
-    Case("quota-two-cpus", "throttled", ["client", NOBODY], alone("!compute=150", join("quota")),
-         before="limit quota cpu.max '50000 800000'", machine=TWO_CPUS),
+    Case("quota-two-cpus", "throttled", ["client", NOBODY], alone("!spin=$D", join("quota")),
+         before="limit quota cpu.max '30000 300000'", machine=TWO_CPUS),
     Case("rt-throttling", "throttled", ["client", NOBODY], alone("compute=5", "fifo=10"),
          before="fair_server 60 45", after="fair_server 1000 50"),
 
@@ -197,7 +200,7 @@ CASES = [
     Case("reclaim", "memory", ["client", NOBODY], alone("!fill=6", join("small")), before=ZRAM,
          after="swapoff /dev/zram0", beneath=("kernel_code", "running")),
     Case("compaction", "memory", ["client", NOBODY],
-         alone("!write=/proc/sys/vm/compact_memory:1", "fragment=32"),
+         alone("!write=/proc/sys/vm/compact_memory:1 " * 20),
          beneath=("kernel_code", "running"), stream=True),
     Case("major-fault", "memory", ["client", NOBODY], alone("!touch=/dev/vda"), machine=TWO_CPUS,
          slow_disk=True, beneath=("disk",)),
@@ -210,7 +213,7 @@ CASES = [
     # The hog sleeps through the first message, which is for the server.
     Case("server-and-hog", "user_code", ["server"],
          'plant "client : begin !send !receive !send compute=0.2 end" '
-         '"server : !receive !compute=$D !send" '
-         '"hog fifo=10 : !sleep=20 !receive !compute=$((D * 2 / 3))"', "crunch",
+         '"server : !receive !spin=$D !send" '
+         '"hog fifo=10 : !sleep=20 !receive !spin=$((D * 2 / 3))"', "crunch",
          second=("preempted", "hog")),
 ]

@@ -32,16 +32,20 @@ GROUPS = {
     "work": "workqueue_*",
     "locks": "contention_*",
     "memory": "mm_*",
-    "throttling": "*throttle*",
-    "idle": "cpu_idle",
+    "throttling": "tg_*",
+    "sched_leave": "sched_leave",
 }
 # The groups that each view of a trace lacks.
 VIEWS = {
     **{f"no {group}": {group} for group in list(GROUPS)[2:]},
     "no samples or system calls": {"samples", "system calls"},
+    "no memory or sched_leave": {"memory", "sched_leave"},
+    "no throttling or sched_leave": {"throttling", "sched_leave"},
     "sched,irq,block": set(GROUPS) - {"markers", "sched", "interrupts", "block"},
     "sched": set(GROUPS) - {"markers", "sched"},
 }
+# These are also judged as release 1.0 recorded them, without the contexts of the wake-ups.
+RELEASED = "sched,irq,block", "sched"
 # An event, or the note which shows that it was being recorded.
 NAMED = re.compile(r"(?:\d+ \[C\d+\] |# cost: name=)(\w+)")
 
@@ -65,7 +69,10 @@ def views(trace):
         kept = [line for line, name in zip(lines, names) if groups.get(name) not in lacking]
         if len(kept) < len(lines):
             events = sum(line[0].isdigit() for line in kept)
-            yield view, re.sub(r"(?m)^(# events: shown=)\d+", rf"\g<1>{events}", "".join(kept))
+            text = re.sub(r"(?m)^(# events: shown=)\d+", rf"\g<1>{events}", "".join(kept))
+            yield view, text
+            if view in RELEASED:
+                yield f"{view} of 1.0", re.sub(r" context='.'", "", text)
 
 
 def explain(arguments, trace):

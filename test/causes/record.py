@@ -12,7 +12,7 @@ from lab import boot, host
 
 from .cases import NOBODY
 
-DISK_IOPS = 2
+DISK_IOPS = 3
 PREPARE = """
     mount -t cgroup2 none /sys/fs/cgroup
     echo +cpu +memory >/sys/fs/cgroup/cgroup.subtree_control
@@ -34,8 +34,8 @@ def guest_for(kernel, machine, cases):
     with tempfile.NamedTemporaryFile() as image:
         disk = image.name if any(case.slow_disk for case in cases) else None
         if disk:
-            subprocess.run(["/sbin/mke2fs", "-q", "-t", "ext4", "-E", "lazy_itable_init=0", disk,
-                            "32M"], check=True)
+            subprocess.run(["/sbin/mke2fs", "-q", "-t", "ext4", "-b", "4096",
+                            "-E", "lazy_itable_init=0", disk, "32M"], check=True)
         with boot(kernel, disk=disk, modules=["zram"], **machine.options,
                   programs={name for case in cases for name in case.programs},
                   files={"workload.sh": Path(__file__).with_name("workload.sh")}) as guest:

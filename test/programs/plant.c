@@ -20,6 +20,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -28,7 +29,6 @@
 
 #define SLOW_ROUND	4
 #define MAX_TASKS	8
-#define PAGE		4096
 #define MIB		(1 << 20)
 
 struct task {
@@ -57,14 +57,14 @@ static double now_ms(void)
 	return now.tv_sec * 1e3 + now.tv_nsec / 1e6;
 }
 
-/* A jump of the clock is another's time, so that a delay adds to the work. */
-static __attribute__((noipa)) void crunch(double ms)
+/* A jump of the clock counts as @most ms at most. If that is little, a delay adds to the work. */
+static __attribute__((noipa)) void crunch(double ms, double most)
 {
 	for (double last = now_ms(), now; ms > 0; last = now) {
 		for (int i = 0; i < 20000; i++)
 			asm volatile("");
 		now = now_ms();
-		ms -= now - last < 0.5 ? now - last : 0.5;
+		ms -= MIN(now - last, most);
 	}
 }
 
@@ -85,33 +85,18 @@ static void mark(const char *format)
 	must(write(marker, text, sprintf(text, format, getpid())));
 }
 
-static char *map(size_t size)
-{
-	char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-	must(memory);
-	madvise(memory, size, MADV_NOHUGEPAGE);		/* fails where there are no huge pages */
-	return memory;
-}
-
 /* With bytes that take long to compress. */
 static void fill(size_t size)
 {
-	unsigned long *words = (void *)map(size), x = 1;
+	unsigned long *words = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+				    -1, 0), x = 1;
 
+	must(words);
+	madvise(words, size, MADV_NOHUGEPAGE);		/* fails where there are no huge pages */
 	for (size_t i = 0; i < size / sizeof(*words); i++) {
 		x = x * 6364136223846793005UL + 1;
 		words[i] = x & 0x3030303030303030UL;
 	}
-}
-
-static void fragment(size_t size)
-{
-	char *kept = map(size), *freed = map(size);
-
-	for (size_t i = 0; i < size; i += PAGE)
-		kept[i] = freed[i] = 1;
-	munmap(freed, size);
 }
 
 /* Read a few pages of a file that is not in the page cache, without a system call. */
@@ -140,7 +125,9 @@ static void take_step(const struct task *task, const char *step)
 	else if (!strcmp(name, "end"))
 		mark("E|%d");
 	else if (!strcmp(name, "compute"))
-		crunch(number);
+		crunch(number, 0.5);
+	else if (!strcmp(name, "spin"))
+		crunch(number, number);
 	else if (!strcmp(name, "sleep"))
 		usleep(number * 1000);
 	else if (!strcmp(name, "send"))
@@ -155,8 +142,6 @@ static void take_step(const struct task *task, const char *step)
 		write_file(value);
 	else if (!strcmp(name, "fill"))
 		fill(number * MIB);
-	else if (!strcmp(name, "fragment"))
-		fragment(number * MIB);
 	else if (!strcmp(name, "touch"))
 		touch(value);
 	else if (!strcmp(name, "fifo"))
