@@ -17,9 +17,16 @@ from timetrace.timeline import Timeline
 
 # The analyses are imported where they are used, so that --help works without numpy.
 if TYPE_CHECKING:
+    from timetrace.arrays import Array
+    from timetrace.events import Events
     from timetrace.report.document import Block
 
 FAILURES_SHOWN = 10
+
+
+def wanted(args: argparse.Namespace, events: Events) -> Array:
+    from timetrace.report.chosen import chosen_tasks
+    return chosen_tasks(events, args.pid, args.comm)
 
 
 def summary(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
@@ -31,7 +38,9 @@ def summary(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
 def intervals(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
     from timetrace.report.intervals import report
     from timetrace.report.matching import Matching
-    return report(Matching(timeline, args.between, args.by), args.slowest)
+    found = Matching(timeline, args.between, args.by)
+    found.choose(wanted(args, found.events))
+    return report(found, args.slowest)
 
 
 def spans(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
@@ -39,7 +48,8 @@ def spans(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
     from timetrace.report.calls import Calls
     from timetrace.events import Events
     from timetrace.report.spans import folded, require_calls, summed
-    calls = require_calls(Calls(Events(timeline)))
+    events = Events(timeline)
+    calls = require_calls(Calls(events, wanted(args, events)))
     if args.folded:
         output.write(None, folded(calls, args.focus, args.depth))
         return []
@@ -55,16 +65,26 @@ def spans(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
 
 
 def explain(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
-    from timetrace.report.calls import Calls
     from timetrace.events import Events
-    from timetrace.report.explain import of_calls, of_intervals, report
+    from timetrace.report.calls import Calls
+    from timetrace.report.causes import cases, explain
     from timetrace.report.matching import Matching
     from timetrace.report.schedule import Schedule
     found = Matching(timeline, args.between, args.by) if args.between else None
     calls = Calls(found.events if found else Events(timeline))
-    schedule = Schedule(calls.events)
-    cases = of_intervals(found, schedule, calls) if found else of_calls(calls, args.call)
-    return report(cases, schedule, calls, args.slowest)
+    schedule, tasks = Schedule(calls.events), wanted(args, calls.events)
+    if found:
+        found.choose(tasks)
+        chosen = cases.of_intervals(found, schedule, calls)
+    elif args.wakeups:
+        chosen = cases.of_wakeups(schedule, tasks)
+    elif args.syscall is not None:
+        chosen = cases.of_syscalls(calls, args.syscall, tasks)
+    elif args.call is not None:
+        chosen = cases.of_calls(calls, schedule, args.call, tasks)
+    else:
+        chosen = cases.of_default(calls, schedule, tasks)
+    return explain.report(chosen, schedule, calls, args.slowest)
 
 
 def compare(args: argparse.Namespace, *sides: Timeline) -> list[Block]:
@@ -122,6 +142,8 @@ def make_parsers() -> tuple[Parser, dict[str, Parser]]:
     add("--folded", action="store_true")
     add = verbs["explain"].add_mutually_exclusive_group().add_argument
     add("--call", metavar="NAME")
+    add("--syscall", metavar="NAME")
+    add("--wakeups", action="store_true")
     add("--between", metavar=("FROM", "TO"), nargs=2, type=options.pattern)
     verbs["explain"].add_argument("--slowest", metavar="N", type=count, default=3)
     add = verbs["compare"].add_argument
@@ -136,6 +158,9 @@ def make_parsers() -> tuple[Parser, dict[str, Parser]]:
             add("files", metavar="FILE", nargs="*", default=[])
         if name in ("intervals", "explain", "compare"):
             add("--by", choices=("key", "pid", "cpu", "any"))
+        if name in ("intervals", "spans", "explain"):
+            add("--pid", metavar="N", type=options.positive, action="append", default=[])
+            add("--comm", metavar="GLOB", action="append", default=[])
         if name in ("summary", "compare"):
             add("--per-cpu", action="store_true")
         add("--html", metavar="FILE")

@@ -26,9 +26,6 @@ _NUMBER = re.compile(f"[{DECIMAL}{HEX}]")
 _PLACEHOLDER = 7_130_000_000
 _PLACEHOLDERS = re.compile(r"713\d{7}|0x1a[89][0-9a-f]{6}")
 _MAX_ERRNO = 4095
-# The labels of the other roles vary too much, and few of them are ever needed.
-_LABELLED = (Role.HARD_IN, Role.SOFT_IN, Role.SLEEP, Role.WAKE, Role.MARKER, Role.TIMED,
-             Role.MECHANISM)
 # A number of an event is given by its place among the event's numbers, or else by its value.
 _FACTS = np.dtype([*((name, np.int64, 2) for name in ("pid", "ns", "sp", "other", "result")),
                    *((name, bool) for name in ("is_call", "has_other", "form_varies"))], align=True)
@@ -79,8 +76,7 @@ class Shape:
         result = record.fields.get("ret", record.fields.get("retval"))
         self.form = Form(record.kind, record.host, "" if record.pid is None else record.name,
                          record.tool, record.context, is_call,
-                         _error_of(record, result) if is_call else "", doing.role,
-                         doing.label * (doing.role in _LABELLED))
+                         _error_of(record, result) if is_call else "", doing.role, doing.label)
         sources = [
             (NONE, NONE) if value is None else (self.place(value), (value + 2**63) % 2**64 - 2**63)
             for value in (record.pid, record.ns, record.sp, doing.pid)]

@@ -61,6 +61,7 @@ class Record:
     # A sample has the field "kernel": how many of its frames, from the first on, are the kernel's.
     # The field "period" is the ns that it stands for, if that is known.
     is_sample: bool = False
+    like: str = ""          # the name of our event, if another tool has its own for the same thing
 
     def number(self, name: str) -> int | None:
         value = self.fields.get(name)

@@ -4,7 +4,7 @@
 from scripts.support import trace
 
 TOP = 0xffffc90000013f00
-NAMES = {0: "swapper", 7: "db", 8: "hog", 9: "jbd2"}
+NAMES = {0: "swapper", 7: "db", 8: "hog", 9: "jbd2", 10: "kworker/0:1", 11: "irq/24-disk"}
 
 
 def in_us(events, **keywords):
@@ -17,14 +17,22 @@ def call(name, start, end, depth, pid=7, cpu=0, more=""):
                       f"sp={TOP - depth * 64:#x}{more}")
 
 
-def switch(us, cpu, old, state, new):
+def switch(us, cpu, old, state, new, prio=120):
     return us, cpu, (f'sched_switch pid={old} prev_comm="{NAMES[old]}" prev_pid={old} '
                      f"prev_state='{state}' "
-                     f'next_comm="{NAMES[new]}" next_pid={new} next_prio=120')
+                     f'next_comm="{NAMES[new]}" next_pid={new} next_prio={prio}')
 
 
-def wake(us, cpu, waker, pid):
-    return us, cpu, f'sched_waking pid={waker} comm="{NAMES[pid]}" arg_pid={pid} prio=120'
+def wake(us, cpu, waker, pid, prio=120, context=""):
+    return us, cpu, (f'sched_waking pid={waker} comm="{NAMES[pid]}" arg_pid={pid} prio={prio}'
+                     + (context and f" context='{context}'"))
+
+
+def tick(us, pid, *inside, cpu=0):
+    """The timer's interrupt, with these messages in it.  It lasts for 1 us."""
+    messages = [f"local_timer_entry pid={pid} vector=236", *inside,
+                f"local_timer_exit pid={pid} vector=236"]
+    return [(us + n / (len(messages) - 1), cpu, message) for n, message in enumerate(messages)]
 
 
 def request(us, pid, what, operation, rq):

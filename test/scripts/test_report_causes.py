@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from scripts.stories import COSTS, DISK, call, in_us, request, switch, wake
+from scripts.stories import COSTS, DISK, call, in_us, request, switch, tick, wake
 from scripts.support import SCRIPTS, refusal, save, table, timeline_of, ttmerge, ttreport
 
 sys.path.insert(0, str(SCRIPTS))
@@ -174,15 +174,16 @@ def test_slowest_calls_are_trees_with_entries_and_results():
 
 def test_failed_follows_an_error_down_to_where_it_began():
     events = [call("peek", 1, 2, 1, more=" ret=-ENOENT"), call("count", 5, 6, 3, more=" ret=0"),
-              call("alloc", 4, 7, 2, more=" arg1=-ENOSPC"), call("void", 3, 8, 1),
-              call("tidy", 8.5, 9, 1, more=" ret=0"), call("create", 0, 10, 0, more=" ret=-ENOSPC"),
+              call("alloc", 4, 7, 2, more=" arg1=-ENOSPC"),
+              call("get", 3, 8, 1, more=" ret=-ENOSPC"),
+              call("create", 0, 10, 0, more=" ret=-ENOSPC"),
               call("create", 20, 21, 0, more=' name="-EIO"'),
               call("raw", 30, 31, 0, more=" ret=-5")]
     shown = text(events, "spans", "--failed")
     assert table(shown, "Calls that failed") == [(["1", "-ENOSPC"], "create, from alloc"),
                                                  (["1", "-5"], "raw")]
     assert [name for _, name in table(shown, "-ENOSPC from alloc")] == [
-        "create ret=-ENOSPC", "  peek ret=-ENOENT", "  void",
+        "create ret=-ENOSPC", "  peek ret=-ENOENT", "  get ret=-ENOSPC",
         "    alloc arg1=-ENOSPC   <- the error begins here", "      count ret=0"]
     assert "$retval" in text(NESTED, "spans", "--failed")
 
@@ -223,11 +224,11 @@ def test_explain_follows_a_waker_through_an_interrupt_to_a_disk():
     assert case["preempted_by"] == [dict(pid=9, comm="jbd2", ns=15_000)]
     assert case["interrupts"] == {"irq local_timer": 1000, "softirq TIMER": 1000}
     assert case["cause"].split("  ")[1:] == [
-        "The task db (pid 7) spent 960.000 us asleep in wait_commit, woken by jbd2 (pid 9).",
-        "Meanwhile jbd2 (pid 9) spent 931.000 us asleep, woken by irq nvme0q1.",
-        "That interrupt came from disk sda, which was busy for 99% of the sleep.",
-        "The slowest of its 2 requests, a write, took 885.000 us.",
-        "The cause is the time that disk sda took."]
+        "db (pid 7) spent 960.000 us asleep in wait_commit, woken by jbd2 (pid 9).",
+        "jbd2 (pid 9) spent 926.000 us asleep, woken by irq nvme0q1.",
+        "The cause is the time that disk sda took (924.000 us, 92%).",
+        "Its slowest request, a write, took 885.000 us."]
+    assert (case["cause_kind"], case["culprit"], case["needs"]) == ("disk", None, None)
 
 
 def as_tool(events, short):
@@ -253,7 +254,7 @@ def test_explain_reads_the_same_from_other_tools(short):
     case = json.loads(ttreport("explain", "-", "--between", "begin", "fsync", "--json",
                                stdin=lines).stdout)["cases"][0]
     assert parts(case) == [23, 2, 15, 960] and case["wakers"][0]["comm"] == "jbd2"
-    assert case["cause"].endswith("took 885.000 us.  The cause is the time that disk 8,0 took.")
+    assert case["chain"][-1] == dict(request="write", disk="8,0", ns=885_000)
 
 
 def test_wait_for_a_cpu_is_put_down_to_the_cpu_that_it_was_queued_on():
@@ -316,8 +317,9 @@ def test_nothing_is_paired_across_a_streams_loss(form):
 def test_explain_doubts_just_the_cases_that_lack_events():
     found = json.loads(ttreport("explain", "-", "--json", stdin=with_loss(DISK, 120, 0)).stdout)
     assert [case["lacks_events"] for case in found["cases"]] == [True, False, False]
-    cause = found["cases"][0]["cause"]
-    assert cause.endswith("may be wrong.") and "Its one request, a flush" in cause
+    assert found["cases"][0]["cause_kind"] == "unknown"
+    notes = "\n".join(found["notes"])
+    assert notes.index("1 call ran across a gap") < notes.index("Slowest 1")
 
 
 def test_an_idle_cpu_in_a_softirq_is_not_slow_to_wake():
@@ -327,13 +329,15 @@ def test_an_idle_cpu_in_a_softirq_is_not_slow_to_wake():
     case = data(events, "explain")["cases"][0]
     assert case["preempted_by"] == [dict(pid=0, comm="softirq SCHED", ns=80_000),
                                     dict(pid=0, comm="idle", ns=2000)]
-    assert case["cause"].endswith("The cause is softirq SCHED, which kept db (pid 7) from the CPU.")
+    assert case["cause"].endswith("is the time taken by softirq SCHED (80.000 us, 80%).")
 
 
 def test_a_small_cause_is_not_called_the_cause():
-    events = [switch(30, 0, 7, "R", 8), switch(70, 0, 8, "S", 7), switch(71, 0, 7, "S", 0),
-              switch(99, 0, 0, "R", 7), call("f", 0, 100, 0)]
-    assert "One of several causes is hog" in data(events, "explain")["cases"][0]["cause"]
+    events = [*tick(1, 7), switch(30, 0, 7, "R", 8), switch(70, 0, 8, "S", 7),
+              switch(71, 0, 7, "S", 0), switch(99, 0, 0, "R", 7), call("f", 0, 100, 0)]
+    case = data(events, "explain")["cases"][0]
+    assert "One of several causes is hog" in case["cause"]
+    assert case["second_cause"]["cause_kind"] == "running"
 
 
 def test_the_picture_has_all_of_the_disks_requests():
@@ -358,7 +362,7 @@ def test_interval_without_pids_belongs_to_whoever_has_the_cpu():
 
 @pytest.mark.parametrize("args, command", [([], "r:outer"), (["--call", "a b"], "'r:a b'")])
 def test_explain_says_how_to_record_what_it_lacks(args, command):
-    assert f"\n  tt record -e sched,irq,block -p {command} -- COMMAND\n" in refusal(
+    assert f"\n  tt record -e delays -p {command} -- COMMAND\n" in refusal(
         "explain", "-", *args, script="ttreport", stdin=in_us(NESTED))
 
 
@@ -375,7 +379,8 @@ def test_pictures_keep_traced_text_as_text(args):
               for us, cpu, message in DISK]
     text(events, *args, "--html", "page.html")
     page = Path("page.html").read_text()
-    assert "<script" not in page and "<title>&lt;/title&gt;&lt;script&gt;&amp;: 980.000 us" in page
+    assert page.count("<script") == 1
+    assert "<title>&lt;/title&gt;&lt;script&gt;&amp;: 980.000 us" in page
     if args == ["explain"]:
         first = page.split("</svg>")[0]
         assert re.findall(r'"middle">(.*?)<', first)[::5] == ["0", "1 ms"]
@@ -383,6 +388,6 @@ def test_pictures_keep_traced_text_as_text(args):
 
 
 def test_picture_of_a_busy_case_stays_small():
-    events = [switch(n, 0, *((7, "R", 8) if n % 2 else (8, "R", 7))) for n in range(1, 9001)]
-    text([*events, call("f", 0, 9001, 0)], "explain", "--html", "page.html")
-    assert 1000 < Path("page.html").read_text().count("<rect") < 3100
+    events = [switch(n, 0, *((7, "R", 8) if n % 2 else (8, "R", 7))) for n in range(1, 20001)]
+    text([*events, call("f", 0, 20001, 0)], "explain", "--html", "page.html")
+    assert 3000 < Path("page.html").read_text().count("<rect") < 9100

@@ -57,16 +57,19 @@ _SPELLINGS = (
                      r"prev_state=(?P<prev_state>\S+) (?:==> )?"
                      r"next_comm=(?P<next_comm>.*) next_pid=(?P<next_pid>\d{1,10})\b"),
     ("sched_switch", r"(?P<prev_comm>.*):(?P<prev_pid>\d{1,10}) \[-?\d+\] (?P<prev_state>\S+) ==> "
-                     r"(?P<next_comm>.*):(?P<next_pid>\d{1,10}) \["),
+                     r"(?P<next_comm>.*):(?P<next_pid>\d{1,10}) \[(?P<next_prio>-?\d+)\]"),
     ("sched_.*|task_newtask", r"comm=(?P<comm>.*) pid=(?P<arg_pid>\d{1,10})\b"),
-    ("sched_.*|task_newtask", r"(?P<comm>.*):(?P<arg_pid>\d{1,10}) \["),
+    ("sched_.*|task_newtask", r"(?P<comm>.*):(?P<arg_pid>\d{1,10}) \[(?P<prio>-?\d+)\]"),
     ("block_rq_.*", r"(?P<disk>\d+,\d+) (?P<rwbs>\w+) (?:\d+ )?\(.*?\) (?P<sector>\d{1,20}) \+ "
                     r"(?P<sectors>\d{1,10})"),
     ("irq_handler_entry", r".*?name=(?P<name>.*)"),
     ("softirq_.*", r".*?action=(?P<action>\w+)"),
     ("sys_enter", r"(?P<call>NR \d+)"),
-    ("workqueue_.*", r".*?function[= ](?P<function>\S+)"),
+    ("workqueue_.*", r"(?:work struct[= ](?P<work>\w+))?.*?function[= ](?P<function>\S+)"),
     ("marker|print|tracing_mark_write", r"(?:tracing_mark_write: +)?(?P<text>.*)"))
+# An event of one system call, as perf and trace-cmd name it, or as ftrace does.
+_SYSTEM_CALL = re.compile(r"(?:syscalls:)?sys_(?!(?:enter|exit)$)"
+                          r"(?:(?P<enter>enter_)|exit_(?!group\())?(?P<call>\w+)(?P<open>\(\))?")
 _TEXTS = "comm", "state", "name", "function", "text"     # even if they read as numbers
 
 
@@ -166,8 +169,11 @@ def _parse_foreign(record: Record, body: str) -> None:
     for spelling in _spellings_of(record.name):
         if match := spelling.match(body.partition(record.name + ":")[2].strip()):
             record.fields.update({key: value if key.endswith(_TEXTS) else value_of(value)
-                                  for key, value in match.groupdict().items()})
+                                  for key, value in match.groupdict().items() if value is not None})
             break
+    if call := _SYSTEM_CALL.fullmatch(record.name):
+        record.fields["call"] = call["call"]
+        record.like = "sys_enter" if call["enter"] or call["open"] else "sys_exit"
     # perf prints -1 for a dying thread, and can be told to print no id, or that of the process.
     if record.name.endswith("sched_switch") and (leaving := record.number("prev_pid")) is not None:
         record.pid = leaving

@@ -34,7 +34,8 @@ PLAIN, TAIL_CALL, INTERRUPT = range(3)
 class Calls:
     """Columns, sorted by task and then by time of return.  So callees come before their caller."""
 
-    def __init__(self, events: Events, with_net: bool = True) -> None:
+    def __init__(self, events: Events, wanted: Array | None = None) -> None:
+        """`wanted` says for each task whether to take its calls."""
         self.events, self.overhead = events, Overhead(events)
         self._ids: dict[tuple[str, str], int] = {}
         by_form = events.by_form(lambda form: self._id(form.name, form.host) if form.is_call
@@ -46,6 +47,12 @@ class Calls:
         self._context = look_up(events.by_form(lambda form: form.context, np.int8), forms)
         self._add_markers()
         self.names = list(self._ids)        # each with its host
+        if wanted is not None and not wanted.all():
+            own = look_up(wanted, look_up(events.task, self.event))
+            if self.event.size and not own.any():
+                raise TraceError("the tasks that --pid and --comm choose have no call in the trace")
+            self.event, self.name, self.ns, self._sp, self._context = (
+                each[own] for each in (self.event, self.name, self.ns, self._sp, self._context))
 
         self.size, self._start = len(self.event), np.empty(len(self.event), np.int64)
         for part in slices(self.size):

@@ -254,7 +254,7 @@ def report(found: Matching, slowest: int) -> list[Block]:
                Histogram({"latency": latencies}),
                lambda: Scatter(events.time[found.starts] * events.tick_ns, latencies),
                *_usual_steps(found, {n: steps[n] for n in chosen})]
-    schedule, calls = Schedule(events), cache(partial(Calls, events, with_net=False))
+    schedule, calls = Schedule(events), cache(partial(Calls, events))
     starts = {n: events.ns(events.time[found.starts[n]]) for n in worst}
     for rank, n in enumerate(worst, 1):
         ends = np.array([found.starts[n], found.ends[n]])

@@ -8,14 +8,16 @@ import numpy as np
 
 from ..activity import Role
 from ..arrays import NONE, Array, largest
+from ..console import one_line
 from ..windows import Windows
 from .calls import Calls
+from .causes.disks import Request
 from .document import Bar, Lanes
 from .schedule import INTERRUPTED, SLEEPING, STATES, Schedule
-from .split import Request
 
-_STEPS = 1000       # the most bars in a row
+_STEPS = 3000       # the most bars in a row
 _MAX_CALLS = 300
+_LOOK_AROUND = 100_000      # events, for the ends of a system call
 _MAX_DEPTH = 8
 _MAX_CPUS = 8
 _MAX_ARROWS = 40
@@ -47,6 +49,16 @@ class _Picture:
             yield Bar(start, end, state, events.forms[events.form[history.cause[n]]].label
                       if history.state[n] == INTERRUPTED else state)
 
+    def throttles(self, pieces: list[tuple[int, int]]) -> Iterator[Bar]:
+        """Pieces that follow each other within their own length are one bar."""
+        runs: list[list[int]] = []
+        for start, end in pieces:
+            if runs and start - runs[-1][1] < end - start:
+                runs[-1][1] = end
+            else:
+                runs.append([start, end])
+        return (Bar(self.at(start), self.at(end), "throttled", "throttled") for start, end in runs)
+
     def calls(self, calls: Calls, task: int, first_row: int) -> Iterator[Bar]:
         near = calls.during(task, self._start + 1, self._end - 1)[::-1]
         rows: dict[int, int] = {}
@@ -56,7 +68,21 @@ class _Picture:
                 yield Bar(self.at(int(calls.start(call))), self.at(int(calls.end(call))), "call",
                           calls.title(calls.name[call]), rows[call])
 
-    def cpu(self, cpu: int) -> Iterator[Bar]:
+    def system_calls(self, task: int) -> Iterator[Bar]:
+        """The longest of them."""
+        events = self._events
+        first, stop = np.searchsorted(events.time, [self._start, self._end + 1]).tolist()
+        near = slice(max(first - _LOOK_AROUND, 0), stop + _LOOK_AROUND)
+        own = np.flatnonzero(events.task[near] == task) + near.start
+        own = own[np.isin(events.role[events.form[own]], (Role.CALL_IN, Role.CALL_OUT))]
+        begins, times = events.role[events.form[own]] == Role.CALL_IN, events.time[own]
+        pairs = np.flatnonzero(begins[:-1] & ~begins[1:] & (times[:-1] < self._end)
+                               & (times[1:] > self._start))
+        pairs = pairs[sorted(largest(np.diff(times)[pairs], _MAX_CALLS))]
+        for n, name in zip(pairs, events.field("call", own[pairs])):
+            yield Bar(self.at(times[n]), self.at(times[n + 1]), "syscall", one_line(str(name)))
+
+    def cpu(self, cpu: int, culprit: int) -> Iterator[Bar]:
         events, turns = self._events, self._schedule.turns(cpu)
         names: dict[int, str] = {NONE: "unknown"}
         for n, start, end in sorted(self.periods(turns.bounds), key=lambda bar: bar[1] - bar[2]):
@@ -65,6 +91,7 @@ class _Picture:
                 names[task] = (events.title(task, max(int(turns.bounds[n]), self._start))
                                if len(names) < _MAX_NAMES else f"pid {events.tasks[task].pid}")
             style = "unknown" if task == NONE else "task" if events.tasks[task].pid else "idle"
+            style = "culprit" if task == culprit != NONE else style
             yield Bar(start, end, style, names[task].partition(" on CPU")[0])
 
     def requests(self, requests: list[Request]) -> Iterator[Bar]:
@@ -89,15 +116,21 @@ class _Picture:
 
 
 def draw(schedule: Schedule, calls: Calls, tasks: list[int], start: int, end: int,
-         requests: Sequence[Request] = ()) -> Lanes:
+         culprit: int = NONE, requests: Sequence[Request] = (),
+         throttles: Sequence[tuple[int, int, int]] = ()) -> Lanes:
     """The tasks, the CPUs on which they ran or were woken, and the requests."""
     events, picture = schedule.events, _Picture(schedule, start, end)
     titles = {task: events.title(task, end) for task in tasks}
-    lanes = {title: [*(picture.states(task) if schedule else ()),
-                     *picture.calls(calls, task, int(bool(schedule)))]
-             for task, title in titles.items()}
+    lanes = {}
+    for task, title in titles.items():
+        lanes[title] = [*(picture.states(task) if schedule else ()),
+                        *picture.throttles([each[1:] for each in throttles if each[0] == task]),
+                        *picture.calls(calls, task, int(bool(schedule)))]
+        if bars := list(picture.system_calls(task)):
+            lanes[f"system calls of pid {events.tasks[task].pid}"] = bars
     for disk in dict.fromkeys(request.disk for request in requests):
-        lanes[disk] = list(picture.requests([each for each in requests if each.disk == disk]))
+        lanes[f"disk {disk}"] = list(
+            picture.requests([each for each in requests if each.disk == disk]))
     cpus: dict[int, str] = {}
     arrows = []
     for task in tasks if schedule else ():
@@ -110,5 +143,5 @@ def draw(schedule: Schedule, calls: Calls, tasks: list[int], start: int, end: in
             waker = titles.get(int(events.task[wake])) if entry == NONE else None
             if source := waker or cpus.get(int(events.lane_of_cpu(np.array([wake]))[0])):
                 arrows.append((picture.at(events.time[wake]), source, titles[task]))
-    lanes.update({cpus[cpu]: list(picture.cpu(cpu)) for cpu in sorted(cpus)})
-    return Lanes(events.ns(end - start), lanes, arrows)
+    lanes.update({cpus[cpu]: list(picture.cpu(cpu, culprit)) for cpu in sorted(cpus)})
+    return Lanes(events.ns(end - start), lanes, arrows, titles.get(culprit, ""))

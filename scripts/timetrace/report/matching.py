@@ -8,6 +8,7 @@ from operator import methodcaller
 
 import numpy as np
 
+from ..activity import SWITCHES, Role
 from ..arrays import NONE, SLICE, Array, Column, look_up, slices
 from ..blocks import Block
 from ..console import plural
@@ -17,6 +18,7 @@ from ..timeline import Timeline
 from ..windows import Windows
 from . import keys
 from .overhead import Overhead
+from .schedule import Schedule
 
 _WORDS_SAMPLED = 32     # in each block of events
 
@@ -58,9 +60,12 @@ class Matching:
         for pattern, found in zip(patterns, (begins, finishes)):
             if not len(found):
                 raise TraceError(f"no message matches '{pattern.pattern}'")
-        self._counts = len(begins), len(finishes)
         self.is_end = np.zeros(self.events.size, bool)
         self.is_end[begins] = self.is_end[finishes] = True
+        # From a waking to a switch, the task that matters is the one that is woken.
+        self.is_about_others = not by and all(
+            np.isin(self.events.role[look_up(self.events.form, found)], roles).all()
+            for found, roles in ((begins, [Role.WAKE]), (finishes, [*SWITCHES])))
         self.by = by or ("cpu" if any(NONE in look_up(self.events.task, found)
                                       for found in (begins, finishes)) else "pid")
         self.across_gaps = 0
@@ -70,6 +75,25 @@ class Matching:
         if not len(self.starts):
             raise TraceError(f"no interval: the patterns match {len(begins)} and "
                              f"{len(finishes)} events, but none pair up by {self.by}; see --by")
+        self._unmatched = [count - len(self.starts) for count in (len(begins), len(finishes))]
+
+    def tasks(self, schedule: Schedule) -> Array:
+        """The task that ends each interval, or NONE."""
+        ends = self.ends
+        return self.events.other[ends] if self.is_about_others else schedule.tasks_at(ends)
+
+    def choose(self, wanted: Array) -> None:
+        """Keep the intervals of these tasks."""
+        if not wanted.all():
+            own = wanted[self.tasks(Schedule(self.events))]
+            self.starts, self.ends = self.starts[own], self.ends[own]
+            if not own.any():
+                raise TraceError(f"none of the {plural(len(own), 'interval')} ends in a task that "
+                                 "--pid and --comm choose")
+
+    @property
+    def has_unmatched(self) -> bool:
+        return any(self._unmatched)
 
     def _in_order(self, end: _End) -> tuple[Array, Array]:
         found, keys = self.events.merged(end.events.finish()), end.keys.finish()
@@ -82,7 +106,7 @@ class Matching:
         """What these events must have in common with the other end, if that is no key; or NONE."""
         events = self.events
         if self.by == "pid":
-            return np.asarray(events.task.take(which))
+            return np.asarray((events.other if self.is_about_others else events.task).take(which))
         if self.by == "cpu":
             return np.where(events.cpu[which] == NO_CPU, NONE, events.lane_of_cpu(which))
         return np.zeros(len(which), np.int8)
@@ -148,10 +172,10 @@ class Matching:
         return np.asarray(net)
 
     def account(self) -> str:
-        found = len(self.starts)
-        return (f"{plural(found, 'interval')} from '{self.patterns[0].pattern}' to "
-                f"'{self.patterns[1].pattern}', matched by {self.by}.  Unmatched: "
-                f"{plural(self._counts[0] - found, 'beginning')} and "
-                f"{plural(self._counts[1] - found, 'end')}."
+        by = "the task that is woken" if self.is_about_others else self.by
+        return (f"{plural(len(self.starts), 'interval')} from '{self.patterns[0].pattern}' to "
+                f"'{self.patterns[1].pattern}', matched by {by}.  Unmatched: "
+                f"{plural(self._unmatched[0], 'beginning')} and "
+                f"{plural(self._unmatched[1], 'end')}."
                 + f"  These include {plural(self.across_gaps, 'pair')} left out for running "
                 "across a gap." * bool(self.across_gaps))

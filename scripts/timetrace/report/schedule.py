@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..activity import SWITCHES, Role
+from ..activity import SWITCHES, WAKERS, Role
 from ..arrays import NONE, Array, Column, Groups, grouped, latest, look_up, slices
 from ..events import Events, Stretch
 from ..fields import Context
 from ..model import NO_CPU
+from ..windows import EVER
 
 RUNNING, INTERRUPTED, RUNNABLE, SLEEPING, UNKNOWN = range(5)
 STATES = "running", "interrupted", "runnable", "sleeping", "unknown"
@@ -70,7 +71,7 @@ def _joined(parts: Sequence[Array], filler: int) -> Array:
 
 
 class Schedule:
-    """Is false if the trace has no switches.  Then every task seems to run all the time.
+    """Is false if the trace has no switches.  Then no task's state is known.
 
     On each CPU, a switch is away from the task that the one before was to.  Where that chain is
     broken, a switch is missing, and the time in which it may have come is given to no task.  Nor
@@ -113,7 +114,7 @@ class Schedule:
                 columns[cpu].extend(every[part][places])
         return {cpu: column.finish() for cpu, column in columns.items()}
 
-    def _switches_on(self, cpu: int) -> Array:
+    def switches_on(self, cpu: int) -> Array:
         return self._switches.get(cpu, np.empty(0, np.int32))
 
     def _breaks(self, switches: Array) -> Array:
@@ -190,7 +191,7 @@ class Schedule:
         for left, stop in zip(lefts[missing].tolist(), stops[missing].tolist()):
             if (arrival := self._first_own(task, left + 1, stop)) == NONE:
                 continue
-            switches = self._switches_on(int(self.events.lane_of_cpu(np.array([arrival]))[0]))
+            switches = self.switches_on(int(self.events.lane_of_cpu(np.array([arrival]))[0]))
             earlier = switches[:int(np.searchsorted(switches, np.int32(arrival)))][-1:].tolist()
             if (since := max([left, *earlier])) >= stretch.first:
                 added += [(np.searchsorted(found, np.int32(since), "right"), since, _VANISH),
@@ -225,6 +226,8 @@ class Schedule:
         return History(bounds, state, cause, np.append(found, np.int32(NONE)))
 
     def _history(self, task: int) -> History:
+        if not self:
+            return History(np.array([-EVER, EVER]), *np.array([[UNKNOWN], [NONE], [NONE]]))
         bounds, states, causes, endings = zip(*(
             self._history_in(task, stretch) for stretch in self.events.stretches))
         return History(np.concatenate(bounds) if bounds[1:] else bounds[0],
@@ -234,7 +237,7 @@ class Schedule:
         """`cpu` is as Events.lane_of_cpu() gives it."""
         events, bounds, tasks = self.events, [], []
         for stretch in events.stretches:
-            switches = _within(self._switches_on(cpu), stretch)
+            switches = _within(self.switches_on(cpu), stretch)
             bounds.append(np.concatenate([[stretch.start], events.time[switches], [stretch.end]]))
             tasks.append(np.append(events.task[switches[:1]] if len(switches) else NONE,
                                    events.other[switches]))
@@ -270,7 +273,8 @@ class Schedule:
         Where a wake-up says that it came in an interrupt with no entry, it is its own entry.
         """
         events = self.events
-        known = events.by_form(lambda form: form.context, np.int8)[events.form[wakes]]
+        known = events.by_form(lambda form: WAKERS.index(form.label * (form.role == Role.WAKE)),
+                               np.int8)[events.form[wakes]]
         found = np.full(len(wakes), NONE)
         by_task = Groups(np.where(known == Context.TASK, NONE, events.task[wakes]))
         for task in set(by_task.keys()) - {NONE}:

@@ -1,0 +1,205 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The causes of one case: those of its moments, added up and put into words."""
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterator
+from random import Random
+from typing import NamedTuple
+
+from ...arrays import NONE
+from ...console import duration
+from ..document import Flames, Frames, flames_of, percent
+from .moment import Cause, Link, Moment
+from ..schedule import RUNNING, SLEEPING, UNKNOWN
+from .walk import Walk
+
+# After so many pieces, the rest of a case is judged at so many moments.
+_MAX_PIECES = 100
+_MOMENTS = 400
+_SIZEABLE = 0.2
+# From so many times the median on, a case is explained by how it differs from the median.
+_OUTLIER = 1.5
+_PLACES_TRIED = 9
+_FRAMES_NAMED = 3
+_CODE = "user_code", "kernel_code", "running"
+STATE_WORDS = "running", "interrupted", "runnable", "asleep", "in an unknown state"
+
+
+class Piece(NamedTuple):
+    """A part of the case with one cause, which was found at `time`."""
+
+    time: int
+    ticks: float
+    cause: Cause
+    links: tuple[Link, ...]
+    is_exact: bool = True       # it lasts from `time` on, and is no estimate from that moment
+
+
+def _ticks(pieces: list[Piece]) -> float:
+    return sum(piece.ticks for piece in pieces)
+
+
+def _grouped(pieces: list[Piece], key: Callable[[Piece], Hashable]) -> list[list[Piece]]:
+    """The largest first."""
+    groups = defaultdict(list)
+    for piece in pieces:
+        groups[key(piece)].append(piece)
+    return sorted(groups.values(), key=_ticks, reverse=True)
+
+
+def _family(piece: Piece) -> str:
+    return "running" if piece.cause.kind in _CODE else piece.cause.kind
+
+
+def _pieces(walk: Walk, task: int) -> list[Piece]:
+    scene, pieces = walk.scene, list[Piece]()
+
+    def at(time: int) -> Piece:
+        now = Moment(scene, time)
+        cause = walk.cause(now, task)
+        return Piece(time, max(now.until - time, 1), cause, tuple(now.links))
+
+    time = scene.start
+    while len(pieces) < _MAX_PIECES:
+        pieces.append(at(time))
+        if (time := time + int(pieces[-1].ticks)) >= scene.end:
+            return pieces
+    # Evenly spaced moments could keep in step with a timer.  The same trace gives the same ones.
+    step, chance = (scene.end - time) / _MOMENTS, Random(0)
+    times = (time + int((n + chance.random()) * step) for n in range(_MOMENTS))
+    return pieces + [at(each)._replace(ticks=step, is_exact=False) for each in times]
+
+
+class Finding:
+    """The pieces that have one kind of cause and one culprit."""
+
+    def __init__(self, walk: Walk, pieces: list[Piece], every: list[Piece]) -> None:
+        self._walk, self._scene, self._every = walk, walk.scene, every
+        self.pieces, self.ticks = pieces, _ticks(pieces)
+        self.share = self.ticks / _ticks(every)
+        kinds = _grouped(pieces, lambda piece: piece.cause.kind)
+        # Where a task computed is known if it is for most of the time.
+        if kinds[1:] and kinds[0][0].cause.kind == "running" and 2 * _ticks(kinds[0]) < self.ticks:
+            del kinds[0]
+        alike = _grouped(kinds[0], lambda piece: piece.cause.words)[0]
+        usual = _grouped(alike, lambda piece: piece.links)[0]
+        self.cause, self.links, self._times = usual[0].cause, usual[0].links, _some_times(usual)
+        self.kind, self.culprit = self.cause.kind, self.cause.culprit
+        self.chain = list(self._chain())
+
+    def ns(self, ticks: float) -> float:
+        return self._scene.events.ns(ticks)
+
+    def _chain(self) -> Iterator[tuple[Link, float, str]]:
+        """Each link, with the time that it explains, and in words."""
+        pieces = self._every
+        for depth, link in enumerate(self.links):
+            pieces = [piece for piece in pieces if piece.links[depth:depth + 1] == (link,)]
+            place = self._scene.usual_place(link.task, _some_times(pieces))
+            if link.state == RUNNING and place and not link.why:
+                place = ", mostly" + place
+            elif link.state not in (RUNNING, SLEEPING, UNKNOWN):
+                place = ""
+            yield link, _ticks(pieces), STATE_WORDS[link.state] + place + link.why
+
+    def hot(self) -> list[tuple[str, float]]:
+        """The sampled functions with their ticks.  Of equal ones, the innermost comes first."""
+        ticks, depths = defaultdict[str, float](float), dict[str, int]()
+        for piece in self.pieces:
+            for depth, function in enumerate(dict.fromkeys(piece.cause.sample.frames)):
+                ticks[function] += piece.ticks
+                depths[function] = max(depths.get(function, 0), depth)
+        return sorted(ticks.items(), key=lambda item: (-round(item[1]), depths[item[0]]))
+
+    def doing(self) -> str:
+        """What the culprit was doing, as far as samples or calls show."""
+        sampled = [piece for piece in self.pieces if piece.cause.sample]
+        if 2 * _ticks(sampled) <= self.ticks:
+            is_behind = self.culprit not in (NONE, self.links[-1].task) and self.kind != "throttled"
+            place = is_behind and self._scene.usual_place(self.culprit, self._times)
+            return f"It was mostly{place}." if place else ""
+        # Go in from the outermost frames, for as long as most of the samples agree.
+        hot = dict(self.hot())
+        common = {function for function in hot if 2 * hot[function] > _ticks(sampled)}
+        paths = _grouped(sampled, lambda piece: tuple(
+            function for function in piece.cause.sample.frames if function in common))
+        path = [each for each in dict.fromkeys(paths[0][0].cause.sample.frames) if each in common]
+        if not path:
+            return "Its samples are spread over many functions."
+        named = [each for each in path if "+0x" not in each][:_FRAMES_NAMED] or path[:1]
+        return (f"{percent(hot[named[0]] / self.ticks)} of that is in "
+                + ", under ".join(named) + ".")
+
+    def about_disk(self) -> tuple[list[str], list[dict[str, object]]]:
+        """Sentences and numbers on the requests that the disk had."""
+        scene, disk = self._scene, self.cause.disk
+        if not disk:
+            return [], []
+        requests = self._walk.disks[disk].during(self.pieces[0].time, self.pieces[-1].time + 1)
+        what, _, start, end, *_ = max(requests, key=lambda request: request.end - request.start)
+        found = [f"Its slowest request, a {what}, took {duration(self.ns(end - start))}."]
+        sizes: Counter[int] = Counter()
+        for request in requests:
+            sizes[scene.task(request.issue)] += request.size
+        (issuer, size), total = sizes.most_common(1)[0], sum(sizes.values())
+        if (issuer not in (NONE, *(link.task for link in self.links)) and not scene.is_idle(issuer)
+                and 2 * size > total):
+            found.append(f"{size // 1024} KiB of the {total // 1024} KiB came from "
+                         f"{scene.title(issuer)}.")
+        return found, [{"request": what, "disk": disk, "ns": round(self.ns(end - start))}]
+
+    def sentences(self, subject: str) -> str:
+        amount = f"{duration(self.ns(self.ticks))}, {percent(self.share)}"
+        first = (f"The trace does not show {self.cause.words} ({amount})."
+                 if self.kind == "unknown" else f"{subject} is {self.cause.words} ({amount}).")
+        return "  ".join(filter(None, [first, self.doing(), *self.about_disk()[0]]))
+
+
+def _some_times(pieces: list[Piece]) -> list[int]:
+    """Moments that are spread over the pieces in proportion to their lengths."""
+    step, passed, times = _ticks(pieces) / _PLACES_TRIED, 0.0, list[int]()
+    for piece in pieces:
+        while (wanted := (len(times) + 0.5) * step) < passed + piece.ticks:
+            times.append(piece.time + int(wanted - passed) * piece.is_exact)
+        passed += piece.ticks
+    return times
+
+
+class Causes:
+    def __init__(self, walk: Walk, task: int) -> None:
+        self.walk, self._pieces = walk, _pieces(walk, task)
+
+    def ranked(self, median: Causes) -> list[Finding]:
+        """The main cause, and a second if that is sizeable.
+
+        The kinds are ranked first, so that many small culprits of one kind still count.
+        """
+        total, usual = _ticks(self._pieces), defaultdict[str, float](float)
+        if total >= _OUTLIER * _ticks(median._pieces):
+            for piece in median._pieces:
+                usual[_family(piece)] += piece.ticks
+        families = sorted(_grouped(self._pieces, _family),
+                          key=lambda pieces: usual[_family(pieces[0])] - _ticks(pieces))
+        first, *others = (group for family in families for group in _grouped(
+            family, lambda piece: (piece.cause.culprit, piece.cause.disk)))
+        second = sorted(others, key=_ticks)[-1:]
+        return [Finding(self.walk, pieces, self._pieces)
+                for pieces in (first, *second) if pieces is first
+                or _ticks(pieces) >= _SIZEABLE * total]
+
+    def throttles(self) -> list[tuple[int, int, int]]:
+        """A task, a start and an end for each piece in which that task was throttled."""
+        return [(piece.links[-1].task, piece.time, piece.time + round(piece.ticks))
+                for piece in self._pieces if piece.cause.kind == "throttled"]
+
+    def flames(self) -> Flames | None:
+        scene, chains = self.walk.scene, defaultdict[Frames, float](float)
+        for piece in self._pieces:
+            if sample := piece.cause.sample:
+                root = ("interrupts" if piece.cause.culprit == NONE
+                        else scene.title(piece.cause.culprit))
+                frames = [(name, "kernel" if depth < sample.kernel else "user")
+                          for depth, name in enumerate(sample.frames)]
+                chains[((root, "task"), *frames[::-1])] += scene.events.ns(piece.ticks)
+        return flames_of(chains, "The samples of what this case waited for") if chains else None

@@ -1,0 +1,249 @@
+# SPDX-License-Identifier: GPL-2.0
+"""explain's verdicts on made-up traces: each needs its evidence, and is unknown without.
+
+test/causes/ plants real causes.  Here are the cases that a guest does not make on demand.
+"""
+
+import json
+import re
+
+import pytest
+
+from causes.judge import explain
+from scripts.stories import call, in_us, request, switch, tick, wake
+from scripts.support import refusal, save, ttreport
+
+MS = 1000
+# The notes of "-e delays" for the probes that had no hit.
+UNHIT = "".join(f"# cost: name={name} hits=0 missed=0\n" for name in (
+    "tg_throttle_down", "hrtimer_expire_entry", "mm_vmscan_direct_reclaim_begin",
+    "mm_vmscan_memcg_reclaim_begin", "workqueue_execute_start"))
+BEGIN = [switch(0, 0, 0, "R", 7), *tick(1, 7)]
+
+
+def case_of(events, *args, footer=UNHIT):
+    return explain(args, save("trace", in_us(events) + footer))
+
+
+def verdict(events, *args, **keywords):
+    case = case_of(events, *args, **keywords)
+    return case["cause_kind"], case["culprit"] and case["culprit"]["pid"]
+
+
+def in_f(ms, *events):
+    return [*BEGIN, *events, call("f", 2, ms * MS, 0)]
+
+
+def timer(pid, function="hrtimer_wakeup", late_us=0, mode="K", resched=0):
+    return (f"hrtimer_expire_entry pid={pid} function={function} late={late_us * 1000} "
+            f"mode='{mode}' resched={resched}")
+
+
+def timer_wake(us, pid, prio=120, **keywords):
+    return tick(us, pid, timer(pid, **keywords), wake(0, 0, pid, 7, prio, "H")[2],
+                f"hrtimer_expire_exit pid={pid} hrtimer=0x10")
+
+
+def sample(pid, *frames, kernel=0):
+    return f"sample pid={pid} period=1000000 kernel={kernel} stack={';'.join(frames)}"
+
+
+def sleep_beside_hog(ms, *events):
+    return in_f(ms + 1, switch(10, 0, 7, "S", 8), *events, switch(ms * MS + 10, 0, 8, "R", 7))
+
+
+@pytest.mark.parametrize("keywords, expected", [
+    ({}, ("timer", 7)), (dict(late_us=90 * MS), ("cpu_blocked", 8)),
+    (dict(late_us=90 * MS, mode="U"), ("unknown", None)),
+    (dict(function="some_driver_timer"), ("unknown", None))], ids=str)
+def test_a_timer_is_the_cause_only_if_it_was_asked_for_and_on_time(keywords, expected):
+    assert verdict(sleep_beside_hog(100, *timer_wake(100 * MS, 8, **keywords))) == expected
+
+
+def test_a_timer_that_was_set_for_the_past_blames_nobody():
+    ticks = [event for ms in range(4, 100, 4) for event in tick(ms * MS, 8)]
+    events = sleep_beside_hog(100, *ticks, *timer_wake(100 * MS, 8, late_us=90 * MS))
+    assert verdict(events) == ("unknown", None)
+
+
+@pytest.mark.parametrize("context, interrupts, expected", [
+    ("H", False, "unknown"), ("", False, "unknown"), ("", True, "running"), ("T", True, "running")])
+def test_a_waker_is_followed_only_if_it_is_known_to_be_one(context, interrupts, expected):
+    events = sleep_beside_hog(100, wake(100 * MS, 0, 8, 7, context=context))
+    case = case_of([each for each in events if interrupts or "local_timer" not in each[2]])
+    assert (case["cause_kind"], case["needs"]) == (expected, "-e delays")
+
+
+def test_a_handlers_thread_leads_to_its_device_and_not_to_the_task_before_it():
+    events = in_f(101, request(5, 7, "issue", "R", 0xa00), switch(10, 0, 7, "D", 8),
+                  (100 * MS, 0, 'irq_handler_entry pid=8 irq=24 name="disk"'),
+                  (100 * MS + 1, 0, "irq_handler_exit pid=8 irq=24 ret=2"),
+                  wake(100 * MS + 2, 0, 8, 11, 49), switch(100 * MS + 5, 0, 8, "R", 11, 49),
+                  request(100 * MS + 6, 11, "complete", "R", 0xa00), wake(100 * MS + 7, 0, 11, 7),
+                  switch(100 * MS + 9, 0, 11, "S", 7))
+    assert verdict(events) == ("disk", None)
+    assert verdict([each for each in events if "block_" not in each[2]]) == ("unknown", None)
+
+
+def throttled(us, until_us, cpu=0, rq=0x1000):
+    return [(us - 1, cpu, f"tg_throttle_down pid=7 group=0xa0 rq={rq:#x}"),
+            (until_us, cpu, f"tg_unthrottle_up pid=8 group=0xa0 rq={rq:#x}")]
+
+
+WAIT = [switch(10 * MS, 0, 7, "R", 8), (10 * MS + 1, 0, "sched_leave pid=7 group=0xa0 stall='-'"),
+        switch(100 * MS, 0, 8, "R", 7)]
+
+
+def test_a_quota_counts_on_its_own_cpu_and_until_it_is_refilled():
+    assert verdict(in_f(101, *WAIT, *throttled(10 * MS, 99 * MS))) == ("throttled", 7)
+    assert verdict(in_f(101, *WAIT, *throttled(10 * MS, 20 * MS))) == ("preempted", 8)
+    elsewhere = [*throttled(10 * MS, 99 * MS, 1, 0x2000), switch(10 * MS, 1, 9, "R", 0)]
+    assert verdict(in_f(101, *WAIT, *elsewhere)) == ("preempted", 8)
+
+
+def test_without_quotas_a_fair_task_is_blamed_only_for_a_fair_turn():
+    assert verdict(in_f(101, *WAIT)) == ("preempted", 8)
+    assert verdict(in_f(101, *WAIT), footer="") == ("unknown", None)
+    turn = [switch(10, 0, 7, "R", 8), switch(4 * MS, 0, 8, "R", 7)]
+    assert verdict(in_f(5, *turn), footer="") == ("preempted", 8)
+    periods = [event for ms in range(0, 200, 10) for event in (
+        switch((ms + 1) * MS, 0, 7, "R", 8), switch((ms + 10) * MS, 0, 8, "R", 7))]
+    assert verdict(in_f(201, *periods), footer="") == ("unknown", None)
+
+
+def test_a_real_time_task_that_slept_was_not_put_aside():
+    def events(state):
+        return [switch(0, 0, 0, "R", 7, 9), *tick(1, 7), switch(10, 0, 7, state, 8),
+                *[wake(20, 1, 9, 7, 9, "T")] * (state == "S"),
+                *tick(MS, 8, timer(8, "tick_nohz_handler", resched=state == "S" and 1 or 0),
+                      "hrtimer_expire_exit pid=8 hrtimer=0x10"),
+                switch(50 * MS, 0, 8, "R", 7, 9), call("f", 2, 51 * MS, 0)]
+
+    assert (verdict(events("R")), verdict(events("S"))) == (("throttled", 7), ("cpu_blocked", 8))
+
+
+def test_a_work_item_leads_to_the_task_that_queued_it():
+    events = in_f(101, switch(10, 0, 7, "S", 8),
+                  (100 * MS, 0, "workqueue_queue_work pid=8 work=0xb0 function=flush"),
+                  switch(100 * MS + 1, 0, 8, "S", 10),
+                  (100 * MS + 2, 0, "workqueue_execute_start pid=10 work=0xb0 function=flush"),
+                  wake(100 * MS + 3, 0, 10, 7), switch(100 * MS + 4, 0, 10, "S", 7))
+    case = case_of(events)
+    assert case["culprit"]["pid"] == 8
+    assert case["chain"][0]["what"].endswith("in the work item flush, queued by hog (pid 8)")
+
+
+def test_a_received_packet_is_not_the_sent_one_that_had_its_address():
+    events = in_f(101, (5, 0, 'net_dev_queue pid=7 dev="eth0" skbaddr=0xc0 len=66'),
+                  switch(10, 0, 7, "S", 8),
+                  (100 * MS, 0, 'irq_handler_entry pid=8 irq=30 name="eth0"'),
+                  (100 * MS + 1, 0, 'softirq_raise pid=8 vec=3 action="NET_RX"'),
+                  (100 * MS + 2, 0, "irq_handler_exit pid=8 irq=30 ret=1"),
+                  (100 * MS + 3, 0, 'softirq_entry pid=8 vec=3 action="NET_RX"'),
+                  (100 * MS + 4, 0, 'netif_receive_skb pid=8 dev="eth0" skbaddr=0xc0 len=52'),
+                  wake(100 * MS + 5, 0, 8, 7), (100 * MS + 6, 0, "softirq_exit pid=8 vec=3"),
+                  switch(100 * MS + 7, 0, 8, "R", 7))
+    assert "from elsewhere" in case_of(events)["cause"]
+
+
+def test_a_spinning_task_is_not_blamed_for_its_spin():
+    def events(owner):
+        return in_f(100, switch(3, 1, 0, "R", 8), (4, 1, "sys_enter pid=8 call=write"),
+                    (10, 0, f"contention_begin pid=7 lock=0xd0 flags=0x21 owner={owner}"),
+                    (99 * MS, 0, "contention_end pid=7 lock=0xd0"))
+
+    assert (verdict(events(8)), verdict(events(0))) == (("kernel_code", 8), ("unknown", None))
+
+
+def test_hot_has_the_culprits_functions_with_their_callers():
+    samples = [event for ms in range(1, 101) for event in tick(
+        ms * MS, 8, sample(8, "parse" if ms % 4 else "log", "serve", "main"))]
+    bystander = [event for ms in range(1, 101) for event in tick(ms * MS, 9, sample(9, "x"), cpu=1)]
+    case = case_of(sleep_beside_hog(101, *samples, *bystander, wake(101 * MS, 0, 8, 7)))
+    assert (case["cause_kind"], case["needs"]) == ("user_code", None)
+    assert [(each["function"], each["ns"] / 1e6) for each in case["hot"]] == [
+        (name, pytest.approx(ms, abs=3)) for name, ms in (
+            ("serve", 100), ("main", 100), ("parse", 75), ("log", 25))]
+    assert "of that is in parse, under serve, under main." in case["cause"]
+
+
+def test_an_outlier_is_explained_by_how_it_differs():
+    usual = [call("f", ms * MS, (ms + 10) * MS, 0) for ms in (1, 12)]
+    events = [*BEGIN, *usual, switch(31 * MS, 0, 7, "R", 8, 9), switch(39 * MS, 0, 8, "S", 7),
+              call("f", 30 * MS, 48 * MS, 0)]
+    case = case_of(events)
+    assert (case["cause_kind"], case["second_cause"]["cause_kind"]) == ("preempted", "running")
+
+
+def test_a_wake_up_begins_when_its_timer_was_due():
+    events = sleep_beside_hog(100, *timer_wake(100 * MS, 8, late_us=60 * MS))
+    case = case_of(events, "--wakeups", "--comm", "d?")
+    assert case["total_ns"] == pytest.approx(60e6, rel=0.001)
+    assert (case["pid"], case["cause_kind"]) == (7, "cpu_blocked")
+
+
+def test_an_interval_from_a_waking_to_a_switch_is_the_woken_tasks():
+    events = sleep_beside_hog(100, wake(30 * MS, 1, 9, 7))
+    case = case_of(events, "--between", "sched_waking.*arg_pid=7", "sched_switch.*next_pid=7")
+    assert (case["pid"], case["runnable_ns"]) == (7, 70_010_000)
+
+
+def test_unmatched_ends_come_before_the_verdict():
+    events = [*BEGIN, (2, 0, "go pid=8"), (3, 0, "go pid=7"), (9, 0, "done pid=7")]
+    shown = ttreport("explain", "-", "--between", "go", "done", stdin=in_us(events)).stdout
+    assert "Unmatched: 1 beginning" in shown.splitlines()[0]
+
+
+CALLS = [(10, 0, "sys_enter pid=7 call=read"), (11, 1, "sys_enter pid=8 call=readv"),
+         (20, 0, "sys_exit pid=7 call=read ret=1"), (21, 0, "sys_enter pid=7 call=write"),
+         (41, 1, "sys_exit pid=8 call=readv ret=1"), (42, 1, "sys_enter pid=8 call=read"),
+         (71, 0, "sys_exit pid=7 call=write ret=1")]
+
+
+@pytest.mark.parametrize("args, expected", [
+    ([], ("write", 7)), (["--syscall", "read*"], ("readv", 8)),
+    (["--syscall", "read*", "--pid", "7"], ("read", 7))], ids=str)
+def test_system_calls_are_cases_even_without_switches(args, expected):
+    case = case_of(CALLS, *args)
+    assert (case["syscall"], case["pid"]) == expected
+    assert (case["cause_kind"], case["unknown_ns"]) == ("unknown", case["total_ns"])
+
+
+@pytest.mark.parametrize("entry, exit", [("sys_enter_read: fd: 0x3", "sys_exit_read: 0x1"),
+                                         ("sys_read(fd: 3)", "sys_read -> 0x1")])
+def test_other_tools_system_calls(entry, exit):
+    save("trace", f"  db-7 [000] 5.000010: {entry}\n  db-7 [000] 5.000030: {exit}\n")
+    assert explain(["--syscall", "read"], "trace")["total_ns"] == 20_000
+
+
+def test_pid_and_comm_choose_the_calls_and_the_intervals():
+    events = [*BEGIN, switch(2, 1, 0, "R", 8), call("f", 2, 3, 0), call("f", 2, 9, 0, 8, 1),
+              call("f", 4, 6, 0), call("f", 10, 20, 0, 8, 1)]
+
+    def found(*args):
+        return json.loads(ttreport(*args, "-", "--json", stdin=in_us(events)).stdout)
+
+    assert found("spans", "--comm", "db")["functions"]["f"]["total_ns"] == 3000
+    assert found("intervals", "^f", "^f", "--pid", 8)["latency"]["count"] == 1
+    assert case_of(events, "--comm", "d*")["total_ns"] == 2000
+
+
+@pytest.mark.parametrize("events, args, words", [
+    ([(1, 0, "sched_switch pid=7 preempt=0 prev=0x10 next=0x20")], [], "lack the fields prev_pid"),
+    (CALLS, ["--syscall", "open"], "matches 'open'; the trace has read, readv, write"),
+    (CALLS, ["--comm", "a-name-of-more-than-15"], "cuts names to 15 bytes"),
+    (CALLS, ["--wakeups"], "no sched_switch events")])
+def test_refusals(events, args, words):
+    assert words in refusal("explain", "-", *args, script="ttreport", stdin=in_us(events))
+
+
+def test_the_page_has_the_verdict_first_and_labels_the_culprit():
+    samples = [event for ms in range(1, 9) for event in tick(ms * MS, 8, sample(8, "a<b>", "main"))]
+    events = sleep_beside_hog(9, (5, 0, "sys_enter pid=7 call=futex"), *samples,
+                              wake(9 * MS, 0, 8, 7), (9 * MS + 20, 0, "sys_exit pid=7 ret=0"))
+    ttreport("explain", "-", "--html", "page.html", stdin=in_us(events))
+    page = open("page.html").read().split("<body")[1]
+    assert page.index("The cause is") < page.index("<table") < page.index("<svg")
+    assert re.search(r"culprit\W+hog", page) and "system calls of pid 7" in page
+    assert "a&lt;b&gt;" in page.split("The samples of")[0] + page.split("<svg")[2]
+    assert "a<b>" not in page
