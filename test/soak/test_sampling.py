@@ -42,8 +42,10 @@ def record(guest, script, options="--sample 999"):
 @pytest.mark.parametrize("options", ["-e delays -F", "-e delays -F --stream"])
 def test_shares_and_times(counting, options):
     trace = record(counting, "sampled 10", options)
-    heavy, light = check_chains(by_comm(trace)["sampled"])
-    assert (heavy, light) == (pytest.approx(300, rel=0.1), pytest.approx(100, rel=0.1))
+    samples = by_comm(trace)["sampled"]
+    heavy, light = check_chains(samples)
+    assert len(samples) == pytest.approx(400, rel=0.03)
+    assert heavy + light > 340 and heavy / (heavy + light) == pytest.approx(0.75, abs=0.03)
     check_inside_interrupts(trace)
     assert not trace.gaps() and "# late:" not in trace.text
 
@@ -188,6 +190,11 @@ def test_losses_are_counted(counting, options):
     [lost] = re.findall(r"# incomplete: .*could not keep up: (?:up to )?(\d+)", trace.text)
     kept = len(by_comm(trace)["sampled"])
     assert int(lost) > 900 and int(lost) + kept == pytest.approx(2000, rel=0.1)
+
+
+def test_work_after_a_long_idle_time_is_sampled_from_its_start(counting):
+    trace = record(counting, "for _ in 1 2 3 4 5 6 7 8; do usleep 1650000; sampled 1; done")
+    assert len(by_comm(trace)["sampled"]) == pytest.approx(320, abs=10)
 
 
 def test_where_sampling_is_impossible(counting):

@@ -366,6 +366,9 @@ static int record(struct session *s)
 	while (wait_for_freeze(s) && s->saved + 1 < s->options->repeat)
 		if (save(s) || resume(s))
 			return -1;
+	/* A stream has no freeze to end its samples with its probes. */
+	if (s->options->stream)
+		sampler_flush(s->sampler, true);
 	return recording_do(&s->recording, TT_STOP, 0, NULL);
 }
 

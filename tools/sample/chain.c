@@ -35,18 +35,22 @@ static bool ends_with_frame(const struct chain *chain, const char *name)
 	       !memcmp(chain->text + chain->len - len, name, len);
 }
 
-/* @level is 0 for an instruction that was interrupted. Else @address is just past a call. */
-static void add_kernel_frame(struct chain *chain, u64 address, unsigned int level, u64 ticks,
-			     struct recording *module)
+/*
+ * @level is 0 for an instruction that was interrupted; at any other, @address is just past a
+ * call. Returns the level of the next frame.
+ */
+static unsigned int add_kernel_frame(struct chain *chain, u64 address, unsigned int level,
+				     u64 ticks, struct recording *module)
 {
 	const struct kernel_name *known = names_in_kernel(module, address - !!level);
 	const char *name = ticks >= known->since ? known->name : NULL;
 
 	if (CHAIN_HAS_LINK && level == 1 && name && ends_with_frame(chain, name))
-		return;
+		return level + 1;
 	chain->kernel += add_frame(chain, name ?: "[kernel]", !name, known->address);
 	chain->is_softirq |= known->is_softirq;
 	chain->is_exec |= known->is_exec;
+	return known->is_entry ? 0 : level + 1;
 }
 
 void chain_start(struct chain *chain, const struct perf_sample *sample, u64 ticks,
@@ -61,7 +65,7 @@ void chain_start(struct chain *chain, const struct perf_sample *sample, u64 tick
 		if (*address >= (u64)PERF_CONTEXT_MAX)
 			level = 0;
 		else if (*address)
-			add_kernel_frame(chain, *address, level++, ticks, module);
+			level = add_kernel_frame(chain, *address, level, ticks, module);
 	}
 	if (!chain->kernel)
 		add_kernel_frame(chain, sample->pc, 0, ticks, module);

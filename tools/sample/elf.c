@@ -7,6 +7,7 @@
 #include "sample/files.h"
 
 #define MAX_BYTES	(256 << 20)	/* of what is read in one piece */
+#define MEMORY_SHARE	16		/* nor is a piece more than this part of the free memory */
 #define MAX_ID_BYTES	64
 #define NOTE_HEAD	(sizeof(GElf_Nhdr) + sizeof(ELF_NOTE_GNU))
 #define BUILD_ID	".note.gnu.build-id"
@@ -19,12 +20,12 @@ static const char *name_of(Elf *elf, const GElf_Shdr *header)
 	return (elf_getshdrstrndx(elf, &names) ? NULL : elf_strptr(elf, names, header->sh_name)) ?: "";
 }
 
-static bool is_too_large(Elf_Scn *section, const GElf_Shdr *header)
+static bool unpacks_above(Elf_Scn *section, const GElf_Shdr *header, u64 most)
 {
 	GElf_Chdr packed;
 
-	return header->sh_size > MAX_BYTES || (header->sh_flags & SHF_COMPRESSED &&
-	       (!gelf_getchdr(section, &packed) || packed.ch_size > MAX_BYTES));
+	return header->sh_flags & SHF_COMPRESSED &&
+	       (!gelf_getchdr(section, &packed) || packed.ch_size > most);
 }
 
 /* libdw would read all of DWARF's sections, which can take gigabytes. */
@@ -33,15 +34,16 @@ static bool is_needless(const char *name)
 	return strstr(name, "debug_") && strcmp(name, ".debug_frame");
 }
 
-static void hide_sections(Elf *elf, bool by_name)
+/* The names are in a section too, so they can be looked at only once the large ones are hidden. */
+static void hide_sections(Elf *elf, u64 most, bool by_name)
 {
 	GElf_Shdr header;
 
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
 		if (!gelf_getshdr(section, &header))
 			continue;
-		if (header.sh_size > MAX_BYTES ||
-		    (by_name && (is_needless(name_of(elf, &header)) || is_too_large(section, &header)))) {
+		if (by_name ? is_needless(name_of(elf, &header)) || unpacks_above(section, &header, most) :
+			      header.sh_size > most) {
 			header.sh_type = SHT_NOBITS;
 			gelf_update_shdr(section, &header);
 		}
@@ -63,6 +65,7 @@ static void hide_frame_segment(Elf *elf)
 
 Elf *elf_open(int fd)
 {
+	u64 most = min(memory_available() / MEMORY_SHARE, MAX_BYTES);
 	Elf64_Ehdr head;
 	Elf *elf;
 
@@ -73,9 +76,9 @@ Elf *elf_open(int fd)
 		return NULL;
 	elf_version(EV_CURRENT);
 	elf = elf_begin(fd, ELF_C_READ, NULL);
-	hide_sections(elf, false);
-	hide_sections(elf, true);
-	if (lseek(fd, 0, SEEK_END) > MAX_BYTES)
+	hide_sections(elf, most, false);
+	hide_sections(elf, most, true);
+	if (lseek(fd, 0, SEEK_END) > (off_t)most)
 		hide_frame_segment(elf);
 	return elf;
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <dirent.h>
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <linux/openat2.h>
@@ -109,8 +110,27 @@ static void use_file(struct backing *backing, int fd, const struct stat *status,
 	backing->image = file->image;
 }
 
+/* The kernel does not tell when it cuts a mapping's end off, so that is no help in finding it. */
+static int open_mapped(pid_t pid, u64 start, struct stat *status, const struct backing *backing)
+{
+	char path[64 + NAME_MAX], *name = path + sprintf(path, "/proc/%d/map_files/", pid);
+	DIR *folder = opendir(path);
+	const struct dirent *entry;
+	int fd = -1;
+
+	if (!folder)
+		return -1;
+	while (fd < 0 && (entry = readdir(folder))) {
+		strcpy(name, entry->d_name);
+		if (strtoull(name, NULL, 16) == start)
+			fd = file_open(-1, path, status, backing);
+	}
+	closedir(folder);
+	return fd;
+}
+
 /* A process that has ended has no root any more, but most have that of an ancestor, or tt's. */
-void backing_find(struct backing *backing, u64 start, u64 end, const pid_t *pids, size_t count)
+void backing_find(struct backing *backing, u64 start, const pid_t *pids, size_t count)
 {
 	bool is_anonymous = !*backing->path || !strcmp(backing->path, "//anon");
 
@@ -120,7 +140,7 @@ void backing_find(struct backing *backing, u64 start, u64 end, const pid_t *pids
 
 	for (size_t i = 0; backing->inode && !backing->file && i <= count; i++) {
 		struct stat status;
-		char path[80];
+		char path[32];
 		int root, fd;
 
 		sprintf(path, "/proc/%d/root", i < count ? pids[i] : getpid());
@@ -128,10 +148,8 @@ void backing_find(struct backing *backing, u64 start, u64 end, const pid_t *pids
 		if (root < 0)
 			continue;
 		fd = file_open(root, backing->path, &status, backing);
-		if (fd < 0 && !i) {
-			sprintf(path, "/proc/%d/map_files/%llx-%llx", *pids, start, end);
-			fd = file_open(-1, path, &status, backing);
-		}
+		if (fd < 0 && !i)
+			fd = open_mapped(*pids, start, &status, backing);
 		if (fd >= 0) {
 			use_file(backing, fd, &status, root);
 			close(fd);

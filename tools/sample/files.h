@@ -39,8 +39,8 @@ int file_open(int root, const char *path, struct stat *status, const struct back
 struct backing *backing_create(const char *path, dev_t device, u64 inode, u64 mapped);
 void backing_put(struct backing *backing);
 
-/* Look for the file that @pids[0] has from @start to @end. The other @pids are its ancestors. */
-void backing_find(struct backing *backing, u64 start, u64 end, const pid_t *pids, size_t count);
+/* Look for the file that @pids[0] has at @start. The other @pids are its ancestors. */
+void backing_find(struct backing *backing, u64 start, const pid_t *pids, size_t count);
 
 /* Forget the files that nobody has had mapped since the call before. */
 void files_prune(void);

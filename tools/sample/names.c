@@ -127,6 +127,7 @@ const struct kernel_name *names_in_kernel(struct recording *module, u64 address)
 		.round = *name == '0' || starts_with(name, "bpf_prog_") ? this_round : 0,
 		.name = *name == '0' ? NULL : names_clean(name),
 		.is_softirq = starts_with(name, "handle_softirqs") || !strcmp(name, "__do_softirq"),
+		.is_entry = starts_with(name, "asm_"),
 		.is_exec = !strcmp(name, "load_elf_binary"),
 	};
 	return known;

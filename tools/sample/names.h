@@ -25,6 +25,7 @@ char *names_of_function(const char *symbol);
  * @round: the name may change at any time, and was asked for in this round; or 0
  * @name: NULL if it has none
  * @is_softirq: the function runs the softirqs
+ * @is_entry: x86 enters the kernel here, so the next frame was interrupted, and made no call
  * @is_exec: the function replaces a program, whose registers then mean nothing
  */
 struct kernel_name {
@@ -33,6 +34,7 @@ struct kernel_name {
 	u64 round;
 	char *name;
 	bool is_softirq;
+	bool is_entry;
 	bool is_exec;
 };
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -144,6 +145,12 @@ u64 perf_lost(struct perf_ring *ring)
 	if (perf_was_full(ring))
 		ring->lost = counts_of(ring).lost;
 	return ring->lost - before;
+}
+
+void perf_unthrottle(struct perf_ring *ring, u64 period)
+{
+	if (ring->throttled && !ring->is_busy)
+		ioctl(ring->fd, PERF_EVENT_IOC_PERIOD, &period);
 }
 
 bool perf_has_stopped(struct perf_ring *ring)

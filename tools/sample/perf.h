@@ -19,7 +19,7 @@
  * @lost: the records that perf_lost() has told of
  * @enabled: for how long the event had been enabled when it was last asked
  * @is_busy: the latest sample was not of an idle CPU
- * @throttled: when the kernel last stopped the event
+ * @throttled: since when the kernel has been holding the event back, or 0
  */
 struct perf_ring {
 	struct perf_event_mmap_page *page;
@@ -67,6 +67,12 @@ void perf_release(const struct perf_item *item, const struct perf_event_header *
 /* Can the buffer have been full since perf_collect()? And how many more records has it lost? */
 bool perf_was_full(const struct perf_ring *ring);
 u64 perf_lost(struct perf_ring *ring);
+
+/*
+ * The kernel counts samples from tick to tick, and holds back an event that has too many until the
+ * next tick. An idle CPU has no ticks, so it would miss the start of its next work.
+ */
+void perf_unthrottle(struct perf_ring *ring, u64 period);
 
 /* An event stops for good when its CPU goes offline. */
 bool perf_has_stopped(struct perf_ring *ring);

@@ -21,7 +21,7 @@ static bool compile(struct rule *rule, const Dwarf_Op *op, size_t count, bool is
 			rule->offset[rule->loads] += op->number;
 			continue;
 		case DW_OP_deref:
-			if (++rule->loads == ARRAY_SIZE(rule->offset) - 1)
+			if (++rule->loads == ARRAY_SIZE(rule->offset))
 				return false;
 			continue;
 		case DW_OP_stack_value:
@@ -45,7 +45,7 @@ static bool compile(struct rule *rule, const Dwarf_Op *op, size_t count, bool is
 		rule->base = base;
 	}
 	rule->loads += !is_value;
-	return true;
+	return rule->loads < ARRAY_SIZE(rule->offset);
 }
 
 static bool compile_cfa(struct rule *rule, Dwarf_Frame *frame, u64 address)

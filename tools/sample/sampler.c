@@ -15,12 +15,14 @@
 #include "sample/sampler.h"
 
 #define ROUND_MS	100
-#define PRUNE_ROUNDS	50
+#define TASK_ROUNDS	5		/* between two prunings */
+#define FILE_ROUNDS	100
 #define CLOCK_TRIES	3
 #define PATIENCE_S	20		/* with a thread that gets nowhere, as on a dead file server */
 #define STORE_BYTES	(8 << 20)	/* for each CPU, at least */
 #define STORE_PER_SLOT	4
 #define MAX_RATE_FILE	"/proc/sys/kernel/perf_event_max_sample_rate"
+#define TOO_OFTEN	"kernel.perf_event_max_sample_rate allows only %lu samples a second"
 #define FIRST_PID_NS	0xeffffffc	/* the inode of the initial pid namespace */
 #define NEVER		(~0ULL)
 
@@ -190,17 +192,24 @@ static void on_record(struct sampler *s, const struct perf_item *item)
 	const struct perf_event_header *record = perf_record(item, s->record);
 	struct perf_ring *ring = item->ring;
 
-	if (record->type == PERF_RECORD_SAMPLE)
+	switch (record->type) {
+	case PERF_RECORD_SAMPLE:
 		on_sample(s, item, (const void *)record);
-	else if (record->type == PERF_RECORD_THROTTLE)
+		break;
+	case PERF_RECORD_THROTTLE:
 		ring->throttled = item->ns;
-	else if (record->type == PERF_RECORD_UNTHROTTLE && ring->is_busy)
-		store_lose(&s->store, LOST_THROTTLED, (struct loss){
-			(item->ns - ring->throttled) / s->period,
-			ticks_at(s, ring->throttled), ticks_at(s, item->ns),
-		});
-	else
+		break;
+	case PERF_RECORD_UNTHROTTLE:
+		if (ring->throttled && ring->is_busy)
+			store_lose(&s->store, LOST_THROTTLED, (struct loss){
+				(item->ns - ring->throttled) / s->period,
+				ticks_at(s, ring->throttled), ticks_at(s, item->ns),
+			});
+		ring->throttled = 0;
+		break;
+	default:
 		tasks_update(record, s->now.real - (s->now.ns - item->ns));
+	}
 	perf_release(item, record);
 	s->progress++;
 }
@@ -262,6 +271,7 @@ static void run_round(struct sampler *s)
 		store_lose(&s->store, LOST_IN_KERNEL, (struct loss){
 			perf_lost(&rings[SAMPLES]), ticks_at(s, rings[SAMPLES].latest), read_counter(),
 		});
+		perf_unthrottle(&rings[SAMPLES], s->period);
 		if (perf_has_stopped(&rings[SAMPLES])) {
 			close_cpu(rings);
 			s->online--;
@@ -313,15 +323,15 @@ static void *run(void *sampler)
 			sem_post(&s->done);
 		if (is_last)
 			return NULL;
-		if (!(round % PRUNE_ROUNDS)) {
+		if (!(round % TASK_ROUNDS))
 			tasks_prune();
+		if (!(round % FILE_ROUNDS))
 			files_prune();
-		}
 	}
 }
 
 /* Returns why sampling is impossible, or NULL. */
-static char *open_events(struct sampler *s, unsigned int hz)
+static char *open_events(struct sampler *s, const struct options *options)
 {
 	char *limit = read_file(MAX_RATE_FILE);
 	unsigned long most = limit ? strtoul(limit, NULL, 10) : 0;
@@ -331,8 +341,11 @@ static char *open_events(struct sampler *s, unsigned int hz)
 	free(limit);
 	if (!most)
 		return format("this kernel has no perf events (CONFIG_PERF_EVENTS)");
-	if (hz > most)
-		return format("kernel.perf_event_max_sample_rate allows only %lu a second", most);
+	if (options->sample > most && options->sample_is_given)
+		return format(TOO_OFTEN, most);
+	if (options->sample > most)
+		note(TOO_OFTEN, most);
+	s->period = NSEC_PER_SEC / min(options->sample, most);
 	if (!stat("/proc/self/ns/pid", &space) && space.st_ino != FIRST_PID_NS)
 		return format("tt is in a pid namespace, where perf events do not have the pids of the trace");
 	error = open_cpus(s);
@@ -348,7 +361,6 @@ int sampler_open(struct sampler **sampler, const struct options *options,
 	if (!options->sample)
 		return 0;
 	s = allocated(calloc(1, sizeof(*s)));
-	s->period = NSEC_PER_SEC / options->sample;
 	if (!events_has_delays(options))
 		s->followed = options->follow ? getpid() : options->pid;
 	s->count = RINGS_PER_CPU * sysconf(_SC_NPROCESSORS_CONF);
@@ -358,7 +370,7 @@ int sampler_open(struct sampler **sampler, const struct options *options,
 		return -1;
 
 	s->now = read_clocks();
-	problem = open_events(s, options->sample);
+	problem = open_events(s, options);
 	if (problem && options->sample_is_given)
 		return fail("--sample: %s", problem);
 	if (problem) {

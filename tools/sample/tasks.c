@@ -120,7 +120,7 @@ const struct mapping *tasks_mapping(const struct process *p, u64 address)
 		return found;
 	for (; p && count < MAX_ANCESTORS; p = tasks_find(p->parent))
 		pids[count++] = p->pid;
-	backing_find(found->backing, found->start, found->end, pids, count);
+	backing_find(found->backing, found->start, pids, count);
 	return found;
 }
 

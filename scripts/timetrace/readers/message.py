@@ -106,9 +106,14 @@ def _perf_sampled(stack: str) -> Iterator[tuple[str, bool]]:
 
 
 def _make_sample(record: Record, body: str, stack: str, in_ns: bool) -> None:
-    """Without a call chain, perf prints the one frame behind the event's name."""
+    """Without a call chain, perf prints the one frame behind the event's name.
+
+    With no frame at all, the event does not even say whether the kernel was running.
+    """
     before, _, leaf = body.rpartition(record.name + ":")
     stack = stack or leaf.strip()
+    if not any(_perf_sampled(stack)):
+        return
     kernel = sum(1 for _ in takewhile(itemgetter(1), _perf_sampled(stack)))
     record.is_sample, record.fields = True, {"kernel": kernel}
     record.frames = lambda: [name for name, _ in _perf_sampled(stack)]
