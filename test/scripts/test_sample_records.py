@@ -2,10 +2,12 @@
 """Samples, tt's and perf's, in every form that the scripts read and write."""
 
 import json
+import os
 import sys
 
 import pytest
 
+from lab.build import host_tt
 from scripts.support import FIXTURES, SCRIPTS, events_of, merged, save, trace, ttmerge, ttreport
 
 sys.path.insert(0, str(SCRIPTS))
@@ -59,11 +61,11 @@ def test_a_sample_does_not_end_a_loss_of_events():
     assert "# lost: cpu=0 events=5 ticks=1000 until=3000" in ttmerge("--format", "raw", "t").stdout
 
 
-def test_a_stream_and_its_text(with_tt):
+def test_a_stream_and_its_text(monkeypatch):
+    monkeypatch.setenv("PATH", f"{host_tt().parent}:{os.environ['PATH']}")
     stream, text = FIXTURES / "samples.bin", FIXTURES / "samples.tt"
     events = events_of(text.read_text())
     assert merged(stream)[0] == events
     for file in stream, text:
         kinds = json.loads(ttreport("summary", file, "--json").stdout)["kinds"]
-        assert [each["count"] for each in kinds if "sample " in each["kind"] + " "] == [
-            sum(message.startswith("sample ") for _, _, message in events)]
+        assert kinds["sample"]["count"] == sum(text.startswith("sample ") for _, _, text in events)

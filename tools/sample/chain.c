@@ -95,17 +95,14 @@ static bool follow(const struct rule *rule, const u64 *regs, const struct stack 
 	return true;
 }
 
-/*
- * Turn @regs into the caller's. Only a function that was @interrupted can be without a frame, and
- * have its return address still in a register; so any other must move up the stack.
- */
+/* Turn @regs into the caller's. Only if @interrupted can the return address be in its register. */
 static bool step(const struct place *place, u64 *regs, const struct stack *stack, bool interrupted)
 {
 	const struct rule *rules = place->rules;
-	u64 values[USER_REGS];
+	u64 values[USER_REGS], pc = regs[USER_PC], sp = regs[USER_SP];
 
 	if (!place->count || !follow(rules, regs, stack, &regs[USER_CFA]) ||
-	    regs[USER_CFA] < regs[USER_SP] + !interrupted ||
+	    regs[USER_CFA] < sp ||
 	    (!interrupted && rules[place->count - 1].reg != USER_RETURN))
 		return false;
 	for (unsigned int i = 1; i < place->count; i++) {
@@ -118,7 +115,7 @@ static bool step(const struct place *place, u64 *regs, const struct stack *stack
 	for (unsigned int i = 1; i < place->count; i++)
 		regs[rules[i].reg] = values[i];
 	regs[USER_PC] = regs[USER_RETURN] & RETURN_BITS;
-	return true;
+	return regs[USER_PC] != pc || regs[USER_SP] != sp;
 }
 
 static void unwind(struct chain *chain, const struct process *process, u64 *regs,
