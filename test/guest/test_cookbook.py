@@ -100,6 +100,14 @@ def first_row(report, heading):
     return dict(zip(names, map(float, table(report, heading)[0][0])))
 
 
+def parts_in_ms(report):
+    """The first row of explain's table of states."""
+    names, row = report.partition("Where the time went")[2].split("\n\n")[1].splitlines()[:2]
+    times = re.findall(r"([\d.]+) (ns|us|ms|s)\b", row)
+    return {name: float(number) * {"ns": 1e-6, "us": 1e-3, "ms": 1, "s": 1e3}[unit]
+            for name, (number, unit) in zip(names.split(), times)}
+
+
 def test_every_recipe_has_a_test():
     asked = re.findall(r'\.follow\(\s*"(.*?)"', Path(__file__).read_text())
     assert [title for title in sections(COOKBOOK) if not any(q in title for q in asked)] == []
@@ -114,7 +122,7 @@ def test_the_readme(machine):
         machine.run(line.removeprefix("sudo ").partition(" #")[0])
         for line in blocks(section, "sh") if line.startswith("sudo tt")]
     assert re.search(r"^trap\b.*\d", overhead, re.M | re.I)
-    assert re.search(r"1 call of ext4_sync_file.*\nWhy\n", explain, re.S)
+    assert re.search(r"1 call of ext4_sync_file.*\n=> ", explain, re.S)
     assert re.search(r"Call tree.* ext4_sync_fs\b", spans, re.S)
     assert re.search(r"slow pid=\d+ dur=\d+ .*stack=ext4_sync_file\+.*fsync.*\n.*frozen\n$", merged)
 
@@ -141,10 +149,10 @@ def test_slow_call(machine):
     _, report, _ = machine.follow("one call slow", f"""{SYNCS}
         dd if=/dev/zero of=backup bs=1M count=3 oflag=direct status=none & sleep 0.2
         {SYNCS}; wait""")
-    slowest = first_row(report, "Where the time went")
-    assert report.startswith("20 calls of ext4_sync_file.")
-    assert slowest["sleeping"] > 0.8 * slowest["total"] > 200_000
-    assert report.endswith(" is the time that disk vda took.\n")
+    slowest = parts_in_ms(report)
+    assert report.startswith("20 calls of ext4_sync_file,")
+    assert slowest["sleeping"] > 0.8 * slowest["total"] > 200
+    assert re.search(r"^=> The cause is the time that disk vda took", report, re.M)
     assert ">disk vda<" in (machine.directory / "fsync.html").read_text()
 
 
@@ -175,31 +183,31 @@ def test_packet(machine):
 
 @stock
 def test_late_wake_up(machine):
-    """Three times, a real-time thread takes the CPU from a task that wakes every 10 ms."""
-    _, report = machine.follow("wake up late", f"""taskset -p 2 $$; mkfifo /tmp/never
-        sh -c 'for n in 1 2 3; do echo 100000 >{CULPRITS}/hog; done; touch /tmp/over' &
-        until [ -e /tmp/over ]; do read -t 0.01 <>/tmp/never; done; true""")
-    assert re.search(r'sched_switch .*_comm="hog"', report.partition("Slowest 1")[2])
+    _, report = machine.follow(
+        "wake up late", "plant 'app cpu=1 : sleep=50' 'hog cpu=1 fifo=10 : sleep=30 !spin=500'")
+    assert re.search(r"^=> The cause is hog \(pid \d+\), which kept app", report, re.M)
+
+
+@stock
+def test_tail_latency(machine):
+    _, report = machine.follow("slowest requests", """ip link set lo up
+        plant -c tcp 'client : send receive' 'server : receive compute=1 !spin=500 send'""")
+    assert re.search(r"^=> The cause is the work that server .* user code.* crunch", report, re.M)
 
 
 @stock
 def test_lock(machine):
     _, report = machine.follow("contended lock", f"echo 100000 >{CULPRITS}/holder")
-    assert first_row(report, "Where the time went")["sleeping"] > 50_000
-    assert "a sleep of holder" in report.partition("The cause is")[2]
+    assert re.search(r"^=> The cause is a sleep of holder", report, re.M)
 
 
 @stock
 def test_time_on_a_cpu(machine):
-    """The request spins for 20 ticks of 10 ms, and sleeps for 300 ms."""
-    _, report = machine.follow("on a CPU", """exec >/proc/timetrace_marker
-        now() { read seconds rest </proc/uptime; now=${seconds/./}; }
-        echo "B|$$|request"
-        now; end=$((now + 20)); while [ $now -lt $end ]; do now; done; sleep 0.3
-        echo "E|$$"; true""")
-    request = first_row(report, "Where the time went")
-    assert request["total"] - request["sleeping"] > 180_000 and request["sleeping"] > 290_000
+    _, report, _ = machine.follow("on a CPU", "plant -r 1 'app : begin spin=200 sleep=300 end'")
+    request = parts_in_ms(report)
+    assert request["total"] - request["sleeping"] > 190 and request["sleeping"] > 290
     assert request["running"] > request["interrupted"] + request["runnable"]
+    assert "crunch" in (machine.directory / "cpu.html").read_text()
 
 
 @stock

@@ -191,8 +191,9 @@ class Scene:
         """Where a task is.  A span between markers says the least, since it may be of any size."""
         bound, probed, marked = self.bound(time), "", ""
         for call in self.calls.during(task, time, time)[:1].tolist():
-            marked = self.calls.title(self.calls.name[call])
-            probed = marked * (self.role(int(self.calls.event[call])) != Role.MARKER)
+            name, last = self.calls.title(self.calls.name[call]), int(self.calls.event[call])
+            probed = name * (self.role(last) != Role.MARKER)
+            marked = name * (self.time(last) != self.end)       # unless it is the case itself
         work = self.opened(task, bound, Role.WORK_IN, Role.WORK_OUT)
         call = self.system_call(task, bound)
         return (probed or self._sleeper(task, time)
