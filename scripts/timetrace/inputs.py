@@ -162,7 +162,7 @@ class Inputs(ExitStack):
                     # The tool moves the positions of the files that it shares with us.
                     progress.show((out if source == os.devnull else stdin).tell())
                     with suppress(subprocess.TimeoutExpired):
-                        child.wait(_POLL_SECONDS)
+                        child.wait(_POLL_SECONDS if sys.stderr.isatty() else None)
             finally:
                 child.kill()
         said = "".join(f"\n  {line}" for line in TextFile(tool, errors.name).whole().split("\n")

@@ -14,8 +14,9 @@
 #include "verbs.h"
 
 #define VERSION		"1"
-#define EVENTS		(1 << 16)
-#define WORDS		(8 * EVENTS)
+#define EVENTS		(1 << 17)
+#define GROUPS		(1 << 16)
+#define WORDS		(4 * EVENTS)
 #define BUCKET_BITS	14
 
 /**
@@ -52,7 +53,7 @@ static struct block {
 	u64 ticks[EVENTS];
 	u64 numbers[WORDS + SHAPE_MAX_NUMBERS];
 	u32 first[EVENTS];
-	struct group groups[EVENTS];
+	struct group groups[GROUPS];
 	u16 group[EVENTS];
 	char *text[2];
 	FILE *stream[2];
@@ -177,7 +178,8 @@ static void on_event(struct sink *sink, const struct tt_decoder *decoder, const 
 	block.ticks[n] = event->word[0];
 	events_so_far++;
 	last_ticks = event->word[0];
-	if (n + 1 == EVENTS || block.head.numbers > WORDS || block.keys > WORDS) {
+	if (n + 1 == EVENTS || block.head.groups == GROUPS || block.head.numbers > WORDS ||
+	    block.keys > WORDS) {
 		end_block();
 		begin_block();
 	}

@@ -30,9 +30,11 @@ def _some(counts: Counter[str]) -> str:
 def _sums_before(costs: Array, lane: Array, lanes: Array, *events: Array) -> Iterator[Array]:
     """For each event, the sum of the costs that come before it on one of `lanes`, or on a lower."""
     order, size = order_of(lane), len(lane)
-    keys, places = look_up(lane, order).astype(np.int64) << 32 | order, np.empty_like(order)
+    places = np.empty_like(order)
     places[order] = np.arange(size)
-    sums = np.append(0, np.cumsum(look_up(costs, order)))
+    sums = np.zeros(size + 1, np.int64)
+    np.cumsum(costs.take(order, mode="wrap"), out=sums[1:])
+    keys = lane.take(order, mode="wrap").astype(np.int64) << 32 | order
     for each in events:
         # Most events are on that lane themselves, and need no search.
         found = places.take(each, mode="clip")
