@@ -47,11 +47,9 @@ class Calls:
         self._add_markers()
         self.names = list(self._ids)        # each with its host
 
-        self.size, self._start = len(self.event), np.empty(len(self.event), np.int64)
-        for part in slices(self.size):
-            self._start[part] = events.before(self.end(part), self.ns[part])
+        self.size = len(self.event)
         self._by_task = Groups(look_up(events.task, self.event))
-        for column in self.event, self.name, self.ns, self._start, self._sp, self._context:
+        for column in self.event, self.name, self.ns, self._sp, self._context:
             column[:] = look_up(column, self._by_task.order)
         # These two are known for the tasks that nest() has been given.
         self.parent, self.relation = np.zeros(self.size, np.int32), np.zeros(self.size, np.int8)
@@ -125,8 +123,9 @@ class Calls:
         its guess.  If a guess is wrong, so are all the calls up to the guess's own guess, which is
         tried next.  So the steps double in length along a row of siblings.
         """
-        parent, starts = self.parent, self.start(part)
-        middles = starts + self.end(part)       # doubled
+        parent, ends = self.parent, self.end(part)
+        starts = self.events.before(ends, self.ns[part])
+        middles = starts + ends     # doubled
         later, stops = np.append(starts[1:], earliest), self._by_task.stops(part) - part.start
         later[stops - 1] = EVER
         for own in np.split(later, stops):
@@ -161,10 +160,13 @@ class Calls:
         return np.asarray(self.events.time.take(self.event[calls]))
 
     def start(self, calls: Array | slice | int) -> Array:
-        return np.asarray(self._start[calls])
+        return self.events.before(self.end(calls), self.ns[calls])
 
     def windows(self, calls: Array) -> Windows:
-        return Windows(self.start(calls), look_up(self.events.time, self.event[calls]))
+        found = Windows(*np.empty((2, len(calls)), np.int64))
+        for part in slices(len(calls)):
+            found.starts[part], found.ends[part] = self.start(calls[part]), self.end(calls[part])
+        return found
 
     def in_focus(self, focus: list[str]) -> Array:
         """For each name, whether one of the globs matches it.  Without a glob, all are."""
@@ -180,12 +182,12 @@ class Calls:
 
     @cached_property
     def _probes_ns(self) -> Array:
-        order, by_time = self._by_task.order, np.empty(self.size, np.int32)
+        by_time = np.empty(self.size, np.int32)
         for part in slices(self.size):
-            by_time[order[part]] = np.arange(part.start, part.stop)
-        return look_up(self.overhead.within(
-            self.events.task, lambda which: self._start.take(by_time.take(which)),
-            look_up(self.event, by_time)), order)
+            by_time[self._by_task.order[part]] = np.arange(part.start, part.stop)
+        spent = self.overhead.within(self.events.task, lambda which: self.start(by_time[which]),
+                                     look_up(self.event, by_time))
+        return look_up(spent, self._by_task.order)
 
     def net(self, calls: Array | slice | int) -> Array:
         """Durations less the probes' cost; not a number where that is not known."""

@@ -31,11 +31,14 @@ def require_calls(calls: Calls) -> Calls:
 
 
 def account(calls: Calls) -> list[Block]:
-    timeline, across = calls.events.timeline, 0
-    early = np.count_nonzero(calls.start(slice(None))
-                             < max(timeline.whole_since() - timeline.first, -EVER))
-    for part in slices(calls.size) if timeline.gaps else ():
-        across += np.count_nonzero(calls.events.lacking(Windows(calls.start(part), calls.end(part))))
+    early = across = 0
+    timeline = calls.events.timeline
+    since = max(timeline.whole_since() - timeline.first, -EVER)
+    for part in slices(calls.size):
+        ends = calls.end(part)
+        starts = calls.events.before(ends, calls.ns[part])
+        early += int(np.count_nonzero(starts < since))
+        across += int(np.count_nonzero(calls.events.lacking(Windows(starts, ends))))
     return [f"{plural(calls.size, 'call')} in {plural(len(calls.tasks()), 'task')}."
             + f"  {early} began before the first event, so callees may be missing." * (early > 0)
             + f"  {across} ran across a gap, so callees may be missing." * (across > 0),
