@@ -17,6 +17,7 @@
 #define EVENTS		(1 << 17)
 #define GROUPS		(1 << 16)
 #define WORDS		(4 * EVENTS)
+#define PIECE		(1UL << 18)
 #define BUCKET_BITS	14
 
 /**
@@ -77,13 +78,20 @@ static void begin_block(void)
 		block.stream[i] = allocated(open_memstream(&block.text[i], &block.head.size[i]));
 }
 
+/* A write of megabytes gets huge pages of the file, which are slow to come by in a virtual machine. */
+static void put(const void *data, size_t size)
+{
+	for (size_t at = 0; at < size; at += PIECE)
+		fwrite(data + at, 1, min(size - at, PIECE), stdout);
+}
+
 static void end_block(void)
 {
 	fclose(block.stream[SHAPES]);
 	fclose(block.stream[NOTES]);
 	fwrite(&block.head, sizeof(block.head), 1, stdout);
-	fwrite(block.ticks, sizeof(u64), block.head.events, stdout);
-	fwrite(block.numbers, sizeof(u64), block.head.numbers, stdout);
+	put(block.ticks, sizeof(u64) * block.head.events);
+	put(block.numbers, sizeof(u64) * block.head.numbers);
 	fwrite(block.first, sizeof(u32), block.head.events, stdout);
 	fwrite(block.groups, sizeof(struct group), block.head.groups, stdout);
 	fwrite(block.group, sizeof(u16), block.head.events, stdout);
