@@ -79,8 +79,7 @@ def join(group):
 
 
 REDIS = dict(explain="--syscall recv* --comm redis-cli", programs=("redis-server", "redis-cli"))
-LUA = """ask_redis 'eval "for i = 1, 2500000 do end" 0'"""
-LONG_LUA = """ask_redis 'eval "for i = 1, 15000000 do end" 0'"""
+LUA = """ask_redis "eval 'for i = 1, $((500000 + D * 3000)) do end' 0" """
 CYCLIC = dict(explain=CYCLICTEST, programs=("cyclictest",))
 SQLITE_QUERY = """
     echo "B|$$|request" >/proc/timetrace_marker
@@ -89,7 +88,9 @@ SQLITE_QUERY = """
     echo "sqlite $! sqlite3" >>/tmp/tasks
     wait $!
     echo "E|$$" >/proc/timetrace_marker"""
-FSYNC = dict(workload="sqlite3 /mnt/db 'pragma journal_mode = memory; insert into t values (1)'",
+# A throttled disk lets the first request through at once.
+FSYNC = dict(workload="sqlite3 /mnt/db 'pragma journal_mode = memory; "
+                      + "insert into t values (1); " * 4 + "'",
              before="sqlite3 /mnt/db 'create table if not exists t(x)'", slow_disk=True,
              explain="--syscall f*sync --comm sqlite3", programs=("sqlite3",))
 FIO = dict(workload="fio --name=read --filename=/dev/vda --readonly --direct=1 --rw=randread "
@@ -104,24 +105,24 @@ CASES = [
     Case("redis-lua", "user_code", ["redis"], LUA, "evalGenericCommand", before="redis",
          quick=True, **REDIS),
     Case("redis-keys", "user_code", ["redis"], "ask_redis 'keys *none*'", "keysCommand",
-         before="redis; redis-cli debug populate 100000", stream=True, **REDIS),
-    Case("redis-two-cpus", "user_code", ["redis"], LONG_LUA, "evalGenericCommand", before="redis",
+         before="redis; redis-cli debug populate 40000", stream=True, **REDIS),
+    Case("redis-two-cpus", "user_code", ["redis"], LUA, "evalGenericCommand", before="redis",
          machine=TWO_CPUS, **REDIS),
     Case("sqlite-query", "user_code", ["sqlite"], SQLITE_QUERY, "sqlite3_step",
          programs=("sqlite3",)),
-    Case("own-code", "user_code", ["client"], alone("!spin=$D"), "crunch",
+    Case("own-code", "user_code", ["client"], alone("!spin=$D"), "spin",
          explain="--call request --pid {client}"),
-    Case("futex", "user_code", ["holder"], futex("!spin=$D"), "crunch", stream=True),
-    Case("futex-two-cpus", "user_code", ["holder"], futex("!spin=$D"), "crunch",
+    Case("futex", "user_code", ["holder"], futex("!spin=$D"), "spin", stream=True),
+    Case("futex-two-cpus", "user_code", ["holder"], futex("!spin=$D"), "spin",
          explain="--syscall futex --pid {client}", machine=TWO_CPUS),
-    Case("pipe", "user_code", ["server"], served("pipe", "!spin=$D"), "crunch"),
-    Case("unix-socket", "user_code", ["server"], served("unix", "!spin=$D"), "crunch",
+    Case("pipe", "user_code", ["server"], served("pipe", "!spin=$D"), "spin"),
+    Case("unix-socket", "user_code", ["server"], served("unix", "!spin=$D"), "spin",
          explain="--syscall read --comm client", stream=True),
     # A terminal hands its bytes on through a work item.
-    Case("pty", "user_code", ["server"], served("pty", "!spin=$D"), "crunch"),
-    Case("tcp-two-cpus", "user_code", ["server"], served("tcp", "!spin=$D"), "crunch",
+    Case("pty", "user_code", ["server"], served("pty", "!spin=$D"), "spin"),
+    Case("tcp-two-cpus", "user_code", ["server"], served("tcp", "!spin=$D"), "spin",
          machine=TWO_CPUS, stream=True),
-    Case("tcp-threadirqs", "user_code", ["server"], served("tcp", "!spin=$D"), "crunch",
+    Case("tcp-threadirqs", "user_code", ["server"], served("tcp", "!spin=$D"), "spin",
          machine=THREADIRQS),
 
     Case("long-call", "kernel_code", ["client"], alone("!write=long_call:$D"), "long_call",
@@ -137,11 +138,11 @@ CASES = [
          'plant "client : !receive begin write=flush:0 end" "queuer : !write=queue:$D !send"',
          "slow_work"),
 
-    Case("rt-hog", "preempted", ["hog"], hogged("fifo=10"), "crunch"),
-    Case("fair-hog", "preempted", ["hog"], hogged("nice=-20"), "crunch", stream=True),
+    Case("rt-hog", "preempted", ["hog"], hogged("fifo=10"), "spin"),
+    Case("fair-hog", "preempted", ["hog"], hogged("nice=-20"), "spin", stream=True),
     Case("rt-hog-cyclictest", "preempted", ["hog"], beside_cyclictest("!spin=$D", "fifo=90"),
-         "crunch", quick=True, stream=True, **CYCLIC),
-    Case("rt-hog-two-cpus", "preempted", ["hog"], hogged("fifo=10"), "crunch", machine=TWO_CPUS),
+         "spin", quick=True, stream=True, **CYCLIC),
+    Case("rt-hog-two-cpus", "preempted", ["hog"], hogged("fifo=10"), "spin", machine=TWO_CPUS),
 
     Case("interrupts-off", "cpu_blocked", ["hog"], beside_cyclictest("!write=interrupts_off:$D"),
          "interrupts_off", quick=True, **CYCLIC),
@@ -200,7 +201,7 @@ CASES = [
     Case("reclaim", "memory", ["client", NOBODY], alone("!fill=6", join("small")), before=ZRAM,
          after="swapoff /dev/zram0", beneath=("kernel_code", "running")),
     Case("compaction", "memory", ["client", NOBODY],
-         alone("!write=/proc/sys/vm/compact_memory:1 " * 20),
+         alone("!write=/proc/sys/vm/compact_memory:1 " * 60),
          beneath=("kernel_code", "running"), stream=True),
     Case("major-fault", "memory", ["client", NOBODY], alone("!touch=/dev/vda"), machine=TWO_CPUS,
          slow_disk=True, beneath=("disk",)),
@@ -214,6 +215,6 @@ CASES = [
     Case("server-and-hog", "user_code", ["server"],
          'plant "client : begin !send !receive !send compute=0.2 end" '
          '"server : !receive !spin=$D !send" '
-         '"hog fifo=10 : !sleep=20 !receive !spin=$((D * 2 / 3))"', "crunch",
+         '"hog fifo=10 : !sleep=20 !receive !spin=$((D * 2 / 3))"', "spin",
          second=("preempted", "hog")),
 ]

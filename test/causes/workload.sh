@@ -35,8 +35,8 @@ sleeper() {
 # The busy ones take only the time that nobody else wants, so they are never the cause.
 crowd() {
 	sleeper
-	start plant -r 1000000 'ping idle : spin=0.5 send receive' 'pong idle : receive send' \
-		'spinner idle : spin=1'
+	start plant -r 1000000 'ping idle : compute=0.5 send receive' 'pong idle : receive send' \
+		'spinner idle : compute=1'
 }
 
 cyclic() {

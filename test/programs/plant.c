@@ -57,8 +57,8 @@ static double now_ms(void)
 	return now.tv_sec * 1e3 + now.tv_nsec / 1e6;
 }
 
-/* A jump of the clock counts as @most ms at most. If that is little, a delay adds to the work. */
-static __attribute__((noipa)) void crunch(double ms, double most)
+/* A jump of the clock counts as @most ms at most. */
+static inline __attribute__((always_inline)) void crunch(double ms, double most)
 {
 	for (double last = now_ms(), now; ms > 0; last = now) {
 		for (int i = 0; i < 20000; i++)
@@ -66,6 +66,18 @@ static __attribute__((noipa)) void crunch(double ms, double most)
 		now = now_ms();
 		ms -= MIN(now - last, most);
 	}
+}
+
+/* The work of victims and bystanders. A delay adds to it. */
+static __attribute__((noipa)) void compute(double ms)
+{
+	crunch(ms, 0.5);
+}
+
+/* The work of culprits, under a name of its own. It takes that long, whatever else happens. */
+static __attribute__((noipa)) void spin(double ms)
+{
+	crunch(ms, ms);
 }
 
 /* The argument is FILE:TEXT. */
@@ -125,9 +137,9 @@ static void take_step(const struct task *task, const char *step)
 	else if (!strcmp(name, "end"))
 		mark("E|%d");
 	else if (!strcmp(name, "compute"))
-		crunch(number, 0.5);
+		compute(number);
 	else if (!strcmp(name, "spin"))
-		crunch(number, number);
+		spin(number);
 	else if (!strcmp(name, "sleep"))
 		usleep(number * 1000);
 	else if (!strcmp(name, "send"))
