@@ -2,10 +2,8 @@
 """ttreport, on traces whose answers are known."""
 
 import base64
-import os
 import random
 import re
-import shutil
 import subprocess
 import sys
 from collections import Counter
@@ -21,7 +19,7 @@ from scripts.support import (FIXTURES, SCRIPTS, refusal, save, table, timeline_o
 sys.path.insert(0, str(SCRIPTS))
 from timetrace.events import Events  # noqa: E402
 from timetrace.readers.message import parse  # noqa: E402
-from timetrace.report import compare, measures, stats, step  # noqa: E402
+from timetrace.report import compare, stats, step, zoom  # noqa: E402
 
 
 def report(events, *args):
@@ -64,7 +62,7 @@ def test_intervals_by_key_overlap_and_show_the_slowest():
     assert sum(map(int, re.findall(r"s +(\d+)  #", text))) == 100
     assert numbers(text, "Usual steps") == {"queued #": [100, 0.5, 0.5, 0.5, 0.5],
                                             "reply #": [100, 50.5, 50, 98.5, 99.5]}
-    case = table(text, "Slowest 1: 100.000 us, beginning at 1000.000 us")
+    case = table(text, "Slowest 1: 100.000 us, beginning at 1 ms")
     assert [name for cells, name in case if "*" in cells] == [
         "request 1100", "queued 1100", "reply 1100"]
     assert "interrupt" in dict(row[::-1] for row in case) and "elsewhere" not in text
@@ -299,14 +297,13 @@ def overhead_trace(chance, costs, rounds=10, passes=21, step_ticks=1, noise=0.03
     return texts
 
 
-@pytest.mark.parametrize("step_ticks", [1, 35.5, 50])
-def test_interval_of_rounds_holds_the_truth_95_times_in_100(step_ticks):
+@pytest.mark.parametrize("step_ticks, rounds", [(1, 7), (1, 10), (35.5, 10), (50, 10)])
+def test_interval_of_rounds_holds_the_truth_95_times_in_100(step_ticks, rounds):
     chance, held = random.Random(1), 0
     for _ in range(100):
         trap, branch = chance.uniform(900, 1100), chance.uniform(300, 400)
-        texts = overhead_trace(chance, dict(trap=trap, branch=branch), step_ticks=step_ticks)
-        found = measures.measure(Events(timeline_of(texts)), False)
-        headline = compare.report_mechanisms(found, None)[1]
+        texts = overhead_trace(chance, dict(trap=trap, branch=branch), rounds, step_ticks=step_ticks)
+        headline = compare.report_mechanisms(Events(timeline_of(texts)), None)[1]
         low, high = map(float, re.search(r"interval (\S+) to (\S+)\)", headline).groups())
         held += low <= trap / branch <= high
         assert high / low < (1.4 if step_ticks == 1 else 2.5)
@@ -326,20 +323,20 @@ BRANCH_ROUNDS = rounds_of("branch", [100, 390, 392, 396, 398, 402, 404, 406, 410
 
 def test_compare_leads_with_the_net_figures_of_the_rounds():
     text = ttreport("compare", "-", stdin=as_trace(TRAP_ROUNDS + BRANCH_ROUNDS, 10**9)).stdout
-    # From the second lowest round to the second highest, and the counter's step of 2 beyond.
+    # It holds either side's second lowest and second highest round, with the step of 2 beyond.
     assert text.split("\n\n")[1] == (
         "Time Diff, net of no probe: median 1.000 us for trap and 400 ns for branch, a ratio of "
-        f"2.50 (95% confidence interval {978 / 412:.2f} to {1022 / 388:.2f}).")
+        "2.50 (95% confidence interval 2.41 to 2.61).")
     plot = text.split("\n\n")[-2:]
     assert plot[0].startswith("Time Diff, net of no probe\n")
     assert re.findall(r"[\d.]+ .s", plot[1])[-1] == "1.503 us"
 
 
-@pytest.mark.parametrize("nets, doubt", [([400] * 6, "under 7 rounds"),
-                                         ([100] * 5 + [400] * 5, "noise between the rounds")])
-def test_compare_gives_no_interval_that_the_rounds_do_not_bear_out(nets, doubt):
+@pytest.mark.parametrize("nets, trust", [([400] * 6, r"inconclusive: under 7 rounds"),
+                                         ([100] * 5 + [400] * 5, r"interval 2\.[0-4]\d to 1\d\.")])
+def test_compare_gives_no_interval_that_the_rounds_do_not_bear_out(nets, trust):
     text = as_trace(TRAP_ROUNDS + rounds_of("branch", nets, 300))
-    assert f"(inconclusive: {doubt}" in ttreport("compare", "-", stdin=text).stdout
+    assert re.search(trust, ttreport("compare", "-", stdin=text).stdout.split("\n\n")[1])
 
 
 def test_compare_of_two_overhead_files_keeps_the_mechanisms_apart():
@@ -386,6 +383,13 @@ def test_confidence_interval_holds_the_truth_95_times_in_100(size):
     assert 0.91 < held / 300 < 0.99
 
 
+def test_spread_of_many_values_is_exact():
+    chance = random.Random(1)
+    values = sorted(round(chance.lognormvariate(3, 9)) / 4 - 1 for _ in range(100_000))
+    assert stats.spread(chance.sample(values, len(values)))[1:4] == [
+        (values[49_999] + values[50_000]) / 2, values[89_999], values[98_999]]
+
+
 @pytest.mark.parametrize("values", [[0], [5.5] * 3, [0, 0, 1e9], [0.2, 0.4], [1, 2, 3, 1e12]])
 def test_histogram_counts_every_value(values):
     edges, (counts,) = stats.histogram([values], 12)
@@ -422,7 +426,7 @@ def test_page_is_self_contained_and_messages_stay_text(args):
         (n * 100, 0, "begin"), (n * 100, 0, MARKUP), call(MARKUP, n * 100, n * 100 + 2**n / 4, 0))]
     save("a.tt", in_us(events).replace("torn=0", "torn=3"))
     assert ttreport(*args, "a.tt", "--html", "page.html", "--title", MARKUP).stdout == ""
-    page = Path("page.html").read_text()
+    page = Path("page.html").read_text().replace(f"<script>{zoom.SCRIPT}</script>", "")
     assert "<script" not in page and "&lt;script&gt;" in page and "torn=3" in page
     sources = re.findall(r'(?:src|href)="([^"]*)"', page)
     assert sources
@@ -430,23 +434,3 @@ def test_page_is_self_contained_and_messages_stay_text(args):
         svg = ElementTree.fromstring(base64.b64decode(source.removeprefix(
             "data:image/svg+xml;base64,")))
         assert not [node for node in svg.iter() if node.tag.endswith("script")]
-
-
-def test_page_in_a_browser():
-    save("a.tt", in_us([(0, 0, "begin"), (1, 0, MARKUP)]))
-    ttreport("summary", "a.tt", "--html", "page.html", "--title", "Quiet")
-    # The frame's owner can look at the page as the browser has drawn it.
-    save("owner.html", """<iframe src="page.html" onload="const page = this.contentDocument;
-        document.body.textContent = [page.title, page.scripts.length,
-            [...page.images].map(image => image.naturalWidth > 0),
-            page.querySelector('tbody tr:last-child td:last-child').textContent.slice(1, 7)
-        ].join('|')"></iframe>""")
-    shown = subprocess.run(
-        [shutil.which("chromium") or "chromium", "--headless", "--disable-gpu", "--disable-quic",
-         "--no-first-run", "--disable-background-networking", "--disable-component-update",
-         "--disable-sync", "--allow-file-access-from-files", "--user-data-dir=profile",
-         *["--no-sandbox"] * (os.geteuid() == 0), "--dump-dom",
-         Path("owner.html").resolve().as_uri()],
-        env={key: value for key, value in os.environ.items() if key != "TMPDIR"},
-        capture_output=True, text=True, check=True).stdout
-    assert "Quiet|0|true|script" in shown

@@ -11,6 +11,21 @@
 #include "output.h"
 #include "verbs.h"
 
+/* The module's counter. Other architectures have no module, so they never get this far. */
+static u64 read_counter(void)
+{
+	u64 ticks = 0;
+
+#if defined(__x86_64__)
+	ticks = __builtin_ia32_rdtsc();
+#elif defined(__powerpc64__)
+	ticks = __builtin_ppc_get_timebase();
+#elif defined(__aarch64__)
+	asm volatile("isb; mrs %0, cntvct_el0" : "=r" (ticks));
+#endif
+	return ticks;
+}
+
 static int add_round(struct measurement *m, struct row *row, struct tt_round *round)
 {
 	if (!round)
@@ -129,7 +144,7 @@ static int run_rounds(struct measurement *m, struct result *r, unsigned int pass
 	}
 	progress_end();
 	if (!err)
-		r->step_ns = rows_sum_up(r->rows, ROWS, 1e9 / r->hz);
+		rows_sum_up(r->rows, ROWS, 1e9 / r->hz, r->step_ns);
 	return err;
 }
 
@@ -180,6 +195,8 @@ static int measure(struct measurement *m, struct result *r, const struct options
 {
 	r->built_in = !options->symbol;
 	r->hz = m->status.hz;
+	r->cpus = m->status.cpus;
+	r->step_ns = counter_step(read_counter) * 1e9 / r->hz;
 	if (measurement_survey(m, &r->function, options->symbol, options->offset) || find_site(r))
 		return -1;
 	if (options->command && workload_start(&m->workload, options->command, m->recording.fd))
@@ -187,7 +204,7 @@ static int measure(struct measurement *m, struct result *r, const struct options
 	if (!r->built_in && brackets_find(m, r->function, &r->how))
 		return -1;
 
-	r->clocks[0] = m->facts.clocks;
+	r->clocks[0] = m->facts->clocks;
 	if (run_rounds(m, r, 200, 20))
 		return -1;
 	if (!r->built_in && result_inconclusive(r)) {
@@ -197,20 +214,8 @@ static int measure(struct measurement *m, struct result *r, const struct options
 	}
 	if (measurement_facts(m))
 		return -1;
-	r->clocks[1] = m->facts.clocks;
+	r->clocks[1] = m->facts->clocks;
 	return 0;
-}
-
-static int save_samples(struct output *out, const struct result *r, u64 cpus)
-{
-	char *trace = result_trace(r, cpus);
-	int err = 0;
-
-	fflush(stdout);
-	if (!output_write(out, trace, strlen(trace)) || !output_commit(out))
-		err = fail("cannot save the samples to %s: %m", out->name);
-	free(trace);
-	return err;
 }
 
 int overhead_main(const struct options *options)
@@ -233,8 +238,9 @@ int overhead_main(const struct options *options)
 		result_print_json(&r);
 	else if (!err)
 		result_print_text(&r);
-	if (!err && options->output)
-		err = save_samples(&out, &r, m.status.cpus);
+	fflush(stdout);
+	if (!err && options->output && !output_print(&out, result_print_trace, &r))
+		err = fail("cannot save the samples to %s: %m", out.name);
 	output_close(&out);
 	return err ? failure_status() : 0;
 }

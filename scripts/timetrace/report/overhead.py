@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -27,12 +27,27 @@ def _some(counts: Counter[str]) -> str:
     return ", ".join(names) + f" and {len(counts) - len(names)} more" * (len(counts) > len(names))
 
 
+def _sums_before(costs: Array, lane: Array, lanes: Array, *events: Array) -> Iterator[Array]:
+    """For each event, the sum of the costs that come before it on one of `lanes`, or on a lower."""
+    order, size = order_of(lane), len(lane)
+    keys, places = look_up(lane, order).astype(np.int64) << 32 | order, np.empty_like(order)
+    places[order] = np.arange(size)
+    sums = np.append(0, np.cumsum(look_up(costs, order)))
+    for each in events:
+        # Most events are on that lane themselves, and need no search.
+        found = places.take(each, mode="clip")
+        rest = np.flatnonzero((lane.take(each, mode="clip") != lanes) | (each >= size))
+        found[rest] = np.searchsorted(keys, lanes[rest].astype(np.int64) << 32 | each[rest])
+        yield sums.take(found)
+
+
 class Overhead:
     """Is false if the trace has no costs."""
 
     def __init__(self, events: Events) -> None:
         self._events, self._costs = events, events.timeline.costs()
-        self.hit_ns = events.by_form(lambda form: self._cost(form).hit_ps / 1000, np.float64)
+        self._hit_ps = events.by_form(lambda form: self._cost(form).hit_ps, np.int64)
+        self.hit_ns = self._hit_ps / 1000
         # Not a number where the cost of a call's own probe is not known.
         self.inside_ns = events.by_form(
             lambda form: self._cost(form).inside_ps / 1000 if self._cost(form).hit_ps else np.nan,
@@ -55,17 +70,14 @@ class Overhead:
         waiting, stop = np.empty(0, np.intp), events.size
         while stop:
             part = slice(max(stop - max(SLICE, len(waiting)), 0), stop)
-            stop, order = part.start, order_of(lane[part])
-            keys = lane[part].take(order).astype(np.int64) << 32 | order
-            so_far = np.zeros(len(order) + 1)
-            np.cumsum(look_up(self.hit_ns, events.form[part].take(order)), out=so_far[1:])
+            stop = part.start
             bounds = np.searchsorted(ends, np.array([stop, part.stop], np.int32)).tolist()
             which = np.append(np.arange(*bounds), waiting)
-            lasts = ends.take(which) - stop
+            lasts = ends.take(which).astype(np.intp) - stop
             firsts = np.minimum(np.searchsorted(events.time[part], start(which), "right"), lasts)
-            lanes = lane.take(lasts + stop).astype(np.int64) << 32
-            spent[which] += (so_far.take(np.searchsorted(keys, lanes | lasts))
-                             - so_far.take(np.searchsorted(keys, lanes | firsts)))
+            upper, lower = _sums_before(look_up(self._hit_ps, events.form[part]), lane[part],
+                                        lane.take(lasts + stop), lasts, firsts)
+            spent[which] += (upper - lower) / 1000
             waiting = which[firsts == 0]
         return spent
 
