@@ -151,6 +151,7 @@ class Finding:
 
     def sentences(self, subject: str) -> str:
         amount = f"{duration(self.ns(self.ticks))}, {percent(self.share)}"
+        amount += ", with other chains like this" * (self.chain[-1][1] < 0.8 * self.ticks)
         first = (f"The trace does not show {self.cause.words} ({amount})."
                  if self.kind == "unknown" else f"{subject} is {self.cause.words} ({amount}).")
         return "  ".join(filter(None, [first, self.doing(), *self.about_disk()[0]]))
