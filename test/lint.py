@@ -46,6 +46,13 @@ EXCUSED = {
     # These define the kernel's API for a process, and checkpatch takes definitions for uses.
     "test/native/*.h": "MACRO_ARG_UNUSED,COMPLEX_MACRO,EXPORT_SYMBOL,LINUX_VERSION_CODE,"
                        "MEMORY_BARRIER,IS_ENABLED_CONFIG",
+    # Lists of registers, and the head of a loop.
+    **dict.fromkeys(("tools/sample/arch.h", "tools/sample/tasks.c"), "COMPLEX_MACRO"),
+    # checkpatch does not know the types of elfutils.
+    **dict.fromkeys(("tools/sample/elf.h", "tools/sample/image.c", "tools/sample/rules.h"),
+                    "SPACING"),
+    # It is compiled as C++ too.
+    "test/programs/sampled.c": "COMPLEX_MACRO,SPACING,CONSTANT_COMPARISON,FUNCTION_WITHOUT_ARGS",
     # The peer that it measures.
     "bench/modules/*.c": "TRACE_PRINTK",
     # Its macro defines a function, and it has an array of pointers to them.

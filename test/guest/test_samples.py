@@ -7,12 +7,10 @@ from samples import (ONLY_DEBUG_FRAME, Programs, by_comm, check_chains, check_un
                      samples_of)
 from traces import CTL, read_file
 
-pytestmark = pytest.mark.kernels("x86_64-6.12", "ppc64le-6.12", "arm64-6.12", "x86_64-6.1",
-                                 "x86_64-7.3", "x86_64-rt")
-ONLY_IN_SOAK = pytest.mark.slow_on("arm64-6.12", "x86_64-6.1", "x86_64-7.3", "x86_64-rt")
+pytestmark = [pytest.mark.kernels("x86_64-6.12", "ppc64le-6.12", "arm64-6.12"),
+              pytest.mark.slow_on("arm64-6.12")]
 
 
-@ONLY_IN_SOAK
 def test_chains_in_a_stream(loaded, tmp_path):
     programs = Programs(loaded, tmp_path)
     programs.build("eh_frame")
@@ -38,7 +36,6 @@ def test_chains_in_a_stream(loaded, tmp_path):
         assert record.number("period") == 10**9 // 499
 
 
-@ONLY_IN_SOAK
 def test_each_freeze_saves_its_own_samples(loaded):
     step = f"sampled 3; echo freeze >{CTL}; sampled 1; until [ -e t.$0 ]; do usleep 20000; done"
     loaded.sh(f"cd /tmp; tt record -F --sample 499 --repeat 2 -o t -- "

@@ -91,14 +91,14 @@ static bool write_samples(struct drain *d, size_t size)
 	if (horizon == d->sampled)
 		return true;
 	d->sampled = horizon;
+	/* Asked after the horizon was read, so it tells of any freeze before that. */
 	recording_try(&module, &(struct tt_request){
 		.kind = TT_ASK_REPORT, .out = (uintptr_t)&report, .out_size = sizeof(report),
 	});
-	/* A passing reader does not start the stream anew. A freeze may have come since the horizon. */
-	report.since = 0;
-	report.until = min(report.until, horizon);
-	for (sample = sampler_take(d->sampler, &report); sample; sample = sample_free(sample)) {
-		end = pack_sample(end, sample);
+	sample = sampler_take(d->sampler, 0, horizon);
+	for (; sample; sample = sample_free(sample)) {
+		if (sample->ticks <= report.until)
+			end = pack_sample(end, sample);
 		if (!sample->next || end - start > SAMPLES_SIZE - 2 * TT_MAX_TEXT) {
 			if (!d->write_error)
 				write_records(d, start, end - start);
@@ -115,7 +115,8 @@ static bool copy_records(struct drain *d)
 
 	if (len < 0)
 		d->read_error = errno;
-	return len > 0 && (!d->sampler || write_samples(d, len)) && write_records(d, d->buffer, len);
+	return len > 0 && (!d->sampler || write_samples(d, len)) &&
+	       write_records(d, d->buffer, len);
 }
 
 static void show_progress(const struct drain *d, uint64_t *due)

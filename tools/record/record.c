@@ -225,7 +225,7 @@ static int note_gaps(struct session *s, struct report *report)
 		report->whole.others.emptied_events = 0;
 	gaps_from_switches(&gaps, &s->switches, report);
 	gaps_from_report(&gaps, report, options->command && !options->repeat ? options->command[0] : NULL);
-	sampler_gaps(s->sampler, &report->whole, &gaps);
+	sampler_gaps(s->sampler, report->whole.since, report->whole.until, &gaps);
 	for (char *rest = gaps; !err && (gap = next_line(&rest));)
 		err = recording_do(&s->recording, TT_NOTE_GAP, 0, gap);
 	free(gaps);
@@ -272,11 +272,12 @@ static int save_text(struct session *s, struct report *report, bool *has_mark, u
 		return fail("cannot open %s: %m; the trace is still there, frozen", TRACE_FILE);
 	err = take_stock(s, report) ?: choose_output(s, report);
 	if (!err) {
-		struct sample *samples = sampler_take(s->sampler, &report->whole);
+		const struct tt_report *whole = &report->whole;
+		struct sample *samples = sampler_take(s->sampler, whole->since, whole->until);
 
 		for (const struct sample *each = samples; each; each = each->next)
 			++*sampled;
-		err = save_trace(trace, &s->output, has_mark, samples, report->whole.counts.shown + *sampled);
+		err = save_trace(trace, &s->output, has_mark, samples, whole->counts.shown + *sampled);
 	}
 	if (s->options->repeat)
 		switches_watch(&s->switches);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/decode/decode.h"
+#include "common/decode/digits.h"
 #include "record/save.h"
 
 #define READ_SIZE	65535
@@ -12,38 +13,41 @@
 #define TRACE_START	"cpu_khz: "
 #define COUNTS_START	"# events: shown="
 
-/* Write the samples up to the time @ticks. */
-static bool write_samples(struct output *out, struct sample **samples, u64 ticks)
+static ssize_t write_out(void *out, const char *data, size_t len)
 {
-	char line[TT_LINE_MAX];
+	return output_write(out, data, len) ? len : 0;
+}
 
-	for (struct sample *s; (s = *samples) && s->ticks <= ticks; *samples = sample_free(s))
-		if (!output_write(out, line, sprintf(line, "%llu [C%02u] %s\n", s->ticks, s->cpu, s->message)))
-			return false;
-	return true;
+/* Write the samples up to the time @ticks. */
+static void put_samples(FILE *file, struct sample **samples, u64 ticks)
+{
+	for (struct sample *s; (s = *samples) && s->ticks <= ticks; *samples = sample_free(s)) {
+		char line[TT_LINE_MAX], *end = stpcpy(tt_decimal(line, s->ticks), " [C0");
+
+		end = stpcpy(tt_decimal(end - (s->cpu > 9), s->cpu), "] ");
+		end = stpcpy(mempcpy(end, s->message, s->len), "\n");
+		fwrite(line, 1, end - line, file);
+	}
 }
 
 /* Write the whole lines from @text to @end, with the samples that belong among them. */
-static bool write_lines(struct output *out, char *text, char *end, struct sample **samples, u64 shown)
+static void put_lines(FILE *file, char *text, char *end, struct sample **samples, u64 shown)
 {
-	for (char *line = text; *samples && line < end; line = rawmemchr(line, '\n') + 1) {
-		char counts[64], *rest;
+	for (char *line = text; *samples && line < end; line = strchr(line, '\n') + 1) {
 		u64 ticks = 0;
 
-		for (rest = line; *rest >= '0' && *rest <= '9'; rest++)
-			ticks = 10 * ticks + *rest - '0';
+		for (const char *c = line; *c >= '0' && *c <= '9'; c++)
+			ticks = 10 * ticks + *c - '0';
 		if (ticks >= (*samples)->ticks) {
-			if (!output_write(out, text, line - text) || !write_samples(out, samples, ticks))
-				return false;
+			fwrite(text, 1, line - text, file);
+			put_samples(file, samples, ticks);
 			text = line;
-		} else if (rest == line && starts_with(line, COUNTS_START)) {
-			if (!output_write(out, text, line - text) ||
-			    !output_write(out, counts, sprintf(counts, COUNTS_START "%llu", shown)))
-				return false;
+		} else if (!ticks && starts_with(line, COUNTS_START)) {
+			fprintf(file, "%.*s" COUNTS_START "%llu", (int)(line - text), text, shown);
 			text = strchr(line + strlen(COUNTS_START), ' ');
 		}
 	}
-	return output_write(out, text, end - text);
+	fwrite(text, 1, end - text, file);
 }
 
 /*
@@ -53,7 +57,9 @@ static bool write_lines(struct output *out, char *text, char *end, struct sample
  */
 int save_trace(int trace, struct output *out, bool *has_mark, struct sample *samples, u64 shown)
 {
+	static const cookie_io_functions_t writer = { .write = write_out };
 	char buffer[1 + TT_LINE_MAX + READ_SIZE + 1], *text = buffer + 1, *end = text;
+	FILE *file = allocated(fopencookie(out, "w", writer));
 	ssize_t len, known = 0;
 
 	while ((len = TEMP_FAILURE_RETRY(read(trace, end - known, READ_SIZE))) > known) {
@@ -63,16 +69,15 @@ int save_trace(int trace, struct output *out, bool *has_mark, struct sample *sam
 		*end = '\0';
 		*has_mark |= !known && strstr(text, "] " FREEZE_MARK "\n");
 		unfinished = (char *)(memrchr(text, '\n', end - text) ?: buffer) + 1;
-		if (!write_lines(out, text, unfinished, &samples, shown)) {
-			len = -1;
-			break;
-		}
+		put_lines(file, text, unfinished, &samples, shown);
 		end = (char *)memmove(text, unfinished, end - unfinished) + (end - unfinished);
-		if (lseek(trace, -1, SEEK_CUR) < 0)
+		if (ferror(file) || lseek(trace, -1, SEEK_CUR) < 0)
 			break;
 		known = 1;
 	}
-	if (len < 0 || !write_samples(out, &samples, UINT64_MAX) || !output_commit(out)) {
+	put_samples(file, &samples, UINT64_MAX);
+	len = ferror(file) ? -1 : len;
+	if (fclose(file) || len < 0 || !output_commit(out)) {
 		fail("cannot save the trace to %s: %m", out->name);
 		return fail("it is still in the kernel, frozen; save it elsewhere with \"tt record -o FILE\"");
 	}

@@ -6,7 +6,7 @@
 
 #define CUT	";..."
 
-/* Add a function's name; or if it @is_file, a file's and an offset. False once the chain is full. */
+/* Add a function's name; or if it @is_file, a file's and an offset. False if the chain is full. */
 static bool add_frame(struct chain *chain, const char *name, bool is_file, u64 offset)
 {
 	char *to = chain->text + chain->len;
@@ -61,11 +61,11 @@ void chain_start(struct chain *chain, const struct perf_sample *sample, u64 tick
 	memset(chain, 0, offsetof(struct chain, text));
 	if ((sample->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER)
 		return;
-	for (const u64 *address = sample->chain; address < sample->chain + sample->depth; address++) {
-		if (*address >= (u64)PERF_CONTEXT_MAX)
+	for (u64 i = 0; i < sample->depth; i++) {
+		if (sample->chain[i] >= (u64)PERF_CONTEXT_MAX)
 			level = 0;
-		else if (*address)
-			level = add_kernel_frame(chain, *address, level, ticks, module);
+		else if (sample->chain[i])
+			level = add_kernel_frame(chain, sample->chain[i], level, ticks, module);
 	}
 	if (!chain->kernel)
 		add_kernel_frame(chain, sample->pc, 0, ticks, module);

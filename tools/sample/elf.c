@@ -17,7 +17,7 @@ static const char *name_of(Elf *elf, const GElf_Shdr *header)
 {
 	size_t names;
 
-	return (elf_getshdrstrndx(elf, &names) ? NULL : elf_strptr(elf, names, header->sh_name)) ?: "";
+	return elf_getshdrstrndx(elf, &names) ? "" : elf_strptr(elf, names, header->sh_name) ?: "";
 }
 
 static bool unpacks_above(Elf_Scn *section, const GElf_Shdr *header, u64 most)
@@ -42,8 +42,8 @@ static void hide_sections(Elf *elf, u64 most, bool by_name)
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
 		if (!gelf_getshdr(section, &header))
 			continue;
-		if (by_name ? is_needless(name_of(elf, &header)) || unpacks_above(section, &header, most) :
-			      header.sh_size > most) {
+		if (!by_name ? header.sh_size > most :
+		    is_needless(name_of(elf, &header)) || unpacks_above(section, &header, most)) {
 			header.sh_type = SHT_NOBITS;
 			gelf_update_shdr(section, &header);
 		}
@@ -70,9 +70,9 @@ Elf *elf_open(int fd)
 	Elf *elf;
 
 	/* The last two mean that the count is elsewhere, and may be in the billions. */
-	if (pread(fd, &head, sizeof(head), 0) != sizeof(head) || memcmp(head.e_ident, ELFMAG, SELFMAG) ||
-	    head.e_ident[EI_CLASS] != ELFCLASS64 || (head.e_shoff && !head.e_shnum) ||
-	    head.e_phnum == PN_XNUM)
+	if (pread(fd, &head, sizeof(head), 0) != sizeof(head) ||
+	    memcmp(head.e_ident, ELFMAG, SELFMAG) || head.e_ident[EI_CLASS] != ELFCLASS64 ||
+	    (head.e_shoff && !head.e_shnum) || head.e_phnum == PN_XNUM)
 		return NULL;
 	elf_version(EV_CURRENT);
 	elf = elf_begin(fd, ELF_C_READ, NULL);
@@ -95,6 +95,13 @@ Elf_Data *elf_section(Elf *elf, const char *name, GElf_Shdr *header)
 	return NULL;
 }
 
+static bool has_id(Elf *elf, const Elf_Data *wanted)
+{
+	const Elf_Data *id = elf_section(elf, BUILD_ID, NULL);
+
+	return id && id->d_size == wanted->d_size && !memcmp(id->d_buf, wanted->d_buf, id->d_size);
+}
+
 static bool has_checksum(int fd, u32 wanted)
 {
 	unsigned char buffer[1 << 16];
@@ -110,7 +117,6 @@ static bool has_checksum(int fd, u32 wanted)
 static Elf *try_debug(int root, const char *path, const Elf_Data *id, u32 sum, int *fd)
 {
 	struct stat status;
-	const Elf_Data *its;
 	Elf *elf;
 
 	*fd = file_open(root, path, &status, NULL);
@@ -118,9 +124,7 @@ static Elf *try_debug(int root, const char *path, const Elf_Data *id, u32 sum, i
 		return NULL;
 	/* To read a file of /proc or /sys, which has no blocks, can have any effect. */
 	elf = status.st_blocks ? elf_open(*fd) : NULL;
-	its = elf_section(elf, BUILD_ID, NULL);
-	if (elf && (id ? its && its->d_size == id->d_size && !memcmp(its->d_buf, id->d_buf, id->d_size) :
-			 has_checksum(*fd, sum)))
+	if (elf && (id ? has_id(elf, id) : has_checksum(*fd, sum)))
 		return elf;
 	elf_end(elf);
 	close(*fd);

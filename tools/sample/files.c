@@ -32,7 +32,8 @@ static u64 ns_of(struct timespec time)
  * A file that has changed since it was mapped may have been overwritten, or be a new one with the
  * old number. But if the process has it mapped still (@is_held), it may merely have been removed.
  */
-static bool is_backing(int fd, const struct stat *status, const struct backing *backing, bool is_held)
+static bool is_backing(int fd, const struct stat *status, const struct backing *backing,
+		       bool is_held)
 {
 	struct statfs system;
 

@@ -28,7 +28,8 @@ struct counts {
 
 bool perf_open(struct perf_ring *ring, unsigned int cpu, u64 period, unsigned int cpus)
 {
-	size_t share = max(SHARED_BYTES / cpus, MIN_BYTES), size = BIT(__fls(min(share, MAX_BYTES)));
+	size_t share = max(SHARED_BYTES / cpus, MIN_BYTES);
+	size_t size = BIT(__fls(min(share, MAX_BYTES)));
 	struct perf_event_attr attr = {
 		.size = sizeof(attr), .type = PERF_TYPE_SOFTWARE,
 		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME, .sample_id_all = 1,
@@ -98,8 +99,10 @@ void perf_collect(struct perf_ring *ring, u64 ns, struct perf_item **items, size
 		const u64 *time;
 
 		header = word_at(ring, place);
-		time = word_at(ring, place + (header->type == PERF_RECORD_SAMPLE ?
-				      offsetof(struct perf_sample, ns) : header->size - sizeof(u64)));
+		if (header->type == PERF_RECORD_SAMPLE)
+			time = word_at(ring, place + offsetof(struct perf_sample, ns));
+		else
+			time = word_at(ring, place + header->size - sizeof(*time));
 		if (*time >= ns)
 			break;
 		/* A buffer is released in its own order, so sorting by time must keep that. */
@@ -121,7 +124,8 @@ const struct perf_event_header *perf_record(const struct perf_item *item, void *
 
 void perf_release(const struct perf_item *item, const struct perf_event_header *record)
 {
-	__atomic_store_n(&item->ring->page->data_tail, item->place + record->size, __ATOMIC_RELEASE);
+	__atomic_store_n(&item->ring->page->data_tail, item->place + record->size,
+			 __ATOMIC_RELEASE);
 }
 
 bool perf_was_full(const struct perf_ring *ring)

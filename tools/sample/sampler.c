@@ -18,7 +18,7 @@
 #define TASK_ROUNDS	5		/* between two prunings */
 #define FILE_ROUNDS	100
 #define CLOCK_TRIES	3
-#define PATIENCE_S	20		/* with a thread that gets nowhere, as on a dead file server */
+#define PATIENCE_S	20		/* with a thread that is stuck, as on a dead server */
 #define STORE_BYTES	(8 << 20)	/* for each CPU, at least */
 #define STORE_PER_SLOT	4
 #define MAX_RATE_FILE	"/proc/sys/kernel/perf_event_max_sample_rate"
@@ -74,7 +74,7 @@ struct sampler {
 	struct store store;
 	int wake;
 	sem_t done;
-	_Atomic u64 horizon;
+	atomic_ullong horizon;
 	atomic_ulong progress;
 	atomic_bool is_stopping;
 	bool is_stuck;
@@ -110,7 +110,8 @@ static struct moment read_clocks(void)
 /* perf cannot stamp a record with the counter, but a round is short enough to interpolate. */
 static u64 ticks_at(const struct sampler *s, u64 ns)
 {
-	double rate = (double)(s64)(s->now.ticks - s->before.ticks) / (s->now.ns - s->before.ns ?: 1);
+	double ticks = (s64)(s->now.ticks - s->before.ticks);
+	double rate = ticks / (s->now.ns - s->before.ns ?: 1);
 
 	return s->before.ticks + (s64)((s64)(ns - s->before.ns) * rate);
 }
@@ -165,15 +166,16 @@ static void keep(struct sampler *s, const struct chain *chain, u32 tid, unsigned
 	store_add(&s->store, sample);
 }
 
-static void on_sample(struct sampler *s, const struct perf_item *item, const struct perf_sample *sample)
+static void on_sample(struct sampler *s, const struct perf_item *item,
+		      const struct perf_sample *sample)
 {
 	const struct process *process = tasks_find(sample->pid);
 	bool is_blind = item->ns >= s->blind || item->ns < s->scanned;
 	u64 ticks = ticks_at(s, item->ns);
 	struct chain chain;
 
-	/* A task has no id in the last moments of its exit. */
 	item->ring->is_busy = false;
+	/* A task has no id in the last moments of its exit. */
 	if (item->ns < s->began || (s32)sample->tid < 0 ||
 	    (s->followed && (!process || !process->is_followed || (pid_t)sample->pid == getpid())))
 		return;
@@ -233,7 +235,8 @@ static size_t collect(struct sampler *s)
 	s->before = s->now;
 	s->now = read_clocks();
 	s->blind = s->online > had ? 0 : NEVER;
-	store_lose(&s->store, LOST_CPU, (struct loss){ s->online - had, s->before.ticks, s->now.ticks });
+	store_lose(&s->store, LOST_CPU,
+		   (struct loss){ s->online - had, s->before.ticks, s->now.ticks });
 
 	for (size_t i = 0; i < s->count; i++) {
 		struct perf_ring *ring = &s->rings[i];
@@ -264,12 +267,15 @@ static void run_round(struct sampler *s)
 	for (size_t i = 0; i < count; i++)
 		on_record(s, &s->items[i]);
 
-	for (struct perf_ring *rings = s->rings; rings < s->rings + s->count; rings += RINGS_PER_CPU) {
+	for (size_t i = 0; i < s->count; i += RINGS_PER_CPU) {
+		struct perf_ring *rings = &s->rings[i];
+
 		if (!rings->page)
 			continue;
 		must_scan |= perf_lost(&rings[CHANGES]);
 		store_lose(&s->store, LOST_IN_KERNEL, (struct loss){
-			perf_lost(&rings[SAMPLES]), ticks_at(s, rings[SAMPLES].latest), read_counter(),
+			perf_lost(&rings[SAMPLES]), ticks_at(s, rings[SAMPLES].latest),
+			read_counter(),
 		});
 		perf_unthrottle(&rings[SAMPLES], s->period);
 		if (perf_has_stopped(&rings[SAMPLES])) {
@@ -425,16 +431,16 @@ u64 sampler_horizon(struct sampler *s)
 	return s ? s->horizon : NEVER;
 }
 
-struct sample *sampler_take(struct sampler *s, const struct tt_report *report)
+struct sample *sampler_take(struct sampler *s, u64 since, u64 until)
 {
-	return s ? store_take(&s->store, report->since, report->until) : NULL;
+	return s ? store_take(&s->store, since, until) : NULL;
 }
 
-void sampler_gaps(struct sampler *s, const struct tt_report *report, char **gaps)
+void sampler_gaps(struct sampler *s, u64 since, u64 until, char **gaps)
 {
 	if (!s)
 		return;
-	store_gaps(&s->store, report->since, report->until, gaps);
+	store_gaps(&s->store, since, until, gaps);
 	if (s->is_stuck)
 		extend(gaps, "the last samples are missing, because tt was stuck in reading a program's file\n");
 }

@@ -33,8 +33,8 @@ void sampler_flush(struct sampler *s, bool stop);
 /* The time before which no more samples will come into the store. */
 u64 sampler_horizon(struct sampler *s);
 
-/* As store_take() and store_gaps(), for the trace that @report is about. */
-struct sample *sampler_take(struct sampler *s, const struct tt_report *report);
-void sampler_gaps(struct sampler *s, const struct tt_report *report, char **gaps);
+/* As store_take() and store_gaps(). */
+struct sample *sampler_take(struct sampler *s, u64 since, u64 until);
+void sampler_gaps(struct sampler *s, u64 since, u64 until, char **gaps);
 
 #endif

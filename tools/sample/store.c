@@ -37,7 +37,8 @@ void store_add(struct store *store, struct sample *sample)
 	store->bytes += size_of(sample);
 	while (store->bytes > store->room) {
 		sample = store->oldest;
-		add_loss(&store->losses[LOST_OVERWRITTEN], (struct loss){ 1, sample->ticks, sample->ticks });
+		add_loss(&store->losses[LOST_OVERWRITTEN],
+			 (struct loss){ 1, sample->ticks, sample->ticks });
 		store->bytes -= size_of(sample);
 		store->oldest = sample_free(sample);
 	}
@@ -78,7 +79,8 @@ void store_gaps(struct store *store, u64 since, u64 until, char **gaps)
 
 		if (loss->count && loss->first <= until && loss->last >= since)
 			extend(gaps, "%s: %s%llu\n", reasons[kind],
-			       loss->first < since || loss->last > until ? "up to " : "", loss->count);
+			       loss->first < since || loss->last > until ? "up to " : "",
+			       loss->count);
 		if (loss->last <= until)
 			loss->count = 0;
 	}

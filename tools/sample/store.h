@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The samples that wait to be saved, and the account of those that are missing. Any thread may call. */
+/* The samples that wait to be saved, and an account of the missing ones. Any thread may call. */
 #ifndef TT_SAMPLE_STORE_H
 #define TT_SAMPLE_STORE_H
 
@@ -16,7 +16,9 @@ struct sample {
 	char message[];
 };
 
-enum loss_kind { LOST_IN_KERNEL, LOST_THROTTLED, LOST_OVERWRITTEN, LOST_NAMES, LOST_CPU, LOSS_KINDS };
+enum loss_kind {
+	LOST_IN_KERNEL, LOST_THROTTLED, LOST_OVERWRITTEN, LOST_NAMES, LOST_CPU, LOSS_KINDS
+};
 
 /**
  * struct store - the store; it starts as zeros, but for @room

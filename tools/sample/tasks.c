@@ -212,7 +212,8 @@ void tasks_scan(pid_t followed)
 		for_each_process(p) {
 			const struct process *parent = tasks_find(p->parent);
 
-			if (!p->is_followed && (p->pid == followed || (parent && parent->is_followed))) {
+			if (!p->is_followed &&
+			    (p->pid == followed || (parent && parent->is_followed))) {
 				p->is_followed = true;
 				found_more = true;
 			}
