@@ -52,6 +52,7 @@ class Role(IntEnum):
     LEAVE = 33      # more about the task that the switch before was away from
     SAMPLE = 34
     NAMING = 35     # a task is born, is renamed or ends
+    BIO = 36        # I/O is given to a block device, which need not make requests of it
 
 
 class Activity(NamedTuple):
@@ -137,6 +138,7 @@ _READERS: dict[str, Callable[[Record], Activity]] = {
     **{f"{name}_entry": _always(Role.HARD_IN, f"irq {name}") for name in VECTORS},
     **{f"{name}_exit": _always(Role.HARD_OUT) for name in VECTORS},
     "block_rq_issue": _with("disk", Role.ISSUE), "block_rq_complete": _with("disk", Role.COMPLETE),
+    "block_bio_queue": _with("disk", Role.BIO),
     "sys_enter": _with("call", Role.CALL_IN), "sys_exit": _always(Role.CALL_OUT),
     "workqueue_queue_work": _with("work", Role.QUEUE),
     "workqueue_execute_start": _with("function", Role.WORK_IN),

@@ -85,6 +85,18 @@ def test_a_handlers_thread_leads_to_its_device_and_not_to_the_task_before_it():
     assert verdict([each for each in events if "block_" not in each[2]]) == ("unknown", None)
 
 
+def test_a_stacked_device_is_a_disk_though_its_thread_sleeps_on_a_timer():
+    def events(disk):
+        return in_f(101, (5, 0, f'block_bio_queue pid=7 disk="{disk}" op=\'R\' bytes=4096'),
+                    request(6, 7, "issue", "R", 0xa00), request(7, 7, "complete", "R", 0xa00),
+                    switch(10, 0, 7, "D", 9), switch(20, 0, 9, "D", 0),
+                    *tick(100 * MS, 0, timer(0), wake(0, 0, 0, 9)[2]),
+                    switch(100 * MS + 5, 0, 0, "R", 9), wake(100 * MS + 7, 0, 9, 7, context="T"),
+                    switch(100 * MS + 9, 0, 9, "S", 7))
+
+    assert (verdict(events("dm-0")), verdict(events("sda"))) == (("disk", None), ("timer", 9))
+
+
 def throttled(us, until_us, cpu=0, rq=0x1000):
     return [(us - 1, cpu, f"tg_throttle_down pid=7 group=0xa0 rq={rq:#x}"),
             (until_us, cpu, f"tg_unthrottle_up pid=8 group=0xa0 rq={rq:#x}")]

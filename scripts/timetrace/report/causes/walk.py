@@ -23,6 +23,7 @@ from ..schedule import INTERRUPTED, RUNNABLE, RUNNING, SLEEPING, UNKNOWN
 _MAX_STEPS = 48
 _RAISES_SEARCHED = 4096
 _WAKES_SEARCHED = 64
+_STACKED = "dm-", "md"
 _PACKETS = Role.SEND, Role.LOOP, Role.RECEIVE
 _NETWORK = Cause("network", "a wait for a packet from elsewhere")
 # The functions of the timers with which a task asks to sleep.  A driver's timer is no cause, since
@@ -85,7 +86,18 @@ class Walk:
         depth, cause = len(now.links), self._behind(now, wake, ", woken by")
         if cause.disk and len(now.links) == depth and scene.system_call(task, now.bound) == "":
             return fault
+        if cause.kind in ("timer", "unknown") and (stacked := self._stacked_disk(now, task)):
+            return Cause("disk", f"the time that disk {stacked} took")
         return cause
+
+    def _stacked_disk(self, now: Moment, task: int) -> str:
+        """The dm or md device, which has no requests, that got the task's I/O before its sleep."""
+        scene, switch = self.scene, self.scene.around(task, now.bound, *SWITCHES)[0]
+        if scene.role(switch) != Role.SLEEP or scene.form(switch).label != "D":
+            return ""
+        bio = scene.around(task, switch, Role.BIO, Role.CALL_OUT, *SWITCHES)[0]
+        disk = scene.text(bio, "disk") if scene.role(bio) == Role.BIO else ""
+        return disk * disk.startswith(_STACKED)
 
     def _find_frame(self, event: int) -> int:
         """The entry of the innermost timer, interrupt or work item that an event is a part of.
