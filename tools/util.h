@@ -46,8 +46,13 @@ __printf(1, 2) char *draft(const char *fmt, ...);
 void drafts_discard(void);
 
 /* In a function like format(), its text. */
-#define FORMATTED(fmt) \
-	({ va_list args_; va_start(args_, fmt); char *text_ = vformat(fmt, args_); va_end(args_); text_; })
+#define FORMATTED(fmt) ({				\
+	va_list args_;					\
+	va_start(args_, fmt);				\
+	char *text_ = vformat(fmt, args_);		\
+	va_end(args_);					\
+	text_;						\
+})
 __printf(1, 0) char *vformat(const char *fmt, va_list args);
 
 /* Make room in @array for @count elements. */

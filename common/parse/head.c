@@ -30,7 +30,7 @@ static size_t set_length(const char *text)
 	return len && len < word ? len + 1 : 0;
 }
 
-/* How much of @text consists of letters, digits, underscores, the bytes in @extra, and wildcards. */
+/* How much of @text is letters, digits, underscores, the bytes in @extra, and any wildcards. */
 static size_t span(const char *text, const char *extra, bool is_glob)
 {
 	size_t len = 0, step;
@@ -72,7 +72,8 @@ static int refuse_kind(struct tt_scan *s)
 
 	if (kind && !isalpha(s->pos[1]))
 		return tt_scan_refuse(s, s->pos, -EINVAL,
-				      "%s events (%c:) are not supported; use p:, r: or t:", kind, *kind);
+				      "%s events (%c:) are not supported; use p:, r: or t:",
+				      kind, *kind);
 	return tt_scan_expected(s, "p:, r:, f:, t: or -:");
 }
 

@@ -304,7 +304,7 @@ def test_interval_of_rounds_holds_the_truth_95_times_in_100(step_ticks, rounds):
     chance, held = random.Random(1), 0
     for _ in range(100):
         trap, branch = chance.uniform(900, 1100), chance.uniform(300, 400)
-        texts = overhead_trace(chance, dict(trap=trap, branch=branch), rounds, step_ticks=step_ticks)
+        texts = overhead_trace(chance, dict(trap=trap, branch=branch), rounds, 21, step_ticks)
         headline = compare.report_mechanisms(Events(timeline_of(texts)), None)[1]
         low, high = map(float, re.search(r"interval (\S+) to (\S+)\)", headline).groups())
         held += low <= trap / branch <= high

@@ -78,7 +78,7 @@ static void begin_block(void)
 		block.stream[i] = allocated(open_memstream(&block.text[i], &block.head.size[i]));
 }
 
-/* A write of megabytes gets huge pages of the file, which are slow to come by in a virtual machine. */
+/* A write of megabytes gets huge pages of the file, and in a virtual machine those are slow. */
 static void put(const void *data, size_t size)
 {
 	for (size_t at = 0; at < size; at += PIECE)
@@ -167,7 +167,8 @@ static void on_event(struct sink *sink, const struct tt_decoder *decoder, const 
 		known = (void *)look_up(&parts, GROUP_BY_KEY);
 	}
 	if (known && known->word != UNKNOWN) {
-		while (same < parts.count && parts.numbers[same] == block.numbers[known->first + same])
+		while (same < parts.count &&
+		       parts.numbers[same] == block.numbers[known->first + same])
 			same++;
 	} else {
 		struct group *group = &block.groups[block.head.groups];

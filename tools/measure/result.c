@@ -293,7 +293,8 @@ static void json_costs(const struct result *r)
 
 		json_number(names[row].cost_key, measured(r, row), cost.value);
 		if (measured(r, row) && !estimate_is_conclusive(cost))
-			doubtful = draft("%s%s\"%s\"", doubtful, *doubtful ? ", " : "", names[row].cost_key);
+			doubtful = draft("%s%s\"%s\"", doubtful, *doubtful ? ", " : "",
+					 names[row].cost_key);
 	}
 	printf("  \"inconclusive\": [%s],\n", doubtful);
 }

@@ -77,7 +77,7 @@ double counter_step(u64 (*counter)(void))
 	}
 	sort_values(times, STEP_TIMINGS);
 
-	/* A gap is between clusters if it is at least half as wide as that around an average tick. */
+	/* A gap parts two clusters if it is over half as wide as that around an average tick. */
 	for (double *t = first; t < last; t++)
 		squares += (t[1] - t[0]) * (t[1] - t[0]);
 	for (double *t = first; t < last; t++)

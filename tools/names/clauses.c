@@ -192,7 +192,8 @@ char *check_comparison(const struct tt_arg *subject, const char *operator, const
 {
 	static const struct tt_lookups lookups = { .error = any_error };
 	struct tt_def def = {};
-	struct tt_parser p = { .scan.pos = draft("%s %s", operator, right), .def = &def, .lookups = &lookups };
+	struct tt_parser p = { .def = &def, .lookups = &lookups };
 
+	p.scan.pos = draft("%s %s", operator, right);
 	return tt_parse_comparison(&p, subject, def.terms) ? draft("%s", p.scan.reason) : NULL;
 }

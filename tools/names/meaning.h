@@ -45,7 +45,7 @@ struct object {
 	const struct btf_param *next;
 };
 
-/* @wanted is the type that the user has asked for, or NULL. Returns NULL, or why no type is right. */
+/* @wanted is the user's type, or NULL. Returns NULL, or why no type would be right. */
 char *meaning_of(const struct object *o, const char *wanted, const char **type);
 
 #endif

@@ -246,7 +246,8 @@ static const struct field *find_field(const struct rewriter *w, const char *path
 
 		if (same(f->name, path))
 			return f;
-		if (!found && (same(f->path, path) || same(draft(TT_ARG_PREFIX "%s", f->name), path)))
+		if (!found &&
+		    (same(f->path, path) || same(draft(TT_ARG_PREFIX "%s", f->name), path)))
 			found = f;
 	}
 	return found;

@@ -25,7 +25,7 @@ struct callee {
 /* Whether BTF could change or refuse @c. If not, its text will do for every function. */
 bool rewrite_uses_btf(const struct clauses *c, bool is_tracepoint);
 
-/* Add the clauses to *@line, each after a blank. Returns NULL, or a draft() of why they do not fit. */
+/* Add the clauses to *@line, each after a blank. Returns NULL, or a draft() of why not. */
 char *rewrite(const struct clauses *c, struct callee *callee, char **line);
 
 #endif

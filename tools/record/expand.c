@@ -123,7 +123,9 @@ static char *find_prototype(const struct expansion *e, const struct match *m,
 	char *why = prototype_find(&e->kernel->types, &e->kernel->symbols, m->symbol->module,
 				   m->name, e->d->is_tracepoint, proto);
 
-	return why && m->alias && !m->alias->namesakes && !find_prototype(e, m->alias, proto) ? NULL : why;
+	if (why && m->alias && !m->alias->namesakes && !find_prototype(e, m->alias, proto))
+		return NULL;
+	return why;
 }
 
 /* BTF goes by name. It describes a function as its source does, not as the compiler changed it. */

@@ -45,7 +45,7 @@ struct dump {
 /* One file, or the parts of a split dump. */
 int dump_open(struct dump *dump, char * const *paths, size_t count);
 
-/* Its first step, in layout.c. Fails if the files are no single dump, or not safe for the library. */
+/* Its first step, in layout.c. Fails if the files are no single dump, or unsafe for the library. */
 int dump_check(struct dump *dump, char * const *paths, size_t count);
 
 /* The lowest address from @address on that the dump has, or its end. */

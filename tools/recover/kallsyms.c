@@ -28,10 +28,13 @@ static bool read_table(const struct atlas *atlas, const char *symbol, void *to, 
 	return address && atlas_read_image(atlas, address, to, size);
 }
 
-static void add(struct atlas *atlas, u64 address, const char *name, const char *module, bool is_code)
+static void add(struct atlas *atlas, u64 address, const char *name, const char *module,
+		bool is_code)
 {
 	/* The size is a serial number for now, so that the first of several aliases wins. */
-	struct kallsym symbol = { address, atlas->symbol_count, format("%s", name), module, is_code };
+	struct kallsym symbol = {
+		address, atlas->symbol_count, format("%s", name), module, is_code,
+	};
 
 	APPEND(atlas->symbols, atlas->symbol_count) = symbol;
 }
@@ -62,7 +65,8 @@ static void finish_group(struct atlas *atlas, size_t first, u64 end)
 	}
 	atlas->symbol_count = kept;
 	for (size_t i = first; i < kept; i++)
-		all[i].size = (i + 1 < kept ? all[i + 1].address : max(end, all[i].address)) - all[i].address;
+		all[i].size = (i + 1 < kept ? all[i + 1].address : max(end, all[i].address)) -
+			      all[i].address;
 }
 
 /* Expand the name at *@next, and move past it. */

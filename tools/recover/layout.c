@@ -149,7 +149,8 @@ static int check_elf(struct file *f, struct dump *dump)
 		wanted = max(wanted, size ? offset + size : 0);
 		if (kept < size)
 			lose(dump, start + kept, start + size,
-			     format("cut off or damaged: it has %llu of its %llu bytes", f->size, wanted));
+			     format("cut off or damaged: it has %llu of its %llu bytes",
+				    f->size, wanted));
 	}
 	return wanted ? 0 : refuse(f, "none of its segments holds memory");
 }
@@ -220,7 +221,8 @@ static int check_kdump(struct file *f, struct dump *dump)
 	lost = first_lost_page(f, (bitmaps + entries) / 2, entries, first, end);
 	if (lost < end)
 		lose(dump, lost * block, end * block,
-		     format("cut off or damaged: %s lacks the memory from 0x%llx on", f->path, lost * block));
+		     format("cut off or damaged: %s lacks the memory from 0x%llx on",
+			    f->path, lost * block));
 	return 0;
 }
 

@@ -44,8 +44,8 @@ static int print_pointer(const struct tt_decoder *decoder, char *buf, size_t siz
 {
 	struct atlas *atlas = ((const struct recovery *)decoder)->atlas;
 
-	return print_address(buf, size, fmt, value, kallsyms_find(atlas, address_to_name(fmt, value)),
-			     atlas->anchor.errors);
+	return print_address(buf, size, fmt, value,
+			     kallsyms_find(atlas, address_to_name(fmt, value)), atlas->anchor.errors);
 }
 
 static __printf(2, 3) void add_gap(struct recovery *r, const char *fmt, ...)
