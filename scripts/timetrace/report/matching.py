@@ -118,8 +118,8 @@ class Matching:
         return starts.finish(), ends.finish()
 
     def _latencies(self, part: slice) -> Array:
-        time = self.events.time
-        return (time.take(self.ends[part]) - time.take(self.starts[part])) * self.events.tick_ns
+        ends, starts = (self.events.time.take(each[part]) for each in (self.ends, self.starts))
+        return np.asarray((ends - starts) * self.events.tick_ns)
 
     def latencies(self) -> Array:
         ns = np.empty(len(self.ends))

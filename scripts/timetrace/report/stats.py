@@ -37,7 +37,8 @@ def _ranked(values: NDArray[np.float64], ranks: list[int]) -> list[float]:
         counts, needed = counted(bins, _BINS + 1)[1:], np.zeros(_BINS, bool)
         own = np.searchsorted(np.cumsum(counts), ranks, "right")
         needed[own] = True
-        values, ranks = values[look_up(needed, bins)], ranks - np.cumsum(counts * ~needed)[own]
+        values = values[look_up(needed, bins)]
+        ranks = (np.array(ranks) - np.cumsum(counts * ~needed)[own]).tolist()
     return list(np.partition(values, ranks)[ranks].tolist())
 
 
