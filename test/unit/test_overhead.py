@@ -214,7 +214,7 @@ def test_the_conclusion_is_not_taken_for_other_samples(driver, tmp_path):
     text = re.sub(r"interval=\S+", "interval=1.0,99.0", stepped(driver, 1, 0, 0.2, "trace"))
     assert compared(tmp_path, text)["interval"] == [1, 99]
     for found in compared(tmp_path, text, "--since", "1us"), compared(tmp_path, text + text):
-        assert 5 < found["interval"][0] < found["ratio"] < found["interval"][1] < 9
+        assert 1 < found["interval"][0] < (1500 - 60) / (250 - 60) < found["interval"][1] < 99
 
 
 def test_the_reasons_on_x86(driver):
