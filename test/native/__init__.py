@@ -23,13 +23,14 @@ RECORDER = module_files("timetrace.c", "module/ring/*.c", "module/read/*.c", "mo
                         "module/output/reader.c", "common/decode/*.c", "common/read/*.c")
 RECORDER.remove(CHECKOUT / "module/ring/quiesce.c")
 
-# All of tt but its main(), as it is built without libbpf and libkdumpfile.
+# All of tt but its main(), as it is built without libbpf, libkdumpfile and elfutils.
 TT_BTF_PARTS = [CHECKOUT / f"tools/names/{name}.c" for name in ("abi", "btf", "meaning", "value")]
+TT_DW_PARTS = [CHECKOUT / f"tools/sample/{name}.c" for name in ("elf", "image", "rules")]
 TT_PARTS = [file for file in module_files("tools/**/*.c", "common/parse/head.c",
                                           "common/parse/comparison.c", "common/parse/type.c",
                                           "common/parse/scan.c", "common/decode/*.c",
                                           "common/read/*.c")
-            if file.name != "tt.c" and file not in TT_BTF_PARTS
+            if file.name != "tt.c" and file not in TT_BTF_PARTS + TT_DW_PARTS
             and (file.parent.name != "recover" or file.name == "absent.c")]
 
 # The two machines. Each has a header and a source file here.
