@@ -111,6 +111,20 @@ def test_files_that_change(counting, programs):
 
 
 @on_x86
+def test_a_container_on_an_overlay(counting, programs):
+    programs.build("plain")
+    counting.modprobe("overlay")
+    found = by_comm(record(counting, """mkdir -p lower/tmp upper work root
+        cp -r lib lower/tmp; cp /bin/busybox lower; cp plain lower/old
+        unshare -m -p -f sh -ec '
+            mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work none root
+            cp plain root/brief; cd root; chroot . /busybox sh -c "/old 4; /brief 1; /old 8; :"'
+        """))
+    check_chains(found["old"])
+    check_chains(found["brief"])
+
+
+@on_x86
 def test_names(counting, programs):
     host.need("g++")
     programs.build("cxx", compiler="g++")
