@@ -12,7 +12,7 @@ import re
 from lab import KERNELS, Guest, boot
 from stream_cost import busy_ns
 
-SHORT, LONG = 50, 250
+SHORT, LONG = 100, 1100     # setting up varies by millions of instructions
 WORK = "awk 'BEGIN { for (i = 0; i < %d000; i++) sum += i }'"
 TOOLS = {"tt record": "tt record --sample 999 -o /run/trace --",
          "tt record --stream": "tt record --sample 999 --stream -o /run/trace --",
