@@ -12,13 +12,18 @@ from dataclasses import dataclass
 class Machine:
     options: dict       # for boot()
     delay_ms: int
+    recording: str = "-e delays"
+    nice: int = 0       # the workload's
 
 
 # With icount, the host's load changes no figure. But QEMU then starves a second CPU, and its
 # disks keep the host's time. So those need real time, and delays that dwarf the host's.
 COUNTING = Machine(dict(cpus=1, icount=True), 40)
-TWO_CPUS = Machine(dict(cpus=2, harsh=False), 600)
-THREADIRQS = Machine(dict(cpus=2, harsh=False, append="threadirqs"), 600)
+# An emulated CPU is so slow there that 999 samples a second, and tt's work on them, would be
+# sizeable causes themselves.
+REAL_TIME = dict(delay_ms=600, recording="-e delays --sample 99", nice=-15)
+TWO_CPUS = Machine(dict(cpus=2, harsh=False), **REAL_TIME)
+THREADIRQS = Machine(dict(cpus=2, harsh=False, append="threadirqs"), **REAL_TIME)
 
 NOBODY = None
 REQUEST = "--call request"

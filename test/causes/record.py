@@ -50,17 +50,18 @@ def throttle(guest, iops):
                   bps_rd=0, bps_wr=0)
 
 
-def run(guest, case, options):
+def run(guest, case):
     """Return the trace, and the tasks by their roles."""
-    start = (f". /workload.sh; D={case.machine.delay_ms}; "
-             f"LAST_CPU={case.machine.options['cpus'] - 1}\n")
-    guest.put("/tmp/case", f"{start}{case.bystanders}\nusleep 10000\n{case.workload}\nstop")
-    guest.sh(f"{start}: >/tmp/tasks\n{{ {case.before or ':'}\n}} >/dev/null 2>/tmp/errors || "
-             "{ cat /tmp/errors; false; }")
+    machine = case.machine
+    start = f". /workload.sh; D={machine.delay_ms}; LAST_CPU={machine.options['cpus'] - 1}\n"
+    renice = f"renice {machine.nice} -p $$\n"
+    guest.put("/tmp/case", f"{start}{case.bystanders}\n{renice}usleep 10000\n{case.workload}\nstop")
+    guest.sh(f"{start}{renice}: >/tmp/tasks\n{case.before}")
     if case.slow_disk:
         guest.sh("sync; echo 1 >/proc/sys/vm/drop_caches")
         throttle(guest, DISK_IOPS)
-    guest.sh(f"tt record {options} {'--stream' * case.stream} -o /tmp/trace -- sh /tmp/case")
+    guest.sh(f"tt record {machine.recording} {'--stream' * case.stream} -o /tmp/trace "
+             "-- sh /tmp/case")
     if case.slow_disk:
         throttle(guest, 0)
     guest.sh(start + case.after)
@@ -82,14 +83,14 @@ def planted(case, tasks):
             "tasks": tasks}
 
 
-def record(kernel, cases, folder, options="-e delays"):
+def record(kernel, cases, folder):
     folder.mkdir(parents=True, exist_ok=True)
     for machine in dict.fromkeys(case.machine for case in cases):
         its_cases = [case for case in cases if case.machine is machine]
         with guest_for(kernel, machine, its_cases) as guest:
             for case in its_cases:
                 began = time.monotonic()
-                trace, tasks = run(guest, case, options)
+                trace, tasks = run(guest, case)
                 (folder / f"{case.name}.tt").write_bytes(trace)
                 (folder / f"{case.name}.json").write_text(json.dumps(planted(case, tasks)))
                 print(f"recorded {case.name} in {time.monotonic() - began:.0f} s", flush=True)

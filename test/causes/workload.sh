@@ -19,7 +19,7 @@ list_thread() {
 
 # In the background until the case ends.
 start() {
-	"$@" >/dev/null &
+	"$@" >/dev/null 2>&1 &
 	echo $! >>/tmp/started
 }
 
