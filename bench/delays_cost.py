@@ -62,15 +62,14 @@ def main() -> None:
         ours = instructions(guest, TT) - alone
         events = tracepoints(guest)
         theirs = instructions(guest, f"{PERF} -e {','.join(events)} --") - alone
+        print(f"{KERNEL}, one CPU, {MEMORY_MIB} MiB: {REQUESTS} requests to redis take "
+              f"{alone / 1e6:.0f} million instructions. Recording adds:")
+        for name, cost in ("-e delays", ours), (f"perf, {len(events)} tracepoints", theirs):
+            print(f"  {name:24} {cost / 1e6:6.0f} million {cost / alone:6.1%}")
+        print(f"-e delays costs {ours / theirs:.2f} of what perf does; the limit is {LIMIT}"
+              + "  MISSED" * (ours > LIMIT * theirs), flush=True)
         guest.sh("rm /run/trace /run/perf.data")
         seconds, kept = seconds_kept(guest)
-
-    print(f"{KERNEL}, one CPU, {MEMORY_MIB} MiB: {REQUESTS} requests to redis take "
-          f"{alone / 1e6:.0f} million instructions. Recording adds:")
-    for name, cost in ("-e delays", ours), (f"perf, {len(events)} tracepoints", theirs):
-        print(f"  {name:24} {cost / 1e6:6.0f} million {cost / alone:6.1%}")
-    print(f"-e delays costs {ours / theirs:.2f} of what perf does; the limit is {LIMIT}"
-          + "  MISSED" * (ours > LIMIT * theirs))
     print(f"-e delays keeps {seconds:.1f} s of a run of {LEAST_SECONDS + 2} s, in {kept} events; "
           f"the least is {LEAST_SECONDS}" + "  MISSED" * (seconds < LEAST_SECONDS))
 

@@ -62,5 +62,6 @@ def check_cause(found, culprit):
     assert case[part] == pytest.approx(DELAY_NS, rel=0.03)
     assert [(each["comm"], each["ns"]) for each in first] == (
         [(culprit, pytest.approx(DELAY_NS, rel=0.03))] * (culprit != "storm"))
-    assert {"holder": "a sleep of holder", "hog": "hog (pid",
-            "storm": "the time taken by irq timer"}[culprit] in case["cause"].split("cause is")[1]
+    assert (case["cause_kind"], case["culprit"] and case["culprit"]["comm"]) == {
+        "holder": ("timer", "holder"), "hog": ("preempted", "hog"),
+        "storm": ("interrupt", None)}[culprit]

@@ -34,7 +34,7 @@ CYCLICTEST = "--wakeups --comm cyclictest"
 class Case:
     name: str
     kind: str
-    culprits: list      # roles in /tmp/tasks; several where each is a fair answer
+    culprit: str | None         # a role in /tmp/tasks
     workload: str
     hot: str = ""
     explain: str = REQUEST      # {ROLE} is that task's pid
@@ -44,8 +44,10 @@ class Case:
     after: str = ""
     programs: tuple = ()
     slow_disk: bool = False
+    recording: str = ""         # in place of the machine's
     stream: bool = False
-    second: tuple = ()          # the kind and role of a smaller cause, which must be named too
+    named: str = ""             # the role of another task that the verdict must name
+    second: str = ""            # the kind of a smaller cause, whose culprit that task is
     beneath: tuple = ()         # kinds that are true as well, and all that less evidence can show
     quick: bool = False         # one of the few that "make test" runs
 
@@ -102,124 +104,133 @@ FIO = dict(workload="fio --name=read --filename=/dev/vda --readonly --direct=1 -
                     "--number_ios=4 --thread --output=/dev/null",
            explain="--syscall pread64 --comm fio", programs=("fio",), slow_disk=True)
 QUOTA = "cpu.max '5000 60000'"
-ZRAM = """
-    echo 64M >/sys/block/zram0/disksize; mkswap /dev/zram0; swapon /dev/zram0
-    limit small memory.max 2M"""
+ZRAM = "mkswap /dev/zram0; swapon /dev/zram0; limit small memory.max 2M"
+LIMITED_READS = """
+    sh -c "echo 0 >$G/reads/cgroup.procs
+           exec dd if=/dev/zram0 of=/dev/null iflag=direct bs=4k count=3" &
+    echo "reader $! dd" >>/tmp/tasks
+    wait $!"""
 
 CASES = [
-    Case("redis-lua", "user_code", ["redis"], LUA, "evalGenericCommand", before="redis",
+    Case("redis-lua", "user_code", "redis", LUA, "evalGenericCommand", before="redis",
          quick=True, **REDIS),
-    Case("redis-keys", "user_code", ["redis"], "ask_redis 'keys *none*'", "keysCommand",
+    Case("redis-keys", "user_code", "redis", "ask_redis 'keys *none*'", "keysCommand",
          before="redis; redis-cli debug populate 40000", stream=True, **REDIS),
-    Case("redis-two-cpus", "user_code", ["redis"], LUA, "evalGenericCommand", before="redis",
+    Case("redis-two-cpus", "user_code", "redis", LUA, "evalGenericCommand", before="redis",
          machine=TWO_CPUS, **REDIS),
-    Case("sqlite-query", "user_code", ["sqlite"], SQLITE_QUERY, "sqlite3_step",
+    Case("sqlite-query", "user_code", "sqlite", SQLITE_QUERY, "sqlite3_step",
          programs=("sqlite3",)),
-    Case("own-code", "user_code", ["client"], alone("!spin=$D"), "spin",
+    Case("own-code", "user_code", "client", alone("!spin=$D"), "spin",
          explain="--call request --pid {client}"),
-    Case("futex", "user_code", ["holder"], futex("!spin=$D"), "spin", stream=True),
-    Case("futex-two-cpus", "user_code", ["holder"], futex("!spin=$D"), "spin",
+    Case("futex", "user_code", "holder", futex("!spin=$D"), "spin", stream=True),
+    Case("futex-two-cpus", "user_code", "holder", futex("!spin=$D"), "spin",
          explain="--syscall futex --pid {client}", machine=TWO_CPUS),
-    Case("pipe", "user_code", ["server"], served("pipe", "!spin=$D"), "spin"),
-    Case("unix-socket", "user_code", ["server"], served("unix", "!spin=$D"), "spin",
+    Case("pipe", "user_code", "server", served("pipe", "!spin=$D"), "spin"),
+    Case("unix-socket", "user_code", "server", served("unix", "!spin=$D"), "spin",
          explain="--syscall read --comm client", stream=True),
     # A terminal hands its bytes on through a work item.
-    Case("pty", "user_code", ["server"], served("pty", "!spin=$D"), "spin"),
-    Case("tcp-two-cpus", "user_code", ["server"], served("tcp", "!spin=$D"), "spin",
+    Case("pty", "user_code", "server", served("pty", "!spin=$D"), "spin"),
+    Case("tcp-two-cpus", "user_code", "server", served("tcp", "!spin=$D"), "spin",
          machine=TWO_CPUS, stream=True),
-    Case("tcp-threadirqs", "user_code", ["server"], served("tcp", "!spin=$D"), "spin",
+    Case("tcp-threadirqs", "user_code", "server", served("tcp", "!spin=$D"), "spin",
          machine=THREADIRQS),
 
-    Case("long-call", "kernel_code", ["client"], alone("!write=long_call:$D"), "long_call",
+    Case("long-call", "kernel_code", "client", alone("!write=long_call:$D"), "long_call",
          explain="--syscall write --comm client", stream=True),
-    Case("mutex", "kernel_code", ["holder"], kernel_lock("mutex"), "hold_mutex", quick=True),
-    Case("rwsem", "kernel_code", ["holder"], kernel_lock("rwsem"), "hold_rwsem", stream=True),
-    Case("mutex-two-cpus", "kernel_code", ["holder"], kernel_lock("mutex"), "hold_mutex",
+    Case("mutex", "kernel_code", "holder", kernel_lock("mutex"), "hold_mutex", quick=True),
+    Case("rwsem", "kernel_code", "holder", kernel_lock("rwsem"), "hold_rwsem", stream=True),
+    Case("mutex-two-cpus", "kernel_code", "holder", kernel_lock("mutex"), "hold_mutex",
          machine=TWO_CPUS),
     # Nothing preempts either task, so the waiter spins for as long as the holder runs.
-    Case("mutex-spinning", "kernel_code", ["holder"], kernel_lock("mutex", "fifo=10"), "hold_mutex",
+    Case("mutex-spinning", "kernel_code", "holder", kernel_lock("mutex", "fifo=10"), "hold_mutex",
          machine=TWO_CPUS, stream=True),
-    Case("flush-work", "kernel_code", ["queuer"],
+    Case("flush-work", "kernel_code", "worker",
          'plant "client : !receive begin write=flush:0 end" "queuer : !write=queue:$D !send"',
-         "slow_work"),
+         "slow_work", named="queuer", after='list worker "$(cat worker)"'),
 
-    Case("rt-hog", "preempted", ["hog"], hogged("fifo=10"), "spin"),
-    Case("fair-hog", "preempted", ["hog"], hogged("nice=-20"), "spin", stream=True),
-    Case("rt-hog-cyclictest", "preempted", ["hog"], beside_cyclictest("!spin=$D", "fifo=90"),
+    Case("pipe-unsampled", "running", "server", served("pipe", "!spin=$D"),
+         recording="-e sched,irq,block"),
+
+    Case("rt-hog", "preempted", "hog", hogged("fifo=10"), "spin"),
+    Case("fair-hog", "preempted", "hog", hogged("nice=-20"), "spin", stream=True),
+    Case("rt-hog-cyclictest", "preempted", "hog", beside_cyclictest("!spin=$D", "fifo=90"),
          "spin", quick=True, stream=True, **CYCLIC),
-    Case("rt-hog-two-cpus", "preempted", ["hog"], hogged("fifo=10"), "spin", machine=TWO_CPUS),
+    Case("rt-hog-two-cpus", "preempted", "hog", hogged("fifo=10"), "spin", machine=TWO_CPUS),
 
-    Case("interrupts-off", "cpu_blocked", ["hog"], beside_cyclictest("!write=interrupts_off:$D"),
+    Case("interrupts-off", "cpu_blocked", "hog", beside_cyclictest("!write=interrupts_off:$D"),
          "interrupts_off", quick=True, **CYCLIC),
-    Case("preemption-off", "cpu_blocked", ["hog"], beside_cyclictest("!write=preemption_off:$D"),
+    Case("preemption-off", "cpu_blocked", "hog", beside_cyclictest("!write=preemption_off:$D"),
          "preemption_off", stream=True, **CYCLIC),
-    Case("interrupts-off-two-cpus", "cpu_blocked", ["hog"],
+    Case("interrupts-off-two-cpus", "cpu_blocked", "hog",
          beside_cyclictest("!write=interrupts_off:$D"), "interrupts_off", machine=TWO_CPUS,
          stream=True, **CYCLIC),
-    Case("interrupts-off-in-sleep", "cpu_blocked", ["hog"],
+    Case("interrupts-off-in-sleep", "cpu_blocked", "hog",
          'plant "client fifo=10 : begin !send sleep=2 end" '
          '"hog : !receive !write=interrupts_off:$D"', "interrupts_off"),
 
-    Case("quota", "throttled", ["client", NOBODY], alone("!compute=12", join("quota")),
+    Case("quota", "throttled", "client", alone("!compute=12", join("quota")),
          before=f"limit quota {QUOTA}", quick=True),
-    Case("quota-idle", "throttled", ["client", NOBODY], alone("!compute=12", join("quota")),
+    Case("quota-idle", "throttled", "client", alone("!compute=12", join("quota")),
          before=f"limit quota {QUOTA}", bystanders="sleeper", stream=True),
-    Case("parents-quota", "throttled", ["client", NOBODY],
+    Case("parents-quota", "throttled", "client",
          alone("!compute=12", join("parent/child")),
          before=f"limit parent {QUOTA}; limit parent cgroup.subtree_control +cpu; "
                 "limit parent/child cpu.max max"),
-    Case("shared-quota", "throttled", ["neighbour"],
+    Case("shared-quota", "throttled", "neighbour",
          f'plant "client {join("shared")} : sleep=5" "neighbour {join("shared")} : !compute=15"',
          explain="--wakeups --comm client", before=f"limit shared {QUOTA}"),
-    Case("quota-two-cpus", "throttled", ["client", NOBODY], alone("!spin=$D", join("quota")),
+    Case("quota-two-cpus", "throttled", "client", alone("!spin=$D", join("quota")),
          before="limit quota cpu.max '30000 300000'", machine=TWO_CPUS),
-    Case("rt-throttling", "throttled", ["client", NOBODY], alone("compute=5", "fifo=10"),
+    Case("io-quota", "throttled", "reader", LIMITED_READS, explain="--syscall read --comm dd",
+         before='limit reads io.max "$(cat /sys/block/zram0/dev) riops=10"'),
+    Case("rt-throttling", "throttled", "client", alone("compute=5", "fifo=10"),
          before="fair_server 60 45", after="fair_server 1000 50"),
 
-    Case("hard-irq", "interrupt", [NOBODY], alone("!write=hard_irq:$D compute=3")),
-    Case("soft-irq", "interrupt", [NOBODY, "thread"], alone("!write=soft_irq:$D compute=3"),
+    Case("hard-irq", "interrupt", NOBODY, alone("!write=hard_irq:$D compute=3")),
+    # This one has a thread only on PREEMPT_RT.
+    Case("soft-irq", "interrupt", "thread", alone("!write=soft_irq:$D compute=3"),
          "slow_tasklet", before="list_thread soft", stream=True),
-    Case("threaded-irq", "interrupt", [NOBODY, "thread"], alone("!write=threaded_irq:$D compute=3"),
+    Case("threaded-irq", "interrupt", "thread", alone("!write=threaded_irq:$D compute=3"),
          "slow_handler", before="list_thread thread"),
-    Case("hard-irq-cyclictest", "interrupt", [NOBODY], beside_cyclictest("!write=hard_irq:$D"),
+    Case("hard-irq-cyclictest", "interrupt", NOBODY, beside_cyclictest("!write=hard_irq:$D"),
          **CYCLIC),
 
-    Case("idle-exit", "idle_exit", [NOBODY], beside_cyclictest("!write=idle_exit:$D"),
+    Case("idle-exit", "idle_exit", NOBODY, beside_cyclictest("!write=idle_exit:$D"),
          bystanders="sleeper", **CYCLIC),
 
-    Case("sleep", "timer", ["client"], alone("!sleep=$D"), stream=True),
-    Case("holder-sleeps", "timer", ["holder"], futex("!sleep=$D")),
-    Case("server-sleeps-two-cpus", "timer", ["server"], served("tcp", "!sleep=$D"),
+    Case("sleep", "timer", "client", alone("!sleep=$D"), stream=True),
+    Case("holder-sleeps", "timer", "holder", futex("!sleep=$D")),
+    Case("server-sleeps-two-cpus", "timer", "server", served("tcp", "!sleep=$D"),
          machine=TWO_CPUS),
 
-    Case("fsync", "disk", [NOBODY], machine=TWO_CPUS, stream=True, **FSYNC),
-    Case("fsync-threadirqs", "disk", [NOBODY], machine=THREADIRQS, **FSYNC),
-    Case("fio", "disk", [NOBODY], machine=TWO_CPUS, **FIO),
-    Case("fio-threadirqs", "disk", [NOBODY], machine=THREADIRQS, stream=True, **FIO),
+    Case("fsync", "disk", NOBODY, machine=TWO_CPUS, stream=True, **FSYNC),
+    Case("fsync-threadirqs", "disk", NOBODY, machine=THREADIRQS, **FSYNC),
+    Case("fio", "disk", NOBODY, machine=TWO_CPUS, **FIO),
+    Case("fio-threadirqs", "disk", NOBODY, machine=THREADIRQS, stream=True, **FIO),
 
-    Case("far-host", "network", [NOBODY],
+    Case("far-host", "network", NOBODY,
          'plant -c 192.0.2.2 "client : begin send=1 receive !send=$D !receive end"'),
-    Case("far-host-threadirqs", "network", [NOBODY],
+    Case("far-host-threadirqs", "network", NOBODY,
          'plant -c 192.0.2.2 "client : begin send=1 receive !send=$D !receive end"',
          machine=THREADIRQS, stream=True),
 
-    Case("reclaim", "memory", ["client", NOBODY], alone("!fill=6", join("small")), before=ZRAM,
+    Case("reclaim", "memory", "client", alone("!fill=6", join("small")), before=ZRAM,
          after="swapoff /dev/zram0", beneath=("kernel_code", "running")),
-    Case("compaction", "memory", ["client", NOBODY],
+    Case("compaction", "memory", "client",
          alone("!write=/proc/sys/vm/compact_memory:1 " * 60),
          beneath=("kernel_code", "running"), stream=True),
-    Case("major-fault", "memory", ["client", NOBODY], alone("!touch=/dev/vda"), machine=TWO_CPUS,
+    Case("major-fault", "memory", "client", alone("!touch=/dev/vda"), machine=TWO_CPUS,
          slow_disk=True, beneath=("disk",)),
 
     # A driver's own interrupt ends the wait, and nothing tells what its device was doing.
-    Case("gadget", "unknown", [NOBODY], alone("!write=ask_gadget:$D")),
-    Case("gadget-threadirqs", "unknown", [NOBODY], alone("!write=ask_gadget:$D"),
+    Case("gadget", "unknown", NOBODY, alone("!write=ask_gadget:$D")),
+    Case("gadget-threadirqs", "unknown", NOBODY, alone("!write=ask_gadget:$D"),
          machine=THREADIRQS),
 
     # The hog sleeps through the first message, which is for the server.
-    Case("server-and-hog", "user_code", ["server"],
+    Case("server-and-hog", "user_code", "server",
          'plant "client : begin !send !receive !send compute=0.2 end" '
          '"server : !receive !spin=$D !send" '
          '"hog fifo=10 : !sleep=20 !receive !spin=$((D * 2 / 3))"', "spin",
-         second=("preempted", "hog")),
+         second="preempted", named="hog"),
 ]

@@ -11,7 +11,8 @@ import sys
 import tempfile
 from collections import Counter
 from fnmatch import fnmatchcase
-from pathlib import Path
+from functools import cache
+from unittest.mock import patch
 
 from lab.build import host_tt
 from scripts.support import SCRIPTS
@@ -49,6 +50,8 @@ RELEASED = "sched,irq,block", "sched"
 # An event, or the note which shows that it was being recorded.
 NAMED = re.compile(r"(?:\d+ \[C\d+\] |# cost: name=)(\w+)")
 
+tt = cache(host_tt)
+
 
 def group_of(name):
     for group, globs in GROUPS.items():
@@ -61,7 +64,7 @@ def views(trace):
     """The name and the text of each view that differs from the whole."""
     data = trace.read_bytes()
     if data.startswith(b"\x89"):
-        data = subprocess.check_output([host_tt(), "print", trace])
+        data = subprocess.check_output([tt(), "print", trace])
     lines = data.decode().splitlines(keepends=True)
     names = [match and match[1] for match in map(NAMED.match, lines)]
     groups = {name: group_of(name) for name in set(names) if name}
@@ -82,11 +85,11 @@ def explain(arguments, trace):
     import ttreport
     from timetrace import console, model
 
-    argv, sys.argv = sys.argv, ["ttreport", "explain", *arguments, "--slowest", "1", "--json",
-                                str(trace)]
+    argv = ["ttreport", "explain", *arguments, "--slowest", "1", "--json", str(trace)]
     console.notes.clear()
     stdout = os.dup(1)
-    with tempfile.TemporaryFile() as output, contextlib.redirect_stderr(io.StringIO()):
+    with (tempfile.TemporaryFile() as output, contextlib.redirect_stderr(io.StringIO()),
+          patch.object(sys, "argv", argv), patch.dict(os.environ, PATH=str(tt().parent))):
         try:
             sys.stdout.flush()
             os.dup2(output.fileno(), 1)
@@ -96,24 +99,23 @@ def explain(arguments, trace):
         finally:
             os.dup2(stdout, 1)
             os.close(stdout)
-            sys.argv = argv
         output.seek(0)
         return json.load(output)["cases"][0]
 
 
 def grade(planted, case, whole):
     """A vague verdict is true, but says less than was planted."""
-    kind, culprit, second = case["cause_kind"], case["culprit"], planted["second"]
+    kind, culprit, named = case["cause_kind"], case["culprit"], planted["named"]
     if case["total_ns"] < planted["least_ns"]:      # the planted case was not seen
         return UNKNOWN
-    if second and not whole and (kind, culprit) == (second["cause_kind"], second["culprit"]):
+    if not whole and (kind, culprit) == (planted["second"], named):
         return VAGUE
-    if culprit and culprit not in planted["culprits"]:
+    if culprit not in (None, planted["culprit"]):
         return WRONG
     if kind == planted["cause_kind"]:
         has_function = planted["hot"] in ("", *(each["function"] for each in case["hot"]))
-        has_second = not second or second["culprit"]["comm"] in case["cause"]
-        exact = culprit in planted["culprits"] and (not whole or has_function and has_second)
+        has_named = not named or "{comm} (pid {pid})".format(**named) in case["cause"]
+        exact = culprit == planted["culprit"] and (not whole or has_function and has_named)
         return RIGHT if exact else VAGUE
     if kind == UNKNOWN:
         return UNKNOWN
@@ -135,8 +137,7 @@ def verdicts(trace, only_whole=False):
 
 
 def judge(traces, only_whole=False, verbose=False):
-    """Print the score. Return the faults: any wrong verdict, and all but right ones on the whole."""
-    os.environ["PATH"] = f"{host_tt().parent}:{os.environ['PATH']}"
+    """Print the score. Return the faults: wrong verdicts, and all but right ones on the whole."""
     scores, faults = {True: Counter(), False: Counter()}, []
     for trace in traces:
         for view, mark, case in verdicts(trace, only_whole):

@@ -10,14 +10,13 @@ from pathlib import Path
 
 from lab import boot, host
 
-from .cases import NOBODY
-
 DISK_IOPS = 3
 PREPARE = """
     mount -t cgroup2 none /sys/fs/cgroup
-    echo +cpu +memory >/sys/fs/cgroup/cgroup.subtree_control
+    echo +cpu +io +memory >/sys/fs/cgroup/cgroup.subtree_control
     echo 0 >/proc/sys/kernel/sched_autogroup_enabled
     mkdir /dev/shm
+    echo 64M >/sys/block/zram0/disksize
     ip link set lo up
     ip address add 192.0.2.1/24 dev elsewhere
     ip link set elsewhere up
@@ -60,8 +59,8 @@ def run(guest, case):
     if case.slow_disk:
         guest.sh("sync; echo 1 >/proc/sys/vm/drop_caches")
         throttle(guest, DISK_IOPS)
-    guest.sh(f"tt record {machine.recording} {'--stream' * case.stream} -o /tmp/trace "
-             "-- sh /tmp/case")
+    guest.sh(f"tt record {case.recording or machine.recording} {'--stream' * case.stream} "
+             "-o /tmp/trace -- sh /tmp/case")
     if case.slow_disk:
         throttle(guest, 0)
     guest.sh(start + case.after)
@@ -75,15 +74,16 @@ def planted(case, tasks):
     return {"explain": case.explain.format(**pids).split(),
             "least_ns": case.machine.delay_ms * 10**6 // 3,
             "cause_kind": case.kind,
-            "culprits": [tasks.get(role) for role in case.culprits if role in (*tasks, NOBODY)],
+            "culprit": tasks.get(case.culprit),
             "hot": case.hot,
             "beneath": case.beneath,
-            "second": case.second and {"cause_kind": case.second[0],
-                                       "culprit": tasks[case.second[1]]},
+            "named": case.named and tasks[case.named],
+            "second": case.second,
             "tasks": tasks}
 
 
 def record(kernel, cases, folder):
+    """Return the traces' files."""
     folder.mkdir(parents=True, exist_ok=True)
     for machine in dict.fromkeys(case.machine for case in cases):
         its_cases = [case for case in cases if case.machine is machine]
@@ -94,3 +94,4 @@ def record(kernel, cases, folder):
                 (folder / f"{case.name}.tt").write_bytes(trace)
                 (folder / f"{case.name}.json").write_text(json.dumps(planted(case, tasks)))
                 print(f"recorded {case.name} in {time.monotonic() - began:.0f} s", flush=True)
+    return [folder / f"{case.name}.tt" for case in cases]

@@ -5,9 +5,10 @@ set -eu
 cd /sys/kernel/debug/causes
 G=/sys/fs/cgroup
 
-# list ROLE PID: say which task plays a part, as plant does for its own.
+# list ROLE PID: say which task plays a part, as plant does for its own. In /proc, a kernel
+# thread's name is longer than in a trace.
 list() {
-	echo "$1 $2 $(cut -c -15 "/proc/$2/comm")" >>/tmp/tasks
+	echo "$1 $2 $(sed '/^kworker/s/[-+].*//' "/proc/$2/comm" | cut -c -15)" >>/tmp/tasks
 }
 
 # list_thread IRQ: the thread of that interrupt, where it has one.

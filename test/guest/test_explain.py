@@ -3,6 +3,9 @@
 
 import pytest
 
+from causes.cases import CASES
+from causes.judge import judge
+from causes.record import folder_of, record
 from culprits import CULPRITS, DELAY_NS, check_cause, check_net_time, counting_guest, report
 
 pytestmark = pytest.mark.kernels("x86_64-6.12")
@@ -22,7 +25,7 @@ def test_net_time_is_the_time_without_probes(counting, calls):
 
 
 @pytest.mark.parametrize("culprit", ["holder", "hog", "storm"])
-def test_planted_cause(counting, culprit):
+def test_parts_of_a_delay(counting, culprit):
     counting.sh(f"tt record -o /tmp/t -e sched,irq {PROBES} -- "
                 f"sh -c 'echo {DELAY_NS // 1000} >{CULPRITS}/{culprit}'")
     found = report(counting, "explain", "--call", "victim")
@@ -31,3 +34,7 @@ def test_planted_cause(counting, culprit):
     if culprit == "holder":
         assert [link["what"].split(",")[0] for link in found["cases"][0]["chain"]] == [
             "asleep in victim_lock", "asleep in holder_work"]
+
+
+def test_a_few_planted_causes(kernel):
+    assert not judge(record(kernel, [case for case in CASES if case.quick], folder_of(kernel)))

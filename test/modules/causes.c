@@ -45,7 +45,7 @@ static DECLARE_RWSEM(rwsem);
 static DECLARE_COMPLETION(held);
 static DECLARE_COMPLETION(answered);
 static unsigned int handler_ms, work_ms, idle_exit_ms;
-static struct dentry *directory;
+static u32 worker;
 static struct napi_struct napi;
 static struct datagram echo;
 
@@ -102,6 +102,7 @@ static void take_rwsem(unsigned int unused)
 
 static __planted void slow_work(struct work_struct *unused)
 {
+	worker = task_pid_nr(current);
 	spin(work_ms, true);
 }
 
@@ -313,13 +314,15 @@ static int add_nic(void)
 /* The module stays until its guest ends. It has no exit, and a failure here fails the test. */
 static int __init start(void)
 {
+	struct dentry *directory = debugfs_create_dir("causes", NULL);
+
 	WARN_ON(IS_ENABLED(CONFIG_INET) && add_nic());
 	for (int i = 0; i < ARRAY_SIZE(lines); i++)
 		WARN_ON(request_line(&lines[i]));
 	/* Ahead of any tracer's probe, so that the delay comes before the end of the idle state. */
 	WARN_ON(register_trace_prio_cpu_idle(leave_idle, NULL, INT_MAX));
 
-	directory = debugfs_create_dir("causes", NULL);
+	debugfs_create_u32("worker", 0400, directory, &worker);
 	for (int i = 0; i < ARRAY_SIZE(commands); i++)
 		debugfs_create_file_unsafe(commands[i].name, 0200, directory, (void *)&commands[i],
 					   &command_fops);

@@ -172,7 +172,7 @@ static void take_steps(const struct task *task, const char *steps, bool slow)
 {
 	char *rest = strdupa(steps), *step;
 
-	while ((step = strtok_r(rest, " \n", &rest)))
+	while ((step = strtok_r(rest, " ", &rest)))
 		if (*step != '!' || slow)
 			take_step(task, step + (*step == '!'));
 }
