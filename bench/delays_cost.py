@@ -36,10 +36,10 @@ def instructions(guest: Guest, recorder: str) -> int:
 
 
 def tracepoints(guest: Guest) -> list[str]:
-    """Those of the last trace, as perf names them."""
+    """Those of the last trace, as perf names them. The kernel refuses perf one of them."""
     ours = re.findall(r"name=(\w+)", guest.sh("grep '^# cost:' /run/trace"))
     known = guest.sh("cat /sys/kernel/tracing/available_events").split()
-    return [event for event in known if event.partition(":")[2] in ours]
+    return [event for event in known if event.partition(":")[2] in set(ours) - {"irq_work_exit"}]
 
 
 def seconds_kept(guest: Guest) -> tuple[float, int]:

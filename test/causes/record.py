@@ -14,7 +14,8 @@ DISK_IOPS = 3
 PREPARE = """
     mount -t cgroup2 none /sys/fs/cgroup
     echo +cpu +io +memory >/sys/fs/cgroup/cgroup.subtree_control
-    echo 0 >/proc/sys/kernel/sched_autogroup_enabled
+    autogroup=/proc/sys/kernel/sched_autogroup_enabled
+    [ ! -e $autogroup ] || echo 0 >$autogroup
     mkdir /dev/shm
     echo 64M >/sys/block/zram0/disksize
     ip link set lo up
