@@ -10,14 +10,14 @@ from pathlib import Path
 
 from lab import boot, host
 
-from .cases import NOBODY
-
 DISK_IOPS = 3
 PREPARE = """
     mount -t cgroup2 none /sys/fs/cgroup
-    echo +cpu +memory >/sys/fs/cgroup/cgroup.subtree_control
-    echo 0 >/proc/sys/kernel/sched_autogroup_enabled
+    echo +cpu +io +memory >/sys/fs/cgroup/cgroup.subtree_control
+    autogroup=/proc/sys/kernel/sched_autogroup_enabled
+    [ ! -e $autogroup ] || echo 0 >$autogroup
     mkdir /dev/shm
+    echo 64M >/sys/block/zram0/disksize
     ip link set lo up
     ip address add 192.0.2.1/24 dev elsewhere
     ip link set elsewhere up
@@ -50,17 +50,18 @@ def throttle(guest, iops):
                   bps_rd=0, bps_wr=0)
 
 
-def run(guest, case, options):
+def run(guest, case):
     """Return the trace, and the tasks by their roles."""
-    start = (f". /workload.sh; D={case.machine.delay_ms}; "
-             f"LAST_CPU={case.machine.options['cpus'] - 1}\n")
-    guest.put("/tmp/case", f"{start}{case.bystanders}\nusleep 10000\n{case.workload}\nstop")
-    guest.sh(f"{start}: >/tmp/tasks\n{{ {case.before or ':'}\n}} >/dev/null 2>/tmp/errors || "
-             "{ cat /tmp/errors; false; }")
+    machine = case.machine
+    start = f". /workload.sh; D={machine.delay_ms}; LAST_CPU={machine.options['cpus'] - 1}\n"
+    renice = f"renice {machine.nice} -p $$\n"
+    guest.put("/tmp/case", f"{start}{case.bystanders}\n{renice}usleep 10000\n{case.workload}\nstop")
+    guest.sh(f"{start}{renice}: >/tmp/tasks\n{case.before}")
     if case.slow_disk:
         guest.sh("sync; echo 1 >/proc/sys/vm/drop_caches")
         throttle(guest, DISK_IOPS)
-    guest.sh(f"tt record {options} {'--stream' * case.stream} -o /tmp/trace -- sh /tmp/case")
+    guest.sh(f"tt record {case.recording or machine.recording} {'--stream' * case.stream} "
+             "-o /tmp/trace -- sh /tmp/case")
     if case.slow_disk:
         throttle(guest, 0)
     guest.sh(start + case.after)
@@ -74,22 +75,24 @@ def planted(case, tasks):
     return {"explain": case.explain.format(**pids).split(),
             "least_ns": case.machine.delay_ms * 10**6 // 3,
             "cause_kind": case.kind,
-            "culprits": [tasks.get(role) for role in case.culprits if role in (*tasks, NOBODY)],
+            "culprit": tasks.get(case.culprit),
             "hot": case.hot,
             "beneath": case.beneath,
-            "second": case.second and {"cause_kind": case.second[0],
-                                       "culprit": tasks[case.second[1]]},
+            "named": case.named and tasks[case.named],
+            "second": case.second,
             "tasks": tasks}
 
 
-def record(kernel, cases, folder, options="-e delays"):
+def record(kernel, cases, folder):
+    """Return the traces' files."""
     folder.mkdir(parents=True, exist_ok=True)
     for machine in dict.fromkeys(case.machine for case in cases):
         its_cases = [case for case in cases if case.machine is machine]
         with guest_for(kernel, machine, its_cases) as guest:
             for case in its_cases:
                 began = time.monotonic()
-                trace, tasks = run(guest, case, options)
+                trace, tasks = run(guest, case)
                 (folder / f"{case.name}.tt").write_bytes(trace)
                 (folder / f"{case.name}.json").write_text(json.dumps(planted(case, tasks)))
                 print(f"recorded {case.name} in {time.monotonic() - began:.0f} s", flush=True)
+    return [folder / f"{case.name}.tt" for case in cases]
