@@ -41,7 +41,7 @@ def test_frames_of_other_tools():
 @pytest.mark.parametrize("message, name, pid, arguments", [
     ("[ftrace] inst: Web 2 pid=9 sched_wakeup: comm=a pid=7", "sched_wakeup", 9,
      dict(comm="a", arg_pid=7)),
-    ("[ftrace] sh pid=9 sys_read(fd: 3)", "sys_read()", 9, {}),
+    ("[ftrace] sh pid=9 sys_read(fd: 3)", "sys_read()", 9, {"call": "read"}),
     ("[ftrace] sh pid=9 <stack trace>", "<stack trace>", 9, {}),
     ("[perf] a: b pid=9 250000   cpu-clock:u: ff10 f", "cpu-clock:u", 9,
      dict(kernel=0, period=250000)),

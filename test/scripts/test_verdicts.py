@@ -134,6 +134,15 @@ def test_a_real_time_task_that_slept_was_not_put_aside():
     assert (verdict(events("R")), verdict(events("S"))) == (("throttled", 7), ("cpu_blocked", 8))
 
 
+def test_a_task_that_became_a_real_time_one_is_not_one_that_inherited_a_priority():
+    def events(*leaving):
+        return in_f(51, switch(10, 0, 7, "R", 8), *leaving, switch(50 * MS, 0, 8, "R", 7, 9))
+
+    assert verdict(events((11, 0, "sched_leave pid=7 group=0x0 stall='-' prio=9"))) == (
+        "throttled", 7)
+    assert verdict(events())[0] != "throttled"
+
+
 def test_a_work_item_leads_to_the_task_that_queued_it():
     events = in_f(101, switch(10, 0, 7, "S", 8),
                   (100 * MS, 0, "workqueue_queue_work pid=8 work=0xb0 function=flush"),
@@ -177,6 +186,11 @@ def test_hot_has_the_culprits_functions_with_their_callers():
         (name, pytest.approx(ms, abs=3)) for name, ms in (
             ("serve", 100), ("main", 100), ("parse", 75), ("log", 25))]
     assert "of that is in parse, under serve, under main." in case["cause"]
+
+
+def test_without_interrupts_a_sample_speaks_for_its_own_period_alone():
+    samples = [(ms * MS, 0, sample(7, "main")) for ms in (1, 41)]
+    assert verdict([BEGIN[0], *samples, call("f", 2, 42 * MS, 0)]) == ("unknown", None)
 
 
 def test_an_outlier_is_explained_by_how_it_differs():

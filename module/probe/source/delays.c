@@ -107,14 +107,16 @@ static __always_inline u64 stall_of(struct task_struct *task)
 	return '-';
 }
 
-FIELDS(on_leave, HEX("group"), CHAR("stall"));
+/* A task may have become a real-time one since the switch to it. */
+FIELDS(on_leave, HEX("group"), CHAR("stall"), INT("prio"));
 static void on_leave(void *probe, bool preempt, struct task_struct *prev, struct task_struct *next,
 		     unsigned int state)
 {
 	u64 group = group_of(prev), stall = stall_of(prev);
+	bool is_put_aside = prev->prio < MAX_RT_PRIO && (preempt || state == TASK_RUNNING);
 
-	if ((group || stall != '-') && tt_probe_listens(probe))
-		HIT(probe, group, stall);
+	if ((group || stall != '-' || is_put_aside) && tt_probe_listens(probe))
+		HIT(probe, group, stall, prev->prio);
 }
 
 /* Locks */

@@ -6,9 +6,33 @@ from typing import NamedTuple
 
 from ...activity import Role
 from ...arrays import NONE, Array
-from . import samples
-from .samples import Sample
 from .scene import Scene
+
+_SOFTIRQS = {"handle_softirqs", "__do_softirq"}
+_MEMORY = {"try_to_free_pages", "try_to_free_mem_cgroup_pages", "node_reclaim", "balance_pgdat",
+           "shrink_node", "try_to_compact_pages", "compact_zone", "do_swap_page"}
+_SPINS = ("spin_on_owner", "osq_lock", "_lock_slowpath", "optimistic_spin")
+_SPIN_DEPTH = 4
+
+
+class Sample(NamedTuple):
+    """Is false if there is none.  `frames` are innermost first, and so begin with the kernel's."""
+
+    frames: tuple[str, ...] = ()
+    kernel: int = 0
+
+    def __bool__(self) -> bool:
+        return bool(self.frames)
+
+    def is_in_softirq(self) -> bool:
+        return not _SOFTIRQS.isdisjoint(self.frames[:self.kernel])
+
+    def is_in_reclaim(self) -> bool:
+        return not _MEMORY.isdisjoint(self.frames[:self.kernel])
+
+    def is_spinning(self) -> bool:
+        return any(frame.partition(".")[0].endswith(_SPINS)
+                   for frame in self.frames[:min(self.kernel, _SPIN_DEPTH)])
 
 
 class Link(NamedTuple):
@@ -64,10 +88,6 @@ class Moment:
     def opened(self, task: int, entry: Role, end: Role) -> int:
         self.around(task, entry, end)
         return self.scene.opened(task, self.bound, entry, end)
-
-    def sample(self, task: int) -> Sample:
-        self.around(task, Role.SAMPLE)
-        return samples.nearest(self.scene, task, self.time, *self.window)
 
     def say(self, words: str) -> None:
         """Add to the account of the last link."""

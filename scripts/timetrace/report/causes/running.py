@@ -5,8 +5,7 @@ from __future__ import annotations
 from ...activity import SWITCHES, Role
 from ...arrays import NONE
 from . import samples
-from .moment import Cause, Moment, unknown
-from .samples import Sample
+from .moment import Cause, Moment, Sample, unknown
 from .scene import INTERRUPT_THREADS
 
 _HANDLERS = (Role.HARD_IN, Role.HARD_OUT, Role.SOFT_IN, Role.SOFT_OUT, Role.TIMER_IN,
@@ -26,7 +25,7 @@ def interrupt(now: Moment, task: int) -> Cause | None:
     """A hard interrupt is never sampled, but a timer's events name its function."""
     if not (label := handler(now, task)):
         return None
-    sample = now.sample(task) if label.startswith("softirq") else Sample()
+    sample = samples.nearest(now, task) if label.startswith("softirq") else Sample()
     if not sample.is_in_softirq():
         timer = now.scene.timer(task, now.bound)
         sample = Sample() if timer == NONE else Sample((now.scene.text(timer, "function"),), 1)
@@ -58,7 +57,7 @@ def cause(now: Moment, task: int) -> Cause:
     scene, who = now.scene, now.scene.title(task)
     if scene.is_idle(task):
         return unknown("what an idle CPU was waiting for")
-    sample = now.sample(task)
+    sample = samples.nearest(now, task)
     if scene.comm(task).startswith(INTERRUPT_THREADS):
         return Cause("interrupt", f"the time taken by a handler in its thread {who}", task, sample)
     if sample.is_in_softirq():

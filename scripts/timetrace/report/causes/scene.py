@@ -89,9 +89,9 @@ class Scene:
         return np.asarray(every[self.events.task[every] == task])
 
     def _about(self, task: int) -> Array:
-        """The switches to a task, and its wake-ups."""
+        """The events that give a task's priority: the switches to it, its wake-ups and leavings."""
         every = self.every(*SWITCHES, Role.WAKE)
-        return np.asarray(every[self.events.other[every] == task])
+        return np.union1d(every[self.events.other[every] == task], self.own(task, Role.LEAVE))
 
     def around(self, task: int, bound: int, *roles: Role) -> tuple[int, int]:
         """A task's last event in one of these roles, and its next; or NONE."""
@@ -104,9 +104,13 @@ class Scene:
 
         Both count, because a task can change its priority, or inherit one, at any time in between.
         """
-        about = self.about(task)
-        place = int(about.searchsorted(self.bound(time)))
-        found = (self.record(event).number("prio" if self.role(event) == Role.WAKE else "next_prio")
+        about, bound = self.about(task), self.bound(time)
+        last, following = self.around(task, bound, Role.LEAVE, *SWITCHES)
+        # The news of a leaving comes just after its switch.
+        if self.role(last) in SWITCHES and self.role(following) == Role.LEAVE:
+            bound = following + 1
+        place = int(about.searchsorted(bound))
+        found = (self.record(event).number("next_prio" if self.role(event) in SWITCHES else "prio")
                  for event in about[max(place - 1, 0):place + 1].tolist())
         return [prio for prio in found if prio is not None]
 

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from ...activity import SWITCHES, Role
 from ...arrays import NONE
-from . import running
-from .moment import Cause, Moment, unknown
+from . import running, samples
+from .moment import Cause, Moment, Sample, unknown
 from .turns import FAIR, Wait, class_of
-from .samples import Sample
 from .scene import INTERRUPT_THREADS
 
 
@@ -55,7 +54,7 @@ def _behind_task(now: Moment, task: int, wait: Wait, holder: int, is_allowed: bo
     if not (has_right or (is_allowed and recorded.timers and recorded.interrupts)):
         return unknown(f"whether {scene.title(holder)} or something else, such as a quota, kept "
                        f"{scene.title(task)} from the CPU")
-    sample = now.sample(holder)
+    sample = samples.nearest(now, holder)
     if scene.comm(holder).startswith(INTERRUPT_THREADS) or (sample.is_in_softirq()
                                                             and not recorded.interrupts):
         return running.cause(now, holder)

@@ -63,6 +63,9 @@ class Walk:
             now.links.append(Link(task, INTERRUPTED, f" by {running.handler(now, task)}"))
             return cause
         now.links.append(Link(task, RUNNING))
+        work = now.opened(task, Role.WORK_IN, Role.WORK_OUT)
+        if work != NONE and (queued := self._trigger(work)) != NONE and self._frame(queued) == NONE:
+            now.say(f", which {scene.title(scene.task(queued))} had queued")
         owner = running.lock_owner(now, task)
         if owner not in (NONE, *(link.task for link in now.links)):
             now.say(f", spinning for a lock that {scene.title(owner)} held")
@@ -178,8 +181,6 @@ class Walk:
             now.say(f"{verb} {who} in the work item {scene.text(entry, 'function')}")
             if now.precedes(queued := self._trigger(entry)):
                 return self._behind(now, queued, ", queued by", device)
-            if queued != NONE and self._frame(queued) == NONE:
-                now.say(f", queued by {scene.title(scene.task(queued))}")
             return self.cause(now, task)
         agent = scene.form(entry).label or f"the timer {scene.text(entry, 'function')}"
         now.say(f"{verb} {agent}")
