@@ -25,11 +25,13 @@ def interrupt(now: Moment, task: int) -> Cause | None:
     """A hard interrupt is never sampled, but a timer's events name its function."""
     if not (label := handler(now, task)):
         return None
-    sample = samples.nearest(now, task) if label.startswith("softirq") else Sample()
+    is_soft = label.startswith("softirq")
+    sample = samples.nearest(now, task) if is_soft else Sample()
     if not sample.is_in_softirq():
         timer = now.scene.timer(task, now.bound)
         sample = Sample() if timer == NONE else Sample((now.scene.text(timer, "function"),), 1)
-    return Cause("interrupt", f"the time taken by {label}", sample=sample)
+    has_thread = is_soft and now.scene.comm(task).startswith(INTERRUPT_THREADS)
+    return Cause("interrupt", f"the time taken by {label}", task if has_thread else NONE, sample)
 
 
 def lock_owner(now: Moment, task: int) -> int:
