@@ -19,7 +19,7 @@ def run_all(commands):
 def main():
     sys.path.insert(0, sys.argv[1])
     for module in "ttmerge", "ttreport", *(f"timetrace.{name}" for name in (
-            "perfetto", "report.explain", "report.intervals")):
+            "perfetto", "report.causes.explain", "report.intervals")):
         __import__(module)
     for n, sys.argv in enumerate(json.loads(sys.argv[2])):
         if not os.fork():
