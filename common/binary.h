@@ -42,6 +42,9 @@ enum tt_record_kind {
 	TT_RECORD_INCOMPLETE,
 	TT_RECORD_SYMBOL,
 	TT_RECORD_FORGET_SYMBOLS,	/* the symbols so far name no later record's addresses */
+
+	/* As %TT_RECORD_ENTRY, in a kind of its own so that no older reader misreads the hits. */
+	TT_RECORD_PACKED_ENTRY,
 	TT_RECORD_KINDS,
 
 	/* A reader that does not know a kind with this bit passes over the record. */

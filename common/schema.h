@@ -71,6 +71,7 @@ enum tt_producer {
  * @flags: TT_ENTRY_FORMAT and the others
  * @nargs: how many arguments an event has
  * @signs: in a format, bit N is set if argument N is to be sign-extended
+ * @is_packed: in a probe, its hits are packed; see common/event.h
  * @text: a format. Or the probe's name and a NUL, and then for each argument
  *	its style and its size in bytes (a byte each), its name and a NUL.
  *
@@ -82,7 +83,10 @@ struct tt_entry {
 	u16 len;
 	u8 flags;
 	u8 nargs;
-	u8 signs;
+	union {
+		u8 signs;
+		u8 is_packed;
+	};
 	char text[];
 };
 
@@ -137,6 +141,11 @@ static inline u64 tt_unloaded_at(const struct tt_schema *schema, u64 address)
 		if (address >= range->start && address < range->end && range->ticks > ticks)
 			ticks = range->ticks;
 	return ticks;
+}
+
+static inline bool tt_entry_is_packed(const struct tt_entry *entry)
+{
+	return entry->flags & TT_ENTRY_PROBE && entry->is_packed;
 }
 
 static inline enum tt_producer tt_producer_of(const struct tt_entry *entry)

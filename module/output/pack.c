@@ -79,7 +79,7 @@ static char *pack_entry(char *to, unsigned int type)
 
 	copy->next = type;
 	copy->users = 0;
-	return seal(to, end, TT_RECORD_ENTRY, 0);
+	return seal(to, end, tt_entry_is_packed(entry) ? TT_RECORD_PACKED_ENTRY : TT_RECORD_ENTRY, 0);
 }
 
 /**
@@ -121,31 +121,46 @@ static char *end_batch(const struct batch *b, u16 cpu, u64 *newest)
 static noinline u32 copy_run(struct batch *b, const struct tt_packer *packer, struct tt_follower *f)
 {
 	struct tt_cursor cursor = tt_cursor_at(f->ring, f->pos);
-	unsigned long end = min(f->end, f->pos + RUN_SLOTS * TT_SLOT);
-	char *to = b->end, *last = NULL;
-	u64 known = U64_MAX;
-	size_t size = 0;
-	u32 count = 0;
+	unsigned long end = min(min(f->end, f->pos + RUN_SLOTS * TT_SLOT), (f->pos | cursor.mask) + 1);
+	const struct tt_slot *slot = tt_cursor_slot(cursor);
+	unsigned long extra = 0, size = 0;
+	u64 known = U64_MAX;	/* an id that is plain, and that takes one slot */
+	char *to = b->end;
+	u32 count;
 
-	while (cursor.pos < end && tt_slot_is_whole(tt_cursor_slot(cursor), cursor.pos)) {
-		u32 id = READ_ONCE(tt_cursor_slot(cursor)->id);
+	/* The run stops at the ring's end, so a pointer can step through its slots. */
+	while (cursor.pos < end && tt_slot_is_whole(slot, cursor.pos)) {
+		u32 id = READ_ONCE(slot->id);
 
-		if (id != known) {
-			if (!test_bit(tt_id_type(id), packer->plain) || tt_id_words(id) > TT_MAX_WORDS)
+		if (unlikely(id != known)) {
+			unsigned long words = tt_id_words(id);
+
+			if (!test_bit(tt_id_type(id), packer->plain))
 				break;
+			if (unlikely(words > TT_SLOT_WORDS)) {
+				if (words > TT_MAX_WORDS ||
+				    !tt_cursor_take(&cursor, words * sizeof(u64), true, to + sizeof(id)))
+					break;
+				__builtin_memcpy(to, &id, sizeof(id));
+				size = sizeof(id) + words * sizeof(u64);
+				to += size;
+				extra += tt_id_slots(id) - 1;
+				slot = tt_cursor_slot(cursor);
+				known = U64_MAX;
+				continue;
+			}
 			known = id;
-			size = tt_id_words(id) * sizeof(u64);
+			size = sizeof(id) + words * sizeof(u64);
 		}
 		__builtin_memcpy(to, &id, sizeof(id));
-		if (!tt_cursor_take(&cursor, size, true, to + sizeof(id)))
-			break;
-		last = to;
-		to += sizeof(id) + size;
-		count++;
+		tt_copy_slot(to + sizeof(id), slot++);
+		to += size;
+		cursor.pos += TT_SLOT;
 	}
+	count = (cursor.pos - f->pos) / TT_SLOT - extra;
 	if (!count || tt_follower_is_lapped(f, f->pos))
 		return 0;
-	*b = (struct batch){ b->record, to, b->count + count, last };
+	*b = (struct batch){ b->record, to, b->count + count, to - size };
 	f->pos = cursor.pos;
 	f->passed += count;
 	return count;
