@@ -12,7 +12,7 @@ obj-$(CONFIG_TIMETRACE) += timetrace.o
 # The objects of module/, from the top layer down.
 tt := $(addprefix proc/, command ctl drain marker noting private probes recording report trace)
 tt += $(addprefix cost/, series stand_in)
-tt += $(addprefix probe/, action condition fetch lookups plan probe registry scope stack)
+tt += $(addprefix probe/, action condition fetch lookups plan pretest probe registry scope stack)
 tt += probe/source/source
 tt += $(addprefix crash/, atlas crash crash_mem resize tap)
 tt += $(addprefix output/, dump pack reader save stream symbols text)
@@ -40,7 +40,7 @@ endif
 endif
 
 ifdef CONFIG_TRACEPOINTS
-tt += $(addprefix probe/source/, delays known syscalls tracepoint) lib/tracepoint
+tt += $(addprefix probe/source/, brief delays known syscalls tracepoint) lib/tracepoint
 endif
 
 tt-common := $(addprefix parse/, arg comparison condition head parse scan type)
@@ -61,6 +61,8 @@ ccflags-y += $(shell grep -qs '^struct syscore {' $(srctree)/include/linux/sysco
 ccflags-remove-y := $(CC_FLAGS_FTRACE)
 
 # These handlers keep rows of a fixed length on the stack, and a canary would cost every hit.
+CFLAGS_probes_glue.o := -fno-stack-protector
+CFLAGS_module/probe/source/brief.o := -fno-stack-protector
 CFLAGS_module/probe/source/delays.o := -fno-stack-protector
 CFLAGS_module/probe/source/known.o := -fno-stack-protector
 CFLAGS_module/probe/source/tracepoint.o := -fno-stack-protector

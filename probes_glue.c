@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * What runs at a hit, whatever its source: fetch the arguments, test the
- * condition, record, and act. Only the simplest hits take the short cut of
- * probe/quick.h, which calls nothing and so cannot recurse.
+ * condition, record, and act. probe/plan.h says which hits take a short cut. The
+ * quick ones stay in probe/quick.h, which calls nothing and so cannot recurse.
  *
  * The code here may call a probed function, or take a page fault that does. So
  * it marks its context (task, softirq, hard interrupt or NMI) as busy. A hit in a
@@ -12,8 +12,10 @@
 #include <linux/math64.h>
 #include <linux/percpu.h>
 
+#include "lib/compat.h"
+#include "lib/peek.h"
 #include "probe/condition.h"
-#include "probe/hit.h"
+#include "probe/quick.h"
 #include "probe/stack.h"
 #include "ring/clock.h"
 
@@ -62,8 +64,8 @@ static __always_inline u64 *add_stack(const struct tt_probe *probe, const struct
 
 	if (call)
 		return end + tt_stack_at_return(&probe->place, regs, call->outer_hooks, end);
-	if (fetch->caller)
-		return end + tt_stack_from_caller(fetch->caller, end);
+	if (fetch->in_row)
+		return end + tt_stack_of_handler(_RET_IP_, end);
 	return end + tt_stack_at_hit(&probe->place, regs, end);
 }
 
@@ -73,7 +75,7 @@ static __always_inline bool record(struct tt_probe *probe, struct tt_input input
 				   enum tt_context context)
 {
 	const struct tt_def *def = probe->def;
-	struct tt_fetch fetch = { .def = def, .from = input.values, .caller = input.caller };
+	struct tt_fetch fetch = { .def = def, .from = input.values, .in_row = input.in_row };
 	u64 *end;
 
 	fetch.values = word + (call ? TT_RETURN_HEAD_WORDS : TT_HIT_HEAD_WORDS);
@@ -102,19 +104,122 @@ static __always_inline bool record(struct tt_probe *probe, struct tt_input input
 	return true;
 }
 
-void tt_hit_slowly(struct tt_probe *probe, struct tt_input input, const struct tt_call *call)
+/* A hit's context. What it calls runs in the one that its trap, if any, has made: *@busy has both. */
+static __always_inline enum tt_context context_of(const struct tt_probe *probe,
+						  const struct tt_call *call, unsigned long *busy)
 {
-	unsigned long was_busy = raw_cpu_read(tt_busy_contexts), entered = BIT(TT_IN_TASK);
 	enum tt_context here = TT_IN_TASK;
-	u64 ticks = tt_arch_counter();
 
+	*busy = BIT(TT_IN_TASK);
 	smp_rmb(); /* pairs with tt_probe_listen(): the probe's place is known */
-
-	/* What this hit calls runs in the context that its trap, if any, has made. */
 	if (unlikely(irq_count() & TT_INTERRUPTS)) {
 		here = tt_context_in(tt_interrupts_at_hit(probe, probe->may_trap && !call));
-		entered = BIT(here) | BIT(tt_context_in(irq_count()));
+		*busy = BIT(here) | BIT(tt_context_in(irq_count()));
 	}
+	return here;
+}
+
+/* Follow the arguments with a bit in @which. Returns a bit for each that cannot be read. */
+static noinline u32 follow_some(const struct tt_def *def, u64 *word, u32 which)
+{
+	u32 faults = 0;
+
+	for (unsigned int i = 0; i < def->nargs; i++)
+		if (which & BIT(i) && !tt_fetch_follow(&def->args[i], NULL, &word[i]))
+			faults |= BIT(i);
+	return faults;
+}
+NOKPROBE_SYMBOL(follow_some);
+
+/*
+ * Fill in the arguments at @word, with the texts behind them. Returns a bit for each that cannot
+ * be read. Calls are left until after the loop, which thus needs few saved registers.
+ */
+static __always_inline u32 take_steps(const struct tt_probe *probe, const void *values,
+				      const struct tt_call *call, u64 *word)
+{
+	const struct tt_arg *arg = probe->def->args;
+	unsigned long nargs = probe->def->nargs, i = 0;
+	u32 faults = 0, to_follow = 0;
+	u64 *text = word + nargs;
+
+	do {
+		u8 step = probe->plan.step[i];
+
+		if (step == TT_STEP_COMM) {
+			word[i] = TASK_COMM_LEN;
+			__builtin_memcpy(text, current->comm, TASK_COMM_LEN);
+			text += TASK_COMM_LEN / sizeof(u64);
+			continue;
+		}
+		if (unlikely(arg->origin == TT_FROM_ADDRESS))
+			word[i] = arg->operand;
+		else if (call && arg->origin != TT_FROM_RETURN_VALUE)
+			word[i] = call->value[i];
+		else
+			word[i] = tt_load(values, probe->plan.load[i]);
+
+		if (step == TT_STEP_NONE)
+			continue;
+		if (unlikely(step == TT_STEP_FOLLOW || !tt_may_peek(word[i] + arg->offset[0])))
+			to_follow |= BIT(i);
+		else if (unlikely(!tt_peek(word[i] + arg->offset[0], step, &word[i])))
+			faults |= BIT(i);
+	} while (arg++, ++i < nargs);
+	return unlikely(to_follow) ? faults | follow_some(probe->def, word, to_follow) : faults;
+}
+
+/* No context is busy. @call is NULL unless this is a return. */
+static __always_inline void gather(struct tt_probe *probe, const void *values,
+				   const struct tt_call *call)
+{
+	u64 row[TT_GATHERED_WORDS] __uninitialized;
+	u64 *word = row + (call ? TT_RETURN_HEAD_WORDS : TT_HIT_HEAD_WORDS);
+	unsigned long busy, mask;
+
+	row[0] = tt_arch_counter();
+	row[1] = (u32)current->pid | (u32)context_of(probe, call, &busy) << TT_HIT_CONTEXT_SHIFT;
+	if (call) {
+		row[2] = tt_duration(call->ticks, row[0]);
+		row[3] = call->sp;
+	}
+	tt_arch_count(&probe->counts->hits, 1);
+
+	raw_cpu_write(tt_busy_contexts, busy);
+	barrier();
+	row[1] |= (u64)take_steps(probe, values, call, word) << TT_HIT_FAULTS_SHIFT;
+	barrier();
+	raw_cpu_write(tt_busy_contexts, 0);
+
+	if (!tt_admit_with(&mask))
+		return;
+	if (!call && probe->plan.gathered_slots == 1)
+		tt_fill(tt_claim_with(mask, 1), probe->quick_id, 1, 0, word_of, row);
+	else if (probe->plan.gathered_slots == 2)
+		tt_fill(tt_claim_with(mask, 2), probe->quick_id, 2, 0, word_of, row);
+	else
+		tt_write(probe->quick_id, probe->plan.gathered_slots, word_of, row);
+}
+
+noinline void tt_hit_gathered(struct tt_probe *probe, const void *values)
+{
+	gather(probe, values, NULL);
+}
+NOKPROBE_SYMBOL(tt_hit_gathered);
+
+noinline void tt_return_gathered(struct tt_probe *probe, const void *values,
+				 const struct tt_call *call)
+{
+	gather(probe, values, call);
+}
+NOKPROBE_SYMBOL(tt_return_gathered);
+
+/* Not inlined, so that _RET_IP_ is in a source's handler. */
+noinline void tt_hit_slowly(struct tt_probe *probe, struct tt_input input, const struct tt_call *call)
+{
+	unsigned long was_busy = raw_cpu_read(tt_busy_contexts), entered;
+	u64 ticks = tt_arch_counter();
+	enum tt_context here = context_of(probe, call, &entered);
 
 	/* A call that returns while recording is off is no hit, but is finished. */
 	if (call && !tt_is_on()) {
@@ -136,6 +241,13 @@ void tt_hit_slowly(struct tt_probe *probe, struct tt_input input, const struct t
 	raw_cpu_write(tt_busy_contexts, was_busy);
 }
 NOKPROBE_SYMBOL(tt_hit_slowly);
+
+void tt_hit_otherwise(struct tt_probe *probe, const void *values, const struct tt_call *call)
+{
+	if (!tt_is_on() || !tt_hit_by_plan(probe, values, call))
+		tt_hit_slowly(probe, (struct tt_input){ values }, call);
+}
+NOKPROBE_SYMBOL(tt_hit_otherwise);
 
 void tt_hit_entry_slowly(struct tt_probe *probe, const void *values, struct tt_call *call)
 {

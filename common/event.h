@@ -56,6 +56,9 @@ struct tt_copy {
  *
  * So a hit with one integer fills one slot. A string or a call chain that is too
  * long is recorded as one byte or frame longer than its limit, to show the cut.
+ *
+ * In a *packed* hit, nothing can have failed to be read, and an argument takes only
+ * its size. The first is in the upper half of the second word; see tt_packed_place().
  */
 #define TT_HIT_HEAD_WORDS	2
 #define TT_RETURN_HEAD_WORDS	4
@@ -64,6 +67,20 @@ struct tt_copy {
 #define TT_HIT_STRING_LEN	256
 #define TT_HIT_FRAMES		64
 #define TT_HIT_FRAME_CUT	(~0ULL)	/* ends a chain that could not be followed further */
+
+#define TT_PACKED_START		12
+
+/*
+ * Give the next argument of a packed hit its @size bytes, which lie in one word. They are counted
+ * from the low end of each word. *@end starts as %TT_PACKED_START. Returns the first of them.
+ */
+static inline unsigned int tt_packed_place(unsigned int *end, unsigned int size)
+{
+	unsigned int left = -*end % sizeof(u64);
+
+	*end += size + (size > left ? left : 0);
+	return *end - size;
+}
 
 /* What was running when an event was recorded. */
 enum tt_context { TT_IN_TASK, TT_IN_SOFTIRQ, TT_IN_IRQ, TT_IN_NMI, TT_IN_UNKNOWN };

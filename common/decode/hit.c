@@ -153,14 +153,64 @@ static void put_stack(struct tt_line *line, struct words *words)
 		put_text(line, "<...");
 }
 
+/*
+ * Returns the word at which a packed hit's arguments end, or %TT_MAX_WORDS if @entry is damaged.
+ * Those that lie in the @nwords at @word go to @values.
+ */
+static unsigned int unpack_args(const struct tt_entry *entry, const u64 *word, unsigned int nwords,
+				u64 *values)
+{
+	const char *field = entry->text;
+	unsigned int end = TT_PACKED_START, byte;
+
+	for (unsigned int i = 0; i < entry->nargs; i++, field += 2) {
+		field += strlen(field) + 1;
+		if (field + 2 > entry->text + entry->len || !field[1] || (u8)field[1] > sizeof(u64))
+			return TT_MAX_WORDS;
+		byte = tt_packed_place(&end, field[1]);
+		if (byte / 8 < nwords)
+			values[i] = word[byte / 8] >> byte % 8 * 8;
+	}
+	return DIV_ROUND_UP(end, sizeof(u64));
+}
+
+unsigned int tt_hit_args_end(const struct tt_entry *entry)
+{
+	return entry->is_packed ? unpack_args(entry, NULL, 0, NULL) :
+				  tt_hit_head_words(entry) + entry->nargs;
+}
+
+const u64 *tt_hit_unpack(const struct tt_entry *entry, const u64 *word, unsigned int *nwords,
+			 u64 room[TT_UNPACKED_WORDS])
+{
+	unsigned int count = TT_HIT_HEAD_WORDS + entry->nargs, end = TT_MAX_WORDS;
+
+	if (count <= TT_UNPACKED_WORDS)
+		end = unpack_args(entry, word, *nwords, room + TT_HIT_HEAD_WORDS);
+	if (end == TT_MAX_WORDS || end > *nwords || count + *nwords - end > TT_UNPACKED_WORDS) {
+		*nwords = 0;
+		return word;
+	}
+	room[0] = word[0];
+	room[1] = (u32)word[1];
+	while (end < *nwords)
+		room[count++] = word[end++];
+	*nwords = count;
+	return room;
+}
+
 bool tt_line_hit(struct tt_line *line, const struct tt_entry *entry)
 {
-	const struct tt_event *event = line->event;
-	struct words words = { event->word, event->word + tt_id_words(event->id) };
-	const u64 *head = take(&words, 2), *call;
+	unsigned int nwords = tt_id_words(line->event->id);
+	const u64 *head = line->event->word, *call;
+	u64 room[TT_UNPACKED_WORDS];
+	struct words words;
 	const char *fields;
 
-	if (!head)
+	if (entry->is_packed)
+		head = tt_hit_unpack(entry, head, &nwords, room);
+	words = (struct words){ head, head + nwords };
+	if (!take(&words, TT_HIT_HEAD_WORDS))
 		return false;
 	fields = put_text(line, entry->text);
 	tt_line_format(line, " pid=%u", &(u64){ tt_hit_pid(head) }, 1);
@@ -186,7 +236,7 @@ unsigned int tt_hit_scan(const struct tt_entry *entry, const u64 *word, unsigned
 	u32 faults;
 
 	*symbols = 0;
-	if (end > nwords)
+	if (end > nwords || entry->is_packed)
 		return nwords;
 	faults = word[1] >> TT_HIT_FAULTS_SHIFT;
 	for (unsigned int i = 0; i < min_t(u8, entry->nargs, 32) &&

@@ -16,6 +16,19 @@ static inline unsigned int tt_hit_head_words(const struct tt_entry *entry)
 	return entry->flags & TT_ENTRY_RETURN ? TT_RETURN_HEAD_WORDS : TT_HIT_HEAD_WORDS;
 }
 
+/* The word at which they end. */
+unsigned int tt_hit_args_end(const struct tt_entry *entry);
+
+/* Room for a packed hit with a word for each argument. */
+#define TT_UNPACKED_WORDS	16
+
+/*
+ * Returns the *@nwords words of the hit that is packed at @word, as if it were not. They are in
+ * @room, and *@nwords becomes their number; or 0, if the hit does not fit @entry.
+ */
+const u64 *tt_hit_unpack(const struct tt_entry *entry, const u64 *word, unsigned int *nwords,
+			 u64 room[TT_UNPACKED_WORDS]);
+
 /*
  * Returns the word at which a hit's strings end and its call chain starts, which is
  * at most @nwords. Bit N of *@symbols is set if argument N is an address to be named.

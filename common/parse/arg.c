@@ -266,27 +266,32 @@ int tt_parse_fetch(struct tt_parser *p, struct tt_arg *arg)
 	return err;
 }
 
-static int parse_fields(struct tt_parser *p, const char *start)
+static int parse_fields(struct tt_parser *p, const char *start, bool brief)
 {
 	const struct tt_known_field *field = NULL;
 	struct tt_def *def = p->def;
 
 	if (p->lookups && def->kind == TT_KIND_TRACEPOINT)
-		field = p->lookups->fields(tt_unqualified(def->symbol));
+		field = p->lookups->fields(tt_unqualified(def->symbol), brief);
 	if (!field)
-		return tt_scan_refuse(&p->scan, start, -EINVAL,
+		return tt_scan_refuse(&p->scan, start, -EINVAL, brief ?
+				      "$brief is only for the busy tracepoints of tt record -e flight" :
 				      "$fields is only for the tracepoints of tt record's sets; use $argN");
 	for (; field->name; field++) {
 		struct tt_arg *arg = &def->args[def->nargs++];
 
 		name_field(&arg->field, field->name);
 		arg->field.style = field->style;
-		arg->size = sizeof(u64);
+		arg->size = field->size ?: sizeof(u64);
 		arg->origin = TT_FROM_FIELDS;
 		arg->length = field->style == TT_AS_STRING ? TT_KNOWN_STRING_LEN : 0;
 		def->nstrings += field->style == TT_AS_STRING;
 	}
 	def->has_fields = true;
+	def->is_brief = brief;
+	if (brief && tt_scan_more(&p->scan))
+		return tt_scan_refuse(&p->scan, p->scan.pos, -EINVAL,
+				      "$brief allows no other argument, condition or action; use $fields");
 	return tt_scan_gap(&p->scan);
 }
 
@@ -301,7 +306,9 @@ int tt_parse_arg(struct tt_parser *p)
 	if (def->has_fields || (def->nargs && tt_scan_word(s, "$fields")))
 		return tt_scan_refuse(s, start, -EINVAL, "$fields allows no other argument");
 	if (tt_scan_word(s, "$fields"))
-		return parse_fields(p, start);
+		return parse_fields(p, start, false);
+	if (!def->nargs && tt_scan_word(s, "$brief"))
+		return parse_fields(p, start, true);
 	if (def->nargs == TT_PROBE_MAX_ARGS)
 		return tt_scan_refuse(s, start, -E2BIG, "a probe has at most %d arguments",
 				      TT_PROBE_MAX_ARGS);

@@ -150,7 +150,8 @@ enum tt_verb {
  * @verb: an enum tt_verb
  * @kind: an enum tt_kind
  * @is_return: a return probe
- * @has_fields: its arguments are $fields
+ * @has_fields: its arguments are $fields, or $brief
+ * @is_brief: they are $brief
  * @actions: TT_DO_* bits
  * @nargs: entries in @args
  * @nstrings: how many of them are strings
@@ -174,6 +175,7 @@ struct tt_def {
 	u8 kind;
 	bool is_return;
 	bool has_fields;
+	bool is_brief;
 	u8 actions;
 	u8 nargs;
 	u8 nstrings;

@@ -8,10 +8,14 @@
 
 #define TT_KNOWN_STRING_LEN	16
 
-/* One of the fields that $fields stands for. A string has at most %TT_KNOWN_STRING_LEN bytes. */
+/*
+ * One of the fields that $fields or $brief stands for. A string has at most %TT_KNOWN_STRING_LEN
+ * bytes. Only a field of $brief has a size; any other takes a word.
+ */
 struct tt_known_field {
 	const char *name;
 	u8 style;
+	u8 size;
 };
 
 /**
@@ -22,7 +26,7 @@ struct tt_known_field {
  */
 struct tt_lookups {
 	unsigned long (*variable)(const char *name);
-	const struct tt_known_field *(*fields)(const char *tracepoint);
+	const struct tt_known_field *(*fields)(const char *tracepoint, bool brief);
 	int (*error)(const char *name);
 };
 

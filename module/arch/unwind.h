@@ -87,6 +87,12 @@ static inline bool tt_chain_add(struct tt_chain *chain, unsigned long addr)
 unsigned long tt_chain_unhook(struct tt_chain *chain, unsigned long addr, unsigned long key);
 unsigned long tt_chain_ungraph(struct tt_chain *chain, unsigned long addr, unsigned long key);
 
+/* Few addresses are, so a loop over frames asks this before it calls either of those. */
+static inline bool tt_chain_is_hook(const struct tt_chain *chain, unsigned long addr)
+{
+	return unlikely(addr == chain->trampoline || addr == chain->graph_trampoline);
+}
+
 /*
  * Is the link register a caller that the stack does not show? It is not if the
  * function has saved it there, as @saved, or has since made a call of its own.
@@ -104,7 +110,7 @@ static inline bool tt_link_is_unsaved(const struct tt_place *place, unsigned lon
 void tt_arch_add_callers(struct tt_chain *chain, const struct tt_place *place,
 			 struct pt_regs *regs);
 
-/* Without registers: add the callers of the function that a handler returns to, at @addr. */
+/* Without registers: add the callers of the function that has the return address @addr. */
 void tt_arch_add_callers_from(struct tt_chain *chain, unsigned long addr);
 
 #endif /* _TT_ARCH_UNWIND_H */

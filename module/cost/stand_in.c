@@ -170,17 +170,14 @@ static u32 cost_of(s64 ps)
 
 /* Have @probe record what is no part of the trace, as @def says. Returns the id to restore. */
 static u32 rehearse_as(struct tt_probe *probe, const struct tt_def *def,
-		       const struct tt_source *source, bool quick)
+		       const struct tt_source *source, const struct tt_plan *like)
 {
 	u32 id = probe->id;
 
 	probe->def = def;
 	probe->id = TT_ID(TT_TYPE_REHEARSED, 0);
 	probe->quick_id = probe->id + tt_plan_make(&probe->plan, def, source);
-	if (!quick) {
-		probe->plan.slots = 0;
-		probe->plan.nloads = TT_NOT_QUICK;
-	}
+	tt_plan_slow_to(&probe->plan, like);
 	return id;
 }
 
@@ -190,7 +187,7 @@ static __always_inline struct tt_cost time_as(struct tt_stand_ins *s, struct sta
 {
 	s64 less = in->plain_ps + (s->recording->scope && !probe->whole ? 0 : s->filter_ps), ps;
 	const struct tt_def *own = in->probe->def;
-	u32 own_id = rehearse_as(in->probe, s->copy, in->source, probe->plan.slots);
+	u32 own_id = rehearse_as(in->probe, s->copy, in->source, &probe->plan);
 	u64 durations[PASSES];
 	struct tt_series hits = {
 		in->is->time, in->probe, .scope = &s->only_us, .durations = durations,
@@ -207,6 +204,7 @@ static __always_inline struct tt_cost time_as(struct tt_stand_ins *s, struct sta
 	if (ps >= 0 && s->copy->nterms) {
 		for (unsigned int i = 0; i < s->copy->nterms; i++)
 			s->copy->terms[i].outcomes = 0;
+		rehearse_as(in->probe, s->copy, in->source, &probe->plan);
 		hits.rejects = true;
 		ps = time_call(hits);
 		cost.rejected_ps = ps < 0 ? 0 : cost_of(ps - less);
@@ -255,7 +253,7 @@ static void measure(struct tt_probe *probe, void *data)
 		return;
 	copy_harmlessly(s->copy, probe->def);
 	hash = jhash(s->copy, tt_def_size(s->copy->nargs),
-		     (in - s->all) * 4 + probe->whole * 2 + !probe->plan.slots);
+		     ((in - s->all) * 2 + probe->whole) << 8 | tt_plan_short_cuts(&probe->plan));
 	for (i = 0; i < s->nknown && s->known[i].hash != hash; i++)
 		;
 	if (i == MAX_TIMED)
@@ -360,7 +358,7 @@ static void time_as_it_is(struct tt_probe *probe, void *data)
 {
 	struct tt_stand_ins *s = data;
 	struct tt_series hits = { s->time, probe, 1, TT_WARM_UP, &s->only_us };
-	u32 own_id = rehearse_as(probe, probe->def, probe->source, true);
+	u32 own_id = rehearse_as(probe, probe->def, probe->source, &probe->plan);
 	enum tt_mechanism mechanism = mechanism_of(probe);
 	struct tt_round *round = s->round;
 

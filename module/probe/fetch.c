@@ -13,7 +13,7 @@
 
 static __always_inline u64 parameter(const struct tt_fetch *fetch, unsigned int n)
 {
-	return fetch->caller ? ((const u64 *)fetch->from)[n] :
+	return fetch->in_row ? ((const u64 *)fetch->from)[n] :
 			       tt_arch_parameter((struct pt_regs *)fetch->from, n);
 }
 
@@ -77,7 +77,7 @@ static noinline bool follow(const struct tt_arg *arg, struct pt_regs *regs, u64 
 	return true;
 }
 
-static noinline bool follow_and_convert(const struct tt_arg *arg, struct pt_regs *regs, u64 *value)
+bool tt_fetch_follow(const struct tt_arg *arg, struct pt_regs *regs, u64 *value)
 {
 	unsigned int unused = 64 - (arg->width ?: BITS_PER_BYTE * arg->size);
 
@@ -105,7 +105,7 @@ void tt_fetch_integers(struct tt_fetch *fetch)
 		*value = origin_value(fetch, arg, i);
 		if (!arg->nderefs && !arg->conversion && arg->origin != TT_FROM_STACK_SLOT)
 			continue;
-		if (!(arg->conversion ? follow_and_convert(arg, regs, value) : follow(arg, regs, value)))
+		if (!(arg->conversion ? tt_fetch_follow(arg, regs, value) : follow(arg, regs, value)))
 			fetch->faults |= BIT(i);
 	}
 }

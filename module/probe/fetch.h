@@ -5,17 +5,18 @@
 
 #include "common/parse/def.h"
 
+struct pt_regs;
+
 /**
  * struct tt_input - what a source knows at a hit; small enough to pass in registers
- * @values: with a @caller, the parameters in a row. Otherwise the registers, as in
- *	&struct pt_regs; if tt_needs_only_parameters(), only those of the parameters
- *	and of the result need be there.
- * @caller: from a source with &tt_source.parameters_in_row, where its handler returns
- *	to. The stack is walked from there, for want of registers. Otherwise 0.
+ * @values: the registers, as in &struct pt_regs; if tt_needs_only_parameters(), only
+ *	those of the parameters and of the result need be there
+ * @in_row: @values are the parameters in a row instead, on the stack of the source's handler.
+ *	A call chain is walked from that handler, for want of registers.
  */
 struct tt_input {
 	const void *values;
-	unsigned long caller;
+	bool in_row;
 };
 
 /**
@@ -25,8 +26,8 @@ struct tt_input {
  * @saved: in a return probe, what tt_fetch_parameters() saved; else NULL
  * @values: a word for each argument, and room behind them for the strings
  * @faults: bit N is set if argument N could not be read
+ * @in_row: as in &struct tt_input
  * @duration: in a return probe, of the call, in ns
- * @caller: in any other probe, &tt_input.caller
  */
 struct tt_fetch {
 	const struct tt_def *def;
@@ -34,14 +35,15 @@ struct tt_fetch {
 	const u64 *saved;
 	u64 *values;
 	u32 faults;
-	union {
-		u64 duration;
-		unsigned long caller;
-	};
+	bool in_row;
+	u64 duration;
 };
 
 /* At the entry of a return probe's function: save each $argN in its argument's word. */
 void tt_fetch_parameters(const struct tt_def *def, const void *from, u64 *saved);
+
+/* Make an integer of the word that @arg starts from. Only a stack slot needs @regs. */
+bool tt_fetch_follow(const struct tt_arg *arg, struct pt_regs *regs, u64 *value);
 
 /* The two steps of fetching, in order. The second returns the end of the words. */
 void tt_fetch_integers(struct tt_fetch *fetch);

@@ -32,6 +32,13 @@ static __always_inline enum tt_context tt_context_in(unsigned int interrupts)
 	       interrupts & SOFTIRQ_OFFSET ? TT_IN_SOFTIRQ : TT_IN_TASK;
 }
 
+static __always_inline enum tt_context tt_context_now(void)
+{
+	unsigned int interrupts = irq_count() & TT_INTERRUPTS;
+
+	return likely(!interrupts) ? TT_IN_TASK : tt_context_in(interrupts);
+}
+
 static __always_inline bool tt_probe_listens(const struct tt_probe *probe)
 {
 	unsigned long filter;
@@ -74,8 +81,15 @@ static __always_inline u64 tt_duration(u64 from, u64 to)
 	return likely(to > from) ? (unsigned __int128)(to - from) * tt_ns_per_tick >> 32 : 0;
 }
 
-/* A bit for each context on this CPU that is in the middle of tt_hit_slowly(). */
+/* A bit for each context on this CPU that is in the middle of a hit that is not quick. */
 DECLARE_PER_CPU(unsigned long, tt_busy_contexts);
+
+/* The hits that probe/plan.h calls gathered. No context may be busy. */
+void tt_hit_gathered(struct tt_probe *probe, const void *values);
+void tt_return_gathered(struct tt_probe *probe, const void *values, const struct tt_call *call);
+
+/* A hit with registers that is not quick: by a short cut if it has one, or else slowly. */
+void tt_hit_otherwise(struct tt_probe *probe, const void *values, const struct tt_call *call);
 
 /* Any hit at all, by its definition. @call is NULL unless it is a return. */
 void tt_hit_slowly(struct tt_probe *probe, struct tt_input input, const struct tt_call *call);

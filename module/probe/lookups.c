@@ -12,9 +12,9 @@ static unsigned long find_variable(const char *name)
 	return IS_ENABLED(CONFIG_KPROBES) ? tt_symbol_address(name) : 0;
 }
 
-static const struct tt_known_field *find_fields(const char *tracepoint)
+static const struct tt_known_field *find_fields(const char *tracepoint, bool brief)
 {
-	const struct tt_known_tracepoint *known = tt_known_tracepoint(tracepoint);
+	const struct tt_known_tracepoint *known = tt_known_tracepoint(tracepoint, brief);
 	static const struct tt_known_field none[1];
 
 	/* A kernel without tracepoints is to refuse the probe for that reason. */

@@ -8,7 +8,8 @@
 #include "probe/source/source.h"
 #include "ring/writer.h"
 
-#define FIELD_STRING_WORDS	2
+/* Of $comm, and of a string in $fields. */
+#define STRING_WORDS	2
 
 /* The offset in &tt_input.values of the word that @arg starts from, or -1. */
 static int offset_of(const struct tt_def *def, const struct tt_arg *arg,
@@ -57,40 +58,87 @@ static enum tt_test_at when_to_test(const struct tt_def *def)
 	return when;
 }
 
-/* Returns false if some argument takes more than a load. */
-static bool plan_loads(struct tt_plan *plan, const struct tt_def *def,
-		       const struct tt_source *source)
+/* Returns false if some argument starts from a word that takes more than a load. */
+static bool plan_loads(struct tt_plan *plan, const struct tt_def *def, const int *offsets)
 {
 	if (def->nargs > TT_QUICK_ARGS)
 		return false;
 	for (unsigned int i = 0; i < def->nargs; i++) {
-		const struct tt_arg *arg = &def->args[i];
-		int offset = offset_of(def, arg, source);
+		u8 origin = def->args[i].origin;
 
-		if (offset < 0 || arg->nderefs || arg->conversion)
+		if (origin == TT_FROM_COMM || origin == TT_FROM_ADDRESS)
+			continue;
+		if (offsets[i] < 0)
 			return false;
-		plan->load[i] = offset;
-		if (arg->origin != TT_FROM_RETURN_VALUE)
+		plan->load[i] = offsets[i];
+		if (origin != TT_FROM_RETURN_VALUE)
 			plan->nloads = i + 1;
-		else if (plan->result_at == def->nargs * sizeof(u64))
-			plan->result_at = i * sizeof(u64);
-		else
-			return false;
 	}
 	return true;
+}
+
+static enum tt_step step_for(const struct tt_arg *arg)
+{
+	if (arg->origin == TT_FROM_COMM)
+		return TT_STEP_COMM;
+	if (arg->conversion || arg->nderefs > 1 || arg->user)
+		return TT_STEP_FOLLOW;
+	return arg->nderefs ? arg->size : TT_STEP_NONE;
+}
+
+/* Returns where the hit's number of slots belongs, or NULL if its length can vary. */
+static u8 *plan_steps(struct tt_plan *plan, const struct tt_def *def)
+{
+	unsigned int steps = 0, results = 0;
+
+	for (unsigned int i = 0; i < def->nargs; i++) {
+		const struct tt_arg *arg = &def->args[i];
+
+		if (arg->field.style == TT_AS_STRING && arg->origin != TT_FROM_COMM)
+			return NULL;
+		plan->step[i] = step_for(arg);
+		steps |= plan->step[i];
+		if (arg->origin == TT_FROM_RETURN_VALUE && !results++)
+			plan->result_at = i * sizeof(u64);
+	}
+	return steps || results > 1 ? &plan->gathered_slots : &plan->slots;
 }
 
 unsigned int tt_plan_make(struct tt_plan *plan, const struct tt_def *def,
 			  const struct tt_source *source)
 {
 	unsigned int nwords = (def->is_return ? TT_RETURN_HEAD_WORDS : TT_HIT_HEAD_WORDS) +
-			      def->nargs + def->nstrings * FIELD_STRING_WORDS;
+			      def->nargs + def->nstrings * STRING_WORDS;
+	int offsets[TT_PROBE_MAX_ARGS];
+	u8 *slots = &plan->slots;
 
 	*plan = (struct tt_plan){ .test_at = when_to_test(def), .result_at = def->nargs * sizeof(u64) };
-	if (def->nterms || def->actions || !(def->has_fields || plan_loads(plan, def, source))) {
-		plan->nloads = TT_NOT_QUICK;
-		return 0;
+	if (!def->has_fields) {
+		for (unsigned int i = 0; i < def->nargs; i++)
+			offsets[i] = offset_of(def, &def->args[i], source);
+		tt_pretests_make(plan->pretests, def, offsets);
+		if (def->actions & TT_DO_STACK || !plan_loads(plan, def, offsets)) {
+			plan->nloads = TT_NOT_QUICK;
+			return 0;
+		}
+		slots = nwords <= TT_GATHERED_WORDS ? plan_steps(plan, def) : NULL;
 	}
-	plan->slots = DIV_ROUND_UP(nwords, TT_SLOT_WORDS);
+	if (!slots || def->nterms || def->actions)
+		return 0;
+	*slots = DIV_ROUND_UP(nwords, TT_SLOT_WORDS);
+	plan->has_two_loads = plan->slots && def->nargs == 2;
 	return nwords;
+}
+
+void tt_plan_slow_to(struct tt_plan *plan, const struct tt_plan *other)
+{
+	if (!other->slots) {
+		plan->gathered_slots = other->gathered_slots ? plan->gathered_slots ?: plan->slots : 0;
+		plan->slots = 0;
+		plan->has_two_loads = false;
+	}
+	if (other->nloads == TT_NOT_QUICK)
+		plan->nloads = TT_NOT_QUICK;
+	if (!other->pretests->base)
+		plan->pretests->base = TT_NO_PRETEST;
 }

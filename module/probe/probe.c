@@ -108,6 +108,7 @@ static int add_to_schema(const struct tt_def *def, enum tt_producer producer)
 	if (!text)
 		return -ENOMEM;
 	entry.flags |= producer << TT_ENTRY_PRODUCER_SHIFT;
+	entry.is_packed = def->is_brief;
 	if (def->is_return)
 		entry.flags |= TT_ENTRY_RETURN;
 	if (def->actions & TT_DO_STACK)

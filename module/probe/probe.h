@@ -44,7 +44,7 @@ struct tt_cost {
  *	tt_scope; or %TT_ALL_BUT, above which is the one process to ignore, or -1.
  * @may_trap: its hits may come through a trap
  * @id: of its events, less their length
- * @quick_id: of its quick hits, with their length
+ * @quick_id: of its quick or gathered hits, with their length
  * @plan: what its hits do
  * @counts: see &struct tt_probe_counts
  * @def: what it is to do

@@ -49,11 +49,6 @@ static __always_inline bool tt_hit_begin(struct tt_probe *probe, u64 whom, unsig
 	return true;
 }
 
-static __always_inline u64 tt_load(const void *values, u16 offset)
-{
-	return *(const u64 *)(values + offset);
-}
-
 /**
  * struct tt_arguments - those of a quick hit
  * @count: at least as many as there are; a constant
@@ -99,6 +94,31 @@ static __always_inline bool tt_hit_with(unsigned int count, struct tt_probe *pro
 }
 
 /*
+ * Take the short cuts of a probe whose hits are not quick. Returns false if this hit has to be
+ * interpreted. @call is NULL unless it is a return.
+ */
+static __always_inline bool tt_hit_by_plan(struct tt_probe *probe, const void *values,
+					   const struct tt_call *call)
+{
+	const struct tt_plan *plan = &probe->plan;
+
+	if (plan->pretests->base) {
+		if (!tt_pretests_fail(plan->pretests, values, call ? call->value : NULL,
+				      call ? tt_duration(call->ticks, tt_arch_counter()) : 0))
+			return false;
+		tt_arch_count(&probe->counts->hits, 1);
+		return true;
+	}
+	if (!plan->gathered_slots || raw_cpu_read(tt_busy_contexts))
+		return false;
+	if (call)
+		tt_return_gathered(probe, values, call);
+	else
+		tt_hit_gathered(probe, values);
+	return true;
+}
+
+/*
  * The kernel has passed the site of a probe that is not a return probe. With a
  * constant length, the writer has no loop. @may_trap is a constant too.
  */
@@ -107,17 +127,21 @@ static __always_inline void __tt_hit(struct tt_probe *probe, struct tt_input inp
 	bool done;
 
 	/* What this saves makes up for telling a trap from an NMI. */
-	if (may_trap && (u8)probe->quick_id == TT_HIT_HEAD_WORDS + 2)
+	if (may_trap && probe->plan.has_two_loads)
 		done = tt_hit_with(2, probe, input.values, may_trap);
 	else if (probe->plan.slots == 2)
 		done = tt_hit_with(4, probe, input.values, may_trap);
 	else if (!probe->plan.slots)
-		done = false;
+		done = !may_trap && tt_hit_by_plan(probe, input.values, NULL);
 	else if (probe->plan.slots == 1)
 		done = tt_hit_with(1, probe, input.values, may_trap);
 	else
 		done = tt_hit_with(TT_QUICK_ARGS, probe, input.values, may_trap);
-	if (unlikely(!done))
+
+	/* Inline, the other short cuts would cost a kprobe's quick hits a stack frame. */
+	if (unlikely(!done) && may_trap)
+		tt_hit_otherwise(probe, input.values, NULL);
+	else if (unlikely(!done))
 		tt_hit_slowly(probe, input, NULL);
 }
 
@@ -183,7 +207,7 @@ static __always_inline void tt_hit_return(struct tt_probe *probe, const void *va
 	else
 		done = tt_return_in(4, probe, values, call);
 	if (unlikely(!done))
-		tt_hit_slowly(probe, (struct tt_input){ values }, call);
+		tt_hit_otherwise(probe, values, call);
 }
 
 #endif /* _TT_PROBE_QUICK_H */

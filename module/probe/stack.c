@@ -44,12 +44,13 @@ unsigned int tt_stack_at_hit(const struct tt_place *place, struct pt_regs *regs,
 	return finish(&chain);
 }
 
-unsigned int tt_stack_from_caller(unsigned long caller, u64 *frames)
+unsigned int tt_stack_of_handler(unsigned long addr, u64 *frames)
 {
 	struct tt_chain chain = new_chain(frames, tt_first_hook());
 
-	tt_chain_add(&chain, caller);
-	tt_arch_add_callers_from(&chain, caller);
+	tt_arch_add_callers_from(&chain, addr);
+	if (!chain.len)
+		tt_chain_add(&chain, TT_HIT_FRAME_CUT);
 	return finish(&chain);
 }
 

@@ -15,9 +15,12 @@ void tt_stack_prepare(void);
 /* At a function's entry: what tt_stack_at_return() will need as @outer_hooks. */
 struct llist_node *tt_stack_outer_hooks(struct pt_regs *regs);
 
-/* Store the chain in @frames, innermost first, and return its length. */
+/*
+ * Store the chain in @frames, innermost first, and return its length. A handler's
+ * chain begins with the caller of the function that has @addr, a return address.
+ */
 unsigned int tt_stack_at_hit(const struct tt_place *place, struct pt_regs *regs, u64 *frames);
-unsigned int tt_stack_from_caller(unsigned long caller, u64 *frames);
+unsigned int tt_stack_of_handler(unsigned long addr, u64 *frames);
 unsigned int tt_stack_at_return(const struct tt_place *place, struct pt_regs *regs,
 				struct llist_node *outer_hooks, u64 *frames);
 

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .activity import Role, activity
+from .activity import SWITCHES, Role, activity
 from .arrays import NONE, Array
 from .fields import ErrorName, Record, Value
 from .texts import DECIMAL, HEX, Texts
@@ -49,6 +49,12 @@ class Form(NamedTuple):
     error: str      # with which a call has failed, or ""
     role: Role
     label: str      # as in its Activity
+
+    @property
+    def tells_name(self) -> bool:
+        """Does it name the task that it is about?  The switches and wakings of -e flight do not."""
+        return (self.role in (*SWITCHES, Role.WAKE, Role.NAMING)
+                and (bool(self.tool) or "comm=" in self.kind))
 
 
 def _error_of(record: Record, result: Value) -> str:

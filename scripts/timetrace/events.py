@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .activity import task_names
+from .activity import SWITCHES, activity, task_names
 from .align import Source
 from .arrays import NONE, Array, Column, look_up, narrowed, slices
 from .blocks import Block, Form, Shape
 from .clocks import Conversion
-from .console import Progress, note, plural, release_notes
+from .console import Progress, note, one_line, plural, release_notes
 from .fields import Record, Task, Value
 from .lives import Lives
 from .model import NS, Gap, Trace, TraceError, labels_of
@@ -369,6 +369,16 @@ class Events:
                 yield from own[naming[self.form[own]]][::step][:_NAMING_TRIED].tolist()
         yield from np.flatnonzero(self.other == task)[-1:].tolist()
 
+    def _name_by_changes(self, task: int, time: int) -> str:
+        """Where switches have no names, only a task's birth, renaming and end tell its name."""
+        own = np.flatnonzero(self.other == task)
+        own = own[self.by_form(lambda form: form.tells_name, bool)[self.form[own]]]
+        if not len(own):
+            return ""
+        earlier = int(np.searchsorted(self.time[own], time, "right"))
+        record = self.record(int(own[max(earlier - 1, 0)]))
+        return (not earlier and one_line(record.text("oldcomm"))) or activity(record).comm
+
     def pid(self, task: int, time: int) -> int:
         """A thread that execs takes its leader's pid, which is the one that `tasks` has."""
         until, earlier = self._earlier_pids.get(task, (-EVER, 0))
@@ -379,6 +389,9 @@ class Events:
         host, pid, _ = self.tasks[task]
         if not pid:
             return "idle"
+        if any(form.role in SWITCHES and not form.tells_name for form in self.forms):
+            return (self._name_by_changes(task, time)
+                    or self.timeline.task_names().get((host, pid), ""))
         for index in self._naming(task, time):
             if name := dict(task_names(self.record(index))).get(self.pid(task, self.time[index])):
                 return name

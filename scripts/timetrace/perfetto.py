@@ -194,7 +194,7 @@ class _Export:
             host, role, label = self._forms[form]
             if self._gaps:
                 self._pass_gaps(self._ticks)
-            if other != NONE:
+            if other != NONE and comm:
                 names[other] = comm
             if role is _MARKER:
                 if task != NONE and label:

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """The reports, on work and delays of known sizes.  test/soak/test_causes.py has more."""
 
+import re
+
 import pytest
 
 from causes.cases import CASES
@@ -34,6 +36,18 @@ def test_parts_of_a_delay(counting, culprit):
     if culprit == "holder":
         assert [link["what"].split(",")[0] for link in found["cases"][0]["chain"]] == [
             "asleep in victim_lock", "asleep in holder_work"]
+
+
+@pytest.mark.parametrize("culprit", ["holder", "hog"])
+def test_flight_gives_the_same_account(counting, culprit):
+    def account(events):
+        counting.sh(f"tt record -o /tmp/t -e {events} {PROBES} -- "
+                    f"sh -c 'echo {DELAY_NS // 1000} >{CULPRITS}/{culprit}'")
+        cause = report(counting, "explain", "--call", "victim")["cases"][0]["cause"]
+        return re.sub(r"[\d.]+", "#", cause)
+
+    brief = account("flight")
+    assert f"{culprit} (pid" in brief and brief == account("sched,irq")
 
 
 def test_a_few_planted_causes(kernel):

@@ -60,6 +60,30 @@ def test_hits_have_their_arguments_and_are_counted(probing, source):
     assert probing.hits("every 1 2") == []
 
 
+@every_arch
+def test_a_hit_of_a_fixed_length_has_its_name_members_and_faults(probing, source):
+    """The first address is a user's, the second is not canonical, and the third has no page."""
+    probing.write(line(source, "c=$comm a=+0($arg2):char b=+1($arg2):x16 w=+1($arg2):x32be "
+                               "bad=+0($arg1):u32"))
+    addresses = [1, -2**63, -2**24 - 2**16]
+    hits = probing.hits(*(f"every {address} {address}" for address in addresses))
+    order = "big" if probing.arch == "ppc64" else "little"
+    assert [[fields(hit)[name] for name in ("c", "a", "b", "w", "bad")] for hit in hits] == [
+        ['"sh"', f"'{text[0]:c}'", hex(int.from_bytes(text[1:3], order)),
+         hex(int.from_bytes(text[1:5], "big")), "(fault)"]
+        for text in (b"odd one", b"even\0", b"even\0")]
+
+
+@every_arch
+def test_conditions_on_plain_words(probing, source):
+    for condition, wanted in [("n >= 0 && n != 2", [0, 1, 3]), ("n < 0 || n == 3", [-1, 3]),
+                              ('$comm == "sh" && n > 1', [2, 3]), ('$comm == "shy"', []),
+                              ("$pid == 1 || $tgid == 1", []), ("$pid > 1 && n <= 0", [-1, 0])]:
+        probing.write("-:*", line(source, "n=$arg1:s32", f"if {condition}"))
+        assert numbers(probing, "every -1 3") == wanted, condition
+        assert probing.listing()[0].hits == 5
+
+
 def test_conditions(probing, source):
     for condition, wanted in [("n > 2 || n == -1", [-1, 3]), ('s == "even"', [0, 2]),
                               ('s ~ "o?d *" && n != 1', [-1, 3]), ('$comm != "sh"', []),

@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """Tracepoints, their known fields, and the types and fetches that go with them."""
 
+from collections import defaultdict
+
 import pytest
 
 from matrix import (every_arch, every_kernel, every_version, not_on_debug, slow_on,
                     with_network_and_btf)
 from probing import fields
-from traces import PROBES, until
+from traces import CTL, PROBES, until
 
 
 def events(probing, script, *tracepoints):
@@ -58,7 +60,8 @@ def test_the_scheduler_names_its_tasks(probing):
     pid, found = events(probing, "/bin/usleep 20000", "sched_switch", "sched_waking",
                         "sched_process_fork", "sched_process_exec", "task_rename")
     [child] = [fork["child_pid"] for fork in found["sched_process_fork"] if fork["pid"] == pid]
-    assert {"pid": child, "comm": '"usleep"', "arg_pid": child} in found["sched_process_exec"]
+    assert {"pid": child, "comm": '"usleep"', "arg_pid": child,
+            "old_pid": child} in found["sched_process_exec"]
     assert [(e["oldcomm"], e["newcomm"]) for e in found["task_rename"] if e["pid"] == child] == [
         ('"sh"', '"usleep"')]
     assert any((e["prev_pid"], e["prev_comm"], e["prev_state"]) == (child, '"usleep"', "'S'")
@@ -80,6 +83,28 @@ def test_packets_softirqs_and_work(probing):
     assert any(e["function"][0].isalpha() for e in found["workqueue_queue_work"])
 
 
+@every_arch
+@every_version
+def test_brief_fields_equal_the_full_ones(probing):
+    names = ("sched_switch sched_waking sys_enter sys_exit softirq_raise softirq_entry "
+             "irq_handler_entry irq_handler_exit").split()
+    probing.control("off")
+    probing.write(*(f"t:{form}_{name} {name} ${form}" for name in names
+                    for form in ("fields", "brief")))
+    probing.sh(f"echo on >{CTL}; cd /nowhere; usleep 50000; echo off >{CTL}")
+    found = defaultdict(list)
+    for message in probing.messages():
+        found[message.split()[0]].append(fields(message))
+    for name in names:
+        brief, full = found[f"brief_{name}"], found[f"fields_{name}"]
+        assert brief or name.startswith("irq_")
+        # Switching on and off may part the two hits of one event.
+        assert sum(not any(hit.items() <= other.items() for other in full) for hit in brief) <= 2
+    assert ("chdir", "-ENOENT") in [(hit["call"], hit["ret"]) for hit in found["brief_sys_exit"]]
+    assert set(found["brief_sched_switch"][0]) == {
+        "pid", "prev_pid", "prev_state", "next_pid", "next_prio"}
+
+
 def test_known_fields_can_be_compared(probing):
     probing.write('t sched_process_exec $fields if comm == "true" && pid > 1')
     probing.sh("/bin/true; /bin/false; /bin/true")
@@ -95,6 +120,7 @@ def test_all_parameters_of_a_tracepoint(probing):
 
 @pytest.mark.parametrize("line, cause", [
     ("t:x nothing", "no such tracepoint"), ("t:x pt_every $fields", "only for the tracepoints"),
+    ("t:x kfree_skb $brief", "only for the busy"), ("t:x sys_exit $brief do freeze", "use $fields"),
     ("t:x irq:sched_switch", "no such tracepoint in that system"),
     ("t:x sys_exit $fields $arg1", "no other argument"), ("p:x pt_every @nothing", "no variable")])
 def test_refusals(probing, line, cause):

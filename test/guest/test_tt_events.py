@@ -124,6 +124,14 @@ def test_a_kernel_without_btf(loaded):
     assert 'comm="true"' in hits(loaded, "sched_process_exit")[0][2]
 
 
+def test_a_set_in_full_takes_the_place_of_its_part_of_flight(loaded):
+    probes = loaded.sh(f"tt record -o /tmp/t -e flight,syscalls -- cat {PROBES}")
+    forms = re.findall(r"^t:\S+ (\w+) \$(\w+) ", probes, re.M)
+    assert len(forms) == len(dict(forms))
+    assert dict(forms).items() >= {("sys_enter", "fields"), ("sched_switch", "brief"),
+                                   ("softirq_raise", "brief"), ("task_rename", "fields")}
+
+
 @with_network_and_btf
 @every_arch
 def test_the_sets(loaded):

@@ -84,6 +84,13 @@ def test_version_1(arch):
                   ["ttmerge", "-f", "json"]], [binary], [text])
 
 
+@pytest.mark.parametrize("arch", ["x86_64", "ppc64"])
+def test_packed_hits(arch):
+    binary, text = with_its_text("a", (FIXTURES / f"binary-packed-{arch}.bin").read_bytes())
+    same_answers([["ttreport", "summary"], ["ttreport", "explain", "--between", "sys_en", "sys_ex"],
+                  ["ttmerge", "-f", "json"]], [binary], [text])
+
+
 def test_version_2():
     binary, text = with_its_text("a", busy())
     spans, *_ = same_answers(

@@ -242,6 +242,25 @@ static void returns_and_chains(void)
 	expect(wanted);
 }
 
+static void packed(void)
+{
+	begin_hit(0, 0xfffe0553);
+	entry->is_packed = true;
+	add_arg("c", TT_AS_CHAR, 1, 0x00000007fffffff9);
+	add_arg("s", TT_AS_STRING, 1, 0);
+	add_arg("short", TT_AS_SIGNED, 2, 0);
+	add_arg("three", TT_AS_SIGNED, 3, 0);
+	add_arg("whole", TT_AS_HEX, 8, 0);
+	event->id -= 4;
+	add_word(0x8000000000000001);
+	add_bytes("disk0###", 8);
+	expect("hit pid=42 c='S' s=\"disk0\" short=-2 three=-7 whole=0x8000000000000001");
+	event->id--;
+	expect_damage();
+	event->id--;
+	expect_damage();
+}
+
 static void unloaded(void)
 {
 	struct tt_unloaded *range = &schema->unloaded[TT_SCHEMA_UNLOADED - 1];
@@ -283,6 +302,7 @@ static unsigned int garbage_entry(void)
 		entry = (struct tt_entry *)bytes;
 		entry->len = one_in(8) ? (u16)random() : len;
 		entry->flags = (one_in(2) ? TT_ENTRY_FORMAT : TT_ENTRY_PROBE) | below(8) << 2;
+		entry->is_packed = one_in(4);
 		entry->nargs = one_in(8) ? below(256) : below(3);
 	}
 	return type;
@@ -346,6 +366,7 @@ int main(int argc, char **argv)
 	integers();
 	strings();
 	returns_and_chains();
+	packed();
 	unloaded();
 	garbage();
 	puts("done");

@@ -4,6 +4,7 @@
 #include "common/parse/parse.h"
 #include "kernel.h"
 #include "probe/condition.h"
+#include "probe/pretest.h"
 
 /* The machine's memory: a page of a user's, a page of the kernel's, and a stack. */
 #define PAGE	4096
@@ -43,6 +44,26 @@ int tt_register_offset(const char *name)
 	return name[0] == 'x' && name[1] >= '0' && name[1] < '8' ? 8 * (name[1] - '0') : -1;
 }
 
+/* Whether the last hit has failed its pretests. */
+static bool ended_early;
+
+static bool fails_pretests(const struct tt_fetch *fetch)
+{
+	struct tt_pretest tests[TT_PRETESTS] = { };
+	const struct tt_def *def = fetch->def;
+	int offsets[TT_PROBE_MAX_ARGS];
+
+	for (int i = 0; i < def->nargs; i++) {
+		const struct tt_arg *arg = &def->args[i];
+
+		offsets[i] = arg->origin == TT_FROM_REGISTER ? arg->operand :
+			     arg->origin == TT_FROM_ARGUMENT ? arg->operand * sizeof(u64) :
+			     arg->origin == TT_FROM_RETURN_VALUE ? 0 : -1;
+	}
+	tt_pretests_make(tests, def, offsets);
+	return tests->base && tt_pretests_fail(tests, &regs, fetch->saved, fetch->duration);
+}
+
 /*
  * The values of one hit, joined by blanks; or "no" if its condition fails.
  * This is the only function that knows the steps of a hit.
@@ -62,6 +83,7 @@ static const char *hit(const char *definition)
 		fetch.saved = saved;
 		fetch.duration = 3000;
 	}
+	ended_early = fails_pretests(&fetch);
 	tt_fetch_integers(&fetch);
 	end = tt_fetch_strings(&fetch);
 	if (def->nterms && !tt_condition_holds(&fetch)) {
@@ -69,6 +91,7 @@ static const char *hit(const char *definition)
 		goto out;
 	}
 
+	check(!ended_early, "%s holds, but fails its pretests", definition);
 	text = values + def->nargs;
 	shown[1] = '\0';
 	for (int i = 0; i < def->nargs; i++) {
@@ -249,6 +272,47 @@ static void seeded_conditions(void)
 	}
 }
 
+/* A condition that fits the pretests is decided by them, at the ends of each type too. */
+static void pretests(void)
+{
+	static const char *const operators[] = { "<", "<=", "==", "!=", ">=", ">" };
+	static const char *const types[] = { "u8", "s8", "x16", "s32", "u32", "s64", "u64", "errptr" };
+	static const long long numbers[] = {
+		0, 1, -1, 127, 128, -128, 255, -4095, -4096, INT_MIN, UINT_MAX, LLONG_MAX, LLONG_MIN + 1,
+	};
+	static const char *const failing[] = {
+		"p f if $pid != 42", "p f if $tgid > 40", "r f if $duration > 3us",
+		"r f a=$arg2 if a == 5", "p f if $comm == \"fifteen\"", "p f if $comm == \"sixteen letters\"",
+		"p f a=+0(%x0) if a == 1 && $cpu == 1 && $pid == 1",
+	};
+	struct tt_def *def = malloc(tt_def_size(TT_PROBE_MAX_ARGS));
+	struct tt_parser parser;
+	int decided = 0;
+
+	for (int round = 0; round < 20000; round++) {
+		char line[256], *pos = line + sprintf(line, "p f a=%%x0:%s if", types[below(8)]);
+
+		for (int left = below(TT_PRETESTS); left >= 0; left--)
+			pos += sprintf(pos, " a %s %lld%s", operators[below(6)],
+				       numbers[below(ARRAY_SIZE(numbers))],
+				       !left ? "" : one_in(2) ? " ||" : " &&");
+		if (tt_parse_line(&parser, line, def, NULL))
+			continue;
+		regs.regs[0] = numbers[below(ARRAY_SIZE(numbers))] - 1ULL + below(3);
+		if (!strcmp(hit(line), "no"))
+			check(ended_early, "%s, with %%x0=%llx", line, regs.regs[0]);
+		decided++;
+	}
+	check(decided > 2000, "only %d conditions were accepted", decided);
+	free(def);
+
+	at_entry.regs[1] = 6;
+	regs.regs[1] = 5;
+	for (size_t i = 0; i < ARRAY_SIZE(failing); i++)
+		check(!strcmp(hit(failing[i]), "no") && ended_early, "%s", failing[i]);
+	expect("r f if $duration >= 0s", "");
+}
+
 int main(int argc, char **argv)
 {
 	srandom(atoi(argv[1]));
@@ -259,6 +323,7 @@ int main(int argc, char **argv)
 	decided_comparisons();
 	conditions();
 	seeded_conditions();
+	pretests();
 	puts("done");
 	return 0;
 }

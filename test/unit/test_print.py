@@ -46,6 +46,12 @@ def test_stored_traces_print_as_they_did(tt_print, fixture):
     assert "1 event came too late" in said and said.count("\n") == 1
 
 
+@pytest.mark.parametrize("arch", ["x86_64", "ppc64"])
+def test_stored_packed_hits_print_as_they_did(tt_print, arch):
+    fixture = HERE.parent / f"fixtures/binary-packed-{arch}.bin"
+    assert tt_print(fixture.read_bytes()) == (0, fixture.with_suffix(".tt").read_text(), "")
+
+
 @pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.name)
 def test_cut_off_anywhere_a_trace_prints_what_it_has(tt_print, fixture):
     data = fixture.read_bytes()

@@ -46,7 +46,7 @@ def test_fetches_and_conditions(recorder, tmp_path):
     parser = native.compile_like_tt(tmp_path / "parser.o", [*FLAGS, "-r", "-nostdlib"],
                                     native.module_files("common/parse/*.c"))
     program = recorder.program(HERE / "fetch.c", parser, *native.module_files(
-        "module/probe/fetch.c", "module/probe/condition.c"))
+        "module/probe/fetch.c", "module/probe/condition.c", "module/probe/pretest.c"))
     assert run(program, 1) == "done\n"
 
 

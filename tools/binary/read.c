@@ -130,7 +130,7 @@ static void convert_event(const struct reader *p, const struct tt_entry *entry, 
 	else if (entry->flags & TT_ENTRY_FORMAT)
 		input_convert(&p->in, words + sizeof(u64), sizeof(u32), 2 * (count - 1));
 	else if (entry->flags & TT_ENTRY_PROBE)
-		numbers = tt_hit_head_words(entry) + entry->nargs;
+		numbers = tt_hit_args_end(entry);
 	input_convert(&p->in, words, sizeof(u64), min(numbers, count));
 
 	if (entry->flags & TT_ENTRY_STACK) {
@@ -196,7 +196,7 @@ static bool read_record(struct reader *p, struct record *r)
 	switch (r->kind) {
 	case TT_RECORD_COMMENT:
 		return read_comment(p, r);
-	case TT_RECORD_MACHINE ... TT_RECORD_KINDS - 1:
+	case TT_RECORD_MACHINE ... TT_RECORD_FORGET_SYMBOLS:
 		return read_note(p, r);
 	case TT_RECORD_SYSCALLS:
 		return read_names(r, (char *)p->schema.syscalls, TT_SYSCALL_NAME_SIZE,
@@ -204,6 +204,7 @@ static bool read_record(struct reader *p, struct record *r)
 	case TT_RECORD_ERRORS:
 		return read_names(r, (char *)p->queue.errors, TT_ERROR_NAME_SIZE, TT_ERROR_NAMES);
 	case TT_RECORD_ENTRY:
+	case TT_RECORD_PACKED_ENTRY:
 		return read_entry(p, r);
 	case TT_RECORD_EVENTS:
 		return read_events(p, r);

@@ -62,25 +62,36 @@ static size_t string_words(u64 len)
 	return DIV_ROUND_UP(min_t(u64, len, TT_HIT_STRING_LEN), sizeof(u64));
 }
 
+/* The hit's words, which are valid until the next call. */
+static __always_inline const u64 *words_of(const struct tt_entry *entry, const struct tt_event *event,
+					   unsigned int *nwords)
+{
+	static u64 room[TT_UNPACKED_WORDS];
+
+	*nwords = tt_id_words(event->id);
+	return tt_entry_is_packed(entry) ? tt_hit_unpack(entry, event->word, nwords, room) : event->word;
+}
+
 /* Returns the layout of a hit that is whole, or else NULL. */
 static __always_inline const struct layout *
 take_apart(const struct tt_decoder *decoder, const struct tt_event *event, struct parts *parts)
 {
 	const struct tt_entry *entry = tt_schema_entry(decoder->schema, tt_id_type(event->id));
 	const struct layout *layout = layout_of(entry, tt_id_type(event->id));
-	size_t head = tt_hit_head_words(entry), nwords = tt_id_words(event->id), strings = 0;
+	unsigned int head = tt_hit_head_words(entry), nwords, strings = 0;
+	const u64 *word = words_of(entry, event, &nwords);
 	u64 *number = parts->numbers, *key = parts->key + 2, in_shape = 0;
-	u32 faults = event->word[1] >> TT_HIT_FAULTS_SHIFT;
+	u32 faults = word[1] >> TT_HIT_FAULTS_SHIFT;
 
 	if (layout->count > MAX_FIELDS || head + layout->count > nwords)
 		return NULL;
-	*number++ = tt_hit_pid(event->word);
+	*number++ = tt_hit_pid(word);
 	if (entry->flags & TT_ENTRY_RETURN) {
-		*number++ = event->word[2];
-		*number++ = event->word[3];
+		*number++ = word[2];
+		*number++ = word[3];
 	}
 	for (unsigned int i = 0; i < layout->count; i++) {
-		u64 value = event->word[head + i];
+		u64 value = word[head + i];
 		u8 style;
 
 		if (faults & BIT(i))
@@ -102,9 +113,9 @@ take_apart(const struct tt_decoder *decoder, const struct tt_event *event, struc
 	if (head + layout->count + strings > nwords)
 		return NULL;
 	for (size_t i = 0; i < strings; i++)
-		*key++ = event->word[head + layout->count + i];
+		*key++ = word[head + layout->count + i];
 	parts->key[0] = in_shape << 32 | tt_id_type(event->id);
-	parts->key[1] = event->word[1] >> TT_HIT_CONTEXT_SHIFT;
+	parts->key[1] = word[1] >> TT_HIT_CONTEXT_SHIFT;
 	parts->len = key - parts->key;
 	parts->count = number - parts->numbers;
 	return layout;
@@ -147,7 +158,8 @@ static void put_part(struct tt_line *line, const char *field, bool fault, const 
 
 static void put_hit(struct tt_line *line, const struct tt_entry *entry, const struct layout *layout)
 {
-	const u64 *word = line->event->word, *arg = word + tt_hit_head_words(entry);
+	unsigned int nwords;
+	const u64 *word = words_of(entry, line->event, &nwords), *arg = word + tt_hit_head_words(entry);
 	const u64 *rest = arg + layout->count;
 
 	tt_line_text(line, entry->text, strlen(entry->text));
@@ -171,7 +183,7 @@ static void put_hit(struct tt_line *line, const struct tt_entry *entry, const st
 		}
 	}
 	if (entry->flags & TT_ENTRY_STACK)
-		put_part(line, NULL, false, rest, word + tt_id_words(line->event->id) - rest);
+		put_part(line, NULL, false, rest, word + nwords - rest);
 }
 
 /* A message has no fields. Its numbers are those that stand alone, and can be printed back. */

@@ -4,6 +4,7 @@
 
 #define MAX_MEMBERS	19
 #define DELAYS		"delays"
+#define FLIGHT		"flight"
 
 /*
  * Without -b, the rings of "-e delays" get this much in all, which is for seconds of a busy
@@ -19,24 +20,27 @@
  * @name: for -e
  * @is_whole: what other tasks do here explains a task's waits, so -F and -P do not limit it
  * @names_tasks: its events tell the name of every new task, and every change of a name
+ * @briefs: how many of its first members have a $brief
  * @members: of any architecture and version; a kernel need have only one of them
  *
- * The set "delays" has the other sets too, for every task.
+ * The set "delays" has the other sets too, for every task. "flight" has those members that have
+ * a $brief, and the rest of the set that names the tasks.
  */
 static const struct set {
 	const char *name;
 	bool is_whole;
 	bool names_tasks;
+	unsigned int briefs;
 	const char *members[MAX_MEMBERS + 1];
 } sets[] = {
 	{
-		"sched", true, true, {
-			"sched_switch", "sched_waking", "sched_wakeup_new", "sched_migrate_task",
+		"sched", true, true, 3, {
+			"sched_switch", "sched_waking", "sched_migrate_task", "sched_wakeup_new",
 			"sched_process_fork", "sched_process_exec", "sched_process_exit",
 			"task_rename",
 		},
 	}, {
-		"irq", true, false, {
+		"irq", true, false, MAX_MEMBERS, {
 			"irq_handler_entry", "irq_handler_exit", "softirq_entry", "softirq_exit",
 			"softirq_raise", "local_timer_entry", "local_timer_exit",
 			"reschedule_entry", "reschedule_exit", "call_function_entry",
@@ -45,26 +49,26 @@ static const struct set {
 			"timer_interrupt_entry", "timer_interrupt_exit", "ipi_entry", "ipi_exit",
 		},
 	}, {
-		"syscalls", false, false, {
+		"syscalls", false, false, 2, {
 			"sys_enter", "sys_exit",
 		},
 	}, {
-		"block", true, false, {
-			"block_rq_insert", "block_rq_issue", "block_rq_complete",
+		"block", true, false, 2, {
+			"block_rq_issue", "block_rq_complete", "block_rq_insert",
 			"block_bio_queue",
 		},
 	}, {
-		"net", false, false, {
+		"net", false, false, 0, {
 			"net_dev_queue", "net_dev_xmit", "netif_rx", "netif_receive_skb",
 			"napi_poll", "tcp_retransmit_skb", "kfree_skb",
 		},
 	}, {
-		"work", false, false, {
+		"work", false, false, 0, {
 			"workqueue_queue_work", "workqueue_execute_start",
 			"workqueue_execute_end",
 		},
 	}, {
-		DELAYS, true, false, {
+		DELAYS, true, false, 0, {
 			"hrtimer_expire_entry", "hrtimer_expire_exit", "timer_expire_entry",
 			"timer_expire_exit", "sched_leave", "contention_begin", "contention_end",
 			"mm_vmscan_direct_reclaim_begin", "mm_vmscan_direct_reclaim_end",
@@ -82,8 +86,8 @@ static const struct set {
 static const char * const throttling[] = { "tg_throttle_down", "tg_unthrottle_up" };
 
 /* The exit names a task that is born just before the start, and is gone before tt looks again. */
-static const char * const task_names[] = {
-	"task_newtask", "task_rename", "sched_process_exit", NULL
+static const struct set task_names = {
+	.members = { "task_newtask", "task_rename", "sched_process_exit" },
 };
 
 static char *parse_event(struct definition *d, const char *word)
@@ -102,13 +106,15 @@ char *events_check(const char *word)
 
 	if (strchr(word, ':') && !strpbrk(word, TT_BLANKS "\n"))
 		return parse_event(&d, word);
-	for (size_t i = 0; i < ARRAY_SIZE(sets); i++) {
-		if (!strcmp(word, sets[i].name)) {
+	for (size_t i = 0; i <= ARRAY_SIZE(sets); i++) {
+		const char *name = i < ARRAY_SIZE(sets) ? sets[i].name : FLIGHT;
+
+		if (!strcmp(word, name)) {
 			free(problem);
 			return NULL;
 		}
 		extend(&problem, "%s%s", i ? ", " : "it is neither SYSTEM:EVENT nor one of the sets ",
-		       sets[i].name);
+		       name);
 	}
 	if (*word && !word[tt_name_length(word)])
 		extend(&problem, "; a tracepoint of that name is '*:%s', and a system is '%s:*'",
@@ -116,15 +122,22 @@ char *events_check(const char *word)
 	return problem;
 }
 
-static void add_set(struct probes *p, char *label, const char * const *members, bool is_whole)
+static void add_set(struct probes *p, char *label, const struct set *set, bool is_whole,
+		    bool in_flight)
 {
 	struct definition d = {
 		.label = label, .origin = FROM_SET, .kind = "t", .symbol = "*", .suffix = "",
 		.is_tracepoint = true, .is_whole = is_whole,
 	};
 
-	for (; *members; members++)
-		definition_add_line(&d, *members, *members, " $fields");
+	for (unsigned int i = 0; set->members[i]; i++) {
+		const char *member = set->members[i];
+
+		if (in_flight && i < set->briefs)
+			definition_add_line(&d, member, member, " $brief");
+		else if (!in_flight || set->names_tasks)
+			definition_add_line(&d, member, member, " $fields");
+	}
 	APPEND(p->sets, p->count) = (struct probe_set){ d };
 }
 
@@ -172,11 +185,14 @@ int events_expand(struct probes *p, const struct options *options, struct kernel
 	char **words = options->events;
 
 	for (const struct set *set = sets; set < sets + ARRAY_SIZE(sets); set++) {
-		if (!delays && !is_among(set->name, words, count))
+		/* A set that is wanted in full takes the place of its part of "flight". */
+		bool in_flight = !delays && !is_among(set->name, words, count);
+
+		if (in_flight && !(set->briefs && is_among(FLIGHT, words, count)))
 			continue;
-		add_set(p, format("-e %s", delays ? DELAYS : set->name), set->members,
-			set->is_whole || delays);
-		p->sets[p->count - 1].definition.is_optional = delays && !set->names_tasks;
+		add_set(p, format("-e %s", delays ? DELAYS : in_flight ? FLIGHT : set->name), set,
+			set->is_whole || delays, in_flight);
+		p->sets[p->count - 1].definition.is_optional = (delays || in_flight) && !set->names_tasks;
 		named |= set->names_tasks;
 		is_whole |= set->is_whole;
 	}
@@ -184,7 +200,7 @@ int events_expand(struct probes *p, const struct options *options, struct kernel
 		add_throttling(p);
 	/* Names are needed for as many tasks as the trace can show. */
 	if (!named)
-		add_set(p, format("-e (for the names of tasks)"), task_names, is_whole);
+		add_set(p, format("-e (for the names of tasks)"), &task_names, is_whole, false);
 
 	for (size_t i = 0; i < count; i++) {
 		struct definition d;

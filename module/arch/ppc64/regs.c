@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/ptrace.h>
-#include <linux/uaccess.h>
 
 #include "arch/regs.h"
 #include "arch/unwind.h"
+#include "lib/peek.h"
 
 /* Where an interrupt's frame has its registers and its marker; named in 6.2. */
 #ifndef STACK_INT_FRAME_REGS
@@ -19,32 +19,44 @@ const struct tt_register tt_arch_registers[] = {
 	{ }
 };
 
-/* 0 for a bad address, and so for a user's stack, which ends every chain. */
-static unsigned long peek(unsigned long addr)
+/* 0 for a bad address, and so for a user's stack, which ends every chain. Page faults must be off. */
+static __always_inline unsigned long peek(unsigned long addr)
 {
-	unsigned long word;
+	u64 word;
 
-	return copy_from_kernel_nofault(&word, (void *)addr, sizeof(word)) ? 0 : word;
+	return likely(is_kernel_addr(addr) && __tt_peek(addr, sizeof(word), &word)) ? word : 0;
 }
 
-/* Where the function or interrupt that owns the frame at @sp returns to. */
-static unsigned long resume_address(unsigned long sp)
+/* Where the function or interrupt that owns the frame at @sp returns to. @outer is the next frame. */
+static __always_inline unsigned long resume_in(unsigned long sp, unsigned long outer)
 {
-	unsigned long regs = sp + STACK_INT_FRAME_REGS, outer = peek(sp);
+	unsigned long regs = sp + STACK_INT_FRAME_REGS;
 
 	if (!is_kernel_addr(outer))
 		return 0;
-	if (peek(sp + STACK_INT_FRAME_MARKER) == STACK_FRAME_REGS_MARKER &&
+	if (unlikely(peek(sp + STACK_INT_FRAME_MARKER) == STACK_FRAME_REGS_MARKER) &&
 	    peek(regs + offsetof(struct pt_regs, gpr[1])) == outer)
 		return peek(regs + offsetof(struct pt_regs, nip));
 	return peek(outer + STACK_FRAME_LR_SAVE * sizeof(long));
 }
 
+static unsigned long resume_address(unsigned long sp)
+{
+	return resume_in(sp, peek(sp));
+}
+
 /* The function graph knows a call by the caller's frame, where the return address is saved. */
 static void add_frames(struct tt_chain *chain, unsigned long sp)
 {
-	while (tt_chain_add(chain, tt_chain_unhook(chain, resume_address(sp), peek(sp))))
-		sp = peek(sp);
+	unsigned long outer, addr;
+
+	do {
+		outer = peek(sp);
+		addr = resume_in(sp, outer);
+		if (tt_chain_is_hook(chain, addr))
+			addr = tt_chain_unhook(chain, addr, outer);
+		sp = outer;
+	} while (tt_chain_add(chain, addr));
 }
 
 void tt_arch_add_callers(struct tt_chain *chain, const struct tt_place *place,
@@ -52,18 +64,25 @@ void tt_arch_add_callers(struct tt_chain *chain, const struct tt_place *place,
 {
 	unsigned long sp = regs->gpr[1];
 
+	pagefault_disable();
 	if (!place)
 		tt_chain_add(chain, tt_chain_unhook(chain, regs->nip, sp));
 	else if (tt_link_is_unsaved(place, regs->link, resume_address(sp)))
 		tt_chain_add(chain, tt_chain_unhook(chain, regs->link, sp));
 	add_frames(chain, sp);
+	pagefault_enable();
 }
 
 void tt_arch_add_callers_from(struct tt_chain *chain, unsigned long addr)
 {
 	unsigned long sp = (unsigned long)__builtin_frame_address(0);
 
-	for (unsigned int i = chain->max_len; i < chain->room; i++, sp = peek(sp))
-		if (resume_address(sp) == addr)
-			return add_frames(chain, peek(sp));
+	pagefault_disable();
+	for (unsigned int i = chain->max_len; i < chain->room; i++, sp = peek(sp)) {
+		if (resume_address(sp) == addr) {
+			add_frames(chain, peek(sp));
+			break;
+		}
+	}
+	pagefault_enable();
 }

@@ -23,7 +23,8 @@ static void add_frames(struct tt_chain *chain, struct unwind_state *state)
 {
 	for (; !unwind_done(state); unwind_next_frame(state)) {
 #ifdef CONFIG_UNWINDER_ORC
-		state->ip = tt_chain_ungraph(chain, state->ip, state->sp - sizeof(long));
+		if (tt_chain_is_hook(chain, state->ip))
+			state->ip = tt_chain_ungraph(chain, state->ip, state->sp - sizeof(long));
 #endif
 		if (!tt_chain_add(chain, unwind_get_return_address(state)))
 			break;

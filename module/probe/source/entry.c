@@ -27,13 +27,20 @@ static __always_inline struct hlist_node *next_listener(struct hlist_node **next
 	return node;
 }
 
+/* Few functions have a second probe. Inline, the search would cost every hit some registers. */
+static noinline struct hlist_node *listener_after(struct hlist_node *node)
+{
+	return next_listener(&node->next, tt_function_at(node)->ip);
+}
+NOKPROBE_SYMBOL(listener_after);
+
 /* Apart from the handler, which thus saves no register for a task that is out of scope. */
 static noinline void tt_entry_record(unsigned long ip, struct hlist_node *node, void *unused,
 				     struct ftrace_regs *fregs)
 {
 	do
 		tt_hit(tt_probe_at(node), (struct tt_input){ fregs });
-	while (unlikely(node = next_listener(&node->next, ip)));
+	while (unlikely(READ_ONCE(node->next)) && (node = listener_after(node)));
 	preempt_enable_notrace();
 }
 NOKPROBE_SYMBOL(tt_entry_record);

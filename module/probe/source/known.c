@@ -1,18 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The tracepoints that show what tasks, interrupts and devices do, and their useful fields. */
-#include <linux/audit.h>
-#include <linux/blk-mq.h>
 #include <linux/interrupt.h>
 #include <linux/netdevice.h>
-#include <linux/sched/task_stack.h>
 #include <net/inet_sock.h>
 #include <trace/events/irq.h>
 #include <trace/events/sched.h>
 #include <trace/events/syscalls.h>
 #include <trace/events/workqueue.h>
-#ifdef CONFIG_BLOCK
-#include <trace/events/block.h>
-#endif
 #ifdef CONFIG_NET
 #include <trace/events/napi.h>
 #include <trace/events/net.h>
@@ -21,21 +15,12 @@
 #ifdef CONFIG_INET
 #include <trace/events/tcp.h>
 #endif
-#include <asm/syscall.h>
 
 #include "arch/regs.h"
 #include "arch/tracepoints.h"
-#include "probe/source/known.h"
+#include "probe/source/fields.h"
 
 static_assert(TASK_COMM_LEN == NAME_SIZE && IFNAMSIZ == NAME_SIZE);
-
-/* A string that may be shorter than NAME_SIZE, cut to that. */
-static __always_inline const char *padded(char to[NAME_SIZE], const char *text)
-{
-	for (int i = 0; i < NAME_SIZE; i++)
-		to[i] = text && *text ? *text++ : '\0';
-	return to;
-}
 
 /* The scheduler */
 
@@ -46,19 +31,18 @@ static void on_switch(void *probe, bool preempt, struct task_struct *prev,
 {
 	if (!tt_probe_listens(probe))
 		return;
-	state = preempt ? 0 : __task_state_index(state, prev->exit_state);
-	HIT(probe, NAME, prev->pid, task_index_to_char(state), NAME, next->pid, next->prio,
-	    BYTES(prev->comm), BYTES(next->comm));
+	state = state_of(prev, preempt, state);
+	HIT(probe, NAME, prev->pid, state, NAME, next->pid, next->prio, BYTES(prev->comm),
+	    BYTES(next->comm));
 }
 
-/* Text does not show a hit's context, and a wake-up means little without it. */
 FIELDS(on_wake, STRING("comm"), INT("pid"), INT("prio"), INT("target_cpu"), CHAR("context"));
 static void on_wake(void *probe, struct task_struct *task)
 {
-	u64 cpu = task_cpu(task), context = "TSHN"[tt_context_in(irq_count())];
+	u64 cpu = task_cpu(task);
 
 	if (tt_probe_listens(probe))
-		HIT(probe, NAME, task->pid, task->prio, cpu, context, BYTES(task->comm));
+		HIT(probe, NAME, task->pid, task->prio, cpu, LETTER_OF(CONTEXT), BYTES(task->comm));
 }
 
 FIELDS(on_migrate, STRING("comm"), INT("pid"), INT("orig_cpu"), INT("dest_cpu"));
@@ -134,15 +118,8 @@ static void on_irq_exit(void *probe, int irq, struct irqaction *action, int ret)
 FIELDS(on_softirq, INT("vec"), STRING("action"));
 static void on_softirq(void *probe, unsigned int vec)
 {
-	static const char names[NR_SOFTIRQS][NAME_SIZE] = {
-		[HI_SOFTIRQ] = "HI", [TIMER_SOFTIRQ] = "TIMER", [NET_TX_SOFTIRQ] = "NET_TX",
-		[NET_RX_SOFTIRQ] = "NET_RX", [BLOCK_SOFTIRQ] = "BLOCK",
-		[IRQ_POLL_SOFTIRQ] = "IRQ_POLL", [TASKLET_SOFTIRQ] = "TASKLET",
-		[SCHED_SOFTIRQ] = "SCHED", [HRTIMER_SOFTIRQ] = "HRTIMER", [RCU_SOFTIRQ] = "RCU",
-	};
-
 	if (tt_probe_listens(probe) && vec < NR_SOFTIRQS)
-		HIT(probe, vec, NAME, BYTES(names[vec]));
+		HIT(probe, vec, NAME, BYTES(name_of_softirq(vec)));
 }
 
 FIELDS(on_vector, INT("vector"));
@@ -172,12 +149,9 @@ static __maybe_unused void on_ipi(void *probe, const char *reason)
 
 /* System calls */
 
-/* in_compat_syscall() would not do: on x86 it takes any number with bit 30 for a call of x32. */
 static __always_inline u64 call_of(int number)
 {
-	bool is_native = syscall_get_arch(current) & __AUDIT_ARCH_64BIT;
-
-	return (u32)number | (likely(is_native) ? 0 : TT_SYSCALL_COMPAT);
+	return (u32)number | (syscall_is_native() ? 0 : TT_SYSCALL_COMPAT);
 }
 
 static __always_inline u64 argument(struct pt_regs *regs, int n)
@@ -192,44 +166,29 @@ FIELDS(on_sys_enter, SYSCALL("call"), HEX("arg1"), HEX("arg2"), HEX("arg3"), HEX
        HEX("arg5"), HEX("arg6"));
 static void on_sys_enter(void *probe, struct pt_regs *regs, long number)
 {
-	if (tt_probe_listens(probe))
-		HIT(probe, call_of(number), argument(regs, 1), argument(regs, 2), argument(regs, 3),
-		    argument(regs, 4), argument(regs, 5), argument(regs, 6));
+	u64 call;
+
+	if (!tt_probe_listens(probe))
+		return;
+	call = call_of(number);
+	HIT(probe, call, argument(regs, 1), argument(regs, 2), argument(regs, 3), argument(regs, 4),
+	    argument(regs, 5), argument(regs, 6));
 }
 
 FIELDS(on_sys_exit, SYSCALL("call"), ERRNO("ret"));
 static void on_sys_exit(void *probe, struct pt_regs *regs, long result)
 {
-	if (tt_probe_listens(probe))
-		HIT(probe, call_of(tt_arch_ending_syscall(regs)), result);
+	u64 call;
+
+	if (!tt_probe_listens(probe))
+		return;
+	call = call_of(tt_arch_ending_syscall(regs));
+	HIT(probe, call, result);
 }
 
 /* Block devices */
 
 #ifdef CONFIG_BLOCK
-
-static __always_inline u64 op_of(blk_opf_t flags)
-{
-	switch (flags & REQ_OP_MASK) {
-	case REQ_OP_READ:
-		return 'R';
-	case REQ_OP_WRITE:
-		return flags & REQ_PREFLUSH ? 'F' : 'W';
-	case REQ_OP_FLUSH:
-		return 'F';
-	case REQ_OP_DISCARD:
-		return 'D';
-	default:
-		return 'N';
-	}
-}
-
-static __always_inline const char *disk_of(const struct request *rq)
-{
-	static const char none[NAME_SIZE];
-
-	return rq->q->disk ? rq->q->disk->disk_name : none;
-}
 
 FIELDS(on_request, STRING("disk"), CHAR("op"), INT("sector"), INT("bytes"), HEX("rq"));
 static void on_request(void *probe, struct request *rq)
@@ -376,12 +335,10 @@ static const struct tt_known_tracepoint known[] = {
 	KNOWN(sys_enter, on_sys_enter),
 	KNOWN(sys_exit, on_sys_exit),
 
-#ifdef CONFIG_BLOCK
-	KNOWN(block_bio_queue, on_bio),
-	KNOWN(block_rq_insert, on_request),
-	KNOWN(block_rq_issue, on_request),
-	KNOWN(block_rq_complete, on_complete),
-#endif
+	BLOCK_ROW(block_bio_queue, on_bio),
+	BLOCK_ROW(block_rq_insert, on_request),
+	BLOCK_ROW(block_rq_issue, on_request),
+	BLOCK_ROW(block_rq_complete, on_complete),
 
 	KNOWN_IF(IS_ENABLED(CONFIG_NET), net_dev_queue, on_packet),
 	KNOWN_IF(IS_ENABLED(CONFIG_NET), net_dev_xmit, on_sent),
@@ -407,7 +364,9 @@ static const struct tt_known_tracepoint *find(const struct tt_known_tracepoint *
 	return row->name ? row : NULL;
 }
 
-const struct tt_known_tracepoint *tt_known_tracepoint(const char *name)
+const struct tt_known_tracepoint *tt_known_tracepoint(const char *name, bool brief)
 {
+	if (brief)
+		return find(tt_brief_tracepoints, name);
 	return find(known, name) ?: find(tt_delay_tracepoints, name);
 }

@@ -34,14 +34,14 @@ static __always_inline u64 word_of(const char *array, int index)
  */
 #define HIT(probe, ...)										\
 do {												\
+	u64 now, whom;										\
 	const unsigned int nfields = sizeof((u64 []){ __VA_ARGS__ }) / sizeof(u64);		\
 	struct tt_probe *hit = probe;								\
 	struct tt_cursor at;									\
-	u64 now, whom;										\
 												\
 	preempt_disable_notrace();								\
-	if (unlikely(!hit->plan.slots || !tt_may_be_quick(hit, false, &whom))) {		\
-		tt_hit_slowly(hit, (struct tt_input){ (u64 []){ __VA_ARGS__ }, _RET_IP_ }, NULL); \
+	if (unlikely(!tt_may_be_quick(hit, false, &whom) || !hit->plan.slots)) {		\
+		tt_hit_slowly(hit, (struct tt_input){ (u64 []){ __VA_ARGS__ }, true }, NULL);	\
 	} else if (tt_hit_begin(hit, whom, TT_HIT_SLOTS(nfields), &at, &now)) {			\
 		_Pragma("GCC unroll 8")								\
 		for (unsigned int i = 0; i < TT_HIT_SLOTS(nfields); i++)			\
@@ -52,16 +52,20 @@ do {												\
 	preempt_enable_notrace();								\
 } while (0)
 
+/* Among the words of HIT(): the hit's context. */
+#define CONTEXT		(whom >> TT_HIT_CONTEXT_SHIFT)
+
 #define FIELDS(name, ...) \
 	static const struct tt_known_field name##_fields[] = { __VA_ARGS__, { } }
 
-#define INT(name)	{ name, TT_AS_SIGNED }
-#define HEX(name)	{ name, TT_AS_HEX }
-#define STRING(name)	{ name, TT_AS_STRING }
-#define SYMBOL(name)	{ name, TT_AS_SYMBOL }
-#define CHAR(name)	{ name, TT_AS_CHAR }
-#define ERRNO(name)	{ name, TT_AS_ERRNO }
-#define SYSCALL(name)	{ name, TT_AS_SYSCALL }
+/* In brief.c, a size follows the name. */
+#define INT(name, ...)		{ name, TT_AS_SIGNED, __VA_ARGS__ }
+#define HEX(name, ...)		{ name, TT_AS_HEX, __VA_ARGS__ }
+#define STRING(name, ...)	{ name, TT_AS_STRING, __VA_ARGS__ }
+#define SYMBOL(name, ...)	{ name, TT_AS_SYMBOL, __VA_ARGS__ }
+#define CHAR(name, ...)		{ name, TT_AS_CHAR, __VA_ARGS__ }
+#define ERRNO(name, ...)	{ name, TT_AS_ERRNO, __VA_ARGS__ }
+#define SYSCALL(name, ...)	{ name, TT_AS_SYSCALL, __VA_ARGS__ }
 
 /* A row stays if the kernel cannot have its tracepoint, so that tt's sets suit every kernel. */
 #define HANDLER_0(...)		NULL
@@ -76,7 +80,7 @@ do {												\
 #define PAIR_IF(exists, stem, handler) \
 	KNOWN_IF(exists, stem##_entry, handler), KNOWN_IF(exists, stem##_exit, handler)
 
-/* The table of delays.c. It ends in a row without a name. */
-extern const struct tt_known_tracepoint tt_delay_tracepoints[];
+/* The tables of delays.c and brief.c. Each ends in a row without a name. */
+extern const struct tt_known_tracepoint tt_delay_tracepoints[], tt_brief_tracepoints[];
 
 #endif /* _TT_PROBE_KNOWN_H */

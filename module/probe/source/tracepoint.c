@@ -51,10 +51,10 @@ static LIST_HEAD(registered);
 static LIST_HEAD(providers);
 
 /* Newer kernels call a tracepoint's probes with preemption on. */
-static __always_inline void hit(struct tt_probe *probe, const u64 *parameters, unsigned long caller)
+static __always_inline void hit(struct tt_probe *probe, const u64 *parameters)
 {
 	preempt_disable_notrace();
-	tt_hit(probe, (struct tt_input){ parameters, caller });
+	tt_hit(probe, (struct tt_input){ parameters, true });
 	preempt_enable_notrace();
 }
 
@@ -62,7 +62,7 @@ static __always_inline void hit(struct tt_probe *probe, const u64 *parameters, u
 static noinline __noclone void tt_tracepoint_hit_few(void *probe, u64 a, u64 b, u64 c, u64 d, u64 e)
 {
 	if (tt_probe_listens(probe))
-		hit(probe, (u64 [FEW_PARAMETERS]) { a, b, c, d, e }, _RET_IP_);
+		hit(probe, (u64 [FEW_PARAMETERS]) { a, b, c, d, e });
 }
 NOKPROBE_SYMBOL(tt_tracepoint_hit_few);
 
@@ -73,7 +73,7 @@ tt_tracepoint_hit_all(void *probe, u64 a, u64 b, u64 c, u64 d, u64 e, u64 f,
 {
 	if (tt_probe_listens(probe))
 		hit(probe, (u64 [TT_TRACEPOINT_MAX_PARAMETERS]) {
-			a, b, c, d, e, f, g, h, i, j, k, l }, _RET_IP_);
+			a, b, c, d, e, f, g, h, i, j, k, l });
 }
 NOKPROBE_SYMBOL(tt_tracepoint_hit_all);
 
@@ -91,7 +91,7 @@ static unsigned int parameters_used(const struct tt_def *def)
 static void *handler_for(const struct tt_def *def)
 {
 	if (def->has_fields)
-		return tt_known_tracepoint(tt_unqualified(def->symbol))->handler;
+		return tt_known_tracepoint(tt_unqualified(def->symbol), def->is_brief)->handler;
 	if (parameters_used(def) > FEW_PARAMETERS)
 		return tt_tracepoint_hit_all;
 	return tt_tracepoint_hit_few;
@@ -165,7 +165,7 @@ static int find(const struct tt_def *def, const struct tracepoint *wanted,
 
 	lockdep_assert_held(&tracepoints_mutex);
 	if (def->has_fields)
-		name = tt_known_tracepoint(name)->tracepoint;
+		name = tt_known_tracepoint(name, def->is_brief)->tracepoint;
 	tp->tracepoint = tt_tracepoint_find(name);
 	count = tp->tracepoint && (!wanted || tp->tracepoint == wanted);
 	/* A known handler trusts its parameters, which a module's namesake need not have. */
@@ -330,16 +330,22 @@ static TT_STOPWATCH(time_handler, call_handler(subject))
 
 static const struct tt_stand_in stand_in = { time_handler };
 
+static const struct tt_stand_in *tracepoint_stand_in(const struct tt_probe *probe)
+{
+	return probe->def->is_brief ? &tt_brief_stand_in : &stand_in;
+}
+
 const struct tt_source tt_tracepoint_source = {
 	.size		= sizeof(struct tt_tracepoint),
 	.producer	= TT_BY_TRACEPOINT,
 	.parameters_in_row = true,
-	.stand_ins	= { &stand_in },
+	.stand_ins	= { &stand_in, &tt_brief_stand_in },
 	.init		= tracepoints_init,
 	.exit		= tracepoints_exit,
 	.prepare	= tracepoint_prepare,
 	.detach		= tracepoint_detach,
 	.mechanism	= tracepoint_mechanism,
 	.is_gone	= tracepoint_is_gone,
+	.stand_in_for	= tracepoint_stand_in,
 	.sees_every_task = tracepoint_sees_every_task,
 };

@@ -6,7 +6,6 @@ from fnmatch import fnmatchcase
 
 import numpy as np
 
-from ..activity import SWITCHES, Role
 from ..arrays import NONE, Array, look_up
 from ..events import Events
 from ..model import TraceError
@@ -16,7 +15,7 @@ def _last_names(events: Events) -> list[str]:
     """Each task's name at its last event that gives one."""
     noted = events.timeline.task_names()
     names = [noted.get((task.host, task.pid), "") for task in events.tasks]
-    naming = events.where(lambda form: form.role in (*SWITCHES, Role.WAKE, Role.NAMING))
+    naming = events.where(lambda form: form.tells_name)
     last = np.full(len(names) + 1, NONE)
     last[look_up(events.other, naming)] = naming
     named = np.flatnonzero(last[:-1] != NONE)
