@@ -16,6 +16,8 @@ TRACING = "/sys/kernel/tracing"
 SYSCTL = "/proc/sys/debug/kprobes-optimization"
 CALL = "cat /sys/module/probe_bench/parameters/call"
 TRACEPOINT = "cat /sys/module/probe_bench/parameters/tracepoint"
+POINTER = "cat /sys/module/probe_bench/parameters/pointer"
+UNWINDER = "cat /sys/module/probe_bench/parameters/unwinder"
 MANY = 800
 
 
@@ -27,6 +29,7 @@ class Case(NamedTuple):
     ftrace: str                 # a dynamic event called "hit", or the names of events
     bpftrace: str
     among_many: bool = False
+    condition: str = ""         # for ftrace; one that always fails, so that nothing is recorded
 
 
 CASES = [
@@ -37,6 +40,16 @@ CASES = [
     Case(f"entry, two integers, among {MANY}", CALL, ["p:hit mktime64 $arg1:u32 $arg2:u32"],
          (140, 330), "f:hit mktime64 $arg1:u32 $arg2:u32",
          'fentry:mktime64 { printf("hit %lu %u %u\\n", nsecs, args.year0, args.mon0) }', True),
+    Case("entry, $comm", CALL, ["p:hit mktime64 $comm"], (190, 400), "f:hit mktime64 $comm",
+         'fentry:mktime64 { printf("hit %lu %s\\n", nsecs, comm) }'),
+    Case("entry, a member through a pointer", POINTER, ["p:hit time64_to_tm +4($arg3):s32"],
+         (190, 400), "f:hit time64_to_tm +4($arg3):s32",
+         'fentry:time64_to_tm { printf("hit %lu %d\\n", nsecs, args.result->tm_min) }'),
+    Case("entry, a failed condition on a register", CALL,
+         ["p:hit mktime64 year=$arg1:u32 if year == 1"], (100, 270),
+         "f:hit mktime64 year=$arg1:u32",
+         'fentry:mktime64 /args.year0 == 1/ { printf("hit %lu\\n", nsecs) }',
+         condition="year == 1"),
     Case("return, duration and result", CALL, ["r:hit mktime64 $retval"], (550, 1130),
          "f:hit mktime64%return $retval",
          'fexit:mktime64 { printf("hit %lu %ld\\n", nsecs, retval) }'),
@@ -51,6 +64,10 @@ CASES = [
          'rawtracepoint:sys_enter, rawtracepoint:sys_exit /comm != "bpftrace"/ '
          '{ printf("hit %lu %ld\\n", nsecs, arg1) }'),
 ]
+# The same as -e flight has them.
+CASES += [case._replace(name=f"{case.name}, $brief", limits=(170, 260),
+                        ours=[line.replace("$fields", "$brief") for line in case.ours])
+          for case in CASES[-2:]]
 
 
 def write(guest: Guest, lines: list[str]) -> None:
@@ -71,10 +88,12 @@ def ours(guest: Guest, loop: str, lines: list[str], recorded: bool = True) -> in
 def ftraces(guest: Guest, case: Case) -> int:
     dynamic = case.ftrace.startswith("f:")
     guest.sh(f"cd {TRACING}; cat >>dynamic_events", stdin=f"{case.ftrace}\n" if dynamic else "")
+    if case.condition:
+        guest.sh(f"echo '{case.condition}' >{TRACING}/events/fprobes/hit/filter")
     guest.sh(f"echo {'hit' if dynamic else case.ftrace} >{TRACING}/set_event")
     cost = int(guest.sh(case.loop))
-    guest.sh(f"cd {TRACING}; echo >set_event && head -n 100 trace | grep -qv '^#' && "
-             "echo >trace && echo >dynamic_events")
+    guest.sh(f"cd {TRACING}; echo >set_event && {'!' if case.condition else ''} "
+             "head -n 100 trace | grep -qv '^#' && echo >trace && echo >dynamic_events")
     return cost
 
 
@@ -84,10 +103,11 @@ def bpftraces(guest: Guest, case: Case) -> int:
         BPFTRACE_PERF_RB_PAGES=4096 bpftrace /tmp/program >/tmp/out 2>&1 & tracer=$!
         until grep -q ready /tmp/out; do kill -0 $tracer || cat /tmp/out /; sleep 0.1; done
         sleep 1; kill -STOP $tracer; {case.loop}; kill -CONT $tracer; sleep 1; kill -INT $tracer
-        wait $tracer; grep -c '^hit ' /tmp/out; grep -c Lost /tmp/out || true""", timeout=1800,
+        wait $tracer; grep -c '^hit ' /tmp/out || true
+        grep -c Lost /tmp/out || true""", timeout=1800,
                    stdin=f'{case.bpftrace} interval:ms:500 {{ printf("ready\\n") }}')
     cost, events, lost = map(int, out.split())
-    if events < 1000 or lost:
+    if (events < 1000) != bool(case.condition) or lost:
         raise SystemExit(f"bpftrace recorded {events} events, and lost some {lost} times")
     return cost
 
@@ -128,9 +148,16 @@ def kprobe_costs(guest: Guest, plain: int, arch: int) -> None:
 
 
 def other_costs(guest: Guest, plain: int, arch: int) -> None:
-    for name, clause, recorded in [("$comm", "$comm", True), ("do stack", "do stack", True),
-                                   ("a condition that fails", "if $pid == 0", False)]:
-        row(f"entry, {name}", ours(guest, CALL, [f"p:hit mktime64 {clause}"], recorded) - plain)
+    for name, clause in [("$pid", "if $pid == 0"), ("$comm", 'if $comm == "other"')]:
+        row(f"entry, a failed condition on {name}",
+            ours(guest, CALL, [f"p:hit mktime64 {clause}"], recorded=False) - plain)
+
+    # A probe that wants any other register than the parameters' has the same source as a stack.
+    without = ours(guest, CALL, [f"p:hit mktime64 {['%ip', '%nip'][arch]}"])
+    cost, unwinder = ours(guest, CALL, ["p:hit mktime64 do stack"]), int(guest.sh(UNWINDER))
+    row("entry, do stack", cost - plain)
+    row("  of which over a hit without", cost - without, unwinder * 6 // 5)
+    row("  the kernel's stack_trace_save() alone", unwinder)
 
     guest.rmmod("probe_bench")
     guest.insmod("probe_bench", empty="f")
@@ -168,7 +195,7 @@ def main(peers: bool) -> None:
             for case in CASES:
                 plain = int(guest.sh(case.loop))
                 others = [f"p:other {name}" for name in many[1:] if case.among_many]
-                costs = [ours(guest, case.loop, others + case.ours)]
+                costs = [ours(guest, case.loop, others + case.ours, not case.condition)]
                 costs += [ftraces(guest, case)] if peers else []
                 costs += [bpftraces(guest, case)] if programs else []
                 row(case.name, costs[0] - plain, case.limits[arch], *(n - plain for n in costs[1:]))

@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
-"""What draining and a marker cost in guest instructions, and how fast tt print is natively.
+"""What draining, -e flight and a marker cost in guest instructions, and how fast tt print is.
 
 The peers are trace-cmd and trace_marker. A drain's cost is all that a recording adds for each
 event, less what recording it costs when nothing drains the rings. Two lengths of run are
@@ -19,6 +19,7 @@ from lab.build import host_tt
 TRACING = "/sys/kernel/tracing"
 SHORT, LONG = 20, 120       # bursts
 REPEATS = 5
+PING_PONG_EVENTS = 36_000
 
 # Each of these records a burst of events with four integers.
 OURS, OUR_BURST = "echo record4 >/sys/module/tt_bench/parameters/run", 50_000
@@ -55,6 +56,25 @@ def drain_theirs(guest: Guest) -> tuple[float, bytes]:
     cost = each_event(guest, "trace-cmd record --compression none -e bench_four -o /run/trace",
                       THEIRS, THEIR_BURST, 2)
     return cost - alone, guest.get("/run/trace")
+
+
+def copying_cost(guest: Guest) -> float:
+    """The floor of any drain by read() and write(): for the 28 bytes of one of our events."""
+    def run(blocks: int) -> int:
+        guest.sh("rm -f /run/trace*")
+        return busy_ns(guest, f"dd if=/dev/zero of=/run/trace bs=256k count={blocks}")
+    return (run(200) - run(40)) / (160 * 256 * 1024 / 28)
+
+
+def mean_event(guest: Guest, sets: str) -> tuple[int, str]:
+    """Instructions and bytes, in a pipe ping-pong: for each switch, a waking and two calls."""
+    plain = int(guest.sh("rm -f /run/trace*; time_calls switch"))
+    guest.sh(f"tt record --stream -e {sets} -o /run/trace -- sh -c 'time_calls switch >/tmp/cost'")
+    cost, size, events = map(int, guest.sh(
+        "cat /tmp/cost; wc -c </run/trace; tt print /run/trace | grep -c '] '").split())
+    if not 1 <= events / PING_PONG_EVENTS < 1.1:
+        raise SystemExit(f"-e {sets} recorded {events} events")
+    return round((cost - plain) / 6), f"{size / events:.1f}"
 
 
 def marker_costs(guest: Guest) -> list[int]:
@@ -97,12 +117,19 @@ def main() -> None:
             guest.insmod("tt_bench")
             guest.insmod("probe_bench")
             (our_cost, ours), (their_cost, theirs) = drain_ours(guest), drain_theirs(guest)
+            floor = copying_cost(guest)
+            guest.sh("echo clear >/proc/timetrace_ctl")
+            means = {sets: mean_event(guest, sets) for sets in ("flight", "sched,irq,syscalls")}
             our_marker, their_marker = marker_costs(guest)
-        row("draining an event to tmpfs, instructions", round(our_cost), (110, 150)[arch],
+        row("draining an event to tmpfs, instructions", round(our_cost), (40, 50)[arch],
             round(their_cost))
+        row("  dd of as many bytes from /dev/zero", round(floor), "", "")
         row("an event of four integers, bytes", f"{len(ours) / ours_events:.1f}", 33,
             f"{len(theirs) / their_events:.1f}")
-        row("a marker, above /dev/null, instructions", our_marker, (350, 650)[arch], their_marker)
+        for (sets, (cost, size)), limits in zip(means.items(), [((85, 130)[arch], 28), ("", "")]):
+            row(f"the mean event of -e {sets}, instructions", cost, limits[0], "")
+            row("  bytes", size, limits[1], "")
+        row("a marker, above /dev/null, instructions", our_marker, (240, 750)[arch], their_marker)
         row("printing, million events a second of native time",
             print_speed([host_tt(), "print"], ours, "] request", ours_events), "5 x",
             print_speed(["trace-cmd", "report", "-i"], theirs, "bench_four:", their_events))
