@@ -216,3 +216,10 @@ def test_a_stack_in_the_middle_of_a_function(probing):
     wrong = [chain for chain in chains if chain[:4] != CHAIN[1:]]
     assert len(wrong) <= len(chains) / 3, wrong
     assert all("pt_write" in chain for chain in wrong)
+
+
+def test_a_fault_in_a_read_does_not_hit_the_probes_again(probing):
+    unmapped = f"bad=@{2**64 - 2**24 - 2**16:#x}:u32"
+    probing.write(f"p:outer pt_every {unmapped}", f"p:inner search_exception_tables {unmapped}")
+    assert "outer bad=(fault)" in probing.hits("every 1 1")
+    assert probing.listing()[1].missed > 0
