@@ -64,4 +64,4 @@ def check_cause(found, culprit):
         [(culprit, pytest.approx(DELAY_NS, rel=0.03))] * (culprit != "storm"))
     assert (case["cause_kind"], case["culprit"] and case["culprit"]["comm"]) == {
         "holder": ("timer", "holder"), "hog": ("preempted", "hog"),
-        "storm": ("interrupt", None)}[culprit]
+        "storm": ("interrupt", None)}[culprit], case["cause"]

@@ -97,11 +97,11 @@ SQLITE_QUERY = """
     echo "E|$$" >/proc/timetrace_marker"""
 # A throttled disk lets the first request through at once.
 FSYNC = dict(workload="sqlite3 /mnt/db 'pragma journal_mode = memory; "
-                      + "insert into t values (1); " * 4 + "'",
+                      + "insert into t values (1); " * 2 + "'",
              before="sqlite3 /mnt/db 'create table if not exists t(x)'", slow_disk=True,
              explain="--syscall f*sync --comm sqlite3", programs=("sqlite3",))
 FIO = dict(workload="fio --name=read --filename=/dev/vda --readonly --direct=1 --rw=randread "
-                    "--number_ios=4 --thread --output=/dev/null",
+                    "--number_ios=3 --thread --output=/dev/null",
            explain="--syscall pread64 --comm fio", programs=("fio",), slow_disk=True)
 QUOTA = "cpu.max '5000 60000'"
 ZRAM = "mkswap /dev/zram0; swapon /dev/zram0; limit small memory.max 2M"

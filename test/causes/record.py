@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lab import boot, host
 
-DISK_IOPS = 3
+DISK_IOPS = 1
 PREPARE = """
     mount -t cgroup2 none /sys/fs/cgroup
     echo +cpu +io +memory >/sys/fs/cgroup/cgroup.subtree_control
@@ -55,7 +55,9 @@ def run(guest, case):
     machine = case.machine
     start = f". /workload.sh; D={machine.delay_ms}; LAST_CPU={machine.options['cpus'] - 1}\n"
     renice = f"renice {machine.nice} -p $$\n"
-    guest.put("/tmp/case", f"{start}{case.bystanders}\n{renice}usleep 10000\n{case.workload}\nstop")
+    # In the pause, tt reads the files of the programs that it has sampled.
+    guest.put("/tmp/case", f"{start}{case.bystanders}\n{renice}usleep ${{D}}000\n"
+                           f"{case.workload}\nstop")
     guest.sh(f"{start}{renice}: >/tmp/tasks\n{case.before}")
     if case.slow_disk:
         guest.sh("sync; echo 1 >/proc/sys/vm/drop_caches")

@@ -26,7 +26,7 @@ def test_net_time_is_the_time_without_probes(counting, calls):
 
 @pytest.mark.parametrize("culprit", ["holder", "hog", "storm"])
 def test_parts_of_a_delay(counting, culprit):
-    counting.sh(f"tt record -o /tmp/t -e sched,irq {PROBES} -- "
+    counting.sh(f"tt record -o /tmp/t -e delays --sample 0 -b 65536 {PROBES} -- "
                 f"sh -c 'echo {DELAY_NS // 1000} >{CULPRITS}/{culprit}'")
     found = report(counting, "explain", "--call", "victim")
     check_cause(found, culprit)

@@ -9,7 +9,8 @@ from causes.record import folder_of, record
 from culprits import CULPRITS, DELAY_NS, PARTS, check_cause, check_net_time, counting_guest, report
 
 EVENTS = ("sched:sched_switch", "sched:sched_waking", "sched:sched_wakeup_new",
-          "irq:irq_handler_entry", "irq:irq_handler_exit", "kprobes:begins", "kprobes:ends")
+          "irq:irq_handler_entry", "irq:irq_handler_exit", "timer:hrtimer_start",
+          "timer:hrtimer_expire_entry", "timer:hrtimer_expire_exit", "kprobes:begins", "kprobes:ends")
 
 on_x86 = pytest.mark.kernels("x86_64-6.12")
 
