@@ -51,7 +51,7 @@ def check_net_time(guest, calls):
         assert net == pytest.approx(plain, rel=0.1) and net == pytest.approx(alone, rel=0.1)
 
 
-def check_cause(found, culprit):
+def check_cause(found, culprit, names_timers=True):
     case, usual = found["cases"][0], found["median"]
     for each in *found["cases"], usual, found["all"]:
         assert sum(each[part] for part in PARTS) == each["total_ns"]
@@ -63,5 +63,5 @@ def check_cause(found, culprit):
     assert [(each["comm"], each["ns"]) for each in first] == (
         [(culprit, pytest.approx(DELAY_NS, rel=0.03))] * (culprit != "storm"))
     assert (case["cause_kind"], case["culprit"] and case["culprit"]["comm"]) == {
-        "holder": ("timer", "holder"), "hog": ("preempted", "hog"),
-        "storm": ("interrupt", None)}[culprit], case["cause"]
+        "holder": ("timer", "holder") if names_timers else ("unknown", None),
+        "hog": ("preempted", "hog"), "storm": ("interrupt", None)}[culprit], case["cause"]
