@@ -27,7 +27,6 @@ THREADIRQS = Machine(dict(cpus=2, harsh=False, append="threadirqs"), **REAL_TIME
 
 NOBODY = None
 REQUEST = "--call request"
-CYCLICTEST = "--wakeups --comm cyclictest"
 
 
 @dataclass(frozen=True)
@@ -87,7 +86,7 @@ def join(group):
 
 REDIS = dict(explain="--syscall recv* --comm redis-cli", programs=("redis-server", "redis-cli"))
 LUA = """ask_redis "eval 'for i = 1, $((500000 + D * 3000)) do end' 0" """
-CYCLIC = dict(explain=CYCLICTEST, programs=("cyclictest",))
+CYCLIC = dict(explain="--wakeups --pid {measurer}", programs=("cyclictest",))
 SQLITE_QUERY = """
     echo "B|$$|request" >/proc/timetrace_marker
     sqlite3 :memory: 'with recursive c(x) as (select 1 union all select x + 1 from c limit 20000)

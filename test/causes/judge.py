@@ -128,15 +128,11 @@ def verdicts(trace, only_whole=False):
     planted = json.loads(trace.with_suffix(".json").read_text())
     case = explain(planted["explain"], trace)
     yield WHOLE, grade(planted, case, True), case
-    # A view may hide the planted case. Another thread's is then the slowest, for its own reasons.
-    arguments = planted["explain"]
-    if "pid" in case and "--pid" not in arguments:
-        arguments = [*arguments, "--pid", str(case["pid"])]
     for view, text in () if only_whole else views(trace):
         with tempfile.NamedTemporaryFile("w") as file:
             file.write(text)
             file.flush()
-            case = explain(arguments, file.name)
+            case = explain(planted["explain"], file.name)
         yield view, grade(planted, case, False), case
 
 

@@ -45,6 +45,10 @@ cyclic() {
 	until [ "$(echo /proc/$!/task/* | wc -w)" = 2 ]; do
 		usleep 5000
 	done
+	# The main thread is an ordinary one, so it is late for other reasons too.
+	for task in "/proc/$!/task"/*; do
+		[ "${task##*/}" = $! ] || list measurer "${task##*/}"
+	done
 	usleep 20000
 }
 
