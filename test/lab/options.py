@@ -18,7 +18,7 @@ class Options:
     parallel: bool = False          # a host thread for each CPU; x86 must then not patch its text
     append: str = ""                # arguments for the kernel
     qemu_args: Sequence[str] = ()
-    programs: Sequence[str] = ()    # perf, trace-cmd, kexec, makedumpfile, bpftrace or strace
+    programs: Sequence[str] = ()    # those of userland.PROGRAMS
     modules: Sequence[str] = ()     # the kernel's own, to load at every boot
     files: Mapping[str, Path | bytes] = field(default_factory=dict)     # by their guest paths
     disk: Path | str | None = None  # a raw image, which becomes /dev/vda; ext4 is loaded
