@@ -85,6 +85,18 @@ def test_a_handlers_thread_leads_to_its_device_and_not_to_the_task_before_it():
     assert verdict([each for each in events if "block_" not in each[2]]) == ("unknown", None)
 
 
+def test_a_stacked_device_is_a_disk_though_its_thread_sleeps_on_a_timer():
+    def events(disk):
+        return in_f(101, (5, 0, f'block_bio_queue pid=7 disk="{disk}" op=\'R\' bytes=4096'),
+                    request(6, 7, "issue", "R", 0xa00), request(7, 7, "complete", "R", 0xa00),
+                    switch(10, 0, 7, "D", 9), switch(20, 0, 9, "D", 0),
+                    *tick(100 * MS, 0, timer(0), wake(0, 0, 0, 9)[2]),
+                    switch(100 * MS + 5, 0, 0, "R", 9), wake(100 * MS + 7, 0, 9, 7, context="T"),
+                    switch(100 * MS + 9, 0, 9, "S", 7))
+
+    assert (verdict(events("dm-0")), verdict(events("sda"))) == (("disk", None), ("timer", 9))
+
+
 def throttled(us, until_us, cpu=0, rq=0x1000):
     return [(us - 1, cpu, f"tg_throttle_down pid=7 group=0xa0 rq={rq:#x}"),
             (until_us, cpu, f"tg_unthrottle_up pid=8 group=0xa0 rq={rq:#x}")]
@@ -120,6 +132,15 @@ def test_a_real_time_task_that_slept_was_not_put_aside():
                 switch(50 * MS, 0, 8, "R", 7, 9), call("f", 2, 51 * MS, 0)]
 
     assert (verdict(events("R")), verdict(events("S"))) == (("throttled", 7), ("cpu_blocked", 8))
+
+
+def test_a_task_that_became_a_real_time_one_is_not_one_that_inherited_a_priority():
+    def events(*leaving):
+        return in_f(51, switch(10, 0, 7, "R", 8), *leaving, switch(50 * MS, 0, 8, "R", 7, 9))
+
+    assert verdict(events((11, 0, "sched_leave pid=7 group=0x0 stall='-' prio=9"))) == (
+        "throttled", 7)
+    assert verdict(events())[0] != "throttled"
 
 
 def test_a_work_item_leads_to_the_task_that_queued_it():
@@ -165,6 +186,11 @@ def test_hot_has_the_culprits_functions_with_their_callers():
         (name, pytest.approx(ms, abs=3)) for name, ms in (
             ("serve", 100), ("main", 100), ("parse", 75), ("log", 25))]
     assert "of that is in parse, under serve, under main." in case["cause"]
+
+
+def test_without_interrupts_a_sample_speaks_for_its_own_period_alone():
+    samples = [(ms * MS, 0, sample(7, "main")) for ms in (1, 41)]
+    assert verdict([BEGIN[0], *samples, call("f", 2, 42 * MS, 0)]) == ("unknown", None)
 
 
 def test_an_outlier_is_explained_by_how_it_differs():

@@ -6,7 +6,7 @@
 
 #define CUT	";..."
 
-/* Add a function's name; or if it @is_file, a file's and an offset. False once the chain is full. */
+/* Add a function's name; or if it @is_file, a file's and an offset. False if the chain is full. */
 static bool add_frame(struct chain *chain, const char *name, bool is_file, u64 offset)
 {
 	char *to = chain->text + chain->len;
@@ -61,11 +61,11 @@ void chain_start(struct chain *chain, const struct perf_sample *sample, u64 tick
 	memset(chain, 0, offsetof(struct chain, text));
 	if ((sample->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER)
 		return;
-	for (const u64 *address = sample->chain; address < sample->chain + sample->depth; address++) {
-		if (*address >= (u64)PERF_CONTEXT_MAX)
+	for (u64 i = 0; i < sample->depth; i++) {
+		if (sample->chain[i] >= (u64)PERF_CONTEXT_MAX)
 			level = 0;
-		else if (*address)
-			level = add_kernel_frame(chain, *address, level, ticks, module);
+		else if (sample->chain[i])
+			level = add_kernel_frame(chain, sample->chain[i], level, ticks, module);
 	}
 	if (!chain->kernel)
 		add_kernel_frame(chain, sample->pc, 0, ticks, module);
@@ -95,17 +95,14 @@ static bool follow(const struct rule *rule, const u64 *regs, const struct stack 
 	return true;
 }
 
-/*
- * Turn @regs into the caller's. Only a function that was @interrupted can be without a frame, and
- * have its return address still in a register; so any other must move up the stack.
- */
+/* Turn @regs into the caller's. Only if @interrupted can the return address be in its register. */
 static bool step(const struct place *place, u64 *regs, const struct stack *stack, bool interrupted)
 {
 	const struct rule *rules = place->rules;
-	u64 values[USER_REGS];
+	u64 values[USER_REGS], pc = regs[USER_PC], sp = regs[USER_SP];
 
 	if (!place->count || !follow(rules, regs, stack, &regs[USER_CFA]) ||
-	    regs[USER_CFA] < regs[USER_SP] + !interrupted ||
+	    regs[USER_CFA] < sp ||
 	    (!interrupted && rules[place->count - 1].reg != USER_RETURN))
 		return false;
 	for (unsigned int i = 1; i < place->count; i++) {
@@ -118,7 +115,7 @@ static bool step(const struct place *place, u64 *regs, const struct stack *stack
 	for (unsigned int i = 1; i < place->count; i++)
 		regs[rules[i].reg] = values[i];
 	regs[USER_PC] = regs[USER_RETURN] & RETURN_BITS;
-	return true;
+	return regs[USER_PC] != pc || regs[USER_SP] != sp;
 }
 
 static void unwind(struct chain *chain, const struct process *process, u64 *regs,

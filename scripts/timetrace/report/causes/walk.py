@@ -23,6 +23,7 @@ from ..schedule import INTERRUPTED, RUNNABLE, RUNNING, SLEEPING, UNKNOWN
 _MAX_STEPS = 48
 _RAISES_SEARCHED = 4096
 _WAKES_SEARCHED = 64
+_STACKED = "dm-", "md"
 _PACKETS = Role.SEND, Role.LOOP, Role.RECEIVE
 _NETWORK = Cause("network", "a wait for a packet from elsewhere")
 # The functions of the timers with which a task asks to sleep.  A driver's timer is no cause, since
@@ -62,6 +63,9 @@ class Walk:
             now.links.append(Link(task, INTERRUPTED, f" by {running.handler(now, task)}"))
             return cause
         now.links.append(Link(task, RUNNING))
+        work = now.opened(task, Role.WORK_IN, Role.WORK_OUT)
+        if work != NONE and (queued := self._trigger(work)) != NONE and self._frame(queued) == NONE:
+            now.say(f", which {scene.title(scene.task(queued))} had queued")
         owner = running.lock_owner(now, task)
         if owner not in (NONE, *(link.task for link in now.links)):
             now.say(f", spinning for a lock that {scene.title(owner)} held")
@@ -85,7 +89,18 @@ class Walk:
         depth, cause = len(now.links), self._behind(now, wake, ", woken by")
         if cause.disk and len(now.links) == depth and scene.system_call(task, now.bound) == "":
             return fault
+        if cause.kind in ("timer", "unknown") and (stacked := self._stacked_disk(now, task)):
+            return Cause("disk", f"the time that disk {stacked} took")
         return cause
+
+    def _stacked_disk(self, now: Moment, task: int) -> str:
+        """The dm or md device, which has no requests, that got the task's I/O before its sleep."""
+        scene, switch = self.scene, self.scene.around(task, now.bound, *SWITCHES)[0]
+        if scene.role(switch) != Role.SLEEP or scene.form(switch).label != "D":
+            return ""
+        bio = scene.around(task, switch, Role.BIO, Role.CALL_OUT, *SWITCHES)[0]
+        disk = scene.text(bio, "disk") if scene.role(bio) == Role.BIO else ""
+        return disk * disk.startswith(_STACKED)
 
     def _find_frame(self, event: int) -> int:
         """The entry of the innermost timer, interrupt or work item that an event is a part of.
@@ -166,8 +181,6 @@ class Walk:
             now.say(f"{verb} {who} in the work item {scene.text(entry, 'function')}")
             if now.precedes(queued := self._trigger(entry)):
                 return self._behind(now, queued, ", queued by", device)
-            if queued != NONE and self._frame(queued) == NONE:
-                now.say(f", queued by {scene.title(scene.task(queued))}")
             return self.cause(now, task)
         agent = scene.form(entry).label or f"the timer {scene.text(entry, 'function')}"
         now.say(f"{verb} {agent}")
