@@ -48,6 +48,7 @@ class Case:
     named: str = ""             # the role of another task that the verdict must name
     second: str = ""            # the kind of a smaller cause, whose culprit that task is
     beneath: tuple = ()         # kinds that are true as well, and all that less evidence can show
+    spinner: str = ""           # the role of a waiter that less evidence can only show as running
     quick: bool = False         # one of the few that "make test" runs
 
 
@@ -142,7 +143,7 @@ CASES = [
          machine=TWO_CPUS),
     # Nothing preempts either task, so the waiter spins for as long as the holder runs.
     Case("mutex-spinning", "kernel_code", "holder", kernel_lock("mutex", "fifo=10"), "hold_mutex",
-         machine=TWO_CPUS, stream=True),
+         machine=TWO_CPUS, stream=True, spinner="client"),
     Case("flush-work", "kernel_code", "worker",
          'plant "client : !receive begin write=flush:0 end" "queuer : !write=queue:$D !send"',
          "slow_work", named="queuer", after='list worker "$(cat worker)"'),
@@ -180,7 +181,7 @@ CASES = [
          explain="--wakeups --comm client", before=f"limit shared {QUOTA}"),
     Case("quota-two-cpus", "throttled", "client", alone("!spin=$D", join("quota")),
          before="limit quota cpu.max '30000 300000'", machine=TWO_CPUS),
-    Case("io-quota", "throttled", "reader", LIMITED_READS, explain="--syscall read --comm dd",
+    Case("io-quota", "throttled", NOBODY, LIMITED_READS, explain="--syscall read --comm dd",
          before='limit reads io.max "$(cat /sys/block/zram0/dev) riops=10"'),
     Case("rt-throttling", "throttled", "client", alone("compute=5", "fifo=10"),
          before="fair_server 60 45", after="fair_server 1000 50"),

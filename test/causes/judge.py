@@ -108,7 +108,8 @@ def grade(planted, case, whole):
     kind, culprit, named = case["cause_kind"], case["culprit"], planted["named"]
     if case["total_ns"] < planted["least_ns"]:      # the planted case was not seen
         return UNKNOWN
-    if not whole and (kind, culprit) == (planted["second"], named):
+    if not whole and (kind, culprit) in ((planted["second"], named),
+                                         ("running", planted["spinner"])):
         return VAGUE
     if culprit not in (None, planted["culprit"]):
         return WRONG

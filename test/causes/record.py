@@ -80,6 +80,7 @@ def planted(case, tasks):
             "culprit": tasks.get(case.culprit),
             "hot": case.hot,
             "beneath": case.beneath,
+            "spinner": case.spinner and tasks[case.spinner],
             "named": case.named and tasks[case.named],
             "second": case.second,
             "tasks": tasks}
