@@ -30,6 +30,7 @@ EXCUSED = {
     "module/probe/hit.h": "UNSPECIFIED_INT",
     "module/arch/x86_64/regs.h": "SPACING",
     # Its macros make lists of fields, and their second lines align with fewer than 8 columns.
+    "module/probe/source/delays.c": "COMPLEX_MACRO",
     "module/probe/source/known.h": "COMPLEX_MACRO",
     "module/probe/source/known.c": "LEADING_SPACE",
     # It repeats a message of the kernel's, without the module's prefix.

@@ -4,7 +4,8 @@
 from scripts.support import trace
 
 TOP = 0xffffc90000013f00
-NAMES = {0: "swapper", 7: "db", 8: "hog", 9: "jbd2", 10: "kworker/0:1", 11: "irq/24-disk"}
+NAMES = {0: "swapper", 7: "db", 8: "hog", 9: "jbd2", 10: "kworker/0:1", 11: "irq/24-disk",
+         12: "pinger", 13: "tt"}
 
 
 def in_us(events, **keywords):

@@ -60,7 +60,7 @@ def lanes(name):
 
 def test_timeline_is_readable_without_its_script():
     texts = re.findall(r"<text[^>]*>(.*?)<", as_html("", [], [lanes("hog")]))
-    assert texts == ["0", *(f"{n} ms" for n in range(1, 9)), "hog", "running", "culprit: hog",
+    assert texts == ["0", *(f"{n} ms" for n in range(1, 9)), "hog", "running", "hog: culprit",
                      "db", "culprit", "hog", "culprit in red", "CPU 0"]
 
 
@@ -111,5 +111,5 @@ def test_page_in_a_browser():
     assert whole["labels"][0].startswith(MARKUP[:50]) and "tiny" not in whole["labels"]
     assert (button["axis"][::8], key["axis"][0]) == (["2 ms", "6 ms"], "3 ms")
     assert wheel["axis"][:2] == ["3.997 ms", "3.998 ms"]
-    assert {"tiny", "culprit: hog"} < set(wheel["labels"])
+    assert {"tiny", "hog: culprit"} < set(wheel["labels"])
     assert (whole["arrow"], wheel["arrow"], seen["drag"]["arrow"]) == (0, 0, -100)

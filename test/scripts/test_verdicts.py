@@ -201,6 +201,64 @@ def test_an_outlier_is_explained_by_how_it_differs():
     assert (case["cause_kind"], case["second_cause"]["cause_kind"]) == ("preempted", "running")
 
 
+def turns(first_ms, last_ms, *pids):
+    """They take turns of 1 ms on CPU 0, and the first has it at the end."""
+    order = [pids[n % len(pids)] for n in range(last_ms - first_ms + 1)]
+    return [switch((first_ms + n) * MS, 0, old, "R", new)
+            for n, (old, new) in enumerate(zip(order, order[1:]))]
+
+
+def test_an_outlier_that_computes_more_is_not_put_down_to_those_with_whom_it_takes_turns():
+    usual = [call("f", us, us + 10, 0) for us in (10, 30)]
+    case = case_of([*BEGIN, *usual, *turns(2, 62, 7, 8, 9), call("f", MS, 62 * MS, 0)])
+    assert (case["cause_kind"], case["second_cause"]["cause_kind"]) == ("running", "preempted")
+    assert "the rest for" in case["cause"] and case["second_cause"]["cause_ns"] == 40e6
+
+
+def served(us, client):
+    """On CPU 1, a client wakes the event loop, which answers at once and goes back to sleep."""
+    return [wake(us, 2 * (client == 12), client, 9, context="T"), switch(us + 1, 1, 0, "R", 9),
+            (us + 2, 1, "sys_exit pid=9 ret=1"), (us + 8, 1, "sys_enter pid=9 call=epoll_wait"),
+            switch(us + 9, 1, 9, "S", 0)]
+
+
+def parked(last_client):
+    pings = [event for ms in range(0, 100, 5) for event in served(ms * MS + 20, 12)]
+    return sleep_beside_hog(101, switch(1, 2, 0, "R", 12), *pings,
+                            *served(101 * MS - 5, last_client),
+                            wake(101 * MS, 1, 9, 7, context="T"))
+
+
+def test_an_event_loop_that_parks_a_request_leads_only_to_what_released_it():
+    assert (verdict(parked(8)), verdict(parked(12))) == (("running", 8), ("unknown", None))
+
+
+def test_an_event_loop_that_calls_a_backend_again_and_again_leads_to_that_backend():
+    calls = [event for ms in range(0, 100, 5) for event in (
+        *served(ms * MS + 20, 12), switch(ms * MS + 21, 2, 12, "S", 0),
+        wake(ms * MS + 25, 1, 9, 12, context="T"), switch(ms * MS + 26, 2, 0, "R", 12))]
+    events = sleep_beside_hog(101, *calls, *served(101 * MS - 5, 12),
+                              wake(101 * MS, 1, 9, 7, context="T"))
+    assert verdict(events) == ("running", 12)
+
+
+def test_a_quota_above_two_cgroups_may_be_used_up_by_the_other():
+    events = in_f(101, switch(10, 0, 7, "R", 8), (11, 0, "sched_leave pid=7 group=0xa0 stall='-'"),
+                  (10 * MS - 2, 0, "tg_throttle_down pid=8 group=0xb0 rq=0x1000"),
+                  *throttled(10 * MS, 99 * MS), switch(10 * MS, 0, 8, "R", 0),
+                  (10 * MS + 1, 0, "sched_leave pid=8 group=0xb0 stall='-'"),
+                  switch(100 * MS, 0, 0, "R", 7))
+    assert verdict(events) == ("throttled", 8)
+
+
+def test_tt_is_no_case_and_is_named_as_the_tracer():
+    events = [*BEGIN, (2, 0, "sys_enter pid=7 call=read"), switch(3, 0, 7, "R", 13),
+              (4, 0, "sys_enter pid=13 call=ppoll"), switch(900, 0, 13, "S", 7),
+              (901, 0, "sys_exit pid=7 ret=0"), (5000, 1, "sys_exit pid=13 ret=0")]
+    case = case_of(events)
+    assert case["syscall"] == "read" and "tt is the tracer itself" in case["cause"]
+
+
 def test_a_wake_up_begins_when_its_timer_was_due():
     events = sleep_beside_hog(100, *timer_wake(100 * MS, 8, late_us=60 * MS))
     case = case_of(events, "--wakeups", "--comm", "d?")
@@ -256,7 +314,8 @@ def test_pid_and_comm_choose_the_calls_and_the_intervals():
 
 @pytest.mark.parametrize("events, args, words", [
     ([(1, 0, "sched_switch pid=7 preempt=0 prev=0x10 next=0x20")], [], "lack the fields prev_pid"),
-    (CALLS, ["--syscall", "open"], "matches 'open'; the trace has read, readv, write"),
+    (CALLS, ["--syscall", "rea"], "matches 'rea'; the nearest are read, readv"),
+    (CALLS, ["--call", "read"], "for a system call, use --syscall"),
     (CALLS, ["--comm", "a-name-of-more-than-15"], "cuts names to 15 bytes"),
     (CALLS, ["--wakeups"], "no sched_switch events")])
 def test_refusals(events, args, words):
@@ -270,6 +329,6 @@ def test_the_page_has_the_verdict_first_and_labels_the_culprit():
     ttreport("explain", "-", "--html", "page.html", stdin=in_us(events))
     page = open("page.html").read().split("<body")[1]
     assert page.index("The cause is") < page.index("<table") < page.index("<svg")
-    assert re.search(r"culprit\W+hog", page) and "system calls of pid 7" in page
+    assert re.search(r"hog \(pid 8\): culprit", page) and "system calls of pid 7" in page
     assert "a&lt;b&gt;" in page.split("The samples of")[0] + page.split("<svg")[2]
     assert "a<b>" not in page

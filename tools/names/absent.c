@@ -2,7 +2,7 @@
 /* btf.h for a tt without libbpf. Since types_load() fails, nothing else is ever asked for. */
 #include "names/btf.h"
 
-static char lacking[] = "this tt was built without libbpf, which reads BTF; install libbpf-dev (libbpf-devel on Fedora) and build tt again";
+static char *const lacking = "this tt was built without libbpf, which reads BTF; install libbpf-dev (libbpf-devel on Fedora) and build tt again";
 
 char *types_load(struct types *types)
 {

@@ -15,6 +15,9 @@
 #include "sample/sampler.h"
 
 #define ROUND_MS	100
+#define LAG_MS		300		/* from which on the thread hurries; the buffers hold more */
+#define CALM_NICE	10
+#define PACE_EVERY	16		/* records */
 #define TASK_ROUNDS	5		/* between two prunings */
 #define FILE_ROUNDS	100
 #define CLOCK_TRIES	3
@@ -47,6 +50,7 @@ enum { CHANGES, SAMPLES, RINGS_PER_CPU };
  * @began: older samples are from before the recording, in ns
  * @blind: samples from this time in ns on may have been in code of which tt has not heard
  * @scanned: nor does tt know the code of those before this time
+ * @nice: the thread's
  * @items: the records of this round
  * @record: room for one that wraps round its buffer
  * @store: the samples
@@ -69,6 +73,7 @@ struct sampler {
 	u64 began;
 	u64 blind;
 	u64 scanned;
+	int nice;
 	struct perf_item *items;
 	u64 record[PERF_RECORD_ROOM / sizeof(u64)];
 	struct store store;
@@ -258,14 +263,32 @@ static void scan(struct sampler *s)
 	s->scanned = clock_ns(CLOCK_MONOTONIC_RAW);
 }
 
+/*
+ * Reading a program's symbols takes tens of milliseconds, which must not come out of the workload's
+ * time. So the thread takes only a small share of a crowded CPU, unless it has fallen behind.
+ */
+static void pace(struct sampler *s)
+{
+	bool lags = s->is_stopping || clock_ns(CLOCK_MONOTONIC_RAW) - s->before.ns > LAG_MS * 1000000ULL;
+	int nice = lags ? PRIO_MIN : CALM_NICE;
+
+	if (nice != s->nice)
+		setpriority(PRIO_PROCESS, 0, nice);
+	s->nice = nice;
+}
+
 static void run_round(struct sampler *s)
 {
 	size_t count = collect(s);
 	bool must_scan = s->blind != NEVER;
 
+	pace(s);
 	names_refresh(&s->module);
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		on_record(s, &s->items[i]);
+		if (i % PACE_EVERY == PACE_EVERY - 1)
+			pace(s);
+	}
 
 	for (size_t i = 0; i < s->count; i += RINGS_PER_CPU) {
 		struct perf_ring *rings = &s->rings[i];
@@ -314,9 +337,8 @@ static void *run(void *sampler)
 {
 	struct sampler *s = sampler;
 
-	/* The thread gets its share of a crowded CPU, but its waking preempts nobody. */
+	/* Its waking preempts nobody. */
 	pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){});
-	setpriority(PRIO_PROCESS, 0, PRIO_MIN);
 	for (unsigned int round = 1; ; round++) {
 		bool asked = wait_for_round(s), is_last = asked && s->is_stopping;
 

@@ -64,6 +64,7 @@ _SPELLINGS = (
                     r"(?P<sectors>\d{1,10})"),
     ("irq_handler_entry", r".*?name=(?P<name>.*)"),
     ("softirq_.*", r".*?action=(?P<action>\w+)"),
+    ("hrtimer_.*", r".*?function=(?P<function>[^\s/]+)"),
     ("sys_enter", r"(?P<call>NR \d+)"),
     ("workqueue_.*", r"(?:work struct[= ](?P<work>\w+))?.*?function[= ](?P<function>\S+)"),
     ("marker|print|tracing_mark_write", r"(?:tracing_mark_write: +)?(?P<text>.*)"))

@@ -37,3 +37,10 @@ def chosen_tasks(events: Events, pids: list[int], comms: list[str]) -> Array:
         raise TraceError(f"no task in the trace has {' or '.join(wishes)}"
                          + "; the kernel cuts names to 15 bytes" * cut)
     return np.array([*found, False])
+
+
+def without_tracer(events: Events, wanted: Array) -> Array:
+    """tt's own long sleeps would be the slowest cases, unless other tasks have been chosen."""
+    if not wanted.all():
+        return wanted
+    return np.array([*(name != "tt" for name in _last_names(events)), False])

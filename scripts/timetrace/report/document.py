@@ -160,7 +160,7 @@ def as_text(blocks: list[Block]) -> str:
             parts.append(_underlined(block.text))
         elif isinstance(block, Verdict):
             chain = "\n".join(f"{percent(share):>5}  {text}" for share, text in block.links)
-            parts += filter(None, [_underlined(block.title), chain,
+            parts += filter(None, [block.title and _underlined(block.title), chain,
                                    block.cause and f"=> {block.cause}", *block.notes])
         elif isinstance(block, Table):
             parts.append("\n".join(_table(block)))

@@ -73,7 +73,7 @@ class _Figure:
     def add(self, bar: Bar, y: float, attributes: str = "") -> None:
         x, width = self.x(bar.start), self.x(bar.end) - self.x(bar.start)
         blamed = bar.style == "culprit"
-        label = "culprit: " * blamed + bar.label
+        label = bar.label + ": culprit" * blamed
         self.shapes.append(
             f'<rect class="{escape(bar.style)}{" wide" * int(width > 4)}" x="{x:.2f}" y="{y}" '
             f'width="{max(width, 2 if blamed else 0.4):.2f}" height="{_ROW}" '

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shlex
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from fnmatch import fnmatchcase
 
 import numpy as np
@@ -15,9 +16,12 @@ from ...events import Events
 from ...model import TraceError
 from ...windows import Windows
 from ..calls import Calls
+from ..chosen import without_tracer
 from ..matching import Matching
 from ..schedule import RUNNABLE, RUNNING, SLEEPING, Schedule
 from .walk import SLEEPS
+
+_NAMES_SHOWN = 5
 
 
 @dataclass
@@ -68,10 +72,11 @@ def of_calls(calls: Calls, schedule: Schedule, name: str | None, wanted: Array) 
         if not len(chosen):
             raise TraceError(f"the tasks that --pid and --comm choose have no call of {name}")
     if not len(chosen):
-        others = ", ".join(titles[n] for n in np.unique(calls.name)[:5])
-        others += ", ..." * (len(titles) > 5)
+        others = ", ".join(titles[n] for n in np.unique(calls.name)[:_NAMES_SHOWN])
+        others += ", ..." * (len(titles) > _NAMES_SHOWN)
         raise TraceError(f"the trace has no call{f' of {name}' if name else 's'}"
                          + f" (it has calls of {others})" * bool(others)
+                         + "; for a system call, use --syscall" * schedule.has(Role.CALL_IN)
                          + f"; record some with:\n  {command(probes)}")
     if events.role[events.form[calls.event[chosen[0]]]] == Role.MARKER:
         probes = []
@@ -101,6 +106,7 @@ def of_intervals(found: Matching, schedule: Schedule, calls: Calls) -> Cases:
 
 def of_syscalls(calls: Calls, glob: str, wanted: Array) -> Cases:
     events = calls.events
+    wanted = without_tracer(events, wanted)
     every = events.with_role(Role.CALL_IN, Role.CALL_OUT)
     every = every[look_up(wanted, look_up(events.task, every))]
     every = every[Groups(look_up(events.task, every)).order]
@@ -110,8 +116,9 @@ def of_syscalls(calls: Calls, glob: str, wanted: Array) -> Cases:
     chosen = np.array([fnmatchcase(name, glob) for name in known], bool)[places]
     begins, names = begins[chosen], names[chosen]
     if not len(begins):
-        raise TraceError(f"no system call of these tasks matches '{glob}'; the trace has "
-                         + ", ".join(known[:20]) + ", ..." * (len(known) > 20) if len(known) else
+        nearest = get_close_matches(glob, known.tolist(), _NAMES_SHOWN, 0)
+        raise TraceError(f"no system call of these tasks matches '{glob}'; the nearest are "
+                         + ", ".join(nearest) if nearest else
                          f"the trace has no such system calls; record them with:\n  {command([])}")
     starts, ends = every[begins], every[np.minimum(begins + 1, len(every) - 1)]
     windows = Windows(events.time[starts], events.time[ends])
@@ -155,7 +162,7 @@ def _lateness(events: Events, wakes: Array) -> Array:
 def of_wakeups(schedule: Schedule, wanted: Array) -> Cases:
     events, found, unended = schedule.events, [np.empty((4, 0), np.int64)], 0
     _require_switches(schedule, [])
-    for task in np.flatnonzero(wanted[:-1]).tolist():
+    for task in np.flatnonzero(without_tracer(events, wanted)[:-1]).tolist():
         if not events.tasks[task].pid:
             continue
         history = schedule.history(task)

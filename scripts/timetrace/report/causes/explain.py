@@ -11,6 +11,7 @@ import numpy as np
 from ...activity import Role
 from ...arrays import NONE, Groups, largest
 from ...console import duration, exact_time, plural
+from ...events import Events
 from ...losses import in_words
 from ...windows import Windows
 from .. import lanes
@@ -33,6 +34,10 @@ _QUICK_SAMPLES = "-e delays --sample 9999"
 
 def _time(ns: float) -> str:
     return "-" if ns != ns else duration(ns)
+
+
+def _losses(events: Events) -> list[str]:
+    return list(filter(None, (in_words(source.trace) for source in events.timeline.sources)))
 
 
 def _parts(ticks: list[int], total_ns: int, to_ns: Callable[[float], float]) -> dict[str, int]:
@@ -101,10 +106,10 @@ class _Case:
         main = self.findings[0]
         lacks_place = main.cause.kind in ("user_code", "kernel_code", "preempted",
                                           "cpu_blocked") and not main.hot()
-        if self.lacks_events:
-            return "-e delays -b 16777216" if all(self._scene.recorded) else "-e delays"
-        if main.kind not in ("unknown", "running") and not lacks_place:
+        if main.kind not in ("unknown", "running") and not lacks_place and not self.lacks_events:
             return None
+        if self.lacks_events or _losses(self._events):
+            return "-e delays --stream -b 1048576"
         if not all(self._scene.recorded) or not self._scene.schedule.has(Role.CALL_IN):
             return "-e delays"
         return _QUICK_SAMPLES if main.kind != "unknown" else None
@@ -200,14 +205,15 @@ class _Case:
 def _doubts(schedule: Schedule, cases: Cases) -> list[str]:
     """What the reader should know before any verdict."""
     events, recorded = schedule.events, Recorded.of(schedule)
-    lost = [f"In this trace {words}." for source in events.timeline.sources
-            if (words := in_words(source.trace))]
+    lost = [f"In this trace {words}, and the slowest cases may be among them."
+            for words in _losses(events)]
     if lacking := int(events.lacking(cases.windows).sum()):
         lost.append(f"{plural(lacking, cases.noun)} ran across a gap, where events were lost.")
     lacks = [text for text, has in (
         ("switches, so no task's state is known", bool(schedule)),
         ("wake-ups, so a wait for a CPU counts as sleep", recorded.wakes or not schedule),
-        ("interrupts, so their time counts as running", recorded.interrupts or not schedule))
+        ("timer " * schedule.has(Role.HARD_IN) + "interrupts, so their time counts as running",
+         recorded.interrupts or not schedule))
         if not has]
     return [*cases.doubts, *lost,
             *[f"The trace has no {'; and no '.join(lacks)}."] * bool(lacks)]

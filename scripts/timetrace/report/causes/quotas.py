@@ -46,6 +46,10 @@ class Quotas:
             if np.isin(roles[(cpus == cpus[0]) & (roles != Role.THROTTLE)][:1], SWITCHES).any():
                 self._cpus[queue][int(cpus[0])] += 1
 
+    def throttled_between(self, start: int, end: int) -> set[object]:
+        return {group for group, queues in self._edges.items() for edges in queues.values()
+                if any(start <= time <= end for time in edges[::2])}
+
     def at(self, group: object, cpu: int, time: int) -> tuple[int | None, int]:
         """Since when a group is throttled on a CPU, if it is; and when that may change."""
         since, until = None, EVER

@@ -20,6 +20,7 @@ from ..schedule import INTERRUPTED, Schedule
 _MARGIN = 200_000       # events on either side of the case
 _SCHEDULER = "schedule", "trace", "tt_", "perf_", "event_", "io_schedule"
 _MOST_NESTED_TIMERS = 8
+_WAKES_SEARCHED = 64
 _QUOTA_PERIOD_MS = 100
 # Kernel threads that do an interrupt's work.
 DEVICE_THREADS = "irq/", "napi/"
@@ -99,6 +100,12 @@ class Scene:
         place = int(own.searchsorted(bound))
         return int(own[place - 1]) if place else NONE, int(own[place]) if place < len(own) else NONE
 
+    def last_wake(self, task: int, bound: int) -> int:
+        about = self.about(task)
+        recent = about[:int(about.searchsorted(bound))][-_WAKES_SEARCHED:]
+        wakes = recent[self.events.role[self.events.form[recent]] == Role.WAKE]
+        return int(wakes[-1]) if len(wakes) else NONE
+
     def prios(self, task: int, time: int) -> list[int]:
         """A task's priority as it last got a CPU or was woken, and as it next does.
 
@@ -165,13 +172,18 @@ class Scene:
         return None if late is None else self.time(timer) - self.ticks(late)
 
     def _quota_user(self, group: object, time: int) -> int:
-        """The task that had over half of a cgroup's time in the usual period before; or NONE."""
+        """The task that had over half of a quota's time in the usual period before; or NONE.
+
+        The quota may be that of a cgroup above, whose descendants are all throttled at once.
+        """
+        groups = self.quotas.throttled_between(time - self.ms // 2, time + self.ms // 2) | {group}
         start, every = time - _QUOTA_PERIOD_MS * self.ms, self.every(Role.LEAVE)
         recent = every[slice(*every.searchsorted([self.bound(start), self.bound(time + self.ms)]))]
-        members = self.events.task[recent[self.events.field("group", recent) == group]]
+        members = [task for task, own in zip(self.events.task[recent].tolist(),
+                                             self.events.field("group", recent)) if own in groups]
         ran = {task: int(Windows.one(max(start, 0), time).between(history.bounds)[
                              history.state <= INTERRUPTED].sum())
-               for task in set(members.tolist()) for history in [self.history(task)]}
+               for task in set(members) for history in [self.history(task)]}
         return next((task for task in ran if 2 * ran[task] > sum(ran.values())), NONE)
 
     def system_call(self, task: int, bound: int) -> str | None:

@@ -20,6 +20,7 @@ _MOMENTS = 400
 _SIZEABLE = 0.2
 # From so many times the median on, a case is explained by how it differs from the median.
 _OUTLIER = 1.5
+_AS_LONG = 0.75
 _PLACES_TRIED = 9
 _FRAMES_NAMED = 3
 _CODE = "user_code", "kernel_code", "running"
@@ -52,6 +53,10 @@ def _family(piece: Piece) -> str:
     return "running" if piece.cause.kind in _CODE else piece.cause.kind
 
 
+def _culprit(piece: Piece) -> Hashable:
+    return piece.cause.culprit, piece.cause.disk
+
+
 def _pieces(walk: Walk, task: int) -> list[Piece]:
     scene, pieces = walk.scene, list[Piece]()
 
@@ -72,15 +77,17 @@ def _pieces(walk: Walk, task: int) -> list[Piece]:
 
 
 class Finding:
-    """The pieces that have one kind of cause and one culprit."""
+    """The pieces that have one kind of cause.  Of several culprits, it describes the main one."""
 
     def __init__(self, walk: Walk, pieces: list[Piece], every: list[Piece]) -> None:
         self._walk, self._scene, self._every = walk, walk.scene, every
-        self.pieces, self.ticks = pieces, _ticks(pieces)
-        self.share = self.ticks / _ticks(every)
+        self.ticks, self.share = _ticks(pieces), _ticks(pieces) / _ticks(every)
+        pieces, *self._others = _grouped(pieces, _culprit)
+        self.pieces = pieces
         kinds = _grouped(pieces, lambda piece: piece.cause.kind)
         # Where a task computed is known if it is for most of the time.
-        if kinds[1:] and kinds[0][0].cause.kind == "running" and 2 * _ticks(kinds[0]) < self.ticks:
+        if kinds[1:] and kinds[0][0].cause.kind == "running" and (
+                2 * _ticks(kinds[0]) < _ticks(pieces)):
             del kinds[0]
         alike = _grouped(kinds[0], lambda piece: piece.cause.words)[0]
         usual = _grouped(alike, lambda piece: piece.links)[0]
@@ -115,7 +122,7 @@ class Finding:
     def doing(self) -> str:
         """What the culprit was doing, as far as samples or calls show."""
         sampled = [piece for piece in self.pieces if piece.cause.sample]
-        if 2 * _ticks(sampled) <= self.ticks:
+        if 2 * _ticks(sampled) <= _ticks(self.pieces):
             is_behind = self.culprit not in (NONE, self.links[-1].task) and self.kind != "throttled"
             place = is_behind and self._scene.usual_place(self.culprit, self._times)
             return f"It was mostly{place}." if place else ""
@@ -126,9 +133,11 @@ class Finding:
             function for function in piece.cause.sample.frames if function in common))
         path = [each for each in dict.fromkeys(paths[0][0].cause.sample.frames) if each in common]
         if not path:
-            return "Its samples are spread over many functions."
+            file, unnamed, _ = paths[0][0].cause.sample.frames[0].partition("+0x")
+            return (f"Its samples are in {file}, which has no names for them." if unnamed
+                    else "Its samples are spread over many functions.")
         named = [each for each in path if "+0x" not in each][:_FRAMES_NAMED] or path[:1]
-        return (f"{percent(hot[named[0]] / self.ticks)} of that is in "
+        return (f"{percent(hot[named[0]] / _ticks(self.pieces))} of that is in "
                 + ", under ".join(named) + ".")
 
     def about_disk(self) -> tuple[list[str], list[dict[str, object]]]:
@@ -151,10 +160,17 @@ class Finding:
 
     def sentences(self, subject: str) -> str:
         amount = f"{duration(self.ns(self.ticks))}, {percent(self.share)}"
-        amount += ", with other chains like this" * (self.chain[-1][1] < 0.8 * self.ticks)
+        amount += ", with other chains like this" * (self.chain[-1][1] < 0.8 * _ticks(self.pieces))
         first = (f"The trace does not show {self.cause.words} ({amount})."
                  if self.kind == "unknown" else f"{subject} is {self.cause.words} ({amount}).")
-        return "  ".join(filter(None, [first, self.doing(), *self.about_disk()[0]]))
+        names = [self._scene.title(each[0].cause.culprit) if each[0].cause.culprit != NONE
+                 else each[0].cause.words for each in self._others[:2]]
+        rest = [f"That is {duration(self.ns(_ticks(self.pieces)))} for it, and the rest for "
+                + ", ".join(names) + " and others" * bool(self._others[2:]) + "."] * (
+                    _ticks(self.pieces) < 0.9 * self.ticks)
+        tracer = ["tt is the tracer itself; with --sample 0 it takes less time."] * (
+            self.culprit != NONE and self._scene.comm(self.culprit) == "tt")
+        return "  ".join(filter(None, [first, *rest, self.doing(), *self.about_disk()[0], *tracer]))
 
 
 def _some_times(pieces: list[Piece]) -> list[int]:
@@ -172,22 +188,25 @@ class Causes:
         self.walk, self._pieces = walk, _pieces(walk, task)
 
     def ranked(self, median: Causes) -> list[Finding]:
-        """The main cause, and a second if that is sizeable.
+        """The main cause, and a second if that is sizeable."""
+        total, usual = _ticks(self._pieces), defaultdict[Hashable, float](float)
+        is_outlier = total >= _OUTLIER * _ticks(median._pieces)
+        for piece in median._pieces if is_outlier else ():
+            usual[_family(piece)] += piece.ticks
 
-        The kinds are ranked first, so that many small culprits of one kind still count.
-        """
-        total, usual = _ticks(self._pieces), defaultdict[str, float](float)
-        if total >= _OUTLIER * _ticks(median._pieces):
-            for piece in median._pieces:
-                usual[_family(piece)] += piece.ticks
-        families = sorted(_grouped(self._pieces, _family),
-                          key=lambda pieces: usual[_family(pieces[0])] - _ticks(pieces))
-        first, *others = (group for family in families for group in _grouped(
-            family, lambda piece: (piece.cause.culprit, piece.cause.disk)))
-        second = sorted(others, key=_ticks)[-1:]
+        def growth(pieces: list[Piece]) -> float:
+            return _ticks(pieces) - usual[_family(pieces[0])]
+
+        groups = sorted(_grouped(self._pieces, _family), key=growth, reverse=True)
+        # A task that takes turns with others waits the longer the more it computes.
+        if is_outlier and groups[0][0].cause.kind == "preempted":
+            turn = _ticks(_grouped(groups[0], _culprit)[0])
+            groups.sort(key=lambda pieces: not (_family(pieces[0]) == "running"
+                                                and growth(pieces) > _AS_LONG * turn))
+        first, *others = groups
         return [Finding(self.walk, pieces, self._pieces)
-                for pieces in (first, *second) if pieces is first
-                or _ticks(pieces) >= _SIZEABLE * total]
+                for pieces in (first, *sorted(others, key=_ticks)[-1:])
+                if pieces is first or _ticks(pieces) >= _SIZEABLE * total]
 
     def throttles(self) -> list[tuple[int, int, int]]:
         """A task, a start and an end for each piece in which that task was throttled."""

@@ -70,7 +70,7 @@ def of_task(now: Moment, task: int, wait: Wait) -> Cause:
         if since is not None:
             now.say(" but throttled")
             user = scene.quota_user(group, since)
-            return Cause("throttled", f"the CPU quota of the cgroup of {who}"
+            return Cause("throttled", f"a CPU quota on the cgroup of {who}"
                          + (f", which {scene.title(user)} had used up" if user not in (task, NONE)
                             else ""), user)
     turn = now.period(wait.turns.bounds)

@@ -9,22 +9,20 @@ from __future__ import annotations
 
 from functools import cached_property, lru_cache, partial
 
-from ...activity import SWITCHES, VECTORS, WAKERS, Role
+from ...activity import SWITCHES, VECTORS, Role
 from ...arrays import NONE
-from ...fields import Context
 from ...windows import Windows
 from . import running, waiting
 from .disks import Disk, disks_of
 from .moment import Cause, Link, Moment, unknown
 from .turns import Wait
+from .origins import Origins, context_of
+from .release import Release
 from .scene import DEVICE_THREADS, INTERRUPT_THREADS, Scene
 from ..schedule import INTERRUPTED, RUNNABLE, RUNNING, SLEEPING, UNKNOWN
 
 _MAX_STEPS = 48
-_RAISES_SEARCHED = 4096
-_WAKES_SEARCHED = 64
 _STACKED = "dm-", "md"
-_PACKETS = Role.SEND, Role.LOOP, Role.RECEIVE
 _NETWORK = Cause("network", "a wait for a packet from elsewhere")
 # The functions of the timers with which a task asks to sleep.  A driver's timer is no cause, since
 # the trace does not show what it was waiting for.
@@ -36,8 +34,8 @@ class Walk:
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
         self._wait = lru_cache(maxsize=None)(partial(Wait, scene))
-        self._frame = lru_cache(maxsize=None)(self._find_frame)
-        self._trigger = lru_cache(maxsize=None)(self._find_trigger)
+        self._origins = Origins(scene)
+        self._release = lru_cache(maxsize=None)(partial(Release, self._origins))
 
     @cached_property
     def disks(self) -> dict[str, Disk]:
@@ -64,8 +62,8 @@ class Walk:
             return cause
         now.links.append(Link(task, RUNNING))
         work = now.opened(task, Role.WORK_IN, Role.WORK_OUT)
-        if work != NONE and (queued := self._trigger(work)) != NONE and self._frame(queued) == NONE:
-            now.say(f", which {scene.title(scene.task(queued))} had queued")
+        if work != NONE and (deed := self._origins.deed(self._origins.trigger(work))) != NONE:
+            now.say(f", which {scene.title(scene.task(deed))} had queued")
         owner = running.lock_owner(now, task)
         if owner not in (NONE, *(link.task for link in now.links)):
             now.say(f", spinning for a lock that {scene.title(owner)} held")
@@ -81,6 +79,9 @@ class Walk:
             return fault
         if stall == "M" or now.opened(task, Role.MEMORY_IN, Role.MEMORY_OUT) != NONE:
             return Cause("memory", f"a wait of {who} for memory", task)
+        switch = scene.around(task, now.bound, Role.SLEEP)[0]
+        if switch != NONE and scene.form(switch).label in ("T", "t"):
+            now.say(", stopped by a signal")
         if now.opened(task, Role.LOCK_IN, Role.LOCK_OUT) != NONE:
             now.say(", waiting for a lock")
         if scene.role(wake) != Role.WAKE:
@@ -102,52 +103,12 @@ class Walk:
         disk = scene.text(bio, "disk") if scene.role(bio) == Role.BIO else ""
         return disk * disk.startswith(_STACKED)
 
-    def _find_frame(self, event: int) -> int:
-        """The entry of the innermost timer, interrupt or work item that an event is a part of.
-
-        NONE if the event is its task's own doing, and the event itself if that is not known.
-        """
-        scene, task = self.scene, self.scene.task(event)
-        context = _context(scene, event)
-        if context != WAKERS[Context.TASK]:
-            for entry in scene.timer(task, event), scene.interrupt(task, event):
-                if entry != NONE:
-                    return entry
-            # A handler's thread is woken just after the handler.
-            last = scene.around(task, event, Role.HARD_OUT, Role.SOFT_OUT, *SWITCHES)[0]
-            if (context == WAKERS[Context.IRQ] and scene.role(last) == Role.HARD_OUT
-                    and scene.time(event) - scene.time(last) < scene.ms):
-                entry = scene.opened(task, last, Role.HARD_IN, Role.HARD_OUT)
-                return event if entry == NONE else entry
-            if context or not (scene.recorded.interrupts
-                               or scene.comm(task).startswith(DEVICE_THREADS)):
-                return event
-        return scene.opened(task, event, Role.WORK_IN, Role.WORK_OUT)
-
-    def _find_trigger(self, entry: int) -> int:
-        """The event that first asked for a softirq or a work item."""
-        scene = self.scene
-        if scene.role(entry) == Role.WORK_IN:
-            return scene.latest_alike(entry, "work", Role.QUEUE)
-        every, first = scene.every(Role.RAISE, Role.SOFT_IN), NONE
-        earlier = every[:int(every.searchsorted(entry))][-_RAISES_SEARCHED:]
-        for event in earlier[scene.events.lane_of_cpu(earlier) == scene.cpu(entry)][::-1].tolist():
-            if scene.form(event).label == scene.form(entry).label:
-                if scene.role(event) == Role.SOFT_IN:
-                    break
-                first = event
-        return scene.unbroken(first, entry)
-
-    def _last_in(self, entry: int, event: int, role: Role) -> int:
-        last = self.scene.around(self.scene.task(event), event, role)[0]
-        return last if last > entry else NONE
-
     def _device(self, entry: int, event: int) -> Cause | None:
         """The device whose work a handler has finished, between its entry and an event."""
-        if (done := self._last_in(entry, event, Role.COMPLETE)) != NONE:
+        if (done := self._origins.last_in(entry, event, Role.COMPLETE)) != NONE:
             disk = self.scene.text(done, "disk")
             return Cause("disk", f"the time that disk {disk} took", disk=disk)
-        return _NETWORK if self._last_in(entry, event, Role.RECEIVE) != NONE else None
+        return _NETWORK if self._origins.last_in(entry, event, Role.RECEIVE) != NONE else None
 
     def _at_device(self, now: Moment, device: Cause | None, lacking: str) -> Cause:
         """The end of a walk.  Without a device, the trace does not show `lacking`."""
@@ -167,9 +128,9 @@ class Walk:
         now.steps += 1
         if task == NONE or now.steps > _MAX_STEPS:
             return unknown("where this chain of wake-ups begins")
-        entry, who = self._frame(event), scene.title(task)
+        entry, who = self._origins.frame(event), scene.title(task)
         if entry == event or (entry == NONE and scene.is_idle(task)):
-            agent = "an interrupt" if scene.is_idle(task) else _context(scene, event)
+            agent = "an interrupt" if scene.is_idle(task) else context_of(scene, event)
             now.say(f"{verb} {agent or f'{who} or an interrupt'}")
             return self._at_device(now, device, f"what was behind {agent}" if agent else
                                    f"whether that was the doing of {who} or of an interrupt")
@@ -179,7 +140,7 @@ class Walk:
         device = device or self._device(entry, event)
         if scene.role(entry) == Role.WORK_IN:
             now.say(f"{verb} {who} in the work item {scene.text(entry, 'function')}")
-            if now.precedes(queued := self._trigger(entry)):
+            if now.precedes(queued := self._origins.trigger(entry)):
                 return self._behind(now, queued, ", queued by", device)
             return self.cause(now, task)
         agent = scene.form(entry).label or f"the timer {scene.text(entry, 'function')}"
@@ -199,16 +160,18 @@ class Walk:
     def _behind_task(self, now: Moment, event: int, device: Cause | None) -> Cause:
         scene, task = self.scene, self.scene.task(event)
         if scene.comm(task).startswith(DEVICE_THREADS):
-            about = scene.about(task)
-            recent = about[:int(about.searchsorted(event))][-_WAKES_SEARCHED:].tolist()
-            wakes = [each for each in recent if scene.role(each) == Role.WAKE]
-            if wakes and now.precedes(wakes[-1]):
-                return self._behind(now, wakes[-1], ", for",
-                                    device or self._device(wakes[-1], event))
+            if now.precedes(wake := scene.last_wake(task, event)):
+                return self._behind(now, wake, ", for", device or self._device(wake, event))
         elif scene.comm(task).startswith(("rcu_", "rcuo", "rcuc/")):
             return unknown("who held up a grace period of RCU")
         elif device and device.disk:
             return self._at_device(now, device, "")
+        elif (release := self._release(event, now.window[0])).passes_over(
+                now.period(scene.history(task).bounds)):
+            if release.wake == NONE:
+                return unknown(f"why {scene.title(task)}, which was idle or served others "
+                               "meanwhile, did not answer sooner")
+            return self._behind(now, release.wake, ", which was last woken by")
         return self.cause(now, task)
 
     def _deferred(self, now: Moment, entry: int, trigger: int) -> Cause:
@@ -219,21 +182,19 @@ class Walk:
         return unknown(f"why {scene.form(entry).label} began late")
 
     def _behind_softirq(self, now: Moment, entry: int, event: int, device: Cause | None) -> Cause:
-        scene, packet = self.scene, self._last_in(entry, event, Role.RECEIVE)
-        looped = NONE if packet == NONE else scene.latest_alike(packet, "skbaddr", *_PACKETS)
-        trigger = looped if scene.role(looped) == Role.LOOP else self._trigger(entry)
+        scene, (sent, looped) = self.scene, self._origins.packet(entry, event)
+        trigger = self._origins.trigger(entry) if looped == NONE else looped
         if trigger == NONE:
             return self._at_device(now, device if device and device.disk else None,
                                    f"who raised {scene.form(entry).label}")
         if not now.precedes(trigger):
             return self._deferred(now, entry, trigger)
-        sent = scene.latest_alike(looped, "skbaddr", *_PACKETS) if trigger == looped else NONE
-        if scene.role(sent) == Role.SEND:
+        if sent != NONE:
             if now.precedes(sent):
                 return self._behind(now, sent, ", for a packet from")
             return Cause("network", "the time that a packet spent in the queue of device "
                          + scene.text(sent, "dev"))
-        outer = self._frame(trigger)
+        outer = self._origins.frame(trigger)
         if (scene.form(entry).label == "softirq NET_RX" and scene.role(outer) == Role.HARD_IN
                 and scene.form(outer).label.removeprefix("irq ") not in (*VECTORS, "IPI")):
             device = device or _NETWORK
@@ -246,10 +207,11 @@ class Walk:
         if not now.before(due):
             now.say(", which was late")
             outer = scene.interrupt(scene.task(timer), timer)
-            if scene.role(outer) == Role.SOFT_IN and (raised := self._trigger(outer)) != NONE:
+            is_soft = scene.role(outer) == Role.SOFT_IN
+            if is_soft and (raised := self._origins.trigger(outer)) != NONE:
                 if not now.precedes(raised):
                     return self._deferred(now, outer, raised)
-            elif scene.role(outer) == Role.SOFT_IN or scene.text(timer, "mode") == "S":
+            elif is_soft or scene.text(timer, "mode") == "S":
                 return unknown("why a timer was late")
             return waiting.of_timer(now, timer)
         sleeper = now.links[-1].task
@@ -261,9 +223,3 @@ class Walk:
         if function == "throtl_pending_timer_fn":
             return Cause("throttled", "a cgroup's limit on I/O")
         return self._at_device(now, device, f"what the timer {function} was waiting for")
-
-
-def _context(scene: Scene, event: int) -> str:
-    """One of WAKERS, if the event itself says which."""
-    form = scene.form(event)
-    return form.label if form.role == Role.WAKE else WAKERS[form.context]
