@@ -113,6 +113,33 @@ def test_a_quota_counts_on_its_own_cpu_and_until_it_is_refilled():
     assert verdict(in_f(101, *WAIT, *elsewhere)) == ("preempted", 8)
 
 
+def test_a_throttle_on_a_run_queue_of_an_unknown_cpu_is_unknown():
+    assert verdict(in_f(101, *WAIT, throttled(0, 99 * MS, 1, 0x2000)[1])) == ("unknown", None)
+
+
+def test_a_throttle_whose_end_was_lost_does_not_hide_the_next():
+    events = [*BEGIN, (3, 0, "tg_throttle_down pid=7 group=0xa0 rq=0x1000"),
+              (4, 0, "timetrace frozen"), (5, 0, "timetrace resumed"), *WAIT,
+              *throttled(10 * MS, 99 * MS), call("f", 9 * MS, 101 * MS, 0)]
+    assert verdict(events) == ("throttled", 7)
+
+
+def test_one_hosts_evidence_says_nothing_of_another():
+    save("a", in_us(BEGIN, host="a", clocks=[dict(ticks=0, real=0)]) + UNHIT)
+    save("b", in_us(in_f(101, *WAIT), host="b", clocks=[dict(ticks=0, real=0)]))
+    assert explain(["a"], "b")["cause_kind"] == "unknown"
+
+
+def test_a_task_is_outside_system_calls_only_if_all_were_recorded():
+    def kind(entry):
+        return verdict(in_f(101, (3, 0, entry), (4, 0, "sys_exit pid=7 ret=0"),
+                            request(5, 7, "issue", "R", 0xa00), switch(10, 0, 7, "D", 0),
+                            *tick(100 * MS, 0, request(0, 0, "complete", "R", 0xa00)[2],
+                                  wake(0, 0, 0, 7)[2]), switch(100 * MS + 9, 0, 0, "R", 7)))[0]
+
+    assert (kind("sys_enter pid=7 call=read"), kind("sys_enter pid=7 id=0")) == ("memory", "disk")
+
+
 def test_without_quotas_a_fair_task_is_blamed_only_for_a_fair_turn():
     assert verdict(in_f(101, *WAIT)) == ("preempted", 8)
     assert verdict(in_f(101, *WAIT), footer="") == ("unknown", None)
@@ -168,12 +195,13 @@ def test_a_received_packet_is_not_the_sent_one_that_had_its_address():
 
 
 def test_a_spinning_task_is_not_blamed_for_its_spin():
-    def events(owner):
-        return in_f(100, switch(3, 1, 0, "R", 8), (4, 1, "sys_enter pid=8 call=write"),
+    def events(owner, *more):
+        return in_f(100, *more, switch(3, 1, 0, "R", 8), (4, 1, "sys_enter pid=8 call=write"),
                     (10, 0, f"contention_begin pid=7 lock=0xd0 flags=0x21 owner={owner}"),
                     (99 * MS, 0, "contention_end pid=7 lock=0xd0"))
 
     assert (verdict(events(8)), verdict(events(0))) == (("kernel_code", 8), ("unknown", None))
+    assert verdict(events(8, (50, 1, "sys_exit pid=8 ret=0"))) == ("unknown", None)
 
 
 def test_hot_has_the_culprits_functions_with_their_callers():

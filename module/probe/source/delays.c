@@ -97,12 +97,15 @@ static __always_inline u64 group_of(const struct task_struct *task)
 /* M is a stall for memory, as PSI counts them. F is a wait for I/O in a fault from user mode. */
 static __always_inline u64 stall_of(struct task_struct *task)
 {
+	/* Before its exec, a helper that the kernel has started has none on older ppc64 kernels. */
+	struct pt_regs *regs = task_pt_regs(task);
+
 #ifdef CONFIG_PSI
 	if (task->in_memstall)
 		return 'M';
 #endif
-	if (task->in_iowait && !(task->flags & (PF_KTHREAD | PF_IO_WORKER | PF_EXITING)) &&
-	    syscall_get_nr(task, task_pt_regs(task)) == -1)
+	if (task->in_iowait && task->mm && regs && syscall_get_nr(task, regs) == -1 &&
+	    !(task->flags & (PF_KTHREAD | PF_IO_WORKER | PF_EXITING | PF_DUMPCORE)))
 		return 'F';
 	return '-';
 }

@@ -75,7 +75,8 @@ class _Case:
         self.shares = splitter.split(self.task, Windows.one(self.start, self.end))
         self.parts = _parts([sum(share.ticks for share in self.shares if share.state == state)
                              for state in range(len(STATES))], self.ns, self._events.ns)
-        self._scene = Scene(splitter.schedule, calls, quotas, self.start, self.end)
+        self._scene = Scene(splitter.schedule, calls, quotas, self._events.tasks[self.task].host,
+                            self.start, self.end)
         self.causes = Causes(Walk(self._scene), self.task)
         self.findings: list[Finding] = []
 
@@ -110,7 +111,7 @@ class _Case:
             return None
         if self.lacks_events or _losses(self._events):
             return "-e delays --stream -b 1048576"
-        if not all(self._scene.recorded) or not self._scene.schedule.has(Role.CALL_IN):
+        if not all(self._scene.recorded):
             return "-e delays"
         return _QUICK_SAMPLES if main.kind != "unknown" else None
 
@@ -204,7 +205,8 @@ class _Case:
 
 def _doubts(schedule: Schedule, cases: Cases) -> list[str]:
     """What the reader should know before any verdict."""
-    events, recorded = schedule.events, Recorded.of(schedule)
+    events = schedule.events
+    recorded = Recorded.of(events, events.tasks[cases.tasks[cases.ns.argmax()]].host)
     lost = [f"In this trace {words}, and the slowest cases may be among them."
             for words in _losses(events)]
     if lacking := int(events.lacking(cases.windows).sum()):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,14 @@ from ...events import Events
 from ...windows import EVER, Windows
 
 _EVENTS_TO_A_SWITCH = 256
+
+
+class Throttle(NamedTuple):
+    """A group's state on one CPU."""
+
+    since: int | None       # None if it is not throttled
+    is_sure: bool           # or the throttle may be another CPU's, or have ended in a gap
+    until: int              # when that may change
 
 
 class Quotas:
@@ -26,6 +35,10 @@ class Quotas:
         for event, group, queue in zip(found.tolist(), events.field("group", found),
                                        events.field("rq", found)):
             edges, time = self._edges[group][queue], int(events.time[event])
+            # Its end may have been lost.
+            if depths[group, queue] and events.lacking(Windows.one(edges[-1], time))[0]:
+                depths[group, queue] = 0
+                edges.append(time)
             if events.role[events.form[event]] == Role.THROTTLE:
                 # A group is throttled once for itself and once for each ancestor.
                 edges += [time] * (not depths[group, queue])
@@ -50,15 +63,15 @@ class Quotas:
         return {group for group, queues in self._edges.items() for edges in queues.values()
                 if any(start <= time <= end for time in edges[::2])}
 
-    def at(self, group: object, cpu: int, time: int) -> tuple[int | None, int]:
-        """Since when a group is throttled on a CPU, if it is; and when that may change."""
-        since, until = None, EVER
+    def at(self, group: object, cpu: int, time: int) -> Throttle:
+        found = Throttle(None, False, EVER)
         for queue, edges in self._edges.get(group, {}).items():
-            if all(own == cpu for own, _ in self._cpus[queue].most_common(1)):
+            known = [own for own, _ in self._cpus[queue].most_common(1)]
+            if known in ([], [cpu]):
                 place = bisect_right(edges, time)
-                until = min([until, *edges[place:place + 1]])
-                # Across a gap, the true end may be missing.
-                if place % 2 and not self._events.lacking(
-                        Windows.one(max(edges[place - 1], 0), time))[0]:
+                found = found._replace(until=min([found.until, *edges[place:place + 1]]))
+                if place % 2 and not found.is_sure:
                     since = edges[place - 1]
-        return since, until
+                    is_whole = not self._events.lacking(Windows.one(max(since, 0), time))[0]
+                    found = found._replace(since=since, is_sure=bool(known) and is_whole)
+        return found

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ...activity import Role
-from ..schedule import Schedule
+from ...events import Events
 
 _TIMER_IRQS = tuple(f"irq {name}" for name in ("local_timer", "timer_interrupt", "arch_timer"))
 
@@ -20,23 +20,27 @@ class Recorded(NamedTuple):
     memory: bool
     work: bool
     samples: bool
+    system_calls: bool
 
     @classmethod
-    def of(cls, schedule: Schedule) -> Recorded:
-        events = schedule.events
-        unhit = {cost.name for cost in events.timeline.costs().values() if not cost.hits}
-
-        def has(name: str, role: Role) -> bool:
-            return name in unhit or schedule.has(role)
-
+    def of(cls, events: Events, host: str) -> Recorded:
+        forms = [form for form in events.forms if form.host == host]
+        roles = {form.role for form in forms}
+        unhit = {name for (own, name), cost in events.timeline.costs().items()
+                 if own == host and not cost.hits}
         # Other tools need not have been asked for the timer's interrupt, which wakes the most.
         interrupts = any(form.role == Role.HARD_IN and (not form.tool or form.label in _TIMER_IRQS)
-                         for form in events.forms) or unhit >= {"irq_handler_entry",
-                                                                "local_timer_entry"}
-        throttles = schedule.has(Role.THROTTLE, Role.UNTHROTTLE)
-        return cls(schedule.has(Role.WAKE), interrupts,
-                   has("hrtimer_expire_entry", Role.TIMER_IN),
-                   schedule.has(Role.LEAVE) if throttles else "tg_throttle_down" in unhit,
-                   schedule.has(Role.MEMORY_IN) or unhit >= {"mm_vmscan_direct_reclaim_begin",
-                                                             "mm_vmscan_memcg_reclaim_begin"},
-                   has("workqueue_execute_start", Role.WORK_IN), schedule.has(Role.SAMPLE))
+                         for form in forms)
+        throttles = not roles.isdisjoint((Role.THROTTLE, Role.UNTHROTTLE))
+        return cls(
+            wakes=Role.WAKE in roles,
+            interrupts=interrupts or unhit >= {"irq_handler_entry", "local_timer_entry"},
+            timers=Role.TIMER_IN in roles or "hrtimer_expire_entry" in unhit,
+            quotas=Role.LEAVE in roles if throttles else "tg_throttle_down" in unhit,
+            memory=Role.MEMORY_IN in roles or unhit >= {"mm_vmscan_direct_reclaim_begin",
+                                                        "mm_vmscan_memcg_reclaim_begin"},
+            work=Role.WORK_IN in roles or "workqueue_execute_start" in unhit,
+            samples=Role.SAMPLE in roles,
+            # Other tools also have an event for each call, and may have been asked for a few.
+            system_calls=any(form.role == Role.CALL_IN and form.name.endswith("sys_enter")
+                             for form in forms))

@@ -8,6 +8,7 @@ from . import samples
 from .moment import Cause, Moment, Sample, unknown
 from .scene import INTERRUPT_THREADS
 
+_HANDOVERS_SEARCHED = 64
 _HANDLERS = (Role.HARD_IN, Role.HARD_OUT, Role.SOFT_IN, Role.SOFT_OUT, Role.TIMER_IN,
              Role.TIMER_OUT)
 
@@ -36,9 +37,17 @@ def interrupt(now: Moment, task: int) -> Cause | None:
 
 def lock_owner(now: Moment, task: int) -> int:
     """The holder of a lock for which the task is spinning, if the kernel keeps one; or NONE."""
-    lock = now.opened(task, Role.LOCK_IN, Role.LOCK_OUT)
-    pid = lock != NONE and now.scene.record(lock).number("owner")
-    return now.scene.task_of(pid, lock) if pid else NONE
+    scene, lock = now.scene, now.opened(task, Role.LOCK_IN, Role.LOCK_OUT)
+    pid = lock != NONE and scene.record(lock).number("owner")
+    owner = scene.task_of(pid, lock) if pid else NONE
+    if owner == NONE:
+        return NONE
+    # A mutex can change hands while a waiter spins.  No task takes one along into user mode.
+    ends = scene.every(Role.LOCK_OUT)
+    ends = ends[int(ends.searchsorted(lock)):][:_HANDOVERS_SEARCHED]
+    handovers = ends[scene.events.field("lock", ends) == scene.record(lock).fields["lock"]]
+    releases = (*handovers[:1].tolist(), scene.around(owner, lock, Role.CALL_OUT)[1])
+    return owner if all(each == NONE or now.precedes(each) for each in releases) else NONE
 
 
 def _code(now: Moment, task: int, sample: Sample) -> Cause:

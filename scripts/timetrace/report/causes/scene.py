@@ -30,10 +30,10 @@ INTERRUPT_THREADS = *DEVICE_THREADS, "ksoftirqd/", "ktimers/"
 class Scene:
     """A *bound* is the index of an event, and stands for the moment just before that event."""
 
-    def __init__(self, schedule: Schedule, calls: Calls, quotas: Quotas, start: int,
+    def __init__(self, schedule: Schedule, calls: Calls, quotas: Quotas, host: str, start: int,
                  end: int) -> None:
         self.schedule, self.calls, self.events = schedule, calls, schedule.events
-        self.quotas, self.recorded = quotas, Recorded.of(schedule)
+        self.quotas, self.host, self.recorded = quotas, host, Recorded.of(self.events, host)
         self.start, self.end = start, end
         self.range = slice(max(self.bound(start) - _MARGIN, 0), self.bound(end) + _MARGIN)
         self.ms = self.events.hz // 1000
@@ -44,7 +44,7 @@ class Scene:
         self.every, self.own = cached(self._every), cached(self._own)
         self.about = cached(self._about)
         self.latest_alike, self.due = cached(self._latest_alike), cached(self._due)
-        self.quota_user = cached(self._quota_user)
+        self.quota_user, self.task_of = cached(self._quota_user), cached(self._task_of)
         self.frames = cached(lambda event: tuple(self.record(event).frames()))
 
     def bound(self, time: int) -> int:
@@ -71,17 +71,17 @@ class Scene:
     def text(self, event: int, field: str) -> str:
         return one_line(self.record(event).text(field))
 
-    def task_of(self, pid: int, event: int) -> int:
-        """The task that has a pid at the time of an event, and on its host; or NONE."""
-        events, host = self.events, self.form(event).host
-        tasks = [n for n, task in enumerate(events.tasks) if (task.host, task.pid) == (host, pid)]
+    def _task_of(self, pid: int, event: int) -> int:
+        """The task that has a pid at the time of an event; or NONE."""
+        tasks = [n for n, task in enumerate(self.events.tasks) if task[:2] == (self.host, pid)]
         return max(tasks, default=NONE, key=lambda task: self.around(task, event, *SWITCHES)[0])
 
     def is_idle(self, task: int) -> bool:
         return not self.events.tasks[task].pid
 
     def _every(self, *roles: Role) -> Array:
-        wanted = np.isin(self.events.role, roles)
+        wanted = self.events.by_form(lambda form: form.role in roles and form.host == self.host,
+                                     bool)
         found = np.flatnonzero(wanted.take(self.events.form[self.range]))
         return np.asarray(found + self.range.start)
 
@@ -188,12 +188,15 @@ class Scene:
 
     def system_call(self, task: int, bound: int) -> str | None:
         """The name of the call that a task is in; "" if it is in none; None if that is unknown."""
-        last, following = self.around(task, bound, Role.CALL_IN, Role.CALL_OUT)
-        if self.unbroken(last, bound) != NONE:
-            return self.text(last, "call") * (self.role(last) == Role.CALL_IN)
-        if following == NONE or self.unbroken(bound - 1, following + 1) == NONE:
-            return None
-        return (self.text(following, "call") or "?") * (self.role(following) != Role.CALL_IN)
+        event, following = self.around(task, bound, Role.CALL_IN, Role.CALL_OUT)
+        is_inside = self.role(event) == Role.CALL_IN
+        if self.unbroken(event, bound) == NONE:
+            if following == NONE or self.unbroken(bound - 1, following + 1) == NONE:
+                return None
+            event, is_inside = following, self.role(following) == Role.CALL_OUT
+        if is_inside:
+            return self.text(event, "call") or "?"
+        return "" if self.recorded.system_calls else None
 
     def _sleeper(self, task: int, time: int) -> str:
         """The function in which a task is asleep, if its switch has a stack."""

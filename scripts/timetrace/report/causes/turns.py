@@ -2,7 +2,6 @@
 """What the switches and priorities say about one wait for a CPU."""
 from __future__ import annotations
 
-from collections import Counter
 from functools import lru_cache
 
 import numpy as np
@@ -19,6 +18,7 @@ _WEIGHT_A_NICE = 1.25
 # The most that a fair task gets in one wait of its equal: a slice of CFS, and a tick.
 _LONGEST_TURN_MS = 16
 _TURNS_SEARCHED = 4096
+_PERIODS_AROUND = 500
 
 
 def class_of(prio: int) -> int:
@@ -65,12 +65,9 @@ class Wait:
                 return task if left == now and history.state[now] == RUNNABLE else NONE
         return NONE
 
-    def _had(self, start: int, end: int) -> Counter[int]:
+    def _had(self, start: int, end: int, tasks: list[int]) -> int:
         places, pieces = Windows.one(start, end).cut(self.turns.bounds)
-        found: Counter[int] = Counter()
-        for task, ticks in zip(self.turns.task[places].tolist(), pieces.lengths().tolist()):
-            found[task] += ticks
-        return found
+        return int(pieces.lengths()[np.isin(self.turns.task[places], tasks)].sum())
 
     def _is_fair(self, holder: int) -> bool:
         """Whether taking turns is enough to explain how long another task had the CPU.
@@ -78,20 +75,20 @@ class Wait:
         If it is not, something else may have kept this task waiting, such as a quota.
         """
         scene, history = self._scene, self._scene.history(self._task)
-        waited = self._had(max(self.start, 0), self.end)
-        if any(task != NONE and scene.is_idle(task) and ticks > scene.ms
-               for task, ticks in waited.items()):
+        idle = [task for task, each in enumerate(scene.events.tasks) if not each.pid]
+        if self._had(max(self.start, 0), self.end, idle) > scene.ms:
             return False
         nicer = (max(self.prios, default=_NICE_0)
                  - min(scene.prios(holder, self.start), default=_NICE_0))
         weight, turn = _WEIGHT_A_NICE ** max(nicer, 0), _LONGEST_TURN_MS * scene.ms
         # Short periods of a quota look like turns one by one, but not over the time awake.
         first, stop = history.bounds.searchsorted([scene.start, scene.end]).tolist()
+        first, stop = max(first, self._n - _PERIODS_AROUND), min(stop, self._n + _PERIODS_AROUND)
         sleeps = np.flatnonzero(history.state[first:stop] == SLEEPING) + first
         first = int(sleeps[sleeps < self._n].max(initial=first - 1)) + 1
         stop = int(sleeps[sleeps > self._n].min(initial=stop))
-        edges = history.bounds[first:stop + 1].clip(scene.start, scene.end)
+        edges = history.bounds[first:stop + 1].clip(scene.start, scene.end).tolist()
         ran = int(np.diff(edges)[history.state[first:stop] == RUNNING].sum())
-        return waited[holder] <= weight * turn and (
-            len(edges) < 2
-            or self._had(int(edges[0]), int(edges[-1]))[holder] <= weight * (turn + 1.5 * ran))
+        return self._had(max(self.start, 0), self.end, [holder]) <= weight * turn and (
+            not edges[1:]
+            or self._had(edges[0], edges[-1], [holder]) <= weight * (turn + 1.5 * ran))

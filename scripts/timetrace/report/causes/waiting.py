@@ -65,9 +65,13 @@ def _behind_task(now: Moment, task: int, wait: Wait, holder: int, is_allowed: bo
 def of_task(now: Moment, task: int, wait: Wait) -> Cause:
     scene, who = now.scene, now.scene.title(task)
     for group in wait.groups:
-        since, until = scene.quotas.at(group, wait.cpu, now.time)
+        since, is_sure, until = scene.quotas.at(group, wait.cpu, now.time)
         now.before(until)
         if since is not None:
+            # Nothing else keeps a ready task from an idle CPU for long.
+            holder = int(wait.turns.task[now.period(wait.turns.bounds)])
+            if not is_sure and (holder == NONE or not scene.is_idle(holder)):
+                return unknown(f"whether a quota held {who} back on its own CPU")
             now.say(" but throttled")
             user = scene.quota_user(group, since)
             return Cause("throttled", f"a CPU quota on the cgroup of {who}"
