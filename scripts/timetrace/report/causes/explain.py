@@ -16,13 +16,13 @@ from ...losses import in_words
 from ...windows import Windows
 from .. import lanes
 from ..calls import Calls
-from .cases import Cases, command
 from ..document import Block, Heading, Lanes, Numbers, Table, Verdict, percent, whole_ns
 from ..overhead import remark_if_large
+from ..schedule import INTERRUPTED, RUNNABLE, RUNNING, SLEEPING, STATES, UNKNOWN, Schedule
+from .cases import Cases, command
 from .quotas import Quotas
 from .recorded import Recorded
 from .scene import Scene
-from ..schedule import INTERRUPTED, RUNNABLE, RUNNING, SLEEPING, STATES, UNKNOWN, Schedule
 from .split import Share, Splitter
 from .verdict import STATE_WORDS, Causes, Finding
 from .walk import Walk

@@ -13,9 +13,9 @@ from ...console import one_line
 from ...model import NS
 from ...windows import Windows
 from ..calls import Calls
+from ..schedule import INTERRUPTED, Schedule
 from .quotas import Quotas
 from .recorded import Recorded
-from ..schedule import INTERRUPTED, Schedule
 
 _MARGIN = 200_000       # events on either side of the case
 _SCHEDULER = "schedule", "trace", "tt_", "perf_", "event_", "io_schedule"

@@ -9,8 +9,8 @@ import numpy as np
 from ...activity import Role
 from ...arrays import NONE
 from ...windows import Windows
-from .scene import Scene
 from ..schedule import RUNNABLE, RUNNING, SLEEPING
+from .scene import Scene
 
 DEADLINE, REAL_TIME, FAIR = range(3)
 _NICE_0 = 120

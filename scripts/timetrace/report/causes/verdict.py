@@ -10,8 +10,8 @@ from typing import NamedTuple
 from ...arrays import NONE
 from ...console import duration
 from ..document import Flames, Frames, flames_of, percent
-from .moment import Cause, Link, Moment
 from ..schedule import RUNNING, SLEEPING, UNKNOWN
+from .moment import Cause, Link, Moment
 from .walk import Walk
 
 # After so many pieces, the rest of a case is judged at so many moments.
@@ -20,7 +20,7 @@ _MOMENTS = 400
 _SIZEABLE = 0.2
 # From so many times the median on, a case is explained by how it differs from the median.
 _OUTLIER = 1.5
-_AS_LONG = 0.75
+_NEARLY_ALL = 0.8
 _PLACES_TRIED = 9
 _FRAMES_NAMED = 3
 _CODE = "user_code", "kernel_code", "running"
@@ -126,7 +126,7 @@ class Finding:
             is_behind = self.culprit not in (NONE, self.links[-1].task) and self.kind != "throttled"
             place = is_behind and self._scene.usual_place(self.culprit, self._times)
             return f"It was mostly{place}." if place else ""
-        # Go in from the outermost frames, for as long as most of the samples agree.
+        # The functions that most of the samples share, in the order of a typical chain.
         hot = dict(self.hot())
         common = {function for function in hot if 2 * hot[function] > _ticks(sampled)}
         paths = _grouped(sampled, lambda piece: tuple(
@@ -158,19 +158,25 @@ class Finding:
                          f"{scene.title(issuer)}.")
         return found, [{"request": what, "disk": disk, "ns": round(self.ns(end - start))}]
 
+    def _about_others(self) -> str:
+        if _ticks(self.pieces) >= _NEARLY_ALL * self.ticks:
+            return ""
+        causes = [pieces[0].cause for pieces in self._others]
+        names = [cause.words if cause.culprit == NONE else self._scene.title(cause.culprit)
+                 for cause in causes[:2]]
+        return (f"That is {duration(self.ns(_ticks(self.pieces)))} for it, and the rest for "
+                f"{', '.join(names)}{' and others' if causes[2:] else ''}.")
+
     def sentences(self, subject: str) -> str:
         amount = f"{duration(self.ns(self.ticks))}, {percent(self.share)}"
-        amount += ", with other chains like this" * (self.chain[-1][1] < 0.8 * _ticks(self.pieces))
-        first = (f"The trace does not show {self.cause.words} ({amount})."
-                 if self.kind == "unknown" else f"{subject} is {self.cause.words} ({amount}).")
-        names = [self._scene.title(each[0].cause.culprit) if each[0].cause.culprit != NONE
-                 else each[0].cause.words for each in self._others[:2]]
-        rest = [f"That is {duration(self.ns(_ticks(self.pieces)))} for it, and the rest for "
-                + ", ".join(names) + " and others" * bool(self._others[2:]) + "."] * (
-                    _ticks(self.pieces) < 0.9 * self.ticks)
-        tracer = ["tt is the tracer itself; with --sample 0 it takes less time."] * (
-            self.culprit != NONE and self._scene.comm(self.culprit) == "tt")
-        return "  ".join(filter(None, [first, *rest, self.doing(), *self.about_disk()[0], *tracer]))
+        if self.chain[-1][1] < _NEARLY_ALL * _ticks(self.pieces):
+            amount += ", with other chains like this"
+        opening = "The trace does not show" if self.kind == "unknown" else f"{subject} is"
+        found = [f"{opening} {self.cause.words} ({amount}).", self._about_others(), self.doing(),
+                 *self.about_disk()[0]]
+        if self.culprit != NONE and self._scene.comm(self.culprit) == "tt":
+            found.append("tt is the tracer itself; with --sample 0 it takes less time.")
+        return "  ".join(filter(None, found))
 
 
 def _some_times(pieces: list[Piece]) -> list[int]:
@@ -202,7 +208,7 @@ class Causes:
         if is_outlier and groups[0][0].cause.kind == "preempted":
             turn = _ticks(_grouped(groups[0], _culprit)[0])
             groups.sort(key=lambda pieces: not (_family(pieces[0]) == "running"
-                                                and growth(pieces) > _AS_LONG * turn))
+                                                and growth(pieces) > _NEARLY_ALL * turn))
         first, *others = groups
         return [Finding(self.walk, pieces, self._pieces)
                 for pieces in (first, *sorted(others, key=_ticks)[-1:])

@@ -6,8 +6,8 @@ from ...activity import SWITCHES, Role
 from ...arrays import NONE
 from . import running, samples
 from .moment import Cause, Moment, Sample, unknown
-from .turns import FAIR, Wait, class_of
 from .scene import INTERRUPT_THREADS
+from .turns import FAIR, Wait, class_of
 
 
 def _idle(now: Moment, idle: int, is_short: bool) -> Cause:

@@ -12,14 +12,14 @@ from functools import cached_property, lru_cache, partial
 from ...activity import SWITCHES, VECTORS, Role
 from ...arrays import NONE
 from ...windows import Windows
+from ..schedule import INTERRUPTED, RUNNABLE, RUNNING, SLEEPING, UNKNOWN
 from . import running, waiting
 from .disks import Disk, disks_of
 from .moment import Cause, Link, Moment, unknown
-from .turns import Wait
 from .origins import Origins, context_of
 from .release import Release
 from .scene import DEVICE_THREADS, INTERRUPT_THREADS, Scene
-from ..schedule import INTERRUPTED, RUNNABLE, RUNNING, SLEEPING, UNKNOWN
+from .turns import Wait
 
 _MAX_STEPS = 48
 _STACKED = "dm-", "md"
