@@ -11,7 +11,9 @@ from .scene import Scene
 _SOFTIRQS = {"handle_softirqs", "__do_softirq"}
 _MEMORY = {"try_to_free_pages", "try_to_free_mem_cgroup_pages", "node_reclaim", "balance_pgdat",
            "shrink_node", "try_to_compact_pages", "compact_zone", "do_swap_page"}
-_SPINS = ("spin_on_owner", "osq_lock", "_lock_slowpath", "optimistic_spin")
+# Parts of the names of the locks' slow paths, into which their spinning may be inlined.
+_SPINS = ("spin_on_owner", "osq_lock", "_lock_slowpath", "optimistic_spin", "_slowlock",
+          "__mutex_lock", "rwsem_down_")
 _SPIN_DEPTH = 4
 
 
@@ -31,8 +33,8 @@ class Sample(NamedTuple):
         return not _MEMORY.isdisjoint(self.frames[:self.kernel])
 
     def is_spinning(self) -> bool:
-        return any(frame.partition(".")[0].endswith(_SPINS)
-                   for frame in self.frames[:min(self.kernel, _SPIN_DEPTH)])
+        return any(part in frame for frame in self.frames[:min(self.kernel, _SPIN_DEPTH)]
+                   for part in _SPINS)
 
 
 class Link(NamedTuple):
