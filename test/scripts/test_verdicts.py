@@ -167,7 +167,8 @@ def test_a_task_that_became_a_real_time_one_is_not_one_that_inherited_a_priority
 
     assert verdict(events((11, 0, "sched_leave pid=7 group=0x0 stall='-' prio=9"))) == (
         "throttled", 7)
-    assert verdict(events())[0] != "throttled"
+    assert verdict(events()) == ("unknown", None)
+    assert verdict(events(), footer=UNHIT + "# cost: name=sched_leave hits=0\n") == ("preempted", 8)
 
 
 def test_a_work_item_leads_to_the_task_that_queued_it():

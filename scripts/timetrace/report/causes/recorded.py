@@ -17,6 +17,7 @@ class Recorded(NamedTuple):
     interrupts: bool
     timers: bool
     quotas: bool
+    leavings: bool
     memory: bool
     work: bool
     samples: bool
@@ -37,6 +38,7 @@ class Recorded(NamedTuple):
             interrupts=interrupts or unhit >= {"irq_handler_entry", "local_timer_entry"},
             timers=Role.TIMER_IN in roles or "hrtimer_expire_entry" in unhit,
             quotas=Role.LEAVE in roles if throttles else "tg_throttle_down" in unhit,
+            leavings=Role.LEAVE in roles or "sched_leave" in unhit,
             memory=Role.MEMORY_IN in roles or unhit >= {"mm_vmscan_direct_reclaim_begin",
                                                         "mm_vmscan_memcg_reclaim_begin"},
             work=Role.WORK_IN in roles or "workqueue_execute_start" in unhit,

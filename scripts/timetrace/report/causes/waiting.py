@@ -84,7 +84,9 @@ def of_task(now: Moment, task: int, wait: Wait) -> Cause:
                      "reached", user)
     if (holder := int(wait.turns.task[turn])) == NONE:
         return unknown(f"who had the CPU that {who} was waiting for")
-    is_allowed = wait.is_short or wait.is_urgent or now.recorded.quotas
+    # One that is a real-time task afterwards may have become one before it left its CPU.
+    is_fair = now.recorded.leavings or all(class_of(prio) == FAIR for prio in wait.prios)
+    is_allowed = wait.is_short or wait.is_urgent or (is_fair and now.recorded.quotas)
     if not scene.is_idle(holder):
         now.say(f", while {scene.title(holder)} had the CPU")
         return _behind_task(now, task, wait, holder, is_allowed)
