@@ -192,7 +192,7 @@ def test_late_wake_up(machine):
 def test_tail_latency(machine):
     _, report = machine.follow("slowest requests", """ip link set lo up
         plant -c tcp 'client : send receive' 'server : receive compute=1 !spin=500 send'""")
-    assert re.search(r"^=> The cause is the work that server .* user code.* crunch", report, re.M)
+    assert re.search(r"^=> The cause is the work that server .* user code.* spin,", report, re.M)
 
 
 @stock
@@ -207,7 +207,7 @@ def test_time_on_a_cpu(machine):
     request = parts_in_ms(report)
     assert request["total"] - request["sleeping"] > 190 and request["sleeping"] > 290
     assert request["running"] > request["interrupted"] + request["runnable"]
-    assert "crunch" in (machine.directory / "cpu.html").read_text()
+    assert "<title>spin: " in (machine.directory / "cpu.html").read_text()
 
 
 @stock

@@ -37,7 +37,7 @@ def test_chains_in_a_stream(loaded, tmp_path):
 
 
 def test_each_freeze_saves_its_own_samples(loaded):
-    step = f"sampled 3; echo freeze >{CTL}; sampled 1; until [ -e t.$0 ]; do usleep 20000; done"
+    step = f"sampled 15; echo freeze >{CTL}; sampled 1; until [ -e t.$0 ]; do usleep 20000; done"
     loaded.sh(f"cd /tmp; tt record -F --sample 499 --repeat 2 -o t -- "
               f"""sh -c 'for n in 1 2; do sh -c "$0" $n; done' '{step}'""")
     for number in 1, 2:

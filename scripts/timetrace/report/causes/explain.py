@@ -36,8 +36,8 @@ def _time(ns: float) -> str:
     return "-" if ns != ns else duration(ns)
 
 
-def _losses(events: Events) -> list[str]:
-    return list(filter(None, (in_words(source.trace) for source in events.timeline.sources)))
+def _has_losses(events: Events) -> bool:
+    return any(in_words(source.trace) for source in events.timeline.sources)
 
 
 def _parts(ticks: list[int], total_ns: int, to_ns: Callable[[float], float]) -> dict[str, int]:
@@ -109,7 +109,7 @@ class _Case:
                                           "cpu_blocked") and not main.hot()
         if main.kind not in ("unknown", "running") and not lacks_place and not self.lacks_events:
             return None
-        if self.lacks_events or _losses(self._events):
+        if self.lacks_events or _has_losses(self._events):
             return "-e delays --stream -b 1048576"
         if not all(self._scene.recorded):
             return "-e delays"
@@ -207,8 +207,7 @@ def _doubts(schedule: Schedule, cases: Cases) -> list[str]:
     """What the reader should know before any verdict."""
     events = schedule.events
     recorded = Recorded.of(events, events.tasks[cases.tasks[cases.ns.argmax()]].host)
-    lost = [f"In this trace {words}, and the slowest cases may be among them."
-            for words in _losses(events)]
+    lost = ["Events were lost, and the slowest cases may be among them."] * _has_losses(events)
     if lacking := int(events.lacking(cases.windows).sum()):
         lost.append(f"{plural(lacking, cases.noun)} ran across a gap, where events were lost.")
     lacks = [text for text, has in (
