@@ -399,9 +399,9 @@ class Events:
         column = self.record(first).comm if self.task[first] == task else ""
         return self.timeline.task_names().get((host, pid), column)
 
-    def title(self, task: int, time: int) -> str:
-        """A task, in words."""
+    def title(self, task: int, time: int, comm: str = "") -> str:
+        """A task, in words.  A caller that knows its name saves the search."""
         host, _, cpu = self.tasks[task]
-        pid, comm = self.pid(task, time), self.comm(task, time)
+        pid, comm = self.pid(task, time), comm or self.comm(task, time)
         name = f"idle on CPU {cpu}" if not pid else f"{comm} (pid {pid})" if comm else f"pid {pid}"
         return name + (host and f" on {host}")

@@ -2,7 +2,7 @@
 """The events around one case, for looking up what a task was in the middle of."""
 from __future__ import annotations
 
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import numpy as np
 
@@ -39,8 +39,9 @@ class Scene:
         self.ms = self.events.hz // 1000
         cached = lru_cache(maxsize=None)
         self.record, self.history = cached(self.events.record), cached(schedule.history)
-        self.comm = cached(partial(self.events.comm, time=end))
-        self.title = cached(partial(self.events.title, time=end))
+        self.comm = cached(self._comm)
+        self.title = cached(lambda task: self.events.title(task, end, self.comm(task)))
+        self.idle_tasks = np.flatnonzero([not task.pid for task in self.events.tasks])
         self.every, self.own = cached(self._every), cached(self._own)
         self.about = cached(self._about)
         self.latest_alike, self.due = cached(self._latest_alike), cached(self._due)
@@ -70,6 +71,14 @@ class Scene:
 
     def text(self, event: int, field: str) -> str:
         return one_line(self.record(event).text(field))
+
+    def _comm(self, task: int) -> str:
+        """Its name at the case's end.  Its next switch has that, or its last if it has died."""
+        last, following = self.around(task, self.bound(self.end), *SWITCHES)
+        has_died = following == NONE != last and self.form(last).label in ("X", "Z")
+        switch = last if has_died else following
+        name = switch != NONE and not self.is_idle(task) and self.text(switch, "prev_comm")
+        return name or self.events.comm(task, self.end)
 
     def _task_of(self, pid: int, event: int) -> int:
         """The task that has a pid at the time of an event; or NONE."""

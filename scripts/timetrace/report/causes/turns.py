@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from ...activity import Role
-from ...arrays import NONE
+from ...arrays import NONE, Array
 from ...windows import Windows
 from ..schedule import RUNNABLE, RUNNING, SLEEPING
 from .scene import Scene
@@ -65,9 +65,9 @@ class Wait:
                 return task if left == now and history.state[now] == RUNNABLE else NONE
         return NONE
 
-    def _had(self, start: int, end: int, tasks: list[int]) -> int:
+    def _had(self, start: int, end: int, tasks: Array) -> int:
         places, pieces = Windows.one(start, end).cut(self.turns.bounds)
-        return int(pieces.lengths()[np.isin(self.turns.task[places], tasks)].sum())
+        return int(pieces.lengths()[(self.turns.task[places, None] == tasks).any(1)].sum())
 
     def _is_fair(self, holder: int) -> bool:
         """Whether taking turns is enough to explain how long another task had the CPU.
@@ -75,8 +75,7 @@ class Wait:
         If it is not, something else may have kept this task waiting, such as a quota.
         """
         scene, history = self._scene, self._scene.history(self._task)
-        idle = [task for task, each in enumerate(scene.events.tasks) if not each.pid]
-        if self._had(max(self.start, 0), self.end, idle) > scene.ms:
+        if self._had(max(self.start, 0), self.end, scene.idle_tasks) > scene.ms:
             return False
         nicer = (max(self.prios, default=_NICE_0)
                  - min(scene.prios(holder, self.start), default=_NICE_0))
@@ -89,6 +88,6 @@ class Wait:
         stop = int(sleeps[sleeps > self._n].min(initial=stop))
         edges = history.bounds[first:stop + 1].clip(scene.start, scene.end).tolist()
         ran = int(np.diff(edges)[history.state[first:stop] == RUNNING].sum())
-        return self._had(max(self.start, 0), self.end, [holder]) <= weight * turn and (
+        return self._had(max(self.start, 0), self.end, np.array(holder)) <= weight * turn and (
             not edges[1:]
-            or self._had(edges[0], edges[-1], [holder]) <= weight * (turn + 1.5 * ran))
+            or self._had(edges[0], edges[-1], np.array(holder)) <= weight * (turn + 1.5 * ran))

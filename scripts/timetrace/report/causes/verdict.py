@@ -17,6 +17,8 @@ from .walk import Walk
 # After so many pieces, the rest of a case is judged at so many moments.
 _MAX_PIECES = 100
 _MOMENTS = 400
+# Each look-up costs more in a case of so many events, which gets a fraction of those.
+_HUGE, _FRACTION = 50_000, 4
 _SIZEABLE = 0.2
 # From so many times the median on, a case is explained by how it differs from the median.
 _OUTLIER = 1.5
@@ -66,13 +68,14 @@ def _pieces(walk: Walk, task: int) -> list[Piece]:
         return Piece(time, max(now.until - time, 1), cause, tuple(now.links))
 
     time = scene.start
-    while len(pieces) < _MAX_PIECES:
+    fraction = _FRACTION if scene.bound(scene.end) - scene.bound(time) > _HUGE else 1
+    while len(pieces) < _MAX_PIECES // fraction:
         pieces.append(at(time))
         if (time := time + int(pieces[-1].ticks)) >= scene.end:
             return pieces
     # Evenly spaced moments could keep in step with a timer.  The same trace gives the same ones.
-    step, chance = (scene.end - time) / _MOMENTS, Random(0)
-    times = (time + int((n + chance.random()) * step) for n in range(_MOMENTS))
+    step, chance = (scene.end - time) / (count := _MOMENTS // fraction), Random(0)
+    times = (time + int((n + chance.random()) * step) for n in range(count))
     return pieces + [at(each)._replace(ticks=step, is_exact=False) for each in times]
 
 
