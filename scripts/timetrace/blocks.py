@@ -154,13 +154,15 @@ class Block(ABC):
 
     def values(self, get: Callable[[Shape], Value], which: Array) -> Array:
         """A value of any type of each of these events, as an array of objects."""
-        used = np.bincount(self.shape[which], minlength=len(self.shapes)).tolist()
-        values = [get(shape) if count else None for shape, count in zip(self.shapes, used)]
-        found = self.by_shape(values, object, which)
-        places = self.by_shape(list(map(Shape.place, self.shapes, values)), np.int64, which)
+        some = self.shape[which]
+        is_used = np.bincount(some) > 0
+        shapes = list(compress(self.shapes, is_used.tolist()))
+        values, rank = list(map(get, shapes)), (np.cumsum(is_used) - 1).take(some)
+        found = np.array(values, object).take(rank)
+        places = np.array(list(map(Shape.place, shapes, values)), np.int64).take(rank)
         own = np.flatnonzero(places != NONE)
         found[own] = self.numbers_at(self.first[which[own]] + places[own]).view(np.uint64)
-        varies = self.by_shape(list(map(Shape.varies, self.shapes, values)), bool, which)
+        varies = np.array(list(map(Shape.varies, shapes, values)), bool).take(rank)
         found[varies] = [get(self.exact_shape(event)) for event in which[varies].tolist()]
         return found
 

@@ -57,7 +57,7 @@ class Lives:
         if any(by_shape := [_meaning(shape)[0] for shape in block.shapes]):
             kinds = block.by_shape(by_shape, np.int8, taken if len(taken) < len(block.time)
                                    else slice(None))
-            own = np.flatnonzero(kinds)
+            own = np.flatnonzero(kinds != _OTHER)
             self._seen.append((before + own, kinds[own],
                                block.values(lambda shape: _meaning(shape)[1], taken[own])))
 
