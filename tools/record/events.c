@@ -170,11 +170,14 @@ bool events_has_delays(const struct options *options)
 u64 events_slots(const struct options *options, const struct tt_status *status)
 {
 	u64 slots = options->stream ? DELAYS_SLOTS : TT_MAX_SLOTS, each = status->cpus * BYTES_A_SLOT;
-	u64 room = memory_available() / 4;
+	u64 room;
 
+	if (!events_has_delays(options))
+		return 0;
+	room = memory_available() / 4;
 	while (slots * each > room || (slots * each > DELAYS_BYTES && slots > DELAYS_SLOTS))
 		slots /= 2;
-	return events_has_delays(options) && slots > status->events_per_cpu ? slots : 0;
+	return slots > status->events_per_cpu ? slots : 0;
 }
 
 int events_expand(struct probes *p, const struct options *options, struct kernel *kernel,

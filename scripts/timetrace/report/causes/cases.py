@@ -95,7 +95,7 @@ def of_intervals(found: Matching, schedule: Schedule, calls: Calls) -> Cases:
     if not len(known):
         raise TraceError("each interval ends in an event that has no pid, on a CPU that lacks a "
                          f"sched_switch; record every CPU with:\n  {command(probes)}")
-    if 0 < len(known) < len(tasks):
+    if len(known) < len(tasks):
         note(f"left out {plural(len(tasks) - len(known), 'interval')} whose last event has no "
              "pid, where the switches do not show who had the CPU")
     return Cases("interval", "interval", tasks[known],
