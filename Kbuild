@@ -7,7 +7,21 @@ tt-arch-$(CONFIG_X86_64) := arch/x86_64
 tt-arch-$(CONFIG_PPC64) := arch/ppc64
 tt-arch-$(CONFIG_ARM64) := arch/arm64
 
-obj-$(CONFIG_TIMETRACE) += timetrace.o
+obj-$(CONFIG_TIMETRACE) += timetrace.o timetrace_return.o
+timetrace_return-y := module/probe/trampoline.o
+
+# What rules the trampoline out. Clang changes a function's parameters without renaming it. A live
+# patch must see a task that is on its way into the function, and on ppc64 takes over any jump
+# out of ftrace. ppc64's other kinds of ftrace site leave the registers otherwise.
+tt-no-trampoline := $(CONFIG_CC_IS_CLANG)
+ifdef CONFIG_X86_64
+tt-no-trampoline += $(and $(CONFIG_LIVEPATCH),$(CONFIG_FRAME_POINTER))
+else ifeq ($(CONFIG_MPROFILE_KERNEL)$(CONFIG_PPC64_ELF_ABI_V2),yy)
+tt-no-trampoline += $(CONFIG_LIVEPATCH) $(CONFIG_ARCH_USING_PATCHABLE_FUNCTION_ENTRY)
+tt-no-trampoline += $(CONFIG_PPC_KERNEL_PCREL) $(CONFIG_DYNAMIC_FTRACE_WITH_DIRECT_CALLS)
+else
+tt-no-trampoline += y
+endif
 
 # The objects of module/, from the top layer down.
 tt := $(addprefix proc/, command ctl drain marker noting private probes recording report trace)
@@ -35,6 +49,17 @@ tt-has += -DTT_HAS_ENTRY_SOURCE
 ifneq ($(and $(CONFIG_FPROBE),$(shell grep -s ret_ip $(srctree)/include/linux/fprobe.h)),)
 tt += probe/source/return
 tt-has += -DTT_HAS_RETURN_SOURCE
+else
+tt-no-trampoline += y
+endif
+ifeq ($(CONFIG_KRETPROBE_ON_RETHOOK)$(CONFIG_DYNAMIC_FTRACE_WITH_ARGS)$(CONFIG_ARM64),yy)
+tt += probe/source/hook probe/source/under proc/under
+tt-has += -DTT_HAS_HOOK
+ifeq ($(strip $(tt-no-trampoline)),)
+tt += probe/source/wrap
+timetrace_return-y += module/$(tt-arch-y)/trampoline.o
+tt-has += -DTT_HAS_TRAMPOLINE
+endif
 endif
 endif
 endif
@@ -52,6 +77,7 @@ timetrace-y := main.o proc.o probes_glue.o $(tt:%=module/%.o) $(tt-common:%=comm
 tt-top := $(dir $(lastword $(MAKEFILE_LIST)))
 ccflags-y := -I$(tt-top)module -I$(tt-top) -D'pr_fmt(fmt)="timetrace: " fmt'
 ccflags-y += $(tt-has)
+asflags-y := -I$(tt-top)module $(tt-has)
 ccflags-y += $(if $(wildcard $(srctree)/include/linux/objpool.h),-DTT_HAS_OBJPOOL)
 ccflags-y += $(shell grep -qs '^struct syscore {' $(srctree)/include/linux/syscore_ops.h && \
 		     echo -DTT_HAS_STRUCT_SYSCORE)
@@ -66,6 +92,8 @@ CFLAGS_module/probe/source/brief.o := -fno-stack-protector
 CFLAGS_module/probe/source/delays.o := -fno-stack-protector
 CFLAGS_module/probe/source/known.o := -fno-stack-protector
 CFLAGS_module/probe/source/tracepoint.o := -fno-stack-protector
+CFLAGS_module/probe/source/under.o := -fno-stack-protector
+CFLAGS_module/probe/source/wrap.o := -fno-stack-protector
 
 # timetrace.o is the whole module, so timetrace.c needs another object name.
 # kbuild tells from the stem which module an object belongs to.

@@ -32,7 +32,7 @@ check-prefix:
 # The module comes first, so that nothing is installed if it does not build.
 install: check-prefix modules	## install the module, for the running kernel or KDIR, and the tools
 	$(MAKE) install-tools
-	install -D -m 644 -t "$$ROOT/lib/modules/$(RELEASE)/updates" timetrace.ko
+	install -D -m 644 -t "$$ROOT/lib/modules/$(RELEASE)/updates" timetrace.ko timetrace_return.ko
 	install -D -m 644 -t "$$DEST/lib/timetrace/$(RELEASE)" Module.symvers module/ring/writer.h
 	$(call depmod,$(RELEASE))
 
@@ -66,7 +66,7 @@ uninstall: check-prefix	## remove what install and install-tools installed, for 
 	for build in "$$DEST"/lib/timetrace/*/; do \
 		[ -e "$$build/Module.symvers" ] || continue; \
 		release=$$(basename "$$build"); \
-		rm -f "$$ROOT/lib/modules/$$release/updates/timetrace.ko" || exit; \
+		rm -f $(foreach name,timetrace timetrace_return,"$$ROOT/lib/modules/$$release/updates/$(name).ko") || exit; \
 		$(call depmod,$$release) || exit; \
 		rm -r "$$build" || exit; \
 	done

@@ -171,6 +171,35 @@ def other_costs(guest: Guest, plain: int, arch: int) -> None:
     row("  of which over an empty handler", cost - mechanism, (30, 40)[arch])
 
 
+def recorded(guest: Guest, options: str, loop: str = CALL, mechanism: str = "") -> int:
+    cost, listed = guest.sh(f"tt record -b 4096 -o /tmp/t {options} -- "
+                            f"sh -c '{loop}; grep ^r {PROBES}'", timeout=900).split("\n", 1)
+    if f"mechanism={mechanism}" not in listed or "missed=0" not in listed:
+        raise SystemExit(f"not what was to be measured: {listed}")
+    return int(cost)
+
+
+def graphed(guest: Guest, root: str, loop: str) -> int:
+    return int(guest.sh(f"""cd {TRACING}; echo {root} >set_graph_function
+        echo function_graph >current_tracer; {loop}; echo nop >current_tracer""", timeout=900))
+
+
+def return_costs(guest: Guest, plain: int, arch: int, peers: bool) -> None:
+    """Through tt, which knows the prototype. The peer of --under is function_graph."""
+    guest.insmod("timetrace_return")
+    result = "-p 'r:mktime64 $retval'"
+    for name, options, limits in [
+            ("return, through the trampoline", result, (190, 460)),
+            ("  with an entry, two integers", f"{result} -p 'p:mktime64 $arg1 $arg2'", (290, 580))]:
+        row(name, recorded(guest, options, mechanism="trampoline") - plain, limits[arch])
+    for name, loop, part in [("--under, a callee", CALL, 2),
+                             ("--under, a getppid outside", "time_calls syscall", 1)]:
+        alone = int(guest.sh(loop))
+        graph = [graphed(guest, "get_ns", loop) - alone] if peers else []
+        row(name, recorded(guest, "--under get_ns", loop) - alone,
+            graph[0] // part if graph else None, *graph)
+
+
 def attach_cost(guest: Guest, functions: list[str]) -> None:
     guest.sh("cat >/tmp/lines", stdin="".join(f"{kind}:{name} {name}\n" for kind in "pr"
                                               for name in functions))
@@ -202,6 +231,7 @@ def main(peers: bool) -> None:
             plain = int(guest.sh(CALL))
             kprobe_costs(guest, plain, arch)
             other_costs(guest, plain, arch)
+            return_costs(guest, plain, arch, peers)
         print()
 
 

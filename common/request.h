@@ -34,6 +34,8 @@ enum tt_request_kind {
 	TT_CLAIM,		/* own the rings, as one at a time can. @arg: measure the probes' costs */
 	TT_RESIZE,		/* @arg: slots. The close undoes it, or the first later one that can */
 	TT_SCOPE,		/* @arg: the process to listen to, or 0 for the caller's future children */
+	TT_UNDER,		/* @arg: how deep callees are recorded; before any root */
+	TT_ADD_CALLEES,		/* &struct tt_callee's; those that cannot be probed are left out */
 	TT_WEIGH,		/* &struct tt_probe_line's; refused unless all fit the memory budget */
 	TT_ADD,			/* the same -> a &struct tt_added for each, up to one that fails */
 	TT_UNDO,		/* @arg: a descriptor; the text to write there at the close */
@@ -42,6 +44,7 @@ enum tt_request_kind {
 
 	TT_NOTE_CHILD,		/* @arg: a child of the caller, to be noted under the caller's name */
 	TT_NOTE_GAP,		/* a reason why the trace is incomplete */
+	TT_NOTE_CALLEES,	/* the costs of those that were hit since the last such request */
 	TT_NOTE_ANEW,		/* the trace has been saved, and the recording goes on */
 	TT_FORGET_NOTES,	/* after the stop: the recording came to nothing */
 
@@ -95,6 +98,7 @@ struct tt_request {
 /* What this kernel lets the module do. */
 #define TT_CAN_KPROBE		BIT(0)
 #define TT_CAN_BATCH_RETURNS	BIT(1)	/* attach many return probes at once */
+#define TT_CAN_UNDER		BIT(2)	/* record all that runs beneath a call */
 
 /* @abilities: the TT_CAN_* bits. The rest are as in /proc/timetrace_ctl. */
 struct tt_status {
@@ -154,6 +158,7 @@ enum tt_frozen_by { TT_FROZEN_BY_NOTHING, TT_FROZEN_BY_OWN_PROBE, TT_FROZEN_BY_O
  * struct tt_report - what has happened between a recording's start and its stop
  * @others: the emptyings go on being counted after the stop
  * @frozen_by: an &enum tt_frozen_by, for what had frozen the trace before the stop
+ * @too_deep: the calls that were cut off beneath a root
  * @counts: of the trace, while somebody has it open; else zeros
  * @since: the time from which that trace has every CPU's events; else 0
  * @until: when the trace froze; all ones if it is not frozen
@@ -161,6 +166,7 @@ enum tt_frozen_by { TT_FROZEN_BY_NOTHING, TT_FROZEN_BY_OWN_PROBE, TT_FROZEN_BY_O
 struct tt_report {
 	struct tt_interference others;
 	u64 frozen_by;
+	u64 too_deep;
 	struct tt_counts counts;
 	u64 since;
 	u64 until;
@@ -169,11 +175,29 @@ struct tt_report {
 #define TT_LINE_OPTIONAL	BIT(0)	/* a site that is refused is left out, and fails nothing */
 #define TT_LINE_WHOLE		BIT(1)	/* the probe ignores the scope */
 #define TT_LINE_ENDS_BATCH	BIT(2)	/* for weighing: the next line will be in another TT_ADD */
+#define TT_LINE_REGISTERS	BIT(3)	/* the function has all its parameters in registers */
+#define TT_LINE_ROOT		BIT(4)	/* the callees are recorded beneath its calls */
 
 /* @text is the address of a definition. */
 struct tt_probe_line {
 	u64 text;
 	u64 flags;
+};
+
+#define TT_MAX_DEPTH	256
+
+/**
+ * struct tt_callee - a function to record beneath a root
+ * @address: its start
+ * @name: the address of the name of its events
+ * @style: of its result, an &enum tt_style
+ * @size: of its result in bytes, or 0 to record none
+ */
+struct tt_callee {
+	u64 address;
+	u64 name;
+	u32 style;
+	u32 size;
 };
 
 enum tt_outcome { TT_ADDED, TT_HAD_ALREADY, TT_LEFT_OUT };

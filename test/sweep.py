@@ -79,6 +79,7 @@ class Sweep:
         self.probing = Probing(guest, events_per_cpu=64)
         self.offered = 0
         self.hits = {}      # of each probe that has been placed, by "KIND SITE"
+        self.diverted = set()   # the sites whose calls have all gone through the trampoline
 
         self._addresses = defaultdict(list)
         symbols = guest.sh("cat /proc/kallsyms")
@@ -160,7 +161,7 @@ class Sweep:
     def tracepoints(self):
         return self.guest.sh(f"cut -d : -f 2 {TRACING}/available_events | sort -u").split()
 
-    def run_at_once(self, kind, sites):
+    def run_at_once(self, kind, sites, in_registers=False):
         """Have one recording probe all the sites that it can, and run the load.
 
         One probe in 64 reads memory, so that its handler can fault and reach other probes.
@@ -169,7 +170,16 @@ class Sweep:
                  for n, site in enumerate(sites)]
         self.offered += len(lines)
         self.guest.put("/tmp/sweep", "".join(lines).encode())
-        place = "exec 3<>/proc/timetrace_private; ask 'try /tmp/sweep' start_all"
+        self._place_and_load(f"exec 3<>/proc/timetrace_private; ask {'vouch' * in_registers} "
+                             "'try /tmp/sweep' start_all", kind)
+
+    def run_tt(self, options):
+        """Run the load during a tt record of returns, which lasts while descriptor 3 is open."""
+        self._place_and_load(f"mkfifo /tmp/hold; tt record -b 64 -o /tmp/t {options} -- "
+                             "cat /tmp/hold >/tmp/said 2>&1 & exec 3>/tmp/hold", "r")
+        return self.guest.sh("cat /tmp/said")
+
+    def _place_and_load(self, place, kind):
         if kind == "r" and self.guest.kernel.arch == "ppc64le":     # they must precede the tracer
             place = (f"echo nop >{TRACING}/current_tracer; {place}; "
                      f"echo function_graph >{TRACING}/current_tracer")
@@ -179,14 +189,16 @@ class Sweep:
 
     def _load(self, first=":", hotplug=True):
         # This probe's handler takes a page fault, and unwinds the stack.
-        self.probing.write("p:sweep/fault pt_inner @0 do stack")
+        fault = f"echo 'p:sweep/fault pt_inner @0 do stack' >{PROBES}"
         script = "\n".join([
-            "set -ef", first, _ONLINE, _LOAD, *_switches(self.guest.kernel), _END_OF_LOAD,
-            f"cat {PROBES}", _OFFLINE, f"echo -:sweep/ >{PROBES}", "exec 3>&-"])
+            "set -ef", first, fault, _ONLINE, _LOAD, *_switches(self.guest.kernel), _END_OF_LOAD,
+            f"cat {PROBES}", _OFFLINE, f"echo -:sweep/ >{PROBES}", "exec 3>&-", "wait"])
         listing = self.guest.sh(script if hotplug else script.replace(_OFFLINE, ":"),
                                 timeout=_LOAD_TIMEOUT)
-        rows = re.findall(r"^(\w):sweep/site (\S+) .* hits=(\d+)", listing, re.M)
-        self.hits |= {f"{kind} {site}": int(hits) for kind, site, hits in rows}
+        rows = re.findall(r"^(\w):(?:sweep/site|tt_\S+) (\S+) .*mechanism=(\w+) hits=(\d+)",
+                          listing, re.M)
+        self.hits |= {f"{kind} {site}": int(hits) for kind, site, _, hits in rows}
+        self.diverted |= {site for _, site, mechanism, _ in rows if mechanism == "trampoline"}
         host.progress(f"{self.guest.kernel.name}: {self.offered} sites offered, "
                       f"{len(self.hits)} probes placed, {len(self.hit())} of them hit, "
                       f"{sum(self.hits.values())} hits in all")

@@ -18,7 +18,7 @@
 #define MAX_HZ		100000	/* the kernel's timer is no quicker */
 
 /* The options that have no letter. */
-enum { JSON = 256, REPEAT, SAMPLE, STREAM };
+enum { JSON = 256, REPEAT, SAMPLE, STREAM, UNDER, DEPTH };
 
 enum operand { NO_SITE, OPTIONAL_SITE, NEEDS_SITE, DEFINITIONS, INPUT };
 
@@ -160,6 +160,16 @@ static int parse_record_option(const struct verb *verb, struct options *options,
 		if (parse_number(optarg, 0, MAX_HZ, &options->sample))
 			return 0;
 		return usage_error(verb, "--sample needs a rate from 0 to %d Hz, not \"%s\"", MAX_HZ, optarg);
+	case UNDER:
+		if (options->under)
+			return usage_error(verb, "--under can be given only once; it takes a glob");
+		options->under = optarg;
+		return 0;
+	case DEPTH:
+		if (parse_number(optarg, 1, TT_MAX_DEPTH, &options->depth))
+			return 0;
+		return usage_error(verb, "--depth needs a number from 1 to %d, not \"%s\"",
+				   TT_MAX_DEPTH, optarg);
 	case 'e':
 		return add_events(verb, options, optarg);
 	}
@@ -202,6 +212,8 @@ static int check_options(const struct verb *verb, const struct options *options)
 				   verb->run == print_main ? ", or - for standard input" : "");
 	if (options->stream && options->repeat)
 		return usage_error(verb, "give --stream or --repeat, not both");
+	if (options->depth && !options->under)
+		return usage_error(verb, "--depth needs --under");
 	if (options->follow && options->pid)
 		return usage_error(verb, "give -F or -P, not both");
 	if (options->follow && !options->command)
@@ -216,6 +228,7 @@ static int run_verb(const struct verb *verb, int argc, char **argv)
 {
 	static const struct option long_options[] = {
 		{ "buffer", required_argument, NULL, 'b' },
+		{ "depth", required_argument, NULL, DEPTH },
 		{ "event", required_argument, NULL, 'e' },
 		{ "follow", no_argument, NULL, 'F' },
 		{ "help", no_argument, NULL, 'h' },
@@ -228,6 +241,7 @@ static int run_verb(const struct verb *verb, int argc, char **argv)
 		{ "s", no_argument, NULL, STREAM },	/* short for --stream, not for --sample */
 		{ "sample", required_argument, NULL, SAMPLE },
 		{ "stream", no_argument, NULL, STREAM },
+		{ "under", required_argument, NULL, UNDER },
 		{}
 	};
 	static struct options options;

@@ -17,6 +17,8 @@
  * @definition_count: entries in @definitions
  * @events: the arguments of -e, cut at their commas
  * @event_count: entries in @events
+ * @under: --under, or NULL
+ * @depth: --depth, or 0
  * @follow: -F
  * @pid: -P, or 0
  * @slots: -b, or 0
@@ -37,6 +39,8 @@ struct options {
 	size_t definition_count;
 	char **events;
 	size_t event_count;
+	const char *under;
+	unsigned int depth;
 	bool follow;
 	pid_t pid;
 	unsigned int slots;

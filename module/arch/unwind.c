@@ -4,6 +4,8 @@
 
 #include "arch/unwind.h"
 
+unsigned long tt_trampoline_return_address __read_mostly;
+
 #ifdef CONFIG_FUNCTION_GRAPH_TRACER
 
 /* In the topmost word of a call's record: how far below that word the record begins. */

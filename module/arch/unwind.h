@@ -13,6 +13,8 @@
 #include <linux/kprobes.h>
 #include <linux/sched.h>
 
+#include "arch/trampoline.h"
+
 /*
  * A return probe "hooks" a call: it puts a trampoline's address in place of the
  * return address, and keeps the real one on a list in the task, innermost first.
@@ -58,6 +60,7 @@ struct tt_place {
  * @trampoline: the address that stands in for each of them
  * @graph_trampoline: the same for the function graph's hooks
  * @graph_passed: how much of its shadow stack the chain has come past
+ * @repeats: the next address only repeats a function that our trampoline has called
  */
 struct tt_chain {
 	u64 *frames;
@@ -68,14 +71,21 @@ struct tt_chain {
 	unsigned long trampoline;
 	unsigned long graph_trampoline;
 	int graph_passed;
+	bool repeats;
 };
+
+/* In our own trampoline, once it is in use. Its frames are left out of a chain. */
+extern unsigned long tt_trampoline_return_address;
 
 /* Returns false once the chain has ended or is full. */
 static inline bool tt_chain_add(struct tt_chain *chain, unsigned long addr)
 {
 	if (!addr || chain->len == chain->max_len)
 		return false;
-	chain->frames[chain->len++] = addr;
+	if (addr == tt_trampoline_return_address || chain->repeats)
+		chain->repeats = TT_REPEATS_FUNCTION && !chain->repeats;
+	else
+		chain->frames[chain->len++] = addr;
 	return true;
 }
 

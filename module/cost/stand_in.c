@@ -31,6 +31,7 @@
  * @wanted: there is a probe that it stands for
  * @done: it has been added, or must not be
  * @nargs: the most arguments of those probes; a return probe has room for just so many
+ * @hints: those that have brought them to this source
  * @plain_ps: a call of its function without it
  * @probe: itself, or NULL
  */
@@ -40,6 +41,7 @@ struct stand_in {
 	bool wanted;
 	bool done;
 	unsigned int nargs;
+	struct tt_hints hints;
 	s64 plain_ps;
 	struct tt_probe *probe;
 };
@@ -297,7 +299,8 @@ void tt_stand_ins_measure(struct tt_stand_ins *s, const struct tt_owner *owner)
 	tt_registry_for_owned(owner, measure, s);
 }
 
-void tt_stand_ins_note(struct tt_stand_ins *s, const struct tt_probe *probe)
+void tt_stand_ins_note(struct tt_stand_ins *s, const struct tt_probe *probe,
+		       const struct tt_hints *hints)
 {
 	struct stand_in *its;
 
@@ -305,6 +308,8 @@ void tt_stand_ins_note(struct tt_stand_ins *s, const struct tt_probe *probe)
 		return;
 	its = stand_in_for(s, probe);
 	its->wanted = true;
+	if (probe->source->takes_hints)
+		its->hints = *hints;
 	if (probe->def->is_return)
 		its->nargs = max_t(unsigned int, its->nargs, probe->def->nargs);
 
@@ -316,7 +321,7 @@ void tt_stand_ins_note(struct tt_stand_ins *s, const struct tt_probe *probe)
 
 static void add(struct tt_stand_ins *s, struct stand_in *in)
 {
-	struct tt_verdict verdict = { .quiet = true };
+	struct tt_verdict verdict = { .quiet = true, .hints = in->hints };
 	const struct tt_stand_in *is = in->is;
 	size_t len;
 

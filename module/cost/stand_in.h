@@ -11,7 +11,8 @@ struct tt_stand_ins;
 struct tt_stand_ins *tt_stand_ins_create(void);
 
 /* With the registry open: after each new probe, and once just before closing it. */
-void tt_stand_ins_note(struct tt_stand_ins *s, const struct tt_probe *probe);
+void tt_stand_ins_note(struct tt_stand_ins *s, const struct tt_probe *probe,
+		       const struct tt_hints *hints);
 void tt_stand_ins_add(struct tt_stand_ins *s);
 
 /* With the registry closed: set the costs of @owner's probes, as far as they can be found. */

@@ -142,6 +142,14 @@ void rcu_unexpedite_gp(void);
 #define tt_fprobe_remove_ips(fp, ips, n) ((void)0)
 #endif
 
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 5, 0)
+#define TT_RETHOOK_HANDLER(name, node, data, regs) \
+	void name(struct rethook_node *node, void *data, struct pt_regs *regs)
+#else
+#define TT_RETHOOK_HANDLER(name, node, data, regs) \
+	void name(struct rethook_node *node, void *data, unsigned long ret_addr, struct pt_regs *regs)
+#endif
+
 /* In 7.3 a kernel thread has an empty root unless it asks for init's. */
 #ifndef scoped_with_init_fs
 #define scoped_with_init_fs()

@@ -234,8 +234,10 @@ struct tt_probe *tt_probe_create(const struct tt_def *def, const char *line,
 		return refuse(verdict, -EOPNOTSUPP, "~ needs a kernel built with CONFIG_GLOB");
 
 	tt_for_each_source(source) {
-		struct tt_probe *probe = offer(source, def, line, verdict);
+		struct tt_probe *probe = NULL;
 
+		if (!source->suits || source->suits(def, &verdict->hints))
+			probe = offer(source, def, line, verdict);
 		if (probe)
 			return probe;
 	}

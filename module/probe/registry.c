@@ -430,8 +430,10 @@ int tt_registry_for_each(void (*function)(const struct tt_probe *probe, void *da
 
 	if (mutex_lock_interruptible(&registry.mutex))
 		return -ERESTARTSYS;
-	list_for_each_entry(probe, &registry.probes, list)
+	list_for_each_entry(probe, &registry.probes, list) {
 		function(probe, data);
+		cond_resched();
+	}
 	mutex_unlock(&registry.mutex);
 	return 0;
 }

@@ -74,6 +74,11 @@ static const struct handler {
 #ifdef CONFIG_KPROBES
 	[TT_MEASURE]		= { tt_do_measure },
 #endif
+#ifdef TT_HAS_HOOK
+	[TT_UNDER]		= { tt_do_under },
+	[TT_ADD_CALLEES]	= { tt_do_add_callees },
+	[TT_NOTE_CALLEES]	= { tt_do_note_callees,	true },
+#endif
 };
 
 static int carry_out(struct tt_recording *r, struct tt_request *request)

@@ -11,6 +11,7 @@
 #include "crash/crash.h"
 #include "lib/error.h"
 #include "probe/scope.h"
+#include "probe/source/under.h"
 #include "proc/command.h"
 #include "proc/recording.h"
 #include "ring/freeze.h"
@@ -171,7 +172,11 @@ int tt_do_weigh(struct tt_recording *r, struct tt_request *request)
 
 static int add_line(struct lines *lines)
 {
-	struct tt_verdict verdict = { .quiet = lines->flags & TT_LINE_OPTIONAL };
+	struct tt_verdict verdict = {
+		.quiet = lines->flags & TT_LINE_OPTIONAL,
+		.hints.has_only_registers = lines->flags & TT_LINE_REGISTERS,
+		.hints.under = lines->flags & TT_LINE_ROOT ? lines->recording->under : NULL,
+	};
 	struct tt_added *added = (struct tt_added *)lines->added;
 	struct tt_recording *r = lines->recording;
 	int err;
@@ -180,7 +185,7 @@ static int add_line(struct lines *lines)
 	err = tt_registry_run(lines->text, &r->owner, &verdict);
 	if (err < 0)
 		return err;
-	tt_stand_ins_note(r->stand_ins, r->owner.newest);
+	tt_stand_ins_note(r->stand_ins, r->owner.newest, &verdict.hints);
 	r->has_whole |= r->owner.whole && r->owner.newest;
 
 	memset(added, 0, TT_ADDED_MAX);
@@ -229,8 +234,13 @@ static int listen(struct tt_recording *r)
 /* The counts come first, so that interference is either refused here or counted later. */
 int tt_do_start(struct tt_recording *r, struct tt_request *request)
 {
+	int err;
+
 	if (r->owner.listening || r->stopped)
 		return tt_refuse(-EINVAL, "the recording has started already");
+	err = r->under ? tt_under_attach(r->under) : 0;
+	if (err)
+		return err;
 	tt_stand_ins_measure(r->stand_ins, &r->owner);
 	tt_stand_ins_destroy(r->stand_ins);
 	r->stand_ins = NULL;
@@ -280,8 +290,12 @@ void tt_recording_end(struct tt_recording *r)
 	if (!r->may_patch)
 		return;
 	tt_noting_stop(r);
+	if (r->under)
+		tt_under_detach(r->under);
 	tt_stand_ins_destroy(r->stand_ins);
 	tt_registry_disown(&r->owner);
+	if (r->under)
+		tt_under_free(r->under);
 	tt_scope_destroy(r->owner.scope);
 	while (r->nundos--) {
 		struct file *file = r->undos[r->nundos].file;

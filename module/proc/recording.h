@@ -15,6 +15,7 @@
  * @may_patch: it has done more than ask, so its end may patch code
  * @owner: what its probes belong to
  * @has_whole: one of them ignores the scope
+ * @under: what it records beneath its roots, or NULL
  * @stand_ins: from the claim to the start, if costs are wanted; otherwise NULL
  * @flags: those of its start
  * @began: the counter then
@@ -34,6 +35,7 @@ struct tt_recording {
 	bool may_patch;
 	struct tt_owner owner;
 	bool has_whole;
+	struct tt_under *under;
 	struct tt_stand_ins *stand_ins;
 	u64 flags;
 	u64 began;
@@ -91,6 +93,11 @@ TT_HANDLER(note_anew);
 TT_HANDLER(forget_notes);
 int tt_noting_start(struct tt_recording *r, int (*listen)(struct tt_recording *r));
 void tt_noting_stop(struct tt_recording *r);
+
+/* under.c */
+TT_HANDLER(under);
+TT_HANDLER(add_callees);
+TT_HANDLER(note_callees);
 
 /* drain.c */
 TT_HANDLER(open_stream);

@@ -4,6 +4,7 @@
 
 #include "arch/machine.h"
 #include "output/text.h"
+#include "probe/source/under.h"
 #include "proc/recording.h"
 #include "read/trace.h"
 #include "ring/freeze.h"
@@ -14,7 +15,8 @@ int tt_do_ask_status(struct tt_recording *r, struct tt_request *request)
 	u64 frozen = tt_freeze_state();
 	struct tt_status status = {
 		.abilities = IS_ENABLED(CONFIG_KPROBES) * TT_CAN_KPROBE |
-			     __is_defined(TT_HAS_RETURN_SOURCE) * TT_CAN_BATCH_RETURNS,
+			     __is_defined(TT_HAS_RETURN_SOURCE) * TT_CAN_BATCH_RETURNS |
+			     __is_defined(TT_HAS_HOOK) * TT_CAN_UNDER,
 		.readers = frozen / TT_HOLD,
 		.events_per_cpu = tt_events_per_cpu,
 		.cpus = num_present_cpus(),
@@ -74,6 +76,7 @@ int tt_do_ask_report(struct tt_recording *r, struct tt_request *request)
 		report.until = min(tt_trace.shared->bounds.until.ticks, report.until);
 	}
 	mutex_unlock(&tt_trace.mutex);
+	report.too_deep = r->under ? tt_under_too_deep(r->under) : 0;
 	return tt_give(request, &report, sizeof(report));
 }
 

@@ -63,11 +63,11 @@ class Machine:
         print(f"$ {command}\n{output}")
         return output
 
-    def follow(self, question, app="true"):
+    def follow(self, question, app="true", instead=("", "")):
         """Run the recipe whose question has these words, and return each command's output."""
         [recipe] = [text for title, text in sections(COOKBOOK).items() if question in title]
         self.guest.put("/mnt/app", f"#!/bin/sh\n{app}\n", mode=0o755)
-        outputs = [self.run(command) for command in blocks(recipe, "sh")]
+        outputs = [self.run(command.replace(*instead)) for command in blocks(recipe, "sh")]
         # Of the output that the recipe shows, the headings must be real.
         for line in blocks(recipe, "text"):
             if not re.search(r"\d", line.replace("p9", "")):
@@ -169,6 +169,18 @@ def test_error(machine):
     machine.guest.sh("mkdir -p /mnt/full/of")
     _, report = machine.follow("an error", "! rmdir full")
     assert re.search(r"^ *1 .*ENOTEMPTY .*ext4_rmdir", report, re.M)
+
+
+@stock
+@slow_on(STOCK)
+@pytest.mark.parametrize("call, app, error, origin", [
+    ("mount", "mount -t tmpfs -o size=banana none dir", "EINVAL", "shmem_parse_one"),
+    ("write", "echo banana >/proc/sys/vm/swappiness", "EINVAL", "proc_get_long"),
+    ("rmdir", "rmdir dir", "ENOTEMPTY", "ext4_rmdir")])
+def test_failed_system_call(machine, call, app, error, origin):
+    machine.guest.sh("mkdir -p /mnt/dir/full")
+    _, report = machine.follow("system call fail", f"! {app}", ("sys_mount", f"sys_{call}"))
+    assert re.search(rf"^ *1 .*{error} .*sys_{call}\b.* {origin}\w*$", report, re.M)
 
 
 @stock

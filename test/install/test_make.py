@@ -22,6 +22,7 @@ def test_make_builds_the_module_alone_in_a_clean_copy(kernel, tmp_path):
     before = set(tmp_path.rglob("*.[ch]"))
     subprocess.run(["make", "-s", f"-j{JOBS}", "-C", tmp_path, f"KDIR={kernel.tree.headers}",
                     "CONFIG_DEBUG_INFO=", "CONFIG_DEBUG_INFO_BTF_MODULES="], check=True)
-    assert list(tmp_path.rglob("*.ko")) == [tmp_path / "timetrace.ko"]
+    assert set(tmp_path.rglob("*.ko")) == {tmp_path / "timetrace.ko",
+                                           tmp_path / "timetrace_return.ko"}
     subprocess.run(["make", "-s", "-C", tmp_path, "clean"], check=True)
     assert set(tmp_path.rglob("*.[cho]")) <= before and not list(tmp_path.rglob("*.ko"))

@@ -28,7 +28,7 @@ TOOLS = {"bin/tt", "bin/ttmerge", "bin/ttreport", "include/timetrace.mk",
 def checkout(kernel, tmp_path_factory):
     """A copy, with the module that the lab has built, to save building it again."""
     path = clients.copy_checkout(tmp_path_factory.mktemp("source") / "timetrace")
-    for name in ("timetrace.ko", "Module.symvers"):
+    for name in ("timetrace.ko", "timetrace_return.ko", "Module.symvers"):
         shutil.copy(clients.built_checkout(kernel) / name, path)
     return path
 
@@ -66,6 +66,7 @@ def test_install_then_uninstall(make, kernel, tmp_path, prefix):
     ours = files(root) - theirs
     assert ours == {
         *(f"{prefix}/{name}" for name in TOOLS), f"lib/modules/{release}/updates/timetrace.ko",
+        f"lib/modules/{release}/updates/timetrace_return.ko",
         f"{prefix}/lib/timetrace/{release}/Module.symvers",
         f"{prefix}/lib/timetrace/{release}/writer.h"}
     for name in ours:
@@ -116,7 +117,8 @@ def test_a_root_with_a_kernel_gets_its_index_refreshed(make, kernel, tmp_path):
     for name in ("dep", "order", "builtin", "builtin.modinfo"):
         (modules / f"modules.{name}").touch()
     make("install", tmp_path)
-    assert (modules / "modules.dep").read_text() == "updates/timetrace.ko:\n"
+    assert set((modules / "modules.dep").read_text().split()) == {
+        "updates/timetrace.ko:", "updates/timetrace_return.ko:"}
     make("uninstall", tmp_path)
     assert (modules / "modules.dep").read_text() == ""
 

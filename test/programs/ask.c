@@ -8,6 +8,7 @@
  * scope PID			0 is for this process's children
  * probe DEFINITION		weigh it and add it
  * try FILE			add the definitions in FILE, but those that are refused
+ * vouch				say of later probes that their parameters are all in registers
  * undo PATH TEXT
  * kind NUMBER TEXT		any request at all
  * report			print it, as words
@@ -24,7 +25,7 @@
 #include "common/request.h"
 #include "common/version.h"
 
-static u64 answer[1 << 17];
+static u64 answer[1 << 17], vouched;
 
 static size_t ask(u64 kind, u64 arg, const void *in, size_t size)
 {
@@ -48,7 +49,7 @@ static void add_all(const char *path)
 	char *text;
 
 	while (fscanf(file, " %m[^\n]", &text) == 1)
-		lines[count++] = (struct tt_probe_line){ (uintptr_t)text, TT_LINE_OPTIONAL };
+		lines[count++] = (struct tt_probe_line){ (uintptr_t)text, TT_LINE_OPTIONAL | vouched };
 	ask(TT_ADD, 0, lines, count * sizeof(*lines));
 }
 
@@ -71,7 +72,7 @@ static void report(void)
 
 static int step(const char *name, char *rest)
 {
-	struct tt_probe_line line = { (uintptr_t)rest };
+	struct tt_probe_line line = { (uintptr_t)rest, vouched };
 	char *first;
 
 	if (!strcmp(name, "claim"))
@@ -90,6 +91,8 @@ static int step(const char *name, char *rest)
 		ask(TT_WEIGH, 0, &line, sizeof(line));
 		return !ask(TT_ADD, 0, &line, sizeof(line));
 	}
+	if (!strcmp(name, "vouch"))
+		return vouched = TT_LINE_REGISTERS, 0;
 	if (!strcmp(name, "try"))
 		return add_all(rest), 0;
 	if (!strcmp(name, "report"))

@@ -94,6 +94,13 @@ unsigned int prototype_words(const struct prototype *proto)
 	return words < 0 ? most_words(proto) : (unsigned int)words;
 }
 
+bool prototype_has_only_registers(const struct prototype *proto)
+{
+	int words = words_before(proto, proto->count);
+
+	return !proto->is_variadic && words >= 0 && words <= TT_REGISTER_PARAMETERS;
+}
+
 char *abi_place(const struct prototype *proto, unsigned int index, unsigned int *n)
 {
 	const char *name = prototype_parameter(proto, index);

@@ -25,6 +25,11 @@ unsigned int prototype_words(const struct prototype *proto)
 	return 0;
 }
 
+bool prototype_has_only_registers(const struct prototype *proto)
+{
+	return false;
+}
+
 char *value_find(const struct prototype *proto, const char *path, const char *type,
 		 struct value *value)
 {

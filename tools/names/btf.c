@@ -243,6 +243,7 @@ char *prototype_find(struct types *types, const struct symbols *symbols, const c
 		.count = count - is_tracepoint,
 		.is_tracepoint = is_tracepoint,
 		.is_void = is_tracepoint || btf__resolve_type(file->btf, type->type) < 0,
+		.is_variadic = count < btf_vlen(type),
 	};
 	return NULL;
 }

@@ -33,6 +33,7 @@ struct types {
  * @count: its parameters, without those
  * @is_tracepoint: it is one
  * @is_void: it returns nothing
+ * @is_variadic: more may follow those parameters
  */
 struct prototype {
 	const char *name;
@@ -42,6 +43,7 @@ struct prototype {
 	unsigned int count;
 	bool is_tracepoint;
 	bool is_void;
+	bool is_variadic;
 };
 
 /**
@@ -70,6 +72,9 @@ const char *prototype_parameter(const struct prototype *proto, unsigned int inde
 
 /* The highest N for which $argN may hold a parameter, or a part of one. */
 unsigned int prototype_words(const struct prototype *proto);
+
+/* Is it certain that no parameter is on the stack? */
+bool prototype_has_only_registers(const struct prototype *proto);
 
 /*
  * @path is a parameter or "$retval", and any number of "->MEMBER" and ".MEMBER".

@@ -9,6 +9,7 @@ enum origin {
 	FROM_PROBE,	/* -p */
 	FROM_EVENT,	/* -e SYSTEM:EVENT */
 	FROM_SET,	/* -e SET */
+	FROM_UNDER,	/* --under */
 };
 
 /**
@@ -16,11 +17,15 @@ enum origin {
  * @text: its definition in the module's syntax, without the kind and the group
  * @name: the name of its events
  * @site: "[MODULE:]SYMBOL[$N]", or "" for an address
+ * @address: of its function, or 0 if tt has not looked that up
+ * @has_only_registers: BTF shows that its function takes no parameter on the stack
  */
 struct line {
 	char *text;
 	char *name;
 	char *site;
+	uint64_t address;
+	bool has_only_registers;
 };
 
 /**

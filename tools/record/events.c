@@ -172,7 +172,7 @@ u64 events_slots(const struct options *options, const struct tt_status *status)
 	u64 slots = options->stream ? DELAYS_SLOTS : TT_MAX_SLOTS, each = status->cpus * BYTES_A_SLOT;
 	u64 room;
 
-	if (!events_has_delays(options))
+	if (!events_has_delays(options) && !options->under)
 		return 0;
 	room = memory_available() / 4;
 	while (slots * each > room || (slots * each > DELAYS_BYTES && slots > DELAYS_SLOTS))

@@ -100,7 +100,7 @@ static int find_matches(struct expansion *e)
 
 	if (found->freed && !found->count)
 		return fail("%s: it matches only code that " FREED, d->label);
-	if (found->freed && is_glob)
+	if (found->freed && is_glob && d->origin != FROM_UNDER)
 		note("%s: left out %zu function%s that " FREED, d->label, found->freed,
 		     plural(found->freed));
 	if (found->count)
@@ -110,7 +110,7 @@ static int find_matches(struct expansion *e)
 	if (is_glob)
 		return fail("%s: no %s in the kernel or a loaded module matches", d->label,
 			    definition_noun(d));
-	if (!e->clauses.has_names)
+	if (!e->clauses.has_names && d->origin != FROM_UNDER)
 		return 0;
 	return fail("%s: there is no %s %s%s%s%s", d->label, definition_noun(d), d->symbol,
 		    d->module ? " in " : "", d->module ?: "", hint_at_symbol(d, &e->kernel->symbols));
@@ -135,7 +135,8 @@ static void describe(const struct expansion *e, const struct match *m, struct ca
 
 	*callee = (struct callee){
 		.is_clone = strchr(m->name, '.'),
-		.is_one_of_many = definition_is_glob(d) || d->origin == FROM_EVENT,
+		.is_one_of_many = definition_is_glob(d) || d->origin == FROM_EVENT ||
+				  d->origin == FROM_UNDER,
 	};
 	if (e->no_btf)
 		callee->unknown = e->no_btf;
@@ -149,6 +150,21 @@ static void describe(const struct expansion *e, const struct match *m, struct ca
 					m->namesakes + 1, definition_noun(d), m->name);
 	else
 		callee->unknown = find_prototype(e, m, &callee->proto);
+}
+
+/* A return probe is cheaper if the module may call the function, for which it needs our word. */
+static void add_match(const struct expansion *e, const struct match *m, const char *clauses)
+{
+	struct definition *d = e->d;
+	struct callee callee;
+
+	definition_add_line(d, m->name, m->site, clauses);
+	d->lines[d->count - 1].address = m->symbol->address;
+	if (!d->is_return || d->origin == FROM_UNDER)
+		return;
+	describe(e, m, &callee);
+	d->lines[d->count - 1].has_only_registers =
+		!callee.unknown && prototype_has_only_registers(&callee.proto);
 }
 
 static void add_to_tally(struct tally *tally, const struct match *m, const char *why)
@@ -172,7 +188,7 @@ static int add_rewritten(struct expansion *e)
 		why = rewrite(&e->clauses, &callee, &clauses);
 		add_to_tally(&unfit, m, why);
 		if (!why)
-			definition_add_line(d, m->name, m->site, clauses);
+			add_match(e, m, clauses);
 		if (!why && e->clauses.has_all_parameters)
 			add_to_tally(&lacking, m, callee.unknown ?: callee.skipped);
 		free(clauses);
@@ -203,7 +219,7 @@ static int load_types(struct expansion *e)
 	const struct definition *d = e->d;
 
 	e->uses_btf = rewrite_uses_btf(&e->clauses, d->is_tracepoint);
-	e->no_btf = e->uses_btf ? types_load(&e->kernel->types) : NULL;
+	e->no_btf = e->uses_btf || d->is_return ? types_load(&e->kernel->types) : NULL;
 	if (!e->no_btf || d->origin == FROM_EVENT)
 		return 0;
 	e->uses_btf = false;
@@ -229,7 +245,8 @@ int expand(struct definition *d, struct kernel *kernel)
 	clauses_parse(&e.clauses, d->clauses);
 	if (load_types(&e) || (needs_symbols(&e) && find_matches(&e)))
 		return -1;
-	match_like_earlier(&e.found, d, &kernel->matched);
+	if (d->origin != FROM_UNDER)
+		match_like_earlier(&e.found, d, &kernel->matched);
 
 	/* What tt has not looked up, or not found, is the module's to judge. */
 	if (!e.found.count)
@@ -238,8 +255,10 @@ int expand(struct definition *d, struct kernel *kernel)
 				    d->clauses);
 	else if (e.uses_btf && add_rewritten(&e))
 		return -1;
-	for (size_t i = 0; i < e.found.count && !e.uses_btf; i++)
-		definition_add_line(d, e.found.all[i]->name, e.found.all[i]->site, d->clauses);
+	for (size_t i = 0; i < e.found.count && !e.uses_btf; i++) {
+		add_match(&e, e.found.all[i], d->clauses);
+		drafts_discard();
+	}
 	free(e.found.all);
 	return 0;
 }

@@ -34,6 +34,18 @@ static int check_count(const struct probes *p)
 	return 0;
 }
 
+static int prepare_under(struct probes *p, const struct options *options,
+			 const struct tt_status *status, struct kernel *kernel)
+{
+	struct probe_set *root = &APPEND(p->sets, p->count);
+
+	*root = (struct probe_set){};
+	p->under.depth = options->depth ?: DEFAULT_DEPTH;
+	if (!(status->abilities & TT_CAN_UNDER))
+		return fail("--under needs ftrace, and a kernel whose kretprobes use rethook (CONFIG_KRETPROBE_ON_RETHOOK); try a glob, as in -p 'r:ext4_* $retval'");
+	return under_prepare(&p->under, &root->definition, options->under, kernel);
+}
+
 int probes_prepare(struct probes *p, const struct options *options, const struct tt_status *status)
 {
 	struct kernel kernel = RUNNING_KERNEL;
@@ -52,6 +64,8 @@ int probes_prepare(struct probes *p, const struct options *options, const struct
 			return -1;
 		APPEND(p->sets, p->count) = set;
 	}
+	if (options->under && prepare_under(p, options, status, &kernel))
+		return -1;
 	memory_release();
 	return check_count(p);
 }
@@ -91,7 +105,10 @@ static void list_lines(struct sending *s, const struct probes *p)
 		const struct definition *d = &set->definition;
 
 		for (size_t i = 0; i < d->count; i++) {
-			u64 flags = definition_is_glob(d) * TT_LINE_OPTIONAL | d->is_whole * TT_LINE_WHOLE;
+			u64 flags = definition_is_glob(d) * TT_LINE_OPTIONAL |
+				    d->is_whole * TT_LINE_WHOLE |
+				    d->lines[i].has_only_registers * TT_LINE_REGISTERS |
+				    (d->origin == FROM_UNDER) * TT_LINE_ROOT;
 
 			slow += !d->is_tracepoint && (!p->batches_returns || d->offset);
 			if (++in_batch == BATCH_MAX || slow == SLOW_MAX) {
@@ -224,18 +241,18 @@ int probes_add(struct probes *p, struct recording *r)
 	struct sending s = { .recording = r, .set = p->sets };
 	struct tt_request weigh = { .kind = TT_WEIGH };
 	size_t first = 0;
-	int err = 0;
+	int err = under_begin(&p->under, r);
 
 	list_lines(&s, p);
 	weigh.in = (uintptr_t)s.lines;
 	weigh.in_size = s.count * sizeof(*s.lines);
-	if (s.count && !recording_try(r, &weigh))
+	if (!err && s.count && !recording_try(r, &weigh))
 		err = fail("cannot set the probes: %s", r->refusal.reason);
 
 	for (size_t end = 1; end <= s.count && !err; end++) {
 		if (end < s.count && !(s.lines[end - 1].flags & TT_LINE_ENDS_BATCH))
 			continue;
-		if (first)
+		if (s.count > SLOW_MAX)
 			progress("setting probes: %zu of %zu", first, s.count);
 		err = add_batch(&s, s.lines + first, end - first);
 		first = end;
@@ -244,5 +261,5 @@ int probes_add(struct probes *p, struct recording *r)
 		free((char *)(uintptr_t)s.lines[--s.count].text);
 	free(s.lines);
 	free(s.reasons);
-	return err;
+	return err ?: under_add_callees(&p->under, r);
 }

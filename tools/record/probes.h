@@ -3,8 +3,7 @@
 #ifndef TT_PROBES_H
 #define TT_PROBES_H
 
-#include "record/definition.h"
-#include "recording.h"
+#include "record/under.h"
 #include "verbs.h"
 
 /**
@@ -26,11 +25,13 @@ struct probe_set {
  * @sets: those of -e SET come first
  * @count: entries in @sets
  * @batches_returns: this kernel attaches many return probes at once
+ * @under: for --under, whose root is the last of @sets
  */
 struct probes {
 	struct probe_set *sets;
 	size_t count;
 	bool batches_returns;
+	struct under under;
 };
 
 /* Parse the arguments, and expand their globs and names. This changes nothing in the kernel. */

@@ -236,6 +236,8 @@ static int note_gaps(struct session *s, struct report *report)
 static int take_stock(struct session *s, struct report *report)
 {
 	sampler_flush(s->sampler, s->is_over);
+	if (s->options->under)
+		recording_do(&s->recording, TT_NOTE_CALLEES, 0, NULL);
 	if (!recording_report(&s->recording, report) && (s->only_saving || !note_gaps(s, report)))
 		s->gaps = recording_ask(&s->recording, TT_ASK_GAPS, &s->gaps_size);
 	return s->gaps ? 0 : fail("the trace is still in the kernel");

@@ -58,6 +58,8 @@ static char *why_missed(const struct definition *d)
 	static const char nested[] = "while a probe's handler was running on the same CPU";
 	unsigned int each = d->maxactive ?: TT_PROBE_MAX_ACTIVE;
 
+	if (d->origin == FROM_UNDER)
+		return draft("too many calls were under way at once, or they came %s", nested);
 	if (!d->is_return)
 		return draft("they came %s; leave out the functions that handlers or interrupts call",
 			     nested);
@@ -97,7 +99,7 @@ static void summarize(const struct probe_set *set, const struct report *report,
 	u64 total = 0;
 
 	/* An event that did not happen is no sign of a mistake. */
-	if (trouble == NO_HIT && d->origin != FROM_PROBE)
+	if (trouble == NO_HIT && d->origin != FROM_PROBE && d->origin != FROM_UNDER)
 		return;
 	for (size_t i = set->first; i < set->first + set->count && i < report->probe_count; i++) {
 		struct finding finding = { report->probes[i], amount_of(report->probes[i], trouble) };
@@ -135,6 +137,9 @@ void summarize_probes(const struct probes *p, const struct report *report)
 		for (size_t i = 0; i < p->count; i++)
 			summarize(&p->sets[i], report, trouble);
 	}
+	if (report->whole.too_deep)
+		note("--under left out %llu call%s more than %u deep; --depth raises that",
+		     report->whole.too_deep, plural(report->whole.too_deep), p->under.depth);
 }
 
 void summarize_counts(const struct report *report, const struct saved *saved)

@@ -29,4 +29,7 @@ bool tt_is_allowed(const char *name);
 struct tt_blacklist *tt_blacklist_read(void);
 bool tt_blacklist_has(const struct tt_blacklist *list, unsigned long addr);
 
+/* Has the compiler made "[MODULE:]NAME" from a function on the list? The list covers that too. */
+bool tt_blacklist_has_original(const struct tt_blacklist *list, const char *symbol);
+
 #endif /* _TT_PROBE_RULE_H */

@@ -344,17 +344,6 @@ static int place_by_number(struct attempt *a)
 	return place(a, NULL);
 }
 
-/* The blacklist covers what the compiler has made of a function too. Leaves @function spoilt. */
-static bool original_is_blacklisted(struct attempt *a)
-{
-	char *original = kstrndup(a->site->symbol, strcspn(a->site->symbol, "."), GFP_KERNEL);
-	bool listed = !original || (tt_first_namesake(original, &a->function) &&
-				    tt_blacklist_has(a->site->blacklist, a->function.start));
-
-	kfree(original);
-	return listed;
-}
-
 /*
  * The entry of a function with an ftrace site, found without a kprobe. On x86,
  * register_kprobe() decodes every jump label, which takes a millisecond.
@@ -367,7 +356,7 @@ static int find_entry(struct attempt *a)
 	int err;
 
 	if (!site->blacklist || !site->symbol || site->offset ||
-	    (strchr(a->name, '.') && original_is_blacklisted(a)) ||
+	    tt_blacklist_has_original(site->blacklist, site->symbol) ||
 	    !tt_first_namesake(site->symbol, function) || is_own(function) ||
 	    tt_is_cold(function) || tt_blacklist_has(site->blacklist, function->start))
 		return 1;

@@ -10,27 +10,52 @@
 
 #include "probe/quick.h"
 #include "probe/site/site.h"
-#include "probe/source/function.h"
+#include "probe/source/entry.h"
+#include "probe/source/wrap.h"
 
-static struct hlist_head table[BIT(TT_FUNCTION_HASH_BITS)];
+struct hlist_head tt_entry_table[BIT(TT_FUNCTION_HASH_BITS)];
 
 /* NULL while no probe is attached, for an empty filter would stand for every function. */
 static struct ftrace_ops *ops;
 
-/* The next probe on @ip that listens, from the link *@next on; or NULL. */
-static __always_inline struct hlist_node *next_listener(struct hlist_node **next, unsigned long ip)
+/*
+ * The next probe on @ip that listens, from the link *@next on; or NULL. Each kind is found
+ * by a member of its own, so that telling them apart costs an entry probe nothing.
+ */
+static __always_inline struct hlist_node *next_listener(struct hlist_node **next, unsigned long ip,
+							bool *is_return)
 {
 	struct hlist_node *node;
 
-	while ((node = tt_function_from(next, ip)) && !tt_probe_listens(tt_probe_at(node)))
-		next = &node->next;
+	for (; likely(node = READ_ONCE(*next)); next = &node->next) {
+		*is_return = false;
+		if (likely(tt_function_at(node)->entry_ip == ip)) {
+			if (tt_probe_listens(tt_probe_at(node)))
+				break;
+		} else if (__is_defined(TT_HAS_TRAMPOLINE) && tt_function_at(node)->return_ip == ip) {
+			*is_return = true;
+			if (tt_probe_listens(tt_probe_at(node)))
+				break;
+		}
+	}
 	return node;
 }
 
-/* Few functions have a second probe. Inline, the search would cost every hit some registers. */
-static noinline struct hlist_node *listener_after(struct hlist_node *node)
+/*
+ * The next entry probe, or NULL once any return probe has had the call too. Few functions
+ * have a second probe. Inline, the search would cost every hit some registers.
+ */
+static noinline struct hlist_node *listener_after(struct hlist_node *node, struct ftrace_regs *fregs)
 {
-	return next_listener(&node->next, tt_function_at(node)->ip);
+	unsigned long ip = tt_function_at(node)->ip;
+	bool is_return;
+
+	node = next_listener(&node->next, ip, &is_return);
+	if (!node || !is_return)
+		return node;
+	preempt_disable_notrace();
+	tt_wrap_call(tt_function_at(node), ip, ops, fregs);
+	return NULL;
 }
 NOKPROBE_SYMBOL(listener_after);
 
@@ -38,9 +63,9 @@ NOKPROBE_SYMBOL(listener_after);
 static noinline void tt_entry_record(unsigned long ip, struct hlist_node *node, void *unused,
 				     struct ftrace_regs *fregs)
 {
-	do
+	do {
 		tt_hit(tt_probe_at(node), (struct tt_input){ fregs });
-	while (unlikely(READ_ONCE(node->next)) && (node = listener_after(node)));
+	} while (unlikely(READ_ONCE(node->next)) && (node = listener_after(node, fregs)));
 	preempt_enable_notrace();
 }
 NOKPROBE_SYMBOL(tt_entry_record);
@@ -49,20 +74,69 @@ static void tt_entry_hit(unsigned long ip, unsigned long parent_ip, struct ftrac
 			 struct ftrace_regs *fregs)
 {
 	struct hlist_node *node;
+	bool is_return;
 
 	preempt_disable_notrace();
-	node = next_listener(&table[tt_function_hash(ip)].first, ip);
+	node = next_listener(&tt_entry_table[tt_function_hash(ip)].first, ip, &is_return);
+	if (node && is_return)
+		return tt_wrap_call(tt_function_at(node), ip, op, fregs);
 	if (node)
 		return tt_entry_record(ip, node, op, fregs);
 	preempt_enable_notrace();
 }
 NOKPROBE_SYMBOL(tt_entry_hit);
 
+static bool may_wrap(struct hlist_head *bucket, unsigned long ip)
+{
+	struct tt_function *other;
+	bool is_ours = false;
+
+	hlist_for_each_entry(other, bucket, node) {
+		if (other->return_ip == ip)
+			return false;
+		is_ours |= other->ip == ip && other->set;
+	}
+	return is_ours || !tt_ftrace_site_is_used(ip);
+}
+
+static void insert(struct hlist_head *bucket, struct tt_function *function)
+{
+	struct tt_function *other;
+
+	hlist_for_each_entry(other, bucket, node)
+		if (other->return_ip)
+			return hlist_add_before_rcu(&function->node, &other->node);
+	hlist_add_tail_rcu(&function->node, bucket);
+}
+
+int tt_entry_join(struct tt_function *function)
+{
+	struct hlist_head *bucket = &tt_entry_table[tt_function_hash(function->ip)];
+	int err = 0;
+
+	mutex_lock(&tt_functions_mutex);
+	if (function->return_ip && !may_wrap(bucket, function->ip)) {
+		tt_function_forget(function);
+		err = TT_NOT_MINE;
+	} else if (!function->gone) {
+		insert(bucket, function);
+	}
+	mutex_unlock(&tt_functions_mutex);
+	return err;
+}
+
+static bool entry_suits(const struct tt_def *def, const struct tt_hints *hints)
+{
+	return !def->is_return && tt_needs_only_parameters(def);
+}
+
 static int entry_prepare(struct tt_probe *probe, struct tt_verdict *verdict)
 {
-	if (probe->def->is_return || !tt_needs_only_parameters(probe->def))
-		return TT_NOT_MINE;
-	return tt_function_prepare(probe, verdict);
+	struct tt_function *function = tt_function_of(probe);
+	int err = tt_function_prepare(probe, verdict);
+
+	function->entry_ip = function->ip;
+	return err ?: tt_entry_join(function);
 }
 
 static void free_ops(void)
@@ -97,7 +171,7 @@ static bool is_new(const struct tt_probe *probe)
 	return !tt_function_of(probe)->set && !tt_function_of(probe)->gone;
 }
 
-static int entry_attach(struct list_head *probes)
+int tt_entry_attach(struct list_head *probes)
 {
 	struct tt_probe *probe;
 	unsigned int count = 0;
@@ -109,16 +183,9 @@ static int entry_attach(struct list_head *probes)
 		if (is_new(probe))
 			tt_function_ips[count++] = tt_function_of(probe)->ip;
 	err = count ? add_to_filter(tt_function_ips, count) : 0;
-
-	list_for_each_entry(probe, probes, batch) {
-		struct tt_function *function = tt_function_of(probe);
-
-		if (err || !is_new(probe))
-			continue;
-		/* At the tail, so that the probes of one function record in their order. */
-		hlist_add_tail_rcu(&function->node, &table[tt_function_hash(function->ip)]);
-		function->set = ops;
-	}
+	list_for_each_entry(probe, probes, batch)
+		if (!err && is_new(probe))
+			tt_function_of(probe)->set = ops;
 	mutex_unlock(&tt_functions_mutex);
 	return err;
 }
@@ -130,9 +197,10 @@ static void shrink_filter(void)
 	unsigned int count = 0;
 
 	lockdep_assert_held(&tt_functions_mutex);
-	for (size_t i = 0; i < ARRAY_SIZE(table); i++)
-		hlist_for_each_entry(function, &table[i], node)
-			tt_function_ips[count++] = function->ip;
+	for (size_t i = 0; i < ARRAY_SIZE(tt_entry_table); i++)
+		hlist_for_each_entry(function, &tt_entry_table[i], node)
+			if (function->set)
+				tt_function_ips[count++] = function->ip;
 
 	if (count) {
 		/* If this fails for want of memory, some functions only cost more than they need. */
@@ -143,7 +211,7 @@ static void shrink_filter(void)
 	}
 }
 
-static void entry_detach(struct list_head *probes)
+void tt_entry_detach(struct list_head *probes)
 {
 	struct tt_probe *probe;
 
@@ -166,9 +234,10 @@ const struct tt_source tt_entry_source = {
 	.stand_ins	= { &stand_in },
 	.init		= tt_functions_init,
 	.exit		= tt_functions_exit,
+	.suits		= entry_suits,
 	.prepare	= entry_prepare,
-	.attach		= entry_attach,
-	.detach		= entry_detach,
+	.attach		= tt_entry_attach,
+	.detach		= tt_entry_detach,
 	.mechanism	= tt_function_mechanism,
 	.is_gone	= tt_function_is_gone,
 	.trouble	= tt_site_trouble,

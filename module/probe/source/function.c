@@ -4,6 +4,7 @@
 #include <linux/rculist.h>
 #include <linux/slab.h>
 
+#include "common/parse/scan.h"
 #include "lib/compat.h"
 #include "probe/site/rule.h"
 #include "probe/site/site.h"
@@ -96,6 +97,12 @@ int tt_function_prepare(struct tt_probe *probe, struct tt_verdict *verdict)
 	return err;
 }
 
+/* A kretprobe has a MAXACTIVE of its own, and the kernel's list of what it must not hook. */
+bool tt_suits_ftrace_return(const struct tt_def *def)
+{
+	return def->is_return && !def->maxactive && !tt_switches_tasks(tt_unqualified(def->symbol));
+}
+
 void tt_function_forget(struct tt_function *function)
 {
 	lockdep_assert_held(&tt_functions_mutex);
@@ -138,7 +145,15 @@ bool tt_function_is_gone(const struct tt_probe *probe)
 	return READ_ONCE(tt_function_of(probe)->gone);
 }
 
+bool tt_module_frees(const struct module *mod, unsigned long state, unsigned long ip)
+{
 #ifdef CONFIG_MODULES
+	return (state != MODULE_STATE_COMING && within_module_init(ip, mod)) ||
+	       (state == MODULE_STATE_GOING && within_module_core(ip, mod));
+#else
+	return false;
+#endif
+}
 
 /*
  * ftrace keeps a filter's addresses when their module goes, and patches whatever is
@@ -151,8 +166,7 @@ static int on_module(struct notifier_block *nb, unsigned long state, void *mod)
 	mutex_lock(&tt_functions_mutex);
 	module_events++;
 	list_for_each_entry(function, &functions, all) {
-		if (!(state != MODULE_STATE_COMING && within_module_init(function->ip, mod)) &&
-		    !(state == MODULE_STATE_GOING && within_module_core(function->ip, mod)))
+		if (!tt_module_frees(mod, state, function->ip))
 			continue;
 		hlist_del_init_rcu(&function->node);
 		WRITE_ONCE(function->gone, true);
@@ -160,10 +174,6 @@ static int on_module(struct notifier_block *nb, unsigned long state, void *mod)
 	mutex_unlock(&tt_functions_mutex);
 	return NOTIFY_DONE;
 }
-
-#else
-#define on_module NULL
-#endif
 
 /* After the kprobes' notifier, which adds a new module's part to the blacklist. */
 static struct notifier_block module_notifier = { .notifier_call = on_module, .priority = -1 };

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What the two sources that go through ftrace have in common: entry.c for the
- * entries of functions, and return.c for their returns.
+ * What the sources that go through ftrace have in common: entry.c for the
+ * entries of functions, and wrap.c, return.c and under.c for their returns.
  */
 #ifndef _TT_PROBE_FUNCTION_H
 #define _TT_PROBE_FUNCTION_H
@@ -13,15 +13,19 @@
  * struct tt_function - a probe on a function's ftrace site
  * @probe: the probe
  * @ip: the site
+ * @entry_ip: the same for a probe of entry.c, and otherwise 0
+ * @return_ip: likewise, for one of wrap.c
  * @node: in one of its source's hash tables, while it is to be hit
  * @set: the source's set of sites that has @ip, once it is attached
  * @gone: its module has been unloaded
  * @missed: for its source to keep a count in
- * @all: the probes of both sources
+ * @all: the probes of all these sources
  */
 struct tt_function {
 	struct tt_probe probe;
 	unsigned long ip;
+	unsigned long entry_ip;
+	unsigned long return_ip;
 	struct hlist_node node;
 	void *set;
 	bool gone;
@@ -58,6 +62,15 @@ extern struct mutex tt_functions_mutex;
 
 /* As &tt_source.prepare. %TT_NOT_MINE unless the probe is at an entry that has an ftrace site. */
 int tt_function_prepare(struct tt_probe *probe, struct tt_verdict *verdict);
+
+/* It returns in another task, which has other hooks. */
+#define tt_switches_tasks(name)	(!strcmp(name, "__switch_to"))
+
+/* Does a module that comes to @state, as its notifiers hear, give up the code at @ip? */
+bool tt_module_frees(const struct module *mod, unsigned long state, unsigned long ip);
+
+/* Is @def a return probe that can do without a kretprobe? */
+bool tt_suits_ftrace_return(const struct tt_def *def);
 
 /* The end of a write: let go of the kprobes that have found the sites. */
 void tt_functions_found(void);

@@ -13,7 +13,6 @@
 #include <linux/slab.h>
 
 #include "arch/kprobe.h"
-#include "common/parse/scan.h"
 #include "lib/budget.h"
 #include "lib/compat.h"
 #include "probe/quick.h"
@@ -100,10 +99,9 @@ static bool hooks_are_unsafe(void)
 	return TT_FPROBE_HAS_ALL_REGS && (tt_rule_against_returns() || tt_detours_are_unsafe());
 }
 
-static bool suits_fprobe(const struct tt_def *def)
+static bool return_suits(const struct tt_def *def, const struct tt_hints *hints)
 {
-	/* A kretprobe has a MAXACTIVE of its own, and the kernel's list of what it must not hook. */
-	if (!def->is_return || def->maxactive || !strcmp(tt_unqualified(def->symbol), "__switch_to"))
+	if (!tt_suits_ftrace_return(def))
 		return false;
 	return TT_FPROBE_HAS_ALL_REGS ||
 	       (tt_needs_only_parameters(def) && tt_call_size(def) <= TT_FPROBE_MAX_DATA);
@@ -126,7 +124,7 @@ static void free_set(struct set *set)
 
 static bool return_weigh(const struct tt_def *def, struct tt_weight *weight)
 {
-	if (!suits_fprobe(def))
+	if (!return_suits(def, NULL))
 		return false;
 	for (unsigned int i = 0; i < MAX_SETS; i++) {
 		if (!set_at(i)) {
@@ -161,7 +159,7 @@ static int return_prepare(struct tt_probe *probe, struct tt_verdict *verdict)
 	struct tt_function *function = tt_function_of(probe);
 	int err;
 
-	if (!suits_fprobe(probe->def) || hooks_are_unsafe())
+	if (hooks_are_unsafe())
 		return TT_NOT_MINE;
 	err = tt_function_prepare(probe, verdict);
 	if (err)
@@ -364,6 +362,7 @@ const struct tt_source tt_return_source = {
 	.stand_ins	= { &stand_in },
 	.exit		= return_exit,
 	.weigh		= return_weigh,
+	.suits		= return_suits,
 	.prepare	= return_prepare,
 	.attach		= return_attach,
 	.detach		= return_detach,

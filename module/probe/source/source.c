@@ -7,10 +7,16 @@
 
 #define AREA_OVERHEAD	256	/* the kernel's records of a vmalloc(), less those of its pages */
 
-/* The cheapest first. Kbuild says which of the first two this kernel can have. */
+/* The cheapest first. Kbuild says which this kernel can have. */
 const struct tt_source * const tt_sources[TT_MAX_SOURCES + 1] = {
 #ifdef TT_HAS_ENTRY_SOURCE
 	&tt_entry_source,
+#endif
+#ifdef TT_HAS_HOOK
+	&tt_under_source,
+#endif
+#ifdef TT_HAS_TRAMPOLINE
+	&tt_wrap_source,
 #endif
 #ifdef TT_HAS_RETURN_SOURCE
 	&tt_return_source,

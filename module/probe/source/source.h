@@ -20,7 +20,7 @@
 struct tt_def;
 struct tt_probe;
 
-#define TT_MAX_SOURCES		4
+#define TT_MAX_SOURCES		6
 #define TT_SOURCE_STAND_INS	3
 
 /**
@@ -34,9 +34,20 @@ struct tt_weight {
 };
 
 /**
+ * struct tt_hints - what tt knows of a probe beyond its definition
+ * @has_only_registers: its function takes no parameter on the stack
+ * @under: it is a root, beneath whose calls these functions are recorded; or NULL
+ */
+struct tt_hints {
+	bool has_only_registers;
+	struct tt_under *under;
+};
+
+/**
  * struct tt_verdict - what a source has to say about a new probe
  * @quiet: set by the caller, if a @remark is not worth any time
  * @for_recording: set by the caller, if the probe is to have an owner
+ * @hints: set by the caller
  * @spare: set by the caller, to the memory that the probe may use beyond its weight; or NULL
  * @why: the reason for a refusal, as a constant phrase
  * @blames_argn: the refusal is because of a $argN, not of the site alone
@@ -45,6 +56,7 @@ struct tt_weight {
 struct tt_verdict {
 	bool quiet;
 	bool for_recording;
+	struct tt_hints hints;
 	size_t *spare;
 	const char *why;
 	bool blames_argn;
@@ -57,11 +69,13 @@ struct tt_verdict {
  * @producer: of its events
  * @parameters_in_row: it hands a hit the parameters in a row, and not the registers;
  *	see &struct tt_input
+ * @takes_hints: its probes come to it by their hints, and so must its stand-ins
  * @stand_ins: one for each way in which its probes are hit
  * @init: at the module's start
  * @exit: at its end, when no probe is left
  * @weigh: add what the kernel will allocate for a definition. Returns false, and
  *	adds nothing, if the definition alone shows that it is for another source.
+ * @suits: false if that much shows that a probe is for another source, which saves making it
  * @prepare: find and check the site of a new probe, and fill in its place.
  *	Returns 0; %TT_NOT_MINE to let the next source try; or an error.
  * @attach: finish attaching the probes on a list, which has all of the source's.
@@ -86,10 +100,12 @@ struct tt_source {
 	size_t size;
 	enum tt_producer producer;
 	bool parameters_in_row;
+	bool takes_hints;
 	const struct tt_stand_in *stand_ins[TT_SOURCE_STAND_INS];
 	int (*init)(void);
 	void (*exit)(void);
 	bool (*weigh)(const struct tt_def *def, struct tt_weight *weight);
+	bool (*suits)(const struct tt_def *def, const struct tt_hints *hints);
 	int (*prepare)(struct tt_probe *probe, struct tt_verdict *verdict);
 	int (*attach)(struct list_head *probes);
 	void (*detach)(struct list_head *probes);
@@ -107,7 +123,7 @@ struct tt_source {
 #define TT_NEEDS_KPROBES	"probes need a kernel built with CONFIG_KPROBES"
 
 extern const struct tt_source tt_entry_source, tt_return_source, tt_kprobe_source;
-extern const struct tt_source tt_tracepoint_source;
+extern const struct tt_source tt_tracepoint_source, tt_under_source, tt_wrap_source;
 
 /* In the order in which they are offered a new probe. Ends with NULL. */
 extern const struct tt_source * const tt_sources[TT_MAX_SOURCES + 1];

@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: GPL-2.0
+"""tt record --under, on a module without BTF."""
+
+import re
+
+import pytest
+
+from culprits import CULPRITS, counting_guest, report
+from matrix import STOCK, every_kernel, slow_on
+from probing import fields
+from traces import read_file
+
+CANNOT = "arm64-6.12", "ppc64le-6.1", "ppc64le-7.2"
+
+
+def under(guest, options, script):
+    guest.put("/tmp/script", script.encode())
+    result = guest.run(f"tt record -b 16384 -o /tmp/t --under {options} -- sh /tmp/script",
+                       timeout=900)
+    assert result.status == 0, result.stderr
+    return [hit for hit in read_file(guest, "/tmp/t").messages if " dur=" in hit], result.stderr
+
+
+@every_kernel
+@slow_on("*-6.1", "*-7.*", "*-debug", "ppc64le-6.12", "arm64-6.12")
+def test_the_tree_beneath_a_call(probing):
+    guest = probing.guest
+    if guest.kernel.name in CANNOT:
+        assert re.search("needs ftrace|stale r13", guest.run("tt record --under pt_outer").stderr)
+        return
+    guest.insmod("prototypes")
+    hits, said = under(guest, "pt_command --depth 3", """cd /proc; echo chain >probe_target
+        echo every -7 -7 >probe_target; echo recurse 10 >probe_target; echo interrupt >probe_target
+        echo pointers >probe_target; cat /sys/module/prototypes/parameters/calls
+        rmmod prototypes; echo edge 1 1 >probe_target""")
+    ours = [hit for hit in hits if re.match("pt_|reg_", hit)]
+    assert [hit.split()[0] for hit in ours] == [
+        "pt_inner", "pt_string", "pt_middle", "pt_outer", "pt_command", "pt_every", "pt_command",
+        *["pt_recurse"] * 3, "pt_command", "pt_interrupted", "pt_command", "pt_pointers",
+        "pt_command", "pt_string", "pt_command"]
+    assert fields(ours[5])["ret"] == "7" and fields(ours[-4])["ret"] == "-ENOENT"
+    assert any(hit.startswith("vfree ") for hit in hits)
+    assert int(re.search(r"left out (\d+) calls more than 3 deep", said)[1]) >= 8
+    assert "missed" not in said
+
+
+@pytest.mark.kernels(STOCK)
+@slow_on(STOCK)
+def test_net_times(kernel):
+    with counting_guest(kernel) as guest:
+        command = f"echo 16 >{CULPRITS}/nest"
+        plain = int(guest.sh(f"{command}; cat {CULPRITS}/best_ns"))
+        under(guest, "nest_outer", command)
+        call = report(guest, "spans", "--slowest", 21, "--focus", "nest_outer")["slowest"][10]
+        assert call["total_ns"] > 2 * plain and call["net_ns"] == pytest.approx(plain, rel=0.1)
+
+
+@pytest.mark.kernels(STOCK)
+def test_what_cannot_be_a_root(loaded):
+    for options, why in [("--under no_such", "there is no function"),
+                         ("--under vfs_read+4", "only the name"), ("--depth 3", "needs --under"),
+                         ("--under vfs_read --depth 0", "from 1 to")]:
+        result = loaded.run(f"tt record {options} -- true")
+        assert result.status and why in result.stderr, result.stderr
