@@ -24,13 +24,14 @@ tt-no-trampoline += y
 endif
 
 # The objects of module/, from the top layer down.
-tt := $(addprefix proc/, command ctl drain marker noting private probes recording report trace)
+tt := $(addprefix proc/, claim command ctl drain grow marker noting private probes recording)
+tt += $(addprefix proc/, report scope text trace)
 tt += $(addprefix cost/, series stand_in)
 tt += $(addprefix probe/, action condition fetch lookups plan pretest probe registry scope stack)
 tt += probe/source/source
 tt += $(addprefix crash/, atlas crash crash_mem resize tap)
 tt += $(addprefix output/, dump pack reader save stream symbols text)
-tt += $(addprefix read/, bounds follower notes share)
+tt += $(addprefix read/, bounds copy follower notes share trace)
 tt += $(addprefix ring/, clock freeze quiesce rehearsal ring schema slow)
 tt += arch/regs arch/unwind $(tt-arch-y)/regs lib/boot lib/budget lib/error
 

@@ -92,7 +92,7 @@ static __always_inline bool record(struct tt_probe *probe, struct tt_input input
 	if (fails_at(TT_TEST_AFTER_INTEGERS, probe, &fetch))
 		return false;
 	end = def->nstrings ? tt_fetch_strings(&fetch) : fetch.values + def->nargs;
-	if (fails_at(TT_TEST_AFTER_STRINGS, probe, &fetch) || !tt_admit())
+	if (fails_at(TT_TEST_AFTER_STRINGS, probe, &fetch) || !tt_admit(probe->rings))
 		return false;
 
 	if (def->actions & TT_DO_STACK)
@@ -100,7 +100,8 @@ static __always_inline bool record(struct tt_probe *probe, struct tt_input input
 	word[0] = ticks;
 	word[1] = (u64)fetch.faults << TT_HIT_FAULTS_SHIFT |
 		  (u32)context << TT_HIT_CONTEXT_SHIFT | current->pid;
-	tt_write(probe->id + (end - word), DIV_ROUND_UP(end - word, TT_SLOT_WORDS), word_of, word);
+	tt_write(probe->rings, probe->id + (end - word), DIV_ROUND_UP(end - word, TT_SLOT_WORDS),
+		 word_of, word);
 	return true;
 }
 
@@ -176,6 +177,7 @@ static __always_inline void gather(struct tt_probe *probe, const void *values,
 	u64 row[TT_GATHERED_WORDS] __uninitialized;
 	u64 *word = row + (call ? TT_RETURN_HEAD_WORDS : TT_HIT_HEAD_WORDS);
 	unsigned long busy, mask;
+	struct tt_rings *rings;
 
 	row[0] = tt_arch_counter();
 	row[1] = (u32)current->pid | (u32)context_of(probe, call, &busy) << TT_HIT_CONTEXT_SHIFT;
@@ -191,14 +193,15 @@ static __always_inline void gather(struct tt_probe *probe, const void *values,
 	barrier();
 	raw_cpu_write(tt_busy_contexts, 0);
 
-	if (!tt_admit_with(&mask))
+	rings = probe->rings;
+	if (!tt_admit_with(rings, &mask))
 		return;
 	if (!call && probe->plan.gathered_slots == 1)
-		tt_fill(tt_claim_with(mask, 1), probe->quick_id, 1, 0, word_of, row);
+		tt_fill(tt_claim_with(rings->ring, mask, 1), probe->quick_id, 1, 0, word_of, row);
 	else if (probe->plan.gathered_slots == 2)
-		tt_fill(tt_claim_with(mask, 2), probe->quick_id, 2, 0, word_of, row);
+		tt_fill(tt_claim_with(rings->ring, mask, 2), probe->quick_id, 2, 0, word_of, row);
 	else
-		tt_write(probe->quick_id, probe->plan.gathered_slots, word_of, row);
+		tt_write(rings, probe->quick_id, probe->plan.gathered_slots, word_of, row);
 }
 
 noinline void tt_hit_gathered(struct tt_probe *probe, const void *values)
@@ -221,11 +224,6 @@ noinline void tt_hit_slowly(struct tt_probe *probe, struct tt_input input, const
 	u64 ticks = tt_arch_counter();
 	enum tt_context here = context_of(probe, call, &entered);
 
-	/* A call that returns while recording is off is no hit, but is finished. */
-	if (call && !tt_is_on()) {
-		tt_arch_count(&probe->counts->entered, -1);
-		return;
-	}
 	if (was_busy & BIT(here)) {
 		atomic_long_inc(&probe->nested);
 		return;
@@ -244,10 +242,18 @@ NOKPROBE_SYMBOL(tt_hit_slowly);
 
 void tt_hit_otherwise(struct tt_probe *probe, const void *values, const struct tt_call *call)
 {
-	if (!tt_is_on() || !tt_hit_by_plan(probe, values, call))
+	if (!tt_hit_by_plan(probe, values, call))
 		tt_hit_slowly(probe, (struct tt_input){ values }, call);
 }
 NOKPROBE_SYMBOL(tt_hit_otherwise);
+
+/* If that is because its rings are off, the call is finished. One that outlasts the listening is not. */
+void tt_return_unheard(struct tt_probe *probe)
+{
+	if (READ_ONCE(probe->filter_if_on))
+		tt_arch_count(&probe->counts->entered, -1);
+}
+NOKPROBE_SYMBOL(tt_return_unheard);
 
 void tt_hit_entry_slowly(struct tt_probe *probe, const void *values, struct tt_call *call)
 {

@@ -24,27 +24,27 @@
 
 void tt_freeze(void)
 {
-	tt_freeze_stop();
+	tt_freeze_stop(tt_main_rings);
 }
 EXPORT_SYMBOL_GPL(tt_freeze);
 NOKPROBE_SYMBOL(tt_freeze);
 
 void tt_unfreeze(void)
 {
-	tt_freeze_lift();
+	tt_freeze_lift(tt_main_rings);
 }
 EXPORT_SYMBOL_GPL(tt_unfreeze);
 NOKPROBE_SYMBOL(tt_unfreeze);
 
 int tt_printk(void)
 {
-	return tt_dump_log_later();
+	return tt_dump_log_later(tt_main_trace);
 }
 EXPORT_SYMBOL_GPL(tt_printk);
 
 int tt_print_file(const char *path)
 {
-	return tt_dump_file_later(path);
+	return tt_dump_file_later(tt_main_trace, path);
 }
 EXPORT_SYMBOL_GPL(tt_print_file);
 
@@ -90,7 +90,7 @@ static const struct part {
 	{ tt_quiesce_init,	tt_quiesce_exit },
 	{ NULL,			tt_freeze_exit },
 	{ tt_schema_init,	tt_schema_exit },
-	{ tt_trace_init,	tt_trace_exit },
+	{ tt_traces_init,	tt_traces_exit },
 	{ tt_hits_init,		tt_hits_exit },
 #ifdef CONFIG_KPROBES
 	{ NULL,			tt_namesakes_exit },

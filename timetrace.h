@@ -90,7 +90,7 @@ void tt_unfreeze(void);
  */
 static __always_inline bool tt_is_frozen(void)
 {
-	return !static_branch_likely(&tt_enabled) || atomic64_read(&tt_freeze_word) < 0;
+	return !static_branch_likely(&tt_enabled) || atomic64_read(&tt_main_rings->freeze_word) < 0;
 }
 
 /**

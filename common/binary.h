@@ -28,7 +28,7 @@ enum tt_record_kind {
 	TT_RECORD_ERRORS,	/* what %pe prints from -1 down, each with a NUL */
 	TT_RECORD_ENTRY,	/* a &struct tt_entry whose @next is its type */
 	TT_RECORD_EVENTS,	/* a 32-bit count, then each event's id and words, unaligned */
-	TT_RECORD_LOST,		/* how many events come before this CPU's next, but are gone */
+	TT_RECORD_LOST,		/* how many of this CPU's events are gone; maybe from and until when */
 	TT_RECORD_HORIZON,	/* a time; only a late event in a later record is older */
 	TT_RECORD_COUNTS,	/* a &struct tt_binary_counts */
 	TT_RECORD_END,		/* nothing */

@@ -11,6 +11,9 @@
 
 #include "common/ring.h"
 
+#define TT_MAX_RECORDINGS	8	/* at a time */
+#define TT_RECORDING_NAME_LEN	31
+
 #define TT_MIN_SLOTS	64	/* in a ring */
 #define TT_MAX_SLOTS	(1 << 24)
 #define TT_MAX_ARGS	4	/* of tt_record() */

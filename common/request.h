@@ -4,14 +4,15 @@
  * private: it may change with any version, and refuses a tt of another one.
  *
  * Each open TT_PRIVATE_FILE is a *recording*. Whatever it has set up goes when the
- * file is closed, however its process ends. It never keeps others from reading or
- * freezing the trace, but it notices, so that tt does not call a spoilt trace whole.
+ * file is closed, however its process ends. Its trace is the main one, until it claims
+ * rings of its own or joins another's. It never keeps others from reading or freezing
+ * the main trace, but it notices, so that tt does not call a spoilt trace whole.
  *
  * ioctl()	carries one &struct tt_request.
- * poll()	reports the file readable while a tt_freeze() stands.
- * read()	waits for a stream's next round, and gives whole records of a binary
- *		trace. It gives 0 at the end, or fails with ESTALE if a suspend has
- *		cut the stream short.
+ * poll()	reports the file readable while a stop of its trace stands.
+ * read()	gives the text that has been opened. Or it waits for a stream's next round,
+ *		and gives whole records of a binary trace. It gives 0 at the end, or fails
+ *		with ESTALE if a suspend has cut the stream short.
  */
 #ifndef _TT_COMMON_REQUEST_H
 #define _TT_COMMON_REQUEST_H
@@ -29,37 +30,63 @@ enum tt_request_kind {
 	TT_ASK_REPORT,		/* -> a &struct tt_report */
 	TT_ASK_PROBES,		/* -> a &struct tt_probe_report for each own or ownerless probe */
 	TT_ASK_SYMBOL,		/* @arg: an address -> a &struct tt_address */
+	TT_ASK_SCOPE,		/* @arg: a task's pid, as in the trace -> a bool: it is in the scope */
 	TT_ASK_GAPS,		/* -> each reason why the trace is incomplete, with a NUL */
+	TT_ASK_NOTES,		/* -> the lines that follow the open text; ESTALE if they are gone */
+	TT_VISIT,		/* a name: be a guest in that recording's trace, who can only copy it */
+	TT_OPEN_TEXT,		/* freeze the trace for read(); or for a guest, copy it */
 
-	TT_CLAIM,		/* own the rings, as one at a time can. @arg: measure the probes' costs */
-	TT_RESIZE,		/* @arg: slots. The close undoes it, or the first later one that can */
-	TT_SCOPE,		/* @arg: the process to listen to, or 0 for the caller's future children */
+	TT_CLAIM,		/* a &struct tt_claim: have rings of its own, before any probe */
+	TT_CLAIM_MAIN,		/* be the one recording that waits for the main trace */
+	TT_CLAIM_KEPT,		/* take over a trace that was left frozen and unsaved */
+	TT_GROW_MAIN,		/* @arg: slots. The last close undoes it, or a later one that can */
+	TT_SCOPE,		/* @arg: a process to listen to, or 0 for the caller's future children */
+	TT_SCOPE_CGROUP,	/* @arg: a descriptor of the cgroup to listen to */
+	TT_SCOPE_CPU,		/* @arg: a CPU to listen to */
 	TT_UNDER,		/* @arg: how deep callees are recorded; before any root */
 	TT_ADD_CALLEES,		/* &struct tt_callee's; those that cannot be probed are left out */
 	TT_WEIGH,		/* &struct tt_probe_line's; refused unless all fit the memory budget */
 	TT_ADD,			/* the same -> a &struct tt_added for each, up to one that fails */
 	TT_UNDO,		/* @arg: a descriptor; the text to write there at the close */
 	TT_START,		/* have the probes listen. @arg: the TT_START_* flags */
-	TT_STOP,		/* have them stop. With the claim and no stream, freeze the trace */
+	TT_STOP,		/* have them stop. @arg: freeze the claimed trace too */
+	TT_RESUME,		/* record on after a freeze; EBUSY means soon. @arg: it was saved */
+	TT_DONE,		/* the trace need not be kept. @arg: because it has been saved */
 
 	TT_NOTE_CHILD,		/* @arg: a child of the caller, to be noted under the caller's name */
 	TT_NOTE_GAP,		/* a reason why the trace is incomplete */
 	TT_NOTE_CALLEES,	/* the costs of those that were hit since the last such request */
-	TT_NOTE_ANEW,		/* the trace has been saved, and the recording goes on */
-	TT_FORGET_NOTES,	/* after the stop: the recording came to nothing */
 
 	TT_OPEN_STREAM,		/* one can be open at a time */
 	TT_FINISH_STREAM,	/* have it end with what the rings hold now */
-	TT_CLOSE_STREAM,	/* @arg: all has been saved, so the rings need not keep it */
 
 	TT_MEASURE,		/* @arg: an &enum tt_measure_kind; see measure.h */
 	TT_REQUEST_KINDS,
 };
 
+#define TT_NAME_CHARACTERS	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
+#define TT_FREEZE_ON_SIZE	128
+
+#define TT_CLAIM_COSTS		BIT(0)	/* measure what the probes cost */
+#define TT_CLAIM_KEEP		BIT(1)	/* a frozen trace outlasts the close, unless TT_DONE came */
+
+/**
+ * struct tt_claim - the rings that a recording wants
+ * @slots: in each
+ * @flags: the TT_CLAIM_* bits
+ * @name: or empty. With a name, tt_freeze() does not stop the recording.
+ * @freeze_on: the kernel's reports that do, as the parameter freeze_on lists them
+ */
+struct tt_claim {
+	u32 slots;
+	u32 flags;
+	char name[TT_RECORDING_NAME_LEN + 1];
+	char freeze_on[TT_FREEZE_ON_SIZE];
+};
+
 #define TT_START_SEEING_ALL	BIT(0)	/* the probes do not ignore the caller */
 #define TT_START_STREAMING	BIT(1)	/* even others' probes ignore the caller */
-#define TT_START_NOTING		BIT(2)	/* replace the trace's notes with the recording's */
-#define TT_START_NAMING		BIT(3)	/* among them, the names of the tasks that the probes see */
+#define TT_START_NAMING		BIT(2)	/* note the names of the tasks that the probes see */
 
 /**
  * struct tt_refusal - why a request has failed
@@ -100,9 +127,10 @@ struct tt_request {
 #define TT_CAN_BATCH_RETURNS	BIT(1)	/* attach many return probes at once */
 #define TT_CAN_UNDER		BIT(2)	/* record all that runs beneath a call */
 
-/* @abilities: the TT_CAN_* bits. The rest are as in /proc/timetrace_ctl. */
+/* @abilities: the TT_CAN_* bits. @kept: unsaved traces. The rest are as in /proc/timetrace_ctl. */
 struct tt_status {
 	u64 abilities;
+	u64 kept;
 	u64 readers;
 	u64 events_per_cpu;
 	u64 cpus;
@@ -116,7 +144,7 @@ struct tt_status {
 };
 
 /**
- * struct tt_interference - counts of what can spoil a recording
+ * struct tt_interference - counts of what happens to the main rings, and can spoil a recording
  * @emptied: times that somebody read the trace to its end, or cleared it
  * @emptied_events: the events that they took
  * @paused: times that a reader, a dump or a passing freeze held the rings
@@ -131,17 +159,6 @@ struct tt_interference {
 	u64 off;
 };
 
-/* Add @more to @sum, or with a @sign of -1 take it away. */
-static inline void tt_interference_add(struct tt_interference *sum, struct tt_interference more,
-				       int sign)
-{
-	sum->emptied += sign * more.emptied;
-	sum->emptied_events += sign * more.emptied_events;
-	sum->paused += sign * more.paused;
-	sum->paused_events += sign * more.paused_events;
-	sum->off += sign * more.off;
-}
-
 /**
  * struct tt_address - what an address in the kernel is now
  * @last_unload: when a module last gave up any addresses, or 0
@@ -152,14 +169,15 @@ struct tt_address {
 	char name[248];
 };
 
-enum tt_frozen_by { TT_FROZEN_BY_NOTHING, TT_FROZEN_BY_OWN_PROBE, TT_FROZEN_BY_OTHER };
+enum tt_frozen_by { TT_FROZEN_BY_NOTHING, TT_FROZEN_BY_ITSELF, TT_FROZEN_BY_OTHER };
 
 /**
  * struct tt_report - what has happened between a recording's start and its stop
- * @others: the emptyings go on being counted after the stop
+ * @others: only the main trace suffers from emptyings, and those count after the stop too
  * @frozen_by: an &enum tt_frozen_by, for what had frozen the trace before the stop
  * @too_deep: the calls that were cut off beneath a root
- * @counts: of the trace, while somebody has it open; else zeros
+ * @slots: in each of the trace's own rings
+ * @counts: of the text that is open; else zeros
  * @since: the time from which that trace has every CPU's events; else 0
  * @until: when the trace froze; all ones if it is not frozen
  */
@@ -167,6 +185,7 @@ struct tt_report {
 	struct tt_interference others;
 	u64 frozen_by;
 	u64 too_deep;
+	u64 slots;
 	struct tt_counts counts;
 	u64 since;
 	u64 until;

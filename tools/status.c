@@ -25,6 +25,9 @@ static void print_state(const struct tt_status *s)
 		puts("  To record again: echo on > " CTL_FILE);
 	if (s->is_stopped)
 		puts("  A frozen trace is waiting to be read. To save it: tt record -o FILE");
+	if (s->kept)
+		printf("  Recordings that have ended frozen and unsaved: %llu. To save one: tt record -o FILE\n",
+		       s->kept);
 	if (s->readers)
 		printf("  Readers or dumps that hold the trace open, and so stop recording: %llu\n",
 		       s->readers);

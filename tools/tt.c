@@ -18,9 +18,9 @@
 #define MAX_HZ		100000	/* the kernel's timer is no quicker */
 
 /* The options that have no letter. */
-enum { JSON = 256, REPEAT, SAMPLE, STREAM, UNDER, DEPTH };
+enum { JSON = 256, REPEAT, SAMPLE, STREAM, UNDER, DEPTH, NAME, KEEP, FREEZE_ON };
 
-enum operand { NO_SITE, OPTIONAL_SITE, NEEDS_SITE, DEFINITIONS, INPUT };
+enum operand { NO_SITE, OPTIONAL_SITE, NEEDS_SITE, DEFINITIONS, INPUT, RECORDING };
 
 static const struct verb {
 	const char *name;
@@ -30,6 +30,7 @@ static const struct verb {
 	const char *help;	/* its first line is the usage */
 } verbs[] = {
 	{ "record", record_main, "-:he:p:FP:b:o:", NO_SITE, HELP_TT_RECORD },
+	{ "save", save_main, "-:ho:", RECORDING, HELP_TT_SAVE },
 	{ "print", print_main, "-:h", INPUT, HELP_TT_PRINT },
 	{ "recover", recover_main, "-:ho:", INPUT, HELP_TT_RECOVER },
 	{ "resolve", resolve_main, "-:h", DEFINITIONS, HELP_TT_RESOLVE },
@@ -60,7 +61,7 @@ static const struct verb *verb_named(const char *name)
 		if (!strcmp(verbs[i].name, name))
 			return &verbs[i];
 	}
-	usage_error(NULL, "unknown verb \"%s\"; use record, print, recover, resolve, overhead, sites or status", name);
+	usage_error(NULL, "unknown verb \"%s\"; use record, save, print, recover, resolve, overhead, sites or status", name);
 	return NULL;
 }
 
@@ -74,7 +75,7 @@ static int parse_site(const struct verb *verb, struct options *options, const ch
 	size_t len = strcspn(site, "+");
 	char *end;
 
-	if (verb->operand == NO_SITE || verb->operand == INPUT || options->symbol)
+	if ((verb->operand != OPTIONAL_SITE && verb->operand != NEEDS_SITE) || options->symbol)
 		return usage_error(verb, "unexpected argument \"%s\"%s", site,
 				   takes_command(verb) ? "; a command goes after \"--\"" : "");
 	if (strstr(site, "%return"))
@@ -131,30 +132,51 @@ static bool parse_number(const char *text, u64 least, u64 most, unsigned int *re
 	return true;
 }
 
+static int parse_name(const struct verb *verb, struct options *options, const char *name)
+{
+	options->name = name;
+	if (!*name || strlen(name) > TT_RECORDING_NAME_LEN || name[strspn(name, TT_NAME_CHARACTERS)])
+		return usage_error(verb, "a recording's name is 1 to %d letters, digits, '_', '-' and '.', and not \"%s\"",
+				   TT_RECORDING_NAME_LEN, name);
+	return 0;
+}
+
 static int parse_record_option(const struct verb *verb, struct options *options, int letter)
 {
+	const char *problem;
+
 	switch (letter) {
 	case 'F':
-		options->follow = true;
-		return 0;
+	case 'P':
+	case SCOPE_CGROUP:
+	case SCOPE_CPUS:
+		problem = scope_parse(&options->scope, letter, optarg);
+		return problem ? usage_error(verb, "%s", problem) : 0;
 	case STREAM:
 		options->stream = true;
 		return 0;
-	case 'P':
-		if (options->pid)
-			return usage_error(verb, "-P can be given only once");
-		if (parse_number(optarg, 1, INT32_MAX, (unsigned int *)&options->pid))
-			return 0;
-		return usage_error(verb, "-P needs the number of a process, not \"%s\"", optarg);
 	case 'b':
 		if (parse_number(optarg, TT_MIN_SLOTS, TT_MAX_SLOTS, &options->slots))
 			return 0;
 		return usage_error(verb, "-b needs a number of slots from %d to %d, not \"%s\"",
 				   TT_MIN_SLOTS, TT_MAX_SLOTS, optarg);
 	case REPEAT:
-		if (parse_number(optarg, 1, INT32_MAX, &options->repeat))
+		if (!parse_number(optarg, 0, INT32_MAX, &options->repeat))
+			return usage_error(verb, "--repeat needs a number of freezes, or 0 for no end, not \"%s\"",
+					   optarg);
+		options->repeat = options->repeat ?: FOR_EVER;
+		return 0;
+	case KEEP:
+		if (parse_number(optarg, 1, INT32_MAX, &options->keep))
 			return 0;
-		return usage_error(verb, "--repeat needs a number of freezes, not \"%s\"", optarg);
+		return usage_error(verb, "--keep needs a number of files, not \"%s\"", optarg);
+	case NAME:
+		return parse_name(verb, options, optarg);
+	case FREEZE_ON:
+		options->freeze_on = options->freeze_on ? format("%s,%s", options->freeze_on, optarg) : optarg;
+		if (strlen(options->freeze_on) < TT_FREEZE_ON_SIZE)
+			return 0;
+		return usage_error(verb, "--freeze-on takes a list of up to %d bytes", TT_FREEZE_ON_SIZE - 1);
 	case SAMPLE:
 		options->sample_is_given = true;
 		if (parse_number(optarg, 0, MAX_HZ, &options->sample))
@@ -182,6 +204,8 @@ static int parse_option(const struct verb *verb, struct options *options, int le
 {
 	if (letter == 1 && verb->operand == DEFINITIONS)
 		return add_definition(verb, options, optarg);
+	if (letter == 1 && verb->operand == RECORDING && !options->name)
+		return parse_name(verb, options, optarg);
 	if (letter == 1 && verb->operand == INPUT && (!options->input_count || verb->run == recover_main))
 		APPEND(options->inputs, options->input_count) = optarg;
 	else if (letter == 1)
@@ -201,6 +225,8 @@ static int parse_option(const struct verb *verb, struct options *options, int le
 
 static int check_options(const struct verb *verb, const struct options *options)
 {
+	const char *problem = scope_check(&options->scope, options->command);
+
 	if (options->command && !takes_command(verb))
 		return usage_error(verb, "%s runs no command", verb->name);
 	if (verb->operand == NEEDS_SITE && !options->symbol)
@@ -212,12 +238,16 @@ static int check_options(const struct verb *verb, const struct options *options)
 				   verb->run == print_main ? ", or - for standard input" : "");
 	if (options->stream && options->repeat)
 		return usage_error(verb, "give --stream or --repeat, not both");
+	if (verb->operand == RECORDING && !options->name)
+		return usage_error(verb, "%s needs a recording's name", verb->name);
+	if (options->keep && !options->repeat)
+		return usage_error(verb, "--keep needs --repeat");
+	if (options->name && !options->output && (options->stream || options->repeat))
+		return usage_error(verb, "with --name, %s needs -o", options->stream ? "--stream" : "--repeat");
 	if (options->depth && !options->under)
 		return usage_error(verb, "--depth needs --under");
-	if (options->follow && options->pid)
-		return usage_error(verb, "give -F or -P, not both");
-	if (options->follow && !options->command)
-		return usage_error(verb, "-F needs a command after \"--\"; for a running process, use -P");
+	if (problem)
+		return usage_error(verb, "%s", problem);
 	if (verb->run == overhead_main && options->output && !strcmp(options->output, "-"))
 		return usage_error(verb, "standard output has the result; give -o a file");
 	return 0;
@@ -228,11 +258,17 @@ static int run_verb(const struct verb *verb, int argc, char **argv)
 {
 	static const struct option long_options[] = {
 		{ "buffer", required_argument, NULL, 'b' },
+		{ "cgroup", required_argument, NULL, SCOPE_CGROUP },
+		{ "cpus", required_argument, NULL, SCOPE_CPUS },
 		{ "depth", required_argument, NULL, DEPTH },
 		{ "event", required_argument, NULL, 'e' },
+		{ "f", no_argument, NULL, 'F' },		/* short for --follow, not for --freeze-on */
 		{ "follow", no_argument, NULL, 'F' },
+		{ "freeze-on", required_argument, NULL, FREEZE_ON },
 		{ "help", no_argument, NULL, 'h' },
 		{ "json", no_argument, NULL, JSON },
+		{ "keep", required_argument, NULL, KEEP },
+		{ "name", required_argument, NULL, NAME },
 		{ "output", required_argument, NULL, 'o' },
 		{ "p", required_argument, NULL, 'p' },	/* short for --probe, not for --pid */
 		{ "pid", required_argument, NULL, 'P' },
@@ -269,7 +305,7 @@ static int run(int argc, char **argv)
 	const struct verb *verb;
 
 	if (argc < 2)
-		return usage_error(NULL, "no verb; use record, print, recover, resolve, overhead, sites or status");
+		return usage_error(NULL, "no verb; use record, save, print, recover, resolve, overhead, sites or status");
 	if (!strcmp(argv[1], "--version")) {
 		puts("tt " TT_VERSION);
 		return 0;

@@ -5,7 +5,9 @@
 
 #include <sys/types.h>
 
-#include "util.h"
+#include "record/scope.h"
+
+#define FOR_EVER	UINT32_MAX
 
 /**
  * struct options - the command line
@@ -19,11 +21,13 @@
  * @event_count: entries in @events
  * @under: --under, or NULL
  * @depth: --depth, or 0
- * @follow: -F
- * @pid: -P, or 0
+ * @scope: -F, -P, --cgroup and --cpus
  * @slots: -b, or 0
  * @stream: --stream
- * @repeat: --repeat, or 0
+ * @name: --name, or the operand of tt save; or NULL
+ * @freeze_on: --freeze-on, or NULL
+ * @repeat: --repeat, with %FOR_EVER for its 0; or 0
+ * @keep: --keep, or 0
  * @sample: the samples a second on each CPU, or 0
  * @sample_is_given: by --sample, and not only implied
  * @inputs: the file for tt print, or those for tt recover
@@ -41,11 +45,13 @@ struct options {
 	size_t event_count;
 	const char *under;
 	unsigned int depth;
-	bool follow;
-	pid_t pid;
+	struct scope_options scope;
 	unsigned int slots;
 	bool stream;
+	const char *name;
+	const char *freeze_on;
 	unsigned int repeat;
+	unsigned int keep;
 	unsigned int sample;
 	bool sample_is_given;
 	char **inputs;
@@ -59,7 +65,14 @@ static inline bool names_tasks(const struct options *options)
 	return options->event_count || options->sample;
 }
 
+/* A recording with a name may be there for tt save alone. */
+static inline bool saves_itself(const struct options *options)
+{
+	return options->output || !options->name;
+}
+
 int record_main(const struct options *options);
+int save_main(const struct options *options);
 int print_main(const struct options *options);
 int recover_main(const struct options *options);
 int resolve_main(const struct options *options);

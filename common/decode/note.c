@@ -122,6 +122,10 @@ size_t tt_note_line(char *buf, size_t size, const struct tt_note *note)
 		tt_line_quoted(&line, note->text[0], TT_NOTE_TEXT_SIZE);
 	else if (note->kind == TT_RECORD_INCOMPLETE)
 		put(&line, note->text[0]);
+	else if (note->kind == TT_RECORD_RECORDING && note->text[0] && *note->text[0])
+		put_word(&line, " name=", note->text[0], TT_RECORDING_NAME_LEN);
+	else if (note->kind == TT_RECORD_LOST && note->lost.until)
+		tt_line_format(&line, " until=%llu", &note->lost.until, 1);
 
 	if (line.pos != buf)
 		*line.pos++ = '\n';

@@ -40,11 +40,11 @@ struct tt_cost_note {
  * @word: the numbers, whatever the kind
  * @machine: with the texts: the host, the architecture, the kernel's release, the boot's id
  * @clocks: no text
- * @recording: when it began. A file has one so far, with @recording.id 0 and no name.
+ * @recording: when it began; the text is its name, if it has one. @recording.id is 0.
  * @task: one that is older than the recording; the text is its name
  * @cost: the text is the probe's name
  * @symbol: it names events from the time @symbol.since on; the texts are its name and module
- * @lost: so many events come before the CPU's next, but are gone
+ * @lost: so many events come before the CPU's next, or before @lost.until, but are gone
  * @late: the next event is out of its place, and this is its real time
  * @counts: what became of all the events that were offered
  * @text: NULL is as good as "". %TT_RECORD_INCOMPLETE has the reason, and
@@ -60,7 +60,7 @@ struct tt_note {
 		struct { u64 pid, tgid; } task;
 		struct tt_cost_note cost;
 		struct { u64 start, size, since; } symbol;
-		struct { u64 cpu, events; } lost;
+		struct { u64 cpu, events, until; } lost;
 		struct { u64 cpu, ticks; } late;
 		struct tt_counts counts;
 	};

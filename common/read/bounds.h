@@ -36,7 +36,8 @@ struct tt_ring_bounds {
  * @missed: the hits that probes have missed since the rings were last emptied
  * @missed_ever: the hits that probes have missed since the module was loaded
  * @emptyings: how often the rings had been emptied by then
- * @rings: indexed by CPU, up to the highest that can exist
+ * @rings: indexed by CPU, up to the highest that can exist; in a recording's trace,
+ *	the main rings follow in the same way
  */
 struct tt_bounds {
 	struct tt_clocks since;

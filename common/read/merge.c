@@ -45,8 +45,10 @@ comes_first(const struct tt_merge *merge, const struct run *a, const struct run 
 {
 	if (likely(a->key != b->key))
 		return a->key < b->key;
-	if (a->index != b->index)
+	if (a->index->cpu != b->index->cpu)
 		return (a->index->cpu < b->index->cpu) != merge->backward;
+	if (a->index != b->index)
+		return (a->index < b->index) != merge->backward;
 	return (a->offset < b->offset) != merge->backward;
 }
 

@@ -14,7 +14,7 @@
 static const struct tt_ring_bounds *bounds_of(const struct tt_snapshot *snapshot,
 					      const struct tt_ring_index *index)
 {
-	return &snapshot->bounds.rings[index->cpu];
+	return &snapshot->bounds.rings[index - snapshot->rings];
 }
 
 static bool has_wrapped(const struct tt_snapshot *snapshot, const struct tt_ring_index *index)
@@ -114,7 +114,8 @@ static void index_ring(struct tt_snapshot *snapshot, struct tt_ring_index *index
 	const unsigned long end = end_of(snapshot, index);
 	u32 *const top = index->offsets + tt_ring_slots(index->ring);
 	u32 *prompt = index->offsets, *late = top;
-	u64 trim = snapshot->trim ? snapshot->complete : 0, newest = 0;
+	u64 complete = index->borrowed ? snapshot->complete : snapshot->own_complete;
+	u64 trim = snapshot->trim ? complete : 0, newest = 0;
 	struct sorting sorting = { snapshot, index };
 	unsigned int steps = 0;
 	long found = 0, gaps = 0;
@@ -178,21 +179,26 @@ void tt_snapshot_index(struct tt_snapshot *snapshot, bool trim)
 
 	snapshot->trim = trim;
 	snapshot->complete = 0;
+	snapshot->own_complete = 0;
 
 	tt_for_each_ring(index, snapshot) {
 		unsigned long end = end_of(snapshot, index), oldest = tt_ring_oldest(index->ring, end);
+		u64 complete;
 
 		index->first = max(bounds_of(snapshot, index)->start.head, oldest);
 		if (snapshot->max_slots && end - index->first > snapshot->max_slots * TT_SLOT)
 			index->first = end - snapshot->max_slots * TT_SLOT;
-		if (has_wrapped(snapshot, index))
-			snapshot->complete = max(snapshot->complete, complete_from(snapshot, index));
+		complete = has_wrapped(snapshot, index) ? complete_from(snapshot, index) : 0;
+		snapshot->complete = max(snapshot->complete, complete);
+		if (!index->borrowed)
+			snapshot->own_complete = max(snapshot->own_complete, complete);
 	}
 	index_rings(snapshot);
 
 	/* The rings have wrapped over nothing but rehearsed events. */
 	if (snapshot->complete && !snapshot->counts.overwritten && !snapshot->counts.torn) {
 		snapshot->complete = 0;
+		snapshot->own_complete = 0;
 		index_rings(snapshot);
 	}
 }
@@ -213,21 +219,26 @@ struct tt_snapshot *tt_snapshot_alloc(unsigned int nr_rings, const struct tt_sch
 	return snapshot;
 }
 
-/* @slots is how many the ring will have when it is indexed. Returns false for want of memory. */
-bool tt_snapshot_add_ring(struct tt_snapshot *snapshot, unsigned int cpu, const struct tt_ring *ring,
+/*
+ * Make @ring the snapshot's ring @n, and take it for that CPU's. @slots is how many it
+ * will have when it is indexed. Returns false for want of memory.
+ */
+bool tt_snapshot_add_ring(struct tt_snapshot *snapshot, unsigned int n, const struct tt_ring *ring,
 			  size_t slots)
 {
-	snapshot->rings[cpu] = (struct tt_ring_index){
-		.ring = ring,
-		.cpu = cpu,
-		.offsets = kvmalloc_array(slots, sizeof(u32), GFP_KERNEL | __GFP_NOWARN),
-	};
-	return snapshot->rings[cpu].offsets;
+	struct tt_ring_index *index = &snapshot->rings[n];
+
+	index->ring = ring;
+	index->cpu = n;
+	index->offsets = kvmalloc_array(slots, sizeof(u32), GFP_KERNEL | __GFP_NOWARN);
+	return index->offsets;
 }
 
 void tt_snapshot_free(struct tt_snapshot *snapshot)
 {
-	for (unsigned int cpu = 0; snapshot && cpu < snapshot->nr_rings; cpu++)
-		kvfree(snapshot->rings[cpu].offsets);
+	for (unsigned int n = 0; snapshot && n < snapshot->nr_rings; n++) {
+		kvfree(snapshot->rings[n].offsets);
+		kvfree(snapshot->rings[n].copy.slots);
+	}
 	kvfree(snapshot);
 }

@@ -15,6 +15,8 @@
  * @ring: the ring; NULL for a CPU that cannot exist
  * @cpu: its CPU
  * @stuck: the CPU could not be waited for
+ * @borrowed: it is one of the main rings, in a recording's trace
+ * @copy: what @ring points to, if the real one is not frozen; the snapshot owns its slots
  * @first: position of the oldest slot that has not been overwritten
  * @offsets: each event's distance from @first; the array has an element for each slot
  * @nr_prompt: how many events were found in time order; they start @offsets
@@ -24,6 +26,8 @@ struct tt_ring_index {
 	const struct tt_ring *ring;
 	unsigned int cpu;
 	bool stuck;
+	bool borrowed;
+	struct tt_ring copy;
 	unsigned long first;
 	u32 *offsets;
 	unsigned int nr_prompt;
@@ -36,21 +40,23 @@ struct tt_ring_index {
  * @schema: which tells a sound id from a spoilt one
  * @counts: what became of the events offered since the rings were emptied
  * @complete: no ring has lost an event from this time on; 0 if none has wrapped
- * @trim: events before @complete are left out
+ * @own_complete: the same without the borrowed rings, which are not to cut the others short
+ * @trim: events before those times are left out
  * @any_stuck: some ring's @stuck is set
  * @max_slots: unless 0, only so many of each ring's slots are looked at; older events
  *	count as overwritten
  * @relax: called now and then during long work
  * @nr_rings: entries in @rings
- * @rings: indexed by CPU
+ * @rings: indexed by CPU; and then once more, for those that are borrowed
  *
- * A snapshot holds no copy of the events, so the rings must stay frozen while it is used.
+ * A ring that has no copy must stay frozen while the snapshot is used.
  */
 struct tt_snapshot {
 	struct tt_bounds bounds;
 	const struct tt_schema *schema;
 	struct tt_counts counts;
 	u64 complete;
+	u64 own_complete;
 	bool trim;
 	bool any_stuck;
 	unsigned long max_slots;
@@ -71,7 +77,7 @@ static inline u64 tt_index_ticks(const struct tt_ring_index *index, u32 offset)
 /* Once it has been given its rings, a snapshot needs no more memory, however often it is used. */
 struct tt_snapshot *tt_snapshot_alloc(unsigned int nr_rings, const struct tt_schema *schema,
 				      void (*relax)(void));
-bool tt_snapshot_add_ring(struct tt_snapshot *snapshot, unsigned int cpu, const struct tt_ring *ring,
+bool tt_snapshot_add_ring(struct tt_snapshot *snapshot, unsigned int n, const struct tt_ring *ring,
 			  size_t slots);
 void tt_snapshot_free(struct tt_snapshot *snapshot);
 

@@ -7,7 +7,7 @@
  *
  * They may replace the defaults below for reaching the ring:
  *
- * tt_this_ring(percpu)		a handle on this CPU's ring, for the next three
+ * tt_this_ring(percpu)		a tt_ring_handle_t on this CPU's ring, for the next three
  * tt_ring_read(ring, field)	read a field of the ring
  * tt_ring_add(ring, field, n)	add to a field, in one step that no NMI can split
  * tt_ring_advance(ring, n)	add to the head likewise, and return the old head
@@ -37,6 +37,8 @@
  * interrupts, which does not stop an NMI. A relaxed atomic is the cheapest safe way.
  */
 #ifndef tt_this_ring
+typedef struct tt_ring *tt_ring_handle_t;
+
 #define tt_this_ring(percpu)		raw_cpu_ptr(percpu)
 #define tt_ring_read(ring, field)	((ring)->field)
 #define tt_ring_add(ring, field, n)	atomic_long_add(n, (atomic_long_t *)&(ring)->field)
@@ -48,7 +50,7 @@
 #ifndef TT_CALLSITE_MEMBERS
 #define TT_CALLSITE_MEMBERS
 #define TT_CALLSITE_INITIALISERS
-#define tt_callsite_freeze_word(site)	(&tt_freeze_word)
+#define tt_callsite_freeze_word(site)	(&tt_main_rings->freeze_word)
 #define tt_callsite_ring(site)		tt_this_ring(&tt_ring)
 #define tt_callsite_drop(site)		tt_ring_add(tt_callsite_ring(site), dropped, 1)
 #endif

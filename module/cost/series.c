@@ -13,9 +13,9 @@ static bool rehearse(const struct tt_series *s, struct tt_pass *pass, unsigned i
 	struct tt_rehearsal rehearsal;
 
 	lockdep_assert_irqs_disabled();
-	if (!tt_rehearsal_begin(&rehearsal))
+	if (!tt_rehearsal_begin(&rehearsal, probe->rings))
 		return false;
-	WRITE_ONCE(probe->filter, (unsigned long)s->scope);
+	WRITE_ONCE(probe->filter, tt_filter_of(s->tasks));
 	s->time(s->subject, s->calls, &pass[n]);
 	WRITE_ONCE(probe->filter, 0);
 	if (!tt_rehearsal_end(&rehearsal, s->rejects ? 0 : s->calls))
@@ -36,7 +36,7 @@ int tt_series_time(const struct tt_series *s, struct tt_pass *pass, unsigned int
 			return -EINTR;
 		cond_resched();
 		local_irq_disable();
-		if (s->scope)
+		if (s->tasks)
 			good = rehearse(s, pass, n);
 		else
 			s->time(s->subject, s->calls, &pass[n]);

@@ -3,6 +3,7 @@
 #define _TT_COST_SERIES_H
 
 #include "probe/probe.h"
+#include "probe/scope.h"
 #include "probe/source/stopwatch.h"
 
 #define TT_WARM_UP	32
@@ -13,7 +14,7 @@
  * @subject: for @time
  * @calls: in a pass
  * @warm_up: passes that only fill the caches and the branch predictor
- * @scope: NULL; or each pass is a rehearsal, during which the probe @subject listens to this
+ * @tasks: NULL; or each pass is a rehearsal, during which the probe @subject listens to these
  * @rejects: there, its hits fail their condition
  * @durations: NULL, or room for the duration that a hit of each pass has recorded
  */
@@ -22,7 +23,7 @@ struct tt_series {
 	void *subject;
 	unsigned int calls;
 	unsigned int warm_up;
-	const struct tt_scope *scope;
+	const struct tt_tasks *tasks;
 	bool rejects;
 	u64 *durations;
 };

@@ -19,9 +19,11 @@
 #include "lib/compat.h"
 #include "lib/error.h"
 #include "probe/hit.h"
+#include "read/trace.h"
 
 #define CALLS		8	/* in a pass; together they outlast a coarse counter's step */
 #define PASSES		9	/* the median counts, so cold passes do not */
+#define ROUND_SLOTS	16384U
 #define MAX_TIMED	128	/* different definitions; bounds the time, and others get no cost */
 
 /**
@@ -68,7 +70,7 @@ struct tt_stand_ins {
 	struct stand_in all[TT_MAX_SOURCES * TT_SOURCE_STAND_INS + 1];
 	const struct tt_owner *recording;
 	struct tt_probe unattached;
-	struct tt_scope only_us;
+	struct tt_tasks only_us;
 	s64 filter_ps;
 	struct {
 		u32 hash;
@@ -187,12 +189,12 @@ static u32 rehearse_as(struct tt_probe *probe, const struct tt_def *def,
 static __always_inline struct tt_cost time_as(struct tt_stand_ins *s, struct stand_in *in,
 					      const struct tt_probe *probe)
 {
-	s64 less = in->plain_ps + (s->recording->scope && !probe->whole ? 0 : s->filter_ps), ps;
+	s64 less = in->plain_ps + (tt_scope_tasks(s->recording->scope) && !probe->whole ? 0 : s->filter_ps), ps;
 	const struct tt_def *own = in->probe->def;
 	u32 own_id = rehearse_as(in->probe, s->copy, in->source, &probe->plan);
 	u64 durations[PASSES];
 	struct tt_series hits = {
-		in->is->time, in->probe, .scope = &s->only_us, .durations = durations,
+		in->is->time, in->probe, .tasks = &s->only_us, .durations = durations,
 	};
 	struct tt_cost cost = {};
 
@@ -281,10 +283,10 @@ static void make_filter(struct tt_stand_ins *s)
 {
 	struct tt_series filter = { time_filter, &s->unattached };
 
-	__set_bit(current->tgid, s->only_us.tgids);
-	s->unattached.filter = (unsigned long)&s->only_us;
+	__set_bit(current->pid, s->only_us.pids);
+	s->unattached.filter = tt_filter_of(&s->only_us);
 	s->filter_ps = time_call(filter);
-	s->unattached.filter = ~0UL;
+	s->unattached.filter = TT_ALL;
 	s->filter_ps -= time_call(filter);
 	s->unattached.filter = 0;
 }
@@ -374,9 +376,9 @@ static void time_as_it_is(struct tt_probe *probe, void *data)
 	probe->id = own_id;
 }
 
-int tt_stand_in_round(const struct tt_stand_in *which, struct tt_round *round)
+static int time_round_in(struct tt_rings *rings, const struct tt_stand_in *which, struct tt_round *round)
 {
-	struct tt_stand_ins *s = tt_stand_ins_create();
+	struct tt_stand_ins *s = tt_stand_ins_create(rings);
 	int err = s ? tt_registry_open() : tt_refuse(-ENOMEM, "measure: out of memory");
 
 	if (!err) {
@@ -393,7 +395,19 @@ int tt_stand_in_round(const struct tt_stand_in *which, struct tt_round *round)
 	return err;
 }
 
-struct tt_stand_ins *tt_stand_ins_create(void)
+int tt_stand_in_round(const struct tt_stand_in *which, struct tt_round *round)
+{
+	struct tt_trace *trace = tt_trace_create("", min(READ_ONCE(tt_main_rings->slots), ROUND_SLOTS));
+	int err;
+
+	if (IS_ERR(trace))
+		return PTR_ERR(trace) == -EBUSY ? 0 : PTR_ERR(trace);
+	err = time_round_in(trace->rings, which, round);
+	tt_trace_unclaim(trace, false);
+	return err;
+}
+
+struct tt_stand_ins *tt_stand_ins_create(struct tt_rings *rings)
 {
 	struct tt_stand_ins *s = kvzalloc(sizeof(*s), GFP_KERNEL);
 	unsigned int n = 0;
@@ -404,9 +418,11 @@ struct tt_stand_ins *tt_stand_ins_create(void)
 		for (unsigned int i = 0; i < TT_SOURCE_STAND_INS && source->stand_ins[i]; i++)
 			s->all[n++] = (struct stand_in){ source->stand_ins[i], source };
 	s->owner.stands_in = true;
+	s->owner.rings = rings;
+	s->unattached.rings = rings;
 	s->copy = kmalloc(tt_def_size(TT_PROBE_MAX_ARGS), GFP_KERNEL);
 	s->unattached.counts = alloc_percpu(struct tt_probe_counts);
-	tt_actions_init(&s->unattached.actions);
+	tt_actions_init(&s->unattached.actions, rings);
 	if (s->copy && s->unattached.counts)
 		return s;
 	tt_stand_ins_destroy(s);

@@ -8,7 +8,7 @@
 struct tt_stand_ins;
 
 /* NULL for want of memory. Each call below does nothing if it is given NULL. */
-struct tt_stand_ins *tt_stand_ins_create(void);
+struct tt_stand_ins *tt_stand_ins_create(struct tt_rings *rings);
 
 /* With the registry open: after each new probe, and once just before closing it. */
 void tt_stand_ins_note(struct tt_stand_ins *s, const struct tt_probe *probe,
@@ -23,7 +23,7 @@ void tt_stand_ins_destroy(struct tt_stand_ins *s);
 
 /*
  * Apart from any recording: add to @round, which has a series without a probe, one in which
- * a stand-in records. It adds none if the rings take no events.
+ * a stand-in records. It adds none if there is no room for one more recording.
  */
 int tt_stand_in_round(const struct tt_stand_in *which, struct tt_round *round);
 

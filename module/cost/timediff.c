@@ -37,20 +37,20 @@ static int record_round(const struct tt_round *round, void *unused)
 int tt_timediff(unsigned int passes)
 {
 	/* A slot for each pass of either series, and one for the mechanism. */
-	unsigned int most = (tt_events_per_cpu - 1) / 2;
+	unsigned int most = (tt_main_rings->slots - 1) / 2;
 	int err;
 
 	if (passes > most)
 		return tt_refuse(-E2BIG, "timediff: %u passes are too large for the ring; events_per_cpu=%u holds %u",
-				 passes, tt_events_per_cpu, most);
+				 passes, tt_main_rings->slots, most);
 	if (!tt_is_on())
 		return tt_refuse(-EBUSY, "timediff: recording is off; write \"on\" first");
-	if (tt_freeze_state())
+	if (tt_freeze_state(tt_main_rings))
 		return tt_refuse(-EBUSY, "timediff: the trace is frozen; read it, or write \"clear\" or \"unfreeze\"");
 
 	err = tt_round_time(TT_TIME_BUILT_IN, &(struct tt_experiment){ .passes = passes },
 			    record_round, NULL);
-	if (!err && (!tt_is_on() || tt_freeze_state()))
+	if (!err && (!tt_is_on() || tt_freeze_state(tt_main_rings)))
 		return tt_refuse(-EBUSY, "timediff: recording stopped during the run, so passes may be missing");
 	return err;
 }

@@ -130,8 +130,8 @@ void tt_atlas_slots_changed(void)
 
 void tt_atlas_crashed(void)
 {
-	tt_bounds_take(&bounds);
-	tt_notes_count();
+	tt_bounds_take(tt_main_trace, &bounds);
+	tt_notes_count(tt_main_trace);
 }
 
 #if defined(CONFIG_MODULES) && defined(CONFIG_KALLSYMS)
@@ -251,7 +251,7 @@ static int fill_anchor(void)
 	      publish(&anchor->bounds, bounds.rings, nr_cpu_ids * sizeof(*bounds.rings)) ?:
 	      publish(&anchor->since, &bounds.since, sizeof(bounds)) ?:
 	      publish(&anchor->boot, tt_boot, sizeof(tt_boot)) ?:
-	      publish(&anchor->notes, &tt_trace.notes.first, sizeof(u64)) ?:
+	      publish(&anchor->notes, &tt_main_trace->notes.first, sizeof(u64)) ?:
 	      publish(&anchor->schema, tt_schema, sizeof(*tt_schema));
 	anchor->until = (unsigned long)&bounds.until;
 	anchor->missed = (unsigned long)&bounds.missed;
@@ -288,7 +288,7 @@ int tt_atlas_init(void)
 
 	add_loaded_modules();
 	tt_atlas_slots_changed();
-	tt_bounds_set_mirror(&bounds);
+	tt_bounds_set_mirror(tt_main_trace, &bounds);
 	smp_wmb(); /* a dump that sees the magic sees the rest */
 	memcpy(anchor->magic, TT_ATLAS_MAGIC, sizeof(anchor->magic));
 	return 0;
@@ -296,7 +296,7 @@ int tt_atlas_init(void)
 
 void tt_atlas_exit(void)
 {
-	tt_bounds_set_mirror(NULL);
+	tt_bounds_set_mirror(tt_main_trace, NULL);
 	unregister_module_notifier(&module_notifier);
 	free_atlas();
 }

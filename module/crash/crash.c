@@ -137,10 +137,17 @@ static void preserve(const char *reason, bool requested)
 	tt_atlas_crashed();
 	snapshot->max_slots = !kexec_crash_loaded() ? 0 :
 			      max_t(unsigned int, KDUMP_SLOTS / num_possible_cpus(), KDUMP_SLOTS_PER_CPU);
-	tt_snapshot_take(snapshot, false);
+	tt_bounds_take(tt_main_trace, &snapshot->bounds);
+	tt_snapshot_index(snapshot, false);
 	tt_crash_mem_store(text, snapshot, cpu, tt_dump_pending_path() ?: "", line);
 	if (requested || (READ_ONCE(dump_on_crash) && !already_logged()))
 		tt_dump_to_log(text, snapshot, reason, cpu, line);
+}
+
+static __always_inline void stop_all(void)
+{
+	tt_freeze_stop(tt_main_rings);
+	tt_freeze_stop_recordings(TT_AT_CRASH, NULL);
 }
 
 static int on_die(struct notifier_block *nb, unsigned long event, void *args)
@@ -152,7 +159,7 @@ static int on_die(struct notifier_block *nb, unsigned long event, void *args)
 	if (READ_ONCE(stage) == PANIC_SAVING && panic_owner == raw_smp_processor_id())
 		panic("oops while timetrace was saving the trace of a panic");
 
-	tt_freeze_stop();
+	stop_all();
 	tt_dump_after_oops(crash_file);
 	if (READ_ONCE(stage) == NO_PANIC && take_turn()) {
 		preserve("oops", false);
@@ -175,7 +182,7 @@ void tt_crash_panic_begins(const char *message, size_t len)
 {
 	bool cut_in = atomic_read(&user) != NOBODY;
 
-	tt_freeze_stop();
+	stop_all();
 	if (READ_ONCE(stage) != NO_PANIC || !READ_ONCE(panic_first))
 		return;
 	WRITE_ONCE(stage, PANIC_BEGUN);
@@ -195,7 +202,7 @@ static int on_panic(struct notifier_block *nb, unsigned long event, void *messag
 	if (stage >= PANIC_SAVING)
 		return NOTIFY_DONE;
 	WRITE_ONCE(stage, PANIC_BEGUN);
-	tt_freeze_stop();
+	stop_all();
 
 	/* Another CPU that has the turn and does not give it up has been stopped. */
 	WRITE_ONCE(panic_owner, raw_smp_processor_id());
@@ -204,16 +211,13 @@ static int on_panic(struct notifier_block *nb, unsigned long event, void *messag
 	return NOTIFY_DONE;
 }
 
-/* A report of the @kind that freeze_on names. This runs inside its first printk(). */
-void tt_crash_report_begins(const char *kind)
+/* A report that freeze_on names. This runs inside its first printk(). */
+void tt_crash_report_begins(const char *mark)
 {
-	char mark[48];
-
-	if (tt_freeze_state() & TT_STOPPED)
+	if (tt_is_stopped(tt_main_rings))
 		return;
-	snprintf(mark, sizeof(mark), "timetrace freeze_on=%s", kind);
-	tt_mark(mark);
-	if (tt_freeze_stop())
+	tt_mark(tt_main_rings, mark);
+	if (tt_freeze_stop(tt_main_rings))
 		tt_dump_after_oops(crash_file);
 }
 
@@ -223,7 +227,7 @@ static struct notifier_block panic_notifier = { .notifier_call = on_panic, .prio
 
 struct tt_snapshot *tt_crash_alloc_snapshot(unsigned int slots)
 {
-	return tt_snapshot_create(slots, relax);
+	return tt_snapshot_create(tt_main_trace, slots, relax);
 }
 
 /*
@@ -242,7 +246,7 @@ struct tt_snapshot *tt_crash_exchange(struct tt_snapshot *new, struct tt_ring_me
 		local_irq_disable();
 	}
 	old = xchg(&snapshot, NULL);
-	tt_rings_exchange(memory);
+	tt_rings_exchange(tt_main_rings, memory);
 	tt_atlas_slots_changed();
 	xchg(&snapshot, new);
 	end_turn();
@@ -265,7 +269,7 @@ int tt_crash_init(void)
 {
 	int err;
 
-	snapshot = tt_crash_alloc_snapshot(tt_events_per_cpu);
+	snapshot = tt_crash_alloc_snapshot(tt_main_rings->slots);
 	text = tt_text_alloc();
 	err = snapshot && text ? tt_crash_mem_init() : -ENOMEM;
 	if (err) {

@@ -9,9 +9,9 @@
 
 /* For tap.c. */
 void tt_crash_panic_begins(const char *message, size_t len);
-void tt_crash_report_begins(const char *kind);
+void tt_crash_report_begins(const char *mark);
 
-/* Give each ring so many slots. An error has been through tt_refuse(). */
+/* Give each of the main rings so many slots. An error has been through tt_refuse(). */
 int tt_resize(unsigned int slots);
 
 /* For that, in resize.c. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Changing the size of the rings, and of the index that a crash keeps for them.
+ * Changing the size of the main rings, and of the index that a crash keeps for them.
  * All that can fail comes first, so a failure changes nothing.
  */
 #include "crash/atlas.h"
@@ -27,9 +27,9 @@ int tt_resize(unsigned int slots)
 	struct spare spare = {};
 	int err;
 
-	if (slots == READ_ONCE(tt_events_per_cpu))
+	if (slots == READ_ONCE(tt_main_rings->slots))
 		return 0;
-	err = tt_rings_alloc(&spare.memory, slots);
+	err = tt_rings_alloc(&spare.memory, slots, tt_main_rings->slots);
 	if (!err && !tt_atlas_add_slots(&spare.memory))
 		spare.snapshot = tt_crash_alloc_snapshot(spare.memory.slots);
 

@@ -18,7 +18,9 @@
 #include "arch/regs.h"
 #include "crash/crash.h"
 #include "crash/tap.h"
+#include "lib/error.h"
 #include "lib/tracepoint.h"
+#include "ring/freeze.h"
 
 enum kind { WARN, LOCKUP, HUNG_TASK, RCU_STALL, OOM, KINDS };
 
@@ -41,42 +43,48 @@ static const struct opening {
 	{ OOM,		"", " invoked oom-killer: " },
 };
 
-static unsigned long freeze_on;	/* a bit for each kind */
+#define CAUSE(kind)	BIT(TT_AT_REPORTS + (kind))
+
+static unsigned int freeze_on;	/* the causes that stop the main rings */
 static bool is_on;
 static bool is_blind;		/* the kernel has refused the tap */
 
+int tt_tap_parse(const char *list, unsigned int *causes)
+{
+	*causes = 0;
+	while (*(list += strspn(list, ", \t\r\n"))) {
+		int len = strcspn(list, ", \t\r\n"), kind = 0;
+
+		if (is_blind)
+			return tt_refuse(-EOPNOTSUPP, "freeze_on needs a kernel with " TT_TAP_NEEDS);
+		while (kind < KINDS && (strncmp(names[kind], list, len) || names[kind][len]))
+			kind++;
+		if (kind == KINDS)
+			return tt_refuse(-EINVAL, "freeze_on: \"%.*s\" is not warn, lockup, hung_task, rcu_stall or oom",
+					 min(len, 32), list);
+		*causes |= CAUSE(kind);
+		list += len;
+	}
+	return 0;
+}
+
 static int set_freeze_on(const char *value, const struct kernel_param *kp)
 {
-	unsigned long kinds = 0;
+	unsigned int causes;
+	int err = tt_tap_parse(value, &causes);
 
-	if (is_blind && value[strspn(value, ", \t\r\n")]) {
-		pr_err("freeze_on needs a kernel with " TT_TAP_NEEDS "\n");
-		return -EOPNOTSUPP;
-	}
-	while (*(value += strspn(value, ", \t\r\n"))) {
-		int len = strcspn(value, ", \t\r\n"), kind = 0;
-
-		while (kind < KINDS && (strncmp(names[kind], value, len) || names[kind][len]))
-			kind++;
-		if (kind == KINDS) {
-			pr_err("freeze_on: \"%.*s\" is not warn, lockup, hung_task, rcu_stall or oom\n",
-			       min(len, 32), value);
-			return -EINVAL;
-		}
-		kinds |= BIT(kind);
-		value += len;
-	}
-	WRITE_ONCE(freeze_on, kinds);
-	return 0;
+	if (!err)
+		WRITE_ONCE(freeze_on, causes);
+	return err;
 }
 
 static int get_freeze_on(char *buf, const struct kernel_param *kp)
 {
-	unsigned int kind;
 	int len = 0;
 
-	for_each_set_bit(kind, &freeze_on, KINDS)
-		len += sprintf(buf + len, "%s%s", len ? "," : "", names[kind]);
+	for (int kind = 0; kind < KINDS; kind++)
+		if (freeze_on & CAUSE(kind))
+			len += sprintf(buf + len, "%s%s", len ? "," : "", names[kind]);
 	return len + sprintf(buf + len, "\n");
 }
 
@@ -92,26 +100,46 @@ static bool has(const char *text, size_t len, const char *start, const char *wit
 	return len >= skip && !memcmp(text, start, skip) && strnstr(text + skip, within, len - skip);
 }
 
+/* The reports that any rings stop at. */
+static unsigned int watched(void)
+{
+	unsigned int causes = READ_ONCE(freeze_on);
+
+	tt_for_each_recordings_rings(rings)
+		causes |= READ_ONCE(rings->stops_at);
+	return causes & -CAUSE(0);
+}
+
 static bool wants_message(void)
 {
-	return oops_in_progress || READ_ONCE(freeze_on);
+	return oops_in_progress || watched();
+}
+
+static void on_report(enum kind kind)
+{
+	char mark[48];
+
+	snprintf(mark, sizeof(mark), "timetrace freeze_on=%s", names[kind]);
+	tt_freeze_stop_recordings(CAUSE(kind), mark);
+	if (READ_ONCE(freeze_on) & CAUSE(kind))
+		tt_crash_report_begins(mark);
 }
 
 /* A message without its level, or at least its start. This runs inside printk(), in any context. */
 static void on_message(const char *text, size_t len)
 {
-	unsigned long kinds = READ_ONCE(freeze_on);
+	unsigned int causes = watched();
 
 	/* Anyone with /dev/kmsg can say it, but panic() has set oops_in_progress by then. */
 	if (oops_in_progress && irqs_disabled() && has(text, len, "Kernel panic - not syncing: ", ""))
 		tt_crash_panic_begins(text, len);
 
 	/* A trace that is dumped to the log may say anything. */
-	if (!kinds || has(text, len, pr_fmt(""), ""))
+	if (!causes || has(text, len, pr_fmt(""), ""))
 		return;
 	for (const struct opening *o = openings; o < openings + ARRAY_SIZE(openings); o++)
-		if (kinds & BIT(o->kind) && has(text, len, o->start, o->within))
-			tt_crash_report_begins(names[o->kind]);
+		if (causes & CAUSE(o->kind) && has(text, len, o->start, o->within))
+			on_report(o->kind);
 }
 
 #if !TT_CONSOLE_IS_RCUIDLE

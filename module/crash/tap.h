@@ -11,6 +11,9 @@
 #define TT_TAP_NEEDS	"CONFIG_TRACEPOINTS"
 #endif
 
+/* A list as freeze_on takes it, as bits of &tt_rings.stops_at. An error has been through tt_refuse(). */
+int tt_tap_parse(const char *list, unsigned int *causes);
+
 int tt_tap_init(void);
 void tt_tap_exit(void);
 bool tt_tap_is_on(void);

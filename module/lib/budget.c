@@ -64,6 +64,16 @@ int tt_budget_check(size_t bytes, size_t *left, struct tt_shortage *shortage)
 	return err;
 }
 
+int tt_budget_check_passing(size_t bytes, struct tt_shortage *shortage)
+{
+	int err;
+
+	mutex_lock(&budget_mutex);
+	err = check(bytes, bytes, shortage);
+	mutex_unlock(&budget_mutex);
+	return err;
+}
+
 int tt_budget_take(size_t bytes, size_t replaced, struct tt_shortage *shortage)
 {
 	int err;

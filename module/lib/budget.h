@@ -13,6 +13,9 @@ struct tt_shortage {
 /* Would @bytes fit? Returns 0 or -ENOMEM. *@left is how much more would. */
 int tt_budget_check(size_t bytes, size_t *left, struct tt_shortage *shortage);
 
+/* The same for memory that is soon freed, and is not counted. It need only be free. */
+int tt_budget_check_passing(size_t bytes, struct tt_shortage *shortage);
+
 /* Count @bytes before they are allocated. They will replace @replaced bytes, or 0. */
 int tt_budget_take(size_t bytes, size_t replaced, struct tt_shortage *shortage);
 void tt_budget_give(size_t bytes);

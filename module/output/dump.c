@@ -17,6 +17,7 @@
 #include "output/dump.h"
 #include "output/reader.h"
 #include "output/save.h"
+#include "read/share.h"
 #include "ring/freeze.h"
 
 /*
@@ -34,13 +35,15 @@ enum { UNAVAILABLE, IDLE, CLAIMED, PENDING };
 /**
  * struct request - the one pending dump of a kind
  * @state: UNAVAILABLE before the start, then in turn IDLE, CLAIMED and PENDING
- * @path: valid while PENDING; empty if there is no file to write
+ * @trace: what it is to write, while PENDING
+ * @path: likewise; empty if there is no file to write
  * @irq_work: the only way out of any context
  * @work: does the dump
  * @outcome: how the latest one ended, for the status
  */
 struct request {
 	atomic_t state;
+	struct tt_trace *trace;
 	char path[TT_PATH_MAX];
 	struct irq_work irq_work;
 	struct work_struct work;
@@ -53,19 +56,22 @@ static struct request requests[KINDS];
 static struct workqueue_struct *workqueue;
 static DEFINE_MUTEX(outcome_mutex);
 
-static int begin(struct request *request, const char *path)
+/* The caller has @trace, so it is in use. */
+static int begin(struct request *request, struct tt_trace *trace, const char *path)
 {
 	if (atomic_cmpxchg(&request->state, IDLE, CLAIMED) != IDLE)
 		return -EBUSY;
-	tt_freeze_hold_and_keep();
+	tt_trace_get(trace);
+	tt_freeze_hold_and_keep(trace->rings);
+	request->trace = trace;
 	strscpy(request->path, path, sizeof(request->path));
 	atomic_set_release(&request->state, PENDING); /* pairs with is_pending() */
 	return 0;
 }
 
-static int submit(struct request *request, const char *path)
+static int submit(struct request *request, struct tt_trace *trace, const char *path)
 {
-	int err = begin(request, path);
+	int err = begin(request, trace, path);
 
 	if (!err)
 		irq_work_queue(&request->irq_work);
@@ -85,6 +91,7 @@ static void queue_worker(struct irq_work *irq_work)
 static __printf(3, 4) void
 end(struct request *request, struct tt_reader *reader, const char *outcome, ...)
 {
+	struct tt_trace *trace = request->trace;
 	va_list args;
 
 	/* Whoever sees the outcome in the status finds the dump over. */
@@ -93,8 +100,10 @@ end(struct request *request, struct tt_reader *reader, const char *outcome, ...)
 	vsnprintf(request->outcome, sizeof(request->outcome), outcome, args);
 	va_end(args);
 	atomic_set_release(&request->state, IDLE); /* pairs with begin() */
-	tt_reader_close(reader, false);
+	tt_read_leave(trace, false);
 	mutex_unlock(&outcome_mutex);
+	tt_reader_free(reader);
+	tt_trace_put(trace);
 }
 
 /*
@@ -129,7 +138,7 @@ static int no_reader(void)
 
 static void log_worker(struct work_struct *work)
 {
-	struct tt_reader *reader = tt_reader_open();
+	struct tt_reader *reader = tt_reader_open(requests[TO_LOG].trace);
 
 	if (!reader) {
 		tt_refuse(no_reader(), "printk: %s", tt_save_reason(no_reader()));
@@ -140,15 +149,15 @@ static void log_worker(struct work_struct *work)
 	end(&requests[TO_LOG], reader, "wrote %llu events", reader->text->printed);
 }
 
-int tt_dump_log_later(void)
+int tt_dump_log_later(struct tt_trace *trace)
 {
-	return submit(&requests[TO_LOG], "");
+	return submit(&requests[TO_LOG], trace, "");
 }
 
 /* Dump in the calling task, which can be killed, and which is on a CPU that works. */
 int tt_dump_log_now(void)
 {
-	if (begin(&requests[TO_LOG], ""))
+	if (begin(&requests[TO_LOG], tt_main_trace, ""))
 		return tt_refuse(-EBUSY, "printk: another log dump is pending");
 	log_worker(NULL);
 	return 0;
@@ -178,7 +187,9 @@ static int save(struct tt_save *file, struct tt_reader *reader, const char *path
 static int dump_file(struct request *request)
 {
 	bool oops = request == &requests[AFTER_OOPS];
-	struct tt_reader *reader = oops ? tt_reader_open_untrimmed() : tt_reader_open();
+	struct tt_trace *trace = request->trace;
+	struct tt_reader *reader = oops ? tt_reader_open_on(trace, tt_read_untrimmed(trace)) :
+					  tt_reader_open(trace);
 	struct tt_save file;
 	int err = reader ? save(&file, reader, request->path) : no_reader();
 
@@ -212,9 +223,9 @@ static void file_worker(struct work_struct *work)
 	}
 }
 
-int tt_dump_file_later(const char *path)
+int tt_dump_file_later(struct tt_trace *trace, const char *path)
 {
-	return tt_path_is_valid(path) ? submit(&requests[TO_FILE], path) : -EINVAL;
+	return tt_path_is_valid(path) ? submit(&requests[TO_FILE], trace, path) : -EINVAL;
 }
 
 /* Dump in the calling task, so that the path is looked up from that task's own root. */
@@ -223,7 +234,7 @@ int tt_dump_file_now(const char *path)
 	if (!tt_path_is_valid(path))
 		return tt_refuse(-EINVAL, "dump: \"%.64s\" is not an absolute path of up to %d bytes",
 				 path, TT_PATH_MAX - 1);
-	if (begin(&requests[TO_FILE], path))
+	if (begin(&requests[TO_FILE], tt_main_trace, path))
 		return tt_refuse(-EBUSY, "dump: another file dump is pending");
 	if (current->fs)
 		return dump_file(&requests[TO_FILE]);
@@ -246,7 +257,7 @@ const char *tt_dump_pending_path(void)
  */
 void tt_dump_after_oops(const char *path)
 {
-	submit(&requests[AFTER_OOPS], path);
+	submit(&requests[AFTER_OOPS], tt_main_trace, path);
 }
 
 void tt_dump_show(struct seq_file *m)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A dump writes the trace to the kernel log or to a file, and does not empty the rings. */
+/* A dump writes a trace to the kernel log or to a file, and does not empty the rings. */
 #ifndef _TT_OUTPUT_DUMP_H
 #define _TT_OUTPUT_DUMP_H
 
@@ -14,8 +14,8 @@ void tt_dump_to_log(struct tt_text *text, const struct tt_snapshot *snapshot,
 		    const char *reason, int cpu, char *line);
 
 /* Safe in any context: the work of tt_printk() and tt_print_file(). */
-int tt_dump_log_later(void);
-int tt_dump_file_later(const char *path);
+int tt_dump_log_later(struct tt_trace *trace);
+int tt_dump_file_later(struct tt_trace *trace, const char *path);
 
 int tt_dump_log_now(void);
 bool tt_dump_log_is_pending(void);

@@ -7,12 +7,13 @@
 #include "read/share.h"
 #include "ring/freeze.h"
 
-static struct tt_reader *reader_alloc(const struct tt_snapshot *snapshot)
+static struct tt_reader *reader_alloc(struct tt_trace *trace, const struct tt_snapshot *snapshot)
 {
 	struct tt_reader *reader = snapshot ? kvmalloc(sizeof(*reader), GFP_KERNEL) : NULL;
 
 	if (!reader)
 		return NULL;
+	reader->trace = trace;
 	reader->own_snapshot = NULL;
 	reader->notes = (struct tt_notes_place){};
 	reader->text = tt_text_alloc();
@@ -25,24 +26,23 @@ static struct tt_reader *reader_alloc(const struct tt_snapshot *snapshot)
 }
 
 /*
- * The caller has taken a hold. It must give the hold up with tt_reader_close(),
+ * The caller has taken a hold. It must give the hold up with tt_read_leave(),
  * even if this returns NULL for want of memory.
  */
-struct tt_reader *tt_reader_open(void)
+struct tt_reader *tt_reader_open(struct tt_trace *trace)
 {
-	return reader_alloc(tt_read_join());
+	return reader_alloc(trace, tt_read_join(trace));
 }
 
-/* The same for an oops; see tt_read_untrimmed(). */
-struct tt_reader *tt_reader_open_untrimmed(void)
+/* A reader of a private snapshot, or NULL if there is none. This takes the snapshot over. */
+struct tt_reader *tt_reader_open_on(struct tt_trace *trace, struct tt_snapshot *own_snapshot)
 {
-	struct tt_snapshot *snapshot = tt_read_untrimmed();
-	struct tt_reader *reader = reader_alloc(snapshot);
+	struct tt_reader *reader = reader_alloc(trace, own_snapshot);
 
 	if (reader)
-		reader->own_snapshot = snapshot;
+		reader->own_snapshot = own_snapshot;
 	else
-		tt_snapshot_free(snapshot);
+		tt_snapshot_free(own_snapshot);
 	return reader;
 }
 
@@ -50,13 +50,11 @@ struct tt_reader *tt_reader_open_untrimmed(void)
 size_t tt_reader_fill(struct tt_reader *reader)
 {
 	return tt_text_fill(reader->text, reader->buf, sizeof(reader->buf)) ?:
-	       tt_notes_read(&reader->notes, reader->buf, sizeof(reader->buf), tt_note_line);
+	       tt_notes_read(reader->trace, &reader->notes, reader->buf, sizeof(reader->buf), tt_note_line);
 }
 
-/* @finished: a user has seen the whole trace, so it need not be kept. */
-void tt_reader_close(struct tt_reader *reader, bool finished)
+void tt_reader_free(struct tt_reader *reader)
 {
-	tt_read_leave(finished);
 	if (!reader)
 		return;
 	tt_text_free(reader->text);
@@ -76,8 +74,8 @@ int tt_reader_messages(char *buf, size_t size)
 		return 0;
 	buf[0] = '\0';
 
-	tt_freeze_hold();
-	reader = tt_reader_open();
+	tt_freeze_hold(tt_main_rings);
+	reader = tt_reader_open(tt_main_trace);
 	text = reader ? reader->text : NULL;
 	while (text && used < size - 1 && tt_merge_peek(text->merge, &text->event)) {
 		tt_decode_message(&text->decoder, &text->event, reader->buf, TT_LINE_MAX);
@@ -87,6 +85,7 @@ int tt_reader_messages(char *buf, size_t size)
 		tt_merge_step(text->merge);
 		cond_resched();
 	}
-	tt_reader_close(reader, false);
+	tt_read_leave(tt_main_trace, false);
+	tt_reader_free(reader);
 	return text ? 0 : -ENOMEM;
 }

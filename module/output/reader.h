@@ -8,23 +8,25 @@
 #include "output/text.h"
 
 /**
- * struct tt_reader - one pass through the frozen trace as text, in process context
+ * struct tt_reader - one pass through a trace as text, in process context
+ * @trace: the trace
  * @text: the place in the trace, at its start after tt_reader_open()
  * @own_snapshot: a private snapshot, or NULL if this reader uses the shared one
  * @notes: the place among the notes, which follow the events
  * @buf: room for the caller to format lines in
  */
 struct tt_reader {
+	struct tt_trace *trace;
 	struct tt_text *text;
 	struct tt_snapshot *own_snapshot;
 	struct tt_notes_place notes;
-	char buf[SZ_32K - 2 * sizeof(void *) - sizeof(struct tt_notes_place)];
+	char buf[SZ_32K - 64];
 };
 
-struct tt_reader *tt_reader_open(void);
-struct tt_reader *tt_reader_open_untrimmed(void);
+struct tt_reader *tt_reader_open(struct tt_trace *trace);
+struct tt_reader *tt_reader_open_on(struct tt_trace *trace, struct tt_snapshot *own_snapshot);
 size_t tt_reader_fill(struct tt_reader *reader);
-void tt_reader_close(struct tt_reader *reader, bool finished);
+void tt_reader_free(struct tt_reader *reader);
 int tt_reader_messages(char *buf, size_t size);
 
 #endif /* _TT_OUTPUT_READER_H */

@@ -39,6 +39,7 @@ struct lane {
 
 /**
  * struct tt_stream - the stream
+ * @trace: what it follows
  * @state: how near its end it is
  * @opened: the start of the file has been made
  * @was_stopped: a tt_freeze() stood when the stream was told to finish
@@ -55,9 +56,10 @@ struct lane {
  * @early: its place among the notes that it writes as they come
  * @late: its place among those that it writes at its end
  * @packer: makes the records
- * @lanes: indexed by CPU
+ * @lanes: as the trace has them
  */
 struct tt_stream {
+	struct tt_trace *trace;
 	enum tt_stream_state state;
 	bool opened;
 	bool was_stopped;
@@ -101,31 +103,31 @@ static bool counter_was_reset(const struct tt_stream *s, u64 now)
 unsigned long tt_stream_round(struct tt_stream *s)
 {
 	u64 now = tt_arch_counter_ordered();
+	bool stopped = tt_is_stopped(s->trace->rings);
 	unsigned long most = 0;
-	unsigned int cpu;
 
 	if (s->state <= TT_STREAM_FINISHING && counter_was_reset(s, now)) {
 		tt_stream_finish(s);
-		for_each_possible_cpu(cpu)
-			s->lanes[cpu].skipped = true;
+		tt_for_each_lane(n, s->trace)
+			s->lanes[n].skipped = true;
 		s->cut_short = true;
 		return 0;
 	}
 
 	s->now = now;
-	for_each_possible_cpu(cpu) {
-		struct lane *lane = &s->lanes[cpu];
+	tt_for_each_lane(n, s->trace) {
+		struct lane *lane = &s->lanes[n];
 		struct tt_follower *f = &lane->follower;
 
 		lane->skipped = false;
-		if (s->state == TT_STREAM_RUNNING)
+		if (s->state == TT_STREAM_RUNNING && !(stopped && tt_lane_is_borrowed(n)))
 			f->end = READ_ONCE(f->ring->head);
 		if (!has_work(lane))
 			lane->reached = now;
 		else if (!lane->stalled_at)
-			most = max(most, f->end - f->pos);
+			most = max(most, (f->end - f->pos) * TT_STREAM_FULL / (f->ring->mask + 1));
 	}
-	return most / TT_SLOT;
+	return most;
 }
 
 static bool is_due_back(const struct tt_stream *s, const struct lane *lane)
@@ -137,16 +139,40 @@ static bool is_due_back(const struct tt_stream *s, const struct lane *lane)
 static struct lane *furthest_behind(struct tt_stream *s)
 {
 	struct lane *found = NULL;
-	unsigned int cpu;
 
-	for_each_possible_cpu(cpu) {
-		struct lane *lane = &s->lanes[cpu];
+	tt_for_each_lane(n, s->trace) {
+		struct lane *lane = &s->lanes[n];
 
 		if (has_work(lane) && (!lane->skipped || is_due_back(s, lane)) &&
 		    (!found || lane->reached < found->reached))
 			found = lane;
 	}
 	return found && !found->skipped ? found : NULL;
+}
+
+/* Is the CPU's other lane in use? Then the CPU's events no longer tell where this one has a hole. */
+static bool has_busy_twin(const struct tt_stream *s, const struct lane *lane)
+{
+	unsigned int twin = (lane - s->lanes + nr_cpu_ids) % s->trace->nlanes;
+
+	return twin != lane - s->lanes &&
+	       READ_ONCE(s->lanes[twin].follower.ring->head) != s->bounds.rings[twin].start.head;
+}
+
+/* The hole lasts until the next event, or until now if the time of that cannot be had. */
+static char *state_loss(char *to, const struct tt_stream *s, const struct lane *lane, u64 lost)
+{
+	const struct tt_follower *f = &lane->follower;
+	struct tt_cursor next = tt_cursor_at(f->ring, f->pos);
+	const struct tt_slot *slot = tt_cursor_slot(next);
+	u64 ticks = READ_ONCE(slot->word[0]), words[] = { lost, lane->reached, tt_arch_counter_ordered() };
+	u32 id = tt_cursor_pass(&next);
+
+	if (id && !(id & TT_ID_BACKDATED) && ticks == READ_ONCE(slot->word[0]) &&
+	    !tt_follower_is_lapped(f, f->pos))
+		words[2] = ticks;
+	return tt_pack_words(to, TT_RECORD_LOST, f->cpu, words,
+			     has_busy_twin(s, lane) ? sizeof(words) : sizeof(lost));
 }
 
 static char *drain(char *to, struct tt_stream *s, struct lane *lane)
@@ -158,7 +184,7 @@ static char *drain(char *to, struct tt_stream *s, struct lane *lane)
 		u64 lost = tt_follower_catch_up(f);
 
 		if (lost)
-			to = tt_pack_words(to, TT_RECORD_LOST, f->cpu, &lost, sizeof(lost));
+			to = state_loss(to, s, lane, lost);
 	}
 	if (!tt_follower_is_lapped(f, f->pos))
 		to = tt_pack_events(to, &s->packer, f, &lane->reached);
@@ -179,11 +205,10 @@ static char *drain(char *to, struct tt_stream *s, struct lane *lane)
 static char *state_horizon(char *to, struct tt_stream *s)
 {
 	u64 horizon = s->now;
-	unsigned int cpu;
 
-	for_each_possible_cpu(cpu)
-		if (!is_hopeless(s, &s->lanes[cpu]))
-			horizon = min(horizon, s->lanes[cpu].reached);
+	tt_for_each_lane(n, s->trace)
+		if (!is_hopeless(s, &s->lanes[n]))
+			horizon = min(horizon, s->lanes[n].reached);
 	horizon -= min(horizon, ticks_in(SLACK_MS));
 
 	if (horizon < s->horizon + ticks_in(HORIZON_MS) ||
@@ -200,10 +225,9 @@ static char *state_counts(char *to, const struct tt_stream *s)
 		.dropped = -s->at_start.dropped,
 		.missed = s->bounds.missed_ever - s->at_start.missed,
 	};
-	unsigned int cpu;
 
-	for_each_possible_cpu(cpu)
-		counts.dropped += s->bounds.rings[cpu].end.dropped;
+	tt_for_each_lane(n, s->trace)
+		counts.dropped += s->bounds.rings[n].end.dropped;
 	return tt_pack_words(to, TT_RECORD_COUNTS, 0, &counts, sizeof(counts));
 }
 
@@ -219,7 +243,7 @@ static char *state_clocks(char *to, struct tt_stream *s)
 		return to;
 	s->clocks_at = s->now;
 	tt_stream_code_changed(s); /* BPF programs come and go unannounced */
-	tt_bounds_take(&s->bounds);
+	tt_bounds_take(s->trace, &s->bounds);
 	if (counter_was_reset(s, s->bounds.until.ticks))
 		return to;
 	return state_counts(tt_pack_clocks(to, &s->bounds.until), s);
@@ -228,18 +252,16 @@ static char *state_clocks(char *to, struct tt_stream *s)
 /* Once no ring is worth waiting for, count what is left in them, and end. */
 static char *try_to_end(char *to, struct tt_stream *s)
 {
-	unsigned int cpu;
-
-	for_each_possible_cpu(cpu)
-		if (has_work(&s->lanes[cpu]) && !is_hopeless(s, &s->lanes[cpu]) && !s->cut_short)
+	tt_for_each_lane(n, s->trace)
+		if (has_work(&s->lanes[n]) && !is_hopeless(s, &s->lanes[n]) && !s->cut_short)
 			return to;
 
 	s->whole = true;
-	for_each_possible_cpu(cpu) {
-		struct tt_counters *end = &s->bounds.rings[cpu].end, drained = *end;
+	tt_for_each_lane(n, s->trace) {
+		struct tt_counters *end = &s->bounds.rings[n].end, drained = *end;
 
-		tt_follower_counters(&s->lanes[cpu].follower, &drained);
-		if (has_work(&s->lanes[cpu])) {
+		tt_follower_counters(&s->lanes[n].follower, &drained);
+		if (has_work(&s->lanes[n])) {
 			s->trimmed += max(tt_events_between(&drained, end), 1L);
 			s->whole = false;
 		}
@@ -267,7 +289,7 @@ static size_t pack_if_late(char *to, size_t size, const struct tt_note *note)
 
 static size_t close_file(struct tt_stream *s, char *to)
 {
-	size_t size = tt_notes_read(&s->late, to, TT_RECORD_MAX, pack_if_late);
+	size_t size = tt_notes_read(s->trace, &s->late, to, TT_RECORD_MAX, pack_if_late);
 
 	if (size)
 		return size;
@@ -286,7 +308,7 @@ size_t tt_stream_next(struct tt_stream *s, char *to)
 	}
 	if (s->state > TT_STREAM_CLOSING)
 		return 0;
-	end += tt_notes_read(&s->early, to, TT_RECORD_MAX, pack_if_early);
+	end += tt_notes_read(s->trace, &s->early, to, TT_RECORD_MAX, pack_if_early);
 	if (end != to)
 		return end - to;
 	if (s->state == TT_STREAM_CLOSING)
@@ -303,18 +325,18 @@ size_t tt_stream_next(struct tt_stream *s, char *to)
 
 void tt_stream_finish(struct tt_stream *s)
 {
-	unsigned int cpu;
-
 	if (s->state != TT_STREAM_RUNNING)
 		return;
 	s->state = TT_STREAM_FINISHING;
-	s->pauses = tt_freeze_pauses();
-	s->was_stopped = tt_freeze_state() & TT_STOPPED;
+	s->pauses = tt_freeze_pauses(s->trace->rings);
+	s->was_stopped = tt_is_stopped(s->trace->rings);
 	if (s->was_stopped)
 		tt_quiesce_briefly();
-	tt_bounds_take(&s->bounds);
-	for_each_possible_cpu(cpu)
-		s->lanes[cpu].follower.end = s->bounds.rings[cpu].end.head;
+	tt_bounds_take(s->trace, &s->bounds);
+	if (s->was_stopped)
+		tt_bounds_end_at_stop(s->trace, &s->bounds);
+	tt_for_each_lane(n, s->trace)
+		s->lanes[n].follower.end = s->bounds.rings[n].end.head;
 }
 
 enum tt_stream_state tt_stream_state(const struct tt_stream *s)
@@ -322,49 +344,46 @@ enum tt_stream_state tt_stream_state(const struct tt_stream *s)
 	return s->state;
 }
 
-int tt_stream_open(struct tt_stream **stream, void (*wake)(void *data), void *data)
+struct tt_stream *tt_stream_open(struct tt_trace *trace, void (*wake)(void *data), void *data)
 {
-	struct tt_stream *s = kvzalloc(struct_size(s, lanes, nr_cpu_ids), GFP_KERNEL);
-	struct tt_ring_bounds *rings = kvmalloc_array(nr_cpu_ids, sizeof(*rings), GFP_KERNEL);
-	unsigned int cpu;
-	int err = -ENOMEM;
+	struct tt_stream *s = kvzalloc(struct_size(s, lanes, trace->nlanes), GFP_KERNEL);
+	struct tt_ring_bounds *rings = kvmalloc_array(trace->nlanes, sizeof(*rings), GFP_KERNEL);
 
-	if (s && rings) {
-		s->bounds.rings = rings;
-		err = tt_read_follow(&s->bounds);
-	}
-	if (err) {
+	if (!s || !rings) {
 		kvfree(rings);
 		kvfree(s);
-		return err;
+		return NULL;
 	}
+	s->trace = trace;
+	s->bounds.rings = rings;
+	tt_read_follow(trace, &s->bounds);
 
 	s->now = s->bounds.until.ticks;
 	s->at_start.missed = s->bounds.missed_ever - s->bounds.missed;
-	for_each_possible_cpu(cpu) {
-		tt_follower_start(&s->lanes[cpu].follower, cpu, &rings[cpu].start, wake, data);
-		s->lanes[cpu].reached = s->bounds.since.ticks;
-		s->at_start.dropped += rings[cpu].emptied.dropped;
-		s->trimmed += tt_events_between(&rings[cpu].emptied, &rings[cpu].start);
+	tt_for_each_lane(n, trace) {
+		tt_follower_start(&s->lanes[n].follower, tt_lane_ring(trace, n), tt_lane_cpu(n),
+				  &rings[n].start, wake, data);
+		s->lanes[n].reached = s->bounds.since.ticks;
+		s->at_start.dropped += rings[n].emptied.dropped;
+		s->trimmed += tt_events_between(&rings[n].emptied, &rings[n].start);
 	}
-	*stream = s;
-	return 0;
+	return s;
 }
 
 void tt_stream_close(struct tt_stream *s, bool saved)
 {
 	struct tt_totals totals;
-	unsigned int cpu;
 
-	for_each_possible_cpu(cpu)
-		tt_follower_stop(&s->lanes[cpu].follower);
-	saved &= s->whole;
-	tt_read_unfollow(saved ? &s->bounds : NULL);
+	tt_for_each_lane(n, s->trace)
+		tt_follower_stop(&s->lanes[n].follower);
+	/* A recording's own trace goes with the recording. */
+	saved &= s->whole && s->trace == tt_main_trace;
+	tt_read_unfollow(s->trace, saved ? &s->bounds : NULL);
 	/* As a read to the end does, this ends the freeze that ended the stream, but no later one. */
-	tt_read_totals(&totals);
-	if (saved && s->was_stopped && tt_freeze_pauses() == s->pauses &&
+	tt_read_totals(s->trace, &totals);
+	if (saved && s->was_stopped && tt_freeze_pauses(s->trace->rings) == s->pauses &&
 	    totals.emptyings == s->bounds.emptyings)
-		tt_read_clear();
+		tt_read_clear(s->trace);
 	kvfree(s->bounds.rings);
 	kvfree(s);
 }

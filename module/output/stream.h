@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A stream drains the rings into a binary trace while recording goes on. There is one at most. */
+/* A stream drains the rings into a binary trace while recording goes on. */
 #ifndef _TT_OUTPUT_STREAM_H
 #define _TT_OUTPUT_STREAM_H
 
@@ -8,17 +8,20 @@
 /* The room that one call of tt_stream_next() needs. */
 #define TT_STREAM_ROOM	(TT_RECORD_MAX + 1024)
 
-struct tt_stream;
+#define TT_STREAM_FULL	1024
 
-/* @wake is called when a ring that had to wait can be drained again. */
-int tt_stream_open(struct tt_stream **stream, void (*wake)(void *data), void *data);
+struct tt_stream;
+struct tt_trace;
+
+/* @wake is called when a ring that had to wait can be drained again. NULL for want of memory. */
+struct tt_stream *tt_stream_open(struct tt_trace *trace, void (*wake)(void *data), void *data);
 
 /* If @saved, the events that a stream has delivered up to its end need not be kept. */
 void tt_stream_close(struct tt_stream *s, bool saved);
 
 /*
  * A *round* drains what the rings held when it began. This begins one, and
- * returns the most slots that it has to take from one ring.
+ * returns the most that it has to take from one ring, where all of it is %TT_STREAM_FULL.
  */
 unsigned long tt_stream_round(struct tt_stream *s);
 

@@ -179,7 +179,7 @@ struct tt_text *tt_text_alloc(void)
 	if (!text)
 		return NULL;
 	text->decoder = (struct tt_decoder){ tt_schema, print_pointer };
-	text->merge = tt_merge_alloc(nr_cpu_ids);
+	text->merge = tt_merge_alloc(2 * nr_cpu_ids);
 	if (!text->merge) {
 		kvfree(text);
 		return NULL;

@@ -8,7 +8,7 @@
 
 static void freeze(struct tt_actions *actions)
 {
-	if (tt_freeze_stop())
+	if (tt_freeze_stop(actions->rings))
 		WRITE_ONCE(actions->froze, true);
 }
 
@@ -32,8 +32,9 @@ static void start_timer(struct irq_work *work)
 }
 
 /* Both run in hard interrupts even on PREEMPT_RT, so that the freeze is on time. */
-void tt_actions_init(struct tt_actions *actions)
+void tt_actions_init(struct tt_actions *actions, struct tt_rings *rings)
 {
+	actions->rings = rings;
 	actions->work = IRQ_WORK_INIT_HARD(start_timer);
 	hrtimer_setup(&actions->timer, freeze_if_due, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_HARD);
 }
@@ -64,9 +65,9 @@ void tt_actions_fire(struct tt_actions *actions, const struct tt_def *def)
 		freeze(actions);
 
 	/* A dump that finds another one pending has not fired, and is left for the next hit. */
-	if (spend(actions, def, TT_DO_PRINTK) && tt_dump_log_later())
+	if (spend(actions, def, TT_DO_PRINTK) && tt_dump_log_later(tt_trace_of(actions->rings)))
 		atomic_andnot(TT_DO_PRINTK, &actions->spent);
-	if (spend(actions, def, TT_DO_DUMP) && tt_dump_file_later(def->path))
+	if (spend(actions, def, TT_DO_DUMP) && tt_dump_file_later(tt_trace_of(actions->rings), def->path))
 		atomic_andnot(TT_DO_DUMP, &actions->spent);
 }
 

@@ -8,8 +8,11 @@
 
 #include "common/parse/def.h"
 
+struct tt_rings;
+
 /**
  * struct tt_actions - the state of one probe's actions
+ * @rings: what they act on
  * @spent: TT_DO_* bits of the dumps that have fired
  * @froze: one of its actions has frozen the trace
  * @deadline: CLOCK_MONOTONIC time of the coming freeze_after, or 0
@@ -17,6 +20,7 @@
  * @timer: freezes at @deadline
  */
 struct tt_actions {
+	struct tt_rings *rings;
 	atomic_t spent;
 	bool froze;
 	atomic64_t deadline;
@@ -24,7 +28,7 @@ struct tt_actions {
 	struct hrtimer timer;
 };
 
-void tt_actions_init(struct tt_actions *actions);
+void tt_actions_init(struct tt_actions *actions, struct tt_rings *rings);
 
 /* Safe in any context. */
 void tt_actions_fire(struct tt_actions *actions, const struct tt_def *def);

@@ -41,15 +41,15 @@ static __always_inline enum tt_context tt_context_now(void)
 
 static __always_inline bool tt_probe_listens(const struct tt_probe *probe)
 {
-	unsigned long filter;
+	long filter = READ_ONCE(probe->filter);
 
-	if (!tt_is_on())
-		return false;
-	filter = READ_ONCE(probe->filter);
-	if (likely(filter & TT_ALL_BUT))
-		return likely(current->tgid != (pid_t)(filter >> 1)) ||
-		       tt_interrupts_at_hit(probe, probe->may_trap);
-	return filter && tt_scope_has_current((const struct tt_scope *)filter);
+	if (unlikely(filter <= 0)) {
+		if (filter && !(filter & TT_BY_TASK))
+			filter = tt_filter_on_this_cpu(filter);
+		if (filter <= 0)
+			return filter && tt_filter_has_current(filter);
+	}
+	return likely(current->tgid != (pid_t)filter) || tt_interrupts_at_hit(probe, probe->may_trap);
 }
 
 /**
@@ -90,6 +90,9 @@ void tt_return_gathered(struct tt_probe *probe, const void *values, const struct
 
 /* A hit with registers that is not quick: by a short cut if it has one, or else slowly. */
 void tt_hit_otherwise(struct tt_probe *probe, const void *values, const struct tt_call *call);
+
+/* A call has returned while its probe does not listen. */
+void tt_return_unheard(struct tt_probe *probe);
 
 /* Any hit at all, by its definition. @call is NULL unless it is a return. */
 void tt_hit_slowly(struct tt_probe *probe, struct tt_input input, const struct tt_call *call);

@@ -5,8 +5,10 @@
 #include "common/parse/scan.h"
 #include "lib/budget.h"
 #include "probe/probe.h"
+#include "probe/scope.h"
 #include "probe/source/source.h"
 #include "probe/stack.h"
+#include "ring/ring.h"
 #include "ring/schema.h"
 
 /* For a source's members, and the kernel's records of a site: filter entries or a detour. */
@@ -42,39 +44,48 @@ static unsigned long missed_ever(const struct tt_probe *probe)
 /* The hits that were missed while the probe listened. Safe in a panic. */
 unsigned long tt_probe_missed(const struct tt_probe *probe)
 {
-	/* Pairs with the two functions below. */
-	if (smp_load_acquire(&probe->filter))
+	if (smp_load_acquire(&probe->filter_if_on)) /* pairs with set_filter() */
 		return missed_ever(probe) - probe->missed_before;
 	return probe->missed_in_all;
 }
 
 /* A probe that is whole explains the waits of other tasks. */
-static unsigned long all_but(const struct tt_probe *probe, pid_t tgid)
+static long all_but(const struct tt_probe *probe, pid_t tgid)
 {
 	const struct tt_source *source = probe->source;
 
 	if (probe->whole || (source->sees_every_task && source->sees_every_task(probe)))
 		tgid = -1;
-	return (unsigned long)tgid << 1 | TT_ALL_BUT;
+	return TT_ALL_BUT(tgid);
+}
+
+static void set_filter(struct tt_probe *probe, long filter)
+{
+	smp_store_release(&probe->filter_if_on, filter); /* pairs with tt_probe_missed() */
+	/* Pairs with tt_hit_slowly(). A quick hit needs nothing that is newer than its handler. */
+	smp_store_release(&probe->filter, tt_rings_are_on(probe->rings) ? filter : 0);
 }
 
 void tt_probe_ignore(struct tt_probe *probe, pid_t tgid)
 {
-	WRITE_ONCE(probe->filter, all_but(probe, tgid));
+	set_filter(probe, all_but(probe, tgid));
 }
 
-void tt_probe_listen(struct tt_probe *probe, const struct tt_scope *scope, pid_t ignored_tgid)
+void tt_probe_heed_switch(struct tt_probe *probe)
+{
+	set_filter(probe, probe->filter_if_on);
+}
+
+void tt_probe_listen(struct tt_probe *probe, struct tt_scope *scope, pid_t ignored_tgid)
 {
 	probe->missed_before = missed_ever(probe);
-	/* Pairs with tt_hit_slowly(). A quick hit needs nothing that is newer than its handler. */
-	smp_store_release(&probe->filter,
-			  scope ? (unsigned long)scope : all_but(probe, ignored_tgid));
+	set_filter(probe, tt_scope_filter(scope, probe, all_but(probe, ignored_tgid)));
 }
 
 void tt_probe_mute(struct tt_probe *probe)
 {
 	probe->missed_in_all = tt_probe_missed(probe);
-	smp_store_release(&probe->filter, 0); /* pairs with tt_probe_missed() */
+	set_filter(probe, 0);
 }
 
 /* A copy of @line with single spaces between its words, but for those in strings. */
@@ -127,7 +138,7 @@ void tt_probe_destroy(struct tt_probe *probe)
 {
 	tt_actions_stop(&probe->actions);
 	if (probe->id)
-		tt_schema_put_probe(tt_id_type(probe->id), tt_probe_hits(probe));
+		tt_schema_put_probe(tt_id_type(probe->id), tt_probe_hits(probe) ? probe->rings : NULL);
 	free_percpu(probe->counts);
 	kfree(probe->def);
 	kfree(probe->text);
@@ -168,7 +179,7 @@ static int furnish(struct tt_probe *probe, const struct tt_def *def, const char 
 {
 	int type;
 
-	tt_actions_init(&probe->actions);
+	tt_actions_init(&probe->actions, probe->rings);
 	if (tt_probe_charge(probe, plain_weight(def, line), verdict))
 		return -ENOMEM;
 	probe->def = kmemdup(def, tt_def_size(def->nargs), GFP_KERNEL);
@@ -195,7 +206,7 @@ static struct tt_probe *refuse(struct tt_verdict *verdict, int err, const char *
 
 /* NULL if the source leaves the probe to the next. */
 static struct tt_probe *offer(const struct tt_source *source, const struct tt_def *def,
-			      const char *line, struct tt_verdict *verdict)
+			      const char *line, struct tt_rings *rings, struct tt_verdict *verdict)
 {
 	struct tt_probe *probe = kzalloc(source->size, GFP_KERNEL);
 	int err;
@@ -203,6 +214,7 @@ static struct tt_probe *offer(const struct tt_source *source, const struct tt_de
 	if (!probe)
 		return refuse(verdict, -ENOMEM, "out of memory");
 	probe->source = source;
+	probe->rings = rings;
 
 	err = furnish(probe, def, line, verdict);
 	if (err == -ENOSPC)
@@ -228,7 +240,7 @@ static bool uses_globs(const struct tt_def *def)
 }
 
 struct tt_probe *tt_probe_create(const struct tt_def *def, const char *line,
-				 struct tt_verdict *verdict)
+				 struct tt_rings *rings, struct tt_verdict *verdict)
 {
 	if (!IS_ENABLED(CONFIG_GLOB) && uses_globs(def))
 		return refuse(verdict, -EOPNOTSUPP, "~ needs a kernel built with CONFIG_GLOB");
@@ -237,7 +249,7 @@ struct tt_probe *tt_probe_create(const struct tt_def *def, const char *line,
 		struct tt_probe *probe = NULL;
 
 		if (!source->suits || source->suits(def, &verdict->hints))
-			probe = offer(source, def, line, verdict);
+			probe = offer(source, def, line, rings, verdict);
 		if (probe)
 			return probe;
 	}

@@ -8,12 +8,14 @@
 #include "probe/plan.h"
 
 struct tt_owner;
+struct tt_rings;
 struct tt_scope;
 struct tt_source;
 struct tt_verdict;
 struct tt_weight;
 
-#define TT_ALL_BUT	1UL
+#define TT_ALL_BUT(tgid)	((long)BIT(32) | (u32)(tgid))
+#define TT_ALL			TT_ALL_BUT(-1)
 
 /**
  * struct tt_probe_counts - one CPU's share of a probe's counts
@@ -40,8 +42,9 @@ struct tt_cost {
 /**
  * struct tt_probe - a probe; its source's own members follow it in memory
  * @filter: whose hits count. While it is 0, the probe does not *listen*: its
- *	handlers may run, but do nothing. Otherwise it is the address of a &struct
- *	tt_scope; or %TT_ALL_BUT, above which is the one process to ignore, or -1.
+ *	handlers may run, but do nothing. If negative, it comes from a scope, as
+ *	scope.h describes; otherwise it is TT_ALL_BUT() the one process to ignore, or -1.
+ * @rings: where its events go
  * @may_trap: its hits may come through a trap
  * @id: of its events, less their length
  * @quick_id: of its quick or gathered hits, with their length
@@ -50,6 +53,7 @@ struct tt_cost {
  * @def: what it is to do
  * @place: where it is
  * @actions: their state
+ * @filter_if_on: what @filter is, unless its rings are off
  * @nested: hits that were missed because they came in the middle of another
  * @missed_before: hits that were missed before it listened, which do not count
  * @missed_in_all: how many it missed, once it has stopped listening
@@ -71,7 +75,8 @@ struct tt_cost {
  * @rcu: for the lock-free walkers of @list
  */
 struct tt_probe {
-	unsigned long filter;
+	long filter;
+	struct tt_rings *rings;
 	bool may_trap;
 	u32 id;
 	u32 quick_id;
@@ -81,6 +86,7 @@ struct tt_probe {
 	struct tt_place place;
 	struct tt_actions actions;
 
+	long filter_if_on;
 	atomic_long_t nested;
 	unsigned long missed_before;
 	unsigned long missed_in_all;
@@ -111,17 +117,20 @@ int tt_probe_charge(struct tt_probe *probe, size_t bytes, struct tt_verdict *ver
 
 /* A probe that its source has prepared, and that does not listen yet; or an error. */
 struct tt_probe *tt_probe_create(const struct tt_def *def, const char *line,
-				 struct tt_verdict *verdict);
+				 struct tt_rings *rings, struct tt_verdict *verdict);
 
 /* Free a probe that is no longer attached. */
 void tt_probe_destroy(struct tt_probe *probe);
 
 /* Each may take effect once, and in this order. */
-void tt_probe_listen(struct tt_probe *probe, const struct tt_scope *scope, pid_t ignored_tgid);
+void tt_probe_listen(struct tt_probe *probe, struct tt_scope *scope, pid_t ignored_tgid);
 void tt_probe_mute(struct tt_probe *probe);
 
 /* Change the process that a listening probe without a scope ignores. */
 void tt_probe_ignore(struct tt_probe *probe, pid_t tgid);
+
+/* The main rings have been switched on or off. */
+void tt_probe_heed_switch(struct tt_probe *probe);
 
 unsigned long tt_probe_hits(const struct tt_probe *probe);
 unsigned long tt_probe_unfinished(const struct tt_probe *probe);

@@ -34,15 +34,17 @@ static __always_inline bool tt_may_be_quick(const struct tt_probe *probe, bool m
 static __always_inline bool tt_hit_begin(struct tt_probe *probe, u64 whom, unsigned int nslots,
 					 struct tt_cursor *at, u64 *ticks)
 {
+	struct tt_rings *rings;
 	struct tt_slot *slot;
 	unsigned long mask;
 
 	tt_arch_count(&probe->counts->hits, 1);
-	if (!tt_admit_with(&mask))
+	rings = probe->rings;
+	if (!tt_admit_with(rings, &mask))
 		return false;
 	*ticks = tt_arch_counter();
 	OPTIMIZER_HIDE_VAR(*ticks); /* or gcc keeps its halves in two registers */
-	*at = tt_claim_with(mask, nslots);
+	*at = tt_claim_with(rings->ring, mask, nslots);
 	slot = (struct tt_slot *)tt_cursor_slot(*at);
 	slot->word[0] = *ticks;
 	slot->word[1] = whom;
@@ -195,12 +197,11 @@ static __always_inline void tt_hit_return(struct tt_probe *probe, const void *va
 {
 	bool done;
 
-	/* A call that outlasts its probe's listening stays unfinished. */
 	if (unlikely(!READ_ONCE(probe->filter)))
-		return;
-	if (tt_is_on() && likely(probe->plan.slots == 2))
+		return tt_return_unheard(probe);
+	if (likely(probe->plan.slots == 2))
 		done = tt_return_in(2, probe, values, call);
-	else if (!tt_is_on() || !probe->plan.slots)
+	else if (!probe->plan.slots)
 		done = false;
 	else if (probe->plan.slots == 3)
 		done = tt_return_in(3, probe, values, call);

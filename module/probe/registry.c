@@ -22,7 +22,7 @@
 
 /**
  * struct registry - all the probes
- * @mutex: guards the rest but @missed_total, and every call of a source
+ * @mutex: guards the rest, and every call of a source
  * @probes: also walked under RCU. A removed probe stays on it until sweep().
  * @by_name: those that are not removed
  * @by_def: the same by name and site
@@ -31,7 +31,6 @@
  * @early_sweeps: since the registry was opened
  * @parsed: the line at hand
  * @streamer: the process that the probes without an owner ignore, or -1
- * @missed_total: the hits that all probes have missed
  */
 static struct registry {
 	struct mutex mutex;
@@ -43,10 +42,9 @@ static struct registry {
 	unsigned int early_sweeps;
 	struct tt_def *parsed;
 	pid_t streamer;
-	atomic64_t missed_total;
 } registry;
 
-/* Each missed hit gets into the total once, whoever comes by, and stays there. */
+/* Each missed hit gets into its trace's total once, whoever comes by, and stays there. */
 static void add_up_missed(struct tt_probe *probe)
 {
 	long old = atomic_long_read(&probe->missed_in_total);
@@ -54,13 +52,14 @@ static void add_up_missed(struct tt_probe *probe)
 
 	while (now > old) {
 		if (atomic_long_try_cmpxchg(&probe->missed_in_total, &old, now)) {
-			atomic64_add(now - old, &registry.missed_total);
+			atomic64_add(now - old, &tt_trace_of(probe->rings)->missed);
 			break;
 		}
 	}
 }
 
-static u64 all_missed(void)
+/* A recording shares the losses of the main rings, and those that no one probe has had. */
+static u64 all_missed(struct tt_trace *trace)
 {
 	static atomic64_t highest;
 	struct tt_probe *probe;
@@ -77,17 +76,19 @@ static u64 all_missed(void)
 	old = atomic64_read(&highest);
 	while (now > old && !atomic64_try_cmpxchg(&highest, &old, now))
 		;
-	return atomic64_read(&registry.missed_total) + max(now, old);
+	return atomic64_read(&tt_main_trace->missed) + max(now, old) +
+	       (trace == tt_main_trace ? 0 : atomic64_read(&trace->missed));
 }
 
 /* The hit that asked for a later freeze is gone, so there is nothing to keep. */
-static void on_emptied(void)
+static void on_emptied(struct tt_trace *trace)
 {
 	struct tt_probe *probe;
 
 	rcu_read_lock();
 	list_for_each_entry_rcu(probe, &registry.probes, list)
-		tt_actions_cancel_freeze(&probe->actions);
+		if (probe->rings == trace->rings)
+			tt_actions_cancel_freeze(&probe->actions);
 	rcu_read_unlock();
 }
 
@@ -223,7 +224,7 @@ static int add_probe(struct tt_parser *p, const char *line, struct tt_owner *own
 
 	verdict->for_recording = owner;
 	verdict->spare = owner ? &owner->spare : NULL;
-	probe = tt_probe_create(p->def, line, verdict);
+	probe = tt_probe_create(p->def, line, owner ? owner->rings : tt_main_rings, verdict);
 	if (IS_ERR(probe) && verdict->quiet && blames_site(PTR_ERR(probe)))
 		return TT_SITE_REFUSED;
 	if (IS_ERR(probe))
@@ -404,12 +405,28 @@ int tt_registry_start(struct tt_owner *owner, pid_t ignored_tgid)
 
 	if (mutex_lock_killable(&registry.mutex))
 		return -EINTR;
+	owner->tgid = ignored_tgid;
 	if (owner->streams)
 		set_streamer(ignored_tgid);
 	list_for_each_entry(probe, &registry.probes, list)
 		if (matches(probe, owner, ""))
-			tt_probe_listen(probe, probe->whole ? NULL : owner->scope, ignored_tgid);
+			tt_probe_listen(probe, owner->scope, ignored_tgid);
 	owner->listening = true;
+	mutex_unlock(&registry.mutex);
+	return 0;
+}
+
+/* Switch the main rings on or off, and with them the probes that record there. */
+int tt_registry_switch(bool on)
+{
+	struct tt_probe *probe;
+
+	if (mutex_lock_killable(&registry.mutex))
+		return -EINTR;
+	tt_rings_switch(on);
+	list_for_each_entry(probe, &registry.probes, list)
+		if (probe->rings == tt_main_rings)
+			tt_probe_heed_switch(probe);
 	mutex_unlock(&registry.mutex);
 	return 0;
 }
@@ -418,7 +435,7 @@ int tt_registry_start(struct tt_owner *owner, pid_t ignored_tgid)
 void tt_registry_disown(struct tt_owner *owner)
 {
 	mutex_lock(&registry.mutex);
-	if (owner && owner->streams)
+	if (owner && owner->streams && owner->tgid == registry.streamer)
 		set_streamer(-1);
 	remove_all(owner, "");
 	tt_registry_close();
@@ -460,7 +477,7 @@ int tt_registry_init(void)
 	registry.parsed = kmalloc(tt_def_size(TT_PROBE_MAX_ARGS), GFP_KERNEL);
 	if (!registry.parsed)
 		return -ENOMEM;
-	tt_trace.hooks = &hooks;
+	tt_trace_hooks = &hooks;
 	return 0;
 }
 

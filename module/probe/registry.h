@@ -8,18 +8,22 @@
 
 /**
  * struct tt_owner - a recording, as far as its probes are concerned
+ * @rings: where its probes record
+ * @tgid: the process that they ignore, or -1
  * @listening: its probes have been started
  * @streams: it writes the trace out as it goes, which no probe is to record
- * @whole: the probes that are added now are to ignore @scope
+ * @whole: the probes that are added now are to see the tasks outside @scope too
  * @stands_in: its probes are there only to be timed
  * @spare: the memory that its probes may use beyond their weight
  * @newest: the probe that the latest line has added, or NULL
- * @scope: the processes that its probes listen to, or NULL for all
+ * @scope: the tasks and CPUs that its probes listen to, or NULL for all
  * @passed: the &tt_source.trouble that has last found none
  *
  * An owner's probes wait for tt_registry_start(), and only the owner can remove them.
  */
 struct tt_owner {
+	struct tt_rings *rings;
+	pid_t tgid;
 	bool listening;
 	bool streams;
 	bool whole;
@@ -54,6 +58,7 @@ int tt_registry_run(char *line, struct tt_owner *owner, struct tt_verdict *verdi
 #define TT_SITE_REFUSED	1
 
 int tt_registry_start(struct tt_owner *owner, pid_t ignored_tgid);
+int tt_registry_switch(bool on);
 void tt_registry_disown(struct tt_owner *owner);
 int tt_registry_for_each(void (*function)(const struct tt_probe *probe, void *data), void *data);
 void tt_registry_for_owned(const struct tt_owner *owner,

@@ -10,7 +10,7 @@
 #include "crash/crash.h"
 #include "lib/error.h"
 #include "output/dump.h"
-#include "probe/source/source.h"
+#include "probe/registry.h"
 #include "proc/command.h"
 #include "proc/proc.h"
 #include "read/share.h"
@@ -18,17 +18,31 @@
 #include "ring/quiesce.h"
 #include "ring/schema.h"
 
-static int show_status(struct seq_file *m)
+static void show_recording(struct seq_file *m, struct tt_trace *trace)
 {
-	u64 frozen = tt_freeze_state();
 	struct tt_totals totals;
 
-	tt_read_totals(&totals);
+	if (trace == tt_main_trace || !tt_trace_get(trace))
+		return;
+	tt_read_totals(trace, &totals);
+	seq_printf(m, "recording: %s state=%s events_per_cpu=%u offered=%llu dropped=%llu missed=%llu\n",
+		   trace->name, READ_ONCE(trace->state) == TT_TRACE_KEPT ? "unsaved" :
+		   tt_freeze_state(trace->rings) ? "frozen" : "recording",
+		   trace->rings->slots, totals.offered, totals.dropped, totals.missed);
+	tt_trace_put(trace);
+}
+
+static int show_status(struct seq_file *m)
+{
+	u64 frozen = tt_freeze_state(tt_main_rings);
+	struct tt_totals totals;
+
+	tt_read_totals(tt_main_trace, &totals);
 	seq_printf(m, "version: %s\n", TT_VERSION);
 	seq_printf(m, "state: %s\n", !tt_is_on() ? "off" : frozen ? "frozen" : "recording");
 	seq_printf(m, "tt_freeze: %s\n", frozen & TT_STOPPED ? "yes" : "no");
 	seq_printf(m, "readers: %llu\n", frozen / TT_HOLD);
-	seq_printf(m, "events_per_cpu: %u\n", tt_events_per_cpu);
+	seq_printf(m, "events_per_cpu: %u\n", tt_main_rings->slots);
 	seq_printf(m, "cpus: %u\n", num_present_cpus());
 	seq_printf(m, "hz: %llu\n", tt_clock_hz);
 	seq_printf(m, "clock: %s\n", tt_arch_counter_name());
@@ -37,6 +51,8 @@ static int show_status(struct seq_file *m)
 	seq_printf(m, "missed: %llu\n", totals.missed);
 	seq_printf(m, "formats: %zu of %u bytes\n", tt_schema_format_bytes(),
 		   TT_SCHEMA_FORMAT_BYTES);
+	tt_for_each_trace(trace)
+		show_recording(m, trace);
 	tt_dump_show(m);
 	tt_crash_show(m);
 	tt_show_last_error(m);
@@ -45,19 +61,19 @@ static int show_status(struct seq_file *m)
 
 static int do_freeze(char *unused)
 {
-	tt_freeze_stop();
+	tt_freeze_stop(tt_main_rings);
 	return 0;
 }
 
 static int do_unfreeze(char *unused)
 {
-	tt_freeze_lift();
+	tt_freeze_lift(tt_main_rings);
 	return 0;
 }
 
 static int do_clear(char *unused)
 {
-	int err = tt_read_clear();
+	int err = tt_read_clear(tt_main_trace);
 
 	return err == -EBUSY ? tt_refuse(err, "clear: the trace is open for a reader or a dump") : err;
 }
@@ -69,11 +85,10 @@ static int switch_rings(bool on)
 
 	if (err)
 		return err;
-	tt_read_totals(&totals);
+	tt_read_totals(tt_main_trace, &totals);
 	if (on && !tt_is_on() && totals.offered)
 		tt_freeze_mark_hole();
-	tt_rings_switch(on);
-	return 0;
+	return tt_registry_switch(on);
 }
 
 static int do_off(char *unused)
@@ -88,9 +103,9 @@ static int do_on(char *unused)
 
 static int do_mark(char *text)
 {
-	if (tt_mark(text))
+	if (tt_mark(tt_main_rings, text))
 		return tt_refuse(-E2BIG, "mark: the text is too long for a ring of %u slots",
-				 tt_events_per_cpu);
+				 tt_main_rings->slots);
 	return 0;
 }
 
@@ -123,7 +138,7 @@ static int do_timediff(char *number)
 	number = strim(number);
 	if (kstrtouint(number, 10, &passes) || !passes)
 		return tt_refuse(-EINVAL, "timediff: \"%.32s\" is not a number of passes from 1 to %u",
-				 number, (tt_events_per_cpu - 1) / 2);
+				 number, (tt_main_rings->slots - 1) / 2);
 	return tt_refuse_if_stuck() ?: tt_timediff(passes);
 }
 

@@ -26,6 +26,7 @@
  * struct tt_drain - a stream that is being read
  * @mutex: guards @stream. It is not the recording's, so that no request holds up the reading.
  * @stream: NULL once it has been closed
+ * @slots: in the smallest ring that can get many events
  * @in_round: the last read left the round unfinished
  * @urgent: the next round is not to wait
  * @urgent_queue: where it waits
@@ -39,6 +40,7 @@
 struct tt_drain {
 	struct mutex mutex;
 	struct tt_stream *stream;
+	unsigned int slots;
 	bool in_round;
 	bool urgent;
 	wait_queue_head_t urgent_queue;
@@ -79,7 +81,7 @@ static int on_module(struct notifier_block *nb, unsigned long state, void *mod)
 /* Aim to find a ring at most an eighth full, and be ready for a million slots a second. */
 static void begin_round(struct tt_drain *d)
 {
-	unsigned long slots = tt_events_per_cpu, found;
+	unsigned long found;
 
 	WRITE_ONCE(d->urgent, false);
 	WRITE_ONCE(d->begun, d->begun + 1);
@@ -87,12 +89,12 @@ static void begin_round(struct tt_drain *d)
 	d->in_round = true;
 	found = tt_stream_round(d->stream);
 
-	if (found > slots / 8)
-		d->pause_us = d->pause_us * (slots / 8) / found;
+	if (found > TT_STREAM_FULL / 8)
+		d->pause_us = d->pause_us * (TT_STREAM_FULL / 8) / found;
 	else
 		d->pause_us += d->pause_us / 8;
 	d->pause_us = clamp_t(unsigned long, d->pause_us, MIN_PAUSE_US,
-			       clamp_t(unsigned long, slots, 2 * USEC_PER_MSEC, MAX_PAUSE_US));
+			       clamp_t(unsigned long, d->slots, 2 * USEC_PER_MSEC, MAX_PAUSE_US));
 }
 
 static void end_round(struct tt_drain *d)
@@ -145,18 +147,19 @@ ssize_t tt_drain_read(struct tt_drain *d, char __user *to, size_t count)
 int tt_do_open_stream(struct tt_recording *r, struct tt_request *request)
 {
 	struct tt_drain *d;
-	int err;
 
 	if (r->drain)
 		return tt_refuse(-EBUSY, "a recording has one stream at most");
 	tt_boot_learn();
 	d = kvzalloc(sizeof(*d), GFP_KERNEL);
-	err = d ? tt_stream_open(&d->stream, hurry, d) : -ENOMEM;
-	if (err) {
+	if (d)
+		d->stream = tt_stream_open(r->trace, hurry, d);
+	if (!d || !d->stream) {
 		kvfree(d);
-		return err;
+		return -ENOMEM;
 	}
 
+	d->slots = min(tt_main_rings->slots, r->has_probes ? r->trace->rings->slots : UINT_MAX);
 	mutex_init(&d->mutex);
 	init_waitqueue_head(&d->urgent_queue);
 	init_waitqueue_head(&d->round_queue);
@@ -180,7 +183,7 @@ int tt_do_finish_stream(struct tt_recording *r, struct tt_request *request)
 	return 0;
 }
 
-static void close_stream(struct tt_drain *d, bool saved)
+void tt_drain_close(struct tt_drain *d, bool saved)
 {
 	if (!d || !d->stream)
 		return;
@@ -189,16 +192,4 @@ static void close_stream(struct tt_drain *d, bool saved)
 	tt_stream_close(d->stream, saved);
 	d->stream = NULL;
 	mutex_unlock(&d->mutex);
-}
-
-int tt_do_close_stream(struct tt_recording *r, struct tt_request *request)
-{
-	close_stream(r->drain, request->arg);
-	return 0;
-}
-
-void tt_drain_free(struct tt_drain *d)
-{
-	close_stream(d, false);
-	kvfree(d);
 }

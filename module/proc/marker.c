@@ -64,11 +64,11 @@ static ssize_t marker_write(struct file *file, const char __user *from, size_t c
 	words[2] = len;
 
 	preempt_disable_notrace();
-	if (tt_is_on() && tt_admit_with(&mask)) {
+	if (tt_is_on() && tt_admit_with(tt_main_rings, &mask)) {
 		unsigned int nslots = DIV_ROUND_UP(nwords, TT_SLOT_WORDS);
 
 		words[0] = tt_arch_counter();
-		tt_fill(tt_claim_with(mask, nslots), id + nwords, nslots, 0, word_of, words);
+		tt_fill(tt_claim_with(&tt_ring, mask, nslots), id + nwords, nslots, 0, word_of, words);
 	}
 	preempt_enable_notrace();
 	return count;

@@ -76,8 +76,6 @@ int tt_do_measure(struct tt_recording *r, struct tt_request *request)
 		return tt_refuse(-EINVAL, "measure: no such experiment");
 	if (!how.passes || how.passes > TT_MAX_PASSES)
 		return tt_refuse(-EINVAL, "measure: takes 1 to %d passes", TT_MAX_PASSES);
-	if (request->arg == TT_TIME_RECORDING && !tt_has_claim(r))
-		return tt_refuse(-EINVAL, "measure: a probe that records needs the claim on the rings");
 	return refuse_if_unsafe(request->arg < TT_TIME_BRACKETED) ?:
 	       tt_round_time(request->arg, &how, give_round, request);
 }

@@ -55,22 +55,29 @@ static const struct handler {
 	[TT_ASK_REPORT]		= { tt_do_ask_report },
 	[TT_ASK_PROBES]		= { tt_do_ask_probes },
 	[TT_ASK_SYMBOL]		= { tt_do_ask_symbol },
+	[TT_ASK_SCOPE]		= { tt_do_ask_scope },
 	[TT_ASK_GAPS]		= { tt_do_ask_gaps },
+	[TT_ASK_NOTES]		= { tt_do_ask_notes },
+	[TT_VISIT]		= { tt_do_visit },
+	[TT_OPEN_TEXT]		= { tt_do_open_text },
 	[TT_CLAIM]		= { tt_do_claim },
-	[TT_RESIZE]		= { tt_do_resize,	true },
+	[TT_CLAIM_MAIN]		= { tt_do_claim_main },
+	[TT_CLAIM_KEPT]		= { tt_do_claim_kept },
+	[TT_GROW_MAIN]		= { tt_do_grow_main,	true },
 	[TT_SCOPE]		= { tt_do_scope },
+	[TT_SCOPE_CGROUP]	= { tt_do_scope },
+	[TT_SCOPE_CPU]		= { tt_do_scope },
 	[TT_WEIGH]		= { tt_do_weigh },
 	[TT_ADD]		= { tt_do_add },
 	[TT_UNDO]		= { tt_do_undo },
 	[TT_START]		= { tt_do_start },
 	[TT_STOP]		= { tt_do_stop },
+	[TT_RESUME]		= { tt_do_resume,	true },
+	[TT_DONE]		= { tt_do_done,		true },
 	[TT_NOTE_CHILD]		= { tt_do_note_child,	true },
 	[TT_NOTE_GAP]		= { tt_do_note_gap,	true },
-	[TT_NOTE_ANEW]		= { tt_do_note_anew,	true },
-	[TT_FORGET_NOTES]	= { tt_do_forget_notes,	true },
 	[TT_OPEN_STREAM]	= { tt_do_open_stream,	true },
 	[TT_FINISH_STREAM]	= { tt_do_finish_stream },
-	[TT_CLOSE_STREAM]	= { tt_do_close_stream },
 #ifdef CONFIG_KPROBES
 	[TT_MEASURE]		= { tt_do_measure },
 #endif
@@ -93,9 +100,11 @@ static int carry_out(struct tt_recording *r, struct tt_request *request)
 		return tt_refuse(-EOPNOTSUPP, "the module has no request %llu", request->kind);
 	if (mutex_lock_killable(&r->mutex))
 		return -EINTR;
-	r->may_patch |= request->kind > TT_ASK_GAPS;
-	if (handler->needs_claim && !tt_has_claim(r))
-		err = tt_refuse(-EINVAL, "request %llu needs the claim on the rings", request->kind);
+	r->may_patch |= request->kind >= TT_CLAIM;
+	if (request->kind >= TT_CLAIM && r->role == TT_GUEST)
+		err = tt_refuse(-EINVAL, "request %llu is not for a guest", request->kind);
+	else if (handler->needs_claim && r->role != TT_CLAIMANT)
+		err = tt_refuse(-EINVAL, "request %llu needs a claim on rings", request->kind);
 	else
 		err = handler->run(r, request);
 	mutex_unlock(&r->mutex);
@@ -129,15 +138,24 @@ static ssize_t private_read(struct file *file, char __user *to, size_t count, lo
 {
 	struct tt_recording *r = file->private_data;
 	struct tt_drain *drain = smp_load_acquire(&r->drain); /* pairs with tt_do_open_stream() */
+	ssize_t done;
 
-	return drain ? tt_drain_read(drain, to, count) : -EINVAL;
+	if (drain)
+		return tt_drain_read(drain, to, count);
+	if (mutex_lock_killable(&r->mutex))
+		return -EINTR;
+	done = tt_read_text(r, to, count);
+	mutex_unlock(&r->mutex);
+	return done;
 }
 
 static __poll_t private_poll(struct file *file, poll_table *table)
 {
+	struct tt_recording *r = file->private_data;
+
 	poll_wait(file, &tt_stopped_queue, table);
 	smp_mb(); /* pairs with tt_freeze_stop(): it sees this waiter, or this sees its change */
-	return tt_freeze_state() & TT_STOPPED ? EPOLLIN | EPOLLRDNORM : 0;
+	return tt_is_stopped(READ_ONCE(r->trace)->rings) ? EPOLLIN | EPOLLRDNORM : 0;
 }
 
 static int private_open(struct inode *inode, struct file *file)
@@ -152,6 +170,8 @@ static int private_open(struct inode *inode, struct file *file)
 		return -ENOMEM;
 	}
 	mutex_init(&r->mutex);
+	r->trace = tt_main_trace;
+	r->owner.rings = tt_main_rings;
 	file->private_data = r;
 	return 0;
 }
@@ -176,7 +196,9 @@ static int private_release(struct inode *inode, struct file *file)
 {
 	struct tt_recording *r = file->private_data;
 
-	tt_drain_free(r->drain);
+	tt_drain_close(r->drain, false);
+	kvfree(r->drain);
+	tt_abandon_text(r);
 	if (r->may_patch && tt_quiesce_briefly()) {
 		if (!IS_ERR(kthread_run(end_later, r, "timetrace_close")))
 			return 0;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A recording's life: its claim on the rings, its probes, its start and stop, and its end. */
+/* A recording's life: its probes, its start and stop, and its end. */
 #include <linux/file.h>
 #include <linux/fs.h>
 #include <linux/sched/signal.h>
@@ -8,7 +8,6 @@
 
 #include "arch/writer.h"
 #include "cost/stand_in.h"
-#include "crash/crash.h"
 #include "lib/error.h"
 #include "probe/scope.h"
 #include "probe/source/under.h"
@@ -16,83 +15,6 @@
 #include "proc/recording.h"
 #include "ring/freeze.h"
 #include "ring/ring.h"
-
-/**
- * struct claim - who owns the rings
- * @mutex: guards changes to the next two
- * @recording: the owner, or NULL
- * @pid: its process
- * @old_slots: the size to go back to, or 0. These two pass from owner to owner.
- * @new_slots: the size that an owner has made
- */
-static struct claim {
-	struct mutex mutex;
-	struct tt_recording *recording;
-	struct pid *pid;
-	unsigned int old_slots;
-	unsigned int new_slots;
-} claim = { .mutex = __MUTEX_INITIALIZER(claim.mutex) };
-
-bool tt_has_claim(const struct tt_recording *r)
-{
-	return READ_ONCE(claim.recording) == r;
-}
-
-int tt_do_claim(struct tt_recording *r, struct tt_request *request)
-{
-	int err = 0;
-
-	mutex_lock(&claim.mutex);
-	if (!claim.recording) {
-		WRITE_ONCE(claim.recording, r);
-		claim.pid = get_task_pid(current, PIDTYPE_TGID);
-	} else if (pid_vnr(claim.pid)) {
-		err = tt_refuse(-EBUSY, "another tt is recording, as process %d", pid_vnr(claim.pid));
-	} else {
-		err = tt_refuse(-EBUSY, "another tt is recording, in another pid namespace");
-	}
-	mutex_unlock(&claim.mutex);
-
-	/* Without the memory for it, the recording goes on and its costs are not known. */
-	if (!err && request->arg)
-		r->stand_ins = tt_stand_ins_create();
-	return err;
-}
-
-int tt_do_resize(struct tt_recording *r, struct tt_request *request)
-{
-	unsigned int old = READ_ONCE(tt_events_per_cpu);
-	int err = tt_resize(min_t(u64, request->arg, UINT_MAX));
-
-	if (err)
-		return err;
-	if (!claim.old_slots || old != claim.new_slots)
-		claim.old_slots = old;
-	claim.new_slots = READ_ONCE(tt_events_per_cpu);
-	return 0;
-}
-
-/* A size that the user has set meanwhile stays. What cannot be undone now is left to a later close. */
-static void undo_resize(void)
-{
-	if (!claim.old_slots || tt_freeze_state() & TT_STOPPED)
-		return;
-	if (READ_ONCE(tt_events_per_cpu) != claim.new_slots || !tt_resize(claim.old_slots))
-		claim.old_slots = 0;
-}
-
-int tt_do_scope(struct tt_recording *r, struct tt_request *request)
-{
-	struct tt_scope *scope;
-
-	if (r->owner.scope || r->owner.listening || request->arg > INT_MAX)
-		return tt_refuse(-EINVAL, "a recording has one scope, which comes before its start");
-	scope = tt_scope_create(request->arg);
-	if (IS_ERR(scope))
-		return PTR_ERR(scope);
-	r->owner.scope = scope;
-	return 0;
-}
 
 /**
  * struct lines - a request's definitions, which share one opening of the registry
@@ -132,7 +54,7 @@ static int each_line_of(struct tt_recording *r, struct tt_request *request,
 	struct lines *lines;
 	int closed, err;
 
-	if (r->owner.listening)
+	if (r->owner.listening || r->stopped)
 		return tt_refuse(-EINVAL, "a recording's probes come before its start");
 	lines = kvzalloc(sizeof(*lines), GFP_KERNEL);
 	err = lines ? tt_registry_open() : -ENOMEM;
@@ -186,6 +108,7 @@ static int add_line(struct lines *lines)
 	if (err < 0)
 		return err;
 	tt_stand_ins_note(r->stand_ins, r->owner.newest, &verdict.hints);
+	r->has_probes = true;
 	r->has_whole |= r->owner.whole && r->owner.newest;
 
 	memset(added, 0, TT_ADDED_MAX);
@@ -231,7 +154,6 @@ static int listen(struct tt_recording *r)
 	return tt_registry_start(&r->owner, r->flags & TT_START_SEEING_ALL ? -1 : current->tgid);
 }
 
-/* The counts come first, so that interference is either refused here or counted later. */
 int tt_do_start(struct tt_recording *r, struct tt_request *request)
 {
 	int err;
@@ -244,16 +166,14 @@ int tt_do_start(struct tt_recording *r, struct tt_request *request)
 	tt_stand_ins_measure(r->stand_ins, &r->owner);
 	tt_stand_ins_destroy(r->stand_ins);
 	r->stand_ins = NULL;
-	r->at_start = tt_interference_now();
-	if (tt_has_claim(r) && !tt_is_on())
-		return tt_refuse(-EBUSY, "recording is off");
-	if (tt_has_claim(r) && tt_freeze_state())
-		return tt_refuse(-EBUSY, "the trace is frozen");
 
-	r->flags = request->arg & (tt_has_claim(r) ? ~0ULL : TT_START_SEEING_ALL);
+	r->flags = request->arg;
 	r->owner.streams = r->flags & TT_START_STREAMING;
 	r->began = tt_arch_counter();
-	return r->flags & TT_START_NOTING ? tt_noting_start(r, listen) : listen(r);
+	err = tt_claim_start(r);
+	if (err)
+		return err;
+	return tt_has_own_rings(r) ? tt_noting_start(r, listen) : listen(r);
 }
 
 static void mute(struct tt_probe *probe, void *unused)
@@ -264,38 +184,35 @@ static void mute(struct tt_probe *probe, void *unused)
 /* The freeze comes first, so that whatever spoils the trace before it is counted. */
 int tt_do_stop(struct tt_recording *r, struct tt_request *request)
 {
-	unsigned long dropped = tt_rings_dropped();
-	bool held = tt_freeze_state() >= TT_HOLD;
-	bool freezes = tt_has_claim(r) && !r->owner.streams;
+	struct tt_rings *rings = r->trace->rings;
+	unsigned long dropped = tt_rings_dropped(tt_main_rings);
+	bool freezes = request->arg && r->role == TT_CLAIMANT;
+	bool held = tt_freeze_state(rings) >= TT_HOLD;
+	bool frozen = freezes ? !tt_freeze_stop(rings) : tt_is_stopped(rings);
 
 	if (r->stopped)
 		return 0;
-	r->frozen = freezes ? !tt_freeze_stop() : tt_freeze_state() & TT_STOPPED;
-	held &= tt_freeze_state() >= TT_HOLD;
+	r->frozen = frozen;
+	held &= tt_freeze_state(rings) >= TT_HOLD;
 	tt_registry_for_owned(&r->owner, mute, NULL);
 	r->at_stop = tt_interference_now();
 	/* During a hold the mark of our own freeze is dropped, which is no loss. */
 	if (held && freezes && !r->frozen && r->at_stop.paused_events != dropped)
 		r->at_stop.paused_events--;
-	if (!r->owner.listening)
-		r->at_start = r->at_stop;
 	r->stopped = true;
 	tt_noting_stop(r);
 	return 0;
 }
 
-void tt_recording_end(struct tt_recording *r)
+static void undo_all(struct tt_recording *r)
 {
-	lockdep_assert_held(&r->mutex);
-	if (!r->may_patch)
-		return;
 	tt_noting_stop(r);
 	if (r->under)
 		tt_under_detach(r->under);
 	tt_stand_ins_destroy(r->stand_ins);
 	tt_registry_disown(&r->owner);
 	if (r->under)
-		tt_under_free(r->under);
+		tt_under_free(r->under, r->owner.rings);
 	tt_scope_destroy(r->owner.scope);
 	while (r->nundos--) {
 		struct file *file = r->undos[r->nundos].file;
@@ -306,12 +223,14 @@ void tt_recording_end(struct tt_recording *r)
 			tt_warn("could not restore %pD", file);
 		fput(file);
 	}
-	if (!tt_has_claim(r))
-		return;
+}
 
-	undo_resize();
-	mutex_lock(&claim.mutex);
-	WRITE_ONCE(claim.recording, NULL);
-	put_pid(claim.pid);
-	mutex_unlock(&claim.mutex);
+void tt_recording_end(struct tt_recording *r)
+{
+	lockdep_assert_held(&r->mutex);
+	if (r->may_patch)
+		undo_all(r);
+	tt_claim_end(r);
+	if (r->role == TT_CLAIMANT)
+		tt_grow_end(r);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * /proc/timetrace: the trace as text. While the file is open, the trace is frozen.
+ * /proc/timetrace: the main trace as text. While the file is open, the trace is frozen.
  *
  * A read to the end empties the rings. But "cat | head" gets to the end of any
  * trace that fits in a pipe, though nobody sees the rest. So the text of such a
@@ -19,6 +19,7 @@
 #include "lib/error.h"
 #include "output/reader.h"
 #include "proc/proc.h"
+#include "read/share.h"
 #include "ring/freeze.h"
 
 #define COPY_MAX	(2 * PIPE_DEF_BUFFERS * PAGE_SIZE)	/* with the buffer of the pipe's reader */
@@ -84,7 +85,8 @@ static int trace_release(struct inode *inode, struct file *file)
 	struct trace_file *tf = file->private_data;
 
 	keep_as_last(tf);
-	tt_reader_close(tf->reader, tf->finished);
+	tt_read_leave(tt_main_trace, tf->finished);
+	tt_reader_free(tf->reader);
 	kvfree(tf->copy);
 	kfree(tf);
 	module_put(THIS_MODULE);
@@ -110,8 +112,8 @@ static int trace_open(struct inode *inode, struct file *file)
 
 	tt_boot_learn();
 	tf->copy = kvmalloc(COPY_MAX, GFP_KERNEL);
-	tt_freeze_hold();
-	tf->reader = tt_reader_open();
+	tt_freeze_hold(tt_main_rings);
+	tf->reader = tt_reader_open(tt_main_trace);
 	if (!tf->reader || !tf->copy) {
 		trace_release(inode, file);
 		return -ENOMEM;

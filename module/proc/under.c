@@ -45,13 +45,13 @@ int tt_do_add_callees(struct tt_recording *r, struct tt_request *request)
 	return err;
 }
 
-static int note_cost(const char *name, u64 hits, const struct tt_cost *cost)
+static int note_cost(const char *name, u64 hits, const struct tt_probe *root)
 {
 	struct tt_note note = {
-		TT_RECORD_COST, .text = { name }, .cost = { hits, 0, cost->hit_ps, cost->inside_ps },
+		TT_RECORD_COST, .text = { name }, .cost = { hits, 0, root->cost.hit_ps, root->cost.inside_ps },
 	};
 
-	return tt_notes_add(&note) ? 0 : -ENOMEM;
+	return tt_notes_add(tt_trace_of(root->rings), &note) ? 0 : -ENOMEM;
 }
 
 /* Only for those that were hit, since a trace's header would otherwise have them all. */

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Where the trace starts.
+ * Where a trace starts.
  *
  * Emptying the rings changes nothing in them, so no writer can race with an
  * emptying. The rings' counters are only noted, as the start of the next trace.
  * The events offered to a trace are the difference between two sets of counters.
+ * So a recording has a start of its own in the main rings, whoever empties those.
  *
  * The counter can start again from 0 when the machine wakes from a suspend.
  * Times from before and after such a reset cannot be put in one order. So the
@@ -14,113 +15,141 @@
 
 #include "arch/writer.h"
 #include "lib/compat.h"
-#include "read/trace.h"
+#include "read/copy.h"
+#include "ring/freeze.h"
 #include "ring/schema.h"
 
-struct tt_trace tt_trace;
-
-static void update_mirror(void)
+static void update_mirror(struct tt_trace *trace)
 {
-	struct tt_bounds *mirror = tt_trace.mirror;
-	unsigned int cpu;
+	struct tt_bounds *mirror = trace->mirror;
 
 	if (!mirror)
 		return;
-	mirror->since = tt_trace.was_reset ? tt_trace.after_reset : tt_trace.since;
+	mirror->since = trace->was_reset ? trace->after_reset : trace->since;
 	mirror->until = (struct tt_clocks){};
 	mirror->missed = 0;
-	for_each_possible_cpu(cpu) {
-		const struct tt_ring_start *start = &tt_trace.starts[cpu];
+	tt_for_each_lane(lane, trace) {
+		const struct tt_ring_start *start = &trace->starts[lane];
 
-		mirror->rings[cpu].emptied = start->emptied;
-		mirror->rings[cpu].start = tt_trace.was_reset ? start->at_reset : start->shown;
+		mirror->rings[lane].emptied = start->emptied;
+		mirror->rings[lane].start = trace->was_reset ? start->at_reset : start->shown;
 	}
 }
 
-void tt_bounds_set_mirror(struct tt_bounds *mirror)
+void tt_bounds_set_mirror(struct tt_trace *trace, struct tt_bounds *mirror)
 {
-	mutex_lock(&tt_trace.mutex);
-	tt_trace.mirror = mirror;
-	update_mirror();
-	mutex_unlock(&tt_trace.mutex);
+	mutex_lock(&trace->mutex);
+	trace->mirror = mirror;
+	update_mirror(trace);
+	mutex_unlock(&trace->mutex);
 }
 
-static u64 missed_ever(void)
+static u64 missed_ever(struct tt_trace *trace)
 {
-	return tt_trace.hooks ? tt_trace.hooks->missed() : 0;
+	return tt_trace_hooks ? tt_trace_hooks->missed(trace) : 0;
 }
 
-/* They agree with each other only if no writer is under way on @cpu. */
-struct tt_counters tt_counters_now(unsigned int cpu)
+static struct tt_counters counters_of(const struct tt_trace *trace, unsigned int lane)
 {
-	const struct tt_ring *ring = &per_cpu(tt_ring, cpu);
-
-	return (struct tt_counters) {
-		.head = READ_ONCE(ring->head),
-		.extra = READ_ONCE(ring->extra),
-		.dropped = READ_ONCE(ring->dropped),
-	};
+	return tt_counters_now(tt_lane_ring(trace, lane));
 }
 
-static bool recorded_since_reset(void)
+static bool recorded_since_reset(const struct tt_trace *trace)
 {
-	unsigned int cpu;
+	const struct tt_rings *rings = trace->rings;
 
-	for_each_possible_cpu(cpu)
-		if (tt_counters_now(cpu).head != tt_trace.starts[cpu].at_reset.head)
+	tt_for_each_lane(lane, trace) {
+		/* What the main rings get after a recording's stop is not that recording's. */
+		bool has_ended = tt_lane_is_borrowed(lane) && tt_is_stopped(rings);
+		unsigned long head = has_ended ? rings->main_at_stop[tt_lane_cpu(lane)].head :
+						 counters_of(trace, lane).head;
+
+		if (head > trace->starts[lane].at_reset.head)
 			return true;
+	}
 	return false;
 }
 
 /* A reset with events behind it, or with @expected ones, becomes the start of the trace. */
-void tt_bounds_pass_reset(bool expected)
+void tt_bounds_pass_reset(struct tt_trace *trace, bool expected)
 {
-	unsigned int cpu;
-
-	if (!tt_trace.was_reset || !(expected || recorded_since_reset()))
+	if (!trace->was_reset || !(expected || recorded_since_reset(trace)))
 		return;
-	for_each_possible_cpu(cpu)
-		tt_trace.starts[cpu].shown = tt_trace.starts[cpu].at_reset;
-	tt_trace.since = tt_trace.after_reset;
-	tt_trace.was_reset = false;
+	tt_for_each_lane(lane, trace)
+		trace->starts[lane].shown = trace->starts[lane].at_reset;
+	trace->since = trace->after_reset;
+	trace->was_reset = false;
 }
 
-void tt_bounds_take(struct tt_bounds *bounds)
+void tt_bounds_take(struct tt_trace *trace, struct tt_bounds *bounds)
 {
-	bool from_reset = tt_trace.was_reset && recorded_since_reset();
-	unsigned int cpu;
+	bool from_reset = trace->was_reset && recorded_since_reset(trace);
 
-	bounds->emptyings = tt_trace.emptyings;
-	bounds->missed_ever = missed_ever();
-	bounds->missed = bounds->missed_ever - tt_trace.emptied_missed;
-	bounds->since = from_reset ? tt_trace.after_reset : tt_trace.since;
-	if (tt_trace.was_reset && !from_reset)
-		bounds->until = tt_trace.before_reset;
+	bounds->emptyings = trace->emptyings;
+	bounds->missed_ever = missed_ever(trace);
+	bounds->missed = bounds->missed_ever - trace->emptied_missed;
+	bounds->since = from_reset ? trace->after_reset : trace->since;
+	if (trace->was_reset && !from_reset)
+		bounds->until = trace->before_reset;
 	else
 		tt_clocks_read(&bounds->until);
 
-	for_each_possible_cpu(cpu) {
-		struct tt_ring_bounds *ring = &bounds->rings[cpu];
+	tt_for_each_lane(lane, trace) {
+		struct tt_ring_bounds *ring = &bounds->rings[lane];
 
-		ring->emptied = tt_trace.starts[cpu].emptied;
-		ring->start = from_reset ? tt_trace.starts[cpu].at_reset : tt_trace.starts[cpu].shown;
-		ring->end = tt_counters_now(cpu);
+		ring->emptied = trace->starts[lane].emptied;
+		ring->start = from_reset ? trace->starts[lane].at_reset : trace->starts[lane].shown;
+		ring->end = counters_of(trace, lane);
 	}
 }
 
-void tt_snapshot_take(struct tt_snapshot *snapshot, bool trim)
+void tt_bounds_end_at_stop(const struct tt_trace *trace, struct tt_bounds *bounds)
 {
-	tt_bounds_take(&snapshot->bounds);
-	tt_snapshot_index(snapshot, trim);
+	tt_for_each_lane(lane, trace) {
+		struct tt_ring_bounds *ring = &bounds->rings[lane];
+
+		if (tt_lane_is_borrowed(lane))
+			ring->end = trace->rings->main_at_stop[tt_lane_cpu(lane)];
+		if (ring->end.head < ring->start.head || ring->end.dropped < ring->start.dropped)
+			ring->end = ring->start;
+	}
 }
 
-struct tt_snapshot *tt_snapshot_create(unsigned int slots, void (*relax)(void))
+/*
+ * A tt_freeze() is meant to keep all that the main rings have, and the recording that it has
+ * ended will lift it. So that recording also gets their older events that no such one has had.
+ */
+void tt_bounds_widen(const struct tt_trace *trace, struct tt_bounds *bounds)
 {
-	struct tt_snapshot *snapshot = tt_snapshot_alloc(nr_cpu_ids, tt_schema, relax);
+	const struct tt_trace *main = tt_main_trace;
+	unsigned int cpu;
+
+	lockdep_assert_held(&main->mutex);
+	if (trace->rings->stopped_by != TT_AT_FREEZE || main->was_reset || trace->was_reset)
+		return;
+	for_each_possible_cpu(cpu) {
+		const struct tt_ring_start *start = &main->starts[cpu];
+		struct tt_counters from = start->lifted.head > start->shown.head ? start->lifted : start->shown;
+		struct tt_ring_bounds *ring = &bounds->rings[nr_cpu_ids + cpu];
+
+		if (from.head >= ring->emptied.head || ring->start.head != ring->emptied.head)
+			continue;
+		from.dropped = ring->emptied.dropped;
+		ring->emptied = from;
+		ring->start = from;
+		if (main->since.ticks < bounds->since.ticks)
+			bounds->since = main->since;
+	}
+}
+
+struct tt_snapshot *tt_snapshot_create(const struct tt_trace *trace, unsigned int slots,
+				       void (*relax)(void))
+{
+	struct tt_snapshot *snapshot = tt_snapshot_alloc(trace->nlanes, tt_schema, relax);
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu) {
-		if (!snapshot || !tt_snapshot_add_ring(snapshot, cpu, &per_cpu(tt_ring, cpu), slots)) {
+		if (!snapshot || !tt_snapshot_add_ring(snapshot, cpu, tt_lane_ring(trace, cpu), slots)) {
 			tt_snapshot_free(snapshot);
 			return NULL;
 		}
@@ -129,110 +158,107 @@ struct tt_snapshot *tt_snapshot_create(unsigned int slots, void (*relax)(void))
 }
 
 /* Start the next trace where @bounds end, or now if that is NULL. */
-static void start_after(const struct tt_bounds *bounds)
+static void start_after(struct tt_trace *trace, const struct tt_bounds *bounds)
 {
 	unsigned int cpu;
 
-	lockdep_assert_held(&tt_trace.mutex);
-	tt_notes_emptied();
+	lockdep_assert_held(&trace->mutex);
+	tt_notes_emptied(trace);
 	for_each_possible_cpu(cpu) {
-		struct tt_counters end = bounds ? bounds->rings[cpu].end : tt_counters_now(cpu);
+		struct tt_counters end = bounds ? bounds->rings[cpu].end : counters_of(trace, cpu);
 
-		tt_trace.emptied_events += tt_events_between(&tt_trace.starts[cpu].emptied, &end);
-		tt_trace.starts[cpu].emptied = end;
-		tt_trace.starts[cpu].shown = end;
+		trace->emptied_events += tt_events_between(&trace->starts[cpu].emptied, &end);
+		trace->starts[cpu].emptied = end;
+		trace->starts[cpu].shown = end;
 	}
-	tt_trace.emptyings++;
-	tt_trace.emptied_missed = bounds ? bounds->missed_ever : missed_ever();
-	tt_trace.was_reset = false;
+	trace->emptyings++;
+	trace->emptied_missed = bounds ? bounds->missed_ever : missed_ever(trace);
+	trace->was_reset = false;
 }
 
 /* Nothing is left after @bounds, since the rings are frozen. */
-void tt_bounds_empty(const struct tt_bounds *bounds)
+void tt_bounds_empty(struct tt_trace *trace, const struct tt_bounds *bounds)
 {
-	start_after(bounds);
-	tt_clocks_read(&tt_trace.since);
-	update_mirror();
-	tt_schema_prune();
-	if (tt_trace.hooks)
-		tt_trace.hooks->emptied();
+	start_after(trace, bounds);
+	tt_clocks_read(&trace->since);
+	if (trace != tt_main_trace)
+		tt_borrow_from_now(trace);
+	update_mirror(trace);
+	if (!trace->followers)
+		tt_schema_prune(trace->rings);
+	if (tt_trace_hooks)
+		tt_trace_hooks->emptied(trace);
 }
 
 /* Events may have followed @bounds, and those stay. */
-void tt_bounds_advance(const struct tt_bounds *bounds)
+void tt_bounds_advance(struct tt_trace *trace, const struct tt_bounds *bounds)
 {
 	/* If the trace has been emptied since, or the counter reset, it starts later already. */
-	if (bounds->emptyings != tt_trace.emptyings || tt_trace.was_reset)
+	if (bounds->emptyings != trace->emptyings || trace->was_reset)
 		return;
-	start_after(bounds);
-	tt_trace.since = bounds->until;
-	update_mirror();
+	start_after(trace, bounds);
+	trace->since = bounds->until;
+	update_mirror(trace);
 }
 
-void tt_read_totals(struct tt_totals *totals)
+void tt_read_totals(struct tt_trace *trace, struct tt_totals *totals)
 {
 	unsigned int cpu;
 
-	mutex_lock(&tt_trace.mutex);
+	mutex_lock(&trace->mutex);
 	*totals = (struct tt_totals) {
-		.missed = missed_ever() - tt_trace.emptied_missed,
-		.emptyings = tt_trace.emptyings,
-		.emptied_events = tt_trace.emptied_events,
+		.missed = missed_ever(trace) - trace->emptied_missed,
+		.emptyings = trace->emptyings,
+		.emptied_events = trace->emptied_events,
 	};
 	for_each_possible_cpu(cpu) {
-		struct tt_counters then = tt_trace.starts[cpu].emptied, now = tt_counters_now(cpu);
+		struct tt_counters then = trace->starts[cpu].emptied, now = counters_of(trace, cpu);
 
 		totals->offered += max(tt_events_between(&then, &now), 0L);
 		totals->dropped += now.dropped - then.dropped;
 	}
 	totals->offered += totals->dropped;
-	mutex_unlock(&tt_trace.mutex);
+	mutex_unlock(&trace->mutex);
+}
+
+static struct tt_clocks at_suspend;
+
+static void note_reset(struct tt_trace *trace)
+{
+	tt_bounds_pass_reset(trace, false);
+	if (!trace->was_reset)
+		trace->before_reset = at_suspend;
+	tt_clocks_read(&trace->after_reset);
+	tt_for_each_lane(lane, trace)
+		trace->starts[lane].at_reset = counters_of(trace, lane);
+	trace->was_reset = true;
+	update_mirror(trace);
 }
 
 /* Both run with one CPU online and its interrupts off. */
 static int on_suspend(TT_SYSCORE_PARAMETER)
 {
-	tt_clocks_read(&tt_trace.at_suspend);
+	tt_clocks_read(&at_suspend);
 	return 0;
 }
 
 static void on_resume(TT_SYSCORE_PARAMETER)
 {
-	unsigned int cpu;
-
-	if (tt_arch_counter() >= tt_trace.at_suspend.ticks)
+	if (tt_arch_counter() >= at_suspend.ticks)
 		return;
-
-	tt_bounds_pass_reset(false);
-	if (!tt_trace.was_reset)
-		tt_trace.before_reset = tt_trace.at_suspend;
-	tt_clocks_read(&tt_trace.after_reset);
-	for_each_possible_cpu(cpu)
-		tt_trace.starts[cpu].at_reset = tt_counters_now(cpu);
-	tt_trace.was_reset = true;
-	update_mirror();
+	tt_for_each_trace(trace)
+		if (atomic_read(&trace->users))
+			note_reset(trace);
 }
 
 TT_DEFINE_SYSCORE(syscore, .suspend = on_suspend, .resume = on_resume);
 
-int tt_trace_init(void)
+void tt_bounds_init(void)
 {
-	tt_trace = (struct tt_trace){
-		.starts = kvcalloc(nr_cpu_ids, sizeof(*tt_trace.starts), GFP_KERNEL),
-	};
-	if (!tt_trace.starts)
-		return -ENOMEM;
-	mutex_init(&tt_trace.mutex);
-	mutex_lock(&tt_trace.mutex);
-	tt_bounds_empty(NULL);
-	mutex_unlock(&tt_trace.mutex);
 	register_syscore(&syscore);
-	return 0;
 }
 
-void tt_trace_exit(void)
+void tt_bounds_exit(void)
 {
 	unregister_syscore(&syscore);
-	tt_notes_forget();
-	kvfree(tt_trace.starts);
 }

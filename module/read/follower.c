@@ -43,12 +43,13 @@ static void settle(struct work_struct *work)
 	/* The work runs elsewhere if its CPU has gone offline. An interrupt may record meanwhile. */
 	if (get_cpu() == f->cpu) {
 		do
-			f->settled = tt_counters_now(f->cpu);
+			f->settled = tt_counters_now(f->ring);
 		while (f->settled.head != READ_ONCE(f->ring->head));
 	}
 	put_cpu();
 	smp_store_release(&f->answered, true); /* pairs with has_settled() */
-	f->wake(f->data);
+	if (f->wake)
+		f->wake(f->data);
 }
 
 /* Is there a settled point ahead of the follower? If not, one is asked for. This never waits. */
@@ -64,7 +65,7 @@ static bool has_settled(struct tt_follower *f)
 		if (f->asked)
 			queue_work_on(f->cpu, system_highpri_wq, &f->work);
 		else
-			f->settled = tt_counters_now(f->cpu);
+			f->settled = tt_counters_now(f->ring);
 		cpus_read_unlock();
 	}
 	return !f->asked && f->settled.head > f->pos;
@@ -122,12 +123,28 @@ u64 tt_follower_catch_up(struct tt_follower *f)
 	return lost;
 }
 
+/*
+ * The counters @at lie ahead of the follower, and were read before its start. Returns false until
+ * every writer before them has finished. They are then made to agree, unless that lap has gone.
+ */
+bool tt_follower_confirm(struct tt_follower *f, struct tt_counters *at)
+{
+	u64 later = 0;
+
+	if (!has_settled(f))
+		return false;
+	f->pos = at->head;
+	if (walk_back(f, &later) == at->head && !tt_follower_is_lapped(f, at->head))
+		at->extra = at->head / TT_SLOT - (events_before(&f->settled) - later);
+	return true;
+}
+
 /* @at must be a settled point. */
-void tt_follower_start(struct tt_follower *f, unsigned int cpu, const struct tt_counters *at,
-		       void (*wake)(void *data), void *data)
+void tt_follower_start(struct tt_follower *f, const struct tt_ring *ring, unsigned int cpu,
+		       const struct tt_counters *at, void (*wake)(void *data), void *data)
 {
 	*f = (struct tt_follower){
-		.ring = &per_cpu(tt_ring, cpu),
+		.ring = ring,
 		.pos = at->head,
 		.end = at->head,
 		.cpu = cpu,

@@ -5,7 +5,7 @@
 
 #include <linux/workqueue.h>
 
-#include "read/trace.h"
+#include "ring/ring.h"
 
 /**
  * struct tt_follower - how far one ring has been read
@@ -13,12 +13,12 @@
  * @pos: its place, which is always the start of an event
  * @end: where it is to stop for now
  * @cpu: the ring's CPU
- * @passed: how many events come before @pos, since the load
+ * @passed: how many events come before @pos, since the ring was made
  * @asked: @work has been queued, and its answer not yet used
  * @answered: @work has run
  * @settled: the ring's counters at a moment when no writer was under way
  * @work: notes @settled, on the ring's own CPU
- * @wake: called once @work has run
+ * @wake: called once @work has run, or NULL
  * @data: for @wake
  */
 struct tt_follower {
@@ -48,9 +48,10 @@ static inline void tt_follower_counters(const struct tt_follower *f, struct tt_c
 	counters->extra = f->pos / TT_SLOT - f->passed;
 }
 
-void tt_follower_start(struct tt_follower *f, unsigned int cpu, const struct tt_counters *at,
-		       void (*wake)(void *data), void *data);
+void tt_follower_start(struct tt_follower *f, const struct tt_ring *ring, unsigned int cpu,
+		       const struct tt_counters *at, void (*wake)(void *data), void *data);
 void tt_follower_stop(struct tt_follower *f);
 u64 tt_follower_catch_up(struct tt_follower *f);
+bool tt_follower_confirm(struct tt_follower *f, struct tt_counters *at);
 
 #endif /* _TT_READ_FOLLOWER_H */

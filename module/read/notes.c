@@ -18,18 +18,17 @@
 /* So many pages are outside the budget, or a trace could not be saved once memory is short. */
 #define FREE_PAGES	256
 
-static struct tt_notes *const notes = &tt_trace.notes;
-
 static struct tt_note_page *page_at(u64 physical)
 {
 	return physical ? phys_to_virt(physical) : NULL;
 }
 
-static void forget(void)
+static void forget(struct tt_trace *trace)
 {
+	struct tt_notes *notes = &trace->notes;
 	struct tt_note_page *page = page_at(xchg(&notes->first, 0)), *next;
 
-	lockdep_assert_held(&tt_trace.mutex);
+	lockdep_assert_held(&trace->mutex);
 	for (; page; page = next) {
 		next = page_at(page->next);
 		kfree(page);
@@ -40,7 +39,7 @@ static void forget(void)
 	notes->oldest = notes->serial;
 }
 
-static int add_page(void)
+static int add_page(struct tt_notes *notes)
 {
 	u64 *link = notes->last ? &notes->last->next : &notes->first;
 	size_t charge = notes->pages < FREE_PAGES ? 0 : sizeof(*notes->last);
@@ -61,7 +60,7 @@ static int add_page(void)
 	return 0;
 }
 
-static bool has_room_for(const struct tt_note *note)
+static bool has_room_for(const struct tt_notes *notes, const struct tt_note *note)
 {
 	size_t size = sizeof(struct tt_record_head) + sizeof(note->word) + sizeof(u64);
 
@@ -70,12 +69,13 @@ static bool has_room_for(const struct tt_note *note)
 	return notes->last && notes->last->size + size <= sizeof(notes->last->records);
 }
 
-u64 *tt_notes_add(const struct tt_note *note)
+u64 *tt_notes_add(struct tt_trace *trace, const struct tt_note *note)
 {
+	struct tt_notes *notes = &trace->notes;
 	char *record = NULL;
 
-	mutex_lock(&tt_trace.mutex);
-	if (has_room_for(note) || !add_page()) {
+	mutex_lock(&trace->mutex);
+	if (has_room_for(notes, note) || !add_page(notes)) {
 		struct tt_note_page *page = notes->last;
 
 		record = page->records + page->size;
@@ -83,20 +83,21 @@ u64 *tt_notes_add(const struct tt_note *note)
 		smp_store_release(&page->size, tt_note_pack(record, note) - page->records);
 		WRITE_ONCE(notes->serial, notes->serial + 1);
 	}
-	mutex_unlock(&tt_trace.mutex);
+	mutex_unlock(&trace->mutex);
 	return record ? (u64 *)(record + sizeof(struct tt_record_head)) : NULL;
 }
 
-void tt_notes_forget(void)
+void tt_notes_forget(struct tt_trace *trace)
 {
-	mutex_lock(&tt_trace.mutex);
-	forget();
-	mutex_unlock(&tt_trace.mutex);
+	mutex_lock(&trace->mutex);
+	forget(trace);
+	mutex_unlock(&trace->mutex);
 }
 
 /* A crash takes no lock, and may be an oops that the machine survives. */
-void tt_notes_count(void)
+void tt_notes_count(struct tt_trace *trace)
 {
+	struct tt_notes *notes = &trace->notes;
 	struct tt_note_keeper *keeper;
 
 	atomic_inc(&notes->counting);
@@ -108,34 +109,37 @@ void tt_notes_count(void)
 	atomic_dec(&notes->counting);
 }
 
-void tt_notes_set_keeper(struct tt_note_keeper *keeper)
+void tt_notes_set_keeper(struct tt_trace *trace, struct tt_note_keeper *keeper)
 {
-	mutex_lock(&tt_trace.mutex);
-	tt_notes_count();
+	struct tt_notes *notes = &trace->notes;
+
+	mutex_lock(&trace->mutex);
+	tt_notes_count(trace);
 	smp_store_release(&notes->keeper, keeper); /* pairs with tt_notes_count() */
 	smp_mb(); /* likewise */
 	while (atomic_read_acquire(&notes->counting))
 		cond_resched();
-	mutex_unlock(&tt_trace.mutex);
+	mutex_unlock(&trace->mutex);
 }
 
-/* If somebody else empties the rings, a recording or a stream goes on, and its notes still hold. */
-void tt_notes_emptied(void)
+/* If a recording or a stream goes on, its notes still hold. */
+void tt_notes_emptied(struct tt_trace *trace)
 {
-	if (!notes->keeper && !tt_trace.followed)
-		forget();
+	if (!trace->notes.keeper && !trace->followers)
+		forget(trace);
 }
 
-size_t tt_notes_read(struct tt_notes_place *place, char *to, size_t size,
+size_t tt_notes_read(struct tt_trace *trace, struct tt_notes_place *place, char *to, size_t size,
 		     size_t (*write)(char *to, size_t size, const struct tt_note *note))
 {
+	const struct tt_notes *notes = &trace->notes;
 	size_t done = 0;
 
 	/* A stream asks all the time, and must not wait for a reader's snapshot in vain. */
 	if (place->serial == READ_ONCE(notes->serial))
 		return 0;
 
-	mutex_lock(&tt_trace.mutex);
+	mutex_lock(&trace->mutex);
 	if (place->serial <= notes->oldest)
 		*place = (struct tt_notes_place){ page_at(notes->first), 0, notes->oldest };
 	for (; place->serial < notes->serial && size - done >= TT_NOTE_MAX; place->serial++) {
@@ -151,6 +155,6 @@ size_t tt_notes_read(struct tt_notes_place *place, char *to, size_t size,
 		if (tt_note_unpack(&note, head, (const char *)(head + 1)))
 			done += write(to + done, size - done, &note);
 	}
-	mutex_unlock(&tt_trace.mutex);
+	mutex_unlock(&trace->mutex);
 	return done;
 }

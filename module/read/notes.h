@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The notes that are kept with the trace. See notes.c. */
+/* The notes that are kept with a trace. See notes.c. */
 #ifndef _TT_READ_NOTES_H
 #define _TT_READ_NOTES_H
 
@@ -7,6 +7,8 @@
 
 #include "common/atlas.h"
 #include "common/decode/note.h"
+
+struct tt_trace;
 
 /* The recording that is under way. Its call, if any, updates the counts in its notes. */
 struct tt_note_keeper {
@@ -18,7 +20,7 @@ struct tt_note_keeper {
  * @first: the physical address of the first page, or 0
  * @last: the last page
  * @pages: how many there are
- * @serial: of the next note, since the load
+ * @serial: of the next note
  * @oldest: the serial number of the first note
  * @keeper: or NULL
  * @counting: calls of tt_notes_count() that are under way
@@ -44,21 +46,21 @@ struct tt_notes_place {
  * Returns the note's words, or NULL after tt_refuse(). Only a keeper may use
  * them, and only until tt_notes_forget() or until it ceases to be the keeper.
  */
-u64 *tt_notes_add(const struct tt_note *note);
-void tt_notes_forget(void);
+u64 *tt_notes_add(struct tt_trace *trace, const struct tt_note *note);
+void tt_notes_forget(struct tt_trace *trace);
 
 /* The old keeper, if any, counts for the last time. */
-void tt_notes_set_keeper(struct tt_note_keeper *keeper);
+void tt_notes_set_keeper(struct tt_trace *trace, struct tt_note_keeper *keeper);
 
 /*
  * Have @write turn the next notes into at most @size bytes at @to, and return how many.
  * It is always given room for %TT_NOTE_MAX. The result is 0 only after the last note.
  */
-size_t tt_notes_read(struct tt_notes_place *place, char *to, size_t size,
+size_t tt_notes_read(struct tt_trace *trace, struct tt_notes_place *place, char *to, size_t size,
 		     size_t (*write)(char *to, size_t size, const struct tt_note *note));
 
 /* These need the trace's mutex, or for the first, a crash. */
-void tt_notes_count(void);
-void tt_notes_emptied(void);
+void tt_notes_count(struct tt_trace *trace);
+void tt_notes_emptied(struct tt_trace *trace);
 
 #endif /* _TT_READ_NOTES_H */

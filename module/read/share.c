@@ -6,12 +6,14 @@
  * ends with the last hold. The rings are then emptied if some reader has seen
  * the whole trace, unless a tt_freeze() or a dump came during the read.
  *
- * A stream *follows* the rings instead. It takes no hold and is no part of a read.
+ * A stream *follows* the rings instead, and "tt save" copies them. Neither takes a
+ * hold or is part of a read. The lanes that a recording borrows are never held for it.
  */
 #include <linux/module.h>
 #include <linux/mutex.h>
 #include <linux/sched.h>
 
+#include "read/copy.h"
 #include "read/share.h"
 #include "ring/freeze.h"
 #include "ring/quiesce.h"
@@ -26,24 +28,53 @@ static void let_others_run(void)
 	cond_resched();
 }
 
-/* A stuck CPU's last events are old, and trimming would lose just those. */
-static struct tt_snapshot *take_snapshot(bool trim)
+static void note_stuck(struct tt_snapshot *snapshot)
 {
-	struct tt_snapshot *snapshot = tt_snapshot_create(tt_events_per_cpu, let_others_run);
-	int stuck = snapshot ? tt_quiesce_briefly() : -ENOMEM;
 	unsigned int cpu;
 
-	lockdep_assert_held(&tt_trace.mutex);
-	if (stuck < 0) {
+	for_each_possible_cpu(cpu) {
+		snapshot->rings[cpu].stuck |= tt_cpu_is_stuck(cpu);
+		snapshot->any_stuck |= snapshot->rings[cpu].stuck;
+	}
+}
+
+/* Fill in the bounds, and copy the rings that are not frozen. Returns 0 or an error. */
+static int take_lanes(struct tt_trace *trace, struct tt_snapshot *snapshot, bool held)
+{
+	bool stopped = tt_is_stopped(trace->rings);
+	int stuck = held || stopped ? tt_quiesce_briefly() : 0;
+
+	if (stuck > 0)
+		note_stuck(snapshot);
+	tt_bounds_take(trace, &snapshot->bounds);
+	if (stuck < 0 || trace == tt_main_trace)
+		return min(stuck, 0);
+
+	mutex_lock(&tt_main_trace->mutex);
+	if (stopped) {
+		tt_bounds_widen(trace, &snapshot->bounds);
+		tt_bounds_end_at_stop(trace, &snapshot->bounds);
+	}
+	stuck = tt_copy_lanes(trace, snapshot, !held);
+	mutex_unlock(&tt_main_trace->mutex);
+	if (stuck > 0)
+		note_stuck(snapshot);
+	return min(stuck, 0);
+}
+
+/* A stuck CPU's last events are old, and trimming would lose just those. */
+static struct tt_snapshot *take_snapshot(struct tt_trace *trace, bool held, bool trim)
+{
+	struct tt_snapshot *snapshot = held ? tt_snapshot_create(trace, trace->rings->slots, let_others_run) :
+					      tt_snapshot_alloc(trace->nlanes, tt_schema, let_others_run);
+
+	lockdep_assert_held(&trace->mutex);
+	if (!snapshot || take_lanes(trace, snapshot, held)) {
 		tt_snapshot_free(snapshot);
 		return NULL;
 	}
-	for_each_possible_cpu(cpu) {
-		snapshot->rings[cpu].stuck = stuck && tt_cpu_is_stuck(cpu);
-		snapshot->any_stuck |= snapshot->rings[cpu].stuck;
-	}
-	tt_snapshot_take(snapshot, trim && !stuck);
-	tt_notes_count();
+	tt_snapshot_index(snapshot, trim && !snapshot->any_stuck);
+	tt_notes_count(trace);
 	return snapshot;
 }
 
@@ -51,18 +82,18 @@ static struct tt_snapshot *take_snapshot(bool trim)
  * The caller has taken a hold. It must give the hold up with tt_read_leave(),
  * even if this returns NULL, for want of memory or because the task was killed.
  */
-const struct tt_snapshot *tt_read_join(void)
+const struct tt_snapshot *tt_read_join(struct tt_trace *trace)
 {
 	const struct tt_snapshot *snapshot;
 
-	if (mutex_lock_killable(&tt_trace.mutex))
+	if (mutex_lock_killable(&trace->mutex))
 		return NULL;
-	if (!tt_trace.shared) {
-		tt_freeze_start_read();
-		tt_trace.shared = take_snapshot(!READ_ONCE(keep_all));
+	if (!trace->shared) {
+		tt_freeze_start_read(trace->rings);
+		trace->shared = take_snapshot(trace, true, !READ_ONCE(keep_all));
 	}
-	snapshot = tt_trace.shared;
-	mutex_unlock(&tt_trace.mutex);
+	snapshot = trace->shared;
+	mutex_unlock(&trace->mutex);
 	return snapshot;
 }
 
@@ -71,112 +102,168 @@ const struct tt_snapshot *tt_read_join(void)
  * After an oops the other CPUs may have lapped their rings, and trimming would
  * then lose the last events of the CPU that oopsed.
  */
-struct tt_snapshot *tt_read_untrimmed(void)
+struct tt_snapshot *tt_read_untrimmed(struct tt_trace *trace)
 {
 	struct tt_snapshot *snapshot;
 
-	mutex_lock(&tt_trace.mutex);
-	snapshot = take_snapshot(false);
-	mutex_unlock(&tt_trace.mutex);
+	mutex_lock(&trace->mutex);
+	snapshot = take_snapshot(trace, true, false);
+	mutex_unlock(&trace->mutex);
 	return snapshot;
 }
 
-/* Give up the last hold, first emptying the rings if that is wanted and allowed. */
-static void end_read(bool empty)
+/* Does a stream or a recording have events of @trace from before an emptying? */
+static bool is_outlasted(const struct tt_trace *trace)
 {
-	lockdep_assert_held(&tt_trace.mutex);
-	empty = empty && tt_freeze_may_empty();
-	if (empty)
-		tt_bounds_empty(tt_trace.shared ? &tt_trace.shared->bounds : NULL);
-	tt_freeze_release(empty && !tt_trace.followed);
+	tt_for_each_recordings_rings(rings)
+		if (trace == tt_main_trace && READ_ONCE(rings->slots))
+			return true;
+	return trace->followers && trace == tt_main_trace;
+}
 
-	tt_snapshot_free(tt_trace.shared);
-	tt_trace.shared = NULL;
-	tt_trace.read_to_end = false;
+/* Give up the last hold, first emptying the rings if that is wanted and allowed. */
+static void end_read(struct tt_trace *trace, bool empty)
+{
+	lockdep_assert_held(&trace->mutex);
+	empty = empty && tt_freeze_may_empty(trace->rings);
+	if (empty)
+		tt_bounds_empty(trace, trace->shared ? &trace->shared->bounds : NULL);
+	tt_freeze_release(trace->rings, empty && !is_outlasted(trace));
+
+	tt_snapshot_free(trace->shared);
+	trace->shared = NULL;
+	trace->read_to_end = false;
 }
 
 /* @finished: a user has seen the whole trace, so it need not be kept. */
-void tt_read_leave(bool finished)
+void tt_read_leave(struct tt_trace *trace, bool finished)
 {
-	mutex_lock(&tt_trace.mutex);
-	tt_trace.read_to_end |= finished;
-	if (!tt_freeze_release_unless_last())
-		end_read(tt_trace.read_to_end);
-	mutex_unlock(&tt_trace.mutex);
+	mutex_lock(&trace->mutex);
+	trace->read_to_end |= finished;
+	if (!tt_freeze_release_unless_last(trace->rings))
+		end_read(trace, trace->read_to_end);
+	mutex_unlock(&trace->mutex);
 }
 
 /*
  * Start a read that nobody shares, which the caller must end. Returns -EBUSY if
  * somebody else has a hold, and otherwise as tt_quiesce_briefly().
  */
-static int start_alone(void)
+static int start_alone(struct tt_trace *trace)
 {
 	int stuck;
 
-	lockdep_assert_held(&tt_trace.mutex);
-	tt_freeze_hold();
-	if (!tt_trace.shared)
-		tt_freeze_start_read();
-	if (tt_freeze_release_unless_last())
+	lockdep_assert_held(&trace->mutex);
+	tt_freeze_hold(trace->rings);
+	if (!trace->shared)
+		tt_freeze_start_read(trace->rings);
+	if (tt_freeze_release_unless_last(trace->rings))
 		return -EBUSY;
 	stuck = tt_quiesce_briefly();
 	if (stuck < 0)
-		end_read(false);
+		end_read(trace, false);
 	return stuck;
 }
 
 /* Empty the rings unread, by a read that ends as soon as it starts. */
-int tt_read_clear(void)
+int tt_read_clear(struct tt_trace *trace)
 {
 	int stuck;
 
-	mutex_lock(&tt_trace.mutex);
-	stuck = start_alone();
+	mutex_lock(&trace->mutex);
+	stuck = start_alone(trace);
 	if (stuck >= 0)
-		end_read(true);
-	mutex_unlock(&tt_trace.mutex);
+		end_read(trace, true);
+	mutex_unlock(&trace->mutex);
 	return min(stuck, 0);
 }
 
-/* Call @function while the rings have no writer, reader or stream. -ETIMEDOUT: a CPU is stuck. */
+/* Call @function while the main rings have no writer, reader or stream. -ETIMEDOUT: a CPU is stuck. */
 int tt_read_exclusively(void (*function)(void *data), void *data)
 {
+	struct tt_trace *trace = tt_main_trace;
 	int stuck;
 
-	mutex_lock(&tt_trace.mutex);
-	stuck = tt_trace.followed ? -EBUSY : start_alone();
+	mutex_lock(&trace->mutex);
+	stuck = trace->followers ? -EBUSY : start_alone(trace);
 	if (!stuck)
 		function(data);
 	if (stuck >= 0)
-		end_read(false);
-	mutex_unlock(&tt_trace.mutex);
+		end_read(trace, false);
+	mutex_unlock(&trace->mutex);
 	return stuck > 0 ? -ETIMEDOUT : stuck;
 }
 
-/* Begin to follow the rings from the start of @bounds, which this fills in. */
-int tt_read_follow(struct tt_bounds *bounds)
+/*
+ * A recording's trace has been saved. If a tt_freeze() had ended it, lift that, unless another
+ * recording that it ended, or the main trace's own, is yet to save. The main rings keep their events.
+ */
+void tt_read_lift_main(struct tt_trace *trace)
 {
-	bool busy;
+	struct tt_trace *main = tt_main_trace;
+	bool lifts;
+	u64 since;
 
-	mutex_lock(&tt_trace.mutex);
-	busy = tt_trace.followed;
-	if (!busy) {
-		tt_trace.followed = true;
-		tt_schema_pin(true);
-		tt_bounds_pass_reset(!(tt_freeze_state() & TT_STOPPED));
-		tt_bounds_take(bounds);
+	if (trace == main)
+		return;
+	mutex_lock(&main->mutex);
+	since = tt_freeze_stopped_at(main->rings);
+	lifts = xchg(&trace->rings->stopped_by, 0) == TT_AT_FREEZE && trace->rings->stopped_at >= since;
+	tt_for_each_recordings_rings(other)
+		lifts &= READ_ONCE(other->stopped_by) != TT_AT_FREEZE || other->stopped_at < since;
+	if (lifts && READ_ONCE(main->state) != TT_TRACE_CLAIMED) {
+		tt_for_each_lane(lane, main)
+			main->starts[lane].lifted = tt_counters_now(tt_lane_ring(main, lane));
+		tt_freeze_lift(main->rings);
 	}
-	mutex_unlock(&tt_trace.mutex);
-	return busy ? -EBUSY : 0;
+	mutex_unlock(&main->mutex);
+}
+
+/* A private snapshot of a recording that goes on; or NULL. Free it, and call tt_read_uncopy(). */
+struct tt_snapshot *tt_read_copy(struct tt_trace *trace)
+{
+	struct tt_snapshot *snapshot;
+
+	if (mutex_lock_killable(&trace->mutex))
+		return NULL;
+	snapshot = take_snapshot(trace, false, !READ_ONCE(keep_all));
+	trace->followers += !!snapshot;
+	mutex_unlock(&trace->mutex);
+	return snapshot;
+}
+
+static void add_followers(struct tt_trace *trace, int more)
+{
+	mutex_lock(&trace->mutex);
+	trace->followers += more;
+	mutex_unlock(&trace->mutex);
+}
+
+void tt_read_uncopy(struct tt_trace *trace)
+{
+	add_followers(trace, -1);
+}
+
+/* Begin to follow the lanes from the start of @bounds, which this fills in. */
+void tt_read_follow(struct tt_trace *trace, struct tt_bounds *bounds)
+{
+	if (trace != tt_main_trace)
+		add_followers(tt_main_trace, 1);
+	mutex_lock(&trace->mutex);
+	trace->followers++;
+	tt_bounds_pass_reset(trace, !tt_is_stopped(trace->rings));
+	tt_bounds_take(trace, bounds);
+	mutex_unlock(&trace->mutex);
 }
 
 /* Unless @saved is NULL, the events up to its end need not be kept. A freeze still keeps them. */
-void tt_read_unfollow(const struct tt_bounds *saved)
+void tt_read_unfollow(struct tt_trace *trace, const struct tt_bounds *saved)
 {
-	mutex_lock(&tt_trace.mutex);
-	tt_trace.followed = false;
-	tt_schema_pin(false);
-	if (saved && !tt_freeze_state())
-		tt_bounds_advance(saved);
-	mutex_unlock(&tt_trace.mutex);
+	mutex_lock(&trace->mutex);
+	trace->followers--;
+	if (saved && !tt_freeze_state(trace->rings))
+		tt_bounds_advance(trace, saved);
+	mutex_unlock(&trace->mutex);
+	if (trace != tt_main_trace)
+		add_followers(tt_main_trace, -1);
 }

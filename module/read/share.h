@@ -5,12 +5,16 @@
 
 #include "read/trace.h"
 
-const struct tt_snapshot *tt_read_join(void);
-struct tt_snapshot *tt_read_untrimmed(void);
-void tt_read_leave(bool finished);
-int tt_read_clear(void);
+const struct tt_snapshot *tt_read_join(struct tt_trace *trace);
+struct tt_snapshot *tt_read_untrimmed(struct tt_trace *trace);
+void tt_read_leave(struct tt_trace *trace, bool finished);
+int tt_read_clear(struct tt_trace *trace);
 int tt_read_exclusively(void (*function)(void *data), void *data);
-int tt_read_follow(struct tt_bounds *bounds);
-void tt_read_unfollow(const struct tt_bounds *saved);
+void tt_read_lift_main(struct tt_trace *trace);
+
+struct tt_snapshot *tt_read_copy(struct tt_trace *trace);
+void tt_read_uncopy(struct tt_trace *trace);
+void tt_read_follow(struct tt_trace *trace, struct tt_bounds *bounds);
+void tt_read_unfollow(struct tt_trace *trace, const struct tt_bounds *saved);
 
 #endif /* _TT_READ_SHARE_H */

@@ -2,9 +2,9 @@
 /**
  * DOC: The freeze word
  *
- * One word decides whether events are recorded, and whether a read may empty
- * the rings. Every change to the word is a single atomic operation, so even an
- * NMI can make one.
+ * In each set of rings, one word decides whether events are recorded, and whether
+ * a read may empty the rings. Every change to the word is a single atomic
+ * operation, so even an NMI can make one.
  *
  * Two things freeze the trace. A *stop* is a call of tt_freeze(), and lasts
  * until the trace has been read to its end or tt_unfreeze() is called. A *hold*
@@ -57,9 +57,11 @@
  * again. That is safe because preemption is off from before the change to the
  * end of the mark, so tt_quiesce() waits for this caller as for any other writer.
  *
+ * A recording's rings are stopped by its own probes, and by whatever else it has
+ * asked for. If that is a stop of the main rings, their mark serves for both.
+ *
  * test/model/freeze.pml is a SPIN model of this table.
  */
-#include <linux/export.h>
 #include <linux/irq_work.h>
 #include <linux/kprobes.h>
 
@@ -67,14 +69,7 @@
 
 #define HOLDS	(~(TT_HOLD - 1))
 
-/* Every event reads this word, so it is kept apart from data that is often written. */
-atomic64_t tt_freeze_word __read_mostly;
-EXPORT_SYMBOL_GPL(tt_freeze_word);
-
 DECLARE_WAIT_QUEUE_HEAD(tt_stopped_queue);
-
-static atomic_t pauses;
-static u64 stopped_at;
 
 static void wake_waiters(struct irq_work *work)
 {
@@ -85,70 +80,129 @@ static void wake_waiters(struct irq_work *work)
 static DEFINE_IRQ_WORK(wake_work, wake_waiters);
 
 /* try_cmpxchg() on the state. Fully ordered if it succeeds. */
-static __always_inline bool try_change(u64 *old, u64 new)
+static __always_inline bool try_change(struct tt_rings *rings, u64 *old, u64 new)
 {
-	s64 mask = (u32)atomic64_read(&tt_freeze_word), word = mask - *old;
+	s64 mask = (u32)atomic64_read(&rings->freeze_word), word = mask - *old;
 
-	if (atomic64_try_cmpxchg(&tt_freeze_word, &word, mask - new))
+	if (atomic64_try_cmpxchg(&rings->freeze_word, &word, mask - new))
 		return true;
 	*old = tt_state_in(word);
 	return false;
 }
 
+/* Returns the state before. If that has TT_STOPPED, nothing has changed. */
+static __always_inline u64 set_stopped(struct tt_rings *rings, unsigned int cause)
+{
+	u64 old = tt_freeze_state(rings);
+
+	while (!(old & TT_STOPPED)) {
+		WRITE_ONCE(rings->stopped_at, tt_arch_counter());
+		if (try_change(rings, &old, old | TT_STOPPED | TT_KEEP)) {
+			WRITE_ONCE(rings->stopped_by, cause);
+			break;
+		}
+	}
+	return old;
+}
+
+/* The main rings may go on, but the recording's share in them ends here. */
+static __always_inline void note_main(struct tt_rings *rings)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		rings->main_at_stop[cpu] = tt_counters_now(&per_cpu(tt_ring, cpu));
+}
+
+static __always_inline bool stops_at(const struct tt_rings *rings, unsigned int cause)
+{
+	return smp_load_acquire(&rings->stops_at) & cause; /* pairs with tt_trace_stop_at() */
+}
+
 /* Returns false if the trace was stopped already. */
-bool tt_freeze_stop(void)
+bool tt_freeze_stop_for(struct tt_rings *rings, unsigned int cause)
 {
 	static struct tt_callsite site = { .literal = true };
-	u64 old = tt_freeze_state();
+	unsigned long along = 0;
+	u64 old;
 
 	preempt_disable_notrace();
-	while (!(old & TT_STOPPED)) {
-		WRITE_ONCE(stopped_at, tt_arch_counter());
-		if (try_change(&old, old | TT_STOPPED | TT_KEEP))
-			break;
-	}
-	if (!(old & TT_STOPPED)) {
-		if (tt_is_on() && old)
-			tt_count_drop();
-		else if (tt_is_on())
-			__tt_record_slow(&site, "timetrace frozen", 0, 0, 0, 0);
-		/* The change above is the barrier that this lockless test needs. */
-		if (waitqueue_active(&tt_stopped_queue))
-			irq_work_queue(&wake_work);
-	}
+	old = set_stopped(rings, cause);
+	if (old & TT_STOPPED)
+		goto out;
+
+	/* The mark is to be the last event of those recordings too. */
+	tt_for_each_recordings_rings(other)
+		if (rings == tt_main_rings && stops_at(other, TT_AT_FREEZE) &&
+		    !(set_stopped(other, TT_AT_FREEZE) & TT_STOPPED))
+			along |= BIT(other - tt_all_rings);
+	if (rings != tt_main_rings)
+		note_main(rings);
+
+	if (tt_rings_are_on(rings) && old)
+		tt_count_drop(rings);
+	else if (tt_rings_are_on(rings))
+		tt_write_slowly(rings, &site, "timetrace frozen",
+				&(struct tt_copy){ tt_arch_counter() });
+
+	tt_for_each_recordings_rings(other)
+		if (along & BIT(other - tt_all_rings))
+			note_main(other);
+	/* The change of the word is the barrier that this lockless test needs. */
+	if (waitqueue_active(&tt_stopped_queue))
+		irq_work_queue(&wake_work);
+out:
 	preempt_enable_notrace();
 	return !(old & TT_STOPPED);
 }
-NOKPROBE_SYMBOL(tt_freeze_stop);
+NOKPROBE_SYMBOL(tt_freeze_stop_for);
+
+/* Stop the recordings that have asked for that at @cause. They record @mark first, if any. */
+void tt_freeze_stop_recordings(unsigned int cause, const char *mark)
+{
+	preempt_disable_notrace();
+	tt_for_each_recordings_rings(rings) {
+		if (!stops_at(rings, cause) || tt_is_stopped(rings))
+			continue;
+		if (mark)
+			tt_mark(rings, mark);
+		tt_freeze_stop_for(rings, cause);
+	}
+	preempt_enable_notrace();
+}
+NOKPROBE_SYMBOL(tt_freeze_stop_recordings);
 
 /* When the stop that stands began, or all ones if there is none. */
-u64 tt_freeze_stopped_at(void)
+u64 tt_freeze_stopped_at(const struct tt_rings *rings)
 {
-	if (!(tt_freeze_state() & TT_STOPPED))
+	if (!tt_is_stopped(rings))
 		return U64_MAX;
-	smp_rmb(); /* pairs with the change in tt_freeze_stop(), which comes after its time is stored */
-	return READ_ONCE(stopped_at);
+	smp_rmb(); /* pairs with the change in set_stopped(), which comes after its time is stored */
+	return READ_ONCE(rings->stopped_at);
 }
 
-#define RESUMED "timetrace resumed"
-static struct tt_callsite resumed_site = { .literal = true };
+static void mark_resumption(struct tt_rings *rings, u64 ticks)
+{
+	static struct tt_callsite site = { .literal = true };
+
+	tt_write_slowly(rings, &site, "timetrace resumed", &(struct tt_copy){ ticks });
+}
 
 /* Were events dropped since the last call? */
-static bool any_new_drops(void)
+static bool any_new_drops(struct tt_rings *rings)
 {
-	static unsigned long seen;
-	unsigned long dropped = tt_rings_dropped();
+	unsigned long dropped = tt_rings_dropped(rings);
 
-	return xchg(&seen, dropped) != dropped;
+	return xchg(&rings->drops_marked, dropped) != dropped;
 }
 
 /*
  * Take @part, which is TT_STOPPED or one TT_HOLD, out of the state. If that
  * resumes recording, write the mark that the DOC block describes.
  */
-static void let_go(u64 part, bool emptied)
+static void let_go(struct tt_rings *rings, u64 part, bool emptied)
 {
-	u64 old = tt_freeze_state(), left, ticks;
+	u64 old = tt_freeze_state(rings), left, ticks;
 	bool resumes;
 
 	preempt_disable_notrace();
@@ -161,95 +215,95 @@ static void let_go(u64 part, bool emptied)
 		}
 		resumes = !(left & (HOLDS | TT_STOPPED));
 		ticks = tt_arch_counter(); /* so that the mark is older than what follows it */
-	} while (!try_change(&old, resumes ? 0 : left)); /* E */
+	} while (!try_change(rings, &old, resumes ? 0 : left)); /* E */
 
 	if (part == TT_STOPPED)
-		atomic_inc(&pauses);
-	if (resumes && (any_new_drops() || left & TT_LIFTED) && !emptied && tt_is_on())
-		__tt_record_slow_at(&resumed_site, RESUMED, 0, 0, 0, 0, ticks);
+		atomic_inc(&rings->pauses);
+	if (resumes && (any_new_drops(rings) || left & TT_LIFTED) && !emptied && tt_rings_are_on(rings))
+		mark_resumption(rings, ticks);
 out:
 	preempt_enable_notrace();
 }
 
-/* Recording is off, and about to go on after earlier events. If frozen, the thaw will mark that. */
+/* The main rings are off, and about to go on after earlier events. If frozen, the thaw marks that. */
 void tt_freeze_mark_hole(void)
 {
 	preempt_disable_notrace();
-	if (tt_admit())
-		__tt_record_slow(&resumed_site, RESUMED, 0, 0, 0, 0);
+	if (tt_admit(tt_main_rings))
+		mark_resumption(tt_main_rings, tt_arch_counter());
 	preempt_enable_notrace();
 }
 
-void tt_freeze_lift(void)
+void tt_freeze_lift(struct tt_rings *rings)
 {
-	let_go(TT_STOPPED, false);
+	let_go(rings, TT_STOPPED, false);
 }
 NOKPROBE_SYMBOL(tt_freeze_lift);
 
-static void hold(u64 flags)
+static void hold(struct tt_rings *rings, u64 flags)
 {
-	u64 old = tt_freeze_state();
+	u64 old = tt_freeze_state(rings);
 
-	while (!try_change(&old, (old + TT_HOLD) | flags))
+	while (!try_change(rings, &old, (old + TT_HOLD) | flags))
 		;
 	if (!(old & TT_STOPPED))
-		atomic_inc(&pauses);
+		atomic_inc(&rings->pauses);
 }
 
-void tt_freeze_hold(void)
+void tt_freeze_hold(struct tt_rings *rings)
 {
-	hold(0);
+	hold(rings, 0);
 }
 
-void tt_freeze_hold_and_keep(void)
+void tt_freeze_hold_and_keep(struct tt_rings *rings)
 {
-	hold(TT_KEEP);
+	hold(rings, TT_KEEP);
 }
 
 /*
  * Counts the freezes that can leave a hole between two events: each stop that
  * tt_unfreeze() has ended, and each hold that was taken while there was no stop.
  */
-unsigned int tt_freeze_pauses(void)
+unsigned int tt_freeze_pauses(const struct tt_rings *rings)
 {
-	return atomic_read(&pauses);
+	return atomic_read(&rings->pauses);
 }
 
-void tt_freeze_start_read(void)
+void tt_freeze_start_read(struct tt_rings *rings)
 {
-	u64 old = tt_freeze_state();
+	u64 old = tt_freeze_state(rings);
 
-	while (!try_change(&old, old & ~TT_KEEP))
+	while (!try_change(rings, &old, old & ~TT_KEEP))
 		;
 }
 
 /* Returns false, with nothing changed, if the caller's hold is the last. */
-bool tt_freeze_release_unless_last(void)
+bool tt_freeze_release_unless_last(struct tt_rings *rings)
 {
-	u64 old = tt_freeze_state();
+	u64 old = tt_freeze_state(rings);
 
 	do {
 		if ((old & HOLDS) == TT_HOLD)
 			return false;
-	} while (!try_change(&old, old - TT_HOLD));
+	} while (!try_change(rings, &old, old - TT_HOLD));
 	return true;
 }
 
-bool tt_freeze_may_empty(void)
+bool tt_freeze_may_empty(struct tt_rings *rings)
 {
-	u64 old = tt_freeze_state();
+	u64 old = tt_freeze_state(rings);
 
 	do {
 		if (old & TT_KEEP)
 			return false;
-	} while (!try_change(&old, old & HOLDS));
+	} while (!try_change(rings, &old, old & HOLDS));
 	return true;
 }
 
 /* @emptied: no trace goes on from before this hold, so there is no hole to mark. */
-void tt_freeze_release(bool emptied)
+void tt_freeze_release(struct tt_rings *rings, bool emptied)
 {
-	let_go(TT_HOLD, emptied);
+	let_go(rings, TT_HOLD, emptied);
 }
 
 void tt_freeze_exit(void)

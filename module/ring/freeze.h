@@ -12,34 +12,46 @@
 #define TT_LIFTED	BIT_ULL(34)
 #define TT_HOLD		BIT_ULL(35)	/* the unit of the count of holds */
 
+/* What can stop a recording's rings from outside. The kinds of the kernel's reports follow. */
+#define TT_AT_FREEZE	BIT(0)		/* a stop of the main rings */
+#define TT_AT_CRASH	BIT(1)
+#define TT_AT_REPORTS	2
+
 static __always_inline u64 tt_state_in(s64 freeze_word)
 {
 	return (u32)freeze_word - freeze_word;
 }
 
 /* 0 while the trace is being recorded. */
-static __always_inline u64 tt_freeze_state(void)
+static __always_inline u64 tt_freeze_state(const struct tt_rings *rings)
 {
-	return tt_state_in(atomic64_read(&tt_freeze_word));
+	return tt_state_in(atomic64_read(&rings->freeze_word));
 }
 
-/* Woken soon after TT_STOPPED is set. */
+static inline bool tt_is_stopped(const struct tt_rings *rings)
+{
+	return tt_freeze_state(rings) & TT_STOPPED;
+}
+
+/* Woken soon after TT_STOPPED is set in any word. */
 extern wait_queue_head_t tt_stopped_queue;
 
 /* These are safe in any context. */
-bool tt_freeze_stop(void);
-void tt_freeze_lift(void);
+bool tt_freeze_stop_for(struct tt_rings *rings, unsigned int cause);
+#define tt_freeze_stop(rings) tt_freeze_stop_for(rings, 0)
+void tt_freeze_stop_recordings(unsigned int cause, const char *mark);
+void tt_freeze_lift(struct tt_rings *rings);
 void tt_freeze_mark_hole(void);
-void tt_freeze_hold(void);
-void tt_freeze_hold_and_keep(void);
-unsigned int tt_freeze_pauses(void);
-u64 tt_freeze_stopped_at(void);
+void tt_freeze_hold(struct tt_rings *rings);
+void tt_freeze_hold_and_keep(struct tt_rings *rings);
+unsigned int tt_freeze_pauses(const struct tt_rings *rings);
+u64 tt_freeze_stopped_at(const struct tt_rings *rings);
 
 /* These are for read/share.c alone, which calls them under the trace's mutex. */
-void tt_freeze_start_read(void);
-bool tt_freeze_release_unless_last(void);
-bool tt_freeze_may_empty(void);
-void tt_freeze_release(bool emptied);
+void tt_freeze_start_read(struct tt_rings *rings);
+bool tt_freeze_release_unless_last(struct tt_rings *rings);
+bool tt_freeze_may_empty(struct tt_rings *rings);
+void tt_freeze_release(struct tt_rings *rings, bool emptied);
 
 void tt_freeze_exit(void);
 

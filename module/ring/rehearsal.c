@@ -11,9 +11,9 @@
 #include "ring/rehearsal.h"
 
 /* This CPU's counters, between any two events of an NMI. */
-static struct tt_ring ring_now(void)
+static struct tt_ring ring_now(const struct tt_rings *rings)
 {
-	const struct tt_ring *ring = raw_cpu_ptr(&tt_ring);
+	const struct tt_ring *ring = raw_cpu_ptr(rings->ring);
 	struct tt_ring now = *ring;
 
 	do {
@@ -23,15 +23,15 @@ static struct tt_ring ring_now(void)
 	return now;
 }
 
-bool tt_rehearsal_begin(struct tt_rehearsal *r)
+bool tt_rehearsal_begin(struct tt_rehearsal *r, struct tt_rings *rings)
 {
-	*r = (struct tt_rehearsal){ .before = ring_now() };
-	return tt_is_on() && !tt_freeze_state();
+	*r = (struct tt_rehearsal){ rings, ring_now(rings) };
+	return tt_rings_are_on(rings) && !tt_freeze_state(rings);
 }
 
 bool tt_rehearsal_end(struct tt_rehearsal *r, unsigned long events)
 {
-	const struct tt_ring *before = &r->before, now = ring_now();
+	const struct tt_ring *before = &r->before, now = ring_now(r->rings);
 	unsigned long ours = (now.head - before->head) / sizeof(struct tt_slot) -
 			     (now.extra - before->extra);
 
@@ -46,8 +46,9 @@ bool tt_rehearsal_end(struct tt_rehearsal *r, unsigned long events)
 	}
 	/* In a small ring, an NMI's event may be gone already. */
 	ours = min(ours, events);
-	tt_ring_add(tt_this_ring(&tt_ring), extra, ours);
+	tt_ring_add(tt_this_ring(r->rings->ring), extra, ours);
 	/* Nor is it a loss if a freeze has kept some of them out. */
-	tt_ring_add(tt_this_ring(&tt_ring), dropped, -min(events - ours, now.dropped - before->dropped));
+	tt_ring_add(tt_this_ring(r->rings->ring), dropped,
+		    -min(events - ours, now.dropped - before->dropped));
 	return ours == events;
 }

@@ -7,10 +7,12 @@
 
 /**
  * struct tt_rehearsal - a few such events on this CPU
+ * @rings: where they go
  * @before: the CPU's ring at the beginning
  * @sample: set at the end, to the first slot of one of the events
  */
 struct tt_rehearsal {
+	struct tt_rings *rings;
 	struct tt_ring before;
 	struct tt_slot sample;
 };
@@ -20,7 +22,7 @@ struct tt_rehearsal {
  * in between. The first returns false if the trace is frozen or off, and then the
  * second must not be called. The second returns whether they all were recorded.
  */
-bool tt_rehearsal_begin(struct tt_rehearsal *r);
+bool tt_rehearsal_begin(struct tt_rehearsal *r, struct tt_rings *rings);
 bool tt_rehearsal_end(struct tt_rehearsal *r, unsigned long events);
 
 #endif /* _TT_RING_REHEARSAL_H */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The rings' memory, and the switch that turns all recording on and off. */
+/* The rings' memory, and the switch that turns the main rings on and off. */
 #include <linux/log2.h>
 #include <linux/mm.h>
 #include <linux/module.h>
@@ -12,12 +12,24 @@
 DEFINE_PER_CPU_ALIGNED(struct tt_ring, tt_ring);
 EXPORT_PER_CPU_SYMBOL_GPL(tt_ring);
 
+struct recordings_rings {
+	struct {
+		struct tt_ring ring;
+	} ____cacheline_aligned of[TT_MAX_RECORDINGS];
+};
+
+static DEFINE_PER_CPU_ALIGNED(struct recordings_rings, recordings_rings);
+
+/* Every event reads a freeze word, so they are kept apart from data that is often written. */
+struct tt_rings tt_all_rings[TT_ALL_RINGS] __read_mostly = { { .ring = &tt_ring } };
+EXPORT_SYMBOL_GPL(tt_all_rings);
+
 /* False until the rings exist, so that built-in code may call tt_record() early in the boot. */
 DEFINE_STATIC_KEY_FALSE(tt_enabled);
 EXPORT_SYMBOL_GPL(tt_enabled);
 
-unsigned int tt_events_per_cpu = 16384;
-module_param_named(events_per_cpu, tt_events_per_cpu, uint, 0444);
+static unsigned int events_per_cpu = 16384;
+module_param(events_per_cpu, uint, 0444);
 MODULE_PARM_DESC(events_per_cpu, "Slots in each CPU's ring, 64 to 16777216 (default 16384)");
 
 static atomic_t times_off;
@@ -38,14 +50,14 @@ unsigned int tt_rings_times_off(void)
 	return atomic_read(&times_off);
 }
 
-/* The events that were offered while frozen, on all CPUs, since the load. */
-unsigned long tt_rings_dropped(void)
+/* The events that were offered while frozen, on all CPUs, since the rings were made. */
+unsigned long tt_rings_dropped(const struct tt_rings *rings)
 {
 	unsigned long dropped = 0;
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
-		dropped += READ_ONCE(per_cpu(tt_ring, cpu).dropped);
+		dropped += READ_ONCE(per_cpu_ptr(rings->ring, cpu)->dropped);
 	return dropped;
 }
 
@@ -70,9 +82,10 @@ void tt_rings_free(struct tt_ring_memory *memory)
 
 /*
  * Every possible CPU gets a ring, so hotplug needs no code and loses no event.
+ * The slots will take the place of so many @replaced ones.
  * The caller frees @memory, even after a failure.
  */
-int tt_rings_alloc(struct tt_ring_memory *memory, unsigned int slots)
+int tt_rings_alloc(struct tt_ring_memory *memory, unsigned int slots, unsigned int replaced)
 {
 	struct tt_shortage shortage;
 	unsigned int cpu;
@@ -84,7 +97,7 @@ int tt_rings_alloc(struct tt_ring_memory *memory, unsigned int slots)
 		return -EINVAL;
 	}
 	slots = roundup_pow_of_two(slots);
-	if (tt_budget_take(weight_of(slots), weight_of(tt_events_per_cpu), &shortage)) {
+	if (tt_budget_take(weight_of(slots), weight_of(replaced), &shortage)) {
 		snprintf(memory->why, sizeof(memory->why), "on %u possible CPUs needs %s",
 			 num_possible_cpus(), shortage.text);
 		return -ENOMEM;
@@ -128,43 +141,65 @@ void tt_rings_copy_to(const struct tt_ring_memory *memory)
 }
 
 /* The rings take the slots of @memory, and leave it their old ones. */
-void tt_rings_exchange(struct tt_ring_memory *memory)
+void tt_rings_exchange(struct tt_rings *rings, struct tt_ring_memory *memory)
 {
 	long mask = memory->slots * sizeof(struct tt_slot) - 1;
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu) {
-		struct tt_ring *ring = &per_cpu(tt_ring, cpu);
+		struct tt_ring *ring = per_cpu_ptr(rings->ring, cpu);
 
 		ring->floor = tt_ring_oldest(ring, ring->head);
 		ring->mask = mask;
 		swap(ring->slots, memory->of_cpu[cpu]);
 	}
-	swap(tt_events_per_cpu, memory->slots);
-	atomic64_add(mask - (u32)atomic64_read(&tt_freeze_word), &tt_freeze_word);
+	swap(rings->slots, memory->slots);
+	events_per_cpu = tt_main_rings->slots;
+	atomic64_add(mask - (u32)atomic64_read(&rings->freeze_word), &rings->freeze_word);
+}
+
+int tt_rings_open(struct tt_rings *rings, struct tt_ring_memory *memory)
+{
+	unsigned int cpu;
+
+	*rings = (struct tt_rings){
+		.ring = &recordings_rings.of[rings - tt_main_rings - 1].ring,
+		.main_at_stop = kvcalloc(nr_cpu_ids, sizeof(*rings->main_at_stop), GFP_KERNEL),
+	};
+	if (!rings->main_at_stop)
+		return -ENOMEM;
+	for_each_possible_cpu(cpu)
+		*per_cpu_ptr(rings->ring, cpu) = (struct tt_ring){};
+	tt_rings_exchange(rings, memory);
+	return 0;
+}
+
+void tt_rings_close(struct tt_rings *rings)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		kvfree(per_cpu_ptr(rings->ring, cpu)->slots);
+	kvfree(rings->main_at_stop);
+	tt_budget_give(weight_of(rings->slots));
+	rings->stopped_by = 0;
+	rings->slots = 0;
 }
 
 int tt_rings_init(void)
 {
-	unsigned int slots = tt_events_per_cpu;
 	struct tt_ring_memory memory;
-	int err;
+	int err = tt_rings_alloc(&memory, events_per_cpu, 0);
 
-	tt_events_per_cpu = 0;
-	err = tt_rings_alloc(&memory, slots);
 	if (err)
-		pr_err("events_per_cpu=%u %s\n", slots, memory.why);
+		pr_err("events_per_cpu=%u %s\n", events_per_cpu, memory.why);
 	else
-		tt_rings_exchange(&memory);
+		tt_rings_exchange(tt_main_rings, &memory);
 	tt_rings_free(&memory);
 	return err;
 }
 
 void tt_rings_exit(void)
 {
-	unsigned int cpu;
-
-	for_each_possible_cpu(cpu)
-		kvfree(per_cpu(tt_ring, cpu).slots);
-	tt_budget_give(weight_of(tt_events_per_cpu));
+	tt_rings_close(tt_main_rings);
 }

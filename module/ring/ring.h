@@ -6,42 +6,54 @@
 #include <linux/minmax.h>
 #include <linux/string.h>
 
+#include "common/read/bounds.h"
 #include "common/read/cursor.h"
 #include "lib/budget.h"
 #include "ring/writer.h"
 
-extern unsigned int tt_events_per_cpu;
+#define TT_ALL_RINGS	(1 + TT_MAX_RECORDINGS)
 
+/* Whether in use or not. A set's structure is never freed, so this needs no lock. */
+#define tt_for_each_recordings_rings(rings) \
+	for (struct tt_rings *rings = tt_main_rings + 1; rings < tt_all_rings + TT_ALL_RINGS; rings++)
+
+/* The switch of "on" and "off". It is for the main rings alone. */
 static __always_inline bool tt_is_on(void)
 {
 	return static_branch_likely(&tt_enabled);
 }
 
-static __always_inline void tt_count_drop(void)
+static inline bool tt_rings_are_on(const struct tt_rings *rings)
 {
-	tt_ring_add(tt_this_ring(&tt_ring), dropped, 1);
+	return rings != tt_main_rings || tt_is_on();
+}
+
+static __always_inline void tt_count_drop(struct tt_rings *rings)
+{
+	tt_ring_add(tt_this_ring(rings->ring), dropped, 1);
 }
 
 /*
- * Step 1 for an event that does not come from tt_record(). Call this only if
- * tt_is_on(), and keep preemption off until the event has been written.
+ * Step 1 for an event that does not come from tt_record(). Call this only if the
+ * rings are on, and keep preemption off until the event has been written.
  * The rings' mask comes with it, for tt_claim_with().
  */
-static __always_inline bool tt_admit_with(unsigned long *mask)
+static __always_inline bool tt_admit_with(struct tt_rings *rings, unsigned long *mask)
 {
-	*mask = atomic64_read(&tt_freeze_word);
+	*mask = atomic64_read(&rings->freeze_word);
 	if (likely((long)*mask >= 0))
 		return true;
-	tt_count_drop();
+	tt_count_drop(rings);
 	return false;
 }
 
-#define tt_admit()	tt_admit_with(&(unsigned long){ 0 })
+#define tt_admit(rings)	tt_admit_with(rings, &(unsigned long){ 0 })
 
 /* Step 2 for an event of @nslots slots. Returns a cursor at the first. */
-static __always_inline struct tt_cursor tt_claim_with(unsigned long mask, unsigned int nslots)
+static __always_inline struct tt_cursor
+tt_claim_with(struct tt_ring __percpu *percpu, unsigned long mask, unsigned int nslots)
 {
-	struct tt_ring *ring = tt_this_ring(&tt_ring);
+	tt_ring_handle_t ring = tt_this_ring(percpu);
 	unsigned long pos = tt_claim(ring, nslots);
 
 	return (struct tt_cursor){ tt_ring_read(ring, slots), mask, pos };
@@ -82,16 +94,29 @@ static __always_inline void tt_fill(struct tt_cursor at, u32 id, unsigned int ns
 }
 
 /* Steps 2 to 4. */
-static __always_inline void tt_write(u32 id, unsigned int nslots,
+static __always_inline void tt_write(struct tt_rings *rings, u32 id, unsigned int nslots,
 				     u64 (*word)(void *source, unsigned int n), void *source)
 {
-	tt_fill(tt_claim_with(tt_ring_read(tt_this_ring(&tt_ring), mask), nslots), id, nslots, 0, word,
-		source);
+	struct tt_ring __percpu *ring = rings->ring;
+
+	tt_fill(tt_claim_with(ring, tt_ring_read(tt_this_ring(ring), mask), nslots), id, nslots, 0,
+		word, source);
 }
 
-int tt_mark(const char *text);
+/* Steps 2 to 4 for a call site without an id, or for one of the module's own. */
+void tt_write_slowly(struct tt_rings *rings, struct tt_callsite *site, const char *fmt,
+		     struct tt_copy *event);
+int tt_mark(struct tt_rings *rings, const char *text);
 
-unsigned long tt_rings_dropped(void);
+/* They agree with each other only if no writer is under way on the ring's CPU. */
+static inline struct tt_counters tt_counters_now(const struct tt_ring *ring)
+{
+	return (struct tt_counters){
+		READ_ONCE(ring->head), READ_ONCE(ring->extra), READ_ONCE(ring->dropped),
+	};
+}
+
+unsigned long tt_rings_dropped(const struct tt_rings *rings);
 void tt_rings_switch(bool on);
 unsigned int tt_rings_times_off(void);
 
@@ -107,12 +132,16 @@ struct tt_ring_memory {
 	char why[128];
 };
 
-int tt_rings_alloc(struct tt_ring_memory *memory, unsigned int slots);
+int tt_rings_alloc(struct tt_ring_memory *memory, unsigned int slots, unsigned int replaced);
 void tt_rings_free(struct tt_ring_memory *memory);
 
-/* For these two the rings must be frozen and quiesced, and have no reader. */
+/* Resizing the main rings. They must be frozen and quiesced, and have no reader. */
 void tt_rings_copy_to(const struct tt_ring_memory *memory);
-void tt_rings_exchange(struct tt_ring_memory *memory);
+void tt_rings_exchange(struct tt_rings *rings, struct tt_ring_memory *memory);
+
+/* Give a recording's @rings the slots of @memory; and free them when no writer is left. */
+int tt_rings_open(struct tt_rings *rings, struct tt_ring_memory *memory);
+void tt_rings_close(struct tt_rings *rings);
 
 int tt_rings_init(void);
 void tt_rings_exit(void);

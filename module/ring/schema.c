@@ -12,7 +12,7 @@
  * - A format is added when its call site first records, which can be in any
  *   context. So formats are added without a lock, and are never removed.
  * - A probe's entry is added by a task. It stays while a probe has it, and
- *   after that until the rings have been emptied of its hits.
+ *   after that until every trace that may have its hits has been emptied.
  */
 #include <linux/bitmap.h>
 #include <linux/jhash.h>
@@ -21,16 +21,17 @@
 #include <linux/slab.h>
 #include <linux/string.h>
 
-#include "arch/writer.h"
 #include "lib/compat.h"
+#include "ring/ring.h"
 #include "ring/schema.h"
 
 #define BUCKETS		2048
 #define FORMAT_WORDS	(TT_SCHEMA_FORMAT_BYTES / sizeof(u64))
 #define PROBE_WORDS	(TT_SCHEMA_PROBE_BYTES / sizeof(u64))
 
-/* In an entry's @users: a probe that is gone may have left hits in the rings. */
-#define IN_RINGS	BIT(31)
+/* In an entry's @users, a bit for each set of rings: its trace may have hits of a removed probe. */
+#define IN_TRACE(rings)	BIT(31 - ((rings) - tt_all_rings))
+#define IN_ANY_TRACE	GENMASK(31, 32 - TT_ALL_RINGS)
 
 struct tt_schema *tt_schema;
 
@@ -40,7 +41,7 @@ static u32 format_buckets[BUCKETS];
 static DEFINE_MUTEX(probes_mutex);	/* guards the rest */
 static DECLARE_BITMAP(probe_words_taken, PROBE_WORDS);
 static u32 probe_buckets[BUCKETS];
-static bool any_to_prune, pinned;
+static u32 to_prune;			/* the IN_TRACE() bits that any entry has */
 
 static struct tt_entry *entry_of(unsigned int type)
 {
@@ -151,38 +152,32 @@ static void free_unused(u32 *link, u32 ignored)
 	}
 }
 
-/* A probe will record no more. @was_hit says whether it ever may have. */
-void tt_schema_put_probe(unsigned int type, bool was_hit)
+/* A probe will record no more. @hit has its hits, or is NULL if it had none. */
+void tt_schema_put_probe(unsigned int type, const struct tt_rings *hit)
 {
+	/* Every recording has a share in the main rings. */
+	u32 traces = !hit ? 0 : hit == tt_main_rings ? IN_ANY_TRACE : IN_TRACE(hit);
 	struct tt_entry *entry = entry_of(type);
 
 	mutex_lock(&probes_mutex);
-	entry->users--;
-	if (was_hit) {
-		entry->users |= IN_RINGS;
-		any_to_prune = true;
-	}
+	entry->users = (entry->users - 1) | traces;
+	to_prune |= traces;
 	free_unused(bucket_of(probe_buckets, entry, entry->text), 0);
 	mutex_unlock(&probes_mutex);
 }
 
-/* The rings are empty and still frozen, so the entries of removed probes can go. */
-void tt_schema_prune(void)
+/* The trace of @rings is gone, or is empty and still frozen. So it needs no removed probe's entry. */
+void tt_schema_prune(const struct tt_rings *rings)
 {
-	mutex_lock(&probes_mutex);
-	if (any_to_prune && !pinned) {
-		for (unsigned int i = 0; i < BUCKETS; i++)
-			free_unused(&probe_buckets[i], IN_RINGS);
-		any_to_prune = false;
-	}
-	mutex_unlock(&probes_mutex);
-}
+	u32 traces = IN_TRACE(rings);
 
-/* While the schema is pinned, a type that any event has had keeps its meaning. */
-void tt_schema_pin(bool pin)
-{
+	tt_for_each_recordings_rings(other)
+		if (!READ_ONCE(other->slots))
+			traces |= IN_TRACE(other);
 	mutex_lock(&probes_mutex);
-	pinned = pin;
+	for (unsigned int i = 0; i < BUCKETS && to_prune & traces; i++)
+		free_unused(&probe_buckets[i], traces);
+	to_prune &= ~traces;
 	mutex_unlock(&probes_mutex);
 }
 

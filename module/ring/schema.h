@@ -5,15 +5,16 @@
 
 #include "common/schema.h"
 
+struct tt_rings;
+
 extern struct tt_schema *tt_schema;
 
 unsigned int tt_schema_add_format(const struct tt_entry *entry, const char *text);
 size_t tt_schema_format_bytes(void);
 
 unsigned int tt_schema_get_probe(const struct tt_entry *entry, const char *text);
-void tt_schema_put_probe(unsigned int type, bool was_hit);
-void tt_schema_prune(void);
-void tt_schema_pin(bool pin);
+void tt_schema_put_probe(unsigned int type, const struct tt_rings *hit);
+void tt_schema_prune(const struct tt_rings *rings);
 
 int tt_schema_init(void);
 void tt_schema_exit(void);

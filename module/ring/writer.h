@@ -8,6 +8,7 @@
 
 #include <linux/atomic.h>
 #include <linux/bits.h>
+#include <linux/cache.h>
 #include <linux/jump_label.h>
 #include <linux/limits.h>
 #include <linux/percpu.h>
@@ -34,9 +35,10 @@
  * out, select a slot. The bits above them count the *laps* of the ring. The
  * *head* is the next position to hand out, and only ever grows.
  *
- * The *trace* is the events in all the rings. While the trace is *frozen*, no
- * new event is let in. One global variable, the *freeze word*, says whether the
- * trace is frozen; freeze.c has its states.
+ * Rings come in sets, with one for each CPU. tt_record() writes to the *main*
+ * rings, and each recording has a set of its own. A *trace* is the events in one
+ * set. While it is *frozen*, no new event is let in. The set's *freeze word* says
+ * whether it is; freeze.c has the states.
  *
  * Writing
  * -------
@@ -115,16 +117,40 @@ struct tt_layout {
 	bool backdated;
 };
 
+/**
+ * struct tt_rings - a set of rings
+ * @freeze_word: equals the rings' mask while events are being recorded, and is negative
+ *	while the trace is frozen. So a writer gets the mask and the state with one load.
+ *	The mask is less than any id, so the unsigned comparison "id > word" tests both
+ *	that a call site has an id and that it may record.
+ * @ring: each CPU's
+ * @slots: in each ring; 0 if the set is not in use
+ * @stops_at: the TT_AT_* bits of what stops a recording's rings, besides its own probes
+ * @stopped_by: the one among them that made the latest stop, or 0
+ * @stopped_at: the time of the latest stop
+ * @main_at_stop: the main rings' counters then, by CPU; NULL in the main rings
+ * @pauses: see tt_freeze_pauses()
+ * @drops_marked: the dropped events that came before the latest resumption
+ */
+struct tt_rings {
+	atomic64_t freeze_word;
+	struct tt_ring __percpu *ring;
+	unsigned int slots;
+	unsigned int stops_at;
+	unsigned int stopped_by;
+	u64 stopped_at;
+	struct tt_counters *main_at_stop;
+	atomic_t pauses;
+	unsigned long drops_marked;
+} ____cacheline_aligned;
+
+extern struct tt_rings tt_all_rings[];
+
+#define tt_main_rings	(&tt_all_rings[0])
+
+/* The main rings, which a call site reaches without a load. */
 DECLARE_PER_CPU_ALIGNED(struct tt_ring, tt_ring);
 DECLARE_STATIC_KEY_FALSE(tt_enabled);
-
-/*
- * While events are being recorded, the freeze word equals the rings' mask, which
- * is less than any id. While the trace is frozen, the word is negative. So a
- * call site gets the mask and the state with one load. The unsigned comparison
- * "id > word" then tests both that the site has an id and that it may record.
- */
-extern atomic64_t tt_freeze_word;
 
 /**
  * struct tt_callsite - one tt_record() in the source
@@ -145,7 +171,7 @@ void __tt_record_slow_at(struct tt_callsite *site, const char *fmt, u64 a, u64 b
 			 u64 ticks);
 
 /* Step 2. Returns the position of the first slot. */
-static __always_inline unsigned long tt_claim(struct tt_ring *ring, unsigned long nslots)
+static __always_inline unsigned long tt_claim(tt_ring_handle_t ring, unsigned long nslots)
 {
 	unsigned long pos;
 
@@ -168,7 +194,7 @@ static __always_inline void tt_commit(struct tt_slot *slot, unsigned long pos, u
  * this compiles to straight-line code. Every other event goes through tt_write().
  */
 static __always_inline void
-tt_put_args(struct tt_ring *ring, unsigned long mask, u32 id, struct tt_layout layout,
+tt_put_args(tt_ring_handle_t ring, unsigned long mask, u32 id, struct tt_layout layout,
 	    u64 ticks, u64 a, u64 b, u64 c, u64 d)
 {
 	bool second_slot = layout.wide && layout.nargs > 2;

@@ -98,6 +98,7 @@ class Trace:
     recordings: list[Recording] = field(default_factory=list)   # the "# recording:" lines
     without_cpu: set[str] = field(default_factory=set)          # the labels of events that lack one
     thinned: bool = False           # "# thinned:": events were selected by message or by CPU
+    cpus: set[int] | None = None    # those that were recorded, if not all were
     costs: list[Cost] = field(default_factory=list)             # the "# cost:" lines
     tasks: list[str] = field(default_factory=list)              # the fields of each "# task:" line
     readings: list[Reading] = field(default_factory=list)

@@ -63,6 +63,8 @@ class Timeline:
         self.sources = [source for host in hosts for source in host.sources]
         self.size = sum(source.trace.size for source in self.sources)
         self.first = min((s.span()[0] for s in self.sources if s.trace.size), default=0)
+        limits = [source.trace.cpus for source in self.sources if source.trace.cpus is not None]
+        self.cpus = set.intersection(*limits) if limits else None     # as Trace.cpus
         self.thinned = (bool(selection.grep or selection.exclude or selection.cpus is not None)
                         or any(source.trace.thinned for source in self.sources))
         self.selected_any = False

@@ -134,7 +134,7 @@ static void file_and_oops(void)
 static void tear_printk_and_panic(void)
 {
 	/* As a writer that is stopped just after its claim. */
-	tt_claim(raw_cpu_ptr(&tt_ring), 1);
+	tt_claim(tt_this_ring(&tt_ring), 1);
 	do_printk();
 	panic("as the test asked");
 }

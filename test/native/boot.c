@@ -15,6 +15,10 @@ int tt_quiesce_briefly(void)
 	return 0;
 }
 
+void tt_quiesce(void)
+{
+}
+
 bool tt_cpu_is_stuck(unsigned int cpu)
 {
 	return false;
@@ -34,6 +38,11 @@ int tt_budget_take(size_t bytes, size_t replaced, struct tt_shortage *shortage)
 	return 0;
 }
 
+int tt_budget_check_passing(size_t bytes, struct tt_shortage *shortage)
+{
+	return 0;
+}
+
 void tt_budget_give(size_t bytes)
 {
 	held -= bytes;
@@ -48,14 +57,14 @@ void native_boot(unsigned int cpus, unsigned int slots)
 {
 	native_set_cpus(cpus);
 	*(unsigned int *)param_events_per_cpu = slots;
-	assert(!tt_clock_init() && !tt_rings_init() && !tt_schema_init() && !tt_trace_init());
+	assert(!tt_clock_init() && !tt_rings_init() && !tt_schema_init() && !tt_traces_init());
 	tt_rings_switch(true);
 }
 
 void native_unload(void)
 {
 	tt_rings_switch(false);
-	tt_trace_exit();
+	tt_traces_exit();
 	tt_schema_exit();
 	tt_freeze_exit();
 	tt_rings_exit();

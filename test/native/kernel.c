@@ -4,6 +4,7 @@
 
 unsigned long native_percpu_offset;
 unsigned int nr_cpu_ids;
+__weak struct task_struct *current = &(struct task_struct){};
 __thread unsigned int native_cpu;
 
 u64 native_ns;
@@ -74,4 +75,17 @@ size_t bitmap_find_next_zero_area(const bool *map, size_t size, size_t start, si
 			return vacant - map;
 	}
 	return size + 1;
+}
+
+void native_run_work(void)
+{
+	unsigned int own = native_cpu;
+
+	for_each_possible_cpu(native_cpu) {
+		struct work_struct *work = xchg(&native_work[native_cpu], NULL);
+
+		if (work)
+			work->func(work);
+	}
+	native_cpu = own;
 }

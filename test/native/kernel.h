@@ -23,7 +23,10 @@
 #define phys_addr_t u64
 #define s64	long long
 
+#define ENOENT	2
+#define EINTR	4
 #define ENOMEM	12
+#define EEXIST	17
 #define EBUSY	16
 #define ENODEV	19
 #define EINVAL	22
@@ -32,6 +35,7 @@
 #define ERANGE	34
 #define ETIMEDOUT 110
 
+#define PAGE_SIZE	4096UL
 #define SZ_32K		0x8000
 #define SZ_1M		0x100000
 #define SZ_2M		0x200000
@@ -44,6 +48,7 @@
 
 #define __force
 #define __aligned(n)	__attribute__((__aligned__(n)))
+#define ____cacheline_aligned __aligned(64)
 #define __user
 #define __percpu
 #define __read_mostly
@@ -144,6 +149,10 @@ struct work_struct { void (*func)(struct work_struct *work); };
 #define get_cpu()			native_cpu
 #define put_cpu()			barrier()
 
+/* A task that sleeps gives the waiting work its turn. */
+#define usleep_range(least, most)	native_run_work()
+
+void native_run_work(void);
 extern struct work_struct *native_work[];
 extern unsigned long native_offline;
 
@@ -218,6 +227,9 @@ extern struct notifier_block *native_module_notifier;
 #define atomic64_read(p)	READ_ONCE(*(p))
 #define atomic_inc(p)		__sync_fetch_and_add(p, 1)
 #define atomic_dec(p)		__sync_fetch_and_sub(p, 1)
+#define atomic_dec_and_test(p)	(__sync_sub_and_fetch(p, 1) == 0)
+#define atomic_inc_not_zero(p)	(*(p) && atomic_inc(p))
+#define atomic_set_release(p, n) (*(p) = (n))
 #define atomic_read_acquire	smp_load_acquire
 #define atomic64_add(n, p)	__sync_fetch_and_add(p, n)
 #define atomic_long_add(n, p)	__sync_fetch_and_add(p, n)
@@ -236,6 +248,7 @@ extern struct notifier_block *native_module_notifier;
 #define per_cpu(name, cpu)	(*per_cpu_ptr(&(name), cpu))
 #define raw_cpu_ptr(p)		per_cpu_ptr(p, native_cpu)
 #define num_possible_cpus()	nr_cpu_ids
+#define cpu_possible(cpu)	((cpu) < nr_cpu_ids)
 #define num_present_cpus()	nr_cpu_ids
 #define for_each_possible_cpu(cpu) for ((cpu) = 0; (cpu) < nr_cpu_ids; (cpu)++)
 
@@ -272,7 +285,8 @@ long copy_from_user_nofault(void *to, const void *from, size_t size);
 long copy_from_kernel_nofault(void *to, const void *from, size_t size);
 
 /* What a stream needs for addresses. A test that streams supplies the symbols. */
-#define ERR_PTR(err)			((void *)(err))
+#define ERR_PTR(err)			((void *)(long)(err))
+#define IS_ERR(pointer)			((unsigned long)(pointer) > -4096UL)
 #define BITS_PER_TYPE(x)		(8 * sizeof(x))
 #define hash_64(value, bits)		((value) * 0x9e3779b97f4a7c15 >> (64 - (bits)))
 #define memchr_inv(bytes, zero, size)	memcmp(bytes, (char [size]) { 0 }, size)

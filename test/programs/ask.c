@@ -2,8 +2,8 @@
 /*
  * Make the requests of tt, one for each argument, on the private file at descriptor 3.
  *
- * claim [costs]		as in common/request.h
- * stop, open_stream		likewise
+ * claim [costs]		claim the main rings, or with costs rings of its own
+ * stop, open_stream		as in common/request.h
  * start, start_all		the second does not ignore this process
  * scope PID			0 is for this process's children
  * probe DEFINITION		weigh it and add it
@@ -73,12 +73,13 @@ static void report(void)
 static int step(const char *name, char *rest)
 {
 	struct tt_probe_line line = { (uintptr_t)rest, vouched };
+	struct tt_claim own = { 16384, TT_CLAIM_COSTS };
 	char *first;
 
 	if (!strcmp(name, "claim"))
-		return ask(TT_CLAIM, !!rest, NULL, 0);
+		return rest ? ask(TT_CLAIM, 0, &own, sizeof(own)) : ask(TT_CLAIM_MAIN, 0, NULL, 0);
 	if (!strcmp(name, "stop"))
-		return ask(TT_STOP, 0, NULL, 0);
+		return ask(TT_STOP, true, NULL, 0);
 	if (!strcmp(name, "open_stream"))
 		return ask(TT_OPEN_STREAM, 0, NULL, 0);
 	if (!strncmp(name, "start", 5))

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The real formatter: known answers, integers against the C library, and seeded noise. */
 #include "check.h"
+#include "reading.h"
 #include "common/decode/line.h"
-#include "output/reader.h"
 #include "ring/freeze.h"
 #include "ring/schema.h"
 #include "timetrace.h"
@@ -15,12 +15,12 @@ static const char *only_line(size_t size)
 	struct tt_reader *reader;
 	size_t len, i;
 
-	tt_freeze_hold();
-	reader = tt_reader_open();
+	tt_freeze_hold(tt_main_rings);
+	reader = tt_reader_open(tt_main_trace);
 	check(reader->text->counts.shown == 1, "%llu events", reader->text->counts.shown);
 	check(tt_merge_peek(reader->text->merge, &reader->text->event), "no event");
 	len = tt_decode_event(&reader->text->decoder, &reader->text->event, buf, size);
-	tt_reader_close(reader, true);
+	close_reader(reader, true);
 
 	check(len <= size && buf[len - 1] == '\n', "%zu of %zu bytes", len, size);
 	for (i = 0; i < len - 1; i++)
@@ -77,7 +77,7 @@ static void known_answers(void)
 	expect("one\\x0atwo\\x09\\x1b\\x7f\xc3\xa9", tt_record("one\ntwo\t\e\x7f\xc3\xa9\n"));
 	expect("\\x0a", tt_record("\n\n"));
 	expect("a|  b|c  |\\x00", tt_record("%c|%3c|%-3c|%c", 'a', 'b', 'c', 0));
-	expect("%d %s %n\\x0d", tt_mark("%d %s %n\r"));
+	expect("%d %s %n\\x0d", tt_mark(tt_main_rings, "%d %s %n\r"));
 
 	expect("first 7", wrapper("first %d"));
 	expect("second 7", wrapper("second %d"));
@@ -97,7 +97,7 @@ static void long_lines(void)
 		native_ticks = 0;
 		room = TT_LINE_MAX - strlen("1 [C00] \n");
 		if (len % 2)
-			tt_mark(text);
+			tt_mark(tt_main_rings, text);
 		else
 			tt_record1(text, 0);
 		line = message();

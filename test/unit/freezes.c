@@ -5,8 +5,7 @@
  * which is kept here as plain variables.
  */
 #include "check.h"
-#include "output/reader.h"
-#include "read/share.h"
+#include "reading.h"
 #include "ring/freeze.h"
 #include "timetrace.h"
 
@@ -135,18 +134,18 @@ static void step_holder(struct holder *holder)
 	if (!holder->holds) {
 		holder->holds = true;
 		holder->is_dump = one_in(3);
-		(holder->is_dump ? tt_freeze_hold_and_keep : tt_freeze_hold)();
+		(holder->is_dump ? tt_freeze_hold_and_keep : tt_freeze_hold)(tt_main_rings);
 		model_hold();
 		model.keep |= holder->is_dump;
 	} else if (!holder->reader) {
-		holder->reader = tt_reader_open();
+		holder->reader = tt_reader_open(tt_main_trace);
 		model_join();
 		check(holder->reader->text->counts.dropped == model.dropped_at_snapshot,
 		      "not %u", model.dropped_at_snapshot);
 	} else {
 		bool finished = !holder->is_dump && one_in(2);
 
-		tt_reader_close(holder->reader, finished);
+		close_reader(holder->reader, finished);
 		*holder = (struct holder){ };
 		model_leave(finished);
 	}
@@ -160,7 +159,7 @@ static void end_holder(struct holder *holder)
 
 static void clear(void)
 {
-	int err = tt_read_clear();
+	int err = tt_read_clear(tt_main_trace);
 
 	check(err == (model.holds ? -EBUSY : 0), "%d with %u holds", err, model.holds);
 	model_hold();
@@ -192,10 +191,12 @@ static void check_state(void)
 		    model.lifted * TT_LIFTED;
 	struct tt_totals totals;
 
-	tt_read_totals(&totals);
-	check(tt_freeze_state() == state, "%llx, not %llx", tt_freeze_state(), state);
+	tt_read_totals(tt_main_trace, &totals);
+	check(tt_freeze_state(tt_main_rings) == state, "%llx, not %llx",
+	      tt_freeze_state(tt_main_rings), state);
 	check(tt_is_frozen() == (is_frozen() || model.off), "in state %llx", state);
-	check(tt_freeze_pauses() == model.pauses, "%u, not %u", tt_freeze_pauses(), model.pauses);
+	check(tt_freeze_pauses(tt_main_rings) == model.pauses, "%u, not %u",
+	      tt_freeze_pauses(tt_main_rings), model.pauses);
 	check(tt_stopped_queue.wakeups == model.wakeups, "not %u", model.wakeups);
 	check(totals.dropped == model.dropped, "%llu, not %u", totals.dropped, model.dropped);
 }

@@ -4,7 +4,7 @@
  * fall. A read must show the newest real events, and count no other.
  */
 #include "check.h"
-#include "output/reader.h"
+#include "reading.h"
 #include "ring/freeze.h"
 #include "ring/rehearsal.h"
 #include "timetrace.h"
@@ -47,13 +47,14 @@ static void rehearse(void)
 	unsigned int slots = 1 + below(12), freeze_at = one_in(8) ? below(8) : 8;
 	struct tt_rehearsal rehearsal;
 
-	check(tt_rehearsal_begin(&rehearsal), "refused");
+	check(tt_rehearsal_begin(&rehearsal, tt_main_rings), "refused");
 	for (unsigned int i = 0; i < 8; i++) {
 		if (i == freeze_at)
-			tt_freeze_hold();
+			tt_freeze_hold(tt_main_rings);
 		nmis_come = freeze_at == 8;
-		if (tt_admit())
-			tt_write(TT_ID(TT_TYPE_REHEARSED, slots * TT_SLOT_WORDS), slots, any_word, NULL);
+		if (tt_admit(tt_main_rings))
+			tt_write(tt_main_rings, TT_ID(TT_TYPE_REHEARSED, slots * TT_SLOT_WORDS), slots,
+				 any_word, NULL);
 	}
 	nmis_come = false;
 	check(tt_rehearsal_end(&rehearsal, 8) == (freeze_at == 8), "frozen at %u", freeze_at);
@@ -68,7 +69,7 @@ static bool is_kept(unsigned int i)
 
 static void read_trace(void)
 {
-	struct tt_reader *reader = tt_reader_open();
+	struct tt_reader *reader = tt_reader_open(tt_main_trace);
 	struct tt_text *text = reader->text;
 	const struct tt_counts *n = &text->counts;
 	const struct tt_ring_bounds *ring = text->snapshot->bounds.rings;
@@ -93,7 +94,7 @@ static void read_trace(void)
 	met.overwritten += !!n->overwritten;
 	met.only_wrapped += kept && !n->overwritten &&
 			    ring->end.head - ring->start.head > SLOTS * sizeof(struct tt_slot);
-	tt_reader_close(reader, true);
+	close_reader(reader, true);
 	nr_events = 0;
 }
 
@@ -108,9 +109,9 @@ int main(int argc, char **argv)
 		else
 			for (int count = below(20); count--;)
 				record();
-		if (!tt_freeze_state() && one_in(3))
-			tt_freeze_hold();
-		if (tt_freeze_state())
+		if (!tt_freeze_state(tt_main_rings) && one_in(3))
+			tt_freeze_hold(tt_main_rings);
+		if (tt_freeze_state(tt_main_rings))
 			read_trace();
 	}
 	native_unload();

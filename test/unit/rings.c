@@ -7,8 +7,7 @@
 #include <setjmp.h>
 
 #include "check.h"
-#include "output/reader.h"
-#include "read/share.h"
+#include "reading.h"
 #include "ring/freeze.h"
 #include "timetrace.h"
 
@@ -129,7 +128,7 @@ static void record_any_kind(struct offered *event, unsigned int n)
 		break;
 	case 3:
 		snprintf(event->text, sizeof(event->text), "%u %%s%*d", n, below(150), 0);
-		check(!tt_mark(event->text), "%s", event->text);
+		check(!tt_mark(tt_main_rings, event->text), "%s", event->text);
 		break;
 	case 4:
 		event->backdated = true;
@@ -240,10 +239,10 @@ static struct tt_counts read_trace(bool keep_all, bool finish)
 	u64 marked;
 
 	*(bool *)param_keep_all = keep_all;
-	tt_freeze_hold();
-	reader = tt_reader_open();
+	tt_freeze_hold(tt_main_rings);
+	reader = tt_reader_open(tt_main_trace);
 	counts = read_text(reader->text, &bytes, &marked);
-	tt_reader_close(reader, finish);
+	close_reader(reader, finish);
 	return counts;
 }
 
@@ -294,11 +293,11 @@ static void check_newest(const bool *survives)
 	size_t bytes;
 	u64 marked;
 
-	tt_freeze_hold();
-	reader = tt_reader_open();
+	tt_freeze_hold(tt_main_rings);
+	reader = tt_reader_open(tt_main_trace);
 	tt_text_start_newest(reader->text, reader->text->snapshot, &room, reader->buf);
 	n = read_text(reader->text, &bytes, &marked);
-	tt_reader_close(reader, false);
+	close_reader(reader, false);
 
 	check(bytes <= room.total && (!n.trimmed || bytes + 250 > room.total),
 	      "%zu bytes in a room of %zu", bytes, room.total);
@@ -359,11 +358,11 @@ static void check_late_writers(void)
 		tt_record("early");
 	}
 	*(bool *)param_keep_all = true;
-	tt_freeze_hold();
-	reader = tt_reader_open();
+	tt_freeze_hold(tt_main_rings);
+	reader = tt_reader_open(tt_main_trace);
 	for_each_possible_cpu(native_cpu)
 		for (count = below(3); count--;)
-			tt_write(1, 1, newest_ticks, NULL);
+			tt_write(tt_main_rings, 1, 1, newest_ticks, NULL);
 	tt_text_start(reader->text, reader->text->snapshot);
 
 	while ((len = tt_text_line(reader->text, line, TT_LINE_MAX))) {
@@ -378,7 +377,7 @@ static void check_late_writers(void)
 	}
 	check(printed + taken == shown, "%llu + %llu, but shown=%llu", printed, taken, shown);
 	met.taken += taken;
-	tt_reader_close(reader, true);
+	close_reader(reader, true);
 }
 
 int main(int argc, char **argv)
@@ -395,7 +394,7 @@ int main(int argc, char **argv)
 		start[i] = (1UL << 32) - below(4 * slots) * SLOT;
 		per_cpu(tt_ring, i).head = start[i];
 	}
-	tt_read_clear();
+	tt_read_clear(tt_main_trace);
 
 	for (round = 0; round < 20; round++) {
 		interrupt_odds = one_in(3) ? 0 : 12;
@@ -407,10 +406,10 @@ int main(int argc, char **argv)
 		}
 		if (one_in(3)) {
 			/* Drops, but without the marks that freezing would add. */
-			tt_freeze_hold();
+			tt_freeze_hold(tt_main_rings);
 			for (count = below(20); count--;)
 				record();
-			tt_freeze_release(true);
+			tt_freeze_release(tt_main_rings, true);
 		}
 		check_history();
 	}

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The parts of the schema that are reused: the probes' entries, and the unloaded addresses. */
 #include "check.h"
-#include "output/reader.h"
-#include "read/share.h"
+#include "reading.h"
 #include "ring/freeze.h"
 #include "ring/schema.h"
 #include "timetrace.h"
@@ -31,25 +30,25 @@ static void sharing_and_freeing(void)
 
 	check(first && other && other != first, "entries that differ in a flag are shared");
 	check(get(1, 8, 0) == first, "equal entries are not shared");
-	tt_schema_put_probe(other, false);
+	tt_schema_put_probe(other, NULL);
 
-	tt_schema_put_probe(first, false);
+	tt_schema_put_probe(first, NULL);
 	next = get(2, 8, 0);
 	check(next == other, "an entry that still has a user was freed, or an unused one was not");
-	tt_schema_put_probe(next, false);
+	tt_schema_put_probe(next, NULL);
 
 	/* The entry of a probe that was hit outlives it, until the rings are emptied. */
-	tt_schema_put_probe(first, true);
+	tt_schema_put_probe(first, tt_main_rings);
 	check(get(3, 8, 0) == other && get(1, 8, 0) == first, "the hits have lost their entry");
-	tt_schema_put_probe(first, false);
-	tt_schema_put_probe(other, false);
-	tt_freeze_hold();
-	tt_reader_close(tt_reader_open(), false);
+	tt_schema_put_probe(first, NULL);
+	tt_schema_put_probe(other, NULL);
+	tt_freeze_hold(tt_main_rings);
+	close_reader(tt_reader_open(tt_main_trace), false);
 	check(get(4, 8, 0) == other, "a read that kept the hits has freed their entry");
-	tt_read_clear();
+	tt_read_clear(tt_main_trace);
 	check(get(5, 8, 0) == first, "emptying the rings has not freed the entry");
-	tt_schema_put_probe(first, false);
-	tt_schema_put_probe(other, false);
+	tt_schema_put_probe(first, NULL);
+	tt_schema_put_probe(other, NULL);
 }
 
 static void full(void)
@@ -61,15 +60,15 @@ static void full(void)
 		check((types[i] = get(i, BIG, 0)), "no room for entry %d", i);
 	check(!get(MAX_BIG, BIG, 0), "there is more room than the schema has");
 	check(get(0, BIG, 0) == types[0], "with no room left, nothing is shared");
-	tt_schema_put_probe(types[0], false);
+	tt_schema_put_probe(types[0], NULL);
 	check(tt_schema_add_format(&format, "f"), "the probes have taken the formats' room");
 
 	for (int i = 0; i < MAX_BIG; i++)
-		tt_schema_put_probe(types[i], true);
+		tt_schema_put_probe(types[i], tt_main_rings);
 	check(!get(MAX_BIG, BIG, 0), "an entry with hits was freed");
-	tt_read_clear();
+	tt_read_clear(tt_main_trace);
 	check(get(MAX_BIG, BIG, 0) == types[0], "the room has not come back");
-	tt_schema_put_probe(types[0], false);
+	tt_schema_put_probe(types[0], NULL);
 }
 
 /* Many more entries than buckets come and go. None may change while anything needs it. */
@@ -90,7 +89,7 @@ static void history(void)
 		if (probe->users && !one_in(3)) {
 			bool hit = one_in(2);
 
-			tt_schema_put_probe(probe->type, hit);
+			tt_schema_put_probe(probe->type, hit ? tt_main_rings : NULL);
 			probe->hit |= hit;
 			probe->users--;
 		} else {
@@ -101,7 +100,7 @@ static void history(void)
 		}
 		if (step % 10000)
 			continue;
-		tt_read_clear();
+		tt_read_clear(tt_main_trace);
 		for (n = 0; n < ARRAY_SIZE(probes); n++)
 			probes[n].hit = false;
 	}
@@ -109,8 +108,8 @@ static void history(void)
 	/* full() will show that none of them has leaked. */
 	for (struct probe *probe = probes; probe < probes + ARRAY_SIZE(probes); probe++)
 		while (probe->users--)
-			tt_schema_put_probe(probe->type, true);
-	tt_read_clear();
+			tt_schema_put_probe(probe->type, tt_main_rings);
+	tt_read_clear(tt_main_trace);
 }
 
 static void notify(unsigned long state, unsigned long text, unsigned long init)

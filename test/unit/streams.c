@@ -142,7 +142,7 @@ static void record(void)
 		break;
 	case 2:
 		snprintf(w->text, sizeof(w->text), "%u %%s%*d", n, below(150), 0);
-		check(!tt_mark(w->text), "%s", w->text);
+		check(!tt_mark(tt_main_rings, w->text), "%s", w->text);
 		break;
 	case 3:
 		w->ticks = native_ticks - below(900);
@@ -172,8 +172,8 @@ static void rehearse(void)
 	struct tt_rehearsal rehearsal;
 
 	*writers[++depth].text = '\0';
-	check(tt_rehearsal_begin(&rehearsal), "refused");
-	tt_write(TT_ID(TT_TYPE_REHEARSED, nslots * TT_SLOT_WORDS), nslots, no_word, NULL);
+	check(tt_rehearsal_begin(&rehearsal, tt_main_rings), "refused");
+	tt_write(tt_main_rings, TT_ID(TT_TYPE_REHEARSED, nslots * TT_SLOT_WORDS), nslots, no_word, NULL);
 	tt_rehearsal_end(&rehearsal, 1);
 	depth--;
 }
@@ -185,7 +185,8 @@ int main(int argc, char **argv)
 	slots = 64 << below(4);
 	native_ticks = 1ULL << 40;
 	native_boot(1 + below(4), slots);
-	check(file && !tt_stream_open(&stream, wake, NULL), "no stream");
+	stream = tt_stream_open(tt_main_trace, wake, NULL);
+	check(file && stream, "no stream");
 
 	for (int round = 0; round < 40; round++) {
 		drain_odds = one_in(2) ? 20 : 4 * slots;

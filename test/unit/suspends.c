@@ -4,8 +4,7 @@
  * counter. A trace is the events of the last stretch between restarts that has any.
  */
 #include "check.h"
-#include "output/reader.h"
-#include "read/share.h"
+#include "reading.h"
 #include "ring/freeze.h"
 #include "timetrace.h"
 
@@ -79,8 +78,8 @@ static void read_trace(bool finish)
 	struct tt_reader *reader;
 	struct tt_text *text;
 
-	tt_freeze_hold();
-	reader = tt_reader_open();
+	tt_freeze_hold(tt_main_rings);
+	reader = tt_reader_open(tt_main_trace);
 	text = reader->text;
 	bounds = &text->snapshot->bounds;
 	n = &text->counts;
@@ -104,7 +103,7 @@ static void read_trace(bool finish)
 	met.nothing_after += restarts && n->shown;
 	met.twice += restarts > 1 && earlier;
 	met.trimmed += !!earlier;
-	tt_reader_close(reader, finish);
+	close_reader(reader, finish);
 	if (finish)
 		nr_events = earlier = restarts = 0;
 }
@@ -115,10 +114,10 @@ static void stream_trace(void)
 	struct tt_ring_bounds rings[CPUS];
 	struct tt_bounds bounds = { .rings = rings };
 
-	check(!tt_read_follow(&bounds), "refused");
+	tt_read_follow(tt_main_trace, &bounds);
 	check(bounds.since.ticks < bounds.until.ticks && bounds.until.ticks <= native_ticks,
 	      "the stream begins in another stretch");
-	tt_read_unfollow(&bounds);
+	tt_read_unfollow(tt_main_trace, &bounds);
 	nr_events = earlier = restarts = 0;
 }
 

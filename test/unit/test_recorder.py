@@ -26,7 +26,7 @@ def run(program, seed):
 
 @pytest.mark.parametrize("name, seeds, hazards",
                          [("rings", 60, 8), ("freezes", 10, 7), ("suspends", 10, 4),
-                          ("rehearsals", 10, 5)])
+                          ("rehearsals", 10, 5), ("recordings", 10, 7)])
 def test_every_history_reads_back_exactly(recorder, name, seeds, hazards):
     program = recorder.program(HERE / f"{name}.c")
     met = Counter()

@@ -236,7 +236,10 @@ def test_help_is_on_standard_output(tt, verb):
     (["record", "-e", "sched,"], "neither"), (["record", "-e", "a:b c"], "neither"),
     (["record", "-e", "sched:"], "is missing"), (["record", "-F"], "-F needs a command"),
     (["record", "-P", "0"], "number of a process"), (["record", "-P", "x"], "number of a process"),
-    (["record", "-P", "1", "-P", "2"], "only once"),
+    (["record", "-P", "1,"], "number of a process"), (["record", "-P", "1 2"], "with commas"),
+    (["record", "--cgroup", "a", "--cgroup", "b"], "only once"),
+    (["record", "--cgroup", ""], "needs a path"),
+    *((["record", "--cpus", cpus], "a list such as") for cpus in ("", "1,", "3-1", "1-", "99999")),
     (["record", "-F", "-P", "1", "--", "true"], "not both"),
 ])
 def test_usage_errors(tt, arguments, reason):

@@ -179,11 +179,15 @@ static bool read_events(struct reader *p, struct record *r)
 static bool read_lost(struct reader *p, struct record *r)
 {
 	struct tt_note note = { TT_RECORD_LOST, .lost.cpu = r->cpu };
+	u64 span[2] = { p->queue.newest[r->cpu] };
 
 	if (!take(p, r, &note.lost.events, sizeof(u64), 1))
 		return false;
+	if (r->size >= sizeof(span))
+		take(p, r, span, sizeof(u64), ARRAY_SIZE(span));
+	note.lost.until = span[1];
 	p->overwritten += note.lost.events;
-	queue_note(&p->queue, r->cpu, p->queue.newest[r->cpu], &note);
+	queue_note(&p->queue, r->cpu, span[0], &note);
 	return true;
 }
 

@@ -46,7 +46,7 @@ int measurement_optimize(struct measurement *m, bool on)
 static void *ask(struct measurement *m, enum tt_measure_kind kind, const void *in, size_t size,
 		 size_t room)
 {
-	struct recording *r = kind == TT_TIME_RECORDING ? &m->claim : &m->recording;
+	struct recording *r = &m->recording;
 	void *answer = allocated(malloc(room));
 	bool done = false;
 

@@ -13,7 +13,6 @@
  * @status: the module's, at the start
  * @facts: as the module last gave them
  * @recording: puts the sysctl back when it closes
- * @claim: the caller opens this and claims the rings, for %TT_TIME_RECORDING
  * @optimization: the sysctl, at the start
  * @will_restore: @recording has been told to put the sysctl back
  * @pins: the sysctl could not be set to 0, so the module must keep its probes traps
@@ -24,7 +23,6 @@ struct measurement {
 	struct tt_status status;
 	struct tt_facts *facts;
 	struct recording recording;
-	struct recording claim;
 	enum optimization optimization;
 	bool will_restore;
 	bool pins;

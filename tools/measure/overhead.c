@@ -52,43 +52,18 @@ static int time_site(struct measurement *m, struct result *r, enum row_id row,
 }
 
 /* The probe's events are no part of the trace, but they take its room. */
-static int time_in_claimed_rings(struct measurement *m, struct result *r, struct row *row)
-{
-	struct tt_round *round = NULL;
-	struct tt_status status;
-	bool records;
-
-	if (status_read(&status))
-		return -1;
-	records = status.is_on && !status.is_stopped && !status.readers;
-	if (records && status.offered) {
-		row->missing = "its events would go into a trace that has not been read";
-		return 0;
-	}
-	if (records)
-		round = measurement_round(m, TT_TIME_RECORDING, r->how);
-	if (round && round->mechanism != r->site->mechanism)
-		row->missing = "its probe did not keep the mechanism of the others";
-	else if (!records || (round && !round->count[true]))
-		row->missing = "the trace is frozen, or recording is off";
-	return row->missing ? 0 : add_round(m, row, round);
-}
-
 static int time_recording(struct measurement *m, struct result *r, struct row *row)
 {
-	struct tt_request claim = { .kind = TT_CLAIM };
-	int err = 0;
+	struct tt_round *round;
 
 	if (row->missing)
 		return 0;
-	if (recording_open(&m->claim))
-		return -1;
-	if (!recording_try(&m->claim, &claim))
-		row->missing = "another tt is recording";
-	else
-		err = time_in_claimed_rings(m, r, row);
-	recording_close(&m->claim);
-	return err;
+	round = measurement_round(m, TT_TIME_RECORDING, r->how);
+	if (round && !round->count[true])
+		row->missing = "there is no room for one more recording";
+	else if (round && round->mechanism != r->site->mechanism)
+		row->missing = "its probe did not keep the mechanism of the others";
+	return row->missing ? 0 : add_round(m, row, round);
 }
 
 /* A tracer on the function that these rows use costs the user those rows, but not the ratio. */

@@ -159,8 +159,7 @@ static int report_failure(const struct drain *d)
 	else
 		fail("cannot write to %s: %s", d->output->name, strerror(d->write_error));
 	if (d->counts.shown)
-		note("%s has the first %llu events or more; %s has the newest",
-		     d->output->name, d->counts.shown, TRACE_FILE);
+		note("%s has the first %llu events or more", d->output->name, d->counts.shown);
 	return -1;
 }
 
@@ -218,7 +217,5 @@ int drain_finish(struct drain *d)
 	drain_end(d);
 	if (!output_commit(d->output) && !d->write_error)
 		d->write_error = errno;
-	if (d->read_error || d->write_error)
-		return report_failure(d);
-	return recording_do(d->recording, TT_CLOSE_STREAM, true, NULL);
+	return d->read_error || d->write_error ? report_failure(d) : 0;
 }

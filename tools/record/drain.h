@@ -47,7 +47,7 @@ struct drain {
 int drain_start(struct drain *d, struct recording *recording, struct output *output,
 		struct sampler *sampler);
 
-/* Drain what the rings hold now, and end the trace. Once it is safe, they need not keep it. */
+/* Drain what the rings hold now, and end the trace. */
 int drain_finish(struct drain *d);
 
 /* End a drain that has not been finished, or has failed. The rings keep their events. */

@@ -5,6 +5,7 @@
 #define MAX_MEMBERS	19
 #define DELAYS		"delays"
 #define FLIGHT		"flight"
+#define FOR_NAMES	"-e (for the names of tasks)"
 
 /*
  * Without -b, the rings of "-e delays" get this much in all, which is for seconds of a busy
@@ -187,6 +188,11 @@ int events_expand(struct probes *p, const struct options *options, struct kernel
 	size_t count = options->event_count;
 	char **words = options->events;
 
+	/* A task may get its name outside the scope, and then come in. */
+	if (!named && (options->scope.cgroup || options->scope.cpu_count)) {
+		add_set(p, format(FOR_NAMES), &task_names, true, false);
+		named = true;
+	}
 	for (const struct set *set = sets; set < sets + ARRAY_SIZE(sets); set++) {
 		/* A set that is wanted in full takes the place of its part of "flight". */
 		bool in_flight = !delays && !is_among(set->name, words, count);
@@ -203,7 +209,7 @@ int events_expand(struct probes *p, const struct options *options, struct kernel
 		add_throttling(p);
 	/* Names are needed for as many tasks as the trace can show. */
 	if (!named)
-		add_set(p, format("-e (for the names of tasks)"), &task_names, is_whole, false);
+		add_set(p, format(FOR_NAMES), &task_names, is_whole, false);
 
 	for (size_t i = 0; i < count; i++) {
 		struct definition d;

@@ -41,11 +41,13 @@ void switches_watch(struct switches *s)
 }
 
 /* The kernel keeps the events until now, so tt need not wake up for them. */
-void gaps_from_switches(char **gaps, struct switches *s, const struct report *report)
+void gaps_from_switches(char **gaps, struct switches *next, const struct report *report)
 {
 	bool written[WATCHED] = {}, had_probes;
+	struct switches old = *next, *s = &old;
 	struct inotify_event event;
 
+	switches_watch(next);
 	while (read(s->inotify, &event, sizeof(event)) == sizeof(event)) {
 		for (int i = 0; i < WATCHED; i++)
 			written[i] |= event.wd == s->watch[i] && event.mask & IN_MODIFY;
@@ -99,10 +101,10 @@ void gaps_from_report(char **gaps, const struct report *r, const char *command)
 		       n->emptied, plural(n->emptied), n->emptied_events, plural(n->emptied_events));
 	/* Without a pause or an emptying, events were dropped only after the final freeze. */
 	if (n->paused_events && pauses)
-		extend(gaps, "a reader, a dump or a freeze paused the recording %llu time%s, which lost up to %llu event%s\n",
+		extend(gaps, "a reader, a dump or a freeze paused the main rings %llu time%s, which lost up to %llu event%s\n",
 		       pauses, plural(pauses), n->paused_events, plural(n->paused_events));
 	if (n->off)
-		extend(gaps, "recording was switched off %llu time%s\n", n->off, plural(n->off));
+		extend(gaps, "the main rings were switched off %llu time%s\n", n->off, plural(n->off));
 	/* Without a command, a freeze from elsewhere is what tt was waiting for. */
 	if (r->whole.frozen_by == TT_FROZEN_BY_OTHER && command)
 		extend(gaps, "something other than tt's probes froze the trace while %.*s was running\n",

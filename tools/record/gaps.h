@@ -33,7 +33,7 @@ struct switches {
 
 void switches_watch(struct switches *s);
 
-/* End the watch. If there were probes, tt's or not, add a gap for each setting that was written. */
+/* Begin the watch anew. If there were probes, tt's or not, add a gap for each setting that was written. */
 void gaps_from_switches(char **gaps, struct switches *s, const struct report *report);
 
 /* @command is the name of the command that was recorded, or NULL. */

@@ -1,24 +1,31 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Saving a trace to the file of -o, without ever losing it or an older one. */
+/* Saving a recording's trace as text. */
 #ifndef TT_SAVE_H
 #define TT_SAVE_H
 
 #include "output.h"
+#include "recording.h"
 #include "sample/store.h"
 
+#define DEFAULT_OUTPUT	"timetrace.tt"
 #define FREEZE_MARK	"timetrace frozen"
 
-/*
- * Copy @trace, a descriptor of /proc/timetrace. After a failure the kernel still has
- * the trace. *@has_mark is set if it starts with, or soon has, the event FREEZE_MARK.
- * @samples are put in among its events and freed; its header then says that it has @shown.
+/**
+ * struct text - what is saved with the text that a recording has open
+ * @notes: the lines that follow the events
+ * @notes_size: their size
+ * @samples: to be put in among the events, and freed
+ * @shown: how many events there are with those
+ * @has_mark: set if the trace starts with, or soon has, the event FREEZE_MARK
  */
-int save_trace(int trace, struct output *out, bool *has_mark, struct sample *samples, u64 shown);
+struct text {
+	char *notes;
+	size_t notes_size;
+	struct sample *samples;
+	u64 shown;
+	bool has_mark;
+};
 
-/*
- * An older run's files must be neither destroyed nor taken for this run's. Put "old-"
- * before the name of the trace @path, and if @numbered before those of @path.N.
- */
-int older_set_aside(const char *path, bool numbered);
+int save_trace(struct recording *recording, struct text *text, struct output *out);
 
 #endif

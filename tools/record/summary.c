@@ -145,7 +145,8 @@ void summarize_probes(const struct probes *p, const struct report *report)
 void summarize_counts(const struct report *report, const struct saved *saved)
 {
 	const struct tt_counts *n = &report->whole.counts;
-	bool whole = !saved->is_in_doubt && !n->overwritten && !n->trimmed && !n->torn && !n->missed;
+	bool whole = !saved->is_in_doubt && !saved->gaps_size && !n->overwritten && !n->trimmed &&
+		     !n->torn && !n->missed;
 
 	/* A trace that was emptied meanwhile counts only the later misses. */
 	for (size_t i = 0; i < report->probe_count; i++)
@@ -158,7 +159,7 @@ void summarize_counts(const struct report *report, const struct saved *saved)
 	if (n->overwritten || n->trimmed)
 		note("lost %s: %llu overwritten, %llu trimmed; use %s-b with more than %llu slots",
 		     saved->is_stream ? "events before they were drained" : "the oldest events",
-		     n->overwritten, n->trimmed, saved->is_stream ? "" : "--stream, or ", saved->slots);
+		     n->overwritten, n->trimmed, saved->is_stream ? "" : "--stream, or ", report->whole.slots);
 	if (n->torn)
 		note("lost %llu event%s that %s torn", n->torn, plural(n->torn),
 		     n->torn == 1 ? "was" : "were");
@@ -168,4 +169,10 @@ void summarize_counts(const struct report *report, const struct saved *saved)
 	if (n->dropped && !report->whole.others.paused)
 		note("%llu more %s offered while the trace was frozen, and dropped",
 		     n->dropped, n->dropped == 1 ? "was" : "were");
+}
+
+void summarize_gaps(const struct saved *saved)
+{
+	for (size_t at = 0; saved->gaps && at < saved->gaps_size; at += strlen(saved->gaps + at) + 1)
+		note("the trace is incomplete: %s", saved->gaps + at);
 }

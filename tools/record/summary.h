@@ -12,19 +12,22 @@ void summarize_probes(const struct probes *p, const struct report *report);
 /**
  * struct saved - a trace that has been saved
  * @name: where
- * @slots: the size of the rings that it came from
  * @is_stream: it was drained
- * @is_in_doubt: it may lack events that it does not count
+ * @is_in_doubt: tt has not seen it being recorded
  * @has_mark: as save_trace() sets it
+ * @gaps: why it may lack events that it does not count; each reason has a NUL
+ * @gaps_size: their size
  */
 struct saved {
 	const char *name;
-	u64 slots;
 	bool is_stream;
 	bool is_in_doubt;
 	bool has_mark;
+	char *gaps;
+	size_t gaps_size;
 };
 
 void summarize_counts(const struct report *report, const struct saved *saved);
+void summarize_gaps(const struct saved *saved);
 
 #endif

@@ -40,7 +40,8 @@ enum { CHANGES, SAMPLES, RINGS_PER_CPU };
 /**
  * struct sampler - the sampler. Once it has started, only its thread uses the members up to @store.
  * @period: between samples, in ns
- * @followed: the process whose family alone is sampled, or 0
+ * @scope: says which CPUs are sampled
+ * @scoped: the recording whose tasks alone are sampled, or NULL
  * @module: for naming the kernel's addresses
  * @rings: for each possible CPU
  * @count: entries in @rings
@@ -63,7 +64,8 @@ enum { CHANGES, SAMPLES, RINGS_PER_CPU };
  */
 struct sampler {
 	u64 period;
-	pid_t followed;
+	const struct scope_options *scope;
+	const struct recording *scoped;
 	struct recording module;
 	struct perf_ring *rings;
 	size_t count;
@@ -139,7 +141,7 @@ static int open_cpus(struct sampler *s)
 		if (rings->page)
 			continue;
 		if (perf_open(&rings[CHANGES], cpu, 0, online) &&
-		    perf_open(&rings[SAMPLES], cpu, s->period, online)) {
+		    (!scope_has_cpu(s->scope, cpu) || perf_open(&rings[SAMPLES], cpu, s->period, online))) {
 			s->online++;
 		} else {
 			error = errno == ENODEV ? error : errno;
@@ -182,7 +184,7 @@ static void on_sample(struct sampler *s, const struct perf_item *item,
 	item->ring->is_busy = false;
 	/* A task has no id in the last moments of its exit. */
 	if (item->ns < s->began || (s32)sample->tid < 0 ||
-	    (s->followed && (!process || !process->is_followed || (pid_t)sample->pid == getpid())))
+	    (s->scoped && !scope_has_task(s->scoped, sample->tid)))
 		return;
 	chain_start(&chain, sample, ticks, &s->module);
 	if (!sample->tid && !chain.is_softirq)
@@ -259,7 +261,7 @@ static size_t collect(struct sampler *s)
 
 static void scan(struct sampler *s)
 {
-	tasks_scan(s->followed);
+	tasks_scan();
 	s->scanned = clock_ns(CLOCK_MONOTONIC_RAW);
 }
 
@@ -296,12 +298,14 @@ static void run_round(struct sampler *s)
 		if (!rings->page)
 			continue;
 		must_scan |= perf_lost(&rings[CHANGES]);
-		store_lose(&s->store, LOST_IN_KERNEL, (struct loss){
-			perf_lost(&rings[SAMPLES]), ticks_at(s, rings[SAMPLES].latest),
-			read_counter(),
-		});
-		perf_unthrottle(&rings[SAMPLES], s->period);
-		if (perf_has_stopped(&rings[SAMPLES])) {
+		if (rings[SAMPLES].page) {
+			store_lose(&s->store, LOST_IN_KERNEL, (struct loss){
+				perf_lost(&rings[SAMPLES]), ticks_at(s, rings[SAMPLES].latest),
+				read_counter(),
+			});
+			perf_unthrottle(&rings[SAMPLES], s->period);
+		}
+		if (perf_has_stopped(&rings[rings[SAMPLES].page ? SAMPLES : CHANGES])) {
 			close_cpu(rings);
 			s->online--;
 		}
@@ -381,7 +385,7 @@ static char *open_events(struct sampler *s, const struct options *options)
 }
 
 int sampler_open(struct sampler **sampler, const struct options *options,
-		 const struct tt_status *status)
+		 const struct tt_status *status, const struct recording *recording)
 {
 	struct sampler *s;
 	char *problem;
@@ -389,8 +393,9 @@ int sampler_open(struct sampler **sampler, const struct options *options,
 	if (!options->sample)
 		return 0;
 	s = allocated(calloc(1, sizeof(*s)));
-	if (!events_has_delays(options))
-		s->followed = options->follow ? getpid() : options->pid;
+	s->scope = &options->scope;
+	if (scope_limits_tasks(s->scope) && !events_has_delays(options))
+		s->scoped = recording;
 	s->count = RINGS_PER_CPU * sysconf(_SC_NPROCESSORS_CONF);
 	s->rings = allocated(calloc(s->count, sizeof(*s->rings)));
 	s->store.room = status->cpus * max(STORE_BYTES, status->events_per_cpu * STORE_PER_SLOT);

@@ -24,7 +24,7 @@ struct sampler;
  * impossible and only implied. All the other calls do nothing for NULL.
  */
 int sampler_open(struct sampler **sampler, const struct options *options,
-		 const struct tt_status *status);
+		 const struct tt_status *status, const struct recording *recording);
 int sampler_start(struct sampler *s);
 
 /* Wait until the store has all samples so far. With @stop, there are none after them. */

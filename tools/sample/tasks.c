@@ -131,7 +131,7 @@ static void on_fork(const struct task_record *fork)
 	if (p == parent)
 		return;
 	forget_mappings(p);
-	*p = (struct process){ p->pid, parent->pid, parent->is_followed, .next = p->next };
+	*p = (struct process){ p->pid, parent->pid, .next = p->next };
 	p->mappings = resize(NULL, parent->count, sizeof(*p->mappings));
 	for (; p->count < parent->count; p->count++) {
 		p->mappings[p->count] = parent->mappings[p->count];
@@ -188,11 +188,10 @@ static void scan_process(struct process *p, u64 real)
 	free(text);
 }
 
-void tasks_scan(pid_t followed)
+void tasks_scan(void)
 {
 	DIR *proc = opendir("/proc");
 	const struct dirent *entry;
-	bool found_more = true;
 	struct timespec now;
 
 	clock_gettime(CLOCK_REALTIME, &now);
@@ -206,19 +205,6 @@ void tasks_scan(pid_t followed)
 				     now.tv_sec * NSEC_PER_SEC + now.tv_nsec);
 	if (proc)
 		closedir(proc);
-
-	while (followed && found_more) {
-		found_more = false;
-		for_each_process(p) {
-			const struct process *parent = tasks_find(p->parent);
-
-			if (!p->is_followed &&
-			    (p->pid == followed || (parent && parent->is_followed))) {
-				p->is_followed = true;
-				found_more = true;
-			}
-		}
-	}
 }
 
 void tasks_prune(void)

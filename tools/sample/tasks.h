@@ -18,7 +18,6 @@ struct mapping {
  * struct process - a process
  * @pid: its id
  * @parent: the id of the one that forked it
- * @is_followed: it is the process of tasks_start(), or descends from that
  * @has_exited: its first thread has
  * @is_gone: all its threads were at the last tasks_prune()
  * @next: in its hash bucket
@@ -28,7 +27,6 @@ struct mapping {
 struct process {
 	pid_t pid;
 	pid_t parent;
-	bool is_followed;
 	bool has_exited;
 	bool is_gone;
 	struct process *next;
@@ -36,8 +34,8 @@ struct process {
 	size_t count;
 };
 
-/* Learn from /proc, in place of what was known. The descendants of @followed count as followed. */
-void tasks_scan(pid_t followed);
+/* Learn from /proc, in place of what was known. */
+void tasks_scan(void);
 
 /* Learn of a fork, an exec, an exit or a mapping, which came at @real by CLOCK_REALTIME. */
 void tasks_update(const struct perf_event_header *record, u64 real);

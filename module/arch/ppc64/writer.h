@@ -14,7 +14,7 @@
 	unsigned long __percpu *dropped;
 
 #define TT_CALLSITE_INITIALISERS \
-	.freeze_word = &tt_freeze_word, .ring = &tt_ring, .dropped = &tt_ring.dropped,
+	.freeze_word = &tt_main_rings->freeze_word, .ring = &tt_ring, .dropped = &tt_ring.dropped,
 
 #define tt_callsite_freeze_word(site)	((site)->freeze_word)
 #define tt_callsite_ring(site)		tt_this_ring((site)->ring)

@@ -173,9 +173,10 @@ static TT_RETHOOK_HANDLER(tt_under_returned, node, data, regs)
 	struct callee *callee = call->callee;
 	struct root *own = READ_ONCE(callee->root);
 	u64 ticks = tt_arch_counter();
+	struct tt_rings *rings = call->root->function.probe.rings;
 	u32 id = callee->id;
 
-	if (!tt_is_on() || !READ_ONCE(call->root->function.probe.filter))
+	if (!READ_ONCE(call->root->function.probe.filter))
 		return;
 	if (own) {
 		const struct tt_probe *probe = &own->function.probe;
@@ -185,8 +186,8 @@ static TT_RETHOOK_HANDLER(tt_under_returned, node, data, regs)
 	} else {
 		atomic_long_inc(&callee->hits);
 	}
-	if (id && tt_admit())
-		tt_write(id, 2, word_of, (u64 [2 * TT_SLOT_WORDS]){
+	if (id && tt_admit(rings))
+		tt_write(rings, id, 2, word_of, (u64 [2 * TT_SLOT_WORDS]){
 			ticks,
 			(u32)tt_context_in(call->interrupts) << TT_HIT_CONTEXT_SHIFT | current->pid,
 			tt_duration(call->ticks, ticks),
@@ -350,7 +351,7 @@ unsigned long tt_under_too_deep(const struct tt_under *under)
 }
 
 int tt_under_take_hits(struct tt_under *under,
-		       int (*function)(const char *name, u64 hits, const struct tt_cost *cost))
+		       int (*function)(const char *name, u64 hits, const struct tt_probe *root))
 {
 	int err = 0;
 
@@ -359,7 +360,7 @@ int tt_under_take_hits(struct tt_under *under,
 			continue;
 		callee->was_hit = true;
 		err = function(tt_schema_entry(tt_schema, tt_id_type(callee->id))->text,
-			       atomic_long_xchg(&callee->hits, 0), &under->first_root->cost);
+			       atomic_long_xchg(&callee->hits, 0), under->first_root);
 	}
 	return err;
 }
@@ -373,17 +374,17 @@ void tt_under_detach(struct tt_under *under)
 	tt_functions_quiesce();
 }
 
-void tt_under_free(struct tt_under *under)
+void tt_under_free(struct tt_under *under, const struct tt_rings *rings)
 {
 	unregister_module_notifier(&under->notifier);
 	for_each_slot(callee, under) {
 		if (callee->id && callee->id != under->other_id)
 			tt_schema_put_probe(tt_id_type(callee->id),
-					    callee->was_hit || atomic_long_read(&callee->hits));
+					    callee->was_hit || atomic_long_read(&callee->hits) ? rings : NULL);
 		cond_resched();
 	}
 	if (under->other_id)
-		tt_schema_put_probe(tt_id_type(under->other_id), true);
+		tt_schema_put_probe(tt_id_type(under->other_id), rings);
 	kvfree(under->blacklist);
 	kvfree(under);
 	tt_budget_give(sizeof(*under));

@@ -18,7 +18,7 @@ unsigned long tt_under_too_deep(const struct tt_under *under);
 void tt_under_detach(struct tt_under *under);
 
 /* After its roots have been removed. */
-void tt_under_free(struct tt_under *under);
+void tt_under_free(struct tt_under *under, const struct tt_rings *rings);
 #else
 #define tt_under_attach(under)		0
 #define tt_under_too_deep(under)	0
@@ -28,6 +28,6 @@ void tt_under_free(struct tt_under *under);
 
 /* Call @function for each callee that has had hits since the last time, until it fails. */
 int tt_under_take_hits(struct tt_under *under,
-		       int (*function)(const char *name, u64 hits, const struct tt_cost *cost));
+		       int (*function)(const char *name, u64 hits, const struct tt_probe *root));
 
 #endif /* _TT_PROBE_UNDER_H */

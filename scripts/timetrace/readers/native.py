@@ -29,6 +29,8 @@ _EVENT = re.compile(r"\s*(-?\d{1,20})\s+\[C(\d{1,9})\](?:\s(.*))?$")
 RATE = re.compile(r"\W*cpu_khz:\s*(\d{1,12})\s*(?:$|, start:)")
 _HEADER = re.compile(r"\s*#\s*(timetrace|clock|events|incomplete|lost|gap|recording|thinned|nocpu|"
                      r"cost|task|overhead):(.*)")
+_SOME_CPUS = re.compile(r"\s*only some CPUs were recorded: ")
+_CPU_RANGE = re.compile(r"(\d{1,5})(?:-(\d{1,5}))?")
 _INTEGER = re.compile(r"-?\d{1,20}")
 _CLOCKS = ("ticks", "mono_raw", "mono", "real", "sched_clock", "local_clock")
 _NUMBERS = (*_CLOCKS, "shown", *losses.LOSSES, losses.OUTSIDE, "hz", "until", "began", "since")
@@ -37,6 +39,11 @@ _NUMBERS = (*_CLOCKS, "shown", *losses.LOSSES, losses.OUTSIDE, "hz", "until", "b
 def parse_event(line: str) -> Event | None:
     match = _EVENT.match(line)
     return (int(match[1]), int(match[2]), match[3] or "") if match else None
+
+
+def _limit_cpus(trace: Trace, cpus: set[int] | None) -> None:
+    if cpus is not None:
+        trace.cpus = cpus if trace.cpus is None else trace.cpus & cpus
 
 
 def parse_header(trace: Trace, line: str, events_before: int = 0) -> bool:
@@ -52,6 +59,9 @@ def parse_header(trace: Trace, line: str, events_before: int = 0) -> bool:
         return line.lstrip().startswith("#")
     if header[1] == "incomplete":
         trace.incomplete.append(header[2].strip())
+        if _SOME_CPUS.match(header[2]):
+            _limit_cpus(trace, {cpu for first, last in _CPU_RANGE.findall(header[2])
+                                for cpu in range(int(first), int(last or first) + 1)})
         return True
     if header[1] == "task":
         trace.tasks.append(header[2].strip())
@@ -167,6 +177,7 @@ def _append(trace: Trace, more: Trace) -> None:
     trace.marks |= more.marks
     trace.without_cpu |= more.without_cpu
     trace.thinned |= more.thinned
+    _limit_cpus(trace, more.cpus)
     counts = Counter(trace.counts)
     counts.update(more.counts)
     trace.counts = dict(counts)

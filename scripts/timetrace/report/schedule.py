@@ -15,6 +15,7 @@ from ..events import Events, Stretch
 from ..fields import Context
 from ..model import NO_CPU
 from ..windows import EVER
+from .elsewhere import is_elsewhere
 
 RUNNING, INTERRUPTED, RUNNABLE, SLEEPING, UNKNOWN = range(5)
 STATES = "running", "interrupted", "runnable", "sleeping", "unknown"
@@ -223,6 +224,12 @@ class Schedule:
         bounds[0], bounds[-1] = stretch.start, stretch.end
         for part in slices(len(found)):
             bounds[1:][part] = self.events.time[found[part]]
+        if (cpus := self.events.timeline.cpus) is not None:
+            about = _within(self._about[task], stretch)
+            roles = self.events.role[self.events.form[about]]
+            has_run = (roles <= _PREEMPT).any() or len(_within(self._own[task], stretch))
+            away = is_elsewhere(self.events, cpus, bounds, about[roles == _MIGRATE], bool(has_run))
+            state[away], cause[away] = UNKNOWN, NONE
         return History(bounds, state, cause, np.append(found, np.int32(NONE)))
 
     def _history(self, task: int) -> History:
