@@ -54,7 +54,7 @@ else
 tt-no-trampoline += y
 endif
 ifeq ($(CONFIG_KRETPROBE_ON_RETHOOK)$(CONFIG_DYNAMIC_FTRACE_WITH_ARGS)$(CONFIG_ARM64),yy)
-tt += probe/source/hook probe/source/under proc/under
+tt += probe/site/callee probe/source/hook probe/source/under proc/under
 tt-has += -DTT_HAS_HOOK
 ifeq ($(strip $(tt-no-trampoline)),)
 tt += probe/source/wrap

@@ -51,7 +51,8 @@ def record(events: int, directory: Path) -> None:
     path, size = directory / "trace.bin", events * BYTES_PER_EVENT
     path.touch()
     os.truncate(path, 2 * size + (64 << 20))
-    with boot(KERNELS["x86_64-6.12"], cpus=2, memory=4096, harsh=False, disk=path) as guest:
+    with boot(KERNELS["x86_64-6.12"], cpus=2, memory=4096, harsh=False, disk=path,
+              product_only=True) as guest:
         guest.insmod("timetrace", events_per_cpu=1 << 22)
         guest.put("/tmp/workload", WORKLOAD)
         guest.sh(f"{RECORD} -o /run/trace -- sh /tmp/workload {size}", timeout=3600)

@@ -32,7 +32,7 @@ def wanted(args: argparse.Namespace, events: Events) -> Array:
 def summary(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
     from timetrace.events import Events
     from timetrace.report.summary import summarise
-    return summarise(Events(timeline), args.per_cpu)
+    return summarise(Events(timeline, with_tasks=False), args.per_cpu)
 
 
 def intervals(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
@@ -71,7 +71,8 @@ def explain(args: argparse.Namespace, timeline: Timeline) -> list[Block]:
     from timetrace.report.matching import Matching
     from timetrace.report.schedule import Schedule
     found = Matching(timeline, args.between, args.by) if args.between else None
-    calls = Calls(found.events if found else Events(timeline))
+    calls = Calls(found.events if found else Events(timeline),
+                  with_net=not (found or args.wakeups or args.syscall))
     schedule, tasks = Schedule(calls.events), wanted(args, calls.events)
     if found:
         found.choose(tasks)
@@ -106,7 +107,7 @@ def compare(args: argparse.Namespace, *sides: Timeline) -> list[Block]:
                 latencies.append(found.latencies())
                 del found
             else:
-                measures.append(measure(Events(timeline), args.per_cpu))
+                measures.append(measure(Events(timeline, with_tasks=False), args.per_cpu))
         except TraceError as error:
             raise TraceError(f"{name}: {error}") from error
         gc.collect()    # one side's columns, before the other's are made

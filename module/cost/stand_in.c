@@ -75,6 +75,7 @@ struct tt_stand_ins {
 	struct {
 		u32 hash;
 		struct tt_cost cost;
+		struct tt_cost fallback;
 	} known[MAX_TIMED];
 	unsigned int nknown;
 	char line[128 + TT_PROBE_MAX_ARGS * sizeof(" $arg1")];
@@ -187,15 +188,13 @@ static u32 rehearse_as(struct tt_probe *probe, const struct tt_def *def,
 
 /* Have a stand-in do what @probe does. Inlined, since each frame adds to the cost of a stack. */
 static __always_inline struct tt_cost time_as(struct tt_stand_ins *s, struct stand_in *in,
-					      const struct tt_probe *probe)
+					      const struct tt_probe *probe, tt_stopwatch_t *time)
 {
 	s64 less = in->plain_ps + (tt_scope_tasks(s->recording->scope) && !probe->whole ? 0 : s->filter_ps), ps;
 	const struct tt_def *own = in->probe->def;
 	u32 own_id = rehearse_as(in->probe, s->copy, in->source, &probe->plan);
 	u64 durations[PASSES];
-	struct tt_series hits = {
-		in->is->time, in->probe, .tasks = &s->only_us, .durations = durations,
-	};
+	struct tt_series hits = { time, in->probe, .tasks = &s->only_us, .durations = durations };
 	struct tt_cost cost = {};
 
 	ps = time_call(hits);
@@ -264,9 +263,15 @@ static void measure(struct tt_probe *probe, void *data)
 		return;
 	if (i == s->nknown) {
 		s->known[s->nknown++].hash = hash;
-		s->known[i].cost = time_as(s, in, probe);
+		s->known[i].cost = time_as(s, in, probe, in->is->time);
+		if (in->source->time_fallback) {
+			copy_harmlessly(s->copy, probe->def);
+			s->known[i].fallback = time_as(s, in, probe, in->source->time_fallback);
+		}
 	}
 	probe->cost = s->known[i].cost;
+	if (in->source->fallback_cost)
+		*in->source->fallback_cost(probe) = s->known[i].fallback;
 	cond_resched();
 }
 

@@ -12,8 +12,10 @@
 #include "probe/trampoline.h"
 
 extern const char tt_trampoline_start[], tt_trampoline_return[];
+extern u64 tt_trampoline_generation;
 asmlinkage tt_leave_t tt_trampoline_leave;
 
+__visible u64 tt_trampoline_generation;
 static DEFINE_PER_CPU(long, inside);
 static bool is_held;
 
@@ -65,7 +67,8 @@ static void disconnect(void)
 }
 
 const struct tt_trampoline tt_trampoline = {
-	TT_VERSION, tt_trampoline_start, tt_trampoline_return, &inside, connect, disconnect,
+	TT_VERSION, tt_trampoline_start, tt_trampoline_return, &inside, &tt_trampoline_generation,
+	connect, disconnect,
 };
 EXPORT_SYMBOL_GPL(tt_trampoline);
 

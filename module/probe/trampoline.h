@@ -25,6 +25,7 @@ typedef void tt_leave_t(const void *frame);
  * @return_address: what a function that it has called returns to
  * @inside: whoever diverts a call adds one, with preemption off. An interrupt leaves
  *	a CPU's count as it has found it, so that needs no atomic operation.
+ * @generation: whoever makes a probe adds one. It outlasts timetrace.ko, as a call can.
  * @connect: set the handler, and keep the module
  * @disconnect: once no call is diverted any more. The module can be unloaded
  *	when the last call has left.
@@ -34,6 +35,7 @@ struct tt_trampoline {
 	const void *start;
 	const void *return_address;
 	long __percpu *inside;
+	u64 *generation;
 	void (*connect)(tt_leave_t *leave);
 	void (*disconnect)(void);
 };

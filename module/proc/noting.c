@@ -37,6 +37,13 @@ static void count(struct tt_note_keeper *keeper)
 	for (const struct tt_tally *t = r->tallies; t < r->tallies + r->ntallies; t++) {
 		t->note->hits = tt_probe_hits(t->probe) - t->hits;
 		t->note->missed = tt_probe_missed(t->probe) - t->missed;
+		if (t->probe->source->mean_cost) {
+			struct tt_cost cost = t->probe->source->mean_cost(t->probe);
+
+			t->note->hit_ps = cost.hit_ps;
+			t->note->inside_ps = cost.inside_ps;
+			t->note->rejected_ps = cost.rejected_ps;
+		}
 	}
 }
 

@@ -45,17 +45,38 @@ int tt_do_add_callees(struct tt_recording *r, struct tt_request *request)
 	return err;
 }
 
-static int note_cost(const char *name, u64 hits, const struct tt_probe *root)
+/* A callee costs what a root does. */
+struct callee_notes {
+	struct tt_trace *trace;
+	struct tt_cost cost;
+};
+
+static void find_cost(struct tt_probe *probe, void *data)
 {
+	struct callee_notes *notes = data;
+
+	if (probe->source == &tt_under_source && !notes->cost.hit_ps)
+		notes->cost = probe->cost;
+}
+
+static int note_cost(const char *name, u64 hits, void *data)
+{
+	const struct callee_notes *notes = data;
 	struct tt_note note = {
-		TT_RECORD_COST, .text = { name }, .cost = { hits, 0, root->cost.hit_ps, root->cost.inside_ps },
+		TT_RECORD_COST, .text = { name },
+		.cost = { hits, 0, notes->cost.hit_ps, notes->cost.inside_ps },
 	};
 
-	return tt_notes_add(tt_trace_of(root->rings), &note) ? 0 : -ENOMEM;
+	return tt_notes_add(notes->trace, &note) ? 0 : -ENOMEM;
 }
 
 /* Only for those that were hit, since a trace's header would otherwise have them all. */
 int tt_do_note_callees(struct tt_recording *r, struct tt_request *request)
 {
-	return r->under ? tt_under_take_hits(r->under, note_cost) : 0;
+	struct callee_notes notes = { r->trace };
+
+	if (!r->under)
+		return 0;
+	tt_registry_for_owned(&r->owner, find_cost, &notes);
+	return tt_under_take_hits(r->under, note_cost, &notes);
 }

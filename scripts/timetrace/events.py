@@ -30,6 +30,7 @@ _IDLE = 1 << 41     # above every pid
 _HOST = 1 << 42
 _EVENTS_KEPT = 100_000      # in the blocks that were last asked for
 _ALL = slice(None)
+_all_of = lru_cache(maxsize=1)(np.arange)       # most blocks are as long as the one before
 
 # Is shown each block, the events that are taken from it, and how many were taken before.
 Watcher = Callable[[Block, Array, int], None]
@@ -82,8 +83,11 @@ class Events:
     """
 
     def __init__(self, timeline: Timeline, watcher: Watcher | None = None,
-                 for_export: bool = False) -> None:
-        """A report leaves out the events of earlier runs, and needs some events."""
+                 for_export: bool = False, with_tasks: bool = True) -> None:
+        """A report leaves out the events of earlier runs, and needs some events.
+
+        Without tasks, which is quicker, `task`, `other` and the stack pointers stay empty.
+        """
         self.timeline, self.hz, self.tick_ns = timeline, timeline.hz, NS / timeline.hz
         self.size = 0
         self.tasks: list[Task] = []
@@ -109,7 +113,8 @@ class Events:
             which: Array | slice = _ALL
             if len(taken) < len(block.time):
                 which = taken
-            lives.watch(block, taken, self.size)
+            if with_tasks:
+                lives.watch(block, taken, self.size)
             if watcher:
                 watcher(block, taken, self.size)
             block.settle_forms()
@@ -119,18 +124,20 @@ class Events:
             forms = np.zeros(len(used), np.int32)
             forms[used] = list(map(form_id, compress(block.shapes, used.tolist())))
             form.extend(narrowed(forms).take(block.shape[which], mode="wrap"))
-            tasks = narrowed(self._tasks(block, "pid", some))
-            task.extend(tasks if group is None else tasks.take(group[which], mode="wrap"))
             cpu.extend(block.cpu[which])
             time.extend(times[which])
             has = block.by_shape(block.facts["is_call"] + 2 * block.facts["has_other"], np.int8,
                                  which)
-            calls, about = np.flatnonzero(has == 1), np.flatnonzero(has == 2)
-            for column, values in zip((ns, sp), block.numbers(
-                    calls if which is _ALL else taken[calls], "ns", "sp")):
-                column.extend(values)
-            with_other.extend(self.size + about)
-            other.extend(self._tasks(block, "other", taken[about]))
+            calls = np.flatnonzero(has == 1)
+            of_calls = block.numbers(calls if which is _ALL else taken[calls], "ns", "sp")
+            ns.extend(next(of_calls))
+            if with_tasks:
+                sp.extend(next(of_calls))
+                tasks = narrowed(self._tasks(block, "pid", some))
+                task.extend(tasks if group is None else tasks.take(group[which], mode="wrap"))
+                about = np.flatnonzero(has == 2)
+                with_other.extend(self.size + about)
+                other.extend(self._tasks(block, "other", taken[about]))
             self.size += len(taken)
             self._starts.append(self.size)
         timeline.selected_any = bool(self.size)
@@ -173,7 +180,7 @@ class Events:
             wanted &= times <= timeline.ticks(selection.until) - timeline.first
         if selection.cpus is not None:
             wanted &= np.isin(block.cpu, list(selection.cpus))
-        taken = np.arange(len(wanted)) if wanted.all() else np.flatnonzero(wanted)
+        taken = _all_of(len(wanted)) if wanted.all() else np.flatnonzero(wanted)
         if selection.grep:
             taken = np.unique(np.concatenate([block.search(pattern, taken)[0]
                                               for pattern in selection.grep]))
@@ -218,9 +225,9 @@ class Events:
         self.time.sort(kind="stable")
         is_call = look_up(self.by_form(lambda form: form.is_call, bool), self.form)
         calls = look_up(np.cumsum(is_call, dtype=np.int32), order[look_up(is_call, order)]) - 1
-        for column in self._calls:
+        for column in filter(len, self._calls):
             column[:] = look_up(column, calls)
-        for column in self.cpu, self.form, self.task:
+        for column in filter(len, (self.cpu, self.form, self.task)):
             column[:] = look_up(column, order)
 
     def merged(self, watched: Array) -> Array:

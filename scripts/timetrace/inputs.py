@@ -27,7 +27,7 @@ STDIN = "-"
 _POLL_SECONDS = 0.05
 _CHECKOUTS_TT = os.path.normpath(os.path.join(os.path.realpath(__file__), "../../../tools/tt"))
 # The version of the blocks that readers/binary.py reads.
-_COLUMNS = ["--columns", "1"]
+_COLUMNS = ["--columns", "2"]
 
 # This much of a line shows its format.
 _TELLING = 300

@@ -3,10 +3,13 @@
 
 import re
 import shlex
+import statistics
 from collections import Counter
 
 import pytest
 
+from crashes import new_disk
+from culprits import CULPRITS, counting_guest, report
 from lab import boot
 from matrix import STOCK, every_kernel, slow_on
 from probing import Probing, fields, functions
@@ -178,3 +181,58 @@ def test_bpf_may_come_and_go(kernel):
             bpftrace -e '{program}' -c '/bin/cat /proc/cmdline'; cat /proc/cmdline""", CMDLINE)
         assert "@in: 1" in output and "@out: 1" in output
         assert [fields(hit)["ret"] for hit in hits] == ["0"] * 3
+
+
+@pytest.mark.kernels(STOCK, "ppc64le-6.12")
+@slow_on("*")
+def test_net_times_whichever_way_the_calls_go(kernel):
+    def measure(script):
+        requests = ["claim costs", "vouch", "probe r:nest_outer nest_outer",
+                    "probe r:nest_leaf nest_leaf $retval", "start_noting", f"run {script}", "stop",
+                    "run cat /proc/timetrace >/tmp/t"]
+        return guest.sh(f"ask {shlex.join(requests)} 3<>/proc/timetrace_private")
+
+    with counting_guest(kernel) as guest:
+        guest.insmod("timetrace_return")
+        command = f"echo 16 >{CULPRITS}/nest"
+        plain = int(guest.sh(f"{command}; cat {CULPRITS}/best_ns"))
+        for mechanism, script in [("trampoline", command), ("ftrace", f"{command}_deep")]:
+            assert set(mechanisms(measure(f"{script}; cat {PROBES}")).values()) == {mechanism}
+            outer = report(guest, "spans", "--slowest", 21, "--focus", "nest_outer")["slowest"]
+            total, net = (statistics.median(call[key] for call in outer)
+                          for key in ("total_ns", "net_ns"))
+            print(f"{mechanism}: no probe {plain}, measured {total}, net {net}")
+            assert total > 1.5 * plain and net == pytest.approx(plain, rel=0.1)
+
+
+@pytest.mark.kernels(STOCK)
+@slow_on(STOCK)
+@pytest.mark.parametrize("state", ["mem", "disk"])
+def test_the_machine_sleeps_and_wakes(kernel, tmp_path, state):
+    """It wakes as if by longjmp(), past calls that never return or that return twice."""
+    sleep = {"mem": "echo +3 >/sys/class/rtc/rtc0/wakealarm",
+             "disk": "echo test_resume >disk; cat /sys/block/vda/dev >resume"}[state]
+    script = f"cd /sys/power; {sleep}; echo {state} >state; echo chain >/proc/probe_target"
+    with boot(kernel, memory=512, disk=new_disk(tmp_path)) as guest:
+        load(guest)
+        guest.sh("mkswap /dev/vda && swapon /dev/vda")
+        guest.put("/tmp/script", f"set -e; {script}".encode())
+        for options in ["-p 'r:acpi_*sleep*' -p 'r:*suspend*' -p 'r:swsusp_*' -p r:state_store "
+                        "-p r9:acpi_hw_legacy_sleep", "--under state_store"]:
+            guest.sh(f"tt record -b 4096 -o /tmp/t {options} -- sh /tmp/script", timeout=900)
+            hits = read_file(guest, "/tmp/t").messages
+            assert [fields(hit) for hit in hits if hit.startswith("state_store ")]
+        guest.rmmod("timetrace")
+        guest.sh(until("rmmod timetrace_return 2>/dev/null"))
+
+
+@pytest.mark.kernels("ppc64le-6.12")
+@slow_on("*")
+def test_the_hash_mmu_gets_only_the_kernels_own_hook(kernel):
+    """There a handler can fault on its own memory, and so run functions that have probes."""
+    with boot(kernel, append="disable_radix") as guest:
+        probing = load(guest)
+        assert "radix MMU" in guest.run("tt record --under pt_outer -- true").stderr
+        assert "probes themselves run" in probing.refusal("r hash_page_mm")
+        _, found, hits = record(guest, "cat /proc/version", "r:version_proc_show")
+        assert found == {"version_proc_show": "ftrace"} and len(hits) == 1

@@ -2,12 +2,15 @@
 """tt record --under, on a module without BTF."""
 
 import re
+import shlex
 
 import pytest
 
 from culprits import CULPRITS, counting_guest, report
+from lab import boot
 from matrix import STOCK, every_kernel, slow_on
-from probing import fields
+from probing import Probing, fields
+from sweep import TRACING
 from traces import read_file
 
 CANNOT = "arm64-6.12", "ppc64le-6.1", "ppc64le-7.2"
@@ -32,26 +35,53 @@ def test_the_tree_beneath_a_call(probing):
     hits, said = under(guest, "pt_command --depth 3", """cd /proc; echo chain >probe_target
         echo every -7 -7 >probe_target; echo recurse 10 >probe_target; echo interrupt >probe_target
         echo pointers >probe_target; cat /sys/module/prototypes/parameters/calls
-        rmmod prototypes; echo edge 1 1 >probe_target""")
+        rmmod prototypes; echo edge 1 1 >probe_target
+        taskset 1 sh -c 'while :; do usleep 1000; done & echo spin 50 >probe_target; kill $!'""")
     ours = [hit for hit in hits if re.match("pt_|reg_", hit)]
     assert [hit.split()[0] for hit in ours] == [
         "pt_inner", "pt_string", "pt_middle", "pt_outer", "pt_command", "pt_every", "pt_command",
         *["pt_recurse"] * 3, "pt_command", "pt_interrupted", "pt_command", "pt_pointers",
-        "pt_command", "pt_string", "pt_command"]
-    assert fields(ours[5])["ret"] == "7" and fields(ours[-4])["ret"] == "-ENOENT"
+        "pt_command", "pt_string", "pt_command", "pt_spin", "pt_command"]
+    assert fields(ours[5])["ret"] == "7" and fields(ours[-6])["ret"] == "-ENOENT"
+    # Nothing of the interrupts, softirqs and preemptions during pt_spin() is beneath it.
+    assert hits[-3:] == ours[-3:]
     assert any(hit.startswith("vfree ") for hit in hits)
     assert int(re.search(r"left out (\d+) calls more than 3 deep", said)[1]) >= 8
     assert "missed" not in said
 
 
-@pytest.mark.kernels(STOCK)
-@slow_on(STOCK)
+def asking(probing, *requests):
+    """A recording whose one callee is pt_inner(), which starts much sooner than tt's."""
+    first = "claim costs", "under 8", f"callee {probing.address('pt_inner'):#x} pt_inner"
+    return probing.guest.run(f"ask {shlex.join([*first, *requests])} 3<>/proc/timetrace_private")
+
+
+def test_a_root_that_has_been_removed_is_not_used(probing):
+    result = asking(probing, "probe r:first pt_every", "probe -:first", "probe r:second pt_outer",
+                    "start", "run echo chain >/proc/probe_target", "stop", "note_callees",
+                    "run cat /proc/timetrace")
+    costs = dict(re.findall(r"^# cost: name=(\w+) .*hit_ps=(\d+)", result.stdout, re.M))
+    assert costs.keys() == {"pt_inner", "second"} and costs["pt_inner"] == costs["second"], result
+
+
+@pytest.mark.kernels("ppc64le-6.12")
+@slow_on("*")
+def test_a_function_graph_that_comes_just_before_the_start_is_seen(kernel):
+    with boot(kernel) as guest:
+        graph = f"cd {TRACING}; echo pt_outer >set_ftrace_filter; echo function_graph >current_tracer"
+        result = asking(Probing(guest), "probe r:root pt_outer", f"run {graph}", "start")
+        assert result.status and "start function_graph after" in result.stderr
+
+
+@pytest.mark.kernels(STOCK, "ppc64le-6.12")
+@slow_on("*")
 def test_net_times(kernel):
     with counting_guest(kernel) as guest:
         command = f"echo 16 >{CULPRITS}/nest"
         plain = int(guest.sh(f"{command}; cat {CULPRITS}/best_ns"))
         under(guest, "nest_outer", command)
         call = report(guest, "spans", "--slowest", 21, "--focus", "nest_outer")["slowest"][10]
+        print(f"no probe {plain}, measured {call['total_ns']}, net {call['net_ns']}")
         assert call["total_ns"] > 2 * plain and call["net_ns"] == pytest.approx(plain, rel=0.1)
 
 

@@ -8,6 +8,7 @@
 #include <linux/kthread.h>
 #include <linux/module.h>
 #include <linux/sched.h>
+#include <linux/sizes.h>
 
 #include "lib/compat.h"
 
@@ -63,6 +64,18 @@ static void nest(unsigned int calls)
 		best_ns = min_t(u64, best_ns, ktime_get_mono_fast_ns() - start - (start - before));
 		local_irq_enable();
 	}
+}
+
+/* The same with @kib more KiB of the stack in use. */
+static __step void nest_below(unsigned int kib, unsigned int calls)
+{
+	char room[SZ_1K];
+
+	if (kib)
+		nest_below(kib - 1, calls);
+	else
+		nest(calls);
+	barrier_data(room);
 }
 
 static __step void victim_lock(void)
@@ -146,6 +159,10 @@ static int run(const char *text, const struct kernel_param *kp)
 
 	if (err || delay_us > 100 * USEC_PER_MSEC)
 		return err ?: -ERANGE;
+	if (kp->arg == nest_below) {
+		nest_below(THREAD_SIZE / 4 / SZ_1K, delay_us);
+		return 0;
+	}
 	if (!kp->arg) {
 		nest(delay_us);
 		return 0;
@@ -159,6 +176,7 @@ static int run(const char *text, const struct kernel_param *kp)
 
 static const struct kernel_param_ops command = { .set = run };
 module_param_cb(nest, &command, NULL, 0200);
+module_param_cb(nest_deep, &command, nest_below, 0200);
 module_param_cb(holder, &command, start_holder, 0200);
 module_param_cb(hog, &command, start_hog, 0200);
 module_param_cb(storm, &command, start_storm, 0200);

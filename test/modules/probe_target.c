@@ -136,6 +136,15 @@ static noinline __opaque void pt_interrupted(void)
 	preempt_enable();
 }
 
+/* It calls nothing, while interrupts and softirqs come and other tasks preempt it. */
+static noinline __opaque void pt_spin(long ticks)
+{
+	unsigned long end = jiffies + ticks;
+
+	while (time_before(jiffies, end))
+		cpu_relax();
+}
+
 /* @len letters that end, with or without a NUL, just before an unmapped page. */
 static int string_at_edge(size_t len, bool terminated)
 {
@@ -185,6 +194,8 @@ static noinline __opaque int pt_command(const char *line, const char __user *use
 		pt_recurse(a);
 	} else if (!strcmp(verb, "interrupt")) {
 		pt_interrupted();
+	} else if (!strcmp(verb, "spin")) {
+		pt_spin(a);
 	} else {
 		err = -EINVAL;
 	}

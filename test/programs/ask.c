@@ -9,6 +9,9 @@
  * probe DEFINITION		weigh it and add it
  * try FILE			add the definitions in FILE, but those that are refused
  * vouch				say of later probes that their parameters are all in registers
+ * under DEPTH			later probes are roots
+ * callee ADDRESS NAME		add one
+ * note_callees
  * undo PATH TEXT
  * kind NUMBER TEXT		any request at all
  * report			print it, as words
@@ -94,6 +97,10 @@ static int step(const char *name, char *rest)
 	}
 	if (!strcmp(name, "vouch"))
 		return vouched = TT_LINE_REGISTERS, 0;
+	if (!strcmp(name, "under"))
+		return vouched = TT_LINE_ROOT, ask(TT_UNDER, atoi(rest), NULL, 0);
+	if (!strcmp(name, "note_callees"))
+		return ask(TT_NOTE_CALLEES, 0, NULL, 0);
 	if (!strcmp(name, "try"))
 		return add_all(rest), 0;
 	if (!strcmp(name, "report"))
@@ -103,6 +110,11 @@ static int step(const char *name, char *rest)
 	rest = rest ?: "";
 	if (!strcmp(name, "undo"))
 		return ask(TT_UNDO, open(first, O_WRONLY), rest, strlen(rest));
+	if (!strcmp(name, "callee")) {
+		struct tt_callee callee = { strtoull(first, NULL, 0), (uintptr_t)rest };
+
+		return ask(TT_ADD_CALLEES, 0, &callee, sizeof(callee));
+	}
 	if (!strcmp(name, "kind"))
 		return ask(atoi(first), 0, rest, strlen(rest)), 0;
 	if (!strcmp(name, "write"))

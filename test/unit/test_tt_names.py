@@ -49,8 +49,8 @@ def driver(tmp_path_factory):
         "-fno-sanitize-recover=all", '-DTT_VERSION="1"', f"-I{TOOLS}",
         f"-I{TOOLS}/include", f"-I{CHECKOUT}", *SOURCES, "-o", program, "-lbpf")
 
-    def resolve(kernel, definition):
-        return subprocess.run([program, "lines", kernel, definition], input="", text=True,
+    def resolve(kernel, definition, job="lines"):
+        return subprocess.run([program, job, kernel, definition], input="", text=True,
                               capture_output=True, env={"ASAN_OPTIONS": "detect_leaks=0"})
     return resolve
 
@@ -285,22 +285,36 @@ def test_without_btf_only_names_are_refused(driver, folder, tmp_path, btf, reaso
     assert driver(tmp_path, "r:fs_size $retval").stdout == "r:g/fs_size fs_size $retval\n"
 
 
+INLINED_TWIN = ("static inline int twin(char *text) { return *text; }\n"
+                "int caller(char *text) { return twin(text); }\n")
+
+
+def functions(letter):
+    return "".join(f"int {letter}{n * 97 % 300}(int p{n}) {{ return {n}; }}\n" for n in range(300))
+
+
+def link(folder, *sources):
+    for number, text in enumerate(sources):
+        (folder / f"{number}.c").write_text(text)
+    code = folder / "code"
+    run("gcc", "-g", "-O1", "-shared", "-nostdlib", *sorted(folder.glob("*.c")), "-o", code)
+    run("pahole", f"--btf_encode_detached={folder}/vmlinux", code)
+    (folder / "kallsyms").write_text(run("nm", "-n", code))
+
+
+def test_a_namesake_in_the_file_before_does_not_lend_the_trampoline(driver, tmp_path):
+    """The real twin takes parameters on the stack, and its neighbours are the inlined one's too."""
+    nine = ", ".join(f"long p{n}" for n in range(9))
+    link(tmp_path, functions("g") + INLINED_TWIN,
+         f"long twin({nine}) {{ return p8; }}\n" + functions("f"))
+    vouched = driver(tmp_path, "r:*", "vouched").stdout.split()
+    assert "twin" not in vouched and len({*vouched[1::2]}) > 590
+
+
 def test_an_inlined_namesake_does_not_lend_its_prototype(driver, tmp_path):
     """pahole meets the first file's twin first, although only the last file's has a symbol."""
-    def functions(letter):
-        return "".join(f"int {letter}{n * 97 % 300}(int p{n}) {{ return {n}; }}\n"
-                       for n in range(300))
-
-    sources = {"a": "static inline int twin(char *text) { return *text; }\n"
-                    "int caller(char *text) { return twin(text); }\n",
-               "b": functions("g"),
-               "c": functions("f") + "long twin(long number) { return number; }\n"}
-    for name, text in sources.items():
-        (tmp_path / f"{name}.c").write_text(text)
-    code = tmp_path / "code"
-    run("gcc", "-g", "-O1", "-shared", "-nostdlib", *sorted(tmp_path.glob("*.c")), "-o", code)
-    run("pahole", f"--btf_encode_detached={tmp_path}/vmlinux", code)
-    (tmp_path / "kallsyms").write_text(run("nm", "-n", code))
+    link(tmp_path, INLINED_TWIN, functions("g"),
+         functions("f") + "long twin(long number) { return number; }\n")
     result = driver(tmp_path, "p:twin $arg*")
     assert result.returncode == 1 and "in another source file" in result.stderr, result.stdout
     assert driver(tmp_path, "p:f97 $arg*").stdout == "p:g/f97 f97 p1=$arg1:s32\n"

@@ -9,7 +9,7 @@
 #include "record/summary.h"
 
 /* The kernel is a folder with the file kallsyms, and perhaps BTF. */
-static void lines(const char *folder, char **texts)
+static void lines(const char *folder, char **texts, bool only_vouched)
 {
 	struct kernel kernel = {
 		.symbols.path = format("%s/kallsyms", folder),
@@ -22,7 +22,8 @@ static void lines(const char *folder, char **texts)
 		if (expand_probe(&d, *texts, &kernel))
 			exit(1);
 		for (i = 0; i < d.count; i++)
-			puts(definition_line(&d, i, "g"));
+			if (!only_vouched || d.lines[i].has_only_registers)
+				puts(definition_line(&d, i, "g"));
 	}
 }
 
@@ -82,8 +83,8 @@ int main(int argc, char **argv)
 	char *input = read_file("/dev/stdin");
 	const char *job = argv[1], *argument = argv[argc - 1];
 
-	if (!strcmp(job, "lines"))
-		lines(argv[2], argv + 3);
+	if (!strcmp(job, "lines") || !strcmp(job, "vouched"))
+		lines(argv[2], argv + 3, !strcmp(job, "vouched"));
 	else if (!strcmp(job, "summary"))
 		summary(argv[2], argument);
 	else

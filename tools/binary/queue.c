@@ -71,17 +71,16 @@ static void push(struct queue *q, unsigned int cpu, struct run run)
 
 static void sift_down(struct queue *q)
 {
-	struct run *heap = q->heap, run = heap[0];
+	struct run *heap = q->heap;
 	size_t hole = 0, child;
 
 	while ((child = 2 * hole + 1) < q->count) {
 		child += child + 1 < q->count && precedes(&heap[child + 1], &heap[child]);
-		if (precedes(&run, &heap[child]))
+		if (precedes(&heap[hole], &heap[child]))
 			break;
-		heap[hole] = heap[child];
+		swap(heap[hole], heap[child]);
 		hole = child;
 	}
-	heap[hole] = run;
 }
 
 static void pop(struct queue *q)
@@ -178,7 +177,11 @@ static void hand_on_event(struct queue *q, struct run *run)
 
 	event->cpu = run->tie >> SERIAL_BITS;
 	event->id = packed_id(run->next);
-	memcpy(event->word, run->next + sizeof(u32), packed_size(event->id) - sizeof(u32));
+	/* The compiler would use "rep movs", for whose stores the sink's first loads have to wait. */
+	for (size_t i = 0; i < tt_id_words(event->id); i++) {
+		memcpy(&event->word[i], run->next + sizeof(u32) + i * sizeof(u64), sizeof(u64));
+		OPTIMIZER_HIDE_VAR(i);
+	}
 	run->next += packed_size(event->id);
 
 	if (run->ticks < q->latest) {

@@ -238,13 +238,14 @@ static void finish(struct reader *p, const char *trouble)
 		.shown = p->queue.shown, .overwritten = p->overwritten, .trimmed = p->counts.trimmed,
 		.dropped = p->counts.dropped, .missed = p->counts.missed,
 	} });
-	if (p->queue.late)
+	if (p->queue.late && !sink->ignores_late)
 		note("%llu event%s came too late for %s place in time; see the \"# late:\" lines",
 		     p->queue.late, plural(p->queue.late), p->queue.late == 1 ? "its" : "their");
 }
 
 static int read_records(struct reader *p)
 {
+	struct sink *sink = p->queue.sink;
 	struct record r;
 	int err;
 
@@ -253,6 +254,8 @@ static int read_records(struct reader *p)
 		if (!err && !read_record(p, &r))
 			err = input_damaged(&p->in, "makes no sense");
 		queue_hand_on(&p->queue, p->horizon);
+		if (r.kind == TT_RECORD_HORIZON && sink->horizon)
+			sink->horizon(sink, p->horizon, &p->counts);
 	} while (!err && r.kind && r.kind != TT_RECORD_END && !ferror(stdout));
 
 	if (err) {

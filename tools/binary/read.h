@@ -11,10 +11,15 @@
  * @event: the decoder has its entry, and names its addresses until the call returns
  * @note: any but a symbol. %TT_RECORD_COUNTS is the last. Version 1 has
  *	%TT_RECORD_COMMENT for all but the losses, late events and counts.
+ * @horizon: optional. All that is older than @ticks has been handed on, and the stream has
+ *	told of these losses so far.
+ * @ignores_late: it does not matter if an event is out of its place, so the user is not told
  */
 struct sink {
 	void (*event)(struct sink *sink, const struct tt_decoder *decoder, const struct tt_event *event);
 	void (*note)(struct sink *sink, const struct tt_note *note);
+	void (*horizon)(struct sink *sink, u64 ticks, const struct tt_binary_counts *counts);
+	bool ignores_late;
 };
 
 /*

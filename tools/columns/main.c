@@ -13,7 +13,7 @@
 #include "util.h"
 #include "verbs.h"
 
-#define VERSION		"1"
+#define VERSION		"2"
 #define EVENTS		(1 << 17)
 #define GROUPS		(1 << 16)
 #define WORDS		(4 * EVENTS)
@@ -34,9 +34,10 @@ struct group {
 
 /**
  * struct block - some events and notes; it needs no other block to be understood
- * @head: how many events, numbers and groups it has, and the sizes of its two texts
- * @ticks: for each event
+ * @head: its first time, and the size of each of @ticks; how many events, numbers and groups it
+ *	has; and the sizes of its two texts
  * @numbers: those of the events; one that repeats the latest of its group shares them
+ * @ticks: for each event, since the first; written in 32 bits if they all fit
  * @first: for each event, where its numbers begin
  * @groups: the groups
  * @group: for each event
@@ -50,9 +51,9 @@ struct group {
  * The members up to @text are written out, as far as they are in use, and padded to whole words.
  */
 static struct block {
-	struct { size_t events, numbers, groups, size[2]; } head;
-	u64 ticks[EVENTS];
+	struct { u64 base; size_t width, events, numbers, groups, size[2]; } head;
 	u64 numbers[WORDS + SHAPE_MAX_NUMBERS];
+	u64 ticks[EVENTS];
 	u32 first[EVENTS];
 	struct group groups[GROUPS];
 	u16 group[EVENTS];
@@ -89,9 +90,12 @@ static void end_block(void)
 {
 	fclose(block.stream[SHAPES]);
 	fclose(block.stream[NOTES]);
+	block.head.width = (last_ticks - block.head.base) >> 32 ? sizeof(u64) : sizeof(u32);
+	for (size_t i = 0; block.head.width == sizeof(u32) && i < block.head.events; i++)
+		((u32 *)block.ticks)[i] = block.ticks[i];
 	fwrite(&block.head, sizeof(block.head), 1, stdout);
-	put(block.ticks, sizeof(u64) * block.head.events);
 	put(block.numbers, sizeof(u64) * block.head.numbers);
+	put(block.ticks, block.head.width * block.head.events);
 	fwrite(block.first, sizeof(u32), block.head.events, stdout);
 	fwrite(block.groups, sizeof(struct group), block.head.groups, stdout);
 	fwrite(block.group, sizeof(u16), block.head.events, stdout);
@@ -184,7 +188,9 @@ static void on_event(struct sink *sink, const struct tt_decoder *decoder, const 
 	}
 	block.first[n] = known->first;
 	block.group[n] = known->group;
-	block.ticks[n] = event->word[0];
+	if (!n)
+		block.head.base = event->word[0];
+	block.ticks[n] = event->word[0] - block.head.base;
 	events_so_far++;
 	last_ticks = event->word[0];
 	if (n + 1 == EVENTS || block.head.groups == GROUPS || block.head.numbers > WORDS ||

@@ -98,7 +98,7 @@ bool prototype_has_only_registers(const struct prototype *proto)
 {
 	int words = words_before(proto, proto->count);
 
-	return !proto->is_variadic && words >= 0 && words <= TT_REGISTER_PARAMETERS;
+	return proto->is_certain && !proto->is_variadic && words >= 0 && words <= TT_REGISTER_PARAMETERS;
 }
 
 char *abi_place(const struct prototype *proto, unsigned int index, unsigned int *n)

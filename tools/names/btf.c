@@ -12,6 +12,9 @@
 #define NEAR_SYMBOLS	32
 #define NEAR_IDS	256
 
+/* Whether BTF describes the function that has the symbol, and not another of its name. */
+enum trust { LIKELY, STRAY, CERTAIN };
+
 /**
  * struct btf_file - the BTF of the kernel proper, or of a module
  * @next: another file
@@ -20,7 +23,7 @@
  * @error: the errno of that failure
  * @slots: a hash table of the ids of its functions, in which 0 is a free slot
  * @mask: the number of slots, less 1
- * @strays: by a function's id, whether it is described apart from its neighbours; or NULL
+ * @trust: an &enum trust for each function's id; or NULL
  *
  * libbpf finds a name by going through all the types, which is too slow for a glob.
  */
@@ -31,7 +34,7 @@ struct btf_file {
 	int error;
 	u32 *slots;
 	u32 mask;
-	bool *strays;
+	u8 *trust;
 };
 
 static u32 hash(const char *name)
@@ -135,19 +138,19 @@ static long find_tracepoint(const struct btf_file *file, const char *name)
 }
 
 /* A pahole that compares all functions of one name writes them last, in the order of the names. */
-static bool is_sorted(const struct btf *btf)
+static bool is_sorted(const struct btf *btf, u32 first)
 {
 	size_t count = 0, rising = 0;
 	const char *last = "";
 
-	for (u32 id = 1; id < btf__type_cnt(btf); id++) {
+	for (u32 id = first; id < btf__type_cnt(btf); id++) {
 		if (!btf_is_func(btf__type_by_id(btf, id)))
 			continue;
 		count++;
 		rising += strcmp(last, name_of(btf, id)) <= 0;
 		last = name_of(btf, id);
 	}
-	return rising > count / 10 * 9;
+	return rising * 10 > count * 9;
 }
 
 /* A symbol, and the function that BTF has under its name. */
@@ -187,25 +190,58 @@ static size_t list_described(const struct btf_file *file, const struct symbols *
  * writes each file's functions together, and the linker does so too. So the description
  * is that of the symbol if the two have a neighbour in common.
  */
-static bool *find_strays(const struct btf_file *file, const struct symbols *symbols)
+static bool is_stray(const struct described *all, size_t count, size_t i)
 {
-	bool *strays = allocated(calloc(btf__type_cnt(file->btf), sizeof(*strays)));
-	struct described *all;
-	size_t count, j;
+	for (size_t j = i - min(i, NEAR_SYMBOLS); j < min(i + NEAR_SYMBOLS, count); j++)
+		if (all[j].id != all[i].id && labs(all[j].id - all[i].id) <= NEAR_IDS)
+			return false;
+	return count > 1;
+}
 
-	if (is_sorted(file->btf))
-		return strays;
+/* By a type's id, the first id of its run of functions. A source file's other types come between. */
+static u32 *find_runs(const struct btf *btf)
+{
+	u32 *runs = allocated(calloc(btf__type_cnt(btf), sizeof(*runs)));
+
+	for (u32 id = 1; id < btf__type_cnt(btf); id++) {
+		const struct btf_type *type = btf__type_by_id(btf, id);
+
+		runs[id] = btf_is_func(type) || btf_is_func_proto(type) ? runs[id - 1] : id;
+	}
+	return runs;
+}
+
+/*
+ * A common neighbour may be in the next file. But a wrong description always comes from an earlier
+ * file. So it is right if a function that follows in the text is described before it, in one run.
+ */
+static bool has_witness(const struct described *all, size_t count, size_t i, const u32 *runs)
+{
+	for (size_t j = i + 1; j < count && runs[all[j].id] == runs[all[i].id]; j++)
+		if (all[j].id < all[i].id)
+			return true;
+	return false;
+}
+
+/* A module's few functions may be sorted by chance, so the kernel's must be too. */
+static u8 *judge(const struct btf_file *file, const struct btf *kernel, const struct symbols *symbols)
+{
+	u8 *trust = allocated(calloc(btf__type_cnt(file->btf), sizeof(*trust)));
+	struct described *all;
+	size_t count;
+	u32 *runs;
+
+	if (is_sorted(kernel, 1) && (file->btf == kernel || is_sorted(file->btf, btf__type_cnt(kernel))))
+		return memset(trust, CERTAIN, btf__type_cnt(file->btf));
 	all = resize(NULL, symbols->count + 1, sizeof(*all));
 	count = list_described(file, symbols, all);
-	for (size_t i = 0; i < count; i++) {
-		bool is_alone = count > 1;
-
-		for (j = i - min(i, NEAR_SYMBOLS); is_alone && j < min(i + NEAR_SYMBOLS, count); j++)
-			is_alone = all[j].id == all[i].id || labs(all[j].id - all[i].id) > NEAR_IDS;
-		strays[all[i].id] = is_alone;
-	}
+	runs = find_runs(file->btf);
+	for (size_t i = 0; i < count; i++)
+		trust[all[i].id] = is_stray(all, count, i) ? STRAY :
+				   has_witness(all, count, i, runs) ? CERTAIN : LIKELY;
+	free(runs);
 	free(all);
-	return strays;
+	return trust;
 }
 
 char *prototype_find(struct types *types, const struct symbols *symbols, const char *module,
@@ -226,9 +262,9 @@ char *prototype_find(struct types *types, const struct symbols *symbols, const c
 	type = id ? btf__type_by_id(file->btf, prototype_id(file, id)) : NULL;
 	if (!type || !btf_is_func_proto(type) || btf_vlen(type) < is_tracepoint)
 		return draft("BTF does not describe %s", name);
-	if (!is_tracepoint && !file->strays)
-		file->strays = find_strays(file, symbols);
-	if (!is_tracepoint && file->strays[id])
+	if (!is_tracepoint && !file->trust)
+		file->trust = judge(file, load(types, KERNEL_FILE)->btf, symbols);
+	if (!is_tracepoint && file->trust[id] == STRAY)
 		return draft("the %s that BTF describes is in another source file, and may differ", name);
 
 	/* A "..." is a last parameter without a type. */
@@ -243,6 +279,7 @@ char *prototype_find(struct types *types, const struct symbols *symbols, const c
 		.count = count - is_tracepoint,
 		.is_tracepoint = is_tracepoint,
 		.is_void = is_tracepoint || btf__resolve_type(file->btf, type->type) < 0,
+		.is_certain = is_tracepoint || file->trust[id] == CERTAIN,
 		.is_variadic = count < btf_vlen(type),
 	};
 	return NULL;

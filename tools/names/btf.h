@@ -33,6 +33,7 @@ struct types {
  * @count: its parameters, without those
  * @is_tracepoint: it is one
  * @is_void: it returns nothing
+ * @is_certain: BTF has not taken it from another function of that name
  * @is_variadic: more may follow those parameters
  */
 struct prototype {
@@ -43,6 +44,7 @@ struct prototype {
 	unsigned int count;
 	bool is_tracepoint;
 	bool is_void;
+	bool is_certain;
 	bool is_variadic;
 };
 

@@ -44,7 +44,8 @@ SYM_CODE_START(tt_trampoline_start)
 	FRAME_BEGIN
 	pushq	%rax
 	UNWIND_HINT_FUNC
-	subq	$TT_FRAME_RESUME, %rsp
+	subq	$TT_FRAME_RESUME - 8, %rsp
+	pushq	tt_trampoline_generation(%rip)
 	movq	%rdi, AT_RDI(%rsp)
 	movq	%rsi, AT_RSI(%rsp)
 	movq	%rdx, AT_RDX(%rsp)

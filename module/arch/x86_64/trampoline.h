@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#define TT_FRAME_TICKS		0
+#define TT_FRAME_GENERATION	0
+#define TT_FRAME_TICKS		16
 #define TT_FRAME_RESULT		80
 #define TT_FRAME_RESUME		120
 #define TT_FRAME_END		(TT_FRAME_RESUME + (IS_ENABLED(CONFIG_FRAME_POINTER) ? 16 : 8))
@@ -23,13 +24,14 @@ static __always_inline bool tt_arch_may_divert(const struct ftrace_ops *ops,
 }
 
 /* A module cannot tell where the stacks for interrupts end. */
-static __always_inline unsigned long tt_arch_stack_left(const struct pt_regs *regs)
+static __always_inline unsigned long tt_arch_stack_used(const struct pt_regs *regs)
 {
-	return regs->sp - (unsigned long)current->stack;
+	return (unsigned long)current->stack + THREAD_SIZE - regs->sp;
 }
 
 /* The kernel passes nothing in %rax, not even to a variadic function. */
-static __always_inline void tt_arch_divert(struct pt_regs *regs, unsigned long start, unsigned long ip)
+static __always_inline void tt_arch_divert(struct pt_regs *regs, unsigned long start,
+					   unsigned long ip, u64 generation)
 {
 	regs->ax = ip + MCOUNT_INSN_SIZE;
 	regs->ip = start;

@@ -22,6 +22,7 @@
 #include <linux/slab.h>
 
 #include "arch/kprobe.h"
+#include "arch/paging.h"
 #include "probe/site/rule.h"
 
 /*
@@ -91,12 +92,24 @@ static bool is_run_by_probes(const char *name)
 	return false;
 }
 
+/*
+ * These run while the hash MMU has locked a page or a slot. If a handler
+ * then faulted on that page or slot, the fault would be retried for ever.
+ */
+static bool fills_hash_table(const char *name)
+{
+	return strstr(name, "hpte") || strstr(name, "hash_page") || strstr(name, "flush_hash") ||
+	       strstr(name, "htab_convert") || strstr(name, "pte_get_hash") ||
+	       strstr(name, "find_linux_pte");
+}
+
 int tt_rule_on(const struct tt_symbol *function, unsigned long *ftrace_ip, const char **why)
 {
 	int verdict;
 
 	*ftrace_ip = 0;
-	if (is_run_by_probes(function->name)) {
+	if (is_run_by_probes(function->name) ||
+	    (tt_arch_modules_fault() && fills_hash_table(function->name))) {
 		*why = "probes themselves run this function, and a probe there can crash the kernel";
 		return -EINVAL;
 	}
@@ -128,20 +141,30 @@ static int never_run(void *unused)
 	return 0;
 }
 
+static bool new_task_is_graphed(void)
+{
+	struct task_struct *task = kthread_create(never_run, NULL, KBUILD_MODNAME);
+	bool graphed;
+
+	if (IS_ERR(task))
+		return true;
+	graphed = task->ret_stack;
+	kthread_stop(task);
+	return graphed;
+}
+
 /* The tracer gives every task a stack, and never takes it back. So ask a new task. */
 static bool graph_is_on(void)
 {
-	struct task_struct *task;
-	bool on;
+	struct ftrace_ops none = {};
+	int err;
 
-	if (!current->ret_stack)
-		return false;
-	task = kthread_create(never_run, NULL, KBUILD_MODNAME);
-	if (IS_ERR(task))
+	if (current->ret_stack && new_task_is_graphed())
 		return true;
-	on = task->ret_stack;
-	kthread_stop(task);
-	return on;
+	/* A tracer that is being stopped runs on until it lets go of ftrace's lock. This waits. */
+	err = ftrace_set_filter(&none, NULL, 0, 1);
+	ftrace_free_filter(&none);
+	return err;
 }
 
 #else

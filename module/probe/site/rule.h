@@ -10,8 +10,14 @@
  */
 int tt_rule_on(const struct tt_symbol *function, unsigned long *ftrace_ip, const char **why);
 
-/* Why no return may now be hooked from an ftrace site, as kretprobes do; or NULL. May sleep. */
+/*
+ * Why no return may now be hooked from an ftrace site, as kretprobes do; or NULL. May sleep.
+ * The answer holds for good if it comes after ftrace has got the callback that is to hook.
+ */
 const char *tt_rule_against_returns(void);
+
+/* It returns in another task, which has other hooks. ppc64's switches stacks within itself. */
+#define tt_switches_tasks(name)	(!IS_ENABLED(CONFIG_PPC64) && !strcmp(name, "__switch_to"))
 
 /* Is @function the rarely run part of another, which is jumped to and never called? */
 static inline bool tt_is_cold(const struct tt_symbol *function)

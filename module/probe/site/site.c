@@ -274,6 +274,7 @@ static int make_trap(struct attempt *a)
 static int place(struct attempt *a, const char *symbol)
 {
 	struct kprobe *kp = a->kp;
+	const char *why;
 	int err;
 
 	if (kernel_would_overrun(a, symbol))
@@ -303,6 +304,10 @@ static int place(struct attempt *a, const char *symbol)
 		err = check_ftrace(a);
 	if (!err && a->arm && enable_kprobe(kp))
 		err = refuse(a, -EBUSY, "the kernel could not arm the probe");
+	/* The function graph may have come since vet(). The probe hooks nothing until it listens. */
+	why = !err && a->rp && kprobe_ftrace(kp) ? tt_rule_against_returns() : NULL;
+	if (why)
+		err = refuse(a, -EBUSY, why);
 	if (err)
 		unregister(kp, a->rp);
 	return err;
@@ -345,7 +350,7 @@ static int place_by_number(struct attempt *a)
 }
 
 /*
- * The entry of a function with an ftrace site, found without a kprobe. On x86,
+ * The ftrace site of a function, or that it has none, found without a kprobe. On x86,
  * register_kprobe() decodes every jump label, which takes a millisecond.
  * Returns 1 in every case that is not plain, for place() to look into.
  */
@@ -361,12 +366,16 @@ static int find_entry(struct attempt *a)
 	    tt_is_cold(function) || tt_blacklist_has(site->blacklist, function->start))
 		return 1;
 	err = tt_rule_on(function, &a->ftrace_ip, &site->why);
-	if (err || !a->ftrace_ip)
-		return err ?: 1;
+	if (err)
+		return err;
 
-	a->kp->addr = (void *)(IS_ENABLED(CONFIG_KPROBES_ON_FTRACE) ? a->ftrace_ip : function->start);
-	a->kp->flags = KPROBE_FLAG_FTRACE | KPROBE_FLAG_ON_FUNC_ENTRY;
 	site->unregistered = true;
+	a->kp->addr = (void *)function->start;
+	if (!a->ftrace_ip)
+		return 0;
+	if (IS_ENABLED(CONFIG_KPROBES_ON_FTRACE))
+		a->kp->addr = (void *)a->ftrace_ip;
+	a->kp->flags = KPROBE_FLAG_FTRACE | KPROBE_FLAG_ON_FUNC_ENTRY;
 	return check_ftrace(a);
 }
 

@@ -234,6 +234,7 @@ const struct tt_source tt_entry_source = {
 	.stand_ins	= { &stand_in },
 	.init		= tt_functions_init,
 	.exit		= tt_functions_exit,
+	.pause		= tt_functions_pause,
 	.suits		= entry_suits,
 	.prepare	= entry_prepare,
 	.attach		= tt_entry_attach,

@@ -175,6 +175,22 @@ static int on_module(struct notifier_block *nb, unsigned long state, void *mod)
 	return NOTIFY_DONE;
 }
 
+/* Tasks are frozen, but for a thread that may be removing probes. The list is whole all the same. */
+void tt_functions_pause(bool paused)
+{
+	struct tt_function *function;
+
+	list_for_each_entry(function, &functions, all) {
+		struct tt_probe *probe = &function->probe;
+
+		if (!probe->def->is_return)
+			continue;
+		if (paused)
+			function->filter_when_awake = probe->filter;
+		WRITE_ONCE(probe->filter, paused ? 0 : function->filter_when_awake);
+	}
+}
+
 /* After the kprobes' notifier, which adds a new module's part to the blacklist. */
 static struct notifier_block module_notifier = { .notifier_call = on_module, .priority = -1 };
 

@@ -19,6 +19,7 @@
  * @set: the source's set of sites that has @ip, once it is attached
  * @gone: its module has been unloaded
  * @missed: for its source to keep a count in
+ * @filter_when_awake: its filter, while the machine sleeps
  * @all: the probes of all these sources
  */
 struct tt_function {
@@ -30,6 +31,7 @@ struct tt_function {
 	void *set;
 	bool gone;
 	unsigned long missed;
+	unsigned long filter_when_awake;
 	struct list_head all;
 };
 
@@ -63,9 +65,6 @@ extern struct mutex tt_functions_mutex;
 /* As &tt_source.prepare. %TT_NOT_MINE unless the probe is at an entry that has an ftrace site. */
 int tt_function_prepare(struct tt_probe *probe, struct tt_verdict *verdict);
 
-/* It returns in another task, which has other hooks. */
-#define tt_switches_tasks(name)	(!strcmp(name, "__switch_to"))
-
 /* Does a module that comes to @state, as its notifiers hear, give up the code at @ip? */
 bool tt_module_frees(const struct module *mod, unsigned long state, unsigned long ip);
 
@@ -85,6 +84,7 @@ extern unsigned long tt_function_ips[TT_PROBE_MAX];
 const char *tt_function_mechanism(const struct tt_probe *probe);
 bool tt_function_is_gone(const struct tt_probe *probe);
 
+void tt_functions_pause(bool paused);
 int tt_functions_init(void);
 void tt_functions_exit(void);
 

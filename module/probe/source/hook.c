@@ -4,6 +4,7 @@
  * at its own sites. So this registers a kretprobe that stays disabled. Its pre_handler hooks
  * whatever call it is given, and reads no register but those that ftrace always saves.
  */
+#include "arch/paging.h"
 #include "lib/budget.h"
 #include "probe/site/detour.h"
 #include "probe/site/rule.h"
@@ -15,6 +16,9 @@
 
 const char *tt_hook_objection(void)
 {
+	/* Both users run code of a module outside ftrace's guard against recursion. */
+	if (tt_arch_modules_fault())
+		return "with the hash MMU, following every function could recurse through page faults; it needs the radix MMU";
 	return tt_detours_are_unsafe() ? TT_UNSAFE_DETOURS : tt_rule_against_returns();
 }
 

@@ -26,6 +26,7 @@
 #define MAX_KPROBES	8192
 
 static unsigned int nkprobes;
+static bool returns_are_paused;
 
 /* A probe that is not a return probe uses only @rp.kp. */
 struct tt_kprobe {
@@ -57,7 +58,7 @@ static int tt_kprobe_entry(struct kretprobe_instance *ri, struct pt_regs *regs)
 {
 	struct kretprobe *rp = get_kretprobe(ri);
 
-	if (!rp || !tt_probe_listens(probe_of(&rp->kp)))
+	if (!rp || returns_are_paused || !tt_probe_listens(probe_of(&rp->kp)))
 		return 1;
 	tt_hit_entry(probe_of(&rp->kp), regs, kernel_stack_pointer(regs), (struct tt_call *)ri->data);
 	return 0;
@@ -73,6 +74,11 @@ static int tt_kprobe_return(struct kretprobe_instance *ri, struct pt_regs *regs)
 	return 0;
 }
 NOKPROBE_SYMBOL(tt_kprobe_return);
+
+static void kprobe_pause(bool paused)
+{
+	returns_are_paused = paused;
+}
 
 static unsigned int maxactive_of(const struct tt_def *def, unsigned int by_default)
 {
@@ -260,6 +266,7 @@ const struct tt_source tt_kprobe_source = {
 	.producer	= TT_BY_FUNCTION,
 	.stand_ins	= { &tt_ftrace_stand_in, &return_stand_in, &tt_plain_stand_in },
 	.exit		= tt_detours_exit,
+	.pause		= kprobe_pause,
 	.weigh		= kprobe_weigh,
 	.prepare	= kprobe_prepare,
 	.attach		= kprobe_attach,

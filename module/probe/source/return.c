@@ -200,6 +200,7 @@ static int register_set(struct set *set)
 	struct tt_shortage shortage;
 	struct hlist_node *next;
 	unsigned int real = 0;
+	int err;
 
 	lockdep_assert_held(&tt_functions_mutex);
 	for_each_member(function, next, set) {
@@ -224,12 +225,19 @@ static int register_set(struct set *set)
 	if (__is_defined(TT_ARCH_RETURN_IS_KPROBE))
 		fp->flags = FPROBE_FL_KPROBE_SHARED;
 
-	/* The function graph may have been started during a long write. */
-	if (hooks_are_unsafe())
-		return -EBUSY;
 	if (!TT_FPROBE_HAS_ALL_REGS)
 		precede_graph();
-	return register_fprobe_ips(fp, tt_function_ips, set->count);
+	disable_fprobe(fp);
+	err = register_fprobe_ips(fp, tt_function_ips, set->count);
+	if (err)
+		return err;
+	/* The function graph may have been started during the write. */
+	if (hooks_are_unsafe()) {
+		unregister_fprobe(fp);
+		return -EBUSY;
+	}
+	enable_fprobe(fp);
+	return 0;
 }
 
 static int attach_set(unsigned int i)
@@ -346,6 +354,19 @@ static unsigned long return_missed_by_any(void)
 	return missed;
 }
 
+/* fprobe takes a node from its pool before it asks us, and hibernation copies that page by page. */
+static void return_pause(bool paused)
+{
+	for (unsigned int i = 0; i < MAX_SETS; i++) {
+		struct set *set = set_at(i);
+
+		if (set && paused)
+			disable_fprobe(&set->fprobe);
+		else if (set)
+			enable_fprobe(&set->fprobe);
+	}
+}
+
 static void return_exit(void)
 {
 	if (has_older_kprobe)
@@ -361,6 +382,7 @@ const struct tt_source tt_return_source = {
 	.producer	= TT_BY_FUNCTION,
 	.stand_ins	= { &stand_in },
 	.exit		= return_exit,
+	.pause		= return_pause,
 	.weigh		= return_weigh,
 	.suits		= return_suits,
 	.prepare	= return_prepare,

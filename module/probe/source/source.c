@@ -3,6 +3,7 @@
 #include <linux/slab.h>
 
 #include "common/parse/def.h"
+#include "lib/compat.h"
 #include "probe/source/source.h"
 
 #define AREA_OVERHEAD	256	/* the kernel's records of a vmalloc(), less those of its pages */
@@ -49,6 +50,27 @@ size_t tt_return_pool_weight(unsigned int calls, size_t size)
 	return cpus * (area + area / PAGE_SIZE * 2 * sizeof(void *) + AREA_OVERHEAD);
 }
 
+static void pause_all(bool paused)
+{
+	tt_for_each_source(source)
+		if (source->pause)
+			source->pause(paused);
+}
+
+/* Suspend to RAM, hibernation and a kexec that comes back all happen between these two. */
+static int on_suspend(TT_SYSCORE_PARAMETER)
+{
+	pause_all(true);
+	return 0;
+}
+
+static void on_resume(TT_SYSCORE_PARAMETER)
+{
+	pause_all(false);
+}
+
+TT_DEFINE_SYSCORE(syscore, .suspend = on_suspend, .resume = on_resume);
+
 static void exit_before(const struct tt_source *end)
 {
 	tt_for_each_source(source) {
@@ -69,10 +91,12 @@ int tt_sources_init(void)
 			return err;
 		}
 	}
+	register_syscore(&syscore);
 	return 0;
 }
 
 void tt_sources_exit(void)
 {
+	unregister_syscore(&syscore);
 	exit_before(NULL);
 }

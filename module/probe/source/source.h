@@ -17,6 +17,7 @@
 #include "common/schema.h"
 #include "probe/source/stopwatch.h"
 
+struct tt_cost;
 struct tt_def;
 struct tt_probe;
 
@@ -73,6 +74,9 @@ struct tt_verdict {
  * @stand_ins: one for each way in which its probes are hit
  * @init: at the module's start
  * @exit: at its end, when no probe is left
+ * @pause: begin to follow no call, or go on. The machine sleeps in between, and wakes up as
+ *	if by longjmp(): the hook of a call that was skipped would send a later return astray.
+ *	It runs with one CPU online and its interrupts off.
  * @weigh: add what the kernel will allocate for a definition. Returns false, and
  *	adds nothing, if the definition alone shows that it is for another source.
  * @suits: false if that much shows that a probe is for another source, which saves making it
@@ -85,16 +89,19 @@ struct tt_verdict {
  *	theirs is running, or ever will be.
  * @missed: how many of a probe's hits did not reach its handler
  * @missed_by_any: such hits since the load that cannot be put down to one probe
+ * @mean_cost: of a probe's hits so far, if they have more than one way
  * @mechanism: a word for what is in the kernel for a probe now; NULL if nothing
  * @is_gone: has the module that held the probe's site been unloaded?
  * @trouble: why none of the source's probes can be hit at present; or NULL
+ * @fallback_cost: where a probe keeps the cost of a hit that falls back to a slower way
+ * @time_fallback: times such hits of the one stand-in
  * @stand_in_for: which of @stand_ins is hit as a probe is, if there are several
  * @sees_every_task: must a probe without a scope record even the tt that has set it?
  *
  * Lists are linked through &tt_probe.batch, so that many probes can share one
- * wait. All calls are made under the registry's mutex, except for @init, @exit
- * and the two that count missed hits, which must be safe in a panic. Of the calls,
- * only @prepare, @detach, @mechanism and @is_gone are required.
+ * wait. All calls are made under the registry's mutex, except for @init, @exit and
+ * @pause; and for @mean_cost and the two that count missed hits, which must be safe in a
+ * panic. Of the calls, only @prepare, @detach, @mechanism and @is_gone are required.
  */
 struct tt_source {
 	size_t size;
@@ -104,6 +111,7 @@ struct tt_source {
 	const struct tt_stand_in *stand_ins[TT_SOURCE_STAND_INS];
 	int (*init)(void);
 	void (*exit)(void);
+	void (*pause)(bool paused);
 	bool (*weigh)(const struct tt_def *def, struct tt_weight *weight);
 	bool (*suits)(const struct tt_def *def, const struct tt_hints *hints);
 	int (*prepare)(struct tt_probe *probe, struct tt_verdict *verdict);
@@ -111,9 +119,12 @@ struct tt_source {
 	void (*detach)(struct list_head *probes);
 	unsigned long (*missed)(const struct tt_probe *probe);
 	unsigned long (*missed_by_any)(void);
+	struct tt_cost (*mean_cost)(const struct tt_probe *probe);
 	const char *(*mechanism)(const struct tt_probe *probe);
 	bool (*is_gone)(const struct tt_probe *probe);
 	const char *(*trouble)(void);
+	struct tt_cost *(*fallback_cost)(struct tt_probe *probe);
+	tt_stopwatch_t *time_fallback;
 	const struct tt_stand_in *(*stand_in_for)(const struct tt_probe *probe);
 	bool (*sees_every_task)(const struct tt_probe *probe);
 };

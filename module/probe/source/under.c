@@ -15,6 +15,7 @@
 #include "lib/budget.h"
 #include "lib/error.h"
 #include "probe/hit.h"
+#include "probe/site/callee.h"
 #include "probe/site/rule.h"
 #include "probe/site/site.h"
 #include "probe/source/function.h"
@@ -39,7 +40,7 @@ struct root {
  * @ip: a function's ftrace site, or 0
  * @root: its probe if it is a root, and then the rest is unused
  * @id: of its events, with their length; or 0
- * @is_gone: its module has been unloaded
+ * @role: an &enum tt_callee_role
  * @was_hit: @hits has been taken
  * @hits: since they were last taken
  */
@@ -47,7 +48,7 @@ struct callee {
 	unsigned long ip;
 	struct root *root;
 	u32 id;
-	bool is_gone;
+	u8 role;
 	bool was_hit;
 	atomic_long_t hits;
 };
@@ -61,7 +62,6 @@ struct callee {
  * @count: the slots in use
  * @is_attached: @ops is registered
  * @other_id: for the callees that find the schema full; their events have the site
- * @first_root: whose cost is that of every callee
  * @notifier: hears of modules that go
  * @blacklist: until it is attached
  * @symbol: room for a look-up
@@ -75,7 +75,6 @@ struct tt_under {
 	unsigned int count;
 	bool is_attached;
 	u32 other_id;
-	const struct tt_probe *first_root;
 	struct notifier_block notifier;
 	struct tt_blacklist *blacklist;
 	struct tt_symbol symbol;
@@ -85,7 +84,8 @@ struct tt_under {
 /**
  * struct call - a hooked call
  * @callee: its function
- * @root: the outermost root above it, which outlasts the hook
+ * @top: the slot of the outermost root above it; NULL if nothing counts as beneath this call.
+ *	An interrupt can find a call before it is filled in, so a return leaves NULL here.
  * @depth: 0 for that root's own call
  * @interrupts: those in preempt_count(); what interrupts a call is not beneath it
  * @ticks: when it was entered
@@ -93,7 +93,7 @@ struct tt_under {
  */
 struct call {
 	struct callee *callee;
-	struct root *root;
+	struct callee *top;
 	unsigned int depth;
 	unsigned int interrupts;
 	u64 ticks;
@@ -113,22 +113,39 @@ static __always_inline struct callee *slot_for(struct tt_under *under, unsigned 
 	return &under->table[i];
 }
 
+/* Hook a call only to keep what it calls out of the tree. */
+static __always_inline void tt_under_cut(struct tt_under *under, struct pt_regs *regs)
+{
+	struct call *call = tt_hook_call(&under->hook, regs);
+
+	if (call)
+		call->top = NULL;
+}
+
 /* A root and a callee take the same steps, so that the one's cost is the other's. */
 static noinline void tt_under_follow(struct tt_under *under, struct callee *callee,
 				     struct pt_regs *regs)
 {
 	unsigned int interrupts = irq_count() & TT_INTERRUPTS, depth = 0;
 	struct call *call, *caller = tt_hook_innermost(&under->hook);
-	struct root *root;
+	struct callee *top = callee;
+	struct root *own, *root;
 
+	/* A root can be removed at any time, and lasts only while preemption is off. */
 	preempt_disable_notrace();
-	root = READ_ONCE(callee->root);
-	if (caller && caller->interrupts == interrupts) {
-		root = caller->root;
+	root = own = READ_ONCE(callee->root);
+	if (unlikely(READ_ONCE(callee->role) != TT_ORDINARY)) {
+		if (!own && callee->role == TT_INTERRUPTS_CALLER && caller && caller->top)
+			tt_under_cut(under, regs);
+		if (callee->role == TT_LEFT_ALONE)
+			goto out;
+	} else if (caller && caller->top && caller->interrupts == interrupts) {
+		top = caller->top;
+		root = READ_ONCE(top->root);
 		depth = caller->depth + 1;
 	}
 	/* What another probe's hit calls is not the traced code. */
-	if (!root || READ_ONCE(callee->is_gone) || !tt_probe_listens(&root->function.probe) ||
+	if (!root || !tt_probe_listens(&root->function.probe) ||
 	    raw_cpu_read(tt_busy_contexts) & BIT(tt_context_in(interrupts)))
 		goto out;
 	if (depth > under->depth) {
@@ -141,11 +158,15 @@ static noinline void tt_under_follow(struct tt_under *under, struct callee *call
 		atomic_long_inc(&root->missed);
 		goto out;
 	}
-	if (callee->root)
-		tt_arch_count(&callee->root->function.probe.counts->entered, 1);
-	*call = (struct call){
-		callee, root, depth, interrupts, tt_arch_counter(), kernel_stack_pointer(regs),
-	};
+	if (own)
+		tt_arch_count(&own->function.probe.counts->entered, 1);
+	call->callee = callee;
+	call->depth = depth;
+	call->interrupts = interrupts;
+	call->sp = kernel_stack_pointer(regs);
+	call->ticks = tt_arch_counter();
+	barrier();
+	call->top = top;
 out:
 	preempt_enable_notrace();
 }
@@ -169,15 +190,19 @@ static __always_inline u64 word_of(void *words, unsigned int n)
 
 static TT_RETHOOK_HANDLER(tt_under_returned, node, data, regs)
 {
-	const struct call *call = tt_hook_data(node);
+	struct call *call = tt_hook_data(node);
+	struct root *own, *root = call->top ? READ_ONCE(call->top->root) : NULL;
 	struct callee *callee = call->callee;
-	struct root *own = READ_ONCE(callee->root);
 	u64 ticks = tt_arch_counter();
-	struct tt_rings *rings = call->root->function.probe.rings;
-	u32 id = callee->id;
+	struct tt_rings *rings;
+	u32 id;
 
-	if (!READ_ONCE(call->root->function.probe.filter))
+	call->top = NULL;
+	if (!root || !READ_ONCE(root->function.probe.filter))
 		return;
+	rings = root->function.probe.rings;
+	own = READ_ONCE(callee->root);
+	id = callee->id;
 	if (own) {
 		const struct tt_probe *probe = &own->function.probe;
 
@@ -225,7 +250,7 @@ static int on_module(struct notifier_block *nb, unsigned long state, void *mod)
 	mutex_lock(&tt_functions_mutex);
 	for_each_slot(callee, under)
 		if (callee->ip && tt_module_frees(mod, state, callee->ip))
-			WRITE_ONCE(callee->is_gone, true);
+			WRITE_ONCE(callee->role, TT_LEFT_ALONE);
 	mutex_unlock(&tt_functions_mutex);
 	return NOTIFY_DONE;
 }
@@ -283,36 +308,24 @@ static struct callee *take_slot(struct tt_under *under, unsigned long ip)
 	return callee;
 }
 
-/* The site of the function at @address if a return probe could go there, and otherwise 0. */
-static unsigned long site_at(struct tt_under *under, unsigned long address)
-{
-	struct tt_symbol *function = &under->symbol;
-	unsigned long ip;
-	const char *why;
-
-	if (!tt_symbol_at(address, function) || function->start != address ||
-	    tt_is_cold(function) || tt_switches_tasks(function->name) ||
-	    tt_rule_on(function, &ip, &why) || !ip || tt_blacklist_has(under->blacklist, address) ||
-	    tt_blacklist_has_original(under->blacklist, function->name))
-		return 0;
-	return ip;
-}
-
 int tt_under_add(struct tt_under *under, const struct tt_callee *new, const char *name)
 {
 	struct callee *callee = NULL;
+	enum tt_callee_role role;
 	unsigned long ip;
 
 	if (under->is_attached)
 		return tt_refuse(-EINVAL, "a recording's callees come before its start");
 	mutex_lock(&tt_functions_mutex);
-	ip = site_at(under, new->address);
-	if (ip)
+	role = tt_callee_at(new->address, under->blacklist, &under->symbol, &ip);
+	if (role != TT_LEFT_ALONE)
 		callee = take_slot(under, ip);
-	if (callee && !callee->id)
+	if (callee && !callee->id) {
+		callee->role = role;
 		callee->id = make_id(name, !!new->size, new->style, new->size) ?: under->other_id;
+	}
 	mutex_unlock(&tt_functions_mutex);
-	if (ip && !callee)
+	if (role != TT_LEFT_ALONE && !callee)
 		return tt_refuse(-ENOSPC, "the kernel has more than %lu functions, which is the limit",
 				 MAX_FUNCTIONS);
 	return 0;
@@ -329,17 +342,17 @@ int tt_under_attach(struct tt_under *under)
 		return tt_refuse(-ENOMEM, "out of memory");
 	mutex_lock(&tt_functions_mutex);
 	for_each_slot(callee, under)
-		if (callee->ip && !callee->is_gone)
+		if (callee->ip && callee->role != TT_LEFT_ALONE)
 			ips[count++] = callee->ip;
-	why = tt_hook_objection();
 	/* An empty filter would stand for every function. */
-	if (count && !why && !under->is_attached) {
+	if (count && !under->is_attached) {
 		err = ftrace_set_filter_ips(&under->ops, ips, count, 0, 1) ?:
 		      register_ftrace_function(&under->ops);
 		under->is_attached = !err;
 	}
 	mutex_unlock(&tt_functions_mutex);
 	kvfree(ips);
+	why = tt_hook_objection();
 	if (why)
 		return tt_refuse(-EBUSY, "%s", why);
 	return err ? tt_refuse(err, "ftrace could not attach to all functions (%pe)", ERR_PTR(err)) : 0;
@@ -351,7 +364,7 @@ unsigned long tt_under_too_deep(const struct tt_under *under)
 }
 
 int tt_under_take_hits(struct tt_under *under,
-		       int (*function)(const char *name, u64 hits, const struct tt_probe *root))
+		       int (*function)(const char *name, u64 hits, void *data), void *data)
 {
 	int err = 0;
 
@@ -360,7 +373,7 @@ int tt_under_take_hits(struct tt_under *under,
 			continue;
 		callee->was_hit = true;
 		err = function(tt_schema_entry(tt_schema, tt_id_type(callee->id))->text,
-			       atomic_long_xchg(&callee->hits, 0), under->first_root);
+			       atomic_long_xchg(&callee->hits, 0), data);
 	}
 	return err;
 }
@@ -416,7 +429,6 @@ static int under_prepare(struct tt_probe *probe, struct tt_verdict *verdict)
 	if (callee && !callee->root) {
 		WRITE_ONCE(callee->root, root);
 		root->function.set = root->under;
-		root->under->first_root = root->under->first_root ?: probe;
 	} else {
 		tt_function_forget(&root->function);
 		verdict->why = "that function is a root already";

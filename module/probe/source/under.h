@@ -28,6 +28,6 @@ void tt_under_free(struct tt_under *under, const struct tt_rings *rings);
 
 /* Call @function for each callee that has had hits since the last time, until it fails. */
 int tt_under_take_hits(struct tt_under *under,
-		       int (*function)(const char *name, u64 hits, const struct tt_probe *root));
+		       int (*function)(const char *name, u64 hits, void *data), void *data);
 
 #endif /* _TT_PROBE_UNDER_H */

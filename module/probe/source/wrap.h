@@ -9,25 +9,26 @@
 
 #include "arch/trampoline.h"
 
-/* Only the top quarter of a stack gets frames, however many probed calls nest. */
-#define TT_WRAP_STACK	(THREAD_SIZE / 4)
-
 /**
  * struct tt_wrap - a return probe whose function the trampoline may call
  * @function: the probe and its site
  * @start: the trampoline's
  * @inside: likewise
- * @since: the counter when it was made. An older call was entered for another probe.
- * @hooked: some call has had to take the kernel's hook
- * @missed: calls that could not take that either
+ * @stack: how much of the top of a stack gets frames
+ * @generation: the trampoline's, from when it was made. An older call was another probe's.
+ * @hooked: the calls that have had to take the kernel's hook
+ * @missed: those of them that could not
+ * @hooked_cost: of such a call
  */
 struct tt_wrap {
 	struct tt_function function;
 	unsigned long start;
 	long __percpu *inside;
-	u64 since;
-	bool hooked;
+	unsigned long stack;
+	u64 generation;
+	atomic_long_t hooked;
 	atomic_long_t missed;
+	struct tt_cost hooked_cost;
 };
 
 void tt_wrap_by_hook(struct tt_wrap *wrap, struct pt_regs *regs);
@@ -40,11 +41,11 @@ static __always_inline void tt_wrap_call(struct tt_function *function, unsigned 
 	struct pt_regs *regs = (struct pt_regs *)fregs;
 
 	if (unlikely(!tt_arch_may_divert(ops, regs, ip)) ||
-	    unlikely(tt_arch_stack_left(regs) - (THREAD_SIZE - TT_WRAP_STACK) >= TT_WRAP_STACK))
+	    unlikely(tt_arch_stack_used(regs) >= wrap->stack))
 		return tt_wrap_by_hook(wrap, regs);
 	tt_arch_count(&function->probe.counts->entered, 1);
 	raw_cpu_inc(*wrap->inside);
-	tt_arch_divert(regs, wrap->start, ip);
+	tt_arch_divert(regs, wrap->start, ip, wrap->generation);
 	preempt_enable_notrace();
 }
 

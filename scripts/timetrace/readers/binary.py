@@ -23,14 +23,14 @@ from ..texts import DECIMAL, HEX, Texts, as_format
 from . import message
 from .native import parse_header
 
-# How many events, numbers and groups a block has; and the sizes of its shapes and its notes.
-_HEAD = struct.Struct("5N")
-_TICKS = struct.Struct("Q")
+# The time of a block's first event, and the size of each later one's distance from it; how many
+# events, numbers and groups the block has; and the sizes of its shapes and its notes.
+_HEAD = struct.Struct("Q6N")
 
 
-def _size(events: int, numbers: int, groups: int) -> int:
+def _size(width: int, events: int, numbers: int, groups: int) -> int:
     """Of a block's columns."""
-    return 14 * events + 8 * numbers + 12 * groups
+    return (width + 6) * events + 8 * numbers + 12 * groups
 
 
 def _text(data: bytes, keep: str) -> str:
@@ -72,14 +72,15 @@ class _Columns(Block):
     def __init__(self, path: str, offset: int, first: int, label: str) -> None:
         with open(path, "rb") as file:
             file.seek(offset)
-            events, numbers, groups, shapes, _ = _HEAD.unpack(file.read(_HEAD.size))
+            base, width, events, numbers, groups, shapes, _ = _HEAD.unpack(file.read(_HEAD.size))
             start = file.tell() % mmap.ALLOCATIONGRANULARITY
-            data = mmap.mmap(file.fileno(), start + _size(events, numbers, groups) + shapes,
+            data = mmap.mmap(file.fileno(), start + _size(width, events, numbers, groups) + shapes,
                              access=mmap.ACCESS_READ, offset=file.tell() - start)
-        words = np.frombuffer(data, np.int64, events + numbers, start)
-        halves = np.frombuffer(data, np.int32, events + 3 * groups, start + words.nbytes)
-        group = np.frombuffer(data, np.uint16, events, start + words.nbytes + halves.nbytes)
-        self.time, self._numbers = words[:events] - np.uint64(first).view(np.int64), words[events:]
+        self._numbers = np.frombuffer(data, np.int64, numbers, start)
+        ticks = np.frombuffer(data, f"u{width}", events, start := start + self._numbers.nbytes)
+        halves = np.frombuffer(data, np.int32, events + 3 * groups, start := start + ticks.nbytes)
+        group = np.frombuffer(data, np.uint16, events, start + halves.nbytes)
+        self.time = np.add(ticks, base - first, dtype=np.uint64).view(np.int64)
         self.first, (shape, cpu, examples) = halves[:events], halves[events:].reshape(-1, 3).T
         self.groups = examples.astype(np.intp), (group := group.astype(np.intp))
         self.shapes = list(map(partial(_shape, label), data[-shapes:].split(b"\n")[:-1]))
@@ -117,9 +118,8 @@ def read(name: str, path: str) -> list[Trace]:
     with open(path, "rb", buffering=0) as file:
         at = partial(os.pread, file.fileno())
         while head := at(_HEAD.size, offset):
-            events, numbers, groups, shapes, notes = _HEAD.unpack(head)
-            ticks = offset + _HEAD.size
-            texts = ticks + _size(events, numbers, groups)
+            base, width, events, numbers, groups, shapes, notes = _HEAD.unpack(head)
+            texts = offset + _HEAD.size + _size(width, events, numbers, groups)
             for note in at(notes, texts + shapes).split(b"\0")[:-1]:
                 before, last, lines = _text(note, "\t\n").split(" ", 2)
                 trace.last = int(last)
@@ -127,7 +127,7 @@ def read(name: str, path: str) -> list[Trace]:
                     parse_header(trace, line, int(before))
             if events:
                 if not trace.size:
-                    [trace.first] = _TICKS.unpack(at(8, ticks))
+                    trace.first = base
                 trace.size += events
                 trace.blocks.append(partial(_Columns, path, offset, trace.first))
                 if b"timetrace " in (text := at(shapes, texts)):

@@ -10,7 +10,6 @@ from __future__ import annotations
 from array import array
 from collections import defaultdict
 from fnmatch import fnmatchcase
-from functools import cached_property
 
 import numpy as np
 
@@ -34,8 +33,8 @@ PLAIN, TAIL_CALL, INTERRUPT = range(3)
 class Calls:
     """Columns, sorted by task and then by time of return.  So callees come before their caller."""
 
-    def __init__(self, events: Events, wanted: Array | None = None) -> None:
-        """`wanted` says for each task whether to take its calls."""
+    def __init__(self, events: Events, wanted: Array | None = None, with_net: bool = True) -> None:
+        """`wanted` says for each task whether to take its calls.  Net times are slow to find."""
         self.events, self.overhead = events, Overhead(events)
         self._ids: dict[tuple[str, str], int] = {}
         by_form = events.by_form(lambda form: self._id(form.name, form.host) if form.is_call
@@ -55,9 +54,13 @@ class Calls:
                 each[own] for each in (self.event, self.name, self.ns, self._sp, self._context))
 
         self.size = len(self.event)
+        # Overhead.within() needs the calls in the order of time, as they still are.
+        self._probes_ns = (self.overhead.within(events.task, self.start, self.event)
+                           if with_net and self.overhead else None)
         self._by_task = Groups(look_up(events.task, self.event))
-        for column in self.event, self.name, self.ns, self._sp, self._context:
-            column[:] = look_up(column, self._by_task.order)
+        for column in self.event, self.name, self.ns, self._sp, self._context, self._probes_ns:
+            if column is not None:
+                column[:] = look_up(column, self._by_task.order)
         # These two are known for the tasks that nest() has been given.
         self.parent, self.relation = np.zeros(self.size, np.int32), np.zeros(self.size, np.int8)
         self._nested: set[int] = set()
@@ -187,19 +190,10 @@ class Calls:
         function, host = self.names[name]
         return function + (host and f"@{host}")
 
-    @cached_property
-    def _probes_ns(self) -> Array:
-        by_time = np.empty(self.size, np.int32)
-        for part in slices(self.size):
-            by_time[self._by_task.order[part]] = np.arange(part.start, part.stop)
-        spent = self.overhead.within(self.events.task, lambda which: self.start(by_time[which]),
-                                     look_up(self.event, by_time))
-        return look_up(spent, self._by_task.order)
-
     def net(self, calls: Array | slice | int) -> Array:
         """Durations less the probes' cost; not a number where that is not known."""
         forms = self.events.form.take(self.event[calls])
-        if not self.overhead:
+        if self._probes_ns is None:
             return np.full(np.shape(forms), np.nan)
         own = np.where(self.events.role == Role.MARKER, 0, self.overhead.inside_ns).take(forms)
         return np.asarray(np.maximum(self.ns[calls] - own - self._probes_ns[calls], 0))

@@ -27,6 +27,14 @@ def _some(counts: Counter[str]) -> str:
     return ", ".join(names) + f" and {len(counts) - len(names)} more" * (len(counts) > len(names))
 
 
+def _firsts(times: Array, starts: Array, lasts: Array) -> Array:
+    """The first event after each start, or else its last.  Most are too near to need a search."""
+    firsts = lasts - (times.take(lasts - 1, mode="clip") > starts)
+    far = np.flatnonzero((times.take(firsts - 1, mode="clip") > starts) | (lasts > len(times)))
+    firsts[far] = np.minimum(np.searchsorted(times, starts[far], "right"), lasts[far])
+    return np.asarray(firsts)
+
+
 def _sums_before(costs: Array, lane: Array, lanes: Array, *events: Array) -> Iterator[Array]:
     """For each event, the sum of the costs that come before it on one of `lanes`, or on a lower."""
     order, size = order_of(lane), len(lane)
@@ -76,7 +84,7 @@ class Overhead:
             bounds = np.searchsorted(ends, np.array([stop, part.stop], np.int32)).tolist()
             which = np.append(np.arange(*bounds), waiting)
             lasts = ends.take(which).astype(np.intp) - stop
-            firsts = np.minimum(np.searchsorted(events.time[part], start(which), "right"), lasts)
+            firsts = _firsts(events.time[part], start(which), lasts)
             upper, lower = _sums_before(look_up(self._hit_ps, events.form[part]), lane[part],
                                         lane.take(lasts + stop), lasts, firsts)
             spent[which] += (upper - lower) / 1000

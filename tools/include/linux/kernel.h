@@ -34,6 +34,7 @@
 #define max_t(type, a, b)	({ type a_ = (a), b_ = (b); a_ > b_ ? a_ : b_; })
 #define min(a, b)		min_t(typeof(1 ? (a) : (b)), a, b)
 #define max(a, b)		max_t(typeof(1 ? (a) : (b)), a, b)
+#define swap(a, b)		({ typeof(a) was_ = (a); (a) = (b); (b) = was_; })
 
 #define kvzalloc(size, gfp)		calloc(1, size)
 #define kvmalloc_array(n, size, gfp)	calloc(n, size)
