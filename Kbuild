@@ -29,7 +29,7 @@ tt += $(addprefix proc/, report scope text trace)
 tt += $(addprefix cost/, series stand_in)
 tt += $(addprefix probe/, action condition fetch lookups plan pretest probe registry scope stack)
 tt += probe/source/source
-tt += $(addprefix crash/, atlas crash crash_mem resize tap)
+tt += $(addprefix crash/, atlas crash crash_mem lasting region resize salvage tap)
 tt += $(addprefix output/, dump pack reader save stream symbols text)
 tt += $(addprefix read/, bounds copy follower notes share trace)
 tt += $(addprefix ring/, clock freeze quiesce rehearsal ring schema slow)
@@ -70,7 +70,8 @@ tt += $(addprefix probe/source/, brief delays known syscalls tracepoint) lib/tra
 endif
 
 tt-common := $(addprefix parse/, arg comparison condition head parse scan type)
-tt-common += $(addprefix decode/, decode format hit note) read/merge read/snapshot
+tt-common += $(addprefix decode/, decode format hit note)
+tt-common += $(addprefix read/, guess merge parts snapshot)
 
 timetrace-y := main.o proc.o probes_glue.o $(tt:%=module/%.o) $(tt-common:%=common/%.o)
 

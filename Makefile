@@ -56,7 +56,7 @@ test-debug:	## build a kernel with KASAN and lockdep, and run the guest tests on
 
 soak:		## run the long tests, which CI leaves out
 	@$(NEED) $(INSTALL_PACKAGES)
-	$(PYTEST) -s --kernel '*' --slow test/guest test/soak
+	$(PYTEST) -s --kernel '*' --slow test/guest test/install test/soak
 
 bench:		## run each of bench/*.py, in guests and natively, and print its table
 	@$(NEED) $(PLOT_PACKAGES) gcc libc6-dev

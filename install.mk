@@ -10,12 +10,16 @@ RELEASE = $(shell cut -d '"' -f 2 "$(KDIR)/include/generated/utsrelease.h")
 PUBLIC_HEADERS = $(shell ./list-sources --public)
 MODULE_SOURCES = $(shell ./list-sources)
 SCRIPTS := ttmerge ttreport
+UNIT := lib/systemd/system/timetrace@.service
+# The user's to change. One who cannot write to /etc has no use for it.
+CONF := $$ROOT/etc/timetrace/flight.conf
 PYTHON_PACKAGES = $(patsubst scripts/%/__init__.py,%,$(shell find scripts -name __init__.py))
 
 # The shell gets these from its environment, so that any character may be in them.
 INSTALLERS := install install-tools install-dkms-source uninstall
 $(INSTALLERS): export DEST = $(DESTDIR)$(PREFIX)
 $(INSTALLERS): export ROOT = $(DESTDIR)
+$(INSTALLERS): export HOME_DIR = $(PREFIX)
 
 # A staging directory has no index of modules to refresh; a real root has.
 depmod = if [ -e "$$ROOT/lib/modules/$(1)/modules.dep" ]; then \
@@ -36,7 +40,7 @@ install: check-prefix modules	## install the module, for the running kernel or K
 	install -D -m 644 -t "$$DEST/lib/timetrace/$(RELEASE)" Module.symvers module/ring/writer.h
 	$(call depmod,$(RELEASE))
 
-install-tools: check-prefix	## install tt, ttmerge, ttreport, the headers and the man pages
+install-tools: check-prefix	## install tt, ttmerge, ttreport, the service, the headers and the man pages
 	$(MAKE) -C tools
 	install -D -m 755 -t "$$DEST/bin" tools/tt
 	install -D -m 755 -t "$$DEST/share/timetrace" $(SCRIPTS:%=scripts/%.py)
@@ -48,6 +52,10 @@ install-tools: check-prefix	## install tt, ttmerge, ttreport, the headers and th
 	for name in $(SCRIPTS); do \
 		ln -sf ../share/timetrace/$$name.py "$$DEST/bin/$$name" || exit; \
 	done
+	install -D -m 644 /dev/null "$$DEST/$(UNIT)"
+	awk '{ n = index($$0, "@PREFIX@"); print n ? substr($$0, 1, n - 1) ENVIRON["HOME_DIR"] substr($$0, n + 8) : $$0 }' \
+		packaging/timetrace@.service.in >"$$DEST/$(UNIT)"
+	[ -e "$(CONF)" ] || ! mkdir -p "$$ROOT/etc/timetrace" || install -m 644 packaging/flight.conf "$(CONF)"
 	rm -rf "$$DEST/include/timetrace"
 	$(call install-tree,$(PUBLIC_HEADERS),$$DEST/include/timetrace)
 	install -m 644 -t "$$DEST/include" timetrace.mk
@@ -73,15 +81,16 @@ uninstall: check-prefix	## remove what install and install-tools installed, for 
 	rm -f $(foreach name,tt $(SCRIPTS),"$$DEST/bin/$(name)" "$$DEST/share/man/man1/$(name).1")
 	rm -f $(SCRIPTS:%="$$DEST/share/timetrace/%.py")
 	rm -rf "$$DEST/share/timetrace/timetrace" "$$DEST/include/timetrace"
-	rm -f "$$DEST/include/timetrace.mk"
-	for own in $(foreach dir,lib share,"$$DEST/$(dir)/timetrace"); do \
+	rm -f "$$DEST/include/timetrace.mk" "$$DEST/$(UNIT)"
+	! cmp -s packaging/flight.conf "$(CONF)" || rm "$(CONF)"
+	for own in $(foreach dir,lib share,"$$DEST/$(dir)/timetrace") "$$ROOT/etc/timetrace"; do \
 		[ ! -d "$$own" ] || rmdir --ignore-fail-on-non-empty "$$own" || exit; \
 	done
 
 # dpkg-buildpackage writes in and beside its source, so it gets a copy.
 DEB_SOURCE = build/deb/timetrace-$(VERSION)
 DEB_FILES = $(MODULE_SOURCES) Makefile install.mk timetrace.mk list-sources COPYING CHANGELOG.md \
-	debian docs examples/client scripts tools
+	debian docs examples/client packaging scripts tools
 
 deb:		## build timetrace-dkms and timetrace-tools in build/deb/
 	@grep -q '^timetrace ($(VERSION))' debian/changelog || { \

@@ -8,6 +8,7 @@
 #include "common/version.h"
 #include "crash/atlas.h"
 #include "crash/crash.h"
+#include "crash/region.h"
 #include "crash/tap.h"
 #include "lib/boot.h"
 #include "lib/budget.h"
@@ -86,6 +87,7 @@ static const struct part {
 	{ tt_clock_init },
 	{ tt_boot_learn },
 	{ take_fixed_memory },
+	{ tt_region_init,	tt_region_exit },
 	{ tt_rings_init,	tt_rings_exit },
 	{ tt_quiesce_init,	tt_quiesce_exit },
 	{ NULL,			tt_freeze_exit },
@@ -97,9 +99,9 @@ static const struct part {
 #endif
 	{ tt_sources_init,	tt_sources_exit },
 	{ tt_registry_init,	tt_registry_exit },
-	{ tt_dump_init,		tt_dump_exit },
 	{ tt_atlas_init,	tt_atlas_exit },
 	{ tt_crash_init,	tt_crash_exit },
+	{ tt_dump_init,		tt_dump_exit },
 	{ tt_tap_init,		tt_tap_exit },
 	{ tt_marker_init },
 	{ NULL,			tt_last_exit },

@@ -15,7 +15,7 @@
 #include "common/schema.h"
 
 #define TT_ATLAS_MAGIC		"timetrace atlas\n"
-#define TT_ATLAS_VERSION	2
+#define TT_ATLAS_VERSION	3
 #define TT_ATLAS_ALIGN		0x8000	/* of the anchor's physical address */
 
 /**
@@ -96,13 +96,36 @@ struct tt_note_page {
 	char records[4096 - 2 * sizeof(u64)];
 };
 
-enum tt_node_kind { TT_NODE_MAP = 1, TT_NODE_MODULE };
+/**
+ * struct tt_atlas_trace - where a trace is; from version 3 on, each recording has one
+ * @cpus: as in &struct tt_anchor, which has these for the main trace
+ * @bounds: likewise
+ * @since: likewise
+ * @until: likewise
+ * @missed: likewise
+ * @notes: likewise
+ * @is_named: the user has given @name
+ * @name: the recording's
+ */
+struct tt_atlas_trace {
+	u64 cpus;
+	u64 bounds;
+	u64 since;
+	u64 until;
+	u64 missed;
+	u64 notes;
+	u64 is_named;
+	char name[72];
+};
+
+enum tt_node_kind { TT_NODE_MAP = 1, TT_NODE_MODULE, TT_NODE_RECORDING };
 
 /**
  * struct tt_node - an entry of the anchor's list
  * @next: the physical address of the next, or 0
  * @kind: an &enum tt_node_kind
- * @start: for a map, its first page; for a module, the start of its code
+ * @start: for a map, its first page; for a module, the start of its code; for a recording,
+ *	its &struct tt_atlas_trace
  * @count: for a map, its pages; for a module, the bytes of its code
  * @module: for a module: its name, and its @nsymbols of Elf64_Sym with their strings
  * @page: for a map, the physical address of each page

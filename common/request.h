@@ -69,6 +69,7 @@ enum tt_request_kind {
 
 #define TT_CLAIM_COSTS		BIT(0)	/* measure what the probes cost */
 #define TT_CLAIM_KEEP		BIT(1)	/* a frozen trace outlasts the close, unless TT_DONE came */
+#define TT_CLAIM_ALONE		BIT(2)	/* it has nothing of the main rings; this needs a name */
 
 /**
  * struct tt_claim - the rings that a recording wants

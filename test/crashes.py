@@ -8,7 +8,7 @@ from pathlib import Path
 
 from lab import boot, host
 from lab.build import host_tt
-from traces import PROBES, Trace, client, client_script, ctl, log_dumps, until
+from traces import PROBES, Trace, client, client_script, ctl, load, log_dumps, parts, until
 
 NAMED = ("reserve_mem=1M:65536:tt nokaslr", "tt")
 ADDRESS = "1M@0x30000000"
@@ -99,6 +99,12 @@ def recovered(text):
     return Trace(text, clocks=text.count("\n# clock: "))
 
 
+def recover_parts(dump):
+    done = try_recover(dump)
+    assert done.returncode == 0, done.stderr
+    return parts(done.stdout, done.stdout.count("\n# clock: ") // done.stdout.count("cpu_khz: "))
+
+
 def recover(dump):
     done = try_recover(dump)
     assert done.returncode == 0, done.stderr
@@ -119,3 +125,13 @@ def boot_with_kdump(kernel, append="", **keywords):
 def load_kdump(guest):
     guest.sh('kexec -p /boot/kernel --initrd /boot/initrd --append="nr_cpus=1 reset_devices '
              '$(sed -E \'s/(crashkernel|memmap)=[^ ]*//g\' /proc/cmdline)"')
+
+
+def load_lasting(guest, **parameters):
+    """With the rings in RAM that by_address() has set aside. A trace from there goes to /tmp/t."""
+    load(guest, **{"crash_mem": ADDRESS, "rings_in_crash_mem": 1, "events_per_cpu": 4096,
+                   "crash_file": "/tmp/t", **parameters})
+
+
+def after_reset(guest, path="/tmp/t"):
+    return Trace(guest.get(path).decode(), clocks=1)

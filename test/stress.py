@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Run tt_stress against looping readers, and account for every event."""
+"""Run writers against looping readers or other recordings, and account for every event."""
 
 import subprocess
 from collections import Counter
@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from lab import KERNELS, build
 from lab.build import host_tt
+from traces import CTL, Trace, end_recording, recordings, start_recording, until
 
 COUNTS = ("shown", "overwritten", "trimmed", "dropped", "torn")
 CONTEXTS = ("task", "softirq", "timer", "nmi", "probe")
@@ -88,3 +89,50 @@ class Stress:
         # The drops during one read belong to the next.
         self.guest.sh("for _ in 1 2; do stress_reader /tmp/stop 1; done >>/tmp/reads")
         return self.totals()
+
+
+WORK = "-p 'p:work pt_work n=$arg1:u32'"
+ENDLESS = "2>/tmp/notes & " + until("grep -qs 'recording until' /tmp/notes") + "; rm /tmp/notes"
+OTHERS = [
+    f"tt record {WORK} -o /tmp/other -- usleep 20000",
+    "tt save flight -o /tmp/copy & tt save flight -o /tmp/other; wait $!",
+    f"tt record {WORK} -b 64 --stream -o /tmp/other {ENDLESS}; kill -KILL $!; ! wait $!",
+    "for state in 0 1; do echo $state >/sys/devices/system/cpu/cpu1/online; done",
+    "tt record -p 'r:pt_work do freeze' -o /tmp/other",
+    f"tt record --name second {WORK} {ENDLESS}; tt save second -o /tmp/other; kill $!; wait $!",
+    f"echo freeze >{CTL}; cat /proc/timetrace; tt hist pt_work -- usleep 20000",
+    f"tt record {WORK} -o /tmp/other & usleep $((RANDOM * 10)); kill -KILL $!; ! wait $!",
+    "tt save flight -o /tmp/other & usleep $RANDOM; kill -KILL $! || :; wait $! || :",
+]
+
+
+def flight_among_others(guest, count):
+    """A named recording gets numbered events, while so many other things are done.
+
+    Every copy must have the newest ones without a hole, and count all the older. Returns how many.
+    """
+    def check(text):
+        trace = Trace(text)
+        numbers = [int(m.rpartition("=")[2]) for m in trace.messages if m.startswith("work ")]
+        assert numbers == list(range(numbers[0], numbers[-1] + 1))
+        assert trace.counts["torn"] == trace.counts["missed"] == 0
+        assert sum(trace.counts[n] for n in COUNTS[:3]) == numbers[-1] + marks, trace.counts
+        return numbers[-1]
+
+    start_recording(guest, "flight", f"--name flight -b 1024 {WORK} -o /tmp/flight")
+    guest.sh(f"""
+        (n=1; until [ -e /tmp/stop ]; do
+            echo count $n $((n + 49)) >/proc/probe_target; n=$((n + 50)); usleep 30000
+         done; echo $((n - 1)) >/tmp/count; mv /tmp/count /tmp/offered) >/dev/null 2>&1 &
+        {until("tt save flight -o - 2>&1 | grep -q 'work '")}""")
+    marks = 0
+    for n in range(count):
+        script = OTHERS[n % len(OTHERS)]
+        guest.sh(f"set -e; {script}")
+        marks += 2 * ("echo freeze" in script)      # frozen, and resumed
+        if "/tmp/copy" in script:
+            check(guest.get("/tmp/copy").decode())
+    offered = int(guest.sh(f"touch /tmp/stop; {until('[ -e /tmp/offered ]')}; cat /tmp/offered"))
+    assert end_recording(guest, "flight")[0] == 0 and recordings(guest) == []
+    assert check(guest.get("/tmp/flight").decode()) == offered
+    return offered

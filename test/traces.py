@@ -33,6 +33,8 @@ class Trace:
         self.counts = numbers(counts)
         assert list(self.counts) == ["shown", "overwritten", "trimmed", "dropped", "torn", "missed"]
 
+        names = re.findall(r"^# recording: .*name=(.*)", text, re.M)
+        self.name = names[0] if names else None
         self.events = []
         for line in self.lines:
             if not line.startswith("#"):
@@ -47,6 +49,12 @@ class Trace:
 
     def lost(self):
         return {name: count for name, count in self.counts.items() if count and name != "shown"}
+
+
+def parts(text, clocks=2):
+    """The traces of a crash's file, by the names of their recordings. The main one has None."""
+    traces = [Trace(part, clocks) for part in re.split(r"^(?=cpu_khz: )", text, flags=re.M)[1:]]
+    return {trace.name: trace for trace in traces}
 
 
 def log_dumps(log):
@@ -76,6 +84,30 @@ def ctl(guest, *commands):
 
 def status(guest):
     return dict(line.split(": ", 1) for line in guest.sh(f"cat {CTL}").splitlines())
+
+
+def recordings(guest):
+    """The module's line for each."""
+    return re.findall(r"^recording: (.*)", guest.sh(f"cat {CTL}"), re.M)
+
+
+def start_recording(guest, label, arguments):
+    """Run tt record until the test ends it. /tmp/LABEL.pid, .notes and .status tell of it."""
+    guest.sh(f"""
+        (tt record {arguments} 2>/tmp/{label}.notes & echo $! >/tmp/{label}.pid; wait $!
+         echo $? >/tmp/{label}.end; mv /tmp/{label}.end /tmp/{label}.status) >/dev/null 2>&1 &
+        {until(f"grep -qs 'recording until' /tmp/{label}.notes || [ -e /tmp/{label}.status ]")}
+        ! cat /tmp/{label}.status 2>/dev/null || {{ cat /tmp/{label}.notes; exit 1; }}""")
+
+
+def end_recording(guest, label, signal="TERM"):
+    """Returns its status and its notes. Without a signal, it must end by itself."""
+    status, notes = guest.sh(f"""
+        [ -z "{signal or ''}" ] || kill -{signal} $(cat /tmp/{label}.pid)
+        {until(f"[ -e /tmp/{label}.status ]")}
+        cat /tmp/{label}.status /tmp/{label}.notes; rm /tmp/{label}.status /tmp/{label}.notes
+        """).split("\n", 1)
+    return int(status), notes
 
 
 def client_script(words, cpu=0):

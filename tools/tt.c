@@ -6,19 +6,23 @@
 #include "common/event.h"
 #include "common/parse/def.h"
 #include "help.inc"	/* made from docs/tt.md */
+#include "hist/table.h"
 #include "record/events.h"
 #include "verbs.h"
+#include "words.h"
 
 #define SYMBOL_CHARACTERS \
 	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.$"
 
-#define USAGE_STATUS	2
+#define VERBS		"record, save, hist, print, recover, resolve, overhead, sites or status"
 
 #define DELAYS_HZ	999	/* not in step with anything that has a round period */
 #define MAX_HZ		100000	/* the kernel's timer is no quicker */
 
+#define LEAST_INTERVAL	0.1
+
 /* The options that have no letter. */
-enum { JSON = 256, REPEAT, SAMPLE, STREAM, UNDER, DEPTH, NAME, KEEP, FREEZE_ON };
+enum { JSON = 256, REPEAT, SAMPLE, STREAM, UNDER, DEPTH, NAME, KEEP, FREEZE_ON, OPTIONS, BY, INTERVAL };
 
 enum operand { NO_SITE, OPTIONAL_SITE, NEEDS_SITE, DEFINITIONS, INPUT, RECORDING };
 
@@ -31,6 +35,7 @@ static const struct verb {
 } verbs[] = {
 	{ "record", record_main, "-:he:p:FP:b:o:", NO_SITE, HELP_TT_RECORD },
 	{ "save", save_main, "-:ho:", RECORDING, HELP_TT_SAVE },
+	{ "hist", hist_main, "-:hFP:b:", INPUT, HELP_TT_HIST },
 	{ "print", print_main, "-:h", INPUT, HELP_TT_PRINT },
 	{ "recover", recover_main, "-:ho:", INPUT, HELP_TT_RECOVER },
 	{ "resolve", resolve_main, "-:h", DEFINITIONS, HELP_TT_RESOLVE },
@@ -61,13 +66,13 @@ static const struct verb *verb_named(const char *name)
 		if (!strcmp(verbs[i].name, name))
 			return &verbs[i];
 	}
-	usage_error(NULL, "unknown verb \"%s\"; use record, save, print, recover, resolve, overhead, sites or status", name);
+	usage_error(NULL, "unknown verb \"%s\"; use " VERBS, name);
 	return NULL;
 }
 
 static bool takes_command(const struct verb *verb)
 {
-	return verb->run == record_main || verb->run == overhead_main;
+	return verb->run == record_main || verb->run == hist_main || verb->run == overhead_main;
 }
 
 static int parse_site(const struct verb *verb, struct options *options, const char *site)
@@ -198,6 +203,33 @@ static int parse_record_option(const struct verb *verb, struct options *options,
 	return add_definition(verb, options, optarg);
 }
 
+static int parse_hist_option(const struct verb *verb, struct options *options, int letter, const char *word)
+{
+	static const char * const keys[] = { [BY_COMM] = "comm", [BY_PID] = "pid", [BY_CPU] = "cpu" };
+	char *end;
+
+	switch (letter) {
+	case BY:
+		for (options->by = BY_COMM; options->by < ARRAY_SIZE(keys); options->by++)
+			if (!strcmp(optarg, keys[options->by]))
+				return 0;
+		return usage_error(verb, "--by needs comm, pid or cpu, not \"%s\"", optarg);
+	case INTERVAL:
+		options->interval = strtod(optarg, &end);
+		if (!*end && options->interval >= LEAST_INTERVAL && options->interval <= INT32_MAX)
+			return 0;
+		return usage_error(verb, "--interval needs a number of seconds from %g on, not \"%s\"",
+				   LEAST_INTERVAL, optarg);
+	case 'F':
+	case 'P':
+	case 'b':
+	case SCOPE_CGROUP:
+	case SCOPE_CPUS:
+		return parse_record_option(verb, options, letter);
+	}
+	return usage_error(verb, "%s has no option %s", verb->name, word);
+}
+
 /* @letter is what getopt made of @word. */
 static int parse_option(const struct verb *verb, struct options *options, int letter,
 			const char *word)
@@ -206,7 +238,7 @@ static int parse_option(const struct verb *verb, struct options *options, int le
 		return add_definition(verb, options, optarg);
 	if (letter == 1 && verb->operand == RECORDING && !options->name)
 		return parse_name(verb, options, optarg);
-	if (letter == 1 && verb->operand == INPUT && (!options->input_count || verb->run == recover_main))
+	if (letter == 1 && verb->operand == INPUT && (!options->input_count || verb->run != print_main))
 		APPEND(options->inputs, options->input_count) = optarg;
 	else if (letter == 1)
 		return parse_site(verb, options, optarg);
@@ -216,7 +248,10 @@ static int parse_option(const struct verb *verb, struct options *options, int le
 		options->json = true;
 	else if (letter == 'o' && strchr(verb->letters, 'o'))
 		options->output = optarg;
-	else if (letter == '?' || letter == JSON || verb->run != record_main)
+	else if (verb->run == hist_main)
+		return parse_hist_option(verb, options, letter, word);
+	else if (letter == '?' || letter == JSON || letter == BY || letter == INTERVAL ||
+		 verb->run != record_main)
 		return usage_error(verb, "%s has no option %s", verb->name, word);
 	else
 		return parse_record_option(verb, options, letter);
@@ -234,7 +269,7 @@ static int check_options(const struct verb *verb, const struct options *options)
 	if (verb->operand == DEFINITIONS && !options->definition_count)
 		return usage_error(verb, "%s needs a definition", verb->name);
 	if (verb->operand == INPUT && !options->input_count)
-		return usage_error(verb, "%s needs a file%s", verb->name,
+		return usage_error(verb, "%s needs a %s%s", verb->name, verb->run == hist_main ? "function" : "file",
 				   verb->run == print_main ? ", or - for standard input" : "");
 	if (options->stream && options->repeat)
 		return usage_error(verb, "give --stream or --repeat, not both");
@@ -253,11 +288,35 @@ static int check_options(const struct verb *verb, const struct options *options)
 	return 0;
 }
 
+/* Put the words of the file that --options names before those that getopt has yet to see. */
+static int insert_file(const struct verb *verb, int *argc, char ***argv)
+{
+	static bool has_read;
+	char **words = NULL;
+	size_t count = 0;
+
+	if (has_read)
+		return usage_error(verb, "--options can be given only once");
+	has_read = true;
+	while (count < (size_t)optind)
+		APPEND(words, count) = NULL;
+	memcpy(words, *argv, count * sizeof(*words));
+	if (words_read(optarg, &words, &count))
+		return USAGE_STATUS;
+	for (int i = optind; i <= *argc; i++)
+		APPEND(words, count) = (*argv)[i];
+	*argv = words;
+	*argc = count - 1;
+	return 0;
+}
+
 /* @argv starts with the verb's name. Returns the exit status. */
 static int run_verb(const struct verb *verb, int argc, char **argv)
 {
 	static const struct option long_options[] = {
 		{ "buffer", required_argument, NULL, 'b' },
+		{ "b", required_argument, NULL, 'b' },	/* short for --buffer, not for --by */
+		{ "by", required_argument, NULL, BY },
 		{ "cgroup", required_argument, NULL, SCOPE_CGROUP },
 		{ "cpus", required_argument, NULL, SCOPE_CPUS },
 		{ "depth", required_argument, NULL, DEPTH },
@@ -266,9 +325,12 @@ static int run_verb(const struct verb *verb, int argc, char **argv)
 		{ "follow", no_argument, NULL, 'F' },
 		{ "freeze-on", required_argument, NULL, FREEZE_ON },
 		{ "help", no_argument, NULL, 'h' },
+		{ "interval", required_argument, NULL, INTERVAL },
 		{ "json", no_argument, NULL, JSON },
 		{ "keep", required_argument, NULL, KEEP },
 		{ "name", required_argument, NULL, NAME },
+		{ "o", required_argument, NULL, 'o' },	/* short for --output, not for --options */
+		{ "options", required_argument, NULL, OPTIONS },
 		{ "output", required_argument, NULL, 'o' },
 		{ "p", required_argument, NULL, 'p' },	/* short for --probe, not for --pid */
 		{ "pid", required_argument, NULL, 'P' },
@@ -289,7 +351,8 @@ static int run_verb(const struct verb *verb, int argc, char **argv)
 			fputs(verb->help, stdout);
 			return 0;
 		}
-		if (parse_option(verb, &options, letter, word))
+		if (letter == OPTIONS && verb->run == record_main ? insert_file(verb, &argc, &argv) :
+		    parse_option(verb, &options, letter, word))
 			return USAGE_STATUS;
 		word = argv[optind];
 	}
@@ -305,7 +368,7 @@ static int run(int argc, char **argv)
 	const struct verb *verb;
 
 	if (argc < 2)
-		return usage_error(NULL, "no verb; use record, save, print, recover, resolve, overhead, sites or status");
+		return usage_error(NULL, "no verb; use " VERBS);
 	if (!strcmp(argv[1], "--version")) {
 		puts("tt " TT_VERSION);
 		return 0;

@@ -8,6 +8,13 @@
 #include "record/scope.h"
 
 #define FOR_EVER	UINT32_MAX
+#define USAGE_STATUS	2
+
+/* A part of tt that takes a stream from the pipe @fd. record_main() closes that, and sets @has_all. */
+struct consumer {
+	int fd;
+	bool has_all;
+};
 
 /**
  * struct options - the command line
@@ -30,7 +37,10 @@
  * @keep: --keep, or 0
  * @sample: the samples a second on each CPU, or 0
  * @sample_is_given: by --sample, and not only implied
- * @inputs: the file for tt print, or those for tt recover
+ * @by: --by, as an &enum by
+ * @interval: --interval, or 0
+ * @consumer: in place of @output; or NULL
+ * @inputs: the file for tt print, those for tt recover, or the functions for tt hist
  * @input_count: entries in @inputs
  * @command: what follows "--", or NULL
  */
@@ -54,6 +64,9 @@ struct options {
 	unsigned int keep;
 	unsigned int sample;
 	bool sample_is_given;
+	unsigned int by;
+	double interval;
+	struct consumer *consumer;
 	char **inputs;
 	size_t input_count;
 	char **command;
@@ -68,11 +81,12 @@ static inline bool names_tasks(const struct options *options)
 /* A recording with a name may be there for tt save alone. */
 static inline bool saves_itself(const struct options *options)
 {
-	return options->output || !options->name;
+	return options->output || options->consumer || !options->name;
 }
 
 int record_main(const struct options *options);
 int save_main(const struct options *options);
+int hist_main(const struct options *options);
 int print_main(const struct options *options);
 int recover_main(const struct options *options);
 int resolve_main(const struct options *options);

@@ -88,6 +88,17 @@ static void put_cost(struct tt_line *line, const struct tt_note *note)
 			tt_line_format(line, formats[i], &ps[i], 1);
 }
 
+/* A part of a crash's dump has only the name. */
+static void put_recording(struct tt_line *line, const struct tt_note *note)
+{
+	bool has_name = note->text[0] && *note->text[0];
+
+	if (note->recording.began || !has_name)
+		tt_line_format(line, " began=%llu", &note->recording.began, 1);
+	if (has_name)
+		put_word(line, " name=", note->text[0], TT_RECORDING_NAME_LEN);
+}
+
 static const char *format_of(unsigned int kind)
 {
 	switch (kind) {
@@ -96,7 +107,7 @@ static const char *format_of(unsigned int kind)
 	case TT_RECORD_COUNTS:
 		return "# events: shown=%llu overwritten=%llu trimmed=%llu dropped=%llu torn=%llu missed=%llu";
 	case TT_RECORD_RECORDING:
-		return "# recording: began=%llu";
+		return "# recording:";
 	case TT_RECORD_TASK:
 		return "# task: pid=%llu comm=";
 	case TT_RECORD_INCOMPLETE:
@@ -122,8 +133,8 @@ size_t tt_note_line(char *buf, size_t size, const struct tt_note *note)
 		tt_line_quoted(&line, note->text[0], TT_NOTE_TEXT_SIZE);
 	else if (note->kind == TT_RECORD_INCOMPLETE)
 		put(&line, note->text[0]);
-	else if (note->kind == TT_RECORD_RECORDING && note->text[0] && *note->text[0])
-		put_word(&line, " name=", note->text[0], TT_RECORDING_NAME_LEN);
+	else if (note->kind == TT_RECORD_RECORDING)
+		put_recording(&line, note);
 	else if (note->kind == TT_RECORD_LOST && note->lost.until)
 		tt_line_format(&line, " until=%llu", &note->lost.until, 1);
 

@@ -196,7 +196,8 @@ void tt_snapshot_index(struct tt_snapshot *snapshot, bool trim)
 	index_rings(snapshot);
 
 	/* The rings have wrapped over nothing but rehearsed events. */
-	if (snapshot->complete && !snapshot->counts.overwritten && !snapshot->counts.torn) {
+	if (snapshot->complete && !snapshot->is_guessed && !snapshot->counts.overwritten &&
+	    !snapshot->counts.torn) {
 		snapshot->complete = 0;
 		snapshot->own_complete = 0;
 		index_rings(snapshot);
@@ -237,6 +238,8 @@ bool tt_snapshot_add_ring(struct tt_snapshot *snapshot, unsigned int n, const st
 void tt_snapshot_free(struct tt_snapshot *snapshot)
 {
 	for (unsigned int n = 0; snapshot && n < snapshot->nr_rings; n++) {
+		if (snapshot->rings[n].is_joined)
+			continue;
 		kvfree(snapshot->rings[n].offsets);
 		kvfree(snapshot->rings[n].copy.slots);
 	}

@@ -16,6 +16,7 @@
  * @cpu: its CPU
  * @stuck: the CPU could not be waited for
  * @borrowed: it is one of the main rings, in a recording's trace
+ * @is_joined: another snapshot owns it; see parts.h
  * @copy: what @ring points to, if the real one is not frozen; the snapshot owns its slots
  * @first: position of the oldest slot that has not been overwritten
  * @offsets: each event's distance from @first; the array has an element for each slot
@@ -27,6 +28,7 @@ struct tt_ring_index {
 	unsigned int cpu;
 	bool stuck;
 	bool borrowed;
+	bool is_joined;
 	struct tt_ring copy;
 	unsigned long first;
 	u32 *offsets;
@@ -38,10 +40,13 @@ struct tt_ring_index {
  * struct tt_snapshot - the frozen rings, counted and indexed for the merge
  * @bounds: the stretch of the rings that it covers
  * @schema: which tells a sound id from a spoilt one
+ * @name: in a crash, that of its recording; otherwise NULL
+ * @is_named: the user has given that name
  * @counts: what became of the events offered since the rings were emptied
  * @complete: no ring has lost an event from this time on; 0 if none has wrapped
  * @own_complete: the same without the borrowed rings, which are not to cut the others short
  * @trim: events before those times are left out
+ * @is_guessed: so are the rings' counters, and no overwritten event is counted
  * @any_stuck: some ring's @stuck is set
  * @max_slots: unless 0, only so many of each ring's slots are looked at; older events
  *	count as overwritten
@@ -54,10 +59,13 @@ struct tt_ring_index {
 struct tt_snapshot {
 	struct tt_bounds bounds;
 	const struct tt_schema *schema;
+	const char *name;
+	bool is_named;
 	struct tt_counts counts;
 	u64 complete;
 	u64 own_complete;
 	bool trim;
+	bool is_guessed;
 	bool any_stuck;
 	unsigned long max_slots;
 	void (*relax)(void);

@@ -402,7 +402,7 @@ static int time_round_in(struct tt_rings *rings, const struct tt_stand_in *which
 
 int tt_stand_in_round(const struct tt_stand_in *which, struct tt_round *round)
 {
-	struct tt_trace *trace = tt_trace_create("", min(READ_ONCE(tt_main_rings->slots), ROUND_SLOTS));
+	struct tt_trace *trace = tt_trace_create("", min(READ_ONCE(tt_main_rings->slots), ROUND_SLOTS), false);
 	int err;
 
 	if (IS_ERR(trace))

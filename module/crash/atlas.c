@@ -14,10 +14,10 @@
 
 #include "common/atlas.h"
 #include "crash/atlas.h"
+#include "crash/region.h"
 #include "lib/boot.h"
 #include "lib/compat.h"
 #include "lib/modules.h"
-#include "read/trace.h"
 #include "ring/schema.h"
 
 static_assert(sizeof(struct tt_anchor) <= TT_ATLAS_ALIGN && sizeof(tt_boot) == TT_BOOT_ID_SIZE);
@@ -30,8 +30,15 @@ struct entry {
 
 static DEFINE_MUTEX(atlas_mutex);
 static struct tt_anchor *anchor;
-static struct tt_atlas_cpu *cpus;
-static struct tt_bounds bounds;
+
+/* What the atlas has of each trace. Such a one is the owner of its nodes. */
+static struct described {
+	struct tt_atlas_trace where;
+	struct tt_atlas_cpu *cpus;
+	struct tt_bounds bounds;
+} described[TT_ALL_RINGS];
+
+#define described_of(trace)	(&described[(trace) - tt_traces])
 
 /* The next boot of this machine puts its own per-CPU variables here, and so wipes this. */
 static DEFINE_PER_CPU(u64, witness);
@@ -76,6 +83,9 @@ static void remove_entries(const void *owner)
 
 static u64 physical(const void *page)
 {
+	/* There may be no struct page for that. */
+	if (tt_region.start && page >= tt_region.start && page < tt_region.start + tt_region.size)
+		return tt_region.address + (page - tt_region.start);
 	return virt_addr_valid(page) ? __pa(page) : PFN_PHYS(vmalloc_to_pfn(page));
 }
 
@@ -118,20 +128,37 @@ void tt_atlas_remove_slots(const struct tt_ring_memory *memory)
 			remove_entries(memory->of_cpu[cpu]);
 }
 
-void tt_atlas_slots_changed(void)
+static void note_slots(struct tt_trace *trace)
 {
+	struct tt_atlas_cpu *cpus = described_of(trace)->cpus;
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu) {
-		cpus[cpu].slots = (unsigned long)per_cpu(tt_ring, cpu).slots;
-		cpus[cpu].size = per_cpu(tt_ring, cpu).mask + 1;
+		cpus[cpu].slots = (unsigned long)tt_lane_ring(trace, cpu)->slots;
+		cpus[cpu].size = tt_lane_ring(trace, cpu)->mask + 1;
 	}
 }
 
-void tt_atlas_crashed(void)
+void tt_atlas_slots_changed(void)
 {
-	tt_bounds_take(tt_main_trace, &bounds);
-	tt_notes_count(tt_main_trace);
+	note_slots(tt_main_trace);
+}
+
+void tt_atlas_moved(struct tt_trace *trace)
+{
+	struct tt_bounds *bounds = &described_of(trace)->bounds;
+
+	bounds->since = *tt_bounds_since(trace);
+	bounds->until = (struct tt_clocks){};
+	bounds->missed = 0;
+	tt_for_each_lane(lane, trace)
+		tt_bounds_start(trace, lane, &bounds->rings[lane]);
+}
+
+void tt_atlas_crashed(struct tt_trace *trace)
+{
+	tt_bounds_take(trace, &described_of(trace)->bounds);
+	tt_notes_count(trace);
 }
 
 #if defined(CONFIG_MODULES) && defined(CONFIG_KALLSYMS)
@@ -212,26 +239,81 @@ static void copy_vmcoreinfo(void)
 }
 
 /* Map @size bytes at @start, and put their address into *@field. */
-static int publish(u64 *field, const void *start, size_t size)
+static int publish(const void *owner, u64 *field, const void *start, size_t size)
 {
 	*field = (unsigned long)start;
-	return add_map(start, start, size);
+	return add_map(owner, start, size);
 }
 
-static int publish_cpu(unsigned int cpu)
+static int publish_cpu(struct tt_trace *trace, unsigned int cpu)
 {
-	const struct tt_ring *ring = &per_cpu(tt_ring, cpu);
+	const struct tt_ring *ring = tt_lane_ring(trace, cpu);
+	struct described *d = described_of(trace);
+	struct tt_atlas_cpu *place = &d->cpus[cpu];
 
-	per_cpu(witness, cpu) = anchor->nonce;
-	return publish(&cpus[cpu].ring, ring, sizeof(*ring)) ?:
-	       publish(&cpus[cpu].witness, &per_cpu(witness, cpu), sizeof(u64)) ?:
-	       publish(&cpus[cpu].slots, ring->slots, ring->mask + 1);
+	/* A resizing finds the main rings' slots by their address. */
+	return publish(d, &place->ring, ring, sizeof(*ring)) ?:
+	       publish(d, &place->witness, &per_cpu(witness, cpu), sizeof(u64)) ?:
+	       publish(trace == tt_main_trace ? ring->slots : d, &place->slots, ring->slots, ring->mask + 1);
+}
+
+static int describe(struct tt_trace *trace)
+{
+	struct described *d = described_of(trace);
+	struct tt_atlas_trace *where = &d->where;
+	unsigned int cpu;
+	int err;
+
+	BUILD_BUG_ON(offsetof(struct tt_bounds, since));
+	d->cpus = kvcalloc(nr_cpu_ids, sizeof(*d->cpus), GFP_KERNEL);
+	d->bounds.rings = kvcalloc(trace->nlanes, sizeof(*d->bounds.rings), GFP_KERNEL);
+	if (!d->cpus || !d->bounds.rings)
+		return -ENOMEM;
+	where->until = (unsigned long)&d->bounds.until;
+	where->missed = (unsigned long)&d->bounds.missed;
+	where->is_named = trace->is_named;
+	strscpy(where->name, trace->name, sizeof(where->name));
+	note_slots(trace);
+
+	err = publish(d, &where->cpus, d->cpus, nr_cpu_ids * sizeof(*d->cpus)) ?:
+	      publish(d, &where->bounds, d->bounds.rings, nr_cpu_ids * sizeof(*d->bounds.rings)) ?:
+	      publish(d, &where->since, &d->bounds.since, sizeof(d->bounds)) ?:
+	      publish(d, &where->notes, &trace->notes.first, sizeof(u64));
+	for_each_possible_cpu(cpu)
+		err = err ?: publish_cpu(trace, cpu);
+	return err;
+}
+
+/* The recording's node is its newest, and so is the first to go. */
+void tt_atlas_remove_trace(struct tt_trace *trace)
+{
+	struct described *d = described_of(trace);
+
+	remove_entries(d);
+	kvfree(d->bounds.rings);
+	kvfree(d->cpus);
+	*d = (struct described){};
+}
+
+int tt_atlas_add_trace(struct tt_trace *trace)
+{
+	struct described *d = described_of(trace);
+	struct tt_node *node = describe(trace) || add_map(d, &d->where, sizeof(d->where)) ? NULL : new_node(d, 0);
+
+	if (!node) {
+		tt_atlas_remove_trace(trace);
+		return -ENOMEM;
+	}
+	node->kind = TT_NODE_RECORDING;
+	node->start = (unsigned long)&d->where;
+	link_node(node);
+	return 0;
 }
 
 static int fill_anchor(void)
 {
+	const struct tt_atlas_trace *main = &described->where;
 	unsigned int cpu;
-	int err;
 
 	anchor->self = virt_to_phys(anchor);
 	anchor->version = TT_ATLAS_VERSION;
@@ -246,40 +328,36 @@ static int fill_anchor(void)
 	for (long i = 0; i < TT_ERROR_NAMES; i++)
 		snprintf(anchor->errors[i], TT_ERROR_NAME_SIZE, "%pe", ERR_PTR(~i));
 	copy_vmcoreinfo();
-
-	err = publish(&anchor->cpus, cpus, nr_cpu_ids * sizeof(*cpus)) ?:
-	      publish(&anchor->bounds, bounds.rings, nr_cpu_ids * sizeof(*bounds.rings)) ?:
-	      publish(&anchor->since, &bounds.since, sizeof(bounds)) ?:
-	      publish(&anchor->boot, tt_boot, sizeof(tt_boot)) ?:
-	      publish(&anchor->notes, &tt_main_trace->notes.first, sizeof(u64)) ?:
-	      publish(&anchor->schema, tt_schema, sizeof(*tt_schema));
-	anchor->until = (unsigned long)&bounds.until;
-	anchor->missed = (unsigned long)&bounds.missed;
 	for_each_possible_cpu(cpu)
-		err = err ?: publish_cpu(cpu);
-	return err;
+		per_cpu(witness, cpu) = anchor->nonce;
+
+	anchor->cpus = main->cpus;
+	anchor->bounds = main->bounds;
+	anchor->since = main->since;
+	anchor->until = main->until;
+	anchor->missed = main->missed;
+	anchor->notes = main->notes;
+	return publish(anchor, &anchor->boot, tt_boot, sizeof(tt_boot)) ?:
+	       publish(anchor, &anchor->schema, tt_schema, sizeof(*tt_schema));
 }
 
 static void free_atlas(void)
 {
-	if (anchor) {
-		memzero_explicit(anchor->magic, sizeof(anchor->magic));
-		remove_entries(NULL);
-		free_pages((unsigned long)anchor, get_order(TT_ATLAS_ALIGN));
-	}
-	kvfree(bounds.rings);
-	kvfree(cpus);
+	if (!anchor)
+		return;
+	memzero_explicit(anchor->magic, sizeof(anchor->magic));
+	tt_for_each_trace(trace)
+		tt_atlas_remove_trace(trace);
+	remove_entries(NULL);
+	free_pages((unsigned long)anchor, get_order(TT_ATLAS_ALIGN));
 }
 
 int tt_atlas_init(void)
 {
 	int err;
 
-	BUILD_BUG_ON(offsetof(struct tt_bounds, since));
 	anchor = (void *)__get_free_pages(GFP_KERNEL | __GFP_ZERO, get_order(TT_ATLAS_ALIGN));
-	cpus = kvcalloc(nr_cpu_ids, sizeof(*cpus), GFP_KERNEL);
-	bounds.rings = kvcalloc(nr_cpu_ids, sizeof(*bounds.rings), GFP_KERNEL);
-	err = anchor && cpus && bounds.rings ? fill_anchor() : -ENOMEM;
+	err = anchor ? describe(tt_main_trace) ?: fill_anchor() : -ENOMEM;
 	err = err ?: register_module_notifier(&module_notifier);
 	if (err) {
 		free_atlas();
@@ -287,8 +365,7 @@ int tt_atlas_init(void)
 	}
 
 	add_loaded_modules();
-	tt_atlas_slots_changed();
-	tt_bounds_set_mirror(tt_main_trace, &bounds);
+	tt_atlas_moved(tt_main_trace);
 	smp_wmb(); /* a dump that sees the magic sees the rest */
 	memcpy(anchor->magic, TT_ATLAS_MAGIC, sizeof(anchor->magic));
 	return 0;
@@ -296,7 +373,6 @@ int tt_atlas_init(void)
 
 void tt_atlas_exit(void)
 {
-	tt_bounds_set_mirror(tt_main_trace, NULL);
 	unregister_module_notifier(&module_notifier);
 	free_atlas();
 }

@@ -3,8 +3,8 @@
  * What happens at an oops and at a panic.
  *
  * Any CPU may have been stopped anywhere, holding any lock, even in the middle
- * of a read. So a crash has a snapshot of its own, allocated at load, and takes it
- * without waiting for writers or readers.
+ * of a read. So a crash has a snapshot of its own for each trace, allocated along with
+ * that, and takes it without waiting for writers or readers.
  *
  * A panic has two chances. The first is its opening message (see tap.c), which
  * comes before kdump and before every notifier, while other CPUs still run. The
@@ -21,6 +21,7 @@
 #include "crash/atlas.h"
 #include "crash/crash.h"
 #include "crash/crash_mem.h"
+#include "crash/lasting.h"
 #include "crash/tap.h"
 #include "output/dump.h"
 #include "output/save.h"
@@ -70,7 +71,7 @@ static const struct kparam_string crash_file_string = { sizeof(crash_file), cras
 module_param_cb(crash_file, &crash_file_ops, (void *)&crash_file_string, 0644);
 MODULE_PARM_DESC(crash_file, "Where the trace goes after an oops, or from crash_mem after a panic");
 
-static struct tt_snapshot *snapshot;
+static struct tt_snapshot *snapshots[TT_ALL_RINGS];
 static struct tt_text *text;
 static char line[TT_LINE_MAX];
 
@@ -116,32 +117,57 @@ static void relax(void)
 }
 
 /* An oops is often followed by more, or by a panic. The log gets each trace once. */
-static bool already_logged(void)
+static bool already_logged(const struct tt_parts *parts)
 {
 	static unsigned long logged = ULONG_MAX;
+	const struct tt_ring_index *index;
 	unsigned long heads = 0;
-	unsigned int cpu;
 
-	for_each_possible_cpu(cpu)
-		heads += snapshot->bounds.rings[cpu].end.head;
+	for (unsigned int part = 0; part < parts->count; part++) {
+		const struct tt_snapshot *snapshot = parts->snapshot[part];
+
+		tt_for_each_ring(index, snapshot)
+			heads += snapshot->bounds.rings[index - snapshot->rings].end.head;
+	}
 	return xchg(&logged, heads) == heads;
+}
+
+/* A recording that has not been stopped has yet to start. Returns false during a resizing. */
+static bool take_parts(struct tt_parts *parts)
+{
+	struct tt_snapshot *taken[TT_ALL_RINGS];
+	unsigned int rings = 0, i;
+
+	for (i = 0; i < TT_ALL_RINGS; i++) {
+		taken[i] = !i || tt_is_stopped(&tt_all_rings[i]) ? READ_ONCE(snapshots[i]) : NULL;
+		rings += taken[i] ? num_possible_cpus() : 0;
+	}
+	if (!taken[0])
+		return false;
+	for (i = 0; i < TT_ALL_RINGS; i++) {
+		if (!taken[i])
+			continue;
+		tt_atlas_crashed(&tt_traces[i]);
+		taken[i]->max_slots = !kexec_crash_loaded() ? 0 :
+				      max_t(unsigned int, KDUMP_SLOTS / rings, KDUMP_SLOTS_PER_CPU);
+		tt_bounds_take(&tt_traces[i], &taken[i]->bounds);
+	}
+	tt_parts_index(parts, taken);
+	return true;
 }
 
 /* RAM comes first, since a console is slow and may hang. */
 static void preserve(const char *reason, bool requested)
 {
 	int cpu = raw_smp_processor_id();
+	struct tt_parts parts;
 
-	if (!snapshot)
+	if (!take_parts(&parts))
 		return;
-	tt_atlas_crashed();
-	snapshot->max_slots = !kexec_crash_loaded() ? 0 :
-			      max_t(unsigned int, KDUMP_SLOTS / num_possible_cpus(), KDUMP_SLOTS_PER_CPU);
-	tt_bounds_take(tt_main_trace, &snapshot->bounds);
-	tt_snapshot_index(snapshot, false);
-	tt_crash_mem_store(text, snapshot, cpu, tt_dump_pending_path() ?: "", line);
-	if (requested || (READ_ONCE(dump_on_crash) && !already_logged()))
-		tt_dump_to_log(text, snapshot, reason, cpu, line);
+	tt_crash_mem_store(text, &parts, cpu, tt_dump_pending_path() ?: "", line,
+			   READ_ONCE(stage) == PANIC_SAVING && !kexec_crash_loaded());
+	if (requested || (READ_ONCE(dump_on_crash) && !already_logged(&parts)))
+		tt_dump_to_log(text, &parts, reason, cpu, line);
 }
 
 static __always_inline void stop_all(void)
@@ -230,29 +256,71 @@ struct tt_snapshot *tt_crash_alloc_snapshot(unsigned int slots)
 	return tt_snapshot_create(tt_main_trace, slots, relax);
 }
 
-/*
- * Give the rings @memory and the crash @new, and return the old snapshot. A crash
- * must not see one without the other, so an oops or an NMI's panic within these
- * few stores saves nothing. Any other panic waits for them.
- */
-struct tt_snapshot *tt_crash_exchange(struct tt_snapshot *new, struct tt_ring_memory *memory)
+/* With interrupts off, so that only an oops or an NMI's panic on this CPU cannot wait for it. */
+static void take_turn_in_task(void)
 {
-	struct tt_snapshot *old;
-
 	local_irq_disable();
 	while (!take_turn()) {
 		local_irq_enable();
 		msleep(20);
 		local_irq_disable();
 	}
-	old = xchg(&snapshot, NULL);
-	tt_rings_exchange(tt_main_rings, memory);
-	tt_atlas_slots_changed();
-	xchg(&snapshot, new);
+}
+
+static void end_turn_in_task(void)
+{
 	end_turn();
 	local_irq_enable();
+}
+
+/*
+ * Give the rings @memory and the crash @new, and return the old snapshot. A crash
+ * must not see one without the other, so one that cannot wait saves nothing.
+ */
+struct tt_snapshot *tt_crash_exchange(struct tt_snapshot *new, struct tt_ring_memory *memory)
+{
+	struct tt_snapshot *old;
+
+	take_turn_in_task();
+	old = xchg(&snapshots[0], NULL);
+	tt_rings_exchange(tt_main_rings, memory);
+	tt_atlas_slots_changed();
+	xchg(&snapshots[0], new);
+	end_turn_in_task();
 	return old;
 }
+
+static int trace_comes(struct tt_trace *trace)
+{
+	struct tt_snapshot *snapshot = tt_snapshot_for_part(trace, relax);
+
+	if (!snapshot || tt_atlas_add_trace(trace)) {
+		tt_snapshot_free(snapshot);
+		return -ENOMEM;
+	}
+	xchg(&snapshots[trace - tt_traces], snapshot);
+	return 0;
+}
+
+static void trace_moved(struct tt_trace *trace)
+{
+	tt_atlas_moved(trace);
+	if (trace == tt_main_trace)
+		tt_lasting_moved();
+}
+
+static void trace_goes(struct tt_trace *trace)
+{
+	struct tt_snapshot *snapshot;
+
+	take_turn_in_task();
+	snapshot = xchg(&snapshots[trace - tt_traces], NULL);
+	end_turn_in_task();
+	tt_snapshot_free(snapshot);
+	tt_atlas_remove_trace(trace);
+}
+
+static const struct tt_trace_watcher watcher = { trace_comes, trace_moved, trace_goes };
 
 void tt_crash_show(struct seq_file *m)
 {
@@ -265,27 +333,32 @@ void tt_crash_show(struct seq_file *m)
 			   tt_tap_is_on() ? "panic_first is off" : "the kernel lacks " TT_TAP_NEEDS);
 }
 
+static void free_all(void)
+{
+	tt_text_free(text);
+	for (unsigned int i = 0; i < TT_ALL_RINGS; i++)
+		tt_snapshot_free(snapshots[i]);
+}
+
 int tt_crash_init(void)
 {
 	int err;
 
-	snapshot = tt_crash_alloc_snapshot(tt_main_rings->slots);
+	snapshots[0] = tt_crash_alloc_snapshot(tt_main_rings->slots);
 	text = tt_text_alloc();
-	err = snapshot && text ? tt_crash_mem_init() : -ENOMEM;
+	err = snapshots[0] && text ? tt_lasting_init() : -ENOMEM;
 	if (err) {
-		tt_text_free(text);
-		tt_snapshot_free(snapshot);
+		free_all();
 		return err;
 	}
-
+	tt_trace_watcher = &watcher;
 	tt_dump_synced = tt_crash_mem_release;
 
 	/* Built in, this runs before any disk is mounted. Setting crash_file recovers then. */
-	if (!IS_BUILTIN(CONFIG_TIMETRACE)) {
-		kernel_param_lock(THIS_MODULE);
-		tt_crash_mem_recover(crash_file);
-		kernel_param_unlock(THIS_MODULE);
-	}
+	kernel_param_lock(THIS_MODULE);
+	tt_crash_mem_init();
+	tt_crash_mem_recover(IS_BUILTIN(CONFIG_TIMETRACE) ? NULL : crash_file);
+	kernel_param_unlock(THIS_MODULE);
 
 	register_die_notifier(&die_notifier);
 	atomic_notifier_chain_register(&panic_notifier_list, &panic_notifier);
@@ -296,7 +369,9 @@ void tt_crash_exit(void)
 {
 	atomic_notifier_chain_unregister(&panic_notifier_list, &panic_notifier);
 	unregister_die_notifier(&die_notifier);
+	kernel_param_lock(THIS_MODULE);
 	tt_crash_mem_exit();
-	tt_text_free(text);
-	tt_snapshot_free(snapshot);
+	kernel_param_unlock(THIS_MODULE);
+	tt_trace_watcher = NULL;
+	free_all();
 }

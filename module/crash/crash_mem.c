@@ -5,25 +5,18 @@
  * No file can be written after a panic, so the crash leaves the finished text
  * in reserved memory, and the next load writes the file. Text needs nothing
  * from the kernel or the module that made it.
+ *
+ * That *image* is at the region's start. Rings may be at its end; see lasting.h.
  */
-#include <linux/crc32.h>
-#include <linux/ctype.h>
-#include <linux/io.h>
-#include <linux/ioport.h>
-#include <linux/module.h>
 #include <linux/mutex.h>
-#include <linux/overflow.h>
-#include <linux/security.h>
 
-#include "arch/machine.h"
 #include "crash/crash_mem.h"
-#include "lib/compat.h"
+#include "crash/salvage.h"
 #include "lib/error.h"
 #include "output/save.h"
 
 #define MAGIC		"timetrace crash\n"
 #define VERSION		1
-#define MIN_SIZE	SZ_16K
 
 /**
  * struct image - the region's contents; later releases must keep reading this
@@ -45,56 +38,54 @@ struct image {
 
 static_assert(sizeof_field(struct image, path) == TT_PATH_MAX);
 
-static char crash_mem[64];
-module_param_string(crash_mem, crash_mem, sizeof(crash_mem), 0444);
-MODULE_PARM_DESC(crash_mem, "RAM that keeps the trace over a reboot: a reserve_mem NAME, or SIZE@ADDRESS");
-
 /* Guards all below, but a crash goes ahead without it. */
 static DEFINE_MUTEX(image_mutex);
 static struct image *image;
-static phys_addr_t address, size;
-static struct resource *resource;
 static bool unsaved;	/* the image is from before this load, and is on no disk yet */
 static bool copied;	/* but it has been written to a file in RAM */
 static const char *state;
+static void *old_rings;	/* those of an earlier boot, while they are in no file */
+static const char *rings_fault;
 
 static u32 checksum(size_t length)
 {
-	return ~crc32_le(~0, (u8 *)image + offsetof(struct image, length),
-			 sizeof(*image) - offsetof(struct image, length) + length);
+	return tt_region_crc(0, (u8 *)image + offsetof(struct image, length),
+			     sizeof(*image) - offsetof(struct image, length) + length);
 }
 
-/* A reset need not write the caches back. This empties them too, so the next read is of RAM. */
-static void write_back(void *start, size_t len)
+static size_t room_for_text(void)
 {
-	tt_arch_write_back(start, len);
-	mb(); /* completes the write-back */
+	void *end = tt_lasting_place() ?: tt_region.start + tt_region.size;
+
+	return min(end, READ_ONCE(old_rings) ?: end) - (void *)image->text;
 }
 
-/* @path is the file to recover it to, or empty. @scratch has room for a line. */
-void tt_crash_mem_store(struct tt_text *text, const struct tt_snapshot *snapshot, int cpu,
-			const char *path, char *scratch)
+static bool may_store(void)
 {
-	size_t capacity = size - sizeof(*image), length = 0, len;
-	const struct tt_room room = {
-		.total = capacity - TT_TEXT_OVERHEAD,
+	return !unsaved || copied;
+}
+
+/* Returns false if the image lacks some events of the first part. */
+static bool store(struct tt_text *text, const struct tt_parts *parts, int cpu, const char *path,
+		  char *scratch)
+{
+	size_t capacity = room_for_text(), length = 0, len;
+	struct tt_room room = {
+		.total = capacity - parts->count * TT_TEXT_OVERHEAD,
 		.unit = 1,
 		.line_max = TT_LINE_MAX,
 		.cpu = cpu,
 	};
+	bool has_all = false;
 
-	if (!image)
-		return;
-	if (unsaved && !copied) {
-		pr_warn("crash_mem keeps the earlier trace, which is in no file yet, and not this one\n");
-		return;
-	}
-
-	tt_text_start_newest(text, snapshot, &room, scratch);
-	while ((len = tt_text_line(text, scratch, TT_LINE_MAX)) && len <= capacity - length) {
-		memcpy(image->text + length, scratch, len);
-		length += len;
-		snapshot->relax();
+	for (unsigned int part = 0; part < parts->count; part++) {
+		tt_text_start_newest(text, parts, part, &room, scratch);
+		while ((len = tt_text_line(text, scratch, TT_LINE_MAX)) && len <= capacity - length) {
+			memcpy(image->text + length, scratch, len);
+			length += len;
+			text->snapshot->relax();
+		}
+		has_all |= !part && text->printed == text->snapshot->counts.shown;
 	}
 
 	memcpy(image->magic, MAGIC, sizeof(image->magic));
@@ -102,7 +93,22 @@ void tt_crash_mem_store(struct tt_text *text, const struct tt_snapshot *snapshot
 	image->length = cpu_to_le64(length);
 	strscpy_pad(image->path, path, sizeof(image->path));
 	image->crc = cpu_to_le32(checksum(length));
-	write_back(image, sizeof(*image) + length);
+	tt_region_write_back(image, sizeof(*image) + length);
+	return has_all;
+}
+
+void tt_crash_mem_store(struct tt_text *text, const struct tt_parts *parts, int cpu,
+			const char *path, char *scratch, bool is_last)
+{
+	if (!image)
+		return;
+	if (!may_store()) {
+		pr_warn("crash_mem keeps the earlier trace, which is in no file yet, and not this one\n");
+		return;
+	}
+	if (store(text, parts, cpu, path, scratch) && is_last && tt_lasting_is_in())
+		tt_lasting_release();
+	tt_lasting_crashed();
 	unsaved = false;
 	state = "holds the trace of an oops";
 }
@@ -111,7 +117,7 @@ static void release(const char *new_state)
 {
 	lockdep_assert_held(&image_mutex);
 	memset(image, 0, sizeof(*image));
-	write_back(image, sizeof(*image));
+	tt_region_write_back(image, sizeof(*image));
 	unsaved = false;
 	state = new_state;
 }
@@ -137,7 +143,7 @@ static const char *fault(void)
 		return "foreign contents ignored";
 	if (le32_to_cpu(image->version) != VERSION)
 		return "contents of an unknown version ignored";
-	if (length > size - sizeof(*image))
+	if (length > tt_region.size - sizeof(*image))
 		return "damaged trace ignored: it is longer than the region";
 	if (le32_to_cpu(image->crc) != checksum(length))
 		return "damaged trace ignored: wrong checksum";
@@ -162,150 +168,158 @@ static void examine(void)
 	state = "holds a trace that is in no file yet; set crash_file to save it";
 }
 
-static void save_to(const char *path)
+static int write_image(struct tt_save *file, void *unused)
+{
+	return tt_save_write(file, image->text, le64_to_cpu(image->length));
+}
+
+static int write_rings(struct tt_save *file, void *salvage)
+{
+	struct tt_salvage *s = salvage;
+	size_t len;
+	int err = 0;
+
+	tt_text_start(&s->text, s->parts.snapshot[0]);
+	while (!err && (len = tt_text_fill(&s->text, s->buf, sizeof(s->buf)))) {
+		err = tt_save_write(file, s->buf, len);
+		cond_resched();
+	}
+	return err;
+}
+
+/* Returns an error, or whether the file is on a disk. */
+static int save(const char *path, const char *what, int (*write)(struct tt_save *file, void *data),
+		void *data)
 {
 	struct tt_save file;
 	int err;
 
-	lockdep_assert_held(&image_mutex);
-	if (!unsaved || !path[0])
-		return;
-
 	tt_save_set_aside(path);
 	err = tt_save_open(&file, path);
-	err = err ?: tt_save_close(&file, tt_save_write(&file, image->text, le64_to_cpu(image->length)));
-	if (err) {
-		tt_refuse(err, "crash_mem: cannot write %s: %s (%pe)",
-			  path, tt_save_reason(err), ERR_PTR(err));
-		return;
-	}
-
-	pr_notice("crash_mem: recovered the trace of a crash to %s\n", path);
-	copied = true;
-	state = "holds a trace that was recovered, but not to a disk; set crash_file to save it";
-	if (file.is_durable)
-		release("empty; the trace that it held was recovered");
+	err = err ?: tt_save_close(&file, write(&file, data));
+	if (err)
+		return tt_refuse(err, "crash_mem: cannot write %s: %s (%pe)",
+				 path, tt_save_reason(err), ERR_PTR(err));
+	pr_notice("crash_mem: recovered the trace of a %s to %s\n", what, path);
+	return file.is_durable;
 }
 
-/* If a trace is waiting, write it to its own path and, unless that is a disk's, to @crash_file. */
+static void wait_for_disk(void)
+{
+	unsaved = true;
+	copied = true;
+	state = "holds a trace that was recovered, but not to a disk; set crash_file to save it";
+}
+
+static void save_image(const char *path)
+{
+	int is_durable = unsaved && path && path[0] ? save(path, "crash", write_image, NULL) : -ENOENT;
+
+	lockdep_assert_held(&image_mutex);
+	if (is_durable > 0)
+		release("empty; the trace that it held was recovered");
+	else if (!is_durable)
+		wait_for_disk();
+}
+
+/* New rings need the room. So until a disk has the trace, the image keeps its newest events. */
+static void save_rings(const char *path, bool image_is_newer)
+{
+	struct tt_salvage *s = old_rings ? tt_salvage_create() : NULL;
+	const struct tt_counts *counts = s ? &s->parts.snapshot[0]->counts : NULL;
+	int is_durable = -ENOENT;
+
+	lockdep_assert_held(&image_mutex);
+	if (old_rings && !s)
+		tt_refuse(-ENOMEM, "crash_mem: cannot read the rings of an earlier boot: out of memory");
+	if (!s)
+		return;
+	if (!counts->shown && !counts->torn)
+		is_durable = true;
+	else if (path && path[0])
+		is_durable = save(path, "reset", write_rings, s);
+	if (is_durable >= 0 && counts->torn)
+		pr_warn("crash_mem: %llu stretches of those rings were damaged or half written\n", counts->torn);
+	if (!is_durable && may_store() && !image_is_newer) {
+		store(&s->text, &s->parts, TT_ALL_CPUS, "", s->buf);
+		wait_for_disk();
+	}
+	if (is_durable >= 0) {
+		tt_lasting_release();
+		WRITE_ONCE(old_rings, NULL);
+	}
+	tt_salvage_free(s);
+}
+
+static const char *rings_state(void)
+{
+	if (tt_lasting_is_in())
+		return "yes";
+	if (old_rings)
+		return "not yet: those of an earlier boot are there, and in no file; set crash_file to save them";
+	return tt_lasting_place() ? "not yet: the room is taken, or moving failed; set crash_file to try again" : "no";
+}
+
+/*
+ * If a trace is waiting, write it to its own path and, unless that is a disk's, to
+ * @crash_file. If that is NULL, no file can be written yet.
+ */
 void tt_crash_mem_recover(const char *crash_file)
 {
+	bool image_is_newer, has_room;
+
+	if (!READ_ONCE(image))
+		return;
 	mutex_lock(&image_mutex);
-	if (image)
-		save_to(image->path);
-	save_to(crash_file);
+	/* The later file takes the name, and the earlier is set aside. */
+	image_is_newer = old_rings && unsaved && tt_lasting_header()->has_crashed;
+	if (image_is_newer)
+		save_rings(crash_file, true);
+	save_image(crash_file ? image->path : NULL);
+	save_image(crash_file);
+	if (!image_is_newer)
+		save_rings(crash_file, false);
 	if (unsaved)
 		pr_warn("crash_mem: %s\n", state);
+	has_room = !old_rings && (!unsaved || le64_to_cpu(image->length) <= room_for_text());
 	mutex_unlock(&image_mutex);
+
+	if (has_room && tt_lasting_place() && !tt_lasting_is_in())
+		tt_lasting_move_in();
+	if (old_rings || (tt_lasting_place() && !tt_lasting_is_in()))
+		pr_warn("rings_in_crash_mem: %s\n", rings_state());
 }
 
 void tt_crash_mem_show(struct seq_file *m)
 {
 	mutex_lock(&image_mutex);
 	if (image)
-		seq_printf(m, "crash_mem: %s (%llu bytes at %pa)\n", state, (u64)size, &address);
+		seq_printf(m, "crash_mem: %s (%llu bytes at %pa)\n", state, tt_region.size, &tt_region.address);
 	else
 		seq_puts(m, "crash_mem: none\n");
+	seq_printf(m, "rings_in_crash_mem: %s%s%s\n", rings_state(), rings_fault ? "; " : "", rings_fault ?: "");
 	mutex_unlock(&image_mutex);
 }
 
-static int refuse(int err, const char *why)
+void tt_crash_mem_init(void)
 {
-	pr_err("crash_mem=%s: %s\n", crash_mem, why);
-	return err;
-}
-
-static int claim_address(void)
-{
-	phys_addr_t last;
-	char *end;
-
-	/* An address of the user's choice is a way to write to any device. */
-	if (security_locked_down(LOCKDOWN_MODULE_PARAMETERS))
-		return refuse(-EPERM, "the kernel is locked down, which forbids an address; use reserve_mem= and its NAME");
-
-	size = memparse(crash_mem, &end);
-	if (*end != '@' || !isdigit(end[1]))
-		return refuse(-EINVAL, "expected NAME or SIZE@ADDRESS");
-	address = memparse(end + 1, &end);
-	if (*end)
-		return refuse(-EINVAL, "expected NAME or SIZE@ADDRESS");
-	if (!size || !PAGE_ALIGNED(address) || check_add_overflow(address, size - 1, &last))
-		return refuse(-EINVAL, "needs a size, and a page-aligned address that leaves room for it");
-
-	if (region_intersects(address, size, IORESOURCE_SYSTEM_RAM, IORES_DESC_NONE) !=
-	    REGION_DISJOINT)
-		return refuse(-EBUSY, "the kernel uses that as ordinary memory; set it aside with memmap= or mem=");
-	resource = request_mem_region(address, size, "timetrace");
-	return resource ? 0 : refuse(-EBUSY, "a driver uses those addresses; see /proc/iomem");
-}
-
-static int find_region(void)
-{
-	if (strchr(crash_mem, '@'))
-		return claim_address();
-	if (reserve_mem_find_by_name(crash_mem, &address, &size))
-		return 0;
-	return refuse(-ENOENT, "no such region; boot Linux 6.12 or later with reserve_mem=SIZE:ALIGN:NAME, or give SIZE@ADDRESS");
-}
-
-/* Nothing answers at some addresses. It is better to learn that before the crash. */
-static bool keeps_data(u8 *byte)
-{
-	u8 old = READ_ONCE(*byte), flipped = ~old;
-	bool kept;
-
-	WRITE_ONCE(*byte, flipped);
-	write_back(byte, 1);
-	kept = READ_ONCE(*byte) == flipped;
-	WRITE_ONCE(*byte, old);
-	write_back(byte, 1);
-	return kept;
-}
-
-static int map_region(void)
-{
-	if (size < MIN_SIZE || size > SZ_1G)
-		return refuse(-EINVAL, "the size must be between 16K and 1G");
-	image = memremap(address, size, MEMREMAP_WB);
-	if (!image)
-		return refuse(-ENOMEM, "cannot map those addresses");
-	if (!keeps_data((u8 *)image) || !keeps_data((u8 *)image + size - 1))
-		return refuse(-ENXIO, "there is no RAM at those addresses");
-	return 0;
-}
-
-static void unmap_region(void)
-{
-	if (image)
-		memunmap(image);
-	if (resource)
-		release_mem_region(address, size);
-	image = NULL;
-	resource = NULL;
-	unsaved = false;
-}
-
-int tt_crash_mem_init(void)
-{
-	int err;
-
-	if (!crash_mem[0])
-		return 0;
-
+	if (!tt_region.start)
+		return;
 	mutex_lock(&image_mutex);
-	err = find_region() ?: map_region();
-	if (err)
-		unmap_region();
-	else
-		examine();
+	WRITE_ONCE(image, tt_region.start);
+	examine();
+	old_rings = tt_salvage_find(&rings_fault);
+	if (rings_fault)
+		pr_warn("crash_mem: %s\n", rings_fault);
 	mutex_unlock(&image_mutex);
-	return err;
 }
 
+/* An unloading is no reset, so it leaves no rings. */
 void tt_crash_mem_exit(void)
 {
+	if (tt_lasting_is_in())
+		tt_lasting_release();
 	mutex_lock(&image_mutex);
-	unmap_region();
+	WRITE_ONCE(image, NULL);
 	mutex_unlock(&image_mutex);
 }

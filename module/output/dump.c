@@ -36,6 +36,7 @@ enum { UNAVAILABLE, IDLE, CLAIMED, PENDING };
  * struct request - the one pending dump of a kind
  * @state: UNAVAILABLE before the start, then in turn IDLE, CLAIMED and PENDING
  * @trace: what it is to write, while PENDING
+ * @recordings: after an oops, a bit for each other trace that it holds and is to write
  * @path: likewise; empty if there is no file to write
  * @irq_work: the only way out of any context
  * @work: does the dump
@@ -44,6 +45,7 @@ enum { UNAVAILABLE, IDLE, CLAIMED, PENDING };
 struct request {
 	atomic_t state;
 	struct tt_trace *trace;
+	unsigned long recordings;
 	char path[TT_PATH_MAX];
 	struct irq_work irq_work;
 	struct work_struct work;
@@ -88,10 +90,10 @@ static void queue_worker(struct irq_work *irq_work)
 	queue_work(workqueue, &container_of(irq_work, struct request, irq_work)->work);
 }
 
-static __printf(3, 4) void
-end(struct request *request, struct tt_reader *reader, const char *outcome, ...)
+static __printf(2, 3) void end(struct request *request, const char *outcome, ...)
 {
-	struct tt_trace *trace = request->trace;
+	unsigned long traces = request->recordings | BIT(request->trace - tt_traces);
+	unsigned int i;
 	va_list args;
 
 	/* Whoever sees the outcome in the status finds the dump over. */
@@ -100,20 +102,21 @@ end(struct request *request, struct tt_reader *reader, const char *outcome, ...)
 	vsnprintf(request->outcome, sizeof(request->outcome), outcome, args);
 	va_end(args);
 	atomic_set_release(&request->state, IDLE); /* pairs with begin() */
-	tt_read_leave(trace, false);
+	for_each_set_bit(i, &traces, TT_ALL_RINGS)
+		tt_read_leave(&tt_traces[i], false);
 	mutex_unlock(&outcome_mutex);
-	tt_reader_free(reader);
-	tt_trace_put(trace);
+	for_each_set_bit(i, &traces, TT_ALL_RINGS)
+		tt_trace_put(&tt_traces[i]);
 }
 
 /*
  * Oldest first, so that a log that overflows keeps the newest. @line has room
  * for %TT_LOG_LINE_MAX bytes. A crash calls this too, with its own @cpu.
  */
-void tt_dump_to_log(struct tt_text *text, const struct tt_snapshot *snapshot,
-		    const char *reason, int cpu, char *line)
+void tt_dump_to_log(struct tt_text *text, const struct tt_parts *parts, const char *reason,
+		    int cpu, char *line)
 {
-	const struct tt_room room = {
+	struct tt_room room = {
 		.total = READ_ONCE(printk_events),
 		.unit = LOG_BYTES_PER_EVENT,
 		.line_max = TT_LOG_LINE_MAX,
@@ -121,13 +124,15 @@ void tt_dump_to_log(struct tt_text *text, const struct tt_snapshot *snapshot,
 	};
 	int len;
 
-	tt_text_start_newest(text, snapshot, &room, line);
-	pr_info("dump begins: reason=%s\n", reason);
-	while ((len = tt_text_line(text, line, TT_LOG_LINE_MAX))) {
-		pr_info("%.*s\n", len - 1, line);
-		snapshot->relax();
+	for (unsigned int part = 0; part < parts->count; part++) {
+		tt_text_start_newest(text, parts, part, &room, line);
+		pr_info("dump begins: reason=%s\n", reason);
+		while ((len = tt_text_line(text, line, TT_LOG_LINE_MAX))) {
+			pr_info("%.*s\n", len - 1, line);
+			text->snapshot->relax();
+		}
+		pr_info("dump ends: events=%llu\n", text->printed);
 	}
-	pr_info("dump ends: events=%llu\n", text->printed);
 }
 
 /* Why there is no reader. */
@@ -142,11 +147,13 @@ static void log_worker(struct work_struct *work)
 
 	if (!reader) {
 		tt_refuse(no_reader(), "printk: %s", tt_save_reason(no_reader()));
-		end(&requests[TO_LOG], reader, "failed: %s", tt_save_reason(no_reader()));
+		end(&requests[TO_LOG], "failed: %s", tt_save_reason(no_reader()));
 		return;
 	}
-	tt_dump_to_log(reader->text, reader->text->snapshot, "request", TT_ALL_CPUS, reader->buf);
-	end(&requests[TO_LOG], reader, "wrote %llu events", reader->text->printed);
+	tt_dump_to_log(reader->text, &(struct tt_parts){ 1, { reader->text->snapshot } }, "request",
+		       TT_ALL_CPUS, reader->buf);
+	end(&requests[TO_LOG], "wrote %llu events", reader->text->printed);
+	tt_reader_free(reader);
 }
 
 int tt_dump_log_later(struct tt_trace *trace)
@@ -170,40 +177,67 @@ bool tt_dump_log_is_pending(void)
 
 void (*tt_dump_synced)(const char *path);
 
-static int save(struct tt_save *file, struct tt_reader *reader, const char *path)
+/* This frees @reader, which may be NULL, and adds its events to *@printed. */
+static int save(struct tt_save *file, struct tt_reader *reader, u64 *printed)
 {
-	int err = tt_save_open(file, path);
+	int err = reader ? 0 : no_reader();
 	size_t len;
 
-	if (err)
-		return err;
 	while (!err && (len = tt_reader_fill(reader))) {
 		err = tt_save_write(file, reader->buf, len);
 		cond_resched();
 	}
-	return tt_save_close(file, err);
+	*printed += reader ? reader->text->printed : 0;
+	tt_reader_free(reader);
+	return err;
+}
+
+/*
+ * Nothing is trimmed. After an oops the other CPUs may have lapped their rings,
+ * and trimming would then lose the last events of the CPU that oopsed.
+ */
+static int save_parts(struct tt_save *file, unsigned long traces, u64 *printed)
+{
+	struct tt_snapshot *snapshots[TT_ALL_RINGS] = {};
+	struct tt_parts parts = {};
+	unsigned int i;
+	int err = 0;
+
+	for_each_set_bit(i, &traces, TT_ALL_RINGS) {
+		snapshots[i] = tt_read_part(&tt_traces[i]);
+		err = snapshots[i] ? err : -ENOMEM;
+	}
+	if (!err)
+		tt_parts_index(&parts, snapshots);
+	for (i = 0; !err && i < parts.count; i++)
+		err = save(file, tt_reader_create(&tt_traces[parts.from[i]], parts.snapshot[i]), printed);
+	for (i = 0; i < TT_ALL_RINGS; i++)
+		tt_snapshot_free(snapshots[i]);
+	return err;
 }
 
 static int dump_file(struct request *request)
 {
 	bool oops = request == &requests[AFTER_OOPS];
-	struct tt_trace *trace = request->trace;
-	struct tt_reader *reader = oops ? tt_reader_open_on(trace, tt_read_untrimmed(trace)) :
-					  tt_reader_open(trace);
 	struct tt_save file;
-	int err = reader ? save(&file, reader, request->path) : no_reader();
+	u64 printed = 0;
+	int err = tt_save_open(&file, request->path);
 
+	if (!err && oops)
+		err = tt_save_close(&file, save_parts(&file, request->recordings | 1, &printed));
+	else if (!err)
+		err = tt_save_close(&file, save(&file, tt_reader_open(request->trace), &printed));
 	if (err) {
 		tt_refuse(err, "cannot write %s: %s (%pe); the trace is kept",
 			  request->path, tt_save_reason(err), ERR_PTR(err));
-		end(request, reader, "failed: %s: %s", request->path, tt_save_reason(err));
+		end(request, "failed: %s: %s", request->path, tt_save_reason(err));
 		return err;
 	}
 
 	if (file.is_durable && tt_dump_synced)
 		tt_dump_synced(oops ? NULL : request->path);
-	pr_info("wrote %llu events to %s\n", reader->text->printed, request->path);
-	end(request, reader, "wrote %llu events to %s", reader->text->printed, request->path);
+	pr_info("wrote %llu events to %s\n", printed, request->path);
+	end(request, "wrote %llu events to %s", printed, request->path);
 	return 0;
 }
 
@@ -212,7 +246,7 @@ static void file_worker(struct work_struct *work)
 	struct request *request = container_of(work, struct request, work);
 
 	if (!request->path[0]) {
-		end(request, NULL, "no crash_file to write");
+		end(request, "no crash_file to write");
 		return;
 	}
 	scoped_with_init_fs() {
@@ -253,11 +287,23 @@ const char *tt_dump_pending_path(void)
 
 /*
  * Hold the rings until a worker has run, and has written @path unless that is
- * empty. If an earlier oops is still pending, its file will serve for both.
+ * empty. The file has the recordings that are stopped too. If an earlier oops
+ * is still pending, its file will serve for both.
  */
 void tt_dump_after_oops(const char *path)
 {
-	submit(&requests[AFTER_OOPS], tt_main_trace, path);
+	struct request *request = &requests[AFTER_OOPS];
+
+	if (begin(request, tt_main_trace, path))
+		return;
+	request->recordings = 0;
+	tt_for_each_recordings_rings(rings) {
+		if (path[0] && tt_is_stopped(rings) && tt_trace_get(tt_trace_of(rings))) {
+			tt_freeze_hold_and_keep(rings);
+			request->recordings |= BIT(rings - tt_all_rings);
+		}
+	}
+	irq_work_queue(&request->irq_work);
 }
 
 void tt_dump_show(struct seq_file *m)

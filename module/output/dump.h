@@ -10,8 +10,8 @@
 /* printk() cuts a record at about 1000 bytes, without saying so. */
 #define TT_LOG_LINE_MAX	900
 
-void tt_dump_to_log(struct tt_text *text, const struct tt_snapshot *snapshot,
-		    const char *reason, int cpu, char *line);
+void tt_dump_to_log(struct tt_text *text, const struct tt_parts *parts, const char *reason,
+		    int cpu, char *line);
 
 /* Safe in any context: the work of tt_printk() and tt_print_file(). */
 int tt_dump_log_later(struct tt_trace *trace);

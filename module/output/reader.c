@@ -7,7 +7,8 @@
 #include "read/share.h"
 #include "ring/freeze.h"
 
-static struct tt_reader *reader_alloc(struct tt_trace *trace, const struct tt_snapshot *snapshot)
+/* A reader of a snapshot that stays the caller's; or NULL, also if there is no snapshot. */
+struct tt_reader *tt_reader_create(struct tt_trace *trace, const struct tt_snapshot *snapshot)
 {
 	struct tt_reader *reader = snapshot ? kvmalloc(sizeof(*reader), GFP_KERNEL) : NULL;
 
@@ -31,13 +32,13 @@ static struct tt_reader *reader_alloc(struct tt_trace *trace, const struct tt_sn
  */
 struct tt_reader *tt_reader_open(struct tt_trace *trace)
 {
-	return reader_alloc(trace, tt_read_join(trace));
+	return tt_reader_create(trace, tt_read_join(trace));
 }
 
 /* A reader of a private snapshot, or NULL if there is none. This takes the snapshot over. */
 struct tt_reader *tt_reader_open_on(struct tt_trace *trace, struct tt_snapshot *own_snapshot)
 {
-	struct tt_reader *reader = reader_alloc(trace, own_snapshot);
+	struct tt_reader *reader = tt_reader_create(trace, own_snapshot);
 
 	if (reader)
 		reader->own_snapshot = own_snapshot;

@@ -23,6 +23,7 @@ struct tt_reader {
 	char buf[SZ_32K - 64];
 };
 
+struct tt_reader *tt_reader_create(struct tt_trace *trace, const struct tt_snapshot *snapshot);
 struct tt_reader *tt_reader_open(struct tt_trace *trace);
 struct tt_reader *tt_reader_open_on(struct tt_trace *trace, struct tt_snapshot *own_snapshot);
 size_t tt_reader_fill(struct tt_reader *reader);

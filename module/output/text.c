@@ -11,7 +11,7 @@
 #include "output/text.h"
 #include "ring/schema.h"
 
-#define HEADER_LINES	6	/* the last is only for stuck CPUs */
+#define HEADER_LINES	7	/* the last two are optional */
 
 /* A CPU that has crashed gets a quarter of the room before the other CPUs get any. */
 #define OWN_SHARE	4
@@ -32,6 +32,7 @@ void tt_describe_stuck(const struct tt_snapshot *snapshot, char why[TT_STUCK_SIZ
 	sprintf(why + len, "so an event that was being written there may be missing");
 }
 
+/* Returns 0 for a line that this trace does without. */
 static noinline size_t header_line(struct tt_text *text, char *buf, size_t size)
 {
 	const struct tt_snapshot *snapshot = text->snapshot;
@@ -40,23 +41,32 @@ static noinline size_t header_line(struct tt_text *text, char *buf, size_t size)
 
 	switch (text->header++) {
 	case 0:
-		return tt_rate_line(buf, tt_clock_hz);
+		return tt_rate_line(buf, text->machine ? text->machine->machine.hz : tt_clock_hz);
 	case 1:
-		note = tt_this_machine();
+		note = text->machine ? *text->machine : tt_this_machine();
 		break;
 	case 2:
 		note.clocks = snapshot->bounds.since;
 		break;
 	case 3:
 		note.clocks = snapshot->bounds.until;
+		if (text->machine)
+			return 0;
 		break;
 	case 4:
 		note = (struct tt_note){ TT_RECORD_COUNTS, .counts = text->counts };
-		text->header += !snapshot->any_stuck;
+		break;
+	case 5:
+		note = (struct tt_note){ TT_RECORD_RECORDING, .text = { snapshot->name } };
+		if (!snapshot->name)
+			return 0;
 		break;
 	default:
-		tt_describe_stuck(snapshot, why);
-		note = (struct tt_note){ TT_RECORD_INCOMPLETE, .text = { why } };
+		if (snapshot->any_stuck)
+			tt_describe_stuck(snapshot, why);
+		else if (!text->gap)
+			return 0;
+		note = (struct tt_note){ TT_RECORD_INCOMPLETE, .text = { text->gap ?: why } };
 	}
 	return tt_note_line(buf, size, &note);
 }
@@ -74,8 +84,12 @@ static noinline size_t last_line(struct tt_text *text, char *buf, size_t size)
 /* The next line, with its newline, in @size bytes (at least 512); 0 at the end. */
 size_t tt_text_line(struct tt_text *text, char *buf, size_t size)
 {
-	if (unlikely(text->header < HEADER_LINES))
-		return header_line(text, buf, size);
+	while (unlikely(text->header < HEADER_LINES)) {
+		size_t len = header_line(text, buf, size);
+
+		if (len)
+			return len;
+	}
 	if (unlikely(!tt_merge_peek(text->merge, &text->event)))
 		return last_line(text, buf, size);
 
@@ -141,11 +155,23 @@ static bool step_back(struct tt_text *text, const struct tt_room *room, int cpu,
 	return false;
 }
 
-/* Begin the newest events of @snapshot that fit. @scratch has room for a line. */
-void tt_text_start_newest(struct tt_text *text, const struct tt_snapshot *snapshot,
-			  const struct tt_room *room, char *scratch)
+/* The parts that are left get equal shares of the room, but none more than it could use. */
+static size_t share_of(const struct tt_parts *parts, unsigned int part, const struct tt_room *room)
 {
-	size_t left = room->total;
+	size_t equal = room->total / (parts->count - part), share = room->total;
+
+	while (++part < parts->count)
+		share -= min_t(size_t, equal, parts->snapshot[part]->counts.shown *
+					      DIV_ROUND_UP(room->line_max, room->unit));
+	return share;
+}
+
+/* Begin the newest events of a part that fit, and take that from @room. @scratch is for a line. */
+void tt_text_start_newest(struct tt_text *text, const struct tt_parts *parts, unsigned int part,
+			  struct tt_room *room, char *scratch)
+{
+	const struct tt_snapshot *snapshot = parts->snapshot[part];
+	size_t share = share_of(parts, part, room), left = share;
 
 	reset(text, snapshot, true);
 	text->counts.shown = 0;
@@ -162,6 +188,7 @@ void tt_text_start_newest(struct tt_text *text, const struct tt_snapshot *snapsh
 	if (step_back(text, room, TT_ALL_CPUS, &left, scratch))
 		text->complete = max(text->complete, text->event.word[0] + 1);
 
+	room->total -= share - left;
 	text->counts.trimmed += snapshot->counts.shown - text->counts.shown;
 	tt_merge_aim(text->merge, false, TT_ALL_CPUS);
 }

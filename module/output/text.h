@@ -8,12 +8,14 @@
 #include "read/trace.h"
 
 /* Room for all the lines of a trace that are not events. */
-#define TT_TEXT_OVERHEAD	1024
+#define TT_TEXT_OVERHEAD	1536
 
 /**
  * struct tt_text - a snapshot as a stream of lines, in trace format version 1
  * @snapshot: the snapshot
  * @decoder: turns the events into lines
+ * @machine: the one that recorded, if that was another boot; otherwise NULL
+ * @gap: why events may be missing, or NULL
  * @merge: the place among the events
  * @counts: for the header; events that the output has no room for count as trimmed
  * @complete: the time from which no CPU has lost events; 0 if no line is to say so
@@ -25,6 +27,8 @@
 struct tt_text {
 	const struct tt_snapshot *snapshot;
 	struct tt_decoder decoder;
+	const struct tt_note *machine;
+	const char *gap;
 	struct tt_merge *merge;
 	struct tt_counts counts;
 	u64 complete;
@@ -36,7 +40,7 @@ struct tt_text {
 
 /**
  * struct tt_room - how many of the newest events an output can take
- * @total: the room, in units
+ * @total: the room that is left, in units
  * @unit: the bytes in a unit; every line takes a whole number of them
  * @line_max: the size that tt_text_line() will be given
  * @cpu: a CPU whose newest events must be among them, or %TT_ALL_CPUS
@@ -57,8 +61,8 @@ void tt_describe_stuck(const struct tt_snapshot *snapshot, char why[TT_STUCK_SIZ
 struct tt_text *tt_text_alloc(void);
 void tt_text_free(struct tt_text *text);
 void tt_text_start(struct tt_text *text, const struct tt_snapshot *snapshot);
-void tt_text_start_newest(struct tt_text *text, const struct tt_snapshot *snapshot,
-			  const struct tt_room *room, char *scratch);
+void tt_text_start_newest(struct tt_text *text, const struct tt_parts *parts, unsigned int part,
+			  struct tt_room *room, char *scratch);
 size_t tt_text_line(struct tt_text *text, char *buf, size_t size);
 size_t tt_text_fill(struct tt_text *text, char *buf, size_t size);
 

@@ -37,6 +37,7 @@ int tt_do_claim(struct tt_recording *r, struct tt_request *request)
 {
 	struct tt_claim claim;
 	unsigned int reports;
+	bool borrows;
 	int err;
 
 	if (!tt_take(request, &claim, sizeof(claim)))
@@ -45,8 +46,9 @@ int tt_do_claim(struct tt_recording *r, struct tt_request *request)
 	claim.name[sizeof(claim.name) - 1] = '\0';
 	if (claim.name[strspn(claim.name, TT_NAME_CHARACTERS)])
 		return tt_refuse(-EINVAL, "a recording's name has only letters, digits, '_', '-' and '.'");
+	borrows = !*claim.name || !(claim.flags & TT_CLAIM_ALONE);
 	err = may_choose(r) ?: tt_tap_parse(claim.freeze_on, &reports) ?:
-	      take(r, tt_trace_create(claim.name, claim.slots), TT_CLAIMANT);
+	      take(r, tt_trace_create(claim.name, claim.slots, borrows), TT_CLAIMANT);
 	if (err)
 		return err;
 

@@ -159,7 +159,8 @@ int tt_do_open_stream(struct tt_recording *r, struct tt_request *request)
 		return -ENOMEM;
 	}
 
-	d->slots = min(tt_main_rings->slots, r->has_probes ? r->trace->rings->slots : UINT_MAX);
+	d->slots = min(tt_trace_borrows(r->trace) || !r->has_probes ? tt_main_rings->slots : UINT_MAX,
+		       r->has_probes ? r->trace->rings->slots : UINT_MAX);
 	mutex_init(&d->mutex);
 	init_waitqueue_head(&d->urgent_queue);
 	init_waitqueue_head(&d->round_queue);

@@ -69,6 +69,11 @@ static void as_borrower(struct tt_interference *n, const struct tt_trace *trace)
 	n->emptied_events = 0;
 }
 
+static bool has_main_rings(const struct tt_recording *r)
+{
+	return r->trace == tt_main_trace || tt_trace_borrows(r->trace);
+}
+
 /* After the stop, the main trace can still be taken until it has been opened. */
 static struct tt_interference since_start(struct tt_recording *r)
 {
@@ -82,7 +87,7 @@ static struct tt_interference since_start(struct tt_recording *r)
 		.off = end->off - start->off,
 	};
 
-	if (!r->owner.listening && r->role != TT_GUEST)
+	if ((!r->owner.listening && r->role != TT_GUEST) || !has_main_rings(r))
 		return (struct tt_interference){};
 	if (r->trace != tt_main_trace)
 		as_borrower(&n, r->trace);
@@ -152,7 +157,7 @@ static void list_probe(const struct tt_probe *probe, void *data)
 					    probe->owner == &r->owner;
 	size_t len;
 
-	if (listing->err || (probe->owner && !is_own))
+	if (listing->err || (!is_own && (probe->owner || !has_main_rings(r))))
 		return;
 	memset(listing->room, 0, sizeof(listing->room));
 	report->state = probe->source->is_gone(probe) ? TT_PROBE_GONE :

@@ -19,29 +19,18 @@
 #include "ring/freeze.h"
 #include "ring/schema.h"
 
-static void update_mirror(struct tt_trace *trace)
+void tt_bounds_start(const struct tt_trace *trace, unsigned int lane, struct tt_ring_bounds *bounds)
 {
-	struct tt_bounds *mirror = trace->mirror;
+	const struct tt_ring_start *start = &trace->starts[lane];
 
-	if (!mirror)
-		return;
-	mirror->since = trace->was_reset ? trace->after_reset : trace->since;
-	mirror->until = (struct tt_clocks){};
-	mirror->missed = 0;
-	tt_for_each_lane(lane, trace) {
-		const struct tt_ring_start *start = &trace->starts[lane];
-
-		mirror->rings[lane].emptied = start->emptied;
-		mirror->rings[lane].start = trace->was_reset ? start->at_reset : start->shown;
-	}
+	bounds->emptied = start->emptied;
+	bounds->start = trace->was_reset ? start->at_reset : start->shown;
 }
 
-void tt_bounds_set_mirror(struct tt_trace *trace, struct tt_bounds *mirror)
+static void moved(struct tt_trace *trace)
 {
-	mutex_lock(&trace->mutex);
-	trace->mirror = mirror;
-	update_mirror(trace);
-	mutex_unlock(&trace->mutex);
+	if (tt_trace_watcher)
+		tt_trace_watcher->moved(trace);
 }
 
 static u64 missed_ever(struct tt_trace *trace)
@@ -145,7 +134,8 @@ void tt_bounds_widen(const struct tt_trace *trace, struct tt_bounds *bounds)
 struct tt_snapshot *tt_snapshot_create(const struct tt_trace *trace, unsigned int slots,
 				       void (*relax)(void))
 {
-	struct tt_snapshot *snapshot = tt_snapshot_alloc(trace->nlanes, tt_schema, relax);
+	struct tt_snapshot *snapshot = tt_snapshot_alloc((trace == tt_main_trace ? 1 : 2) * nr_cpu_ids,
+							 tt_schema, relax);
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu) {
@@ -153,6 +143,17 @@ struct tt_snapshot *tt_snapshot_create(const struct tt_trace *trace, unsigned in
 			tt_snapshot_free(snapshot);
 			return NULL;
 		}
+	}
+	return snapshot;
+}
+
+struct tt_snapshot *tt_snapshot_for_part(const struct tt_trace *trace, void (*relax)(void))
+{
+	struct tt_snapshot *snapshot = tt_snapshot_create(trace, trace->rings->slots, relax);
+
+	if (snapshot && trace != tt_main_trace) {
+		snapshot->name = trace->name;
+		snapshot->is_named = trace->is_named;
 	}
 	return snapshot;
 }
@@ -183,7 +184,7 @@ void tt_bounds_empty(struct tt_trace *trace, const struct tt_bounds *bounds)
 	tt_clocks_read(&trace->since);
 	if (trace != tt_main_trace)
 		tt_borrow_from_now(trace);
-	update_mirror(trace);
+	moved(trace);
 	if (!trace->followers)
 		tt_schema_prune(trace->rings);
 	if (tt_trace_hooks)
@@ -198,7 +199,7 @@ void tt_bounds_advance(struct tt_trace *trace, const struct tt_bounds *bounds)
 		return;
 	start_after(trace, bounds);
 	trace->since = bounds->until;
-	update_mirror(trace);
+	moved(trace);
 }
 
 void tt_read_totals(struct tt_trace *trace, struct tt_totals *totals)
@@ -232,7 +233,7 @@ static void note_reset(struct tt_trace *trace)
 	tt_for_each_lane(lane, trace)
 		trace->starts[lane].at_reset = counters_of(trace, lane);
 	trace->was_reset = true;
-	update_mirror(trace);
+	moved(trace);
 }
 
 /* Both run with one CPU online and its interrupts off. */

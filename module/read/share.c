@@ -63,7 +63,7 @@ static int take_lanes(struct tt_trace *trace, struct tt_snapshot *snapshot, bool
 }
 
 /* A stuck CPU's last events are old, and trimming would lose just those. */
-static struct tt_snapshot *take_snapshot(struct tt_trace *trace, bool held, bool trim)
+static struct tt_snapshot *take_snapshot(struct tt_trace *trace, bool held)
 {
 	struct tt_snapshot *snapshot = held ? tt_snapshot_create(trace, trace->rings->slots, let_others_run) :
 					      tt_snapshot_alloc(trace->nlanes, tt_schema, let_others_run);
@@ -73,7 +73,7 @@ static struct tt_snapshot *take_snapshot(struct tt_trace *trace, bool held, bool
 		tt_snapshot_free(snapshot);
 		return NULL;
 	}
-	tt_snapshot_index(snapshot, trim && !snapshot->any_stuck);
+	tt_snapshot_index(snapshot, !READ_ONCE(keep_all) && !snapshot->any_stuck);
 	tt_notes_count(trace);
 	return snapshot;
 }
@@ -90,24 +90,26 @@ const struct tt_snapshot *tt_read_join(struct tt_trace *trace)
 		return NULL;
 	if (!trace->shared) {
 		tt_freeze_start_read(trace->rings);
-		trace->shared = take_snapshot(trace, true, !READ_ONCE(keep_all));
+		trace->shared = take_snapshot(trace, true);
 	}
 	snapshot = trace->shared;
 	mutex_unlock(&trace->mutex);
 	return snapshot;
 }
 
-/*
- * In place of tt_read_join(): a private snapshot, which the caller must free.
- * After an oops the other CPUs may have lapped their rings, and trimming would
- * then lose the last events of the CPU that oopsed.
- */
-struct tt_snapshot *tt_read_untrimmed(struct tt_trace *trace)
+/* In place of tt_read_join(): a private snapshot for tt_parts_index(), which the caller must free. */
+struct tt_snapshot *tt_read_part(struct tt_trace *trace)
 {
 	struct tt_snapshot *snapshot;
 
 	mutex_lock(&trace->mutex);
-	snapshot = take_snapshot(trace, true, false);
+	snapshot = tt_snapshot_for_part(trace, let_others_run);
+	if (snapshot) {
+		if (tt_quiesce_briefly() > 0)
+			note_stuck(snapshot);
+		tt_bounds_take(trace, &snapshot->bounds);
+		tt_notes_count(trace);
+	}
 	mutex_unlock(&trace->mutex);
 	return snapshot;
 }
@@ -226,7 +228,7 @@ struct tt_snapshot *tt_read_copy(struct tt_trace *trace)
 
 	if (mutex_lock_killable(&trace->mutex))
 		return NULL;
-	snapshot = take_snapshot(trace, false, !READ_ONCE(keep_all));
+	snapshot = take_snapshot(trace, false);
 	trace->followers += !!snapshot;
 	mutex_unlock(&trace->mutex);
 	return snapshot;
@@ -247,7 +249,7 @@ void tt_read_uncopy(struct tt_trace *trace)
 /* Begin to follow the lanes from the start of @bounds, which this fills in. */
 void tt_read_follow(struct tt_trace *trace, struct tt_bounds *bounds)
 {
-	if (trace != tt_main_trace)
+	if (tt_trace_borrows(trace))
 		add_followers(tt_main_trace, 1);
 	mutex_lock(&trace->mutex);
 	trace->followers++;
@@ -264,6 +266,6 @@ void tt_read_unfollow(struct tt_trace *trace, const struct tt_bounds *saved)
 	if (saved && !tt_freeze_state(trace->rings))
 		tt_bounds_advance(trace, saved);
 	mutex_unlock(&trace->mutex);
-	if (trace != tt_main_trace)
+	if (tt_trace_borrows(trace))
 		add_followers(tt_main_trace, -1);
 }

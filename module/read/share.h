@@ -6,7 +6,7 @@
 #include "read/trace.h"
 
 const struct tt_snapshot *tt_read_join(struct tt_trace *trace);
-struct tt_snapshot *tt_read_untrimmed(struct tt_trace *trace);
+struct tt_snapshot *tt_read_part(struct tt_trace *trace);
 void tt_read_leave(struct tt_trace *trace, bool finished);
 int tt_read_clear(struct tt_trace *trace);
 int tt_read_exclusively(void (*function)(void *data), void *data);

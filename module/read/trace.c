@@ -12,6 +12,7 @@
 
 struct tt_trace tt_traces[TT_ALL_RINGS];
 const struct tt_trace_hooks *tt_trace_hooks;
+const struct tt_trace_watcher *tt_trace_watcher;
 
 /* Guards which entries are taken, and the taking of a kept trace. */
 static DEFINE_MUTEX(traces_mutex);
@@ -24,6 +25,10 @@ static int start(struct tt_trace *trace, unsigned int nlanes)
 	trace->starts = kvcalloc(nlanes, sizeof(*trace->starts), GFP_KERNEL);
 	if (!trace->starts)
 		return -ENOMEM;
+	if (tt_trace_watcher && tt_trace_watcher->comes(trace)) {
+		kvfree(trace->starts);
+		return -ENOMEM;
+	}
 	mutex_lock(&trace->mutex);
 	tt_bounds_empty(trace, NULL);
 	mutex_unlock(&trace->mutex);
@@ -33,6 +38,8 @@ static int start(struct tt_trace *trace, unsigned int nlanes)
 
 static void end(struct tt_trace *trace)
 {
+	if (tt_trace_watcher)
+		tt_trace_watcher->goes(trace);
 	tt_notes_forget(trace);
 	tt_snapshot_free(trace->shared);
 	kvfree(trace->starts);
@@ -53,7 +60,7 @@ static struct tt_trace *first_in(enum tt_trace_state state, const char *name)
 	return NULL;
 }
 
-static int create(struct tt_trace *trace, const char *name, unsigned int slots)
+static int create(struct tt_trace *trace, const char *name, unsigned int slots, bool borrows)
 {
 	struct tt_rings *rings = &tt_all_rings[trace - tt_traces];
 	struct tt_ring_memory memory;
@@ -72,13 +79,13 @@ static int create(struct tt_trace *trace, const char *name, unsigned int slots)
 	else
 		snprintf(trace->name, sizeof(trace->name), "tt-%d", current->tgid);
 	mutex_init(&trace->mutex);
-	err = start(trace, 2 * nr_cpu_ids);
+	err = start(trace, (1 + borrows) * nr_cpu_ids);
 	if (err)
 		tt_rings_close(rings);
 	return err;
 }
 
-struct tt_trace *tt_trace_create(const char *name, unsigned int slots)
+struct tt_trace *tt_trace_create(const char *name, unsigned int slots, bool borrows)
 {
 	struct tt_trace *trace = NULL;
 	int err;
@@ -95,7 +102,7 @@ struct tt_trace *tt_trace_create(const char *name, unsigned int slots)
 		err = tt_refuse(-EBUSY, "there are %d recordings already, which is the limit; \"tt status\" lists them",
 				TT_MAX_RECORDINGS);
 	else
-		err = create(trace, name, slots);
+		err = create(trace, name, slots, borrows);
 	mutex_unlock(&traces_mutex);
 	return err ? ERR_PTR(err) : trace;
 }

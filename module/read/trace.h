@@ -30,6 +30,18 @@ struct tt_trace_hooks {
 };
 
 /**
+ * struct tt_trace_watcher - how a crash, which is a layer above, stays ready for every trace
+ * @comes: a recording's trace is about to be used, unless this fails
+ * @moved: a trace's start has. Called under its mutex, or in a suspend.
+ * @goes: a recording's trace is about to be freed
+ */
+struct tt_trace_watcher {
+	int (*comes)(struct tt_trace *trace);
+	void (*moved)(struct tt_trace *trace);
+	void (*goes)(struct tt_trace *trace);
+};
+
+/**
  * struct tt_ring_start - where a trace starts in one lane
  * @emptied: its counters at the last emptying
  * @shown: the start of what can be shown; only a reset of the counter moves it on from there
@@ -75,7 +87,6 @@ enum tt_trace_state {
  * @before_reset: the clocks at the suspend that reset the counter
  * @after_reset: the clocks at its end
  * @notes: see notes.c
- * @mirror: a copy of the start for memory dumps, or NULL
  */
 struct tt_trace {
 	atomic_t users;
@@ -104,11 +115,11 @@ struct tt_trace {
 	struct tt_clocks after_reset;
 
 	struct tt_notes notes;
-	struct tt_bounds *mirror;
 };
 
 extern struct tt_trace tt_traces[TT_ALL_RINGS];
 extern const struct tt_trace_hooks *tt_trace_hooks;	/* set once, before anything can read */
+extern const struct tt_trace_watcher *tt_trace_watcher;	/* likewise; NULL again at the end */
 
 #define tt_main_trace		(&tt_traces[0])
 #define tt_trace_of(rings)	(&tt_traces[(rings) - tt_all_rings])
@@ -117,6 +128,7 @@ extern const struct tt_trace_hooks *tt_trace_hooks;	/* set once, before anything
 #define tt_for_each_trace(trace) \
 	for (struct tt_trace *trace = tt_traces; trace < tt_traces + TT_ALL_RINGS; trace++)
 
+#define tt_trace_borrows(trace)	((trace)->nlanes > nr_cpu_ids)
 #define tt_lane_cpu(lane)	((lane) % nr_cpu_ids)
 #define tt_lane_is_borrowed(lane) ((lane) >= nr_cpu_ids)
 
@@ -148,7 +160,7 @@ struct tt_totals {
 /* trace.c */
 
 /* Claim a new trace, whose @name may be empty. An error has been through tt_refuse(). */
-struct tt_trace *tt_trace_create(const char *name, unsigned int slots);
+struct tt_trace *tt_trace_create(const char *name, unsigned int slots, bool borrows);
 
 /* Claim the main trace, or -EBUSY; and one that was kept, or -ENOENT. */
 struct tt_trace *tt_trace_claim_main(void);
@@ -173,8 +185,13 @@ void tt_traces_exit(void);
 
 /* bounds.c */
 
-/* Whenever the trace's start moves, put it into @mirror, and clear that one's end. */
-void tt_bounds_set_mirror(struct tt_trace *trace, struct tt_bounds *mirror);
+/* Fill in where the trace starts in one lane, and when. These are for the watcher's @moved. */
+void tt_bounds_start(const struct tt_trace *trace, unsigned int lane, struct tt_ring_bounds *bounds);
+
+static inline const struct tt_clocks *tt_bounds_since(const struct tt_trace *trace)
+{
+	return trace->was_reset ? &trace->after_reset : &trace->since;
+}
 
 void tt_read_totals(struct tt_trace *trace, struct tt_totals *totals);
 
@@ -187,6 +204,9 @@ void tt_bounds_end_at_stop(const struct tt_trace *trace, struct tt_bounds *bound
 /* A snapshot with room for every lane, and with the trace's own rings at @slots; or NULL. */
 struct tt_snapshot *tt_snapshot_create(const struct tt_trace *trace, unsigned int slots,
 				       void (*relax)(void));
+
+/* The same for a part of a crash's dump, at the rings' present size. */
+struct tt_snapshot *tt_snapshot_for_part(const struct tt_trace *trace, void (*relax)(void));
 
 /* These need the trace's mutex. */
 void tt_bounds_widen(const struct tt_trace *trace, struct tt_bounds *bounds);

@@ -61,9 +61,14 @@ unsigned long tt_rings_dropped(const struct tt_rings *rings)
 	return dropped;
 }
 
-/* A crash and a read each index the rings. */
+/*
+ * A crash and a read each index the rings. The smallest are outside the budget, or the
+ * main rings could not be recorded once memory is short.
+ */
 static size_t weight_of(unsigned int slots)
 {
+	if (slots == TT_MIN_SLOTS)
+		return 0;
 	return (PAGE_ALIGN(slots * sizeof(struct tt_slot)) + 2 * PAGE_ALIGN(slots * sizeof(u32))) *
 	       num_possible_cpus();
 }
@@ -76,19 +81,15 @@ void tt_rings_free(struct tt_ring_memory *memory)
 	if (!memory->of_cpu)
 		return;
 	for_each_possible_cpu(cpu)
-		kvfree(memory->of_cpu[cpu]);
+		if (!memory->is_lent)
+			kvfree(memory->of_cpu[cpu]);
 	kvfree(memory->of_cpu);
 }
 
-/*
- * Every possible CPU gets a ring, so hotplug needs no code and loses no event.
- * The slots will take the place of so many @replaced ones.
- * The caller frees @memory, even after a failure.
- */
-int tt_rings_alloc(struct tt_ring_memory *memory, unsigned int slots, unsigned int replaced)
+/* All but the slots themselves. They will take the place of so many @replaced ones. */
+static int prepare(struct tt_ring_memory *memory, unsigned int slots, unsigned int replaced)
 {
 	struct tt_shortage shortage;
-	unsigned int cpu;
 
 	*memory = (struct tt_ring_memory){};
 	if (slots < TT_MIN_SLOTS || slots > TT_MAX_SLOTS) {
@@ -106,18 +107,48 @@ int tt_rings_alloc(struct tt_ring_memory *memory, unsigned int slots, unsigned i
 
 	snprintf(memory->why, sizeof(memory->why), "needs memory that the kernel did not give");
 	memory->of_cpu = kvcalloc(nr_cpu_ids, sizeof(void *), GFP_KERNEL);
-	if (!memory->of_cpu)
-		return -ENOMEM;
-	for_each_possible_cpu(cpu) {
-		struct tt_slot *first = kvzalloc_node(memory->slots * sizeof(*first),
-						      GFP_KERNEL | __GFP_NOWARN, cpu_to_node(cpu));
+	return memory->of_cpu ? 0 : -ENOMEM;
+}
 
-		if (!first)
+/* A seq of 0 would say that position 0 has been committed. No position is odd. */
+static void *unused(struct tt_slot *zeros)
+{
+	if (zeros)
+		zeros->seq = 1;
+	return zeros;
+}
+
+/*
+ * Every possible CPU gets a ring, so hotplug needs no code and loses no event.
+ * The caller frees @memory, even after a failure.
+ */
+int tt_rings_alloc(struct tt_ring_memory *memory, unsigned int slots, unsigned int replaced)
+{
+	int err = prepare(memory, slots, replaced);
+	unsigned int cpu;
+
+	if (err)
+		return err;
+	for_each_possible_cpu(cpu) {
+		memory->of_cpu[cpu] = unused(kvzalloc_node(memory->slots * TT_SLOT, GFP_KERNEL | __GFP_NOWARN,
+							   cpu_to_node(cpu)));
+		if (!memory->of_cpu[cpu])
 			return -ENOMEM;
-		/* A seq of 0 would say that position 0 has been committed. No position is odd. */
-		first->seq = 1;
-		memory->of_cpu[cpu] = first;
 	}
+	return 0;
+}
+
+/* The same for the main rings at their present size, in the zeros at @slots. */
+int tt_rings_borrow(struct tt_ring_memory *memory, void *slots)
+{
+	int err = prepare(memory, tt_main_rings->slots, tt_main_rings->slots);
+	unsigned int cpu;
+
+	if (err)
+		return err;
+	memory->is_lent = true;
+	for_each_possible_cpu(cpu)
+		memory->of_cpu[cpu] = unused(slots + cpu * TT_SLOT * memory->slots);
 	return 0;
 }
 
@@ -154,6 +185,7 @@ void tt_rings_exchange(struct tt_rings *rings, struct tt_ring_memory *memory)
 		swap(ring->slots, memory->of_cpu[cpu]);
 	}
 	swap(rings->slots, memory->slots);
+	swap(rings->is_lent, memory->is_lent);
 	events_per_cpu = tt_main_rings->slots;
 	atomic64_add(mask - (u32)atomic64_read(&rings->freeze_word), &rings->freeze_word);
 }
@@ -179,7 +211,8 @@ void tt_rings_close(struct tt_rings *rings)
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
-		kvfree(per_cpu_ptr(rings->ring, cpu)->slots);
+		if (!rings->is_lent)
+			kvfree(per_cpu_ptr(rings->ring, cpu)->slots);
 	kvfree(rings->main_at_stop);
 	tt_budget_give(weight_of(rings->slots));
 	rings->stopped_by = 0;

@@ -6,12 +6,9 @@
 #include <linux/minmax.h>
 #include <linux/string.h>
 
-#include "common/read/bounds.h"
-#include "common/read/cursor.h"
+#include "common/read/parts.h"
 #include "lib/budget.h"
 #include "ring/writer.h"
-
-#define TT_ALL_RINGS	(1 + TT_MAX_RECORDINGS)
 
 /* Whether in use or not. A set's structure is never freed, so this needs no lock. */
 #define tt_for_each_recordings_rings(rings) \
@@ -124,15 +121,18 @@ unsigned int tt_rings_times_off(void);
  * struct tt_ring_memory - slots for every CPU that are not in use
  * @slots: how many each CPU has
  * @of_cpu: indexed by CPU
+ * @is_lent: they are not to be freed
  * @why: after a refusal, the rest of a sentence that begins with the number asked for
  */
 struct tt_ring_memory {
 	unsigned int slots;
 	void **of_cpu;
+	bool is_lent;
 	char why[128];
 };
 
 int tt_rings_alloc(struct tt_ring_memory *memory, unsigned int slots, unsigned int replaced);
+int tt_rings_borrow(struct tt_ring_memory *memory, void *slots);
 void tt_rings_free(struct tt_ring_memory *memory);
 
 /* Resizing the main rings. They must be frozen and quiesced, and have no reader. */

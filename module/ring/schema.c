@@ -37,6 +37,8 @@ struct tt_schema *tt_schema;
 
 static atomic_t next_format = ATOMIC_INIT(TT_TYPE_SCHEMA);
 static u32 format_buckets[BUCKETS];
+static unsigned int format_words = FORMAT_WORDS, probe_words = PROBE_WORDS;
+static void (*watcher)(unsigned int type);
 
 static DEFINE_MUTEX(probes_mutex);	/* guards the rest */
 static DECLARE_BITMAP(probe_words_taken, PROBE_WORDS);
@@ -84,6 +86,8 @@ static void insert(u32 *bucket, unsigned int type, const struct tt_entry *entry,
 	do {
 		new->next = READ_ONCE(*bucket);
 	} while (cmpxchg(bucket, new->next, type) != new->next); /* D: pairs with find() */
+	if (READ_ONCE(watcher))
+		watcher(type);
 }
 
 /*
@@ -100,7 +104,7 @@ unsigned int tt_schema_add_format(const struct tt_entry *entry, const char *text
 
 	type = atomic_read(&next_format);
 	do {
-		if (type + words > FORMAT_WORDS)
+		if (type + words > format_words)
 			return 0;
 	} while (!atomic_try_cmpxchg(&next_format, &type, type + words));
 	insert(bucket, type, entry, text);
@@ -121,9 +125,9 @@ unsigned int tt_schema_get_probe(const struct tt_entry *entry, const char *text)
 	mutex_lock(&probes_mutex);
 	type = find(bucket, entry, text);
 	if (!type) {
-		size_t at = bitmap_find_next_zero_area(probe_words_taken, PROBE_WORDS, 0, words, 0);
+		size_t at = bitmap_find_next_zero_area(probe_words_taken, probe_words, 0, words, 0);
 
-		if (at >= PROBE_WORDS)
+		if (at >= probe_words)
 			goto unlock;
 		bitmap_set(probe_words_taken, at, words);
 		type = FORMAT_WORDS + at;
@@ -178,6 +182,29 @@ void tt_schema_prune(const struct tt_rings *rings)
 	for (unsigned int i = 0; i < BUCKETS && to_prune & traces; i++)
 		free_unused(&probe_buckets[i], traces);
 	to_prune &= ~traces;
+	mutex_unlock(&probes_mutex);
+}
+
+void tt_schema_limit(size_t format_bytes, size_t probe_bytes)
+{
+	format_words = format_bytes / sizeof(u64);
+	probe_words = probe_bytes / sizeof(u64);
+}
+
+static void show_watcher(const u32 *buckets)
+{
+	for (const u32 *bucket = buckets; bucket < buckets + BUCKETS; bucket++)
+		for (u32 type = smp_load_acquire(bucket); type; type = entry_of(type)->next) /* D */
+			watcher(type);
+}
+
+void tt_schema_watch(void (*function)(unsigned int type))
+{
+	mutex_lock(&probes_mutex);
+	WRITE_ONCE(watcher, function);
+	smp_mb(); /* pairs with insert()'s cmpxchg(): it sees the watcher, or this sees its entry */
+	show_watcher(format_buckets);
+	show_watcher(probe_buckets);
 	mutex_unlock(&probes_mutex);
 }
 

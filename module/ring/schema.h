@@ -16,6 +16,12 @@ unsigned int tt_schema_get_probe(const struct tt_entry *entry, const char *text)
 void tt_schema_put_probe(unsigned int type, const struct tt_rings *hit);
 void tt_schema_prune(const struct tt_rings *rings);
 
+/* From now on, no entry lies beyond so many bytes of its kind's room. */
+void tt_schema_limit(size_t format_bytes, size_t probe_bytes);
+
+/* Show @function each entry that there is, and each new one, which can come in any context. */
+void tt_schema_watch(void (*function)(unsigned int type));
+
 int tt_schema_init(void);
 void tt_schema_exit(void);
 

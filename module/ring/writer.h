@@ -125,6 +125,7 @@ struct tt_layout {
  *	that a call site has an id and that it may record.
  * @ring: each CPU's
  * @slots: in each ring; 0 if the set is not in use
+ * @is_lent: as in &struct tt_ring_memory
  * @stops_at: the TT_AT_* bits of what stops a recording's rings, besides its own probes
  * @stopped_by: the one among them that made the latest stop, or 0
  * @stopped_at: the time of the latest stop
@@ -136,6 +137,7 @@ struct tt_rings {
 	atomic64_t freeze_word;
 	struct tt_ring __percpu *ring;
 	unsigned int slots;
+	bool is_lent;
 	unsigned int stops_at;
 	unsigned int stopped_by;
 	u64 stopped_at;

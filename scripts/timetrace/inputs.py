@@ -185,13 +185,14 @@ class Inputs(ExitStack):
         Only the first chunk that has any such line is looked at.
         """
         read_log = partial(log.read, only=self._dump)
+        read_native = partial(native.read, only=self._dump)
         openings: dict[re.Pattern[str], Reader] = {
             exported.CSV_OPENING: exported.read_csv, exported.JSON_OPENING: exported.read_json,
-            native.OPENING: native.read, ftrace.OPENING: ftrace.read, perf.OPENING: perf.read,
+            native.OPENING: read_native, ftrace.OPENING: ftrace.read, perf.OPENING: perf.read,
             log.OPENING: read_log}
         # A message can quote another format's line, so on a tie the stricter format wins.
         signatures: dict[re.Pattern[str], Reader] = {
-            native.SIGNATURE: native.read, cooked.SIGNATURE: cooked.read,
+            native.SIGNATURE: read_native, cooked.SIGNATURE: cooked.read,
             ftrace.SIGNATURE: ftrace.read, perf.SIGNATURE: perf.read, log.SIGNATURE: read_log}
         for _, chunk in file.chunks(with_unfinished=True):
             votes = dict.fromkeys(signatures.values(), 0)

@@ -5,7 +5,7 @@ import json
 import re
 from typing import NamedTuple
 
-from traces import PROBES, read_file, status, until
+from traces import PROBES, read_file, recordings, status, until
 
 KPROBES = "/sys/kernel/debug/kprobes/list"
 
@@ -64,13 +64,13 @@ def saved(guest, path="/tmp/t"):
 
 
 def assert_clean(guest):
-    state = status(guest)
-    assert (state["state"], state["offered"], guest.sh(f"cat {PROBES}")) == ("recording", "0", "")
+    assert (status(guest)["state"], recordings(guest), guest.sh(f"cat {PROBES}")) == \
+        ("recording", [], "")
 
 
 def in_background(guest, arguments, then):
     """Start tt record, and once it is recording, do something. Returns its status and notes."""
-    return guest.sh(f"""
+    return guest.sh(f""": >/tmp/notes
         tt record -o /tmp/t {arguments} 2>/tmp/notes & tt=$!
         {until("grep -q recording /tmp/notes || [ ! -e /proc/$tt/exe ]")}
         {then}

@@ -81,7 +81,7 @@ def test_a_trace_is_saved_with_its_notes_when_others_have_taken_the_memory(kerne
         guest.sh(f"bystander {int(available(guest)) - 30}")
         assert guest.run(f"echo resize 1048576 >{CTL}").status
         guest.run(f"tt record -o /tmp/t -- sh -c 'echo off >{CTL}; echo on >{CTL}'")
-        assert "# incomplete: recording was switched off" in guest.sh("cat /tmp/t")
+        assert "# incomplete: the main rings were switched off" in guest.sh("cat /tmp/t")
         assert_unharmed(guest)
 
 

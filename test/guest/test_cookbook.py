@@ -14,11 +14,13 @@ import pytest
 
 from crashes import new_disk
 from culprits import CULPRITS
+from histograms import periods
 from lab import boot, host
 from lab.build import host_tt
 from matrix import STOCK, slow_on
 from scripts import support
 from scripts.support import table
+from traces import end_recording, start_recording
 
 COOKBOOK = (host.CHECKOUT / "docs/cookbook.md").read_text()
 ON_HOST = "ttmerge", "ttreport", "tt recover"
@@ -162,6 +164,34 @@ def test_rare_event(machine):
     _, tail = machine.follow("once an hour")
     [duration] = re.findall(r"slow pid=\d+ dur=(\d+) .*stack=ext4_sync_file\+.*fsync", tail)
     assert int(duration) > 100_000_000 and "timetrace frozen" in tail
+
+
+@stock
+def test_histogram(machine):
+    [report] = machine.follow("usually take", SYNCS)
+    assert periods(report)[0].counts == {"ext4_sync_file by sync": 10}
+
+
+@stock
+def test_flight_recorder(machine):
+    def in_guest(command):
+        if not command.endswith("&"):
+            return Machine.in_guest(machine, command)
+        start_recording(machine.guest, "flight", command.removeprefix("tt record")[:-1])
+        return ""
+
+    machine.in_guest = in_guest
+    *_, report = machine.follow("misbehaved", "dd if=/dev/zero of=big bs=512k count=3 conv=fsync")
+    end_recording(machine.guest, "flight")
+    assert re.search(r"^=> The cause is the time that disk vda took", report, re.M)
+
+
+@stock
+def test_container(machine):
+    machine.guest.sh("mount -t cgroup2 none /sys/fs/cgroup; mkdir /sys/fs/cgroup/app")
+    _, merged = machine.follow("one container", """cat /etc/group
+        sh -c 'echo $$ >/sys/fs/cgroup/app/cgroup.procs; cat /etc/passwd'; cat /etc/group""")
+    assert re.findall(r'name="(/etc/.*)"', merged) == ["/etc/passwd"]
 
 
 @stock

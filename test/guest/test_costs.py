@@ -6,7 +6,7 @@ import re
 import pytest
 
 from matrix import every_arch, every_version, slow_on
-from traces import CTL, PROBES, read_file
+from traces import CTL, PROBES, read_file, status
 
 EVERY_WAY = ("-p 'p:entry vfs_write $arg1' -p 'r:return vfs_write $retval' "
              "-p 'r9:kretprobe ksys_write' -p 'p:kprobe ksys_write do stack' "
@@ -24,29 +24,21 @@ def costs(guest):
 @every_version
 @slow_on("x86_64-6.1", "arm64-6.12")
 def test_every_way_has_a_cost_and_no_count_includes_the_stand_ins(loaded):
-    loaded.rmmod("timetrace")
-    loaded.insmod("timetrace", events_per_cpu=8192)
-    loaded.sh(f"taskset 1 sh -c 'for n in $(seq 8200); do echo mark $n; done >{CTL}'")
     loaded.sh(f"taskset 1 tt record -F -o /tmp/t {EVERY_WAY} -- sh -c 'echo x >/dev/null'")
     found, trace = costs(loaded), read_file(loaded, "/tmp/t")
     for name in "entry", "return", "kretprobe", "kprobe", "fetching", "picky", "sys_enter":
         assert found[name]["hit_ps"] > 0, name
         assert ("inside_ps" in found[name]) == (name in ("return", "kretprobe", "picky"))
         assert ("rejected_ps" in found[name]) == (name in ("fetching", "picky"))
-
-    marks = [int(message) for message in trace.messages if message.isdigit()]
-    assert marks == list(range(8201 - len(marks), 8201)) and len(marks) > 4000
-    assert trace.lost().keys() - {"missed", "dropped"} == {"overwritten"}
-    assert trace.counts["overwritten"] == 8200 - len(marks)
-    assert {message.split()[0] for message in trace.messages[len(marks):-1]} <= set(found)
+    assert trace.lost().keys() <= {"missed", "dropped"} and status(loaded)["offered"] == "0"
+    assert {message.split()[0] for message in trace.messages[:-1]} <= set(found)
 
 
 @pytest.mark.parametrize("stream", ["", "--stream"])
-def test_stand_ins_that_fill_a_small_ring_cost_no_other_ring_its_events(loaded, stream):
-    loaded.sh(f"taskset 2 sh -c 'echo mark earlier >{CTL}'")
+def test_stand_ins_that_fill_a_small_ring_count_as_no_loss(loaded, stream):
     text = loaded.sh(f"taskset 1 tt record {stream} -b 64 -o /tmp/t -F -p r:vfs_write -- echo x "
                      f"&& {'tt print' if stream else 'cat'} /tmp/t")
-    assert " hit_ps=" in text and "] earlier\n" in text
+    assert " hit_ps=" in text and "] vfs_write " in text
     assert " overwritten=0 trimmed=0 dropped=0 torn=0 " in text
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from matrix import every_arch
 from measuring import assert_clean, load_with_target, refusal, saved
-from traces import CTL, client, ctl, load, read, status, until
+from traces import CTL, Trace, client, ctl, load, read, status, until
 
 MARKER = "/proc/timetrace_marker"
 
@@ -48,7 +48,7 @@ def test_b_is_for_one_run_but_spares_a_trace_that_was_not_saved(guest):
     assert "saved 5001 events to /tmp/t; none was lost" in guest.run(record.format("/tmp/t")).stderr
     assert status(guest)["events_per_cpu"] == "4096"
     assert "still in the kernel" in refusal(guest, record.format("/dev/full"))
-    assert len(read(guest).events) == 5001
+    assert len(Trace(guest.sh("tt record -o -")).events) == 5001
 
 
 @pytest.mark.parametrize("action", ["freeze", "freeze,dump=/tmp/dump", "freeze_after=1ms"])
@@ -56,7 +56,7 @@ def test_repeat_saves_each_freeze_apart(guest, action):
     load_with_target(guest)
     guest.put("/tmp/command", f"""n=1; for spike in $*; do
         echo every $spike $spike >/proc/probe_target; {until("[ -e /tmp/t.$n ]")}; n=$((n + 1))
-        {until(f"grep -q 'state: recording' {CTL}")}; echo every 0 0 >/proc/probe_target
+        {until(f"! grep -q 'state=[fu]' {CTL}")}; echo every 0 0 >/proc/probe_target
         done""".encode())
     record = ("rm -f /tmp/t*; tt record --repeat 3 -o /tmp/t -p 'p:all pt_every n=$arg1:s32' "
               f"-p 'p:spike pt_every n=$arg1:s32 if n > 0 do {action}' -- sh /tmp/command ")

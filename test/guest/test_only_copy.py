@@ -6,7 +6,7 @@ import re
 import pytest
 
 from matrix import not_on_debug, on_debug
-from measuring import WORK, in_background, load_with_target, saved
+from measuring import WORK, assert_clean, in_background, load_with_target, saved
 from probing import fields
 from traces import CTL, Trace, ctl, read, read_file, status
 
@@ -48,17 +48,16 @@ def test_a_trace_that_a_pipe_has_swallowed_can_still_be_read(loaded):
 
 
 @on_debug
-@pytest.mark.parametrize("second", ["tt record -o -", "cat /proc/timetrace",
-                                    "tt record --stream -o - | tt print -"])
+@pytest.mark.parametrize("second", ["tt record -o -", "tt record --stream -o - | tt print -"])
 def test_a_failed_save_leaves_all_that_tt_knew_with_the_trace(loaded, second):
     first = loaded.run(f"tt record -o /dev/full -e sched -p p:pt_work -- {OFF_AND_ON}")
     assert first.status and "still in the kernel" in first.stderr
     assert loaded.run("tt record -o /dev/full").status
     result = loaded.run(second)
     assert comments(result.stdout) == ["cost", "incomplete", "recording", "task"]
-    assert result.stdout.count("# incomplete: recording was switched off 1 time\n") == 1
-    assert result.stderr.count("incomplete: recording was switched off") == ("tt" in second)
-    assert comments(read(loaded).text) == []
+    assert result.stdout.count("# incomplete: the main rings were switched off 1 time\n") == 1
+    assert result.stderr.count("incomplete: the main rings were switched off") == 1
+    assert_clean(loaded)
 
 
 def test_a_stream_that_fails_leaves_them_too(loaded):
@@ -67,15 +66,21 @@ def test_a_stream_that_fails_leaves_them_too(loaded):
     result = loaded.run(f"tt record --stream -o /tmp/small/t -e sched -p p:pt_work -- {work}")
     loaded.sh("umount -l /tmp/small")
     assert result.status and "No space left" in result.stderr
-    assert {"recording", "task"} <= set(comments(read(loaded).text))
+    assert {"recording", "task"} <= set(comments(loaded.sh("tt record -o -")))
 
 
 @pytest.mark.parametrize("how", ["-o -", "--stream -o /tmp/b"])
 def test_the_file_marks_where_the_recording_began(loaded, how):
-    in_background(loaded, "-p p:pt_work", f"{WORK}; kill -9 $tt")
+    ctl(loaded, "mark older")
     text = loaded.sh(f"tt record {how} -p p:pt_work -- {WORK}; [ ! -e /tmp/b ] || tt print /tmp/b")
     hits = [int(ticks) for ticks in re.findall(r"^(\d+) \S+ pt_work", text, re.M)]
-    assert [ticks > began(text) for ticks in hits] == [False] * 3 + [True] * 3
+    assert len(hits) == 3 and hits[0] > began(text) > read(loaded).events[0].ticks
+
+
+def test_a_freeze_keeps_the_older_events_too(loaded):
+    ctl(loaded, "mark older")
+    in_background(loaded, "-p p:pt_work", f"{WORK}; echo freeze >{CTL}")
+    assert saved(loaded) == ["older", *["pt_work"] * 3, "timetrace frozen"]
 
 
 def test_a_tt_that_only_waits_for_the_trace_claims_no_start(loaded):
@@ -125,9 +130,8 @@ def test_every_switch_is_in_the_trace(loaded, events):
     assert len(names) >= 3 and status(loaded)["offered"] == "0"
 
 
-def test_a_rescue_restores_the_rings_and_a_second_one_destroys_nothing(loaded):
+def test_a_second_rescue_destroys_nothing(loaded):
     assert loaded.run(f"tt record -b 8192 -o /dev/full -p p:pt_work -- {WORK}").status
-    assert status(loaded)["events_per_cpu"] == "8192"
     loaded.sh("tt record -o /tmp/t; cp /tmp/t /tmp/t.1")
     assert status(loaded)["events_per_cpu"] == "4096"
     assert "to old-t" in in_background(loaded, "", "kill $tt")

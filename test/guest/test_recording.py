@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from matrix import every_arch, every_version, not_on_debug, realtime
-from traces import CTL, PRIVATE, PROBES, SYSCTL, read_file
+from traces import CTL, PRIVATE, PROBES, SYSCTL, recordings
 
 WORK = "sh -c 'echo count 1 3 >/proc/probe_target'"
 
@@ -42,31 +42,28 @@ def test_a_refusal_has_a_code_a_column_and_a_reason(probing):
             (["probe p:a pt_work $arg1:q"], "code 22, column 19: expected a type (u8 "),
             (["probe p:a nonesuch"], "code 2, column 5: no such symbol"),
             (["kind 99"], "code 95, column 0: the module has no request 99"),
-            (["open_stream"], "needs the claim"), (["start", "start"], "has started already"),
+            (["open_stream"], "needs a claim"), (["start", "start"], "has started already"),
             (["start", "scope 1"], "before its start"), (["undo /dev/null 1"], "code 9")]:
         result = probing.guest.run(ask(*steps))
         assert said in result.stderr and ", in: " not in result.stderr and result.status
     # Nonsense in any request does no harm.
-    probing.sh(f"for n in $(seq 0 30); do ask claim \"kind $n {'x' * 40}\" 3<>{PRIVATE}; done; :")
+    probing.sh(f"for n in $(seq 0 40); do ask claim \"kind $n {'x' * 40}\" 3<>{PRIVATE}; done; :")
     assert probing.listing() == []
 
 
 @not_on_debug   # it has no pid namespaces
-def test_the_notes_stay_with_the_trace_of_a_killed_tt_and_go_with_it(probing):
-    probing.guest.put("/tmp/script", f"{WORK}; echo dump /tmp/during >{CTL}; kill -9 $PPID")
+def test_the_notes_stay_with_the_frozen_trace_of_a_killed_tt(probing):
+    probing.guest.put("/tmp/script", f"kill -STOP $PPID; {WORK}; echo freeze >{CTL}; kill -9 $PPID")
     probing.sh("unshare -pf sh -c 'tt record -e sched -p r:pt_work -- sh /tmp/script; true'")
-    probing.sh("cat /proc/timetrace >/tmp/after; cat /proc/timetrace >/tmp/later")
-    for name in "during", "after":
-        text = read_file(probing.guest, f"/tmp/{name}").text
-        for line in ['task: pid=2 comm="kthreadd"', "recording: began=",
-                     "cost: name=pt_work hits=3 missed=0 hit_ps="]:
-            assert f"\n# {line}" in text
-    assert "# task:" not in probing.sh("cat /tmp/later")
+    assert "state=unsaved" in recordings(probing.guest)[0]
+    text = probing.sh("tt record -o -")
+    for line in ['task: pid=2 comm="kthreadd"', "recording: began=", "cost: name=pt_work hits=3 "]:
+        assert f"\n# {line}" in text
+    assert recordings(probing.guest) == []
 
 
-def test_a_probe_from_before_the_claim_has_no_stand_in_and_does_no_harm(loaded):
-    said = loaded.sh(ask("probe t sched_switch", "claim costs", "start", "run sleep 0.1", "report"))
-    assert int(said.split()[1]) > 0
+def test_the_rings_are_chosen_before_any_probe(loaded):
+    assert "its trace first" in loaded.run(ask("probe t sched_switch", "claim costs")).stderr
 
 
 @every_arch
@@ -98,7 +95,7 @@ def test_it_notices(probing, script, key, value):
 def test_others_can_neither_claim_nor_remove(probing):
     probing.write("p:a pt_work")
     words = report(probing, ["p:a pt_work"], f"""
-        {ask("claim")} 2>&1 | grep -q 'another tt is recording, as process '$PPID || exit
+        {ask("claim")} 2>&1 | grep -q 'code 16' || exit
         echo '-:*' >{PROBES} || exit; echo '-:a' >{PROBES} && exit 1; {WORK}""")
     assert words["probe"][0] == "3" and "belongs to a running tt" in probing.status()["last_error"]
 

@@ -11,9 +11,11 @@ from binary import Printed, hits
 from matrix import every_arch, every_version, not_on_debug, realtime
 from measuring import assert_clean, refusal
 from probing import Probing, fields, functions
-from traces import CTL, PROBES, SYSCTL, client_script, numbers, read, read_file, status, until
+from traces import (CTL, PROBES, SYSCTL, client_script, ctl, numbers, read, read_file, status,
+                    until)
 
 MARKER = "/proc/timetrace_marker"
+STOP_TT = "kill -STOP $tt; " + until("! grep -q 'State:.[^T]' /proc/$tt/task/*/status")
 
 
 def do(words, cpu=0):
@@ -67,7 +69,7 @@ def test_a_stream_prints_as_the_trace_does(loaded):
     printed, said = stream(loaded, f"{EVENTS_OF_EACH_KIND}\necho dump /tmp/t >{CTL}")
     text = read_file(loaded, "/tmp/t")
     assert printed.events == text.events and len(text.events) > 75
-    assert printed.lines[:3] == text.text.splitlines()[:3]
+    assert printed.lines[:2] == text.text.splitlines()[:2]
     assert printed.lost() == {} and f"saved {len(text.events)} events to /tmp/s; none was" in said
     loaded.sh(f"echo '-:*' >{PROBES}")
     assert_clean(loaded)
@@ -97,15 +99,16 @@ def test_it_outlasts_the_rings_and_says_where_it_was_lapped(loaded):
     def until_drained(serial):
         return printed_has(f"event {serial}$")
 
+    ctl(loaded, "resize 64")
     printed, said = stream(loaded, f"""
         {count(200)}; {until_drained(199)}; {count(200)}; {until_drained(399)}
-        kill -STOP $tt; sleep 0.2; {count(1000)}; {count(300, cpu=1)}
+        {STOP_TT}; {count(1000)}; {count(300, cpu=1)}
         echo 0 >/sys/devices/system/cpu/cpu1/online; kill -CONT $tt""", "-b 256")
     assert serials(printed) == [*range(400), *range(1400 - 256, 1400), *range(1700 - 256, 1700)]
     assert printed.gaps == {0: 744, 1: 44} and printed.lost() == {"overwritten": 788}
     assert re.search(r"event 399\n(#.*\n)*# lost: cpu=0 events=744\n", printed.text)
     assert "788 overwritten" in said and "none was lost" not in said
-    assert status(loaded)["events_per_cpu"] == "16384"
+    assert status(loaded)["events_per_cpu"] == "64"
 
 
 def test_names_are_right_for_modules_and_probes_that_come_and_go(loaded):
@@ -114,7 +117,7 @@ def test_names_are_right_for_modules_and_probes_that_come_and_go(loaded):
         insmod /lib/modules/tt_client.ko; insmod /lib/modules/probe_target.ko
         echo "p:$name pt_inner do stack" "
             t:$name pt_every $name=\\$arg1:s8" >{PROBES}
-        kill -STOP $tt
+        {STOP_TT}
         echo every 1 1 >/proc/probe_target; echo "-:$name" >{PROBES}; echo clear >{CTL}
         echo "p:$name pt_inner do stack" >{PROBES}; echo chain >/proc/probe_target
         kill -CONT $tt
@@ -126,7 +129,9 @@ def test_names_are_right_for_modules_and_probes_that_come_and_go(loaded):
 
 
 def test_an_event_that_is_dated_far_back_says_so(loaded):
-    printed, _ = stream(loaded, f"{count(1)}; sleep 1; {do('task backdate 5')}")
+    printed, _ = stream(loaded, f"""{count(1)}; {printed_has("event 0")}
+        {until("[ $(tt print /tmp/s 2>/dev/null | grep -c '^# clock') -ge 3 ]")}
+        {do("task backdate 5")}""")
     assert printed.messages == ["event 0", "backdated"]
     assert printed.comments("late") == ["# late: cpu=0 ticks=5"]
     assert len({numbers(line)["ticks"] for line in printed.comments("clock")}) >= 3
@@ -137,13 +142,13 @@ def test_readers_lose_nothing_uncounted_and_a_freeze_ends_it(loaded):
         {count(2)}; cat /proc/timetrace >/tmp/t; {count(1)}
         exec 3</proc/timetrace; {count(3)}; exec 3<&-; {count(1)}
         exec 3</proc/timetrace; {count(2)}; cat <&3 >/dev/null; exec 3<&-
-        if echo resize 64 >{CTL} || tt record --stream -o /tmp/other; then exit 1; fi
+        if echo resize 64 >{CTL}; then exit 1; fi
         echo freeze >{CTL}; {printed_has("frozen$")}""")
     assert read_file(loaded, "/tmp/t").messages == ["event 0", "event 1"]
     assert printed.messages == ["event 0", "event 1", "event 2", "timetrace resumed", "event 6",
                                 "timetrace resumed", "timetrace frozen"]
     assert printed.lost() == {"dropped": 5} and "none was lost" not in said
-    assert "paused the recording 3 times" in printed.comments("incomplete")[0]
+    assert "paused the main rings 3 times" in printed.comments("incomplete")[0]
     assert_clean(loaded)
 
 
@@ -178,20 +183,20 @@ def test_on_a_pipe_events_come_out_as_they_happen_and_ctrl_c_ends_both(loaded):
 
 
 def test_after_sigkill_the_file_prints_and_the_rings_have_the_rest(loaded):
-    printed, _ = stream(loaded, f"{count(5)}; {printed_has('event 4')}; kill -KILL $tt", "-b 64",
+    printed, _ = stream(loaded, f"{count(5)}; {printed_has('event 4')}; kill -KILL $tt", "-b 32768",
                         expect=137)
     assert serials(printed) == [*range(5)] and printed.is_cut
     assert status(loaded)["events_per_cpu"] == "16384" and serials(read(loaded)) == [*range(5)]
 
 
 def test_a_full_disk_and_a_closed_pipe(loaded):
-    loaded.put("/tmp/command", f"{count(10000)}; sleep 1; {count(10)}".encode())
+    loaded.put("/tmp/command", f"{count(10000)}; {until('! pidof tt >/dev/null')}".encode())
     said = loaded.run("mount -t tmpfs -o size=64k none /mnt; "
                       "tt record --stream -o /mnt/s -- sh /tmp/command")
     assert said.status == 1 and "cannot write to /mnt/s: No space left on device" in said.stderr
     printed = Printed(loaded.sh("tt print /mnt/s"))
     assert printed.is_cut and serials(printed) == [*range(len(printed.events))]
-    assert len(printed.events) > 2500 and 9999 in serials(read(loaded))
+    assert len(printed.events) > 2500 and serials(read(loaded))[-1] == 9999
 
     said = loaded.run("tt record --stream -o - -- sh /tmp/command | head -c 20000 >/tmp/s")
     assert "standard output: Broken pipe" in said.stderr
@@ -206,7 +211,7 @@ def test_a_command_that_cannot_run_keeps_the_older_file(loaded):
 
 
 def test_a_terminal_shows_progress_and_gets_no_binary(loaded):
-    loaded.put("/tmp/command", f"{count(7)}; sleep 2.5".encode())
-    shown = loaded.sh("on_terminal tt record --stream -o /tmp/s -- sh /tmp/command")
+    loaded.put("/tmp/command", f"{count(7)}; {until('grep -q 7.events /tmp/shown')}".encode())
+    shown = loaded.sh("on_terminal tt record --stream -o /tmp/s -- sh /tmp/command | tee /tmp/shown")
     assert re.search(r"tt: 7 events, 0\.0 MB, 0 lost\r", shown)
     assert "not for a terminal" in loaded.run("on_terminal tt record --stream -o - -- true").stdout

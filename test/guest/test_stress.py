@@ -6,7 +6,7 @@ import pytest
 from lab import boot
 from matrix import every_arch, realtime, slow_on
 from stress import CONTEXTS, COUNTS, PARAMETERS, Stress, check_stream
-from traces import CTL, SYSCTL, until
+from traces import CTL, SYSCTL, end_recording, read_file, start_recording, until
 
 
 def run_stress(guest, probes=True, hotplug=False, also=()):
@@ -64,6 +64,7 @@ def stream_stress(guest, meanwhile, **stress):
     offered = int(guest.sh(f"rm /run/trace; cat {PARAMETERS}/offered; rmmod tt_stress"))
     assert totals["shown"] + totals["overwritten"] == offered, totals
     assert all(totals[name] for name in ("overwritten", "task", "timer")), totals
+    return offered
 
 
 @every_arch
@@ -72,6 +73,22 @@ def test_a_stream_with_hotplug(guest):
     guest.insmod("timetrace", events_per_cpu=1024)
     stream_stress(guest, "for state in 0 1; do sleep 0.3; "
                          "echo $state >/sys/devices/system/cpu/cpu1/online; done")
+
+
+@every_arch
+@slow_on("ppc64le-6.12", "arm64-6.12")
+def test_several_streams_and_copies_of_one_ring(guest):
+    guest.insmod("timetrace", events_per_cpu=1024, keep_all=1)
+    start_recording(guest, "f", "--name f")
+    start_recording(guest, "s", "--name s --stream -o /run/second")
+    copy = "tt save f -o /run/copy"
+    offered = stream_stress(guest, f"{copy}; tt record -o /dev/null -- true; {copy}")
+    guest.sh(copy)
+    assert end_recording(guest, "s")[0] == 0
+    second = check_stream(guest.get("/run/second"))
+    last = read_file(guest, "/run/copy")
+    guest.sh("rm /run/second /run/copy")
+    assert second["shown"] + second["overwritten"] == sum(last.counts.values()) == offered
 
 
 @every_arch

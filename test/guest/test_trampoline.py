@@ -93,11 +93,11 @@ def test_only_a_known_prototype_gets_the_trampoline(probing):
     clone = re.search(r"^\w+\.isra\.0$", probing.sh(
         f"grep ^do_ {TRACING}/available_filter_functions | sort | uniq -u"), re.M)[0]
     refused = ["seq_printf", "do_mmap", "pt_every", clone]
-    _, found, hits = record(probing.guest, "cat /proc/version", "r:version_proc_show",
+    _, found, hits = record(probing.guest, "cat /proc/self/status", "r:proc_pid_status",
                             *(f"r:{name}" for name in refused))
-    assert found == {"version_proc_show": "trampoline", **dict.fromkeys(refused, "ftrace")}
-    assert sum(hit.startswith("version_proc_show ") for hit in hits) == 1
-    probing.write("r:x version_proc_show")
+    assert found == {"proc_pid_status": "trampoline", **dict.fromkeys(refused, "ftrace")}
+    assert sum(hit.startswith("proc_pid_status ") for hit in hits) == 1
+    probing.write("r:x proc_pid_status")
     assert probing.listing()[0].mechanism == "ftrace"
 
 
@@ -234,5 +234,5 @@ def test_the_hash_mmu_gets_only_the_kernels_own_hook(kernel):
         probing = load(guest)
         assert "radix MMU" in guest.run("tt record --under pt_outer -- true").stderr
         assert "probes themselves run" in probing.refusal("r hash_page_mm")
-        _, found, hits = record(guest, "cat /proc/version", "r:version_proc_show")
-        assert found == {"version_proc_show": "ftrace"} and len(hits) == 1
+        _, found, hits = record(guest, "cat /proc/self/status", "r:proc_pid_status")
+        assert found == {"proc_pid_status": "ftrace"} and len(hits) == 1

@@ -13,6 +13,7 @@ pytestmark = not_on_debug
 
 KPROBES_ENABLED = "/sys/kernel/debug/kprobes/enabled"
 FTRACE_ENABLED = "/proc/sys/kernel/ftrace_enabled"
+MARK = f"echo mark x >{CTL}"
 
 
 @pytest.fixture
@@ -39,17 +40,14 @@ def test_probes_that_would_not_fire_are_refused(loaded, switch, name):
 
 
 @pytest.mark.parametrize("interference, gap", [
-    ("cat /proc/timetrace >/dev/null", "took 3 events"),
-    (f"echo clear >{CTL}", "took 3 events"),
-    (f"{WORK} </proc/timetrace", "lost up to 3 events"),
-    ("exec 9</proc/timetrace", "paused the recording"),
+    (f"{MARK} </proc/timetrace", "lost up to 1 event"),
+    (f"exec 9</proc/timetrace; {MARK}", "paused the main rings"),
     (f"echo off >{CTL}; {WORK}; echo on >{CTL}", "switched off"),
     (f"echo 0 >{KPROBES_ENABLED}; {WORK}; echo 1 >{KPROBES_ENABLED}", "kprobes/enabled was"),
     (f"echo 0 >{FTRACE_ENABLED}", "probes were turned off"),
     (f"echo 2 >/proc/sys/vm/drop_caches; echo 1 >{FTRACE_ENABLED}", "ftrace_enabled was"),
     ("rmmod probe_target; insmod /lib/modules/probe_target.ko", "module was unloaded"),
-], ids=["read", "cleared", "held", "left open", "off", "disarmed for a while", "disarmed",
-        "ftrace", "unloaded"])
+], ids=["held", "left open", "off", "disarmed for a while", "disarmed", "ftrace", "unloaded"])
 def test_a_gap_is_reported_and_written_into_the_trace(loaded, interference, gap):
     text = record_around(loaded, interference)
     assert text.startswith("0\n") and "none was lost" not in text
@@ -66,23 +64,16 @@ def test_a_switch_is_noticed_though_debugfs_was_not_mounted(loaded):
     assert "kprobes/enabled was written" in text and "none was lost" not in text
 
 
-@pytest.mark.parametrize("other, reason", [
-    ("tt record -o /tmp/other -p p:pt_work -- true", "$tt"),
-    ("tt record -o /tmp/other", "$tt"),
-    ("unshare -pf tt record -o /tmp/other -p p:nonesuch", "tt: "),
-    ("echo -:tt_$tt/ >/proc/timetrace_probes", "error"),
-], ids=["second", "saving", "other namespace", "removal"])
-def test_another_user_is_refused_and_costs_no_hit(loaded, other, reason):
-    text = record_around(loaded, f"({other}) 2>/tmp/said; echo $?; grep -c \"{reason}\" /tmp/said")
-    assert text.startswith("1\n1\n0\n") and "none was lost" in text
+@pytest.mark.parametrize("other", [
+    "tt record -o /tmp/other -p p:pt_work -- true", "tt overhead", "cat /proc/timetrace",
+    f"echo clear >{CTL}", "! unshare -pf tt record -o /tmp/other -p p:nonesuch",
+    f"! echo -:tt_$tt/ >{PROBES}",
+], ids=["second", "overhead", "read", "cleared", "other namespace", "removal"])
+def test_another_user_costs_no_hit(loaded, other):
+    text = record_around(loaded, f"({other}) >/dev/null 2>&1; echo $?")
+    assert text.startswith("0\n0\n") and "none was lost" in text
     assert saved(loaded) == ["pt_work"] * 6 + ["timetrace frozen"]
     assert_clean(loaded)
-
-
-def test_tt_overhead_keeps_out_of_a_recording(loaded):
-    text = in_background(loaded, "-p p:pt_work", "tt overhead; kill $tt")
-    assert "was not timed: another tt is recording" in text and "none was lost" in text
-    assert saved(loaded) == ["timetrace frozen"]
 
 
 def test_what_comes_after_its_own_freeze_is_no_gap(loaded):
@@ -138,9 +129,9 @@ def test_events_dropped_during_a_read_that_takes_none_are_a_gap(loaded):
 
 def test_a_size_that_a_reader_kept_from_being_restored_is_restored_later(loaded):
     before = status(loaded)["events_per_cpu"]
-    loaded.run("tt record --stream -b 128 -o /tmp/s -- "
+    loaded.run("tt record --stream -b 8192 -o /tmp/s -- "
                "sh -c 'exec 3</proc/timetrace; sleep 1000 >/dev/null 2>&1 & echo $! >/tmp/pid'")
-    assert status(loaded)["events_per_cpu"] == "128"
+    assert status(loaded)["events_per_cpu"] == "8192"
     loaded.sh(f"kill $(cat /tmp/pid); until grep -q 'readers: 0' {CTL}; do sleep 0.1; done")
     loaded.sh(f"echo clear >{CTL}; tt record -o /tmp/t -- true")
     assert status(loaded)["events_per_cpu"] == before

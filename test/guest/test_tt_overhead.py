@@ -23,8 +23,7 @@ def test_the_built_in_site_with_a_frozen_unread_trace(loaded):
     assert read(loaded).messages == ["precious", "timetrace frozen"]
 
     rows = re.findall(r"^(\w[\w -]*?) +2000 +[\d.]+ +[\d.]+ ", text, re.M)
-    assert {"trap", "return probe", "handler alone"} <= set(rows)
-    assert "was not timed: the trace is frozen" in text
+    assert {"trap", "return probe", "handler alone"} <= set(rows) and "was not timed" not in text
     if loaded.kernel.arch == "arm64":
         assert "no branch: arm64 has no optimised probes" in text
     else:

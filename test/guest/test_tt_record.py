@@ -155,10 +155,9 @@ def test_a_freeze_is_saved_while_the_command_runs_on(loaded):
 
 
 @on_debug
-def test_a_killed_tt_leaves_no_probe_and_keeps_the_events(loaded):
+def test_a_killed_tt_leaves_nothing(loaded):
     in_background(loaded, "-p p:pt_work", f"{WORK}; kill -KILL $tt")
-    assert loaded.sh(f"cat {PROBES}") == ""
-    assert len(read(loaded).messages) == 3
+    assert_clean(loaded)
 
 
 def test_a_tt_that_dies_with_all_its_processes_leaves_no_probe(loaded):
@@ -198,7 +197,7 @@ def test_a_failed_save_does_not_cost_the_trace(loaded, calls):
                            f"taskset 1 sh -c 'echo count 1 {calls} >/proc/probe_target'")
     assert "No space left" in text and "still in the kernel" in text
     assert loaded.sh("ls -A /mnt; cat /mnt/t") == "t\nold\n"
-    assert "has not been read" in refusal(loaded, "tt record -o /tmp/t -- true")
+    assert "is unsaved" in loaded.run("tt record -o /tmp/t -- true").stderr
     loaded.put("/tmp/t", "an older and longer file\n" * 10000)
     loaded.sh("tt record -o /tmp/t")
     assert saved(loaded) == ["pt_work"] * calls + ["timetrace frozen"]
@@ -239,8 +238,7 @@ def test_a_command_that_cannot_run_saves_nothing(loaded, command, status):
     assert_clean(loaded)
 
     refusal(loaded, f"echo mark precious >{CTL}; {record}", status)
-    loaded.sh("tt record -o /tmp/t -- true")
-    assert saved(loaded)[0] == "precious"
+    assert read(loaded).messages == ["precious"]
 
 
 def test_a_command_that_itself_ends_with_127_is_saved(loaded):

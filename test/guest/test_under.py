@@ -59,7 +59,7 @@ def asking(probing, *requests):
 def test_a_root_that_has_been_removed_is_not_used(probing):
     result = asking(probing, "probe r:first pt_every", "probe -:first", "probe r:second pt_outer",
                     "start", "run echo chain >/proc/probe_target", "stop", "note_callees",
-                    "run cat /proc/timetrace")
+                    "run tt save tt-$PPID -o -")
     costs = dict(re.findall(r"^# cost: name=(\w+) .*hit_ps=(\d+)", result.stdout, re.M))
     assert costs.keys() == {"pt_inner", "second"} and costs["pt_inner"] == costs["second"], result
 

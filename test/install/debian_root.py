@@ -11,7 +11,8 @@ from lab import apt, host
 from lab.cache import cached, digest
 
 # What our packages depend on, what Debian's kernel headers do, and what building tt takes.
-PACKAGES = "dkms,gcc,libc6-dev,libbpf1,libelf1,libkdumpfile10,openssl,pahole,python3,python3-numpy"
+PACKAGES = ("dkms,gcc,libc6-dev,libbpf1,libelf1,libkdumpfile10,openssl,pahole,python3,"
+            "python3-numpy,systemd")
 
 # The root shares the host's kernel. Its user namespace has no power over that kernel, it has no
 # network and no /sys, and these programs only leave a note that they were called.
@@ -82,10 +83,13 @@ class DebianRoot:
         assert done.returncode == 0, f"{script} failed:\n{done.stdout}"
         return done.stdout
 
-    def boot(self, image):
-        """A guest whose root file system is a copy of this one, kept in that file."""
+    def boot(self, image, append=""):
+        """A guest whose root file system is a copy of this one, kept in that file.
+
+        With "with_systemd=1" among the kernel's arguments, that is its first process.
+        """
         host.need("e2fsprogs")
         host.run("/sbin/mke2fs", "-q", "-t", "ext4", "-O", "^has_journal", "-d", self.path, image,
                  "2G")
-        return lab.boot(self.kernel, disk=image, product_only=True,
+        return lab.boot(self.kernel, disk=image, product_only=True, append=append,
                         files={"init": Path(__file__).with_name("init")})

@@ -9,12 +9,17 @@ import subprocess
 import pytest
 
 import clients
+from crashes import SPARE_CPU
 from debian_root import DebianRoot
 from lab import LabError, host
+from matrix import slow_on
+from traces import until
 
 pytestmark = pytest.mark.kernels("x86_64-6.12")
 
 EXAMPLE = "/usr/share/doc/timetrace-tools/examples/client"
+LOG = "/var/log/timetrace/flight.tt"
+RECORDING = until("grep -qs 'recording: flight state=recording' /proc/timetrace_ctl")
 
 
 def contents(directory):
@@ -114,6 +119,41 @@ def test_a_guest_booted_from_the_root(root, tmp_path):
         assert "lock" in guest.run("tt record -p p:ksys_sync -- sync").stderr
         guest.sh("echo mark still here >/proc/timetrace_ctl")
         assert "still here" in guest.sh("cat /proc/timetrace")
+    (tmp_path / "disk").unlink()
+
+
+@slow_on("*")
+def test_the_flight_service_under_systemd(root, tmp_path):
+    def interrupts():
+        """Those that other CPUs have sent to the isolated one."""
+        rows = guest.sh("grep -E 'RES|CAL|IWI' /proc/interrupts").splitlines()
+        return [row.split()[2] for row in rows]
+
+    def saves_at(script, number, mark):
+        guest.run(script)
+        guest.sh(f"until [ -e {LOG}.{number} ]; do sleep 0.2; done; {RECORDING}")
+        assert mark in guest.sh(f"tail -n 2000 {LOG}.{number}")
+
+    with root.boot(tmp_path / "disk", f"with_systemd=1 {SPARE_CPU}") as guest:
+        guest.excuse_reports()
+        guest.sh(f"""set -e
+            echo "--keep 2 -b 16384 -p 'p:ksys_sync do freeze'" >>/etc/timetrace/flight.conf
+            systemctl enable --now timetrace@flight; {RECORDING}; sleep 3""")
+        before = interrupts()
+        guest.sh("ls -R /usr/lib >/dev/null; sleep 10")
+        assert interrupts() == before
+        assert "sched_switch" in guest.sh("tt save flight -o /tmp/t; ttreport summary /tmp/t")
+
+        saves_at("sync", 1, "] ksys_sync ")
+        saves_at("systemd-run --wait -p MemoryMax=20M tail /dev/zero", 2, "freeze_on=oom")
+        saves_at("echo 'WARNING: planted' >/dev/kmsg", 3, "freeze_on=warn")
+        assert guest.sh("ls /var/log/timetrace").split() == ["flight.tt.2", "flight.tt.3"]
+        assert "saved " in guest.sh("journalctl -u timetrace@flight")
+        guest.sh(f"systemctl stop timetrace@flight; test -s {LOG}; rmmod timetrace")
+
+        guest.sh("echo '-e nonsense' >/etc/timetrace/bad.conf; systemctl start timetrace@bad; "
+                 "until systemctl is-failed timetrace@bad; do sleep 0.2; done; journalctl --sync")
+        assert "-e 'nonsense'" in guest.sh("journalctl -t tt")
     (tmp_path / "disk").unlink()
 
 

@@ -10,11 +10,16 @@
  *
  * With CRASH the reader cannot wait, so a writer may be anywhere, for any time.
  * With FOLLOW there is no freeze, and the reader is that of read/follower.c.
+ * With SEVERAL as well, there are two of those, and a copy as read/copy.c makes it.
  * With LONG an event takes one slot or two, written as tt_write() does.
  * Each WITHOUT_ symbol takes out one protective step.
  */
 
-#ifdef LONG
+#if defined(SEVERAL)
+#define SLOTS	2
+#define DEPTH	2
+#define EVENTS	3
+#elif defined(LONG)
 #define SLOTS	3
 #define DEPTH	2
 #define EVENTS	4
@@ -223,7 +228,36 @@ inline walk_back()
 #endif
 }
 
-active proctype follower()
+#ifdef SEVERAL
+#define FOLLOWERS	2
+
+/* Each slot from the floor on is the event that was recorded there, or shows that it is torn. */
+active proctype copier()
+{
+	byte settled, before_settled, pos, floor, seq, a, b;
+
+	settle();
+	atomic { floor = (head > SLOTS -> head - SLOTS : 0); pos = floor }
+	do
+	:: pos < settled ->
+		seq = AT(pos).seq;
+		a = AT(pos).a;
+		b = AT(pos).b;
+		d_step {
+#ifndef WITHOUT_RAISING_THE_FLOOR
+			floor = (LAPPED -> head - SLOTS : floor);
+#endif
+			assert(pos < floor || (seq != pos && any_lapped) || (a == owner[pos] && b == a));
+			seq = 0; a = 0; b = 0; pos++
+		}
+	:: else -> break
+	od
+}
+#else
+#define FOLLOWERS	1
+#endif
+
+active [FOLLOWERS] proctype follower()
 {
 	byte pos, passed, settled, before_settled, at, oldest, left, length;
 	bool right = true, excused;

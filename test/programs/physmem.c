@@ -6,25 +6,24 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#define MOST	65536
-
 int main(int argc, char **argv)
 {
+	static char input[1 << 20];
+	size_t size = argc > 2 ? atoi(argv[2]) : fread(input, 1, sizeof(input), stdin);
 	int fd = open("/dev/mem", O_RDWR);
 	char *ram;
 
 	if (argc < 2 || fd < 0)
 		err(2, "usage: physmem ADDRESS [SIZE]");
-	ram = mmap(NULL, MOST, PROT_READ | PROT_WRITE, MAP_SHARED, fd, strtoull(argv[1], NULL, 0));
+	ram = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, strtoull(argv[1], NULL, 0));
 	if (ram == MAP_FAILED)
 		err(1, "%s", argv[1]);
 
-	if (argc > 2) {
-		for (int i = 0; i < atoi(argv[2]) && i < MOST; i++)
+	for (size_t i = 0; i < size; i++) {
+		if (argc > 2)
 			putchar(ram[i]);
-	} else {
-		for (int i = 0, c; i < MOST && (c = getchar()) != EOF; i++)
-			ram[i] = c;
+		else
+			ram[i] = input[i];
 	}
 	return 0;
 }

@@ -3,8 +3,8 @@
 
 import pytest
 
-from crashes import (boot_with_kdump, by_address, crash, from_client, load_kdump, recover,
-                     recovered, spoil_and_panic)
+from crashes import (after_reset, boot_with_kdump, by_address, crash, from_client, load_kdump,
+                     load_lasting, recover, recovered, spoil_and_panic)
 from lab import boot
 from traces import client_script, load, log_dumps, read_file
 
@@ -38,6 +38,21 @@ def test_twenty_through_the_hypervisor(kernel, tmp_path):
             assert from_client(recover(guest.dump(tmp_path / "dump"))) == last
             guest.reset()
     (tmp_path / "dump").unlink()
+
+
+@pytest.mark.kernels("x86_64-6.12", "ppc64le-6.12")
+def test_a_hundred_resets(kernel):
+    """The button is pressed while one CPU writes, and the other spins after its last words."""
+    with boot(kernel, append=by_address(kernel)[0], harsh=False) as guest:
+        load_lasting(guest)
+        for n in range(100):
+            guest.hang("taskset 1 sh -c 'while :; do echo busy; done >/proc/timetrace_marker' & "
+                       + client_script(f"lock spin {n}", cpu=1), "tt_client spins")
+            guest.reset()
+            load_lasting(guest)
+            trace = after_reset(guest)
+            assert [e.message for e in trace.events if e.cpu == 1][-1] == f"last words {n}"
+            assert trace.counts["torn"] <= 1
 
 
 def five_kdumps(kernel, **options):

@@ -4,7 +4,7 @@
 import pytest
 
 from lab import boot
-from stress import COUNTS, Stress
+from stress import COUNTS, Stress, flight_among_others
 from traces import CTL
 
 EVENTS = 100_000_000
@@ -36,6 +36,14 @@ def test_a_hundred_million_events(kernel):
     print(f"\noffered={stress.offered + freezes}", *(f"{name}={totals[name]}" for name in COUNTS),
           f"traces={len(stress.traces)} freezes={freezes} hotplugs={rounds} reloads={rounds}")
     assert sum(totals[name] for name in COUNTS) == stress.offered + freezes
+
+
+@pytest.mark.kernels("x86_64-6.12")
+def test_a_flight_recorder_among_a_thousand_others(kernel):
+    with boot(kernel) as guest:
+        guest.insmod("timetrace")
+        guest.insmod("probe_target")
+        print(f"\n{flight_among_others(guest, 1000)} events accounted for")
 
 
 @pytest.mark.kernels("x86_64-6.1")

@@ -94,7 +94,7 @@ static void create(struct model *m)
 	for (m = models; m < models + TT_MAX_RECORDINGS && m->trace; m++)
 		;
 	if (m == models + TT_MAX_RECORDINGS) {
-		check(tt_trace_create("", 64) == ERR_PTR(-EBUSY), "one too many");
+		check(tt_trace_create("", 64, true) == ERR_PTR(-EBUSY), "one too many");
 		met.full++;
 	}
 }

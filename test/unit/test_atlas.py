@@ -14,6 +14,7 @@ import pytest
 
 from crashes import recovered, try_recover
 from lab.build import host_tt
+from traces import parts
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 DUMP = lzma.decompress((FIXTURES / "atlas-v1.elf.xz").read_bytes())
@@ -95,20 +96,35 @@ def test_a_version_2_atlas_has_the_notes_or_says_that_they_are_damaged(recover):
     assert told > 5
 
 
+def test_a_version_3_atlas_has_the_recordings_or_says_that_they_are_damaged(recover):
+    dump = lzma.decompress((FIXTURES / "atlas-v3.elf.xz").read_bytes())
+    text = (FIXTURES / "atlas-v3.tt").read_text()
+    assert recover(dump).stdout == text and len(parts(text)) == 3
+
+    rng = random.Random(1)
+    places = [found.start() - 56 for found in re.finditer(rb"(?<=\x01\0{7})flight\0", dump)]
+    assert places
+    for at in range(0, 64, 2):
+        for place in places:
+            done = recover(changed(place + at, "B", rng.randrange(256), dump))
+            assert "] last words 5\n" in done.stdout
+            assert "] named " in done.stdout or "is incomplete" in done.stderr or at < 16
+
+
 @every_library
 def test_a_split_dump_takes_all_its_parts(recover):
     pages = sorted(memory())
     anchor = next(page for page, data in memory().items() if data.startswith(b"timetrace atlas"))
     assert pages[0] > 8 and pages[-1] > anchor
     edges = [0, 8, anchor + 1, 1 << 40, 1 << 40]
-    a, b, c, empty = parts = [kdump_file(part) for part in zip(edges, edges[1:])]
+    a, b, c, empty = pieces = [kdump_file(part) for part in zip(edges, edges[1:])]
     assert recover(kdump_file()).stdout == recover(empty, more=[c, a, b]).stdout == TEXT
     for given in [[a], [b], [c], [empty], [a, b], [a, c], [c, b]]:
         done = recover(given[0], more=given[1:])
         assert "is missing; name all the parts" in done.stderr and "loaded," not in done.stderr
         assert done.returncode or recovered(done.stdout).gaps() or done.stdout == TEXT
     stranger = kdump_file(edges[2:4], time=2)
-    assert "not two parts of one dump" in recover(a, more=parts).stderr
+    assert "not two parts of one dump" in recover(a, more=pieces).stderr
     assert "not two parts of one dump" in recover(a, more=[b, stranger]).stderr
     assert "is no part of a dump" in recover(a, more=[DUMP]).stderr
 
@@ -123,7 +139,7 @@ def test_the_dump_is_not_written_over(recover, tmp_path):
     (b"", "as a memory dump"), (TEXT.encode(), "as a memory dump"),
     (b"makedumpfile".ljust(8192, b"\0"), "makedumpfile -R"),
     (DUMP[:ANCHOR] + bytes(16) + DUMP[ANCHOR + 16:], "has no trace"),
-    (DUMP[:ANCHOR + 24] + struct.pack("<Q", 3) + DUMP[ANCHOR + 32:], "needs a newer tt"),
+    (DUMP[:ANCHOR + 24] + struct.pack("<Q", 4) + DUMP[ANCHOR + 32:], "needs a newer tt"),
     (DUMP[:ANCHOR + 32] + bytes(8) + DUMP[ANCHOR + 40:], "an earlier boot"),
     (changed(54, "<H", 0), "damaged"), (changed(56, "<H", 0xffff), "damaged"),
     (changed(56, "<H", 0), "damaged"), (changed(60, "<H", 9), "damaged"),

@@ -10,7 +10,7 @@ MODELS = Path(__file__).parents[1] / "model"
 
 # A variant is a model's name and the symbols to define.
 RIGHT = ["ring", "ring CRASH", "ring LONG", "ring LONG CRASH", "ring FOLLOW",
-         "ring LONG FOLLOW", "freeze"]
+         "ring LONG FOLLOW", "ring FOLLOW SEVERAL", "freeze", "recordings"]
 WRONG = [f"{variant} WITHOUT_{step}" for variant, steps in {
     "ring": "GATE ATOMIC_CLAIM ATOMIC_DROP COMMIT_LAST LAP_IN_SEQ QUIESCE DROPS_AT_CUT",
     "ring CRASH": "COMMIT_LAST LAP_IN_SEQ HEAD_RECHECK SEQ_RECHECK THE_LIMIT",
@@ -18,6 +18,8 @@ WRONG = [f"{variant} WITHOUT_{step}" for variant, steps in {
     "ring LONG CRASH": "TAIL_CHECK",
     "ring FOLLOW": "SETTLING STOP_AT_SPOILT HEAD_RECHECK",
     "ring LONG FOLLOW": "TAIL_CHECK RECHECK_AFTER_WALK",
+    "ring FOLLOW SEVERAL": "RAISING_THE_FLOOR",
+    "recordings": "NOT_ZERO TURN QUIESCE",
     "freeze": "ATOMIC_CHANGE OWN_CHANGE KEEP_ON_STOP KEEP_ON_DUMP START_READ LIFTED CLEARING_FLAGS"
               " WAITING_FOR_LAST PREEMPT_OFF QUIESCE",
 }.items() for step in steps.split()]

@@ -39,7 +39,7 @@ static void add_to_report(struct report *report, const char *line)
 	    sscanf(line, "off %llu", &n->off) == 1)
 		return;
 	if (starts_with(line, "frozen"))
-		report->whole.frozen_by = strstr(line, "own") ? TT_FROZEN_BY_OWN_PROBE : TT_FROZEN_BY_OTHER;
+		report->whole.frozen_by = strstr(line, "own") ? TT_FROZEN_BY_ITSELF : TT_FROZEN_BY_OTHER;
 	if (sscanf(line, "probe %llu %llu %llu %15s %*s %s", &p->hits, &p->missed, &p->unfinished,
 		   mechanism, p->site) == 5)
 		APPEND(report->probes, report->probe_count) = p;

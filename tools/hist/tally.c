@@ -73,7 +73,7 @@ static void on_event(struct sink *sink, const struct tt_decoder *decoder, const 
 	else if (t->by != BY_FUNCTION && tt_context_of(entry, word) != TT_IN_TASK)
 		key.by = BY_INTERRUPT;
 	else if (t->by != BY_FUNCTION)
-		strncpy(comm, (const char *)(arg + 1), min_t(u64, *arg, COMM_SIZE));
+		strncpy(comm, (const char *)(arg + entry->nargs), min_t(u64, *arg, COMM_SIZE));
 	if (key.by == BY_PID)
 		key.number = tt_hit_pid(word);
 	if (key.by == BY_COMM)

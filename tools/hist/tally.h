@@ -21,7 +21,7 @@ struct period {
 /**
  * struct tally - what is known of a stream so far
  * @sink: for binary_read()
- * @by: what the calls of a function are told apart by. For a task, the hits must have $comm.
+ * @by: what the calls of a function are told apart by. For a task, $comm must be the first argument.
  * @seconds: the length of an interval, or 0
  * @hz: the counter's rate
  * @intervals: how many have been printed

@@ -40,7 +40,8 @@ static int claim_own(struct recording *recording, const struct options *options,
 	u32 slots = options->slots ?: events_slots(options, status) ?: status->events_per_cpu;
 	struct tt_claim claim = {
 		has_probes ? slots : TT_MIN_SLOTS,
-		has_probes * TT_CLAIM_COSTS | saves_itself(options) * TT_CLAIM_KEEP,
+		options->consumer ? TT_CLAIM_ALONE :
+				    has_probes * TT_CLAIM_COSTS | saves_itself(options) * TT_CLAIM_KEEP,
 	};
 
 	snprintf(claim.name, sizeof(claim.name), "%s", options->name ?: "");
@@ -77,6 +78,8 @@ int claim_rings(enum claim *claim, struct recording *recording, const struct opt
 		return -1;
 	if (*claim == CLAIM_MAIN && may_rescue && status->is_stopped)
 		*claim = CLAIM_FROZEN;
+	if (options->consumer)
+		return claim_own(recording, options, has_probes, status);
 	if (status->kept)
 		note("%llu %s frozen trace%s of ended recordings %s unsaved; \"tt record -o FILE\" saves one",
 		     status->kept, *claim == CLAIM_KEPT ? "more" : "earlier", plural(status->kept),

@@ -5,6 +5,8 @@
 #include "names/clauses.h"
 #include "record/definition.h"
 
+const char *definition_intro = "-p";
+
 static char *copy(const char *start, const char *end)
 {
 	return format("%.*s", (int)(end - start), start);
@@ -17,7 +19,7 @@ static char *parse_head(struct definition *d, const char *text, const char *head
 	struct tt_parser p = { .scan.pos = head, .def = &def, .is_pattern = true };
 	int err;
 
-	*d = (struct definition){ .text = text, .label = format("-p '%s'", text) };
+	*d = (struct definition){ .text = text, .label = format("%s '%s'", definition_intro, text) };
 	if (strchr(text, '\n'))
 		return format("a definition is one line; give each its own -p");
 	tt_scan_more(&p.scan);

@@ -97,4 +97,7 @@ void definition_add_line(struct definition *d, const char *name, const char *sit
 /* Probe @index in full, as a new string. */
 char *definition_line(const struct definition *d, size_t index, const char *group);
 
+/* What stands before a definition in a message. */
+extern const char *definition_intro;
+
 #endif

@@ -176,7 +176,7 @@ int drain_start(struct drain *d, struct recording *recording, struct output *out
 	if (!copy_records(d))
 		return report_failure(d);
 	/* What reads a pipe may be printing on the same terminal. */
-	d->shows_progress = isatty(STDERR_FILENO) &&
+	d->shows_progress = !d->is_quiet && isatty(STDERR_FILENO) &&
 			    (!output->is_stdout || lseek(output->fd, 0, SEEK_CUR) >= 0);
 
 	if (pipe2(ends, O_CLOEXEC))

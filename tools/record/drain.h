@@ -24,6 +24,7 @@
  * @buffer: for its reads
  * @bytes: written so far
  * @counts: what those hold
+ * @is_quiet: it is to show no progress
  * @shows_progress: on standard error
  * @read_error: why the thread could not read, or 0
  * @write_error: why it could not write, or 0
@@ -39,6 +40,7 @@ struct drain {
 	char *buffer;
 	atomic_uint_least64_t bytes;
 	struct tt_counts counts;
+	bool is_quiet;
 	bool shows_progress;
 	int read_error;
 	int write_error;

@@ -14,6 +14,12 @@
  */
 #define DELAYS_BYTES	(1ULL << 30)
 #define DELAYS_SLOTS	(1 << 20)	/* that little; and enough for a stream */
+
+/* What is left running gets this much for each CPU, within a total and a share of the free memory. */
+#define LASTING_SLOTS	(1 << 18)
+#define LASTING_BYTES	(1ULL << 29)
+#define LASTING_SHARE	16
+
 #define BYTES_A_SLOT	40		/* with its place in a crash's index */
 
 /**
@@ -173,9 +179,14 @@ u64 events_slots(const struct options *options, const struct tt_status *status)
 	u64 slots = options->stream ? DELAYS_SLOTS : TT_MAX_SLOTS, each = status->cpus * BYTES_A_SLOT;
 	u64 room;
 
-	if (!events_has_delays(options) && !options->under)
+	if (events_has_delays(options) || options->under) {
+		room = memory_available() / 4;
+	} else if (options->consumer || is_among(FLIGHT, options->events, options->event_count)) {
+		room = min(memory_available() / LASTING_SHARE, LASTING_BYTES);
+		slots = LASTING_SLOTS;
+	} else {
 		return 0;
-	room = memory_available() / 4;
+	}
 	while (slots * each > room || (slots * each > DELAYS_BYTES && slots > DELAYS_SLOTS))
 		slots /= 2;
 	return slots > status->events_per_cpu ? slots : 0;

@@ -66,7 +66,9 @@ static const char *output_path(const struct session *s)
 /* Only a descriptor or a special file is open at this point. */
 static int open_output(struct session *s)
 {
-	if (!saves_itself(s->options))
+	if (s->options->consumer)
+		s->output = (struct output){ "the histograms", s->options->consumer->fd };
+	if (s->options->consumer || !saves_itself(s->options))
 		return 0;
 	if (output_open(&s->output, output_path(s)))
 		return -1;
@@ -81,7 +83,7 @@ static int prepare(struct session *s)
 {
 	const struct options *options = s->options;
 
-	if (status_read(&s->status) || open_output(s) || probes_prepare(&s->probes, options, &s->status))
+	if (open_output(s) || status_read(&s->status) || probes_prepare(&s->probes, options, &s->status))
 		return -1;
 	return recording_open(&s->recording) ?:
 	       claim_rings(&s->claim, &s->recording, options, s->probes.count, &s->status);
@@ -99,12 +101,13 @@ static int set_scope(struct session *s)
 static int start_listening(struct session *s)
 {
 	bool stream = s->options->stream;
-	bool names = names_tasks(s->options) || (stream && s->probes.count);
+	bool names = names_tasks(s->options) || (stream && s->probes.count && !s->options->consumer);
 	u64 flags = stream * TT_START_STREAMING | names * TT_START_NAMING;
 
 	if (stop_signal || sampler_open(&s->sampler, s->options, &s->status, &s->recording) ||
 	    recording_do(&s->recording, TT_START, flags, NULL) || sampler_start(s->sampler))
 		return -1;
+	s->drain.is_quiet = s->options->consumer;
 	return stream ? drain_start(&s->drain, &s->recording, &s->output, s->sampler) : 0;
 }
 
@@ -120,7 +123,9 @@ static void say_until_when(const struct session *s)
 	const struct options *options = s->options;
 	const char *scope_ends = scope_end_in_words(&s->scope);
 
-	if (options->repeat == FOR_EVER || !saves_itself(options))
+	if (options->consumer)
+		note("counting until %syou press Ctrl-C", scope_ends);
+	else if (options->repeat == FOR_EVER || !saves_itself(options))
 		note("recording until %syou press Ctrl-C%s", scope_ends,
 		     options->name ? draft("; \"tt save %s\" copies the trace", options->name) : "");
 	else
@@ -322,9 +327,12 @@ static int save(struct session *s)
 		err = recording_do(&s->recording, TT_DONE, true, NULL);
 
 	saved.name = s->output.name;
-	if (!err)
+	if (s->options->consumer)
+		s->options->consumer->has_all = !err;
+	else if (!err)
 		summarize_counts(&report, &saved);
-	summarize_gaps(&saved);
+	if (!s->options->consumer)
+		summarize_gaps(&saved);
 	if (s->is_over)
 		summarize_probes(&s->probes, &report);
 	if (s->is_over && !err)
@@ -339,7 +347,7 @@ static int save(struct session *s)
 /* A trace that could not be saved outlasts tt, unless it is a stream that its reader has left. */
 static void keep_in_kernel(struct session *s)
 {
-	if (s->options->stream && s->drain.write_error == EPIPE)
+	if (s->options->consumer || (s->options->stream && s->drain.write_error == EPIPE))
 		recording_do(&s->recording, TT_DONE, false, NULL);
 	else if (!recording_do(&s->recording, TT_STOP, true, NULL))
 		note("%s still in the kernel, frozen; save %s elsewhere with \"tt record -o FILE\"",

@@ -10,7 +10,7 @@ static struct tt_node *read_node(struct dump *dump, u64 address)
 		return NULL;
 	if (head.kind == TT_NODE_MAP && head.count <= TT_NODE_PAGES)
 		size += head.count * sizeof(u64);
-	else if (head.kind != TT_NODE_MODULE)
+	else if (head.kind != TT_NODE_MODULE && head.kind != TT_NODE_RECORDING)
 		return NULL;
 
 	node = allocated(calloc(1, size));
@@ -145,7 +145,7 @@ bool atlas_read_image(const struct atlas *atlas, u64 address, void *to, size_t s
 	return read_pages(atlas, true, address, to, size);
 }
 
-bool atlas_read_cpu(const struct atlas *atlas, unsigned int cpu, struct tt_atlas_cpu *place)
+bool atlas_read_cpu(const struct atlas *atlas, u64 cpus, unsigned int cpu, struct tt_atlas_cpu *place)
 {
-	return atlas_read(atlas, atlas->anchor.cpus + cpu * sizeof(*place), place, sizeof(*place));
+	return atlas_read(atlas, cpus + cpu * sizeof(*place), place, sizeof(*place));
 }

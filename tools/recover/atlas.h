@@ -48,7 +48,7 @@ bool atlas_read(const struct atlas *atlas, u64 address, void *to, size_t size);
 /* The same in the kernel's image, which needs no map. */
 bool atlas_read_image(const struct atlas *atlas, u64 address, void *to, size_t size);
 
-bool atlas_read_cpu(const struct atlas *atlas, unsigned int cpu, struct tt_atlas_cpu *place);
+bool atlas_read_cpu(const struct atlas *atlas, u64 cpus, unsigned int cpu, struct tt_atlas_cpu *place);
 
 /* Load whatever symbols can be read; and find the one that has @address, or NULL. */
 void kallsyms_load(struct atlas *atlas);

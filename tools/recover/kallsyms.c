@@ -160,7 +160,8 @@ void kallsyms_load(struct atlas *atlas)
 {
 	load_kernel(atlas);
 	for (size_t i = atlas->map_count; i < atlas->node_count; i++)
-		load_module(atlas, atlas->nodes[i]);
+		if (atlas->nodes[i]->kind == TT_NODE_MODULE)
+			load_module(atlas, atlas->nodes[i]);
 	if (atlas->symbol_count)
 		qsort(atlas->symbols, atlas->symbol_count, sizeof(*atlas->symbols), by_address);
 }

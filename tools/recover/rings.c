@@ -2,6 +2,7 @@
 /* Any part of a dump may be missing or damaged. A ring's counters must make sense before it is read. */
 #include <assert.h>
 
+#include "common/read/guess.h"
 #include "recover/rings.h"
 
 #define WINDOW		4096	/* bytes that are read at a time */
@@ -26,30 +27,6 @@ static bool head_is_sound(const struct tt_ring *ring, u64 start)
 	return head - start <= TT_MAX_WORDS / TT_SLOT_WORDS * TT_SLOT;
 }
 
-/* The slots tell the low half of the head. A file that is cut off often lacks the counters. */
-static void guess_counters(struct tt_ring *ring, const struct tt_ring_bounds *bounds)
-{
-	u64 start = bounds->start.head;
-	bool any = false;
-	u32 newest = 0;
-
-	for (u64 pos = 0; pos <= ring->mask; pos += TT_SLOT) {
-		const struct tt_slot *slot = tt_ring_slot(ring, pos);
-
-		if (slot->id && (slot->seq & ring->mask) == pos && (!any || (s32)(slot->seq - newest) > 0)) {
-			newest = slot->seq;
-			any = true;
-		}
-	}
-	ring->head = any ? start + (u32)(newest + TT_SLOT - start) : start;
-	while (any && is_whole(ring, ring->head))
-		ring->head += TT_SLOT;
-	ring->floor = 0;
-	ring->dropped = bounds->emptied.dropped;
-	/* As if no event had been offered, so that none is counted as lost. */
-	ring->extra = bounds->start.extra + (ring->head - start) / TT_SLOT;
-}
-
 /* Returns for each window whether the dump lacks it. Such a one takes no memory. */
 static bool *copy_slots(const struct atlas *atlas, const struct tt_atlas_cpu *place, char *slots)
 {
@@ -70,7 +47,7 @@ static void copy_ring(struct copies *c, const struct atlas *atlas, unsigned int 
 	struct tt_ring_bounds *bounds = &c->snapshot->bounds.rings[cpu];
 	struct tt_ring *ring = &c->rings[cpu];
 	struct tt_atlas_cpu place;
-	bool has_place = atlas_read_cpu(atlas, cpu, &place), has_bounds, has_counters, *lacks;
+	bool has_place = atlas_read_cpu(atlas, c->where.cpus, cpu, &place), has_bounds, has_counters, *lacks;
 	u64 size = place.size;
 
 	if (has_place && !place.ring && !size)
@@ -79,8 +56,7 @@ static void copy_ring(struct copies *c, const struct atlas *atlas, unsigned int 
 		c->miscounted_rings++;
 		return;
 	}
-	has_bounds = atlas_read(atlas, atlas->anchor.bounds + cpu * sizeof(*bounds), bounds,
-				sizeof(*bounds));
+	has_bounds = atlas_read(atlas, c->where.bounds + cpu * sizeof(*bounds), bounds, sizeof(*bounds));
 	if (bounds->start.head % TT_SLOT || bounds->start.head >> 62) {
 		*bounds = (struct tt_ring_bounds){};
 		has_bounds = false;
@@ -91,7 +67,7 @@ static void copy_ring(struct copies *c, const struct atlas *atlas, unsigned int 
 	lacks = copy_slots(atlas, &place, ring->slots);
 	has_counters = has_counters && head_is_sound(ring, bounds->start.head);
 	if (!has_counters)
-		guess_counters(ring, bounds);
+		tt_guess_counters(ring, bounds, NULL);
 	c->miscounted_rings += !has_bounds || !has_counters;
 
 	bounds->end = (struct tt_counters){ ring->head, ring->extra, ring->dropped };
@@ -109,12 +85,23 @@ static void go_on(void)
 {
 }
 
-void copies_make(struct copies *c, const struct atlas *atlas, const struct tt_schema *schema)
+void copies_make(struct copies *c, const struct atlas *atlas, const struct tt_atlas_trace *where,
+		 const struct tt_schema *schema)
 {
+	unsigned int cpus = atlas->anchor.ncpus;
+	struct tt_bounds *bounds;
+
 	*c = (struct copies){
-		.snapshot = allocated(tt_snapshot_alloc(atlas->anchor.ncpus, schema, go_on)),
-		.rings = allocated(calloc(atlas->anchor.ncpus + 1, sizeof(*c->rings))),
+		.where = *where,
+		.snapshot = allocated(tt_snapshot_alloc(*where->name ? 2 * cpus : cpus, schema, go_on)),
+		.rings = allocated(calloc(cpus + 1, sizeof(*c->rings))),
 	};
-	for (unsigned int cpu = 0; cpu < atlas->anchor.ncpus; cpu++)
+	c->snapshot->name = *where->name ? c->where.name : NULL;
+	c->snapshot->is_named = where->is_named;
+	for (unsigned int cpu = 0; cpu < cpus; cpu++)
 		copy_ring(c, atlas, cpu);
+	bounds = &c->snapshot->bounds;
+	atlas_read(atlas, where->since, &bounds->since, sizeof(bounds->since));
+	atlas_read(atlas, where->until, &bounds->until, sizeof(bounds->until));
+	atlas_read(atlas, where->missed, &bounds->missed, sizeof(bounds->missed));
 }

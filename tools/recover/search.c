@@ -15,7 +15,7 @@ static bool ask_witnesses(struct atlas *atlas)
 		struct tt_atlas_cpu place;
 		u64 witness;
 
-		if (!atlas_read_cpu(atlas, cpu, &place) || !place.witness ||
+		if (!atlas_read_cpu(atlas, atlas->anchor.cpus, cpu, &place) || !place.witness ||
 		    !atlas_read(atlas, place.witness, &witness, sizeof(witness)))
 			continue;
 		if (witness != atlas->anchor.nonce)

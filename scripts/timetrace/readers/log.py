@@ -15,7 +15,7 @@ from ..clocks import same_boot
 from ..console import note, plural
 from ..model import Batch, Event, Trace, TraceError, between, mark_of
 from ..textfile import TextFile
-from .native import RATE, parse_event, parse_header
+from .native import RATE, parse_event, parse_header, pick
 
 _OURS = re.compile(r"timetrace: (dump (?:begins|ends):.*|cpu_khz:.*|#.*|\d+ \[C.*)")
 _HOMAS = re.compile(r"(?:^|(?<=[]\s;>]))(Dumping timetrace on core.*|cpu_khz: \d+.*|"
@@ -131,10 +131,7 @@ def read(file: TextFile, only: int | None = None) -> list[Trace]:
     """`only` picks one dump, counting from 1, or back from -1."""
     dumps = list(enumerate(_find_dumps(file), 1))
     if only is not None:
-        if not 0 < abs(only) <= len(dumps):
-            raise TraceError(f"{file.name}: --dump {only}: the log has "
-                             f"{plural(len(dumps), 'dump')}")
-        dumps = [dumps[only - 1 if only > 0 else only]]
+        dumps = [dumps[pick(file, only, len(dumps), "dump")]]
     boots: list[list[_Dump]] = []
     for index, dump in dumps:
         _report(dump, f"{file.name}: dump {index} (line {dump.line})")

@@ -97,6 +97,8 @@ def parse_header(trace: Trace, line: str, events_before: int = 0) -> bool:
     elif header[1] == "recording" and "began" in numbers:
         trace.recordings.append(Recording(numbers["began"], numbers.get("since"),
                                           fields.get("label")))
+    elif header[1] == "recording" and "name" in fields:
+        pass
     elif header[1] == "clock" and "ticks" in numbers:
         trace.readings.append(numbers)
     else:
@@ -160,8 +162,8 @@ def _sections(file: TextFile, regular: set[int]) -> Iterator[tuple[Trace, int]]:
 
 def _append(trace: Trace, more: Trace) -> None:
     if trace.overlaps(more):
-        note("the traces in it overlap: an event in two of them will appear twice",
-             about=trace.path)
+        note("the traces in it overlap: an event in two of them will appear twice; --dump N "
+             "reads one of them", about=trace.path)
     # What a trace says of its own start must not reach back into those before it.
     trace.gaps += [gap._replace(ticks=gap.ticks or more.first - 1) for gap in more.gaps]
     trace.recordings += [each._replace(since=more.first) if each.since is None else each
@@ -183,12 +185,24 @@ def _append(trace: Trace, more: Trace) -> None:
     trace.counts = dict(counts)
 
 
-def read(file: TextFile) -> list[Trace]:
+def pick(file: TextFile, only: int, count: int, noun: str) -> int:
+    if not 0 < abs(only) <= count:
+        raise TraceError(f"{file.name}: --dump {only}: it has {plural(count, noun)}")
+    return (only - (only > 0)) % count
+
+
+def read(file: TextFile, only: int | None = None) -> list[Trace]:
+    """`only` picks one of the traces in the file, counting from 1, or back from -1."""
     traces: list[Trace] = []
     spans: list[list[tuple[int, int]]] = []
     start = previous_end = 1
     regular: set[int] = set()
-    for section, end in _sections(file, regular):
+    sections = list(_sections(file, regular))
+    if only is not None:
+        index = pick(file, only, len(sections), "trace")
+        previous_end = sections[index - 1][1] if index else 1
+        sections = [sections[index]]
+    for section, end in sections:
         losses.check_size(section)
         losses.classify_drops(section)
         span = [(section.first, section.last)] * bool(section.size)

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reading a ring of which only the slots are left. */
+#ifndef _TT_COMMON_GUESS_H
+#define _TT_COMMON_GUESS_H
+
+#include "common/read/bounds.h"
+#include "common/schema.h"
+
+/*
+ * Give @ring, which has its slots and its mask, counters that fit them and the start of
+ * @bounds. No event will count as overwritten or dropped. @schema may be NULL.
+ */
+void tt_guess_counters(struct tt_ring *ring, const struct tt_ring_bounds *bounds,
+		       const struct tt_schema *schema);
+
+#endif /* _TT_COMMON_GUESS_H */
