@@ -53,7 +53,7 @@ tt-has += -DTT_HAS_RETURN_SOURCE
 else
 tt-no-trampoline += y
 endif
-ifeq ($(CONFIG_KRETPROBE_ON_RETHOOK)$(CONFIG_DYNAMIC_FTRACE_WITH_ARGS)$(CONFIG_ARM64),yy)
+ifeq ($(CONFIG_KRETPROBE_ON_RETHOOK)$(CONFIG_DYNAMIC_FTRACE_WITH_ARGS)-$(CONFIG_ARM64),yy-)
 tt += probe/site/callee probe/source/hook probe/source/under proc/under
 tt-has += -DTT_HAS_HOOK
 ifeq ($(strip $(tt-no-trampoline)),)

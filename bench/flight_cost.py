@@ -21,7 +21,7 @@ def main() -> None:
         guest.sh("ip link set lo up; redis-server --bind 127.0.0.1 --save '' --daemonize yes")
         guest.sh("sleep 20")    # until the boot's own work is over
         alone = instructions(guest, "")
-        ours = instructions(guest, "tt record --name f -o /run/trace --options /tmp/conf --") - alone
+        ours = instructions(guest, "tt record -o /run/trace --options /tmp/conf --") - alone
         events = tracepoints(guest)
         guest.sh(f"echo {' '.join(events)} >{TRACING}/set_event")
         theirs = instructions(guest, "") - alone

@@ -105,6 +105,7 @@ struct tt_note_page {
  * @missed: likewise
  * @notes: likewise
  * @is_named: the user has given @name
+ * @borrows: @bounds go on with where its time starts in each of the main rings
  * @name: the recording's
  */
 struct tt_atlas_trace {
@@ -114,7 +115,8 @@ struct tt_atlas_trace {
 	u64 until;
 	u64 missed;
 	u64 notes;
-	u64 is_named;
+	u32 is_named;
+	u32 borrows;
 	char name[72];
 };
 

@@ -46,7 +46,7 @@ enum tt_request_kind {
 	TT_UNDER,		/* @arg: how deep callees are recorded; before any root */
 	TT_ADD_CALLEES,		/* &struct tt_callee's; those that cannot be probed are left out */
 	TT_WEIGH,		/* &struct tt_probe_line's; refused unless all fit the memory budget */
-	TT_ADD,			/* the same -> a &struct tt_added for each, up to one that fails */
+	TT_ADD,			/* the same -> a &struct tt_added for each, up to a failure or a signal */
 	TT_UNDO,		/* @arg: a descriptor; the text to write there at the close */
 	TT_START,		/* have the probes listen. @arg: the TT_START_* flags */
 	TT_STOP,		/* have them stop. @arg: freeze the claimed trace too */
@@ -176,6 +176,8 @@ enum tt_frozen_by { TT_FROZEN_BY_NOTHING, TT_FROZEN_BY_ITSELF, TT_FROZEN_BY_OTHE
  * struct tt_report - what has happened between a recording's start and its stop
  * @others: only the main trace suffers from emptyings, and those count after the stop too
  * @frozen_by: an &enum tt_frozen_by, for what had frozen the trace before the stop
+ * @kernel_report: the kind of report that has frozen it, as freeze_on names it; or empty
+ * @own_dropped: the events that its own rings have dropped, since a dump or a failed save paused them
  * @too_deep: the calls that were cut off beneath a root
  * @slots: in each of the trace's own rings
  * @counts: of the text that is open; else zeros
@@ -185,6 +187,8 @@ enum tt_frozen_by { TT_FROZEN_BY_NOTHING, TT_FROZEN_BY_ITSELF, TT_FROZEN_BY_OTHE
 struct tt_report {
 	struct tt_interference others;
 	u64 frozen_by;
+	char kernel_report[16];
+	u64 own_dropped;
 	u64 too_deep;
 	u64 slots;
 	struct tt_counts counts;

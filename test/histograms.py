@@ -5,6 +5,7 @@ import re
 
 UNITS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9}
 TIME = r"[\d.]+ [num]?s"
+ROW = rf"^ *(\d+)((?: +{TIME}){{7}})  (.*)"
 FIGURES = "min", "mean", "median", "p90", "p99", "p99.9", "max"
 
 
@@ -21,7 +22,7 @@ class Period:
         self.calls = int(re.search(r": (\d+) call", self.heading)[1])
         self.rows = {
             title: {"calls": int(calls), **dict(zip(FIGURES, map(ns, re.findall(TIME, times))))}
-            for calls, times, title in re.findall(rf"^ *(\d+)((?: +{TIME}){{7}})  (.*)", text, re.M)}
+            for calls, times, title in re.findall(ROW, text, re.M)}
         self.bins = {
             title: {ns(low): int(calls)
                     for low, calls in re.findall(rf"({TIME}) to +{TIME} +([1-9]\d*)", bars)}

@@ -41,8 +41,13 @@ EXCUSED = {
     **dict.fromkeys(("timetrace.h", "module/ring/writer.h", "module/arch/*.h"), "MACRO_ARG_UNUSED"),
     # One of its macros is a list of a structure's members.
     "module/arch/ppc64/writer.h": "TRAILING_SEMICOLON",
-    # Its macro is the head of a loop.
-    "common/read/snapshot.h": "COMPLEX_MACRO",
+    # Their macros are heads of loops, or lists.
+    **dict.fromkeys(("common/read/snapshot.h", "module/read/trace.h", "test/modules/prototypes.c",
+                     "tools/hist/histogram.c"), "COMPLEX_MACRO"),
+    # A ring's handle is of another type on each architecture.
+    **dict.fromkeys(("module/arch/writer.h", "module/arch/x86_64/writer.h"), "NEW_TYPEDEFS"),
+    # A macro that is nothing without the trampoline.
+    "module/probe/source/wrap.h": "MACRO_ARG_UNUSED",
     # It defines the kernel's API for tt, and checkpatch takes definitions for uses.
     "tools/include/linux/kernel.h": "MACRO_ARG_UNUSED,MEMORY_BARRIER,COMPLEX_MACRO",
     # These define the kernel's API for a process, and checkpatch takes definitions for uses.

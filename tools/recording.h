@@ -30,6 +30,11 @@ void recording_close(struct recording *r);
 /* Returns false if the module refuses, and leaves it to the caller to tell the user. */
 bool recording_try(struct recording *r, struct tt_request *request);
 
+static inline bool recording_try_with(struct recording *r, enum tt_request_kind kind, u64 arg)
+{
+	return recording_try(r, &(struct tt_request){ .kind = kind, .arg = arg });
+}
+
 /* Make a request that has no answer, with a number and with @text or NULL. */
 int recording_do(struct recording *r, enum tt_request_kind kind, u64 arg, const char *text);
 

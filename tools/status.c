@@ -6,7 +6,7 @@
 #include "recording.h"
 #include "verbs.h"
 
-#define LABEL		"%-14s"
+#define LABEL		"%-13s "
 #define MAX_LISTED	20
 
 static void print_text(const char *label, const char *text)

@@ -73,11 +73,11 @@ int symbols_load(struct symbols *symbols)
 	return 0;
 }
 
-/* Padding before a function, and the parts moved out of one, have symbols but no calls. */
+/* Padding before a function, the parts moved out of one, and static calls' jumps have symbols too. */
 static bool is_function(const char *name)
 {
 	return !starts_with(name, "__pfx_") && !starts_with(name, "__cfi_") &&
-	       !strstr(name, ".cold") && *name != '$';
+	       !starts_with(name, "__SCT__") && !strstr(name, ".cold") && *name != '$';
 }
 
 const char *symbol_name(const struct symbol *symbol, bool is_tracepoint)

@@ -4,13 +4,11 @@
 #define _TT_COMMON_GUESS_H
 
 #include "common/read/bounds.h"
-#include "common/schema.h"
 
 /*
  * Give @ring, which has its slots and its mask, counters that fit them and the start of
- * @bounds. No event will count as overwritten or dropped. @schema may be NULL.
+ * @bounds. No event will count as overwritten or dropped.
  */
-void tt_guess_counters(struct tt_ring *ring, const struct tt_ring_bounds *bounds,
-		       const struct tt_schema *schema);
+void tt_guess_counters(struct tt_ring *ring, const struct tt_ring_bounds *bounds);
 
 #endif /* _TT_COMMON_GUESS_H */

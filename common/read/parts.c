@@ -14,6 +14,23 @@ static unsigned int newest_unnamed(struct tt_snapshot *const snapshots[])
 	return newest;
 }
 
+/* What has been read from the main rings is still the history of a recording that is older. */
+static void reach_back(struct tt_snapshot *main, const struct tt_snapshot *recording)
+{
+	if (!recording || !recording->borrows || recording->bounds.since.ticks >= main->bounds.since.ticks)
+		return;
+	for (unsigned int cpu = 0; cpu < main->nr_rings; cpu++) {
+		const struct tt_ring_bounds *borrowed = &recording->bounds.rings[main->nr_rings + cpu];
+		struct tt_ring_bounds *ring = &main->bounds.rings[cpu];
+
+		if (borrowed->start.head < ring->start.head && !(borrowed->start.head % TT_SLOT)) {
+			ring->emptied = borrowed->emptied;
+			ring->start = borrowed->start;
+		}
+	}
+	main->bounds.since = recording->bounds.since;
+}
+
 static void join(struct tt_snapshot *snapshot, const struct tt_snapshot *main)
 {
 	struct tt_bounds *bounds = &snapshot->bounds;
@@ -40,6 +57,8 @@ void tt_parts_index(struct tt_parts *parts, struct tt_snapshot *const snapshots[
 	unsigned int first = newest_unnamed(snapshots), cpus = snapshots[0]->nr_rings;
 
 	parts->count = 0;
+	for (unsigned int i = 1; i < TT_ALL_RINGS; i++)
+		reach_back(snapshots[0], snapshots[i]);
 	if (first)
 		join(snapshots[first], snapshots[0]);
 	add(parts, snapshots[first], first);

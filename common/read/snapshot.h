@@ -42,6 +42,8 @@ struct tt_ring_index {
  * @schema: which tells a sound id from a spoilt one
  * @name: in a crash, that of its recording; otherwise NULL
  * @is_named: the user has given that name
+ * @borrows: its recording has the main rings' events too
+ * @gap: for a header without notes, why events may be missing; or NULL or empty
  * @counts: what became of the events offered since the rings were emptied
  * @complete: no ring has lost an event from this time on; 0 if none has wrapped
  * @own_complete: the same without the borrowed rings, which are not to cut the others short
@@ -61,6 +63,8 @@ struct tt_snapshot {
 	const struct tt_schema *schema;
 	const char *name;
 	bool is_named;
+	bool borrows;
+	const char *gap;
 	struct tt_counts counts;
 	u64 complete;
 	u64 own_complete;

@@ -19,6 +19,7 @@
  * @few_detours: only a few probes can be branches at once, and none in a module
  * @graph_unhooks: the function graph tracer undoes a return hook that was set before it ran
  * @entry_follows_site: behind an ftrace site, all registers are still as at the entry
+ * @switch_returns_late: __switch_to() changes stacks within itself, so it returns in its own task
  * @has_cpu_pointer: a general register points to the data of the CPU
  */
 struct tt_arch_text {
@@ -32,6 +33,7 @@ struct tt_arch_text {
 	bool few_detours;
 	bool graph_unhooks;
 	bool entry_follows_site;
+	bool switch_returns_late;
 	bool has_cpu_pointer;
 };
 

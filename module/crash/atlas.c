@@ -157,7 +157,7 @@ void tt_atlas_moved(struct tt_trace *trace)
 
 void tt_atlas_crashed(struct tt_trace *trace)
 {
-	tt_bounds_take(trace, &described_of(trace)->bounds);
+	tt_bounds_take_part(trace, &described_of(trace)->bounds);
 	tt_notes_count(trace);
 }
 
@@ -272,11 +272,12 @@ static int describe(struct tt_trace *trace)
 	where->until = (unsigned long)&d->bounds.until;
 	where->missed = (unsigned long)&d->bounds.missed;
 	where->is_named = trace->is_named;
+	where->borrows = tt_trace_borrows(trace);
 	strscpy(where->name, trace->name, sizeof(where->name));
 	note_slots(trace);
 
 	err = publish(d, &where->cpus, d->cpus, nr_cpu_ids * sizeof(*d->cpus)) ?:
-	      publish(d, &where->bounds, d->bounds.rings, nr_cpu_ids * sizeof(*d->bounds.rings)) ?:
+	      publish(d, &where->bounds, d->bounds.rings, trace->nlanes * sizeof(*d->bounds.rings)) ?:
 	      publish(d, &where->since, &d->bounds.since, sizeof(d->bounds)) ?:
 	      publish(d, &where->notes, &trace->notes.first, sizeof(u64));
 	for_each_possible_cpu(cpu)

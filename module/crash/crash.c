@@ -17,6 +17,7 @@
 #include <linux/module.h>
 #include <linux/nmi.h>
 #include <linux/panic_notifier.h>
+#include <linux/suspend.h>
 
 #include "crash/atlas.h"
 #include "crash/crash.h"
@@ -150,7 +151,7 @@ static bool take_parts(struct tt_parts *parts)
 		tt_atlas_crashed(&tt_traces[i]);
 		taken[i]->max_slots = !kexec_crash_loaded() ? 0 :
 				      max_t(unsigned int, KDUMP_SLOTS / rings, KDUMP_SLOTS_PER_CPU);
-		tt_bounds_take(&tt_traces[i], &taken[i]->bounds);
+		tt_bounds_take_part(&tt_traces[i], &taken[i]->bounds);
 	}
 	tt_parts_index(parts, taken);
 	return true;
@@ -247,6 +248,20 @@ void tt_crash_report_begins(const char *mark)
 		tt_dump_after_oops(crash_file);
 }
 
+/* The image of a hibernation may lack crash_mem, and another boot may use that meanwhile. */
+static int on_power(struct notifier_block *nb, unsigned long event, void *unused)
+{
+	kernel_param_lock(THIS_MODULE);
+	if (event == PM_HIBERNATION_PREPARE)
+		tt_lasting_move_out();
+	else if (event == PM_POST_HIBERNATION)
+		tt_crash_mem_recover(NULL);
+	kernel_param_unlock(THIS_MODULE);
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block power_notifier = { .notifier_call = on_power };
+
 /* As early as a notifier can be. */
 static struct notifier_block die_notifier = { .notifier_call = on_die, .priority = INT_MAX };
 static struct notifier_block panic_notifier = { .notifier_call = on_panic, .priority = INT_MAX };
@@ -298,6 +313,7 @@ static int trace_comes(struct tt_trace *trace)
 		tt_snapshot_free(snapshot);
 		return -ENOMEM;
 	}
+	snapshot->gap = trace->some_cpus;
 	xchg(&snapshots[trace - tt_traces], snapshot);
 	return 0;
 }
@@ -360,6 +376,7 @@ int tt_crash_init(void)
 	tt_crash_mem_recover(IS_BUILTIN(CONFIG_TIMETRACE) ? NULL : crash_file);
 	kernel_param_unlock(THIS_MODULE);
 
+	register_pm_notifier(&power_notifier);
 	register_die_notifier(&die_notifier);
 	atomic_notifier_chain_register(&panic_notifier_list, &panic_notifier);
 	return 0;
@@ -369,6 +386,7 @@ void tt_crash_exit(void)
 {
 	atomic_notifier_chain_unregister(&panic_notifier_list, &panic_notifier);
 	unregister_die_notifier(&die_notifier);
+	unregister_pm_notifier(&power_notifier);
 	kernel_param_lock(THIS_MODULE);
 	tt_crash_mem_exit();
 	kernel_param_unlock(THIS_MODULE);

@@ -45,6 +45,7 @@ static bool unsaved;	/* the image is from before this load, and is on no disk ye
 static bool copied;	/* but it has been written to a file in RAM */
 static const char *state;
 static void *old_rings;	/* those of an earlier boot, while they are in no file */
+static const struct tt_lasting *old_header;
 static const char *rings_fault;
 
 static u32 checksum(size_t length)
@@ -208,7 +209,7 @@ static void wait_for_disk(void)
 {
 	unsaved = true;
 	copied = true;
-	state = "holds a trace that was recovered, but not to a disk; set crash_file to save it";
+	state = "holds a trace that was recovered, but not to a disk; set crash_file to a path on one";
 }
 
 static void save_image(const char *path)
@@ -225,7 +226,7 @@ static void save_image(const char *path)
 /* New rings need the room. So until a disk has the trace, the image keeps its newest events. */
 static void save_rings(const char *path, bool image_is_newer)
 {
-	struct tt_salvage *s = old_rings ? tt_salvage_create() : NULL;
+	struct tt_salvage *s = old_rings ? tt_salvage_create(old_header) : NULL;
 	const struct tt_counts *counts = s ? &s->parts.snapshot[0]->counts : NULL;
 	int is_durable = -ENOENT;
 
@@ -272,7 +273,7 @@ void tt_crash_mem_recover(const char *crash_file)
 		return;
 	mutex_lock(&image_mutex);
 	/* The later file takes the name, and the earlier is set aside. */
-	image_is_newer = old_rings && unsaved && tt_lasting_header()->has_crashed;
+	image_is_newer = old_rings && unsaved && old_header->has_crashed;
 	if (image_is_newer)
 		save_rings(crash_file, true);
 	save_image(crash_file ? image->path : NULL);
@@ -308,7 +309,7 @@ void tt_crash_mem_init(void)
 	mutex_lock(&image_mutex);
 	WRITE_ONCE(image, tt_region.start);
 	examine();
-	old_rings = tt_salvage_find(&rings_fault);
+	old_header = tt_salvage_find(&old_rings, &rings_fault);
 	if (rings_fault)
 		pr_warn("crash_mem: %s\n", rings_fault);
 	mutex_unlock(&image_mutex);

@@ -23,29 +23,45 @@ static bool rings_in_crash_mem;
 module_param(rings_in_crash_mem, bool, 0444);
 MODULE_PARM_DESC(rings_in_crash_mem, "Keep the main rings in crash_mem, so that they outlive any reset");
 
-/* This load's sizes, and its place in the region. */
-static struct tt_lasting sizes;
+/* This load's header, and its place in the region. Nothing is read back from there. */
+static struct tt_lasting ours;
 static struct tt_lasting_body body;
 static bool is_in;
 
+static size_t head_size(const struct tt_lasting *h)
+{
+	return ALIGN(sizeof(*h) + h->ncpus * sizeof(u64), SZ_4K);
+}
+
 static size_t body_size(const struct tt_lasting *h)
 {
-	return ALIGN(h->ncpus * (h->slots * TT_SLOT + sizeof(u64)) + h->format_bytes + h->probe_bytes, SZ_4K);
+	return head_size(h) + ALIGN(h->ncpus * h->slots * TT_SLOT + h->format_bytes + h->probe_bytes, SZ_4K);
+}
+
+struct tt_lasting *tt_lasting_header_before(const struct tt_lasting *page)
+{
+	void *at = page ? (void *)page - SZ_4K : tt_lasting_last_header();
+
+	for (; at > tt_region.start; at -= SZ_4K)
+		if (!memcmp(at, TT_LASTING_MAGIC, sizeof(page->magic)))
+			return at;
+	return NULL;
 }
 
 bool tt_lasting_locate(const struct tt_lasting *h, struct tt_lasting_body *b)
 {
-	void *end = tt_lasting_header();
+	void *end = tt_lasting_last_header();
 
 	if (!h->ncpus || h->ncpus > MAX_CPUS || h->slots < TT_MIN_SLOTS || h->slots > TT_MAX_SLOTS ||
 	    !is_power_of_2(h->slots) || h->format_bytes > TT_SCHEMA_FORMAT_BYTES ||
 	    h->probe_bytes > TT_SCHEMA_PROBE_BYTES || (h->format_bytes | h->probe_bytes) % sizeof(u64) ||
 	    body_size(h) + TT_REGION_MIN > end - tt_region.start)
 		return false;
-	b->slots = end - body_size(h);
+	b->header = end - body_size(h);
+	b->starts = (u64 *)(b->header + 1);
+	b->slots = (void *)b->header + head_size(h);
 	b->formats = b->slots + h->ncpus * h->slots * TT_SLOT;
 	b->probes = b->formats + h->format_bytes;
-	b->starts = b->probes + h->probe_bytes;
 	return true;
 }
 
@@ -78,7 +94,7 @@ static void copy_entry(unsigned int type)
 {
 	const struct tt_entry *entry = tt_schema_entry(tt_schema, type);
 	size_t room, size = offsetof(struct tt_entry, text) + entry->len;
-	struct tt_entry *copy = tt_lasting_entry(&sizes, &body, type, &room);
+	struct tt_entry *copy = tt_lasting_entry(&ours, &body, type, &room);
 
 	if (size > room)
 		return;
@@ -87,49 +103,59 @@ static void copy_entry(unsigned int type)
 	tt_region_write_back(copy, size);
 }
 
+static void put(struct tt_lasting *place, const struct tt_lasting *header)
+{
+	*place = *header;
+	tt_region_write_back(place, sizeof(*place));
+}
+
+static void publish(void)
+{
+	put(body.header, &ours);
+	put(tt_lasting_last_header(), &ours);
+}
+
 /* A reset in the middle of this leaves a wrong checksum. The trace has just been emptied then. */
 void tt_lasting_moved(void)
 {
-	struct tt_lasting *header = tt_lasting_header();
 	struct tt_ring_bounds bounds;
 
+	ours.counter_was_reset |= tt_main_trace->was_reset;
 	if (!is_in)
 		return;
 	tt_for_each_lane(cpu, tt_main_trace) {
 		tt_bounds_start(tt_main_trace, cpu, &bounds);
 		body.starts[cpu] = bounds.start.head;
 	}
-	header->since = *tt_bounds_since(tt_main_trace);
-	header->present_cpus = num_present_cpus();
-	header->uts = *init_utsname();
-	strscpy(header->boot, tt_boot_id(), sizeof(header->boot));
-	header->crc = tt_lasting_crc(header, &body);
-	tt_region_write_back(body.starts, sizes.ncpus * sizeof(u64));
-	tt_region_write_back(header, sizeof(*header));
+	tt_region_write_back(body.starts, ours.ncpus * sizeof(u64));
+	ours.since = *tt_bounds_since(tt_main_trace);
+	ours.present_cpus = num_present_cpus();
+	ours.uts = *init_utsname();
+	strscpy(ours.boot, tt_boot_id(), sizeof(ours.boot));
+	ours.crc = tt_lasting_crc(&ours, &body);
+	publish();
 }
 
 void tt_lasting_crashed(void)
 {
-	struct tt_lasting *header = tt_lasting_header();
-
-	if (!is_in)
-		return;
-	header->has_crashed = true;
-	tt_region_write_back(header, sizeof(*header));
+	ours.has_crashed = true;
+	if (is_in)
+		publish();
 }
 
 void tt_lasting_release(void)
 {
-	struct tt_lasting *header = tt_lasting_header();
+	static const struct tt_lasting none;
+	struct tt_lasting *header = NULL;
 
 	is_in = false;
-	memset(header, 0, sizeof(*header));
-	tt_region_write_back(header, sizeof(*header));
+	while ((header = tt_lasting_header_before(header)))
+		put(header, &none);
 }
 
 void *tt_lasting_place(void)
 {
-	return body.slots;
+	return body.header;
 }
 
 bool tt_lasting_is_in(void)
@@ -139,15 +165,14 @@ bool tt_lasting_is_in(void)
 
 int tt_lasting_move_in(void)
 {
-	size_t size = body_size(&sizes);
 	struct tt_ring_memory memory;
 	int err;
 
 	/* RAM is to have no slot of an earlier boot, even where a reset loses what the caches have. */
 	tt_lasting_release();
-	for (size_t at = 0; at < size; at += SZ_4K) {
-		memset(body.slots + at, 0, SZ_4K);
-		tt_region_write_back(body.slots + at, SZ_4K);
+	for (void *page = body.header; page < (void *)tt_lasting_last_header(); page += SZ_4K) {
+		memset(page, 0, SZ_4K);
+		tt_region_write_back(page, SZ_4K);
 		cond_resched();
 	}
 	err = tt_rings_move("rings_in_crash_mem", &memory, tt_rings_borrow(&memory, body.slots));
@@ -156,11 +181,21 @@ int tt_lasting_move_in(void)
 	tt_schema_watch(copy_entry);
 
 	mutex_lock(&tt_main_trace->mutex);
-	*tt_lasting_header() = sizes;
 	is_in = true;
 	tt_lasting_moved();
 	mutex_unlock(&tt_main_trace->mutex);
 	return 0;
+}
+
+void tt_lasting_move_out(void)
+{
+	unsigned int slots = tt_main_rings->slots;
+	struct tt_ring_memory memory;
+
+	if (!is_in)
+		return;
+	tt_lasting_release();
+	tt_rings_move("rings_in_crash_mem", &memory, tt_rings_alloc(&memory, slots, slots));
 }
 
 int tt_lasting_init(void)
@@ -174,17 +209,17 @@ int tt_lasting_init(void)
 		pr_err("rings_in_crash_mem needs crash_mem\n");
 		return -EINVAL;
 	}
-	sizes = (struct tt_lasting){
+	ours = (struct tt_lasting){
 		.version = TT_LASTING_VERSION, .ncpus = nr_cpu_ids, .slots = tt_main_rings->slots,
 		.format_bytes = formats, .probe_bytes = 3 * formats, .hz = tt_clock_hz,
 		.landmarks = tt_landmarks(),
 	};
-	memcpy(sizes.magic, TT_LASTING_MAGIC, sizeof(sizes.magic));
-	if (!tt_lasting_locate(&sizes, &body)) {
+	memcpy(ours.magic, TT_LASTING_MAGIC, sizeof(ours.magic));
+	if (!tt_lasting_locate(&ours, &body)) {
 		pr_err("rings_in_crash_mem: %u rings of %llu slots need a crash_mem of %lluK; raise that, or lower events_per_cpu\n",
-		       nr_cpu_ids, sizes.slots, ALIGN(sizes.ncpus * sizes.slots * TT_SLOT * 8 / 7 + SZ_128K, SZ_64K) / SZ_1K);
+		       nr_cpu_ids, ours.slots, ALIGN(ours.ncpus * ours.slots * TT_SLOT * 8 / 7 + SZ_128K, SZ_64K) / SZ_1K);
 		return -EINVAL;
 	}
-	tt_schema_limit(sizes.format_bytes, sizes.probe_bytes);
+	tt_schema_limit(ours.format_bytes, ours.probe_bytes);
 	return 0;
 }

@@ -15,7 +15,8 @@
 #define TT_LASTING_VERSION	1
 
 /**
- * struct tt_lasting - the header, in the region's last whole 4 KiB
+ * struct tt_lasting - the header. Firmware may spoil a part of the region, so it is there twice:
+ *	in the last whole 4 KiB, and at the start of the body.
  * @magic: TT_LASTING_MAGIC; all zero if the region has no rings
  * @version: TT_LASTING_VERSION
  * @crc: see tt_lasting_crc()
@@ -29,6 +30,7 @@
  * @since: the clocks at the trace's start
  * @uts: the kernel's names
  * @boot: the boot's id, or empty
+ * @counter_was_reset: by a suspend, so the rings may have events with times from before that
  * @has_crashed: the image was stored by the same boot. The checksum leaves this out.
  */
 struct tt_lasting {
@@ -44,28 +46,34 @@ struct tt_lasting {
 	u64 landmarks[2];
 	struct tt_clocks since;
 	struct new_utsname uts;
-	char boot[42];
+	char boot[41];
+	u8 counter_was_reset;
 	u64 has_crashed;
 };
 
 /**
- * struct tt_lasting_body - what lies before the header, in this order
+ * struct tt_lasting_body - what lies before the last header, in this order
+ * @header: the other header; aligned to 4 KiB
+ * @starts: for each ring, the position at which the trace starts
  * @slots: each ring's; aligned to 4 KiB
  * @formats: entries where the schema has them, but with tt_lasting_entry_crc() for their @next
  * @probes: likewise
- * @starts: for each ring, the position at which the trace starts
  */
 struct tt_lasting_body {
+	struct tt_lasting *header;
+	u64 *starts;
 	void *slots;
 	void *formats;
 	void *probes;
-	u64 *starts;
 };
 
-static inline struct tt_lasting *tt_lasting_header(void)
+static inline struct tt_lasting *tt_lasting_last_header(void)
 {
 	return tt_region.start + ALIGN_DOWN(tt_region.size, SZ_4K) - SZ_4K;
 }
+
+/* The nearest page before @page, or the last if that is NULL, that has the magic; or NULL. */
+struct tt_lasting *tt_lasting_header_before(const struct tt_lasting *page);
 
 /* Find the body for the sizes in @header. False if they make no sense, or need a larger region. */
 bool tt_lasting_locate(const struct tt_lasting *header, struct tt_lasting_body *body);
@@ -84,6 +92,7 @@ void *tt_lasting_place(void);
 
 /* Have them go there. What was there is lost. An error has been through tt_refuse(). */
 int tt_lasting_move_in(void);
+void tt_lasting_move_out(void);
 bool tt_lasting_is_in(void);
 
 void tt_lasting_moved(void);

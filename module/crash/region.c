@@ -83,7 +83,7 @@ static bool keeps_data(u8 *byte)
 	return kept;
 }
 
-static int map(struct tt_region *r)
+static int map_all(struct tt_region *r)
 {
 	if (r->size < TT_REGION_MIN || r->size > SZ_1G)
 		return refuse(-EINVAL, "the size must be between 16K and 1G");
@@ -105,7 +105,7 @@ void tt_region_exit(void)
 
 int tt_region_init(void)
 {
-	int err = crash_mem[0] ? find(&tt_region) ?: map(&tt_region) : 0;
+	int err = crash_mem[0] ? find(&tt_region) ?: map_all(&tt_region) : 0;
 
 	if (err)
 		tt_region_exit();

@@ -30,20 +30,24 @@ struct salvage {
 	struct tt_ring rings[];
 };
 
-void *tt_salvage_find(const char **fault)
+const struct tt_lasting *tt_salvage_find(void **start, const char **fault)
 {
-	const struct tt_lasting *header = tt_lasting_header();
+	const struct tt_lasting *header = NULL;
 	struct tt_lasting_body body;
-	bool has_magic = !memcmp(header->magic, TT_LASTING_MAGIC, sizeof(header->magic));
-	bool is_intact = tt_lasting_locate(header, &body) && header->crc == tt_lasting_crc(header, &body);
 
-	if (has_magic && header->version != TT_LASTING_VERSION)
-		*fault = "rings of an unknown version ignored";
-	else if (has_magic != is_intact)
-		*fault = "damaged rings ignored: their header is wrong";
-	else if (is_intact)
-		return body.slots;
-	return NULL;
+	while ((header = tt_lasting_header_before(header))) {
+		if (header->version != TT_LASTING_VERSION) {
+			*fault = "rings of an unknown version ignored";
+		} else if (!tt_lasting_locate(header, &body) || header->crc != tt_lasting_crc(header, &body) ||
+			   (header != body.header && header != tt_lasting_last_header())) {
+			*fault = "damaged rings ignored: their header is wrong, or is for a region of another size";
+		} else {
+			*fault = NULL;
+			*start = body.header;
+			break;
+		}
+	}
+	return header;
 }
 
 /*
@@ -100,7 +104,7 @@ static void copy_schema(struct salvage *s, const struct tt_lasting_body *body)
 }
 
 /* When the newest event before @pos was recorded; 0 if the ring does not tell. */
-static u64 time_before_pos(const struct tt_ring *ring, unsigned long pos)
+static u64 ticks_before(const struct tt_ring *ring, unsigned long pos)
 {
 	for (unsigned long back = TT_SLOT; back <= ring->mask + 1; back += TT_SLOT) {
 		const struct tt_slot *slot = tt_ring_slot(ring, pos - back);
@@ -115,15 +119,16 @@ static u64 time_before_pos(const struct tt_ring *ring, unsigned long pos)
 static void find_bounds(struct salvage *s, struct tt_ring *ring, struct tt_ring_bounds *bounds, u64 start)
 {
 	u64 since = s->header.since.ticks, newest;
+	unsigned long length;
 
 	bounds->start.head = ALIGN_DOWN(start, TT_SLOT) + BIT_ULL(32);
-	tt_guess_counters(ring, bounds, s->schema);
-	newest = time_before_pos(ring, ring->head);
-	if (ring->head - bounds->start.head > S32_MAX && newest && newest < since)
+	tt_guess_counters(ring, bounds);
+	length = ring->head - bounds->start.head;
+	newest = ticks_before(ring, ring->head);
+	if (length > S32_MAX && newest && newest < since)
 		bounds->start.head = ring->head;
-	else if (ring->head - bounds->start.head <= ring->mask &&
-		 time_before_pos(ring, bounds->start.head) > since && newest > since &&
-		 time_before_pos(ring, bounds->start.head) <= newest)
+	else if (length <= ring->mask && !s->header.counter_was_reset &&
+		 ticks_before(ring, bounds->start.head) > since)
 		bounds->start.head -= BIT_ULL(32);
 	bounds->emptied = bounds->start;
 	bounds->end = (struct tt_counters){ ring->head, (ring->head - bounds->start.head) / TT_SLOT };
@@ -154,9 +159,8 @@ static bool take_snapshot(struct salvage *s, const struct tt_lasting_body *body)
 	return true;
 }
 
-struct tt_salvage *tt_salvage_create(void)
+struct tt_salvage *tt_salvage_create(const struct tt_lasting *header)
 {
-	const struct tt_lasting *header = tt_lasting_header();
 	struct salvage *s = kvzalloc(struct_size(s, rings, header->ncpus), GFP_KERNEL);
 	struct tt_lasting_body body;
 
@@ -177,7 +181,7 @@ struct tt_salvage *tt_salvage_create(void)
 	s->public.parts = (struct tt_parts){ 1, { s->snapshot } };
 	s->public.text.decoder = (struct tt_decoder){ s->schema, print_pointer };
 	s->public.text.machine = &s->machine;
-	s->public.text.gap = "a reset ended this trace, so no overwritten, dropped or missed event is counted, and the newest may have been lost with the CPUs' caches";
+	s->snapshot->gap = "a reset ended this trace, so no overwritten, dropped or missed event is counted, and the newest may have been lost with the CPUs' caches";
 	return &s->public;
 free:
 	tt_salvage_free(&s->public);

@@ -18,11 +18,14 @@ struct tt_salvage {
 	char buf[8 * TT_LINE_MAX];
 };
 
-/* Where such rings begin, or NULL. Then *@fault is set if something had to be ignored. */
-void *tt_salvage_find(const char **fault);
+/*
+ * An intact header of such rings, or NULL. *@start is then where they begin.
+ * If there are only others, *@fault is set.
+ */
+const struct tt_lasting *tt_salvage_find(void **start, const char **fault);
 
-/* Of the rings that were found; or NULL for want of memory. */
-struct tt_salvage *tt_salvage_create(void);
+/* NULL for want of memory. */
+struct tt_salvage *tt_salvage_create(const struct tt_lasting *header);
 void tt_salvage_free(struct tt_salvage *salvage);
 
 #endif /* _TT_CRASH_SALVAGE_H */

@@ -68,6 +68,11 @@ int tt_tap_parse(const char *list, unsigned int *causes)
 	return 0;
 }
 
+const char *tt_tap_name(unsigned int cause)
+{
+	return cause >> TT_AT_REPORTS ? names[__ffs(cause) - TT_AT_REPORTS] : "";
+}
+
 static int set_freeze_on(const char *value, const struct kernel_param *kp)
 {
 	unsigned int causes;

@@ -14,6 +14,9 @@
 /* A list as freeze_on takes it, as bits of &tt_rings.stops_at. An error has been through tt_refuse(). */
 int tt_tap_parse(const char *list, unsigned int *causes);
 
+/* The kind of report that one such cause stands for; or "". */
+const char *tt_tap_name(unsigned int cause);
+
 int tt_tap_init(void);
 void tt_tap_exit(void);
 bool tt_tap_is_on(void);

@@ -58,6 +58,9 @@ static struct request requests[KINDS];
 static struct workqueue_struct *workqueue;
 static DEFINE_MUTEX(outcome_mutex);
 
+/* A bit for each recording that is held for an oops's file; and for those that it has yet to get. */
+static unsigned long oops_held, oops_new;
+
 /* The caller has @trace, so it is in use. */
 static int begin(struct request *request, struct tt_trace *trace, const char *path)
 {
@@ -92,7 +95,7 @@ static void queue_worker(struct irq_work *irq_work)
 
 static __printf(2, 3) void end(struct request *request, const char *outcome, ...)
 {
-	unsigned long traces = request->recordings | BIT(request->trace - tt_traces);
+	unsigned long recordings = request->recordings, traces = recordings | BIT(request->trace - tt_traces);
 	unsigned int i;
 	va_list args;
 
@@ -101,10 +104,13 @@ static __printf(2, 3) void end(struct request *request, const char *outcome, ...
 	va_start(args, outcome);
 	vsnprintf(request->outcome, sizeof(request->outcome), outcome, args);
 	va_end(args);
+	request->recordings = 0;
 	atomic_set_release(&request->state, IDLE); /* pairs with begin() */
 	for_each_set_bit(i, &traces, TT_ALL_RINGS)
 		tt_read_leave(&tt_traces[i], false);
 	mutex_unlock(&outcome_mutex);
+	for_each_set_bit(i, &recordings, TT_ALL_RINGS)
+		clear_bit(i, &oops_held);
 	for_each_set_bit(i, &traces, TT_ALL_RINGS)
 		tt_trace_put(&tt_traces[i]);
 }
@@ -216,25 +222,43 @@ static int save_parts(struct tt_save *file, unsigned long traces, u64 *printed)
 	return err;
 }
 
+/* Returns an error, or whether the file is on a disk. */
+static int write_file(struct request *request, u64 *printed)
+{
+	struct tt_save file;
+	int err;
+
+	*printed = 0;
+	if (request == &requests[AFTER_OOPS])
+		request->recordings |= xchg(&oops_new, 0);
+	err = tt_save_open(&file, request->path);
+	if (err)
+		return err;
+	if (request == &requests[AFTER_OOPS])
+		err = save_parts(&file, request->recordings | 1, printed);
+	else
+		err = save(&file, tt_reader_open(request->trace), printed);
+	return tt_save_close(&file, err) ?: file.is_durable;
+}
+
+/* A report may be followed by an oops, which stops more recordings. Then the file is written again. */
 static int dump_file(struct request *request)
 {
 	bool oops = request == &requests[AFTER_OOPS];
-	struct tt_save file;
-	u64 printed = 0;
-	int err = tt_save_open(&file, request->path);
+	u64 printed;
+	int err;
 
-	if (!err && oops)
-		err = tt_save_close(&file, save_parts(&file, request->recordings | 1, &printed));
-	else if (!err)
-		err = tt_save_close(&file, save(&file, tt_reader_open(request->trace), &printed));
-	if (err) {
+	do {
+		err = write_file(request, &printed);
+	} while (oops && READ_ONCE(oops_new));
+	if (err < 0) {
 		tt_refuse(err, "cannot write %s: %s (%pe); the trace is kept",
 			  request->path, tt_save_reason(err), ERR_PTR(err));
 		end(request, "failed: %s: %s", request->path, tt_save_reason(err));
 		return err;
 	}
 
-	if (file.is_durable && tt_dump_synced)
+	if (err && tt_dump_synced)
 		tt_dump_synced(oops ? NULL : request->path);
 	pr_info("wrote %llu events to %s\n", printed, request->path);
 	end(request, "wrote %llu events to %s", printed, request->path);
@@ -244,17 +268,25 @@ static int dump_file(struct request *request)
 static void file_worker(struct work_struct *work)
 {
 	struct request *request = container_of(work, struct request, work);
+	bool oops = request == &requests[AFTER_OOPS];
+	char path[TT_PATH_MAX];
 
-	if (!request->path[0]) {
+	strscpy(path, request->path, sizeof(path));
+	if (path[0]) {
+		scoped_with_init_fs() {
+			/* crash_file may hold the trace of the last boot's panic, which nobody has read yet. */
+			if (oops)
+				tt_save_set_aside(path);
+			dump_file(request);
+		}
+	} else {
+		request->recordings = xchg(&oops_new, 0);
 		end(request, "no crash_file to write");
-		return;
 	}
-	scoped_with_init_fs() {
-		/* crash_file may hold the trace of the last boot's panic, which nobody has read yet. */
-		if (request == &requests[AFTER_OOPS])
-			tt_save_set_aside(request->path);
-		dump_file(request);
-	}
+
+	smp_mb(); /* pairs with tt_dump_after_oops(): it finds the request idle, or this sees its bit */
+	if (oops && READ_ONCE(oops_new))
+		submit(request, tt_main_trace, path);
 }
 
 int tt_dump_file_later(struct tt_trace *trace, const char *path)
@@ -285,25 +317,32 @@ const char *tt_dump_pending_path(void)
 	return is_pending(&requests[TO_FILE]) ? requests[TO_FILE].path : NULL;
 }
 
+int tt_dump_wait(const struct tt_trace *trace)
+{
+	for (struct request *r = requests; r < requests + AFTER_OOPS; r++)
+		while (is_pending(r) && READ_ONCE(r->trace) == trace && !fatal_signal_pending(current))
+			schedule_timeout_killable(1);
+	return fatal_signal_pending(current) ? -EINTR : 0;
+}
+
 /*
  * Hold the rings until a worker has run, and has written @path unless that is
  * empty. The file has the recordings that are stopped too. If an earlier oops
- * is still pending, its file will serve for both.
+ * or report is still pending, its file will serve for both.
  */
 void tt_dump_after_oops(const char *path)
 {
-	struct request *request = &requests[AFTER_OOPS];
-
-	if (begin(request, tt_main_trace, path))
-		return;
-	request->recordings = 0;
-	tt_for_each_recordings_rings(rings) {
-		if (path[0] && tt_is_stopped(rings) && tt_trace_get(tt_trace_of(rings))) {
-			tt_freeze_hold_and_keep(rings);
-			request->recordings |= BIT(rings - tt_all_rings);
+	for (unsigned int i = 1; path[0] && i < TT_ALL_RINGS; i++) {
+		if (!tt_is_stopped(&tt_all_rings[i]) || test_and_set_bit(i, &oops_held))
+			continue;
+		if (tt_trace_get(&tt_traces[i])) {
+			tt_freeze_hold_and_keep(&tt_all_rings[i]);
+			test_and_set_bit(i, &oops_new);
+		} else {
+			clear_bit(i, &oops_held);
 		}
 	}
-	irq_work_queue(&request->irq_work);
+	submit(&requests[AFTER_OOPS], tt_main_trace, path);
 }
 
 void tt_dump_show(struct seq_file *m)

@@ -23,6 +23,9 @@ bool tt_dump_log_is_pending(void);
 int tt_dump_file_now(const char *path);
 const char *tt_dump_pending_path(void);
 
+/* Wait until no dump on request is pending for @trace. Returns -EINTR if the task is killed. */
+int tt_dump_wait(const struct tt_trace *trace);
+
 void tt_dump_after_oops(const char *path);
 
 /* Called once a dump is safe on a disk; with NULL if it is that of an oops. Set at the load. */

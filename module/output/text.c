@@ -64,9 +64,9 @@ static noinline size_t header_line(struct tt_text *text, char *buf, size_t size)
 	default:
 		if (snapshot->any_stuck)
 			tt_describe_stuck(snapshot, why);
-		else if (!text->gap)
+		else if (!snapshot->gap || !*snapshot->gap)
 			return 0;
-		note = (struct tt_note){ TT_RECORD_INCOMPLETE, .text = { text->gap ?: why } };
+		note = (struct tt_note){ TT_RECORD_INCOMPLETE, .text = { snapshot->any_stuck ? why : snapshot->gap } };
 	}
 	return tt_note_line(buf, size, &note);
 }

@@ -8,14 +8,13 @@
 #include "read/trace.h"
 
 /* Room for all the lines of a trace that are not events. */
-#define TT_TEXT_OVERHEAD	1536
+#define TT_TEXT_OVERHEAD	1728
 
 /**
  * struct tt_text - a snapshot as a stream of lines, in trace format version 1
  * @snapshot: the snapshot
  * @decoder: turns the events into lines
  * @machine: the one that recorded, if that was another boot; otherwise NULL
- * @gap: why events may be missing, or NULL
  * @merge: the place among the events
  * @counts: for the header; events that the output has no room for count as trimmed
  * @complete: the time from which no CPU has lost events; 0 if no line is to say so
@@ -28,7 +27,6 @@ struct tt_text {
 	const struct tt_snapshot *snapshot;
 	struct tt_decoder decoder;
 	const struct tt_note *machine;
-	const char *gap;
 	struct tt_merge *merge;
 	struct tt_counts counts;
 	u64 complete;

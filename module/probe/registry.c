@@ -76,8 +76,8 @@ static u64 all_missed(struct tt_trace *trace)
 	old = atomic64_read(&highest);
 	while (now > old && !atomic64_try_cmpxchg(&highest, &old, now))
 		;
-	return atomic64_read(&tt_main_trace->missed) + max(now, old) +
-	       (trace == tt_main_trace ? 0 : atomic64_read(&trace->missed));
+	return atomic64_read(&trace->missed) + max(now, old) +
+	       (tt_trace_borrows(trace) ? atomic64_read(&tt_main_trace->missed) : 0);
 }
 
 /* The hit that asked for a later freeze is gone, so there is nothing to keep. */

@@ -6,7 +6,9 @@
 #include <linux/cgroup.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
+#ifdef CONFIG_CGROUPS
 #include <trace/events/cgroup.h>
+#endif
 #include <trace/events/sched.h>
 
 #include "lib/error.h"

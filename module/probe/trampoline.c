@@ -12,7 +12,6 @@
 #include "probe/trampoline.h"
 
 extern const char tt_trampoline_start[], tt_trampoline_return[];
-extern u64 tt_trampoline_generation;
 asmlinkage tt_leave_t tt_trampoline_leave;
 
 __visible u64 tt_trampoline_generation;

@@ -41,5 +41,6 @@ struct tt_trampoline {
 };
 
 extern const struct tt_trampoline tt_trampoline;
+extern u64 tt_trampoline_generation;	/* within that module */
 
 #endif /* _TT_PROBE_TRAMPOLINE_H */

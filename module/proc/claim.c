@@ -106,6 +106,7 @@ int tt_claim_start(struct tt_recording *r)
 	err = tt_read_clear(r->trace);
 	if (err)
 		return err;
+	WRITE_ONCE(r->trace->dropped_at_start, tt_rings_dropped(r->trace->rings));
 	tt_trace_stop_at(r->trace, r->stops_at);
 	catch_up(r, r->began);
 	return 0;
@@ -129,7 +130,7 @@ int tt_do_resume(struct tt_recording *r, struct tt_request *request)
 
 	if (!r->owner.listening || r->stopped)
 		return tt_refuse(-EINVAL, "the recording is not running");
-	tt_read_lift_main(r->trace);
+	tt_read_lift_main(r->trace, saved);
 	tt_close_text(r, saved);
 	if (!saved) {
 		tt_freeze_lift(r->trace->rings);
@@ -141,6 +142,7 @@ int tt_do_resume(struct tt_recording *r, struct tt_request *request)
 	if (err)
 		return err;
 	*at_start = baseline();
+	WRITE_ONCE(r->trace->dropped_at_start, tt_rings_dropped(r->trace->rings));
 	if (!tt_has_own_rings(r)) {
 		at_start->emptied = r->once_emptied.emptied;
 		at_start->emptied_events = r->once_emptied.emptied_events;
@@ -156,7 +158,7 @@ int tt_do_done(struct tt_recording *r, struct tt_request *request)
 	r->keeps = false;
 	tt_drain_close(r->drain, saved);
 	if (saved)
-		tt_read_lift_main(r->trace);
+		tt_read_lift_main(r->trace, r->text);
 	tt_close_text(r, saved);
 	return 0;
 }

@@ -110,11 +110,11 @@ static int note_costs(struct tt_recording *r)
 static int note_cpus(const struct tt_recording *r)
 {
 	const struct cpumask *cpus = tt_scope_cpus(r->owner.scope);
-	char why[TT_NOTE_TEXT_SIZE];
+	char *why = r->trace->some_cpus;
 
 	if (!cpus)
 		return 0;
-	snprintf(why, sizeof(why), "only some CPUs were recorded: %*pbl", cpumask_pr_args(cpus));
+	snprintf(why, TT_NOTE_TEXT_SIZE, "only some CPUs were recorded: %*pbl", cpumask_pr_args(cpus));
 	return add_note(r, &(struct tt_note){ TT_RECORD_INCOMPLETE, .text = { why } });
 }
 

@@ -22,6 +22,7 @@
  * @request: where they come from
  * @weight: of those so far
  * @flags: of the one at hand
+ * @is_interrupted: the rest are left for another request
  * @text: the one at hand
  * @added: room for the answer to it
  */
@@ -30,6 +31,7 @@ struct lines {
 	struct tt_request *request;
 	struct tt_weight weight;
 	u64 flags;
+	bool is_interrupted;
 	char text[TT_COMMAND_MAX + 1];
 	u64 added[TT_ADDED_MAX / sizeof(u64)];
 };
@@ -61,7 +63,7 @@ static int each_line_of(struct tt_recording *r, struct tt_request *request,
 	if (!err) {
 		lines->recording = r;
 		lines->request = request;
-		while (!err && request->in_size)
+		while (!err && request->in_size && !lines->is_interrupted)
 			err = take_line(lines) ?: each(lines);
 		err = err ?: finish(lines);
 		closed = tt_registry_close();
@@ -108,6 +110,7 @@ static int add_line(struct lines *lines)
 	if (err < 0)
 		return err;
 	tt_stand_ins_note(r->stand_ins, r->owner.newest, &verdict.hints);
+	lines->is_interrupted = signal_pending(current);
 	r->has_probes = true;
 	r->has_whole |= r->owner.whole && r->owner.newest;
 

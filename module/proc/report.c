@@ -3,6 +3,7 @@
 #include <linux/slab.h>
 
 #include "arch/machine.h"
+#include "crash/tap.h"
 #include "output/reader.h"
 #include "probe/source/under.h"
 #include "proc/recording.h"
@@ -100,6 +101,14 @@ static void ask_if_it_froze(struct tt_probe *probe, void *frozen_by)
 		*(u64 *)frozen_by = TT_FROZEN_BY_ITSELF;
 }
 
+static u64 dropped_before_stop(struct tt_trace *trace)
+{
+	const struct tt_rings *rings = trace->rings;
+	unsigned long dropped = tt_is_stopped(rings) ? rings->dropped_at_stop : tt_rings_dropped(rings);
+
+	return dropped - min(dropped, READ_ONCE(trace->dropped_at_start));
+}
+
 int tt_do_ask_report(struct tt_recording *r, struct tt_request *request)
 {
 	const struct tt_rings *rings = r->trace->rings;
@@ -108,8 +117,8 @@ int tt_do_ask_report(struct tt_recording *r, struct tt_request *request)
 	};
 
 	if (r->stopped ? r->frozen : tt_is_stopped(rings)) {
-		report.frozen_by = READ_ONCE(rings->stopped_by) >> TT_AT_REPORTS ? TT_FROZEN_BY_ITSELF :
-										   TT_FROZEN_BY_OTHER;
+		strscpy(report.kernel_report, tt_tap_name(READ_ONCE(rings->stopped_by)), sizeof(report.kernel_report));
+		report.frozen_by = *report.kernel_report ? TT_FROZEN_BY_ITSELF : TT_FROZEN_BY_OTHER;
 		tt_registry_for_owned(&r->owner, ask_if_it_froze, &report.frozen_by);
 	}
 	if (r->text) {
@@ -119,6 +128,8 @@ int tt_do_ask_report(struct tt_recording *r, struct tt_request *request)
 		report.since = max(snapshot->bounds.since.ticks, snapshot->own_complete);
 		report.until = min(snapshot->bounds.until.ticks, report.until);
 	}
+	if (r->trace != tt_main_trace)
+		report.own_dropped = dropped_before_stop(r->trace);
 	report.too_deep = r->under ? tt_under_too_deep(r->under) : 0;
 	return tt_give(request, &report, sizeof(report));
 }

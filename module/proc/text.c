@@ -8,6 +8,7 @@
 
 #include "lib/boot.h"
 #include "lib/error.h"
+#include "output/dump.h"
 #include "output/reader.h"
 #include "proc/recording.h"
 #include "read/share.h"
@@ -28,6 +29,9 @@ static struct tt_reader *hold(struct tt_recording *r)
 	struct tt_reader *reader;
 	struct tt_totals totals;
 
+	/* A dump's read, which this would join, lacks what the main rings have got since. */
+	if (r->trace != tt_main_trace && tt_dump_wait(r->trace))
+		return NULL;
 	tt_freeze_hold(r->trace->rings);
 	reader = tt_reader_open(r->trace);
 	if (!reader) {

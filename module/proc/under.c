@@ -55,7 +55,7 @@ static void find_cost(struct tt_probe *probe, void *data)
 {
 	struct callee_notes *notes = data;
 
-	if (probe->source == &tt_under_source && !notes->cost.hit_ps)
+	if (tt_under_is_root(probe) && !notes->cost.hit_ps)
 		notes->cost = probe->cost;
 }
 

@@ -92,6 +92,13 @@ void tt_bounds_take(struct tt_trace *trace, struct tt_bounds *bounds)
 	}
 }
 
+void tt_bounds_take_part(struct tt_trace *trace, struct tt_bounds *bounds)
+{
+	tt_bounds_take(trace, bounds);
+	if (trace != tt_main_trace)
+		bounds->missed = atomic64_read(&trace->missed) - trace->emptied_own_missed;
+}
+
 void tt_bounds_end_at_stop(const struct tt_trace *trace, struct tt_bounds *bounds)
 {
 	tt_for_each_lane(lane, trace) {
@@ -154,6 +161,7 @@ struct tt_snapshot *tt_snapshot_for_part(const struct tt_trace *trace, void (*re
 	if (snapshot && trace != tt_main_trace) {
 		snapshot->name = trace->name;
 		snapshot->is_named = trace->is_named;
+		snapshot->borrows = tt_trace_borrows(trace);
 	}
 	return snapshot;
 }
@@ -174,6 +182,7 @@ static void start_after(struct tt_trace *trace, const struct tt_bounds *bounds)
 	}
 	trace->emptyings++;
 	trace->emptied_missed = bounds ? bounds->missed_ever : missed_ever(trace);
+	trace->emptied_own_missed = atomic64_read(&trace->missed);
 	trace->was_reset = false;
 }
 

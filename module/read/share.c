@@ -107,7 +107,7 @@ struct tt_snapshot *tt_read_part(struct tt_trace *trace)
 	if (snapshot) {
 		if (tt_quiesce_briefly() > 0)
 			note_stuck(snapshot);
-		tt_bounds_take(trace, &snapshot->bounds);
+		tt_bounds_take_part(trace, &snapshot->bounds);
 		tt_notes_count(trace);
 	}
 	mutex_unlock(&trace->mutex);
@@ -199,8 +199,9 @@ int tt_read_exclusively(void (*function)(void *data), void *data)
 /*
  * A recording's trace has been saved. If a tt_freeze() had ended it, lift that, unless another
  * recording that it ended, or the main trace's own, is yet to save. The main rings keep their events.
+ * @has_older: the file has theirs from before the recording too, so the next need not.
  */
-void tt_read_lift_main(struct tt_trace *trace)
+void tt_read_lift_main(struct tt_trace *trace, bool has_older)
 {
 	struct tt_trace *main = tt_main_trace;
 	bool lifts;
@@ -215,7 +216,8 @@ void tt_read_lift_main(struct tt_trace *trace)
 		lifts &= READ_ONCE(other->stopped_by) != TT_AT_FREEZE || other->stopped_at < since;
 	if (lifts && READ_ONCE(main->state) != TT_TRACE_CLAIMED) {
 		tt_for_each_lane(lane, main)
-			main->starts[lane].lifted = tt_counters_now(tt_lane_ring(main, lane));
+			if (has_older)
+				main->starts[lane].lifted = tt_counters_now(tt_lane_ring(main, lane));
 		tt_freeze_lift(main->rings);
 	}
 	mutex_unlock(&main->mutex);

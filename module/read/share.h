@@ -10,7 +10,7 @@ struct tt_snapshot *tt_read_part(struct tt_trace *trace);
 void tt_read_leave(struct tt_trace *trace, bool finished);
 int tt_read_clear(struct tt_trace *trace);
 int tt_read_exclusively(void (*function)(void *data), void *data);
-void tt_read_lift_main(struct tt_trace *trace);
+void tt_read_lift_main(struct tt_trace *trace, bool has_older);
 
 struct tt_snapshot *tt_read_copy(struct tt_trace *trace);
 void tt_read_uncopy(struct tt_trace *trace);

@@ -69,9 +69,11 @@ enum tt_trace_state {
  * @name: the recording's, or one made of its process id
  * @is_named: the user has given that name
  * @names_all: it is to have the name of every task
+ * @some_cpus: the note that says which CPUs its probes listen to; empty for all
  * @state: whose it is
  * @missed: the hits that its own probes have missed, as far as the registry has added them up
  * @at_start: the counts of interference since the load, when its recording started
+ * @dropped_at_start: the events that its own rings had dropped by then
  * @mutex: guards the rest, the rings' size, and every release of a hold. A panic
  *	and a suspend, in which nothing else runs, do without it.
  * @shared: the snapshot of the read that is under way, or NULL
@@ -83,6 +85,7 @@ enum tt_trace_state {
  * @emptyings: how often the rings have been emptied
  * @emptied_events: how many recorded events that has removed
  * @emptied_missed: the hits that had been missed at the last emptying
+ * @emptied_own_missed: @missed then
  * @was_reset: a suspend has reset the counter since; see bounds.c
  * @before_reset: the clocks at the suspend that reset the counter
  * @after_reset: the clocks at its end
@@ -95,9 +98,11 @@ struct tt_trace {
 	char name[TT_RECORDING_NAME_LEN + 1];
 	bool is_named;
 	bool names_all;
+	char some_cpus[TT_NOTE_TEXT_SIZE];
 	enum tt_trace_state state;
 	atomic64_t missed;
 	struct tt_interference at_start;
+	unsigned long dropped_at_start;
 
 	struct mutex mutex;
 	struct tt_snapshot *shared;
@@ -110,6 +115,7 @@ struct tt_trace {
 	u64 emptyings;
 	u64 emptied_events;
 	u64 emptied_missed;
+	u64 emptied_own_missed;
 	bool was_reset;
 	struct tt_clocks before_reset;
 	struct tt_clocks after_reset;
@@ -197,6 +203,9 @@ void tt_read_totals(struct tt_trace *trace, struct tt_totals *totals);
 
 /* This takes no lock, so that a panic can call it. */
 void tt_bounds_take(struct tt_trace *trace, struct tt_bounds *bounds);
+
+/* The same for a part of a crash's dump, where only the first has the misses that are shared. */
+void tt_bounds_take_part(struct tt_trace *trace, struct tt_bounds *bounds);
 
 /* The trace has been stopped and quiesced. End the borrowed lanes where they were at the stop. */
 void tt_bounds_end_at_stop(const struct tt_trace *trace, struct tt_bounds *bounds);

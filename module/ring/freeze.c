@@ -110,8 +110,11 @@ static __always_inline void note_main(struct tt_rings *rings)
 {
 	unsigned int cpu;
 
-	for_each_possible_cpu(cpu)
+	rings->dropped_at_stop = 0;
+	for_each_possible_cpu(cpu) {
 		rings->main_at_stop[cpu] = tt_counters_now(&per_cpu(tt_ring, cpu));
+		rings->dropped_at_stop += READ_ONCE(per_cpu_ptr(rings->ring, cpu)->dropped);
+	}
 }
 
 static __always_inline bool stops_at(const struct tt_rings *rings, unsigned int cause)

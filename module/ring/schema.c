@@ -146,7 +146,10 @@ static void free_unused(u32 *link, u32 ignored)
 	while (*link) {
 		struct tt_entry *entry = entry_of(*link);
 
-		entry->users &= ~ignored;
+		/* A recording that a tt_freeze() ends gets what the main trace has, however old. */
+		if (!(entry->users & ~ignored & IN_TRACE(tt_main_rings)))
+			entry->users &= ~ignored;
+		to_prune |= entry->users & IN_ANY_TRACE;
 		if (entry->users) {
 			link = &entry->next;
 			continue;
@@ -165,7 +168,6 @@ void tt_schema_put_probe(unsigned int type, const struct tt_rings *hit)
 
 	mutex_lock(&probes_mutex);
 	entry->users = (entry->users - 1) | traces;
-	to_prune |= traces;
 	free_unused(bucket_of(probe_buckets, entry, entry->text), 0);
 	mutex_unlock(&probes_mutex);
 }
@@ -179,9 +181,11 @@ void tt_schema_prune(const struct tt_rings *rings)
 		if (!READ_ONCE(other->slots))
 			traces |= IN_TRACE(other);
 	mutex_lock(&probes_mutex);
-	for (unsigned int i = 0; i < BUCKETS && to_prune & traces; i++)
-		free_unused(&probe_buckets[i], traces);
-	to_prune &= ~traces;
+	if (to_prune & traces) {
+		to_prune = 0;
+		for (unsigned int i = 0; i < BUCKETS; i++)
+			free_unused(&probe_buckets[i], traces);
+	}
 	mutex_unlock(&probes_mutex);
 }
 

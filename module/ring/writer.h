@@ -130,6 +130,7 @@ struct tt_layout {
  * @stopped_by: the one among them that made the latest stop, or 0
  * @stopped_at: the time of the latest stop
  * @main_at_stop: the main rings' counters then, by CPU; NULL in the main rings
+ * @dropped_at_stop: a recording's own dropped events then
  * @pauses: see tt_freeze_pauses()
  * @drops_marked: the dropped events that came before the latest resumption
  */
@@ -142,6 +143,7 @@ struct tt_rings {
 	unsigned int stopped_by;
 	u64 stopped_at;
 	struct tt_counters *main_at_stop;
+	unsigned long dropped_at_stop;
 	atomic_t pauses;
 	unsigned long drops_marked;
 } ____cacheline_aligned;

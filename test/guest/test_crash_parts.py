@@ -18,15 +18,16 @@ EXPECTED = {"tt": ["in the main rings", "plain n=1", "plain n=2", "last words 5"
 def three_recordings(guest, **parameters):
     load(guest, **parameters)
     guest.insmod("probe_target")
-    ctl(guest, "mark in the main rings")
-    start_recording(guest, "a", "--name flight -p 'p:named pt_work n=$arg1:u32'")
+    start_recording(guest, "a", "--name flight --cpus 0 -p 'p:named pt_work n=$arg1:u32'")
+    ctl(guest, "mark in the main rings", "clear")
     start_recording(guest, "b", "-p 'p:plain pt_work n=$arg1:u32' -o /tmp/b")
     start_recording(guest, "c", "--name idle")
-    guest.sh("echo count 1 2 >/proc/probe_target")
+    guest.sh("taskset 1 sh -c 'echo count 1 2 >/proc/probe_target'")
 
 
 def words(traces):
     assert next(iter(traces)).startswith("tt-")
+    assert traces["flight"].text.count("# incomplete: only some CPUs were recorded: 0\n") == 1
     return {name.partition("-")[0]: [re.sub(r" pid=\d+", "", m) for m in from_client(trace)]
             for name, trace in traces.items()}
 
@@ -51,9 +52,10 @@ def test_a_panic_in_the_log_in_a_memory_dump_and_in_ram(kernel, tmp_path):
 
 @pytest.mark.kernels("x86_64-6.12", "x86_64-debug")
 def test_an_oops_in_its_file(kernel):
+    """Its first words are a warning's, so the file is under way before all recordings stop."""
     with boot(kernel) as guest:
-        three_recordings(guest, crash_file="/tmp/t")
-        guest.oops(client_script("task oops 5"))
+        three_recordings(guest, crash_file="/tmp/t", freeze_on="warn")
+        guest.oops(client_script("task bug 5"))
         wait_for_dumps(guest)
         assert words(parts(guest.sh("cat /tmp/t"))) == EXPECTED
         assert end_recording(guest, "b", None)[0] == 0

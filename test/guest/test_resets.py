@@ -32,6 +32,9 @@ def test_a_hang_and_a_reset_and_then_a_panic(kernel):
         client(guest, "task pointers")
         guest.sh(f"echo 'p:open do_sys_openat2 name=+0($arg2):ustring do stack' >{PROBES}; "
                  f"taskset 1 cat /dev/null; echo '-:*' >{PROBES}")
+        if kernel.arch == "x86_64":
+            guest.sh("echo freezer >/sys/power/pm_test; echo disk >/sys/power/state")
+            assert status(guest)["rings_in_crash_mem"] == "yes"
         spin(guest, "lock")
         guest.reset()
 
@@ -74,32 +77,40 @@ class TestStoredRings:
     """They are from a ppc64le guest, so no address has a name here."""
 
     def test_version_1_waits_for_a_file(self, machine):
-        assert "earlier boot" in load_over(machine, rings(), rings_in_crash_mem=1, events_per_cpu=64)
+        state = load_over(machine, rings(), rings_in_crash_mem=1, events_per_cpu=64)
+        assert "earlier boot" in state
         ctl(machine, "mark meanwhile")
         machine.sh("echo /tmp/t >/sys/module/timetrace/parameters/crash_file")
         assert machine.sh("cat /tmp/t") == (FIXTURES / "rings-v1.tt").read_text()
         assert status(machine)["rings_in_crash_mem"] == "yes"
         assert read(machine).messages == ["meanwhile"]
 
-    def test_a_damaged_header_is_reported(self, machine):
-        for offset, value, reason in [(0, b"T", "damaged"), (16, b"\2", "unknown version"),
-                                      (24, struct.pack("<Q", 1 << 40), "damaged"),
-                                      (64, b"\1", "damaged")]:
-            assert reason in load_over(machine, rings(HEADER + offset, value), crash_file="/tmp/t")
+    def test_one_header_is_enough_and_damage_to_both_is_reported(self, machine):
+        first = rings().index(b"timetrace rings")
+        for offset, value in (first, b"T"), (HEADER - 4096, random.Random(1).randbytes(8192)):
+            load_over(machine, rings(offset, value), crash_file="/tmp/t")
+            assert machine.sh("cat /tmp/t") == (FIXTURES / "rings-v1.tt").read_text()
+        for offset, value, reason in [(16, b"\2", "unknown version"), (64, b"\1", "damaged"),
+                                      (24, struct.pack("<Q", 1 << 40), "damaged")]:
+            spoilt = rings(first + offset, value)[:HEADER] + rings(HEADER + offset, value)[HEADER:]
+            assert reason in load_over(machine, spoilt, crash_file="/tmp/t")
             assert reason in machine.sh("dmesg") and machine.sh("ls /tmp") == ""
 
     def test_other_damage_only_loses_events(self, machine):
-        whole = set((FIXTURES / "rings-v1.tt").read_text().splitlines())
-        event = rings().index(struct.pack("<I", 150), 64)
-        for offset, value in [(rings().index(b"event %"), b"E"),
-                              (event - event % 32, random.Random(1).randbytes(1024))]:
+        text = (FIXTURES / "rings-v1.tt").read_text()
+        ticks = int(re.search(r"(\d+) .* event 150", text)[1])
+        slot = rings().index(struct.pack("<Q", ticks)) - 8
+        for offset, value in [(rings().index(b"event %"), b"E"), (slot + 3, b"\x10"),
+                              (slot, random.Random(1).randbytes(1024))]:
             load_over(machine, rings(offset, value), crash_file="/tmp/t")
             trace = after_reset(machine)
-            assert trace.counts["torn"] and trace.events and "damaged" in machine.sh("dmesg")
-            assert {line for line in trace.lines if line[0] != "#"} < whole
+            assert trace.counts["torn"] and len(trace.events) > (0 if value == b"E" else 150), value
+            assert "damaged" in machine.sh("dmesg")
+            assert {line for line in trace.lines if line[0] != "#"} < set(text.splitlines())
 
     def test_rings_that_do_not_fit_are_refused(self, machine):
         machine.sh("rmmod timetrace 2>/dev/null; true")
-        for more, reason in (f"crash_mem={ADDRESS}", "need a crash_mem of"), ("", "needs crash_mem"):
-            assert machine.run(f"insmod /lib/modules/timetrace.ko rings_in_crash_mem=1 {more}").status
+        load = "insmod /lib/modules/timetrace.ko rings_in_crash_mem=1"
+        for more, reason in (f"crash_mem={ADDRESS}", "a crash_mem of"), ("", "needs crash_mem"):
+            assert machine.run(f"{load} {more}").status
             assert reason in machine.sh("dmesg -c")

@@ -55,7 +55,8 @@ def samplers(guest):
 
 def test_several_processes_until_all_have_ended(loaded):
     loaded.sh("mkfifo /tmp/go1 /tmp/go2 /tmp/go3")
-    pids = [int(loaded.sh(f". /tmp/work; (: </tmp/go{n}; call {n}; (call {n}0); :) >/dev/null 2>&1 &"
+    pids = [int(loaded.sh(f". /tmp/work; (: </tmp/go{n}; call {n}; (call {n}0); :) "
+                          ">/dev/null 2>&1 &"
                           " echo $!")) for n in (1, 2, 3)]
     text = in_background(loaded, f"-P {pids[0]},{pids[1]} -P {pids[2]} {PROBE}", f"""
         . /tmp/work
@@ -124,15 +125,18 @@ class TestCgroups:
         only_v1 = f"umount {G}; mount -t tmpfs none {G}; mkdir {G}/systemd; " \
                   f"mount -t cgroup -o none,name=systemd none {G}/systemd"
         for path, words in (f"{G}/systemd", "of version 1"), ("a.slice", "none are mounted"):
-            assert words in refusal(guest, f"unshare -m sh -c '{only_v1}; tt record --cgroup {path}'")
-        guest.sh(f"unshare -m sh -c '{only_v1}; mkdir {G}/unified; mount -t cgroup2 none {G}/unified"
+            record = f"tt record --cgroup {path}"
+            assert words in refusal(guest, f"unshare -m sh -c '{only_v1}; {record}'")
+        guest.sh(f"unshare -m sh -c '{only_v1}; mkdir {G}/unified; "
+                 f"mount -t cgroup2 none {G}/unified"
                  "; tt record -o /tmp/t --cgroup a.slice -- true'")
 
     def test_the_limits_narrow_each_other(self, with_cgroups):
         guest = with_cgroups
         guest.put("/tmp/script", """. /tmp/work
             taskset -p 2 $$; work 1 other; work 2 a.slice; taskset -p 1 $$; work 3 a.slice""")
-        stranger = guest.sh("taskset 2 sh -c '. /tmp/work; join a.slice; while usleep 5000; do call 4; "
+        stranger = guest.sh("taskset 2 sh -c '. /tmp/work; join a.slice; "
+                            "while usleep 5000; do call 4; "
                             "done' >/dev/null 2>&1 & echo $!")
         guest.sh(f"tt record -o /tmp/t -F --cgroup a.slice --cpus 1 {PROBE} -- sh /tmp/script; "
                  f"kill {stranger}")
@@ -174,7 +178,8 @@ class TestCgroups:
         guest.put("/tmp/script", f""". /tmp/work
             mkfifo /tmp/in; (printf older >/proc/self/comm; : >/tmp/in; : </tmp/in; call 1) &
             : </tmp/in
-            tt record -o /tmp/t --cgroup / -P $! -e syscalls {PROBE} -- sh -c ': >/tmp/in; sleep 0.3'
+            tt record -o /tmp/t --cgroup / -P $! -e syscalls {PROBE} \\
+                -- sh -c ': >/tmp/in; sleep 0.3'
             tt record -o /tmp/all --cgroup / -e syscalls -- sync""")
         guest.sh(". /tmp/work; join other; contained sh -e /tmp/script")
         text = guest.get("/tmp/t").decode()

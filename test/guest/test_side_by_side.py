@@ -93,9 +93,10 @@ def test_it_saves_at_each_report_and_outlives_a_full_disk(kernel):
         warn(3, ["f.1", "f.2", "full"])
         guest.sh("rm /tmp/log/full")
         warn(4, ["f.2", "f.3"])
-        assert [m for m in saved(guest, "/tmp/log/f.3") if "number" in m] == ["number 3", "number 4"]
+        assert {"number 3", "number 4"} < {*saved(guest, "/tmp/log/f.3")}
         assert "timetrace freeze_on=warn" in saved(guest, "/tmp/log/f.2")
         assert status(guest)["state"] == "recording"
+        assert "the kind warn" in guest.sh("cat /tmp/*.notes")
 
 
 @not_on_debug

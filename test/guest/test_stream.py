@@ -211,7 +211,7 @@ def test_a_command_that_cannot_run_keeps_the_older_file(loaded):
 
 
 def test_a_terminal_shows_progress_and_gets_no_binary(loaded):
-    loaded.put("/tmp/command", f"{count(7)}; {until('grep -q 7.events /tmp/shown')}".encode())
-    shown = loaded.sh("on_terminal tt record --stream -o /tmp/s -- sh /tmp/command | tee /tmp/shown")
+    loaded.put("/tmp/command", f"{count(7)}; {until('grep -q 7.events /tmp/o')}".encode())
+    shown = loaded.sh("on_terminal tt record --stream -o /tmp/s -- sh /tmp/command | tee /tmp/o")
     assert re.search(r"tt: 7 events, 0\.0 MB, 0 lost\r", shown)
     assert "not for a terminal" in loaded.run("on_terminal tt record --stream -o - -- true").stdout

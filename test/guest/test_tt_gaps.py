@@ -76,6 +76,14 @@ def test_another_user_costs_no_hit(loaded, other):
     assert_clean(loaded)
 
 
+def test_a_dump_by_its_own_probe_is_a_gap(loaded):
+    result = loaded.run("tt record -o /tmp/t -p 'p:pt_work do dump=/tmp/d' -- "
+                        f"sh -c 'echo count 1 100 >/proc/probe_target; {MARK}'")
+    lost = re.search(r"paused the recording, which lost (\d+) event", result.stderr)[1]
+    assert int(lost) + saved(loaded).count("pt_work") == 100
+    assert "none was lost" not in result.stderr and "x" in saved(loaded)
+
+
 def test_what_comes_after_its_own_freeze_is_no_gap(loaded):
     result = loaded.run(f"tt record -o /tmp/t -p 'p:pt_work do freeze' -- {WORK}")
     assert "none was lost" in result.stderr and b"# incomplete" not in loaded.get("/tmp/t")

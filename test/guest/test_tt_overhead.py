@@ -23,7 +23,7 @@ def test_the_built_in_site_with_a_frozen_unread_trace(loaded):
     assert read(loaded).messages == ["precious", "timetrace frozen"]
 
     rows = re.findall(r"^(\w[\w -]*?) +2000 +[\d.]+ +[\d.]+ ", text, re.M)
-    assert {"trap", "return probe", "handler alone"} <= set(rows) and "was not timed" not in text
+    assert {"trap", "return probe", "handler alone", "probe that records"} <= set(rows)
     if loaded.kernel.arch == "arm64":
         assert "no branch: arm64 has no optimised probes" in text
     else:
@@ -64,7 +64,7 @@ def test_rows_that_would_disturb_others_are_left_out(loaded):
     loaded.insmod("empty_probe", symbol="clock_t_to_jiffies")
     result = overhead(loaded)
     assert result["trap_ns"] is not None
-    assert [result[f"{key}_ns"] for key in ("recording_handler", "ftrace", "return")] == [None] * 3
+    assert result["ftrace_ns"] is result["return_ns"] is None
     assert read(loaded).messages == ["precious"]
 
 

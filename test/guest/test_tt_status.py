@@ -35,8 +35,8 @@ def test_the_private_file_refuses_what_it_does_not_know(loaded):
     """The numbers are those of enum tt_measure_kind, in common/measure.h."""
     for request, reason in [("1", "takes an offset"), ("2", "no such experiment"),
                             ("10 0 0 0 1", "no such experiment"), ("2 0 0 0 0", "1 to 1024"),
-                            ("2 0 0 0 1025", "1 to 1024"), ("7 0 0 0 1", "no code"), ("8 8 4 12 1", "0x8: "),
-                            ("9 4 0 0 1", "0x4: ")]:
+                            ("2 0 0 0 1025", "1 to 1024"), ("7 0 0 0 1", "no code"),
+                            ("8 8 4 12 1", "0x8: "), ("9 4 0 0 1", "0x4: ")]:
         assert reason in refusal(loaded, f"measure {request}"), request
     assert "no request 99" in refusal(loaded, "ask 'kind 99' 3<>/proc/timetrace_private")
     assert "denied" in refusal(loaded, "su user -c 'cat /proc/timetrace_private'")

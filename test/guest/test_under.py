@@ -68,7 +68,8 @@ def test_a_root_that_has_been_removed_is_not_used(probing):
 @slow_on("*")
 def test_a_function_graph_that_comes_just_before_the_start_is_seen(kernel):
     with boot(kernel) as guest:
-        graph = f"cd {TRACING}; echo pt_outer >set_ftrace_filter; echo function_graph >current_tracer"
+        graph = (f"cd {TRACING}; echo pt_outer >set_ftrace_filter; "
+                 "echo function_graph >current_tracer")
         result = asking(Probing(guest), "probe r:root pt_outer", f"run {graph}", "start")
         assert result.status and "start function_graph after" in result.stderr
 

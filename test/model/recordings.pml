@@ -28,7 +28,8 @@ inline quiesce()
 	do
 	:: d_step { waits_for & ~atomic_part -> waits_for = waits_for & atomic_part }
 	:: waits_for == 0 -> break
-	od
+	od;
+	skip
 }
 
 inline get()

@@ -104,6 +104,12 @@ static void dump_twice(void)
 	sprintf(result, "%d %d %d %d", log1, log2, file1, file2);
 }
 
+static void bug(void)
+{
+	last_words();
+	BUG();	/* which begins as a warning does */
+}
+
 static void oops(void)
 {
 	int *nowhere = NULL;
@@ -284,7 +290,7 @@ static const struct verb actions[] = {
 	{ "pointers", pointers }, { "format", wild_format }, { "messages", get_messages },
 	{ "freeze", tt_freeze }, { "unfreeze", tt_unfreeze },
 	{ "printk", do_printk }, { "file", print_file }, { "twice", dump_twice },
-	{ "oops", oops }, { "panic", do_panic }, { "file+panic", file_and_panic },
+	{ "bug", bug }, { "oops", oops }, { "panic", do_panic }, { "file+panic", file_and_panic },
 	{ "tear+printk+panic", tear_printk_and_panic }, { "file+oops", file_and_oops },
 	{ "warn", warn }, { "spin", spin }, { "hang", hang }, { "panics", panic_everywhere },
 	{ }

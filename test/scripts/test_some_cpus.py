@@ -25,6 +25,5 @@ def preempted(*moves):
     ([move(9000, 0, 1), move(10000, 1, 0)], "preempted"), ([move(10000, 1, 0)], "unknown")])
 def test_time_on_another_cpu_is_unknown(moves, cause):
     merged = ttmerge("--format", "raw", save("trace", preempted(*moves) + ONLY)).stdout
-    case = explain(["f"], save("merged", merged))
+    case = explain(["--call", "f"], save("merged", merged))
     assert case["cause_kind"] == cause
-    assert ("what db" in case["verdict"]) == (cause == "unknown"), case

@@ -361,3 +361,12 @@ def test_the_page_has_the_verdict_first_and_labels_the_culprit():
     assert re.search(r"hog \(pid 8\): culprit", page) and "system calls of pid 7" in page
     assert "a&lt;b&gt;" in page.split("The samples of")[0] + page.split("<svg")[2]
     assert "a<b>" not in page
+
+
+def test_a_task_does_not_sleep_before_it_exists():
+    birth = 'sched_wakeup_new pid=8 comm="child" arg_pid=9 prio=120 target_cpu=0 context=\'T\''
+    events = in_f(101, switch(10, 0, 7, "S", 8), (100 * MS, 0, birth),
+                  switch(100 * MS + 5, 0, 8, "S", 9), wake(100 * MS + 10, 0, 9, 7),
+                  switch(100 * MS + 20, 0, 9, "S", 7))
+    report = ttreport("explain", save("trace", in_us(events) + UNHIT)).stdout
+    assert re.search(r"pid 9\)? spent .* not yet started by .*pid 8", report)

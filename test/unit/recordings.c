@@ -82,7 +82,7 @@ static void begin(struct model *m)
 
 static void create(struct model *m)
 {
-	struct tt_trace *trace = tt_trace_create("", 64 << below(2));
+	struct tt_trace *trace = tt_trace_create("", 64 << below(2), true);
 
 	check(!IS_ERR(trace), "refused");
 	memset(logs[trace - tt_traces], 0, sizeof(logs[0]));
@@ -176,7 +176,7 @@ static void copy(const struct model *m)
 	struct tt_reader *reader = tt_reader_open_on(m->trace, tt_read_copy(m->trace));
 
 	compare(m, reader);
-	check(tt_freeze_state(m->trace->rings) ? m->is_stopped : !m->is_stopped, "a copy has frozen it");
+	check(tt_freeze_state(m->trace->rings) ? m->is_stopped : !m->is_stopped, "saving has frozen it");
 	tt_reader_free(reader);
 	tt_read_uncopy(m->trace);
 	met.copied++;
@@ -195,7 +195,7 @@ static void save_and_resume(struct model *m)
 	compare(m, reader);
 
 	count_events(at_lift, tt_main_rings);
-	tt_read_lift_main(m->trace);
+	tt_read_lift_main(m->trace, true);
 	if (was_frozen && !tt_is_stopped(tt_main_rings)) {
 		check(m->by_freeze, "another's freeze has been lifted");
 		memcpy(main_unsaved, at_lift, sizeof(at_lift));

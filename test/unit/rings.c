@@ -286,7 +286,7 @@ static u64 check_everything(void)
 /* As a crash does: the newest that fit, and among them the newest of one CPU. */
 static void check_newest(const bool *survives)
 {
-	struct tt_room room = { below(20000), 1, 512, below(nr_cpu_ids) };
+	struct tt_room room = { below(20000), 1, 512, below(nr_cpu_ids) }, left = room;
 	const struct offered *event, *own = NULL;
 	struct tt_reader *reader;
 	struct tt_counts n;
@@ -295,11 +295,12 @@ static void check_newest(const bool *survives)
 
 	tt_freeze_hold(tt_main_rings);
 	reader = tt_reader_open(tt_main_trace);
-	tt_text_start_newest(reader->text, reader->text->snapshot, &room, reader->buf);
+	tt_text_start_newest(reader->text, &(struct tt_parts){ 1, { reader->text->snapshot } }, 0,
+			     &left, reader->buf);
 	n = read_text(reader->text, &bytes, &marked);
 	close_reader(reader, false);
 
-	check(bytes <= room.total && (!n.trimmed || bytes + 250 > room.total),
+	check(bytes == room.total - left.total && (!n.trimmed || bytes + 250 > room.total),
 	      "%zu bytes in a room of %zu", bytes, room.total);
 	for (event = events; event < events + nr_events; event++) {
 		if (!survives[event - events])

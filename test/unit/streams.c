@@ -9,6 +9,7 @@
  */
 #include "check.h"
 #include "output/stream.h"
+#include "read/trace.h"
 #include "ring/clock.h"
 #include "ring/rehearsal.h"
 #include "timetrace.h"

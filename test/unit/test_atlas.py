@@ -102,7 +102,7 @@ def test_a_version_3_atlas_has_the_recordings_or_says_that_they_are_damaged(reco
     assert recover(dump).stdout == text and len(parts(text)) == 3
 
     rng = random.Random(1)
-    places = [found.start() - 56 for found in re.finditer(rb"(?<=\x01\0{7})flight\0", dump)]
+    places = [found.start() - 48 for found in re.finditer(rb"(\x01\0\0\0){2}flight\0", dump)]
     assert places
     for at in range(0, 64, 2):
         for place in places:

@@ -148,7 +148,7 @@ def summary(parts, tmp_path):
     ("p:f", "probe 3 0 0 trap f f", []),
     ("p:f", "frozen own", []),
     ("p:f", "paused 0 7", []),
-    ("p:f", "paused 2 7", ["gap: a reader, a dump or a freeze paused the recording 2 times"]),
+    ("p:f", "paused 2 7", ["gap: a reader, a dump or a freeze paused the main rings 2 times"]),
     ("p:f", "emptied 1 5", ["cleared the trace 1 time, which took 5 events"]),
     ("p:f", "paused 1 0\nemptied 1 0", []),
     ("p:f", "paused 1 2\nemptied 1 0", ["lost up to 2 events"]),

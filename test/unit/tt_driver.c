@@ -63,7 +63,7 @@ static void summary(const char *path, const char *text)
 	gaps_from_report(&gaps, &report, "make");
 	while ((line = next_line(&gaps)))
 		note("gap: %s", line);
-	summarize_probes(&(struct probes){ &set, 1 }, &report);
+	summarize_probes(&(struct probes){ &set, 1 }, &report, false);
 }
 
 /* Write @text to a file of -o, and commit it unless it is empty. */

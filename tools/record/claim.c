@@ -11,11 +11,6 @@ static bool has_own_run(const struct options *o, bool has_probes)
 	       scope_limits_tasks(&o->scope);
 }
 
-static bool try(struct recording *recording, enum tt_request_kind kind, u64 arg)
-{
-	return recording_try(recording, &(struct tt_request){ .kind = kind, .arg = arg });
-}
-
 /* Without probes or samples, all that there is to record goes to the main rings. */
 static int check_main(const struct tt_status *status, bool needs_them)
 {
@@ -67,9 +62,9 @@ int claim_rings(enum claim *claim, struct recording *recording, const struct opt
 {
 	bool may_rescue = !has_own_run(options, has_probes) && !options->repeat;
 
-	if (may_rescue && try(recording, TT_CLAIM_KEPT, 0))
+	if (may_rescue && recording_try_with(recording, TT_CLAIM_KEPT, 0))
 		*claim = CLAIM_KEPT;
-	else if (!has_own_run(options, has_probes) && try(recording, TT_CLAIM_MAIN, 0))
+	else if (!has_own_run(options, has_probes) && recording_try_with(recording, TT_CLAIM_MAIN, 0))
 		*claim = CLAIM_MAIN;
 	else
 		*claim = CLAIM_OWN;
@@ -99,7 +94,7 @@ int claim_rings(enum claim *claim, struct recording *recording, const struct opt
 /* A recording with a name may run for weeks, and leaves the main rings as they are. */
 int claim_main_room(struct recording *recording, const struct options *options, bool has_probes)
 {
-	if (!options->slots || (options->name && has_probes) || try(recording, TT_GROW_MAIN, options->slots))
+	if (!options->slots || (options->name && has_probes) || recording_try_with(recording, TT_GROW_MAIN, options->slots))
 		return 0;
 	if (!has_probes)
 		return fail("-b: %s", recording->refusal.reason);

@@ -103,6 +103,9 @@ void gaps_from_report(char **gaps, const struct report *r, const char *command)
 	if (n->paused_events && pauses)
 		extend(gaps, "a reader, a dump or a freeze paused the main rings %llu time%s, which lost up to %llu event%s\n",
 		       pauses, plural(pauses), n->paused_events, plural(n->paused_events));
+	if (r->whole.own_dropped)
+		extend(gaps, "a dump or a failed save paused the recording, which lost %llu event%s\n",
+		       r->whole.own_dropped, plural(r->whole.own_dropped));
 	if (n->off)
 		extend(gaps, "the main rings were switched off %llu time%s\n", n->off, plural(n->off));
 	/* Without a command, a freeze from elsewhere is what tt was waiting for. */

@@ -3,6 +3,7 @@
  * A request to add probes costs the kernel tens of milliseconds, however few they
  * are, and may use up one of a few fprobes. So the definitions share their requests.
  */
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "common/parse/def.h"
@@ -12,8 +13,8 @@
 #include "record/expand.h"
 #include "record/probes.h"
 
-/* Only a fatal signal interrupts a request, so Ctrl-C waits for one batch of probes. */
 #define BATCH_MAX	16384
+#define PROGRESS_MS	250
 #define SLOW_MAX	128	/* of those that the kernel attaches one by one */
 
 static int check_count(const struct probes *p)
@@ -217,22 +218,61 @@ static void take_answer(struct sending *s, const struct tt_added *added)
 	}
 }
 
-static int add_batch(struct sending *s, const struct tt_probe_line *lines, size_t count)
+/**
+ * struct batch - one request, which another thread may watch as the module answers it
+ * @answers: zeros where the module has yet to write
+ * @size: of @answers
+ * @before: the lines of earlier requests
+ * @total: of all
+ * @ended: a pipe that is closed when the request is over
+ */
+struct batch {
+	char *answers;
+	size_t size;
+	size_t before;
+	size_t total;
+	int ended[2];
+};
+
+static void *show_progress(void *batch)
 {
-	char *answers = resize(NULL, count, TT_ADDED_MAX);
+	const struct batch *b = batch;
+	size_t at = 0, count = b->before, size;
+
+	while (!poll(&(struct pollfd){ b->ended[0], POLLIN }, 1, PROGRESS_MS)) {
+		for (; at < b->size && (size = READ_ONCE(((struct tt_added *)(b->answers + at))->size)); count++)
+			at += size;
+		progress(stop_signal ? "stopping" : "setting probes: %zu of %zu", count, b->total);
+	}
+	progress_end();
+	return NULL;
+}
+
+/* Add the lines from *@first up to @end, or fewer if a signal comes; and move *@first behind them. */
+static int add_batch(struct sending *s, size_t *first, size_t end)
+{
+	size_t count = end - *first;
+	struct batch b = { allocated(calloc(count, TT_ADDED_MAX)), count * TT_ADDED_MAX, *first, s->count };
 	struct tt_request request = {
-		.kind = TT_ADD, .in = (uintptr_t)lines, .in_size = count * sizeof(*lines),
-		.out = (uintptr_t)answers, .out_size = count * TT_ADDED_MAX,
+		.kind = TT_ADD, .in = (uintptr_t)(s->lines + *first), .in_size = count * sizeof(*s->lines),
+		.out = (uintptr_t)b.answers, .out_size = b.size,
 	};
+	pthread_t watcher;
+	bool is_watched = isatty(STDERR_FILENO) && !pipe2(b.ended, O_CLOEXEC) &&
+			  !thread_start(&watcher, show_progress, &b);
 	bool done = recording_try(s->recording, &request);
 
-	progress_end();
-	for (size_t at = 0; at < request.out_size; lines++) {
-		take_answer(s, (struct tt_added *)(answers + at));
-		at += ((struct tt_added *)(answers + at))->size;
+	if (is_watched) {
+		close(b.ended[1]);
+		pthread_join(watcher, NULL);
+		close(b.ended[0]);
 	}
-	free(answers);
-	return stop_signal || s->is_hopeless ? -1 : done ? 0 : blame(s, lines);
+	for (size_t at = 0; at < request.out_size; ++*first) {
+		take_answer(s, (struct tt_added *)(b.answers + at));
+		at += ((struct tt_added *)(b.answers + at))->size;
+	}
+	free(b.answers);
+	return stop_signal || s->is_hopeless ? -1 : done ? 0 : blame(s, s->lines + *first);
 }
 
 /* The probes may take many requests, and none is to be set unless there is memory for all. */
@@ -252,10 +292,8 @@ int probes_add(struct probes *p, struct recording *r)
 	for (size_t end = 1; end <= s.count && !err; end++) {
 		if (end < s.count && !(s.lines[end - 1].flags & TT_LINE_ENDS_BATCH))
 			continue;
-		if (s.count > SLOW_MAX)
-			progress("setting probes: %zu of %zu", first, s.count);
-		err = add_batch(&s, s.lines + first, end - first);
-		first = end;
+		while (!err && first < end)
+			err = add_batch(&s, &first, end);
 	}
 	while (s.count)
 		free((char *)(uintptr_t)s.lines[--s.count].text);

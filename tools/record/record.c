@@ -26,6 +26,7 @@
  * @switch_gaps: the lines for those that the trace's notes have already
  * @command: the user's
  * @scope: whom its probes listen to
+ * @has_begun: its probes listen
  * @is_over: nothing is to be recorded after the next trace has been saved
  * @drain: for --stream
  * @sampler: for --sample, or NULL
@@ -44,6 +45,7 @@ struct session {
 	char *switch_gaps;
 	struct command command;
 	struct scope scope;
+	bool has_begun;
 	bool is_over;
 	struct drain drain;
 	struct sampler *sampler;
@@ -89,13 +91,16 @@ static int prepare(struct session *s)
 	       claim_rings(&s->claim, &s->recording, options, s->probes.count, &s->status);
 }
 
+static bool is_scoped(const struct options *options)
+{
+	return scope_limits_tasks(&options->scope) || options->scope.cpu_count;
+}
+
 static int set_scope(struct session *s)
 {
-	const struct scope_options *wanted = &s->options->scope;
-
-	if ((scope_limits_tasks(wanted) || wanted->cpu_count) && !s->probes.count && !s->options->sample)
+	if (is_scoped(s->options) && !s->probes.count && !s->options->sample)
 		note("-F, -P, --cgroup and --cpus limit only the probes of -e and -p, and there are none");
-	return scope_set(&s->scope, wanted, &s->recording);
+	return scope_set(&s->scope, &s->options->scope, &s->recording);
 }
 
 static int start_listening(struct session *s)
@@ -143,6 +148,7 @@ static int begin(struct session *s)
 	    claim_main_room(&s->recording, s->options, s->probes.count) || start_listening(s))
 		return -1;
 
+	s->has_begun = true;
 	if (!argv)
 		say_until_when(s);
 	else if (command_start(&s->command, argv, s->output.is_stdout))
@@ -219,6 +225,8 @@ static int note_gaps(struct session *s, struct report *report)
 	if (options->stream)
 		report->whole.others.emptied_events = 0;
 	gaps_from_report(&gaps, report, options->command && !options->repeat ? options->command[0] : NULL);
+	if (s->scope.is_removed && options->command)
+		extend(&gaps, "the cgroup was removed, and a new one of its name is not recorded\n");
 	sampler_gaps(s->sampler, report->whole.since, report->whole.until, &gaps);
 	return note_switches(s, report) | note_lines(s, gaps, NULL);
 }
@@ -334,7 +342,7 @@ static int save(struct session *s)
 	if (!s->options->consumer)
 		summarize_gaps(&saved);
 	if (s->is_over)
-		summarize_probes(&s->probes, &report);
+		summarize_probes(&s->probes, &report, is_scoped(s->options));
 	if (s->is_over && !err)
 		report_lasting_freeze(s);
 	if (!saved.is_stream)
@@ -358,7 +366,7 @@ static void keep_in_kernel(struct session *s)
 /* Record on. Other readers and dumps may keep a main trace that has been saved for a while. */
 static int resume(struct session *s, bool saved)
 {
-	while (!recording_try(&s->recording, &(struct tt_request){ .kind = TT_RESUME, .arg = saved })) {
+	while (!recording_try_with(&s->recording, TT_RESUME, saved)) {
 		if (stop_signal)
 			return -1;
 		if (s->recording.refusal.code != EBUSY)
@@ -432,6 +440,8 @@ int record_main(const struct options *options)
 	catch_signals();
 	if (!status && !is_only_saving(&s) && (begin(&s) || record(&s)))
 		status = s.command.status ?: failure_status();
+	if (status && stop_signal && !s.has_begun)
+		note("stopped before the recording began");
 	s.is_over = true;
 	if (!status && saves_itself(options) && save(&s)) {
 		keep_in_kernel(&s);

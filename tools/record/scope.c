@@ -95,8 +95,9 @@ static bool is_on(const char *path, long file_system)
 }
 
 /* A path that is not a cgroup's directory as it stands is one as in /proc/PID/cgroup. */
-static int open_cgroup(const char *given)
+static int open_cgroup(const char *line)
 {
+	const char *given = line + (starts_with(line, "0::/") ? strlen("0::") : 0);
 	const char *root = is_on(CGROUPS, CGROUP2_SUPER_MAGIC) ? CGROUPS : HYBRID_CGROUPS;
 	bool is_complete = starts_with(given, CGROUPS "/") ||
 			   (strchr("/.", *given) && is_on(given, CGROUP2_SUPER_MAGIC));
@@ -139,7 +140,7 @@ static int watch_cgroup(struct scope *scope)
 
 static int ask(struct recording *recording, enum tt_request_kind kind, u64 arg, const char *option)
 {
-	if (recording_try(recording, &(struct tt_request){ .kind = kind, .arg = arg }))
+	if (recording_try_with(recording, kind, arg))
 		return 0;
 	return fail("%s: %s", option, recording->refusal.reason);
 }

@@ -90,7 +90,7 @@ static char *list_functions(const struct probe_set *set, const struct finding *f
 }
 
 static void summarize(const struct probe_set *set, const struct report *report,
-		      enum trouble trouble)
+		      enum trouble trouble, bool is_scoped)
 {
 	const struct definition *d = &set->definition;
 	struct finding *found = NULL;
@@ -116,7 +116,8 @@ static void summarize(const struct probe_set *set, const struct report *report,
 
 	switch (trouble) {
 	case NO_HIT:
-		note("%s had no hit%s: %s", d->label, where ?: "", why_no_hit(set, found->probe));
+		note("%s had no hit%s%s: %s", d->label, where ?: "", is_scoped ? " within the scope" : "",
+		     why_no_hit(set, found->probe));
 		break;
 	case MISSED:
 		note("%s missed %llu hit%s%s: %s", d->label, total, plural(total),
@@ -131,11 +132,11 @@ static void summarize(const struct probe_set *set, const struct report *report,
 	free(found);
 }
 
-void summarize_probes(const struct probes *p, const struct report *report)
+void summarize_probes(const struct probes *p, const struct report *report, bool is_scoped)
 {
 	for (enum trouble trouble = NO_HIT; trouble <= UNFINISHED; trouble++) {
 		for (size_t i = 0; i < p->count; i++)
-			summarize(&p->sets[i], report, trouble);
+			summarize(&p->sets[i], report, trouble, is_scoped);
 	}
 	if (report->whole.too_deep)
 		note("--under left out %llu call%s more than %u deep; --depth raises that",
@@ -154,6 +155,8 @@ void summarize_counts(const struct report *report, const struct saved *saved)
 
 	note("saved %llu event%s to %s%s", n->shown, plural(n->shown), saved->name,
 	     whole ? "; none was lost" : "");
+	if (*report->whole.kernel_report)
+		note("the kernel's report that froze it was of the kind %s", report->whole.kernel_report);
 	if (n->shown == 1 && saved->has_mark)
 		note("that event is only the mark \"%s\", which ends a recording", FREEZE_MARK);
 	if (n->overwritten || n->trimmed)
@@ -166,7 +169,7 @@ void summarize_counts(const struct report *report, const struct saved *saved)
 	if (n->missed)
 		note("lost %llu probe hit%s that the kernel missed", n->missed,
 		     plural(n->missed));
-	if (n->dropped && !report->whole.others.paused)
+	if (n->dropped && !report->whole.others.paused && !report->whole.own_dropped)
 		note("%llu more %s offered while the trace was frozen, and dropped",
 		     n->dropped, n->dropped == 1 ? "was" : "were");
 }

@@ -7,7 +7,7 @@
 #include "record/save.h"
 
 /* Name the probes that had no hit, missed hits or left calls unfinished, with a likely cause. */
-void summarize_probes(const struct probes *p, const struct report *report);
+void summarize_probes(const struct probes *p, const struct report *report, bool is_scoped);
 
 /**
  * struct saved - a trace that has been saved

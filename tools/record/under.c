@@ -53,7 +53,7 @@ int under_prepare(struct under *u, struct definition *root, const char *function
 
 int under_begin(const struct under *u, struct recording *r)
 {
-	if (!u->callees || recording_try(r, &(struct tt_request){ .kind = TT_UNDER, .arg = u->depth }))
+	if (!u->callees || recording_try_with(r, TT_UNDER, u->depth))
 		return 0;
 	return fail("--under: %s", r->refusal.reason);
 }

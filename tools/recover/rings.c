@@ -67,7 +67,7 @@ static void copy_ring(struct copies *c, const struct atlas *atlas, unsigned int 
 	lacks = copy_slots(atlas, &place, ring->slots);
 	has_counters = has_counters && head_is_sound(ring, bounds->start.head);
 	if (!has_counters)
-		tt_guess_counters(ring, bounds, NULL);
+		tt_guess_counters(ring, bounds);
 	c->miscounted_rings += !has_bounds || !has_counters;
 
 	bounds->end = (struct tt_counters){ ring->head, ring->extra, ring->dropped };
@@ -101,6 +101,8 @@ void copies_make(struct copies *c, const struct atlas *atlas, const struct tt_at
 	for (unsigned int cpu = 0; cpu < cpus; cpu++)
 		copy_ring(c, atlas, cpu);
 	bounds = &c->snapshot->bounds;
+	c->snapshot->borrows = where->borrows && atlas_read(atlas, where->bounds + cpus * sizeof(*bounds->rings),
+							    bounds->rings + cpus, cpus * sizeof(*bounds->rings));
 	atlas_read(atlas, where->since, &bounds->since, sizeof(bounds->since));
 	atlas_read(atlas, where->until, &bounds->until, sizeof(bounds->until));
 	atlas_read(atlas, where->missed, &bounds->missed, sizeof(bounds->missed));

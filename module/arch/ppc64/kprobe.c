@@ -25,6 +25,7 @@ const struct tt_arch_text tt_arch_text = {
 	.few_detours		= true,
 	.graph_unhooks		= true,
 	.entry_follows_site	= IS_ENABLED(CONFIG_PPC_FTRACE_OUT_OF_LINE),
+	.switch_returns_late	= true,
 	.has_cpu_pointer	= true,
 };
 

@@ -48,15 +48,21 @@ static unsigned long resume_address(unsigned long sp)
 /* The function graph knows a call by the caller's frame, where the return address is saved. */
 static void add_frames(struct tt_chain *chain, unsigned long sp)
 {
-	unsigned long outer, addr;
+	u64 *to = chain->frames + chain->len, *end = chain->frames + chain->max_len;
+	unsigned long ours = tt_trampoline_return_address, outer, addr;
 
-	do {
+	/* As tt_chain_add() would, but with the chain's end in registers. */
+	for (; to < end; sp = outer) {
 		outer = peek(sp);
 		addr = resume_in(sp, outer);
 		if (tt_chain_is_hook(chain, addr))
 			addr = tt_chain_unhook(chain, addr, outer);
-		sp = outer;
-	} while (tt_chain_add(chain, addr));
+		if (!addr || (unlikely(addr == ours) && outer <= sp))
+			break;
+		if (likely(addr != ours))
+			*to++ = addr;
+	}
+	chain->len = to - chain->frames;
 }
 
 void tt_arch_add_callers(struct tt_chain *chain, const struct tt_place *place,

@@ -8,15 +8,7 @@
 
 #include "arch/trampoline.h"
 
-/* As in struct pt_regs. */
-#define AT_R9	64
-#define AT_R8	72
-#define AT_RCX	88
 #define AT_RDX	96
-#define AT_RSI	104
-#define AT_RDI	112
-
-#define SECOND_RESULT	8
 
 	.text
 
@@ -44,31 +36,30 @@ SYM_CODE_START(tt_trampoline_start)
 	FRAME_BEGIN
 	pushq	%rax
 	UNWIND_HINT_FUNC
-	subq	$TT_FRAME_RESUME - 8, %rsp
+	pushq	%rdi				/* as in struct pt_regs */
+	pushq	%rsi
+	pushq	%rdx
+	pushq	%rcx
 	pushq	tt_trampoline_generation(%rip)
-	movq	%rdi, AT_RDI(%rsp)
-	movq	%rsi, AT_RSI(%rsp)
-	movq	%rdx, AT_RDX(%rsp)
-	movq	%rcx, AT_RCX(%rsp)
-	movq	%r8, AT_R8(%rsp)
-	movq	%r9, AT_R9(%rsp)
+	pushq	%r8
+	pushq	%r9
 	rdtsc
-	movl	%eax, TT_FRAME_TICKS(%rsp)
-	movl	%edx, TT_FRAME_TICKS + 4(%rsp)
-	movq	AT_RDX(%rsp), %rdx
-	movq	TT_FRAME_RESUME(%rsp), %rax
+	pushq	%rax
+	movl	%edx, 4(%rsp)
+	movq	AT_RDX - TT_FRAME_TICKS(%rsp), %rdx
+	movq	TT_FRAME_RESUME - TT_FRAME_TICKS(%rsp), %rax
 	call	tt_trampoline_resume
 
 SYM_INNER_LABEL(tt_trampoline_return, SYM_L_GLOBAL)
 	ANNOTATE_NOENDBR
-	movq	%rax, TT_FRAME_RESULT(%rsp)
-	movq	%rdx, SECOND_RESULT(%rsp)
-	movq	%rsp, %rdi
+	pushq	%rax
+	pushq	%rdx
+	leaq	8 - TT_FRAME_RESULT(%rsp), %rdi
 	call	tt_trampoline_leave
 
-	movq	TT_FRAME_RESULT(%rsp), %rax
-	movq	SECOND_RESULT(%rsp), %rdx
-	addq	$TT_FRAME_RESUME + 8, %rsp
+	popq	%rdx
+	popq	%rax
+	addq	$TT_FRAME_RESUME + 8 - TT_FRAME_TICKS, %rsp
 	FRAME_END
 	UNWIND_HINT_FUNC
 	RET

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#define TT_FRAME_GENERATION	0
-#define TT_FRAME_TICKS		16
-#define TT_FRAME_RESULT		80
+/* Only the frame's part from the result on is on the stack. */
+#define TT_FRAME_RESULT		48
+#define TT_FRAME_TICKS		56
+#define TT_FRAME_GENERATION	80
 #define TT_FRAME_RESUME		120
 #define TT_FRAME_END		(TT_FRAME_RESUME + (IS_ENABLED(CONFIG_FRAME_POINTER) ? 16 : 8))
 #define TT_REPEATS_FUNCTION	(!IS_ENABLED(CONFIG_FRAME_POINTER))

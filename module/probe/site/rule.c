@@ -103,6 +103,11 @@ static bool fills_hash_table(const char *name)
 	       strstr(name, "find_linux_pte");
 }
 
+bool tt_switches_tasks(const char *name)
+{
+	return !tt_arch_text.switch_returns_late && !strcmp(name, "__switch_to");
+}
+
 int tt_rule_on(const struct tt_symbol *function, unsigned long *ftrace_ip, const char **why)
 {
 	int verdict;

@@ -16,8 +16,8 @@ int tt_rule_on(const struct tt_symbol *function, unsigned long *ftrace_ip, const
  */
 const char *tt_rule_against_returns(void);
 
-/* It returns in another task, which has other hooks. ppc64's switches stacks within itself. */
-#define tt_switches_tasks(name)	(!IS_ENABLED(CONFIG_PPC64) && !strcmp(name, "__switch_to"))
+/* Does this function return in another task, which has other hooks? */
+bool tt_switches_tasks(const char *name);
 
 /* Is @function the rarely run part of another, which is jumped to and never called? */
 static inline bool tt_is_cold(const struct tt_symbol *function)

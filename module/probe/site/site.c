@@ -302,7 +302,7 @@ static int place(struct attempt *a, const char *symbol)
 		err = make_trap(a);
 	if (!err && (kprobe_ftrace(kp) || !a->arm) && a->ftrace_ip)
 		err = check_ftrace(a);
-	if (!err && a->arm && enable_kprobe(kp))
+	if (!err && a->arm && (kprobe_ftrace(kp) || !a->site->arms_later) && enable_kprobe(kp))
 		err = refuse(a, -EBUSY, "the kernel could not arm the probe");
 	/* The function graph may have come since vet(). The probe hooks nothing until it listens. */
 	why = !err && a->rp && kprobe_ftrace(kp) ? tt_rule_against_returns() : NULL;

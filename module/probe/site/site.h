@@ -20,6 +20,7 @@
  * @is_unique: the caller knows that @symbol means one function, which saves a search
  * @ftrace_may_be_off: accept an ftrace site even while ftrace is switched off
  * @is_users: any code may pass there at any time, so the probe is a trap if it must be
+ * @arms_later: unless it is on an ftrace site, the probe is left disabled for the caller to arm
  * @remark: NULL; or room for a hint after a refusal, and for a warning after a
  *	success. Finding either can take a twentieth of a second.
  * @remark_size: the size of that room
@@ -36,6 +37,7 @@ struct tt_site {
 	bool is_unique;
 	bool ftrace_may_be_off;
 	bool is_users;
+	bool arms_later;
 	char *remark;
 	size_t remark_size;
 	const struct tt_blacklist *blacklist;

@@ -141,6 +141,8 @@ static int kprobe_prepare(struct tt_probe *probe, struct tt_verdict *verdict)
 		verdict->why = "there are " __stringify(MAX_KPROBES) " probes that need a kprobe already, and more could hang the machine";
 		return -ENOSPC;
 	}
+	/* An armed probe wakes the optimiser, which keeps the next one waiting for a grace period. */
+	site.arms_later = verdict->quiet;
 	if (def->is_return) {
 		err = register_return(probe, &site, verdict);
 	} else {
@@ -172,6 +174,13 @@ static int kprobe_attach(struct list_head *probes)
 	struct tt_probe *probe;
 	int err;
 
+	list_for_each_entry(probe, probes, batch) {
+		struct kprobe *kp = kprobe_of(probe);
+
+		if (probe->fresh && kprobe_disabled(kp) && !kprobe_gone(kp) && enable_kprobe(kp))
+			return -EBUSY;
+		cond_resched();
+	}
 	list_for_each_entry(probe, probes, batch) {
 		/* Each call looks at all the probes of its site. */
 		if (probe->place.addr == settled)

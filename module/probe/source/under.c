@@ -212,7 +212,7 @@ static TT_RETHOOK_HANDLER(tt_under_returned, node, data, regs)
 		atomic_long_inc(&callee->hits);
 	}
 	if (id && tt_admit(rings))
-		tt_write(rings, id, 2, word_of, (u64 [2 * TT_SLOT_WORDS]){
+		tt_write(rings, id, 2, word_of, (u64 [2 * TT_SLOT_WORDS]) {
 			ticks,
 			(u32)tt_context_in(call->interrupts) << TT_HIT_CONTEXT_SHIFT | current->pid,
 			tt_duration(call->ticks, ticks),
@@ -361,6 +361,11 @@ int tt_under_attach(struct tt_under *under)
 unsigned long tt_under_too_deep(const struct tt_under *under)
 {
 	return atomic_long_read(&under->too_deep);
+}
+
+bool tt_under_is_root(const struct tt_probe *probe)
+{
+	return probe->source == &tt_under_source;
 }
 
 int tt_under_take_hits(struct tt_under *under,

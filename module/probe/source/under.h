@@ -20,11 +20,13 @@ void tt_under_detach(struct tt_under *under);
 /* After its roots have been removed. */
 void tt_under_free(struct tt_under *under, const struct tt_rings *rings);
 #else
-#define tt_under_attach(under)		0
-#define tt_under_too_deep(under)	0
-#define tt_under_detach(under)		((void)0)
-#define tt_under_free(under)		((void)0)
+static inline int tt_under_attach(struct tt_under *under) { return 0; }
+static inline unsigned long tt_under_too_deep(const struct tt_under *under) { return 0; }
+static inline void tt_under_detach(struct tt_under *under) { }
+static inline void tt_under_free(struct tt_under *under, const struct tt_rings *rings) { }
 #endif
+
+bool tt_under_is_root(const struct tt_probe *probe);
 
 /* Call @function for each callee that has had hits since the last time, until it fails. */
 int tt_under_take_hits(struct tt_under *under,

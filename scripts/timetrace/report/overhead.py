@@ -29,7 +29,7 @@ def _some(counts: Counter[str]) -> str:
 
 def _firsts(times: Array, starts: Array, lasts: Array) -> Array:
     """The first event after each start, or else its last.  Most are too near to need a search."""
-    firsts = lasts - (times.take(lasts - 1, mode="clip") > starts)
+    firsts: Array = lasts - (times.take(lasts - 1, mode="clip") > starts)
     far = np.flatnonzero((times.take(firsts - 1, mode="clip") > starts) | (lasts > len(times)))
     firsts[far] = np.minimum(np.searchsorted(times, starts[far], "right"), lasts[far])
     return np.asarray(firsts)

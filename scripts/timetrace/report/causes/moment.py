@@ -43,6 +43,7 @@ class Link(NamedTuple):
     task: int
     state: int
     why: str = ""
+    is_unborn: bool = False     # its "sleep" ends with its first wake-up
 
 
 class Cause(NamedTuple):

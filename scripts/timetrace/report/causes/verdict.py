@@ -111,7 +111,8 @@ class Finding:
                 place = ", mostly" + place
             elif link.state not in (RUNNING, SLEEPING, UNKNOWN):
                 place = ""
-            yield link, _ticks(pieces), STATE_WORDS[link.state] + place + link.why
+            state = "not yet started" if link.is_unborn else STATE_WORDS[link.state] + place
+            yield link, _ticks(pieces), state + link.why
 
     def hot(self) -> list[tuple[str, float]]:
         """The sampled functions with their ticks.  Of equal ones, the innermost comes first."""
@@ -178,7 +179,8 @@ class Finding:
         found = [f"{opening} {self.cause.words} ({amount}).", self._about_others(), self.doing(),
                  *self.about_disk()[0]]
         if self.culprit != NONE and self._scene.comm(self.culprit) == "tt":
-            found.append("tt is the tracer itself; with --sample 0 it takes less time.")
+            found.append("tt is the tracer itself"
+                         + "; with --sample 0 it takes less time" * bool(self.doing()) + ".")
         return "  ".join(filter(None, found))
 
 

@@ -53,10 +53,14 @@ class Walk:
             now.links.append(Link(task, state))
             return waiting.of_task(now, task, self._wait(task, n))
         if state == SLEEPING:
-            now.links.append(Link(task, state))
+            wake = int(history.ending[n])
+            is_unborn = wake != NONE and scene.form(wake).name == "sched_wakeup_new"
+            now.links.append(Link(task, state, is_unborn=is_unborn))
             start, end = history.bounds[n:n + 2].tolist()
             now.window = max(now.window[0], start), min(now.window[1], end)
-            return self._sleeping(now, task, int(history.ending[n]))
+            if is_unborn:
+                return self._behind(now, wake, " by")
+            return self._sleeping(now, task, wake)
         if cause := running.interrupt(now, task):
             now.links.append(Link(task, INTERRUPTED, f" by {running.handler(now, task)}"))
             return cause
