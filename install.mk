@@ -11,15 +11,16 @@ PUBLIC_HEADERS = $(shell ./list-sources --public)
 MODULE_SOURCES = $(shell ./list-sources)
 SCRIPTS := ttmerge ttreport
 UNIT := lib/systemd/system/timetrace@.service
-# The user's to change. One who cannot write to /etc has no use for it.
+# The user's to change. It goes to /etc only if systemd finds the unit.
 CONF := $$ROOT/etc/timetrace/flight.conf
+if-system = case "$$FINAL_PREFIX" in /usr | /usr/ | /usr/local | /usr/local/) $(1);; esac
 PYTHON_PACKAGES = $(patsubst scripts/%/__init__.py,%,$(shell find scripts -name __init__.py))
 
 # The shell gets these from its environment, so that any character may be in them.
 INSTALLERS := install install-tools install-dkms-source uninstall
 $(INSTALLERS): export DEST = $(DESTDIR)$(PREFIX)
 $(INSTALLERS): export ROOT = $(DESTDIR)
-$(INSTALLERS): export HOME_DIR = $(PREFIX)
+$(INSTALLERS): export FINAL_PREFIX = $(PREFIX)
 
 # A staging directory has no index of modules to refresh; a real root has.
 depmod = if [ -e "$$ROOT/lib/modules/$(1)/modules.dep" ]; then \
@@ -53,9 +54,9 @@ install-tools: check-prefix	## install tt, ttmerge, ttreport, the service, the h
 		ln -sf ../share/timetrace/$$name.py "$$DEST/bin/$$name" || exit; \
 	done
 	install -D -m 644 /dev/null "$$DEST/$(UNIT)"
-	awk '{ n = index($$0, "@PREFIX@"); print n ? substr($$0, 1, n - 1) ENVIRON["HOME_DIR"] substr($$0, n + 8) : $$0 }' \
+	awk '{ n = index($$0, "@PREFIX@"); print n ? substr($$0, 1, n - 1) ENVIRON["FINAL_PREFIX"] substr($$0, n + 8) : $$0 }' \
 		packaging/timetrace@.service.in >"$$DEST/$(UNIT)"
-	[ -e "$(CONF)" ] || ! mkdir -p "$$ROOT/etc/timetrace" || install -m 644 packaging/flight.conf "$(CONF)"
+	$(call if-system,[ -e "$(CONF)" ] || install -D -m 644 packaging/flight.conf "$(CONF)")
 	rm -rf "$$DEST/include/timetrace"
 	$(call install-tree,$(PUBLIC_HEADERS),$$DEST/include/timetrace)
 	install -m 644 -t "$$DEST/include" timetrace.mk
@@ -82,7 +83,7 @@ uninstall: check-prefix	## remove what install and install-tools installed, for 
 	rm -f $(SCRIPTS:%="$$DEST/share/timetrace/%.py")
 	rm -rf "$$DEST/share/timetrace/timetrace" "$$DEST/include/timetrace"
 	rm -f "$$DEST/include/timetrace.mk" "$$DEST/$(UNIT)"
-	! cmp -s packaging/flight.conf "$(CONF)" || rm "$(CONF)"
+	$(call if-system,! cmp -s packaging/flight.conf "$(CONF)" || rm "$(CONF)")
 	for own in $(foreach dir,lib share,"$$DEST/$(dir)/timetrace") "$$ROOT/etc/timetrace"; do \
 		[ ! -d "$$own" ] || rmdir --ignore-fail-on-non-empty "$$own" || exit; \
 	done

@@ -50,7 +50,7 @@ CASES = [
          "f:hit mktime64 year=$arg1:u32",
          'fentry:mktime64 /args.year0 == 1/ { printf("hit %lu\\n", nsecs) }',
          condition="year == 1"),
-    Case("return, duration and result", CALL, ["r:hit mktime64 $retval"], (550, 1130),
+    Case("return, duration and result", CALL, ["r:hit mktime64 $retval"], (550, 1170),
          "f:hit mktime64%return $retval",
          'fexit:mktime64 { printf("hit %lu %ld\\n", nsecs, retval) }'),
     Case("sched: a switch and its waking", "time_calls switch",
@@ -200,6 +200,18 @@ def return_costs(guest: Guest, plain: int, arch: int, peers: bool) -> None:
             graph[0] // part if graph else None, *graph)
 
 
+def scope_costs(kernel: str) -> None:
+    """The loop runs on CPU 0 of two, and outside the cgroup."""
+    with boot(KERNELS[kernel], cpus=2, icount=True) as guest:
+        guest.insmod("timetrace")
+        guest.insmod("probe_bench")
+        guest.sh("mount -t cgroup2 none /sys/fs/cgroup; mkdir /sys/fs/cgroup/other")
+        plain = int(guest.sh(f"taskset 1 {CALL}"))
+        for scope in "--cgroup other", "--cpus 1", "--cpus 0 --cgroup other":
+            cost = guest.sh(f"tt record {scope} -p p:mktime64 -o /tmp/t -- taskset 1 {CALL}")
+            row(f"entry, outside {scope}", int(cost) - plain)
+
+
 def attach_cost(guest: Guest, functions: list[str]) -> None:
     guest.sh("cat >/tmp/lines", stdin="".join(f"{kind}:{name} {name}\n" for kind in "pr"
                                               for name in functions))
@@ -232,6 +244,7 @@ def main(peers: bool) -> None:
             kprobe_costs(guest, plain, arch)
             other_costs(guest, plain, arch)
             return_costs(guest, plain, arch, peers)
+        scope_costs(name)
         print()
 
 

@@ -27,7 +27,7 @@ EXCUSED = {
     # Comparing versions is its job.
     "module/lib/compat.h": "LINUX_VERSION_CODE,CONSTANT_COMPARISON,MACRO_ARG_UNUSED,COMPLEX_MACRO",
     # checkpatch knows neither __int128 nor an index into a compound literal.
-    "module/probe/hit.h": "UNSPECIFIED_INT",
+    "module/arch/machine.h": "UNSPECIFIED_INT",
     "module/arch/x86_64/regs.h": "SPACING",
     # Its macros make lists of fields, and their second lines align with fewer than 8 columns.
     "module/probe/source/delays.c": "COMPLEX_MACRO",

@@ -129,10 +129,11 @@ def flight_among_others(guest, count):
     for n in range(count):
         script = OTHERS[n % len(OTHERS)]
         guest.sh(f"set -e; {script}")
-        marks += 2 * ("echo freeze" in script)      # frozen, and resumed
+        marks += "echo freeze" in script
         if "/tmp/copy" in script:
             check(guest.get("/tmp/copy").decode())
     offered = int(guest.sh(f"touch /tmp/stop; {until('[ -e /tmp/offered ]')}; cat /tmp/offered"))
     assert end_recording(guest, "flight")[0] == 0 and recordings(guest) == []
+    marks += 1      # that of its own end
     assert check(guest.get("/tmp/flight").decode()) == offered
     return offered

@@ -9,6 +9,7 @@
  * tt_arch_counter_name()	what the status calls the counter
  * TT_ARCH_DOUBTS_HZ		true if firmware may state a wrong rate
  * TT_ARCH_ORDERS_STORES	true if other CPUs see a CPU's stores in their order
+ * tt_arch_scale(n, factor)	n * factor >> 32, without overflow; there is a default
  * tt_arch_write_back(p, len)	start writing memory back to RAM, and out of the caches
  */
 #ifndef _TT_ARCH_MACHINE_H
@@ -22,6 +23,10 @@
 #include "arch/ppc64/machine.h"
 #else
 #include "arch/arm64/machine.h"
+#endif
+
+#ifndef tt_arch_scale
+#define tt_arch_scale(n, factor)	((u64)((unsigned __int128)(n) * (factor) >> 32))
 #endif
 
 #endif /* _TT_ARCH_MACHINE_H */

@@ -7,6 +7,7 @@
 #ifndef _TT_PROBE_HIT_H
 #define _TT_PROBE_HIT_H
 
+#include "arch/machine.h"
 #include "arch/regs.h"
 #include "probe/fetch.h"
 #include "probe/probe.h"
@@ -78,7 +79,7 @@ extern u64 tt_ns_per_tick;
 /* A task may return on a CPU whose counter is a little behind. */
 static __always_inline u64 tt_duration(u64 from, u64 to)
 {
-	return likely(to > from) ? (unsigned __int128)(to - from) * tt_ns_per_tick >> 32 : 0;
+	return likely(to > from) ? tt_arch_scale(to - from, tt_ns_per_tick) : 0;
 }
 
 /* A bit for each context on this CPU that is in the middle of a hit that is not quick. */

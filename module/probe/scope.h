@@ -14,9 +14,12 @@ struct tt_tasks {
 	DECLARE_BITMAP(pids, PID_MAX_LIMIT);
 };
 
+/* Through a pointer, since UBSAN's call for a bad index would make every hit save registers. */
 static __always_inline bool tt_tasks_has(const struct tt_tasks *tasks, unsigned int pid)
 {
-	return READ_ONCE(tasks->pids[pid / BITS_PER_LONG]) >> pid % BITS_PER_LONG & 1;
+	const unsigned long *words = tasks->pids;
+
+	return READ_ONCE(words[pid / BITS_PER_LONG]) >> pid % BITS_PER_LONG & 1;
 }
 
 /*

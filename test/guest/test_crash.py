@@ -29,7 +29,7 @@ def victim(kernel, disk):
 
 @every_arch
 @every_version
-@slow_on("x86_64-6.1", "x86_64-7.3", "arm64-6.12")
+@slow_on("x86_64-6.1", "x86_64-7.3", "arm64-6.12", "ppc64le-6.12")
 def test_an_oops_then_a_panic_among_writers(kernel, disk):
     append, crash_mem = by_name_if_possible(kernel)
     with boot_victim(kernel, disk, append) as victim:

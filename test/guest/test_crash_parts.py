@@ -33,7 +33,7 @@ def words(traces):
 
 
 @every_arch
-@slow_on("ppc64le-6.12", "arm64-6.12")
+@slow_on("ppc64le-6.12", "arm64-6.12", "x86_64-debug")
 def test_a_panic_in_the_log_in_a_memory_dump_and_in_ram(kernel, tmp_path):
     with boot(kernel, append=by_address(kernel)[0] + " panic=0") as guest:
         three_recordings(guest, crash_mem=ADDRESS)

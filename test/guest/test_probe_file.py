@@ -4,7 +4,8 @@
 import pytest
 
 from lab import boot
-from matrix import every_arch, every_kernel, every_kernel_with_traps, every_version, realtime
+from matrix import (every_arch, every_kernel, every_kernel_with_traps, every_version, realtime,
+                    slow_on)
 from probing import Probing, fields
 from traces import PROBES, SYSCTL
 
@@ -100,6 +101,7 @@ def test_hits_outlive_their_probes(probing):
 
 
 @every_kernel
+@slow_on("*-6.1", "arm64-6.12")
 def test_a_probed_module_may_unload_and_return(probing):
     probing.offer(f"p:c pt_outer+{n}" for n in probing.offsets("pt_outer")[1:])
     probing.call("chain")

@@ -11,7 +11,7 @@ import pytest
 
 from crashes import ADDRESS, SPARE_CPU, after_reset, by_address, from_client, load_lasting, spin
 from lab import boot
-from matrix import every_arch, slow_on
+from matrix import STOCK, every_arch, slow_on
 from traces import CTL, PROBES, client, client_script, ctl, read, read_file, status
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -20,7 +20,7 @@ HEADER = SIZE - 4096
 
 
 @every_arch
-@slow_on("ppc64le-6.12", "arm64-6.12")
+@slow_on("ppc64le-6.12", "arm64-6.12", "x86_64-debug")
 def test_a_hang_and_a_reset_and_then_a_panic(kernel):
     with boot(kernel, append=f"{by_address(kernel)[0]} {SPARE_CPU}") as guest:
         load_lasting(guest)
@@ -32,7 +32,7 @@ def test_a_hang_and_a_reset_and_then_a_panic(kernel):
         client(guest, "task pointers")
         guest.sh(f"echo 'p:open do_sys_openat2 name=+0($arg2):ustring do stack' >{PROBES}; "
                  f"taskset 1 cat /dev/null; echo '-:*' >{PROBES}")
-        if kernel.arch == "x86_64":
+        if kernel.name == STOCK:      # the rings move out for a hibernation, and back in
             guest.sh("echo freezer >/sys/power/pm_test; echo disk >/sys/power/state")
             assert status(guest)["rings_in_crash_mem"] == "yes"
         spin(guest, "lock")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pytest
 
-from matrix import every_arch, every_version, realtime
+from matrix import every_arch, every_version, realtime, slow_on
 from probing import fields, functions
 from traces import PROBES, read_file, wait_for_dumps
 
@@ -61,6 +61,7 @@ def test_hits_have_their_arguments_and_are_counted(probing, source):
 
 
 @every_arch
+@slow_on("arm64-6.12", "ppc64le-6.1", "x86_64-rt")
 def test_a_hit_of_a_fixed_length_has_its_name_members_and_faults(probing, source):
     """The first address is a user's, the second is not canonical, and the third has no page."""
     probing.write(line(source, "c=$comm a=+0($arg2):char b=+1($arg2):x16 w=+1($arg2):x32be "
@@ -75,6 +76,7 @@ def test_a_hit_of_a_fixed_length_has_its_name_members_and_faults(probing, source
 
 
 @every_arch
+@slow_on("arm64-6.12", "ppc64le-6.1", "x86_64-rt")
 def test_conditions_on_plain_words(probing, source):
     for condition, wanted in [("n >= 0 && n != 2", [0, 1, 3]), ("n < 0 || n == 3", [-1, 3]),
                               ('$comm == "sh" && n > 1', [2, 3]), ('$comm == "shy"', []),
@@ -95,6 +97,7 @@ def test_conditions(probing, source):
 
 @every_arch
 @every_version
+@slow_on("arm64-6.12", "ppc64le-6.1", "x86_64-rt")
 def test_actions(probing, source):
     probing.write(line(source, "n=$arg1:s32", "if n == 2 do stack,freeze,dump=/tmp/dump"))
     probing.call("every 1 3")
@@ -145,6 +148,7 @@ def test_the_probed_module_may_go_and_come(probing, source):
 
 
 @every_arch
+@slow_on("arm64-6.12", "ppc64le-6.1", "x86_64-rt")
 def test_a_scope_has_a_family_and_no_stranger(probing, source):
     probing.sh(f"""set -e; every() {{ sh -c "echo every $1 $1 >/proc/probe_target"; }}
         mkfifo /tmp/go /tmp/done

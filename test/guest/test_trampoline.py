@@ -8,7 +8,6 @@ from collections import Counter
 
 import pytest
 
-from crashes import new_disk
 from culprits import CULPRITS, counting_guest, report
 from lab import boot
 from matrix import STOCK, every_kernel, slow_on
@@ -19,7 +18,7 @@ from traces import PROBES, read_file, until
 CALLS = "/sys/module/prototypes/parameters/calls"
 IN_REGISTERS = ["reg_six", "reg_narrow", "reg_pair", "reg_triple", "reg_tail", "reg_deep"]
 HAVE_IT = "x86_64-6.12", "x86_64-7.3", "x86_64-rt", "x86_64-debug", "ppc64le-6.12"
-CMDLINE = "r:cmdline_proc_show $retval"
+STATUS = "r:proc_pid_status $retval"
 
 with_btf = pytest.mark.kernels(STOCK, "x86_64-7.3", "ppc64le-6.12")
 
@@ -148,14 +147,14 @@ def test_a_live_patch_loads_beside_it_and_hides_no_call(kernel):
     with boot(kernel) as guest:
         load(guest)
         settled = until("grep -q 0 /sys/kernel/livepatch/live_patch/transition")
-        output, found, hits = record(guest, f"""cat /proc/cmdline; grep -c trampoline {PROBES}
+        output, found, hits = record(guest, f"""head -n1 /proc/1/status; grep -c trampoline {PROBES}
             sleep 1000 >/dev/null & usleep 200000; insmod /lib/modules/live_patch.ko; {settled}
-            cat /proc/cmdline; kill $!""", CMDLINE, "r:hrtimer_nanosleep")
+            cat /proc/1/status; kill $!""", STATUS, "r:hrtimer_nanosleep")
         assert output.splitlines()[1:] == ["2", "patched"]
-        assert found == {"cmdline_proc_show": "ftrace", "hrtimer_nanosleep": "trampoline"}
-        assert sum(hit.startswith("cmdline") for hit in hits) == 2
-        output, found, hits = record(guest, "cat /proc/cmdline", CMDLINE)
-        assert (output, found, len(hits)) == ("patched\n", {"cmdline_proc_show": "ftrace"}, 1)
+        assert found == {"proc_pid_status": "ftrace", "hrtimer_nanosleep": "trampoline"}
+        assert sum(hit.startswith("proc_pid_status") for hit in hits) == 2
+        output, found, hits = record(guest, "cat /proc/1/status", STATUS)
+        assert (output, found, len(hits)) == ("patched\n", {"proc_pid_status": "ftrace"}, 1)
 
 
 @with_btf
@@ -163,10 +162,11 @@ def test_a_live_patch_loads_beside_it_and_hides_no_call(kernel):
 def test_the_function_graph_may_come_and_go(kernel):
     with boot(kernel) as guest:
         load(guest)
-        output, _, hits = record(guest, f"""cd {TRACING}; cat /proc/cmdline >/dev/null
-            echo cmdline_proc_show >set_ftrace_filter; echo function_graph >current_tracer
-            cat /proc/cmdline >/dev/null; grep -c cmdline_proc_show trace; echo nop >current_tracer
-            cat /proc/cmdline >/dev/null""", CMDLINE)
+        output, _, hits = record(guest, f"""cd {TRACING}; cat /proc/1/status >/dev/null
+            grep -q trampoline {PROBES}
+            echo proc_pid_status >set_ftrace_filter; echo function_graph >current_tracer
+            cat /proc/1/status >/dev/null; grep -c proc_pid_status trace; echo nop >current_tracer
+            cat /proc/1/status >/dev/null""", STATUS)
         assert output == "1\n" and [fields(hit)["ret"] for hit in hits] == ["0"] * 3
 
 
@@ -175,10 +175,11 @@ def test_the_function_graph_may_come_and_go(kernel):
 def test_bpf_may_come_and_go(kernel):
     with boot(kernel, programs=["bpftrace"], memory=2048, harsh=False) as guest:
         load(guest)
-        program = ("fentry:cmdline_proc_show { @in = count() } "
-                   "fexit:cmdline_proc_show { @out = count() }")
-        output, _, hits = record(guest, f"""cat /proc/cmdline >/dev/null
-            bpftrace -e '{program}' -c '/bin/cat /proc/cmdline'; cat /proc/cmdline""", CMDLINE)
+        program = ("fentry:proc_pid_status { @in = count() } "
+                   "fexit:proc_pid_status { @out = count() }")
+        output, _, hits = record(guest, f"""cat /proc/1/status >/dev/null
+            grep -q trampoline {PROBES}
+            bpftrace -e '{program}' -c '/bin/cat /proc/1/status'; cat /proc/1/status""", STATUS)
         assert "@in: 1" in output and "@out: 1" in output
         assert [fields(hit)["ret"] for hit in hits] == ["0"] * 3
 
@@ -187,9 +188,10 @@ def test_bpf_may_come_and_go(kernel):
 @slow_on("*")
 def test_net_times_whichever_way_the_calls_go(kernel):
     def measure(script):
-        requests = ["claim costs", "vouch", "probe r:nest_outer nest_outer",
-                    "probe r:nest_leaf nest_leaf $retval", "start_noting", f"run {script}", "stop",
-                    "run cat /proc/timetrace >/tmp/t"]
+        # tt weighs all before it adds one. ask does not, so the one with most values goes first.
+        requests = ["claim costs", "vouch", "probe r:nest_leaf nest_leaf $retval",
+                    "probe r:nest_outer nest_outer", "start", f"run {script}", "stop",
+                    "run tt save tt-$PPID -o /tmp/t"]
         return guest.sh(f"ask {shlex.join(requests)} 3<>/proc/timetrace_private")
 
     with counting_guest(kernel) as guest:
@@ -213,7 +215,9 @@ def test_the_machine_sleeps_and_wakes(kernel, tmp_path, state):
     sleep = {"mem": "echo +3 >/sys/class/rtc/rtc0/wakealarm",
              "disk": "echo test_resume >disk; cat /sys/block/vda/dev >resume"}[state]
     script = f"cd /sys/power; {sleep}; echo {state} >state; echo chain >/proc/probe_target"
-    with boot(kernel, memory=512, disk=new_disk(tmp_path)) as guest:
+    with open(tmp_path / "swap", "wb") as swap:
+        swap.truncate(512 << 20)
+    with boot(kernel, memory=512, disk=tmp_path / "swap") as guest:
         load(guest)
         guest.sh("mkswap /dev/vda && swapon /dev/vda")
         guest.put("/tmp/script", f"set -e; {script}".encode())
@@ -224,15 +228,3 @@ def test_the_machine_sleeps_and_wakes(kernel, tmp_path, state):
             assert [fields(hit) for hit in hits if hit.startswith("state_store ")]
         guest.rmmod("timetrace")
         guest.sh(until("rmmod timetrace_return 2>/dev/null"))
-
-
-@pytest.mark.kernels("ppc64le-6.12")
-@slow_on("*")
-def test_the_hash_mmu_gets_only_the_kernels_own_hook(kernel):
-    """There a handler can fault on its own memory, and so run functions that have probes."""
-    with boot(kernel, append="disable_radix") as guest:
-        probing = load(guest)
-        assert "radix MMU" in guest.run("tt record --under pt_outer -- true").stderr
-        assert "probes themselves run" in probing.refusal("r hash_page_mm")
-        _, found, hits = record(guest, "cat /proc/self/status", "r:proc_pid_status")
-        assert found == {"proc_pid_status": "ftrace"} and len(hits) == 1

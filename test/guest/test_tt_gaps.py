@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from matrix import not_on_debug
+from matrix import not_on_debug, slow_on
 from measuring import WORK, assert_clean, in_background, load_with_target, refusal, saved
 from traces import CTL, PROBES, status
 
@@ -65,10 +65,10 @@ def test_a_switch_is_noticed_though_debugfs_was_not_mounted(loaded):
 
 
 @pytest.mark.parametrize("other", [
-    "tt record -o /tmp/other -p p:pt_work -- true", "tt overhead", "cat /proc/timetrace",
-    f"echo clear >{CTL}", "! unshare -pf tt record -o /tmp/other -p p:nonesuch",
-    f"! echo -:tt_$tt/ >{PROBES}",
-], ids=["second", "overhead", "read", "cleared", "other namespace", "removal"])
+    "tt record -o /tmp/other -p p:pt_work -- true", "cat /proc/timetrace", f"echo clear >{CTL}",
+    pytest.param("tt overhead", marks=slow_on("*")),
+    "! unshare -pf tt record -o /tmp/other -p p:nonesuch", f"! echo -:tt_$tt/ >{PROBES}",
+], ids=["second", "read", "cleared", "overhead", "other namespace", "removal"])
 def test_another_user_costs_no_hit(loaded, other):
     text = record_around(loaded, f"({other}) >/dev/null 2>&1; echo $?")
     assert text.startswith("0\n0\n") and "none was lost" in text

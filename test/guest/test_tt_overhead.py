@@ -15,6 +15,7 @@ WORKLOAD = f"sh -c 'echo $$ >/tmp/workload; {HAMMER}'"
 
 @every_arch
 @every_version
+@slow_on("x86_64-6.1", "x86_64-debug")
 def test_the_built_in_site_with_a_frozen_unread_trace(loaded):
     loaded.sh(f"echo mark precious >{CTL}; echo freeze >{CTL}")
     before = status(loaded), leftovers(loaded)

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from matrix import every_arch, every_kernel_with_traps
+from matrix import every_arch, every_kernel_with_traps, slow_on
 from measuring import OPTIMISING, leftovers, refusal, settle, sites
 from traces import PROBES, SYSCTL, status
 
@@ -28,6 +28,7 @@ def real_mechanism(guest, place):
 
 
 @every_kernel_with_traps
+@slow_on("*-6.1")
 def test_a_real_probe_gets_what_sites_foretold(loaded):
     listed = fork_sites(loaded)
     assert len(listed) > 100

@@ -13,7 +13,9 @@ from lab import KERNELS, LabError, host
 pytestmark = pytest.mark.kernels("x86_64-6.12")
 
 OTHER_KERNEL = KERNELS["x86_64-6.1"]
+CONF = "etc/timetrace/flight.conf"
 TOOLS = {"bin/tt", "bin/ttmerge", "bin/ttreport", "include/timetrace.mk",
+         "lib/systemd/system/timetrace@.service",
          "include/timetrace/timetrace.h", "include/timetrace/common/ring.h",
          "include/timetrace/module/ring/writer.h", "include/timetrace/module/arch/writer.h",
          *(f"include/timetrace/module/arch/{arch}/writer.h"
@@ -68,7 +70,9 @@ def test_install_then_uninstall(make, kernel, tmp_path, prefix):
         *(f"{prefix}/{name}" for name in TOOLS), f"lib/modules/{release}/updates/timetrace.ko",
         f"lib/modules/{release}/updates/timetrace_return.ko",
         f"{prefix}/lib/timetrace/{release}/Module.symvers",
-        f"{prefix}/lib/timetrace/{release}/writer.h"}
+        f"{prefix}/lib/timetrace/{release}/writer.h", *[CONF] * (not settings)}
+    unit = (root / prefix / "lib/systemd/system/timetrace@.service").read_text()
+    assert f'ExecStart="/{prefix}/bin/tt" record ' in unit
     for name in ours:
         assert (root / name).stat().st_mode & 0o446 == 0o444, name
         assert (root / name).parent.stat().st_mode & 0o007 == 0o005, name
@@ -85,7 +89,10 @@ def test_install_then_uninstall(make, kernel, tmp_path, prefix):
 
 def test_install_tools_needs_no_kernel_and_stands_alone(make, tmp_path):
     make("install-tools", tmp_path / "stage", "PREFIX=/usr", "KDIR=/nowhere", built=False)
-    assert files(tmp_path / "stage") == {f"usr/{name}" for name in TOOLS}
+    assert files(tmp_path / "stage") == {CONF, *(f"usr/{name}" for name in TOOLS)}
+    (tmp_path / "stage" / CONF).write_text("mine")
+    make("install-tools", tmp_path / "stage", "PREFIX=/usr", "KDIR=/nowhere", built=False)
+    assert (tmp_path / "stage" / CONF).read_text() == "mine"
 
     usr = (tmp_path / "stage/usr").rename(tmp_path / "moved")
     version = clients.version()

@@ -13,13 +13,12 @@ from crashes import SPARE_CPU
 from debian_root import DebianRoot
 from lab import LabError, host
 from matrix import slow_on
-from traces import until
 
 pytestmark = pytest.mark.kernels("x86_64-6.12")
 
 EXAMPLE = "/usr/share/doc/timetrace-tools/examples/client"
 LOG = "/var/log/timetrace/flight.tt"
-RECORDING = until("grep -qs 'recording: flight state=recording' /proc/timetrace_ctl")
+RECORDING = "until grep -qs 'flight state=recording' /proc/timetrace_ctl; do sleep 0.2; done"
 
 
 def contents(directory):
@@ -124,28 +123,29 @@ def test_a_guest_booted_from_the_root(root, tmp_path):
 
 @slow_on("*")
 def test_the_flight_service_under_systemd(root, tmp_path):
-    def interrupts():
-        """Those that other CPUs have sent to the isolated one."""
-        rows = guest.sh("grep -E 'RES|CAL|IWI' /proc/interrupts").splitlines()
-        return [row.split()[2] for row in rows]
+    def disturbances(script):
+        """The interrupts and work items that tt or the module sends to any CPU meanwhile."""
+        return guest.sh(f"""cd /sys/kernel/tracing; echo >trace
+            echo ipi_send_cpu ipi_send_cpumask workqueue_queue_work >set_event; {script}
+            echo >set_event; grep -E '^ *tt-|\\[timetrace]' trace; true""")
 
     def saves_at(script, number, mark):
-        guest.run(script)
+        guest.sh(script)
         guest.sh(f"until [ -e {LOG}.{number} ]; do sleep 0.2; done; {RECORDING}")
         assert mark in guest.sh(f"tail -n 2000 {LOG}.{number}")
 
-    with root.boot(tmp_path / "disk", f"with_systemd=1 {SPARE_CPU}") as guest:
+    arguments = f"with_systemd=1 systemd.mask=getty.target {SPARE_CPU}"
+    with root.boot(tmp_path / "disk", arguments) as guest:
         guest.excuse_reports()
         guest.sh(f"""set -e
             echo "--keep 2 -b 16384 -p 'p:ksys_sync do freeze'" >>/etc/timetrace/flight.conf
             systemctl enable --now timetrace@flight; {RECORDING}; sleep 3""")
-        before = interrupts()
-        guest.sh("ls -R /usr/lib >/dev/null; sleep 10")
-        assert interrupts() == before
-        assert "sched_switch" in guest.sh("tt save flight -o /tmp/t; ttreport summary /tmp/t")
+        assert disturbances("taskset 2 ls -R /usr/lib >/dev/null; sleep 10") == ""
+        assert disturbances("tt save flight -o /tmp/t")
+        assert "sched_switch" in guest.sh("ttreport summary /tmp/t")
 
         saves_at("sync", 1, "] ksys_sync ")
-        saves_at("systemd-run --wait -p MemoryMax=20M tail /dev/zero", 2, "freeze_on=oom")
+        saves_at("systemd-run -p MemoryMax=20M tail /dev/zero", 2, "freeze_on=oom")
         saves_at("echo 'WARNING: planted' >/dev/kmsg", 3, "freeze_on=warn")
         assert guest.sh("ls /var/log/timetrace").split() == ["flight.tt.2", "flight.tt.3"]
         assert "saved " in guest.sh("journalctl -u timetrace@flight")

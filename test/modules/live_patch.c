@@ -1,19 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A live patch, where the kernel has those: /proc/cmdline then says "patched". */
+/* A live patch, where the kernel has those: /proc/PID/status then says "patched". */
 #include <linux/module.h>
 
 #ifdef CONFIG_LIVEPATCH
 #include <linux/livepatch.h>
 #include <linux/seq_file.h>
 
-static int patched_cmdline(struct seq_file *m, void *unused)
+static int patched_status(struct seq_file *m, struct pid_namespace *ns, struct pid *pid,
+			  struct task_struct *task)
 {
 	seq_puts(m, "patched\n");
 	return 0;
 }
 
 static struct klp_func functions[] = {
-	{ .old_name = "cmdline_proc_show", .new_func = patched_cmdline },
+	{ .old_name = "proc_pid_status", .new_func = patched_status },
 	{ }
 };
 

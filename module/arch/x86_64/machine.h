@@ -17,3 +17,13 @@ static __always_inline u64 tt_arch_counter_ordered(void)
 	barrier_nospec();
 	return ticks;
 }
+
+/* For an __int128, gcc would realign the caller's stack. */
+#define tt_arch_scale tt_arch_scale
+static __always_inline u64 tt_arch_scale(u64 n, u64 factor)
+{
+	u64 high;
+
+	asm("mulq %2; shrdq $32, %1, %0" : "+a"(n), "=d"(high) : "rm"(factor) : "cc");
+	return n;
+}

@@ -8,7 +8,7 @@
 static const char * const around_interrupts[] = {
 	"irq_enter", "irq_enter_rcu", "irq_exit", "irq_exit_rcu", "preempt_schedule_irq",
 	"raw_irqentry_exit_cond_resched", "dynamic_irqentry_exit_cond_resched",
-	"replay_soft_interrupts", "__replay_soft_interrupts",
+	"replay_soft_interrupts", "__replay_soft_interrupts", "__hrtimer_rearm_deferred",
 };
 
 static bool is_around_interrupts(const char *name)

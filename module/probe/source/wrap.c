@@ -55,7 +55,7 @@ static __always_inline struct hlist_node *find(unsigned long ip, u64 generation)
 /* The frame still has the parameters, so what tt_hit_entry() would do can wait until now. */
 static __always_inline void leave(struct tt_probe *probe, const void *frame, unsigned long nloads)
 {
-	u64 words[CALL_WORDS] __aligned(sizeof(u64)) __uninitialized; /* or gcc realigns the stack */
+	u64 words[CALL_WORDS] __uninitialized;
 	struct tt_call *call = (struct tt_call *)words;
 
 	if (nloads == TT_NOT_QUICK)
