@@ -96,8 +96,12 @@ static __always_inline u64 set_stopped(struct tt_rings *rings, unsigned int caus
 	u64 old = tt_freeze_state(rings);
 
 	while (!(old & TT_STOPPED)) {
+		/* Counted first, since what the stop itself makes others drop is no loss. */
+		unsigned long dropped = tt_rings_dropped(rings);
+
 		WRITE_ONCE(rings->stopped_at, tt_arch_counter());
 		if (try_change(rings, &old, old | TT_STOPPED | TT_KEEP)) {
+			WRITE_ONCE(rings->dropped_at_stop, dropped);
 			WRITE_ONCE(rings->stopped_by, cause);
 			break;
 		}
@@ -110,11 +114,8 @@ static __always_inline void note_main(struct tt_rings *rings)
 {
 	unsigned int cpu;
 
-	rings->dropped_at_stop = 0;
-	for_each_possible_cpu(cpu) {
+	for_each_possible_cpu(cpu)
 		rings->main_at_stop[cpu] = tt_counters_now(&per_cpu(tt_ring, cpu));
-		rings->dropped_at_stop += READ_ONCE(per_cpu_ptr(rings->ring, cpu)->dropped);
-	}
 }
 
 static __always_inline bool stops_at(const struct tt_rings *rings, unsigned int cause)

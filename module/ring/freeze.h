@@ -15,7 +15,8 @@
 /* What can stop a recording's rings from outside. The kinds of the kernel's reports follow. */
 #define TT_AT_FREEZE	BIT(0)		/* a stop of the main rings */
 #define TT_AT_CRASH	BIT(1)
-#define TT_AT_REPORTS	2
+#define TT_AT_PROGRAM	BIT(2)		/* a tt_freeze() in a program that it watches */
+#define TT_AT_REPORTS	3
 
 static __always_inline u64 tt_state_in(s64 freeze_word)
 {

@@ -29,6 +29,7 @@ static struct model {
 
 static unsigned long main_unsaved[CPUS];	/* the first that no read or save has had */
 static unsigned int serial, writing;
+static bool is_freezing;
 static struct { unsigned int full, copied, lapped, main_lapped, widened, outlived, lifted; } met;
 
 u64 native_counter(void)
@@ -36,8 +37,12 @@ u64 native_counter(void)
 	return ++native_ticks;
 }
 
+/* An interrupt in the middle of a freeze offers an event to each recording that has stopped. */
 void native_before_commit(void)
 {
+	for (struct model *m = models; is_freezing && m < models + TT_MAX_RECORDINGS; m++)
+		if (m->trace && tt_is_stopped(m->trace->rings))
+			tt_mark(m->trace->rings, "too late");
 }
 
 void native_claimed(unsigned long pos, unsigned long bytes)
@@ -110,11 +115,20 @@ static void stop(struct model *m, bool by_freeze)
 
 static void freeze_main(void)
 {
-	if (!tt_freeze_stop(tt_main_rings))
-		return;
-	for (struct model *m = models; m < models + TT_MAX_RECORDINGS; m++)
-		if (m->trace && m->ends_at_freeze)
-			stop(m, true);
+	unsigned long dropped[TT_MAX_RECORDINGS];
+	bool froze;
+
+	for (int i = 0; i < TT_MAX_RECORDINGS; i++)
+		dropped[i] = models[i].trace ? tt_rings_dropped(models[i].trace->rings) : 0;
+	is_freezing = true;
+	froze = tt_freeze_stop(tt_main_rings);
+	is_freezing = false;
+	for (struct model *m = models; froze && m < models + TT_MAX_RECORDINGS; m++) {
+		if (!m->trace || !m->ends_at_freeze || m->is_stopped)
+			continue;
+		check(m->trace->rings->dropped_at_stop == dropped[m - models], "a later drop is a loss");
+		stop(m, true);
+	}
 }
 
 /* Mark the numbers of the events that a ring still has. Returns how many it has lost. */
