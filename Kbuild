@@ -3,6 +3,10 @@ ifneq ($(KBUILD_EXTMOD),)
 CONFIG_TIMETRACE := m
 endif
 
+# $(src) does not name this directory on every kernel.
+tt-top := $(dir $(lastword $(MAKEFILE_LIST)))
+include $(tt-top)module/lib/compat.mk
+
 tt-arch-$(CONFIG_X86_64) := arch/x86_64
 tt-arch-$(CONFIG_PPC64) := arch/ppc64
 tt-arch-$(CONFIG_ARM64) := arch/arm64
@@ -46,8 +50,7 @@ tt += probe/source/kprobe $(tt-arch-y)/kprobe
 ifneq ($(CONFIG_DYNAMIC_FTRACE_WITH_ARGS)$(CONFIG_DYNAMIC_FTRACE_WITH_REGS),)
 tt += probe/source/function probe/source/entry
 tt-has += -DTT_HAS_ENTRY_SOURCE
-# An fprobe can keep data from a call's entry to its return from 6.5 on.
-ifneq ($(and $(CONFIG_FPROBE),$(shell grep -s ret_ip $(srctree)/include/linux/fprobe.h)),)
+ifneq ($(and $(CONFIG_FPROBE),$(filter -DTT_HAS_FPROBE_DATA,$(tt-features))),)
 tt += probe/source/return
 tt-has += -DTT_HAS_RETURN_SOURCE
 else
@@ -65,6 +68,10 @@ endif
 endif
 endif
 
+ifdef CONFIG_UPROBES
+tt += $(addprefix probe/source/, uprobe user_calls user_task)
+endif
+
 ifdef CONFIG_TRACEPOINTS
 tt += $(addprefix probe/source/, brief delays known syscalls tracepoint) lib/tracepoint
 endif
@@ -75,14 +82,10 @@ tt-common += $(addprefix read/, guess merge parts snapshot)
 
 timetrace-y := main.o proc.o probes_glue.o $(tt:%=module/%.o) $(tt-common:%=common/%.o)
 
-# An include starts at this directory or at module/. $(src) does not name it on every kernel.
-tt-top := $(dir $(lastword $(MAKEFILE_LIST)))
+# An include starts at this directory or at module/.
 ccflags-y := -I$(tt-top)module -I$(tt-top) -D'pr_fmt(fmt)="timetrace: " fmt'
-ccflags-y += $(tt-has)
+ccflags-y += $(tt-features) $(tt-has)
 asflags-y := -I$(tt-top)module $(tt-has)
-ccflags-y += $(if $(wildcard $(srctree)/include/linux/objpool.h),-DTT_HAS_OBJPOOL)
-ccflags-y += $(shell grep -qs '^struct syscore {' $(srctree)/include/linux/syscore_ops.h && \
-		     echo -DTT_HAS_STRUCT_SYSCORE)
 
 # The module has no ftrace sites. An ftrace callback may record, so recording must not call back
 # into ftrace; nor should a probe's handler, or the code that prints the trace in a panic.

@@ -74,6 +74,9 @@ struct tt_record_head {
 
 #define TT_RECORD_MAX		65536
 
+/* The CPU of a program's events. No message can imitate that, so it is how readers know them. */
+#define TT_PROGRAM_CPU		9999
+
 /* In place of the hash of a %p, from a kernel that had no random key for hashing yet. */
 #define TT_NO_HASH		BIT_ULL(63)
 

@@ -50,11 +50,13 @@ enum tt_request_kind {
 	TT_UNDO,		/* @arg: a descriptor; the text to write there at the close */
 	TT_START,		/* have the probes listen. @arg: the TT_START_* flags */
 	TT_STOP,		/* have them stop. @arg: freeze the claimed trace too */
+	TT_FREEZE,		/* freeze its own rings, for a program that it watches */
 	TT_RESUME,		/* record on after a freeze; EBUSY means soon. @arg: it was saved */
 	TT_DONE,		/* the trace need not be kept. @arg: because it has been saved */
 
 	TT_NOTE_CHILD,		/* @arg: a child of the caller, to be noted under the caller's name */
 	TT_NOTE_GAP,		/* a reason why the trace is incomplete */
+	TT_NOTE_ADDED,		/* the caller has more events for the trace. @arg: the key to them */
 	TT_NOTE_CALLEES,	/* the costs of those that were hit since the last such request */
 
 	TT_OPEN_STREAM,		/* one can be open at a time */
@@ -183,6 +185,9 @@ enum tt_frozen_by { TT_FROZEN_BY_NOTHING, TT_FROZEN_BY_ITSELF, TT_FROZEN_BY_OTHE
  * @counts: of the text that is open; else zeros
  * @since: the time from which that trace has every CPU's events; else 0
  * @until: when the trace froze; all ones if it is not frozen
+ * @name: the trace's, for TT_VISIT
+ * @added_by: the process that TT_NOTE_ADDED has come from, or 0
+ * @added_key: what came with it
  */
 struct tt_report {
 	struct tt_interference others;
@@ -194,6 +199,9 @@ struct tt_report {
 	struct tt_counts counts;
 	u64 since;
 	u64 until;
+	char name[TT_RECORDING_NAME_LEN + 1];
+	u64 added_by;
+	u64 added_key;
 };
 
 #define TT_LINE_OPTIONAL	BIT(0)	/* a site that is refused is left out, and fails nothing */

@@ -195,7 +195,10 @@ static int parse_address(struct tt_parser *p, struct tt_arg *arg)
 
 	if (*s->pos == '+')
 		return tt_scan_refuse(s, start, -EINVAL,
-				      "a file offset (@+OFFSET) is for uprobes, which are not supported");
+				      "a file offset (@+OFFSET) is not supported");
+	if (p->def->kind == TT_KIND_PROGRAM && !isdigit(*s->pos))
+		return tt_scan_refuse(s, start, -EINVAL,
+				      "a program's variable cannot be read by its name; follow a pointer, as in +8($arg1)");
 	arg->origin = TT_FROM_ADDRESS;
 	if (tt_name_length(s->pos) && !isdigit(*s->pos))
 		return parse_global(p, &arg->operand) ?: add_deref(s, start, arg, 0, false);
@@ -243,6 +246,24 @@ static int parse_deref(struct tt_scan *s, struct tt_arg *arg)
 	return add_deref(s, start, arg, offset, user);
 }
 
+/* Whatever address a program passes, only its own memory is read. Its stack is such memory. */
+static int confine_to_program(struct tt_scan *s, const char *origin, struct tt_arg *arg)
+{
+	int err = 0;
+
+	if (arg->origin == TT_FROM_ARGUMENT && arg->operand >= TT_REGISTER_PARAMETERS)
+		return tt_scan_refuse(s, origin, -ERANGE,
+				      "in a program, $argN needs an N from 1 to %d; p: reads the others as $stackN",
+				      TT_REGISTER_PARAMETERS);
+	if (arg->origin == TT_FROM_STACK_SLOT) {
+		err = add_deref(s, origin, arg, arg->operand * sizeof(u64), true);
+		arg->origin = TT_FROM_STACK_POINTER;
+		arg->operand = 0;
+	}
+	arg->user = BIT(arg->nderefs) - 1;
+	return err;
+}
+
 int tt_parse_fetch(struct tt_parser *p, struct tt_arg *arg)
 {
 	struct tt_scan *s = &p->scan;
@@ -260,6 +281,8 @@ int tt_parse_fetch(struct tt_parser *p, struct tt_arg *arg)
 	if (!err && p->def->kind == TT_KIND_TRACEPOINT && tt_needs_registers(arg))
 		return tt_scan_refuse(s, origin, -EINVAL,
 				      "a tracepoint has no registers and no stack; use $argN");
+	if (!err && p->def->kind == TT_KIND_PROGRAM)
+		err = confine_to_program(s, origin, arg);
 	for (; !err && depth; depth--)
 		if (!tt_scan_text(s, ")"))
 			err = tt_scan_expected(s, "a )");

@@ -29,6 +29,9 @@
 /* The name of a $retval that is given none. */
 #define TT_RESULT_NAME		"ret"
 
+/* Nothing else checks that a place in a program is safe. */
+#define TT_UPROBES_NEED_TT	"uprobes are not supported here; use tt record -p 'p:/PATH:SYMBOL'"
+
 /* Where the fetching of an argument starts, and what its operand is then. */
 enum tt_origin {
 	TT_FROM_REGISTER,	/* an offset in struct pt_regs */
@@ -137,6 +140,21 @@ struct tt_term {
 enum tt_kind {
 	TT_KIND_CODE,	/* p, r and f */
 	TT_KIND_TRACEPOINT,
+	TT_KIND_PROGRAM,	/* p and r on a function of a program or library */
+};
+
+/**
+ * struct tt_in_file - what tt has found out about a function of a program
+ * @fd: tt's descriptor of the file. By now its path may lead to another.
+ * @offset: of the function's entry in that file
+ * @trap_ps: what the kernel takes to bring about a hit there; 0 if that is not known
+ * @inside_ps: the part of that which lies within a call's own duration
+ */
+struct tt_in_file {
+	u64 fd;
+	u64 offset;
+	u64 trap_ps;
+	u64 inside_ps;
 };
 
 enum tt_verb {
@@ -150,6 +168,7 @@ enum tt_verb {
  * @verb: an enum tt_verb
  * @kind: an enum tt_kind
  * @is_return: a return probe
+ * @is_nothrow: no exception passes through its function, which is a program's
  * @has_fields: its arguments are $fields, or $brief
  * @is_brief: they are $brief
  * @actions: TT_DO_* bits
@@ -158,11 +177,12 @@ enum tt_verb {
  * @nterms: entries in @terms; with none, every hit is recorded
  * @maxactive: calls that a return probe can follow at once, or 0 for the default
  * @offset: from @symbol; the address if @symbol is empty
+ * @in_file: for a function of a program
  * @freeze_after: in ns
  * @terms: the condition
  * @name: in a removal, empty for any
  * @group: in a removal, empty for any
- * @symbol: "[MODULE:]SYMBOL", or "[SYSTEM:]TRACEPOINT"
+ * @symbol: "[MODULE:]SYMBOL", "[SYSTEM:]TRACEPOINT", or "PATH:SYMBOL", which is only shown
  * @texts: see &struct tt_term
  * @path: of the dump
  * @args: the arguments
@@ -174,6 +194,7 @@ struct tt_def {
 	u8 verb;
 	u8 kind;
 	bool is_return;
+	bool is_nothrow;
 	bool has_fields;
 	bool is_brief;
 	u8 actions;
@@ -182,6 +203,7 @@ struct tt_def {
 	u8 nterms;
 	u16 maxactive;
 	u64 offset;
+	struct tt_in_file in_file;
 	u64 freeze_after;
 	struct tt_term terms[TT_PROBE_MAX_TERMS];
 	char name[TT_PROBE_NAME_LEN + 1];

@@ -11,6 +11,9 @@
  * tt compiles this file too, and parses heads as patterns. In a pattern the
  * module and the symbol of SITE may be globs, and SITE may stand in the place
  * of the name, as in "r:ext4_*".
+ *
+ * A SITE with a slash is PATH:SYMBOL[%nothrow], in a program. The module cannot read
+ * programs, so tt adds a &struct tt_in_file, as in "/bin/ls:main%file=3,0x4730,0,0".
  */
 #include <linux/ctype.h>
 #include <linux/kernel.h>
@@ -143,6 +146,51 @@ static bool is_address(const char *text)
 	return isdigit(*text) && strcspn(text, ":" TT_BLANKS) == strcspn(text, TT_BLANKS);
 }
 
+static int parse_in_file(struct tt_scan *s, struct tt_in_file *in)
+{
+	u64 *numbers[] = { &in->fd, &in->offset, &in->trap_ps, &in->inside_ps };
+	int err = 0;
+
+	for (size_t i = 0; !err && i < ARRAY_SIZE(numbers); i++)
+		err = i && !tt_scan_text(s, ",") ? tt_scan_expected(s, "a comma") :
+						   tt_scan_number(s, "a number", numbers[i]);
+	return err;
+}
+
+/* The names of C++ and Go have colons and slashes, so the path ends at the first colon. */
+static int parse_program(struct tt_parser *p)
+{
+	struct tt_scan *s = &p->scan;
+	struct tt_def *def = p->def;
+
+	s->pos += strcspn(s->pos, ":" TT_BLANKS);
+	if (def->kind == TT_KIND_TRACEPOINT || !tt_scan_text(s, ":"))
+		return tt_scan_refuse(s, p->target, -EINVAL,
+				      "a function of a program is p:/PATH:SYMBOL or r:/PATH:SYMBOL");
+	def->kind = TT_KIND_PROGRAM;
+	p->function = s->pos;
+	s->pos += strcspn(s->pos, "%" TT_BLANKS);
+	p->tail = s->pos;
+	if (p->tail == p->function)
+		return tt_scan_expected(s, "a symbol");
+	if (p->tail - p->target > TT_PROBE_SYMBOL_LEN && !p->is_pattern)
+		return tt_scan_refuse(s, p->target, -E2BIG, "a site has at most %d characters",
+				      TT_PROBE_SYMBOL_LEN);
+	memcpy(def->symbol, p->target, min_t(size_t, p->tail - p->target, TT_PROBE_SYMBOL_LEN));
+
+	def->is_return |= tt_scan_word(s, "%return");
+	def->is_nothrow = tt_scan_word(s, "%nothrow");
+	if (def->maxactive)
+		return tt_scan_refuse(s, p->kind_end - 1, -EINVAL,
+				      "a probe on a program takes no MAXACTIVE");
+	if (p->is_pattern)
+		return *s->pos == '%' ? tt_scan_expected(s, "%return, and then %nothrow") :
+					tt_scan_gap(s);
+	if (!tt_scan_text(s, "%file="))
+		return tt_scan_refuse(s, p->target, -EINVAL, TT_UPROBES_NEED_TT);
+	return parse_in_file(s, &def->in_file) ?: tt_scan_gap(s);
+}
+
 static int parse_site(struct tt_parser *p)
 {
 	struct tt_scan *s = &p->scan;
@@ -152,7 +200,7 @@ static int parse_site(struct tt_parser *p)
 		return tt_scan_expected(s, "the symbol or address to probe");
 	p->target = s->pos;
 	if (memchr(s->pos, '/', strcspn(s->pos, TT_BLANKS)))
-		return tt_scan_refuse(s, s->pos, -EINVAL, "uprobes (PATH:OFFSET) are not supported");
+		return parse_program(p);
 
 	if (is_address(s->pos)) {
 		p->function = s->pos;

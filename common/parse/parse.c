@@ -90,6 +90,9 @@ static int parse_action(struct tt_scan *s, struct tt_def *def)
 	if (def->actions & action)
 		return tt_scan_refuse(s, start, -EINVAL, "the action %.*s is given twice",
 				      tt_quote_length(start), start);
+	if (action == TT_DO_STACK && def->kind == TT_KIND_PROGRAM)
+		return tt_scan_refuse(s, start, -EINVAL,
+				      "stack is the kernel's call chain; tt record --sample has those of programs");
 	def->actions |= action;
 
 	if (action == TT_DO_FREEZE_AFTER)

@@ -272,6 +272,8 @@ static void measure(struct tt_probe *probe, void *data)
 	probe->cost = s->known[i].cost;
 	if (in->source->fallback_cost)
 		*in->source->fallback_cost(probe) = s->known[i].fallback;
+	if (in->source->complete_cost)
+		in->source->complete_cost(probe);
 	cond_resched();
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Every difference between kernel versions, from 6.1 on, and what their headers leave out. */
+/* The differences between kernels, which compat.mk finds, and what their headers leave out. */
 #ifndef _TT_COMPAT_H
 #define _TT_COMPAT_H
 
@@ -11,28 +11,28 @@
 #include <linux/syscore_ops.h>
 #include <linux/version.h>
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0)
+#ifndef TT_HAS_MNT_IDMAP
 #define file_mnt_idmap(file)	file_mnt_user_ns(file)
 #endif
 
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 4, 0)
+#ifdef TT_HAS_HEX_H
 #include <linux/hex.h>
 #endif
 
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 9, 0)
+#ifdef TT_HAS_VMCORE_INFO_H
 #include <linux/vmcore_info.h>
 #else
 #include <linux/crash_core.h>
 #endif
 
 /* The members of a &struct renamedata that name the one directory, @parent, of a rename. */
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0)
+#ifndef TT_HAS_MNT_IDMAP
 #define TT_RENAME_WITHIN(parent, idmap) .old_dir = d_inode(parent), .new_dir = d_inode(parent), \
 					.old_mnt_userns = idmap, .new_mnt_userns = idmap
-#elif LINUX_VERSION_CODE < KERNEL_VERSION(6, 17, 0)
+#elif !defined(TT_HAS_RENAME_PARENTS)
 #define TT_RENAME_WITHIN(parent, idmap) .old_dir = d_inode(parent), .new_dir = d_inode(parent), \
 					.old_mnt_idmap = idmap, .new_mnt_idmap = idmap
-#elif LINUX_VERSION_CODE < KERNEL_VERSION(6, 18, 0)
+#elif defined(TT_HAS_RENAME_TWO_IDMAPS)
 #define TT_RENAME_WITHIN(parent, idmap) .old_parent = parent, .new_parent = parent, \
 					.old_mnt_idmap = idmap, .new_mnt_idmap = idmap
 #else
@@ -41,12 +41,17 @@
 #endif
 
 /*
- * Might printk() call the tracepoint "console" as trace_console_rcuidle()? No header
- * tells, so a vendor's older kernel counts even if it has taken the change of 6.3.
+ * Might the kernel call tracepoints as trace_NAME_rcuidle(), and might printk() do that? No
+ * header tells. 6.3 ended it, and "console" was exported soon after, which vendors have followed.
  */
-#define TT_CONSOLE_IS_RCUIDLE	(LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0))
+#define TT_MAY_CALL_RCUIDLE	(LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0))
+#ifdef TT_HAS_CONSOLE_EXPORTED
+#define TT_CONSOLE_IS_RCUIDLE	0
+#else
+#define TT_CONSOLE_IS_RCUIDLE	TT_MAY_CALL_RCUIDLE
+#endif
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 4, 0)
+#ifndef TT_HAS_MODULE_MEMORY
 #define tt_module_text(mod)		((mod)->core_layout.base)
 #define tt_module_text_size(mod)	((mod)->core_layout.text_size)
 #else
@@ -55,9 +60,9 @@
 #endif
 
 /* ppc64's ftrace looks at the instruction before a module's site when it patches it out. */
-#define TT_FTRACE_READS_PROLOGUE (LINUX_VERSION_CODE < KERNEL_VERSION(6, 6, 0))
+#define TT_FTRACE_READS_PROLOGUE (!__is_defined(TT_HAS_PPC64_INIT_NOP))
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 11, 0)
+#ifndef TT_HAS_RESERVE_MEM
 static inline int reserve_mem_find_by_name(const char *name, phys_addr_t *start,
 					   phys_addr_t *size)
 {
@@ -65,30 +70,25 @@ static inline int reserve_mem_find_by_name(const char *name, phys_addr_t *start,
 }
 #endif
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
-static inline void tt_hrtimer_setup(struct hrtimer *timer,
-				    enum hrtimer_restart (*function)(struct hrtimer *),
-				    clockid_t clock, enum hrtimer_mode mode)
+#ifndef TT_HAS_HRTIMER_SETUP
+static inline void hrtimer_setup(struct hrtimer *timer,
+				 enum hrtimer_restart (*function)(struct hrtimer *),
+				 clockid_t clock, enum hrtimer_mode mode)
 {
 	hrtimer_init(timer, clock, mode);
 	timer->function = function;
 }
-
-#define hrtimer_setup tt_hrtimer_setup
 #endif
 
 /* Newer kernels mark the member as private, which only sparse heeds. */
 #define tt_hrtimer_function(timer)	(*(void * __force *)&(timer)->function)
-
-/* ppc64's <asm/code-patching.h> was renamed. */
-#define TT_HAS_TEXT_PATCHING_H	(LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0))
 
 #ifdef CONFIG_MODULES
 /* Call @function with the start and size of each piece of a module's memory, or of its init's. */
 static inline void tt_for_module_memory(const struct module *mod, bool init,
 					void (*function)(const void *start, size_t size))
 {
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 4, 0)
+#ifndef TT_HAS_MODULE_MEMORY
 	const struct module_layout *layout = init ? &mod->init_layout : &mod->core_layout;
 
 	function(layout->base, layout->size);
@@ -100,7 +100,6 @@ static inline void tt_for_module_memory(const struct module *mod, bool init,
 }
 #endif
 
-/* Stable kernels took this change too, so Kbuild looks for it in the header. */
 #ifdef TT_HAS_STRUCT_SYSCORE
 #define TT_SYSCORE_PARAMETER	void *unused
 #define TT_DEFINE_SYSCORE(name, ...) \
@@ -122,7 +121,7 @@ void rcu_unexpedite_gp(void);
 #endif
 
 /* In 6.14 fprobe moved from rethook to the function graph's shadow stack. */
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 14, 0)
+#ifndef TT_HAS_FPROBE_ON_GRAPH
 #define TT_FPROBE_HAS_ALL_REGS		true
 #define TT_FPROBE_NEWEST_FIRST		false	/* to see a return */
 #define TT_FPROBE_MAX_DATA		0
@@ -142,13 +141,26 @@ void rcu_unexpedite_gp(void);
 #define tt_fprobe_remove_ips(fp, ips, n) ((void)0)
 #endif
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 5, 0)
+#ifndef TT_HAS_RETHOOK_ADDRESS
 #define TT_RETHOOK_HANDLER(name, node, data, regs) \
 	void name(struct rethook_node *node, void *data, struct pt_regs *regs)
 #else
 #define TT_RETHOOK_HANDLER(name, node, data, regs) \
 	void name(struct rethook_node *node, void *data, unsigned long ret_addr, struct pt_regs *regs)
 #endif
+
+/* Before the maple tree, a process had a list of its areas. */
+#ifndef for_each_vma
+#define VMA_ITERATOR(name, mm, address)	struct mm_struct *name = (mm)
+#define for_each_vma(name, vma)		for (vma = (name)->mmap; vma; vma = vma->vm_next)
+#endif
+
+/*
+ * Might the hook of a return in a program make a system call for which seccomp kills the process?
+ * No header shows the fix, so here too a vendor's kernel counts by its number.
+ */
+#define TT_URETPROBE_MEETS_SECCOMP (LINUX_VERSION_CODE < KERNEL_VERSION(6, 12, 14) || \
+	(LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0) && LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 3)))
 
 /* In 7.3 a kernel thread has an empty root unless it asks for init's. */
 #ifndef scoped_with_init_fs

@@ -32,14 +32,14 @@ struct tracepoint *tt_tracepoint_find(const char *name)
  */
 static bool would_warn(const char *name)
 {
-	if (!TT_CONSOLE_IS_RCUIDLE)
+	if (!TT_MAY_CALL_RCUIDLE)
 		return false;
 #if defined(RCUIDLE_COND) && defined(CONFIG_ARCH_WANTS_NO_INSTR)
 	if (str_has_prefix(name, "clk_enable") || str_has_prefix(name, "clk_disable") ||
 	    !strcmp(name, "irq_enable") || !strcmp(name, "irq_disable"))
 		return true;
 #endif
-	return !strcmp(name, "console");
+	return TT_CONSOLE_IS_RCUIDLE && !strcmp(name, "console");
 }
 
 static int refuse(const char **why, int err, const char *reason)

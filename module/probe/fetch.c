@@ -38,7 +38,8 @@ static bool is_user(const struct tt_arg *arg, unsigned int deref)
 }
 
 /* What argument @i starts from; for a stack slot, its address. The commonest origins come first. */
-static u64 origin_value(const struct tt_fetch *fetch, const struct tt_arg *arg, unsigned int i)
+static __always_inline u64 origin_value(const struct tt_fetch *fetch, const struct tt_arg *arg,
+					unsigned int i)
 {
 	if (arg->origin == TT_FROM_ARGUMENT)
 		return fetch->saved ? fetch->saved[i] : parameter(fetch, arg->operand);
@@ -51,6 +52,11 @@ static u64 origin_value(const struct tt_fetch *fetch, const struct tt_arg *arg, 
 	if (arg->origin == TT_FROM_ADDRESS || arg->origin == TT_FROM_COMM)
 		return arg->operand;
 	return kernel_stack_pointer((struct pt_regs *)fetch->from) + arg->operand * sizeof(long);
+}
+
+u64 tt_fetch_origin(const struct tt_fetch *fetch, unsigned int index)
+{
+	return origin_value(fetch, &fetch->def->args[index], index);
 }
 
 /* Follow *@value through memory. For a string, the last read is left out. */

@@ -42,6 +42,9 @@ struct tt_fetch {
 /* At the entry of a return probe's function: save each $argN in its argument's word. */
 void tt_fetch_parameters(const struct tt_def *def, const void *from, u64 *saved);
 
+/* The word that argument @index starts from. */
+u64 tt_fetch_origin(const struct tt_fetch *fetch, unsigned int index);
+
 /* Make an integer of the word that @arg starts from. Only a stack slot needs @regs. */
 bool tt_fetch_follow(const struct tt_arg *arg, struct pt_regs *regs, u64 *value);
 

@@ -237,6 +237,11 @@ const struct tt_tasks *tt_scope_tasks(const struct tt_scope *scope)
 	return scope ? scope->tasks : NULL;
 }
 
+bool tt_scope_rules_out_current(const struct tt_scope *scope)
+{
+	return scope && scope->families && !tt_tasks_has(scope->families, current->tgid);
+}
+
 const struct cpumask *tt_scope_cpus(const struct tt_scope *scope)
 {
 	if (!scope || cpumask_empty(&scope->cpus) || cpumask_subset(cpu_present_mask, &scope->cpus))

@@ -67,6 +67,9 @@ long tt_scope_filter(struct tt_scope *scope, const struct tt_probe *probe, long 
 const struct tt_tasks *tt_scope_tasks(const struct tt_scope *scope);
 const struct cpumask *tt_scope_cpus(const struct tt_scope *scope);
 
+/* Is the current process outside it for as long as it lives? A cgroup or a CPU can change. */
+bool tt_scope_rules_out_current(const struct tt_scope *scope);
+
 static inline bool tt_scope_has_task(const struct tt_scope *scope, unsigned int pid)
 {
 	const struct tt_tasks *tasks = tt_scope_tasks(scope);

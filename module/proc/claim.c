@@ -112,6 +112,14 @@ int tt_claim_start(struct tt_recording *r)
 	return 0;
 }
 
+int tt_do_freeze(struct tt_recording *r, struct tt_request *request)
+{
+	if (!tt_has_own_rings(r))
+		return tt_refuse(-EINVAL, "a program cannot freeze the main trace");
+	tt_freeze_stop_for(r->trace->rings, TT_AT_PROGRAM);
+	return 0;
+}
+
 /* Other readers and dumps may keep what has been saved in the rings. Returns -EBUSY meanwhile. */
 static int empty(struct tt_recording *r)
 {

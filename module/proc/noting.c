@@ -206,6 +206,15 @@ int tt_do_note_child(struct tt_recording *r, struct tt_request *request)
 	return add_note(r, &(struct tt_note){ TT_RECORD_TASK, .task = { pid, pid }, .text = { current->comm } });
 }
 
+int tt_do_note_added(struct tt_recording *r, struct tt_request *request)
+{
+	if (!tt_has_own_rings(r))
+		return tt_refuse(-EINVAL, "tt adds no events to the main trace");
+	WRITE_ONCE(r->trace->added_key, request->arg);
+	WRITE_ONCE(r->trace->added_by, current->tgid);
+	return 0;
+}
+
 int tt_do_note_gap(struct tt_recording *r, struct tt_request *request)
 {
 	char why[TT_NOTE_TEXT_SIZE];

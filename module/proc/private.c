@@ -72,10 +72,12 @@ static const struct handler {
 	[TT_UNDO]		= { tt_do_undo },
 	[TT_START]		= { tt_do_start },
 	[TT_STOP]		= { tt_do_stop },
+	[TT_FREEZE]		= { tt_do_freeze,	true },
 	[TT_RESUME]		= { tt_do_resume,	true },
 	[TT_DONE]		= { tt_do_done,		true },
 	[TT_NOTE_CHILD]		= { tt_do_note_child,	true },
 	[TT_NOTE_GAP]		= { tt_do_note_gap,	true },
+	[TT_NOTE_ADDED]		= { tt_do_note_added,	true },
 	[TT_OPEN_STREAM]	= { tt_do_open_stream,	true },
 	[TT_FINISH_STREAM]	= { tt_do_finish_stream },
 #ifdef CONFIG_KPROBES

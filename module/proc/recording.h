@@ -107,6 +107,7 @@ TT_HANDLER(visit);
 TT_HANDLER(claim);
 TT_HANDLER(claim_main);
 TT_HANDLER(claim_kept);
+TT_HANDLER(freeze);
 TT_HANDLER(resume);
 TT_HANDLER(done);
 int tt_claim_start(struct tt_recording *r);
@@ -139,6 +140,7 @@ struct tt_interference tt_interference_now(void);
 /* noting.c */
 TT_HANDLER(note_child);
 TT_HANDLER(note_gap);
+TT_HANDLER(note_added);
 TT_HANDLER(ask_notes);
 int tt_noting_start(struct tt_recording *r, int (*listen)(struct tt_recording *r));
 int tt_noting_anew(struct tt_recording *r);

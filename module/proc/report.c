@@ -114,11 +114,15 @@ int tt_do_ask_report(struct tt_recording *r, struct tt_request *request)
 	const struct tt_rings *rings = r->trace->rings;
 	struct tt_report report = {
 		since_start(r), .slots = rings->slots, .until = tt_freeze_stopped_at(rings),
+		.added_by = READ_ONCE(r->trace->added_by), .added_key = READ_ONCE(r->trace->added_key),
 	};
 
+	strscpy(report.name, r->trace->name, sizeof(report.name));
 	if (r->stopped ? r->frozen : tt_is_stopped(rings)) {
-		strscpy(report.kernel_report, tt_tap_name(READ_ONCE(rings->stopped_by)), sizeof(report.kernel_report));
-		report.frozen_by = *report.kernel_report ? TT_FROZEN_BY_ITSELF : TT_FROZEN_BY_OTHER;
+		unsigned int cause = READ_ONCE(rings->stopped_by);
+
+		strscpy(report.kernel_report, tt_tap_name(cause), sizeof(report.kernel_report));
+		report.frozen_by = cause >= TT_AT_PROGRAM ? TT_FROZEN_BY_ITSELF : TT_FROZEN_BY_OTHER;
 		tt_registry_for_owned(&r->owner, ask_if_it_froze, &report.frozen_by);
 	}
 	if (r->text) {

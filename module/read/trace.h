@@ -69,6 +69,8 @@ enum tt_trace_state {
  * @name: the recording's, or one made of its process id
  * @is_named: the user has given that name
  * @names_all: it is to have the name of every task
+ * @added_by: as in &struct tt_report
+ * @added_key: likewise
  * @some_cpus: the note that says which CPUs its probes listen to; empty for all
  * @state: whose it is
  * @missed: the hits that its own probes have missed, as far as the registry has added them up
@@ -98,6 +100,8 @@ struct tt_trace {
 	char name[TT_RECORDING_NAME_LEN + 1];
 	bool is_named;
 	bool names_all;
+	pid_t added_by;
+	u64 added_key;
 	char some_cpus[TT_NOTE_TEXT_SIZE];
 	enum tt_trace_state state;
 	atomic64_t missed;

@@ -59,7 +59,7 @@ def test_without_kprobes_the_recorder_works_and_probes_are_refused(guest):
 def test_the_lab_boots_a_build_tree(kernel):
     assert kernel.tree      # leaves the object tree behind, as a user's own build does
     with boot(str(source.objects("tiny")), product_only=True) as guest:
-        assert guest.kernel.name == "x86_64-own"
+        assert re.fullmatch(r"x86_64-\w+-own", guest.kernel.name)
         guest.insmod("timetrace")
         assert "# timetrace: version=1" in guest.sh("cat /proc/timetrace")
 

@@ -146,8 +146,9 @@ def test_values_equal_those_of_kprobe_events(probing):
 def test_perf_probe_pipes_in(kernel, tmp_path):
     """The lab's modules have no DWARF, so this builds one that has."""
     (tmp_path / "probe_target.c").symlink_to(CHECKOUT / "test/modules/probe_target.c")
-    (tmp_path / "Kbuild").write_text(f"obj-m := probe_target.o\nccflags-y := -I{CHECKOUT} "
-                                     f"-I{CHECKOUT}/module -I{CHECKOUT}/test/modules\n")
+    (tmp_path / "Kbuild").write_text(
+        f"obj-m := probe_target.o\ninclude {CHECKOUT}/module/lib/compat.mk\n"
+        f"ccflags-y := $(tt-features) -I{CHECKOUT} -I{CHECKOUT}/module -I{CHECKOUT}/test/modules\n")
     kernel.tree.make(tmp_path, "modules")
     module = {"/lib/modules/probe_target.ko": tmp_path / "probe_target.ko"}
     with boot(kernel, programs=["perf"], files=module) as guest:

@@ -75,8 +75,10 @@ def modules(kernel: Kernel, *, product_only: bool = False, variant: str = "",
             objects = " ".join(f"{file.stem}.o" for file in _sources(directory, "*.c"))
             (mirror / directory).mkdir(parents=True, exist_ok=True)
             (mirror / directory / "Kbuild").write_text(
-                f"obj-m := {objects}\nccflags-y := -I{mirror} -I{mirror}/module\n")
-            sources = [*headers, CHECKOUT / "module/lib/compat.h", *_sources("common", "*.h"),
+                f"obj-m := {objects}\ninclude {mirror}/module/lib/compat.mk\n"
+                f"ccflags-y := -I{mirror} -I{mirror}/module $(tt-features)\n")
+            sources = [*headers, *_sources("module/lib", "compat.* uprobes.h"),
+                       *_sources("common", "*.h"),
                        *_sources(directory, "*.[ch]")]
             kbuild(directory, directory, sources, symbols)
     return built
@@ -85,7 +87,7 @@ def modules(kernel: Kernel, *, product_only: bool = False, variant: str = "",
 def compile_static(kernel: Kernel, source: Path, program: Path) -> None:
     kernel.machine.need_compiler()
     host.run(kernel.cc, "-O2", "-Wall", "-static", "-pthread", "-iquote", CHECKOUT,
-             "-I", CHECKOUT / "tools/include", "-o", program, source)
+             "-I", CHECKOUT / "tools/include", "-I", CHECKOUT / "user", "-o", program, source)
 
 
 def lab_program(kernel: Kernel, name: str) -> Path:
@@ -98,7 +100,7 @@ def lab_program(kernel: Kernel, name: str) -> Path:
 def _tt_sources() -> list[Path]:
     """tt compiles some of the module's files too, and its help comes from its page."""
     return [*_sources("tools", "**/*.[ch] *.awk Makefile"), CHECKOUT / "docs/tt.md",
-            *module_sources()]
+            *_sources("user", "*.h"), *module_sources()]
 
 
 def host_tt(*, sanitized: bool = False, newest: bool = False) -> Path:
@@ -137,7 +139,7 @@ def programs(kernel: Kernel, *, product_only: bool = False) -> list[Path]:
             flags = [f"CPPFLAGS=-isystem {headers}", f"LDFLAGS=-static -L{libraries}"]
         host.run("make", "-s", f"-j{host.JOBS}", "-C", mirror / "tools", f"CC={kernel.cc}", *flags)
 
-    shared = [*_sources("common", "*.h"), CHECKOUT / "module/arch/insn.h"]
+    shared = [*_sources("common", "*.h"), *_sources("user", "*.h"), CHECKOUT / "module/arch/insn.h"]
 
     def test_program(source: Path) -> Path:
         program = mirror / "programs" / source.stem

@@ -242,7 +242,7 @@ static int on_probe(struct kprobe *probe, struct pt_regs *regs)
 static void from_probe(void)
 {
 	struct kprobe probe = { .symbol_name = "hex_to_bin", .pre_handler = on_probe };
-	int (*probed)(unsigned char) = hex_to_bin;
+	typeof(hex_to_bin) *probed = hex_to_bin;
 
 	if (WARN_ON(register_kprobe(&probe)))
 		return;

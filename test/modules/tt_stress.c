@@ -125,7 +125,7 @@ static void rearm(struct hrtimer *timer, enum hrtimer_mode mode)
 static int write_from_task(void *data)
 {
 	struct writers *w = data;
-	int (*probed)(unsigned char) = hex_to_bin;
+	typeof(hex_to_bin) *probed = hex_to_bin;
 	unsigned int i, rounds = 0;
 
 	OPTIMIZER_HIDE_VAR(probed);

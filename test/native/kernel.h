@@ -100,6 +100,9 @@
 #define NOKPROBE_SYMBOL(x)	NOTHING
 #define KERNEL_VERSION(major, minor, patch) ((major) << 16 | (minor) << 8 | (patch))
 #define LINUX_VERSION_CODE	KERNEL_VERSION(6, 13, 0)
+#define TT_HAS_HRTIMER_SETUP	1
+#define TT_HAS_MODULE_MEMORY	1
+#define TT_HAS_RESERVE_MEM	1
 
 extern void *const param_events_per_cpu, *const param_keep_all;
 

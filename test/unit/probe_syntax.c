@@ -148,6 +148,10 @@ static void print_def(FILE *out, const struct tt_def *def)
 	fprintf(out, ":%s/%s %s", def->group, def->name, def->symbol);
 	if (def->kind == TT_KIND_CODE)
 		fprintf(out, "%s%llu", def->symbol[0] ? "+" : "", def->offset);
+	if (def->kind == TT_KIND_PROGRAM)
+		fprintf(out, "%s%%file=%llu,%llu,%llu,%llu", def->is_nothrow ? "%nothrow" : "",
+			def->in_file.fd, def->in_file.offset, def->in_file.trap_ps,
+			def->in_file.inside_ps);
 	for (int i = 0; i < def->nargs; i++)
 		print_arg(out, &def->args[i]);
 	print_condition(out, def);

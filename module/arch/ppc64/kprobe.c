@@ -8,7 +8,7 @@
 #include "arch/kprobe.h"
 #include "lib/compat.h"
 
-#if TT_HAS_TEXT_PATCHING_H
+#ifdef TT_HAS_PPC64_TEXT_PATCHING_H
 #include <asm/text-patching.h>
 #else
 #include <asm/code-patching.h>

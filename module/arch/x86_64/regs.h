@@ -4,6 +4,7 @@
 #define tt_arch_trap_is_nmi(site)	(READ_ONCE(*(const u8 *)(site)) == 0xcc)
 
 #define TT_REGISTER_PARAMETERS		6
+#define TT_ARCH_CALL_PUSHES		8
 #define TT_ARCH_RESULT_OFFSET		offsetof(struct pt_regs, ax)
 #define tt_arch_parameter_offset(n)	((const u16 []){				\
 	offsetof(struct pt_regs, di), offsetof(struct pt_regs, si),			\

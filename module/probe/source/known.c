@@ -289,16 +289,22 @@ static __maybe_unused void on_drop_const_sk(void *probe, struct sk_buff *skb, vo
 /* Work queues */
 
 FIELDS(on_work, HEX("work"), SYMBOL("function"));
-static void on_work(void *probe, struct work_struct *work)
+static __always_inline void on_work(void *probe, struct work_struct *work)
 {
 	if (tt_probe_listens(probe))
 		HIT(probe, (u64)work, (u64)work->func);
 }
 
-static void on_queued(void *probe, int cpu, struct pool_workqueue *pwq, struct work_struct *work)
+static __maybe_unused void on_queued(void *probe, int cpu, struct pool_workqueue *pwq,
+				     struct work_struct *work)
 {
-	if (tt_probe_listens(probe))
-		HIT(probe, (u64)work, (u64)work->func);
+	on_work(probe, work);
+}
+
+static __maybe_unused void on_queued_unsigned(void *probe, unsigned int cpu,
+					      struct pool_workqueue *pwq, struct work_struct *work)
+{
+	on_work(probe, work);
 }
 
 /* The work may be freed by now. */
@@ -350,7 +356,7 @@ static const struct tt_known_tracepoint known[] = {
 	ROW(IS_ENABLED(CONFIG_NET), kfree_skb, on_drop, TT_CHOICE(on_drop), TT_CHOICE(on_drop_sk),
 	    TT_CHOICE(on_drop_const_sk)),
 
-	ROW(1, workqueue_queue_work, on_work, TT_CHOICE(on_queued)),
+	ROW(1, workqueue_queue_work, on_work, TT_CHOICE(on_queued), TT_CHOICE(on_queued_unsigned)),
 	KNOWN(workqueue_execute_start, on_work),
 	ROW(1, workqueue_execute_end, on_work, TT_CHOICE(on_work_done)),
 	{ }

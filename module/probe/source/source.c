@@ -28,11 +28,16 @@ const struct tt_source * const tt_sources[TT_MAX_SOURCES + 1] = {
 #ifdef CONFIG_TRACEPOINTS
 	&tt_tracepoint_source,
 #endif
+#ifdef CONFIG_UPROBES
+	&tt_uprobe_source,
+#endif
 	NULL
 };
 
 const char *tt_why_no_source(const struct tt_def *def)
 {
+	if (def->kind == TT_KIND_PROGRAM)
+		return "probes on programs need a kernel built with CONFIG_UPROBE_EVENTS";
 	return def->kind == TT_KIND_CODE ? TT_NEEDS_KPROBES :
 	       "tracepoints need a kernel built with CONFIG_TRACEPOINTS";
 }

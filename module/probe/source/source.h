@@ -21,7 +21,7 @@ struct tt_cost;
 struct tt_def;
 struct tt_probe;
 
-#define TT_MAX_SOURCES		6
+#define TT_MAX_SOURCES		7
 #define TT_SOURCE_STAND_INS	3
 
 /**
@@ -96,6 +96,7 @@ struct tt_verdict {
  * @fallback_cost: where a probe keeps the cost of a hit that falls back to a slower way
  * @time_fallback: times such hits of the one stand-in
  * @stand_in_for: which of @stand_ins is hit as a probe is, if there are several
+ * @complete_cost: add to a probe's cost what its stand-in could not time
  * @sees_every_task: must a probe without a scope record even the tt that has set it?
  *
  * Lists are linked through &tt_probe.batch, so that many probes can share one
@@ -126,6 +127,7 @@ struct tt_source {
 	struct tt_cost *(*fallback_cost)(struct tt_probe *probe);
 	tt_stopwatch_t *time_fallback;
 	const struct tt_stand_in *(*stand_in_for)(const struct tt_probe *probe);
+	void (*complete_cost)(struct tt_probe *probe);
 	bool (*sees_every_task)(const struct tt_probe *probe);
 };
 
@@ -134,7 +136,7 @@ struct tt_source {
 #define TT_NEEDS_KPROBES	"probes need a kernel built with CONFIG_KPROBES"
 
 extern const struct tt_source tt_entry_source, tt_return_source, tt_kprobe_source;
-extern const struct tt_source tt_tracepoint_source, tt_under_source, tt_wrap_source;
+extern const struct tt_source tt_tracepoint_source, tt_under_source, tt_uprobe_source, tt_wrap_source;
 
 /* In the order in which they are offered a new probe. Ends with NULL. */
 extern const struct tt_source * const tt_sources[TT_MAX_SOURCES + 1];
