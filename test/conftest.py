@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 """The guest and kernel fixtures, and the choice of each test's kernels. See CONTRIBUTING.md."""
 
+import os
 from fnmatch import fnmatchcase
 
 import pytest
 
 from lab import KERNELS, LabError
+from lab.build import host_tt
 from lab.kernels import find
 from lab.shared import SharedGuest
 from matrix import DEBUG, STOCK
@@ -55,7 +57,8 @@ def patterns_of(test):
     if only:
         return patterns
     # A user's own kernel may differ from the usual ones in anything.
-    return [*patterns, "*" if test.config.getoption("full_matrix") else "*-own"]
+    own = [] if test.get_closest_marker("not_on_own") else ["*-own"]
+    return [*patterns, "*"] if test.config.getoption("full_matrix") else patterns + own
 
 
 def pytest_generate_tests(metafunc):
@@ -76,8 +79,10 @@ def is_chosen(item):
     kernel = kernel_of(item)
     if "kernel" in item.fixturenames and not kernel:
         return False
-    slow = bool(kernel) and (wants(slow_patterns_of(item), kernel)
-                             or kernel.slow and kernel.name not in patterns_of(item))
+    slow = "*" in slow_patterns_of(item)
+    if kernel:
+        slow |= (wants(slow_patterns_of(item), kernel)
+                 or kernel.slow and kernel.name not in patterns_of(item))
     return slow == item.config.getoption("slow") or item.path.parent.name == "soak"
 
 
@@ -116,6 +121,12 @@ def guest(kernel, shared_guest, request):
     request.node.console = lambda start=len(guest.console()): guest.console()[start:]
     yield guest
     shared_guest.release()
+
+
+@pytest.fixture
+def tt_on_the_path(monkeypatch):
+    """The scripts need it to read a stream."""
+    monkeypatch.setenv("PATH", f"{host_tt().parent}:{os.environ['PATH']}")
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -18,7 +18,7 @@ from lab.host import BUILD, CHECKOUT, JOBS
 from layers import violations
 
 # C that runs in a process, where the kernel's string functions and macros do not exist.
-USER_SPACE = ("tools/", "test/", "bench/")
+USER_SPACE = ("tools/", "test/", "bench/", "user/", "examples/user/")
 KERNEL_ONLY_RULES = ("PREFER_DEFINED_ATTRIBUTE_MACRO,PREFER_KERNEL_TYPES,SSCANF_TO_KSTRTO,STRCPY,"
                      "STRLCPY,STRNCPY,VOLATILE,NEW_TYPEDEFS,ARRAY_SIZE,PREFER_FALLTHROUGH,"
                      "AVOID_EXTERNS")
@@ -58,6 +58,16 @@ EXCUSED = {
     # checkpatch does not know the types of elfutils.
     **dict.fromkeys(("tools/sample/elf.h", "tools/sample/image.c", "tools/sample/rules.h"),
                     "SPACING"),
+    # It is C++ too, and has macros that count arguments or that name attributes.
+    "*/timetrace_user.h": "SPACING,CONSTANT_COMPARISON,COMPLEX_MACRO,MACRO_ARG_UNUSED,"
+                          "PREFER_DEFINED_ATTRIBUTE_MACRO",
+    # Lists of parameters; and macros that some architectures define as constants.
+    "module/lib/uprobes.h": "COMPLEX_MACRO",
+    "tools/program/arch.h": "MACRO_ARG_UNUSED",
+    # checkpatch does not know _Atomic.
+    "tools/added/*.h": "LINE_SPACING",
+    # sscanf() does not count a %n.
+    "tools/program/file.c": "NAKED_SSCANF",
     # It is compiled as C++ too.
     "test/programs/sampled.c": "COMPLEX_MACRO,SPACING,CONSTANT_COMPARISON,FUNCTION_WITHOUT_ARGS",
     # The peer that it measures.

@@ -30,8 +30,12 @@ every_kernel_with_traps = pytest.mark.also_on("*-6.*", "x86_64-7.3")
 # In place of the usual kernels, since the debug kernel has neither.
 with_network_and_btf = pytest.mark.kernels("x86_64-6.12")
 
+# For a test that counts on a kernel's code or configuration, which a user's own may not share.
+not_on_own = pytest.mark.not_on_own
+
 # For locks, timers and deferred work, which PREEMPT_RT runs in other contexts.
 realtime = pytest.mark.also_on("x86_64-rt")
 
 # slow_on(*patterns) leaves a test's runs on those kernels to "make soak", so that CI stays short.
+# With "*" that is every run, also of a test that needs no kernel.
 slow_on = pytest.mark.slow_on

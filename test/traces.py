@@ -44,11 +44,29 @@ class Trace:
         assert len(self.events) == self.counts["shown"]
         assert self.events == sorted(self.events, key=lambda event: event[:2])
 
+    @classmethod
+    def of_stream(cls, text):
+        """From tt print, which has the counts last and any number of clocks."""
+        khz, about, *lines = text.splitlines()
+        counts = [line for line in lines if line.startswith("# events: ")]
+        rest = [line for line in lines if not line.startswith(("# events: ", "# clock: "))]
+        return cls("\n".join([khz, about, *counts, *rest, ""]), clocks=0)
+
     def gaps(self):
         return [line for line in self.lines if line.startswith("# incomplete: ")]
 
     def lost(self):
         return {name: count for name, count in self.counts.items() if count and name != "shown"}
+
+
+def by_thread(trace):
+    """The messages of programs, without their pids."""
+    threads = {}
+    for event in trace.events:
+        if event.cpu == 9999:
+            text, _, pid = event.message.rpartition(" pid=")
+            threads.setdefault(int(pid), []).append(text)
+    return threads
 
 
 def parts(text, clocks=2):

@@ -8,7 +8,7 @@ VERSION := $(shell sed -n 's/^.define TT_VERSION "\(.*\)"/\1/p' ../common/versio
 SHARED := $(addprefix ../common/parse/, comparison.c head.c scan.c type.c) \
 	  $(wildcard ../common/decode/*.c ../common/read/*.c)
 HEADERS := $(wildcard *.h */*.h include/*/*.h ../common/*.h ../common/*/*.h \
-	   ../module/arch/insn.h ../module/arch/*/regs.h)
+	   ../user/*.h ../module/arch/insn.h ../module/arch/*/regs.h)
 
 # A library is used if a program for this target links with it, which a static one does only with
 # the libraries that it needs in turn. "make LIBBPF= LIBKDUMPFILE= LIBDW=" builds without any.
@@ -30,10 +30,11 @@ LIBSUPCXX := $(if $(LIBDW),$(call links,stddef.h,0,$(DEMANGLE)))
 # Without a library, an absent.c takes the place of the files that need it.
 NEED_BPF := $(addprefix names/, abi.c btf.c meaning.c value.c)
 NEED_KDUMPFILE := $(filter-out %/absent.c,$(wildcard recover/*.c))
-NEED_DW := $(addprefix sample/, elf.c image.c rules.c)
+NEED_DW := $(addprefix sample/, elf.c image.c rules.c) \
+	   $(filter-out %/absent.c,$(wildcard program/*.c))
 LEFT_OUT := $(if $(LIBBPF),names/absent.c,$(NEED_BPF)) \
 	    $(if $(LIBKDUMPFILE),recover/absent.c,$(NEED_KDUMPFILE)) \
-	    $(if $(LIBDW),sample/absent.c,$(NEED_DW))
+	    $(if $(LIBDW),sample/absent.c program/absent.c,$(NEED_DW))
 SOURCES := $(sort $(filter-out $(LEFT_OUT),$(wildcard *.c */*.c))) $(SHARED)
 
 # One step with no objects, so that none is left over from another compiler.
@@ -41,7 +42,7 @@ tt: $(SOURCES) $(HEADERS) help.inc Makefile .tt.cmd
 	$(COMMAND)
 	$(if $(LIBBPF),,@echo "This tt has no libbpf, and so knows no names from BTF; libbpf-dev provides it.")
 	$(if $(LIBKDUMPFILE),,@echo "This tt has no libkdumpfile for tt recover; libkdumpfile-dev provides it.")
-	$(if $(LIBDW),,@echo "This tt has no elfutils for the call chains of programs; libdw-dev provides it.")
+	$(if $(LIBDW),,@echo "This tt has no elfutils for the call chains and probes of programs; libdw-dev provides it.")
 	$(if $(LIBDW),$(if $(LIBSUPCXX),,@echo "This tt cannot demangle the names of C++; g++ provides that."))
 
 COMMAND = $(CC) -std=gnu11 -Wall -Wextra -Wshadow -Wno-unused-parameter -Wno-missing-field-initializers \

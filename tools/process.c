@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "process.h"
+
+#define FIRST_PID_NS	0xeffffffc	/* the inode of the initial pid namespace */
 
 volatile sig_atomic_t stop_signal;
 
@@ -150,6 +153,13 @@ int process_open(pid_t pid)
 		return fail("%d is a thread; give its process, which is the Tgid in /proc/%d/status",
 			    pid, pid);
 	return fail("cannot watch process %d: %m", pid);
+}
+
+bool is_in_pid_namespace(void)
+{
+	struct stat space;
+
+	return !stat("/proc/self/ns/pid", &space) && space.st_ino != FIRST_PID_NS;
 }
 
 void command_finish(struct command *c)

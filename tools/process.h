@@ -48,6 +48,9 @@ void command_wait_or_poll(struct command *c, struct pollfd *watched, size_t coun
 /* A descriptor that becomes readable when the process @pid ends, or -1 after a failure. */
 int process_open(pid_t pid);
 
+/* Do processes have other pids for tt than they have in the kernel's events? */
+bool is_in_pid_namespace(void);
+
 /* Sleep until the command ends, passing on to it any signal that stops tt. */
 void command_finish(struct command *c);
 

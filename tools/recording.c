@@ -3,13 +3,30 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "alone.h"
 #include "recording.h"
 
 #define PRIVATE_FILE	"/proc/" TT_PRIVATE_FILE
 
+static bool is_alone;
+
+const char *recording_do_without_module(void)
+{
+	const char *why = NULL;
+
+	if (!faccessat(AT_FDCWD, PRIVATE_FILE, R_OK | W_OK, AT_EACCESS))
+		return NULL;
+	if (errno == EACCES || errno == EPERM)
+		why = "tt does not run as root";
+	else if (errno == ENOENT && !access("/proc/self", F_OK) && access(CTL_FILE, F_OK))
+		why = "the timetrace module is not loaded";
+	is_alone = why;
+	return why;
+}
+
 int recording_open(struct recording *r)
 {
-	r->fd = open(PRIVATE_FILE, O_RDWR | O_CLOEXEC);
+	r->fd = is_alone ? alone_open() : open(PRIVATE_FILE, O_RDWR | O_CLOEXEC);
 	if (r->fd >= 0)
 		return 0;
 	if (errno == EACCES || errno == EPERM)
@@ -35,12 +52,34 @@ void recording_close(struct recording *r)
 bool recording_try(struct recording *r, struct tt_request *request)
 {
 	snprintf(request->version, sizeof(request->version), "%s", TT_VERSION);
-	if (ioctl(r->fd, TT_REQUEST, request))
+	if (is_alone)
+		alone_answer(request);
+	else if (ioctl(r->fd, TT_REQUEST, request))
 		*request = (struct tt_request){ .refusal.code = errno };
 	r->refusal = request->refusal;
 	if (r->refusal.code && !*r->refusal.reason)
 		snprintf(r->refusal.reason, sizeof(r->refusal.reason), "%s", strerror(r->refusal.code));
 	return !r->refusal.code;
+}
+
+ssize_t recording_read(struct recording *r, char *to, size_t size)
+{
+	return is_alone ? alone_read(to) : TEMP_FAILURE_RETRY(read(r->fd, to, size));
+}
+
+void recording_tell(const struct recording *r, enum tt_request_kind kind, u64 arg)
+{
+	recording_try_with(&(struct recording){ r->fd }, kind, arg);
+}
+
+u64 recording_until(const struct recording *r)
+{
+	struct tt_report report = { .until = UINT64_MAX };
+
+	recording_try(&(struct recording){ r->fd }, &(struct tt_request){
+		.kind = TT_ASK_REPORT, .out = (uintptr_t)&report, .out_size = sizeof(report),
+	});
+	return report.until;
 }
 
 int recording_do(struct recording *r, enum tt_request_kind kind, u64 arg, const char *text)

@@ -27,6 +27,19 @@ int need_kprobes(const struct tt_status *status);
 
 void recording_close(struct recording *r);
 
+/*
+ * If the module is not loaded, or tt may not use it, have alone.c answer all requests from now on.
+ * Returns why, or NULL if nothing has changed.
+ */
+const char *recording_do_without_module(void);
+
+/* As read(), of the text or the stream that is open. */
+ssize_t recording_read(struct recording *r, char *to, size_t size);
+
+/* For any thread: make a request that cannot fail; and ask when the trace froze, or for all ones. */
+void recording_tell(const struct recording *r, enum tt_request_kind kind, u64 arg);
+u64 recording_until(const struct recording *r);
+
 /* Returns false if the module refuses, and leaves it to the caller to tell the user. */
 bool recording_try(struct recording *r, struct tt_request *request);
 

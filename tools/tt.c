@@ -14,7 +14,7 @@
 #define SYMBOL_CHARACTERS \
 	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.$"
 
-#define VERBS		"record, save, hist, print, recover, resolve, overhead, sites or status"
+#define VERBS		"record, save, hist, print, recover, resolve, overhead, sites, status or doctor"
 
 #define DELAYS_HZ	999	/* not in step with anything that has a round period */
 #define MAX_HZ		100000	/* the kernel's timer is no quicker */
@@ -42,6 +42,7 @@ static const struct verb {
 	{ "overhead", overhead_main, "-:ho:", OPTIONAL_SITE, HELP_TT_OVERHEAD },
 	{ "sites", sites_main, "-:h", NEEDS_SITE, HELP_TT_SITES },
 	{ "status", status_main, "-:h", NO_SITE, HELP_TT_STATUS },
+	{ "doctor", doctor_main, "-:h", NO_SITE, HELP_TT_DOCTOR },
 };
 
 /* Returns the exit status. */

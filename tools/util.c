@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <mntent.h>
+#include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -81,6 +82,16 @@ static u64 kib_of(const char *path, const char *key)
 
 	free(text);
 	return kib;
+}
+
+u64 random_word(void)
+{
+	u64 word = 0;
+
+	/* The flag spares the wait for entropy soon after a boot. Kernels before 5.6 lack it. */
+	if (getrandom(&word, sizeof(word), GRND_INSECURE) < 0 && getrandom(&word, sizeof(word), 0) < 0)
+		exit(-fail("cannot get a random number: %m"));
+	return word;
 }
 
 u64 memory_available(void)

@@ -30,6 +30,9 @@ const char *plural(uint64_t count);
 /* Return @pointer, which is the result of an allocation, unless it is NULL. */
 void *allocated(void *pointer);
 
+/* A number that no other process can guess. */
+u64 random_word(void);
+
 /* In bytes; 0 if it is not known. */
 u64 memory_available(void);
 

@@ -78,6 +78,12 @@ static inline bool names_tasks(const struct options *options)
 	return options->event_count || options->sample;
 }
 
+/* Does it collect the events of programs? */
+static inline bool watches_programs(const struct options *options)
+{
+	return (options->command || options->scope.pid_count) && !options->consumer;
+}
+
 /* A recording with a name may be there for tt save alone. */
 static inline bool saves_itself(const struct options *options)
 {
@@ -93,6 +99,7 @@ int resolve_main(const struct options *options);
 int overhead_main(const struct options *options);
 int sites_main(const struct options *options);
 int status_main(const struct options *options);
+int doctor_main(const struct options *options);
 
 /* "tt --columns" is private to the scripts, and has a command line of its own. */
 int columns_main(int argc, char **argv);

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from .console import one_line
 from .fields import Context, Producer, Record
-from .model import mark_of
+from .model import mark_of, split_label
 
 
 class Role(IntEnum):
@@ -29,7 +29,7 @@ class Role(IntEnum):
     COMPLETE = 10
     CALL_IN = 11    # a system call begins
     CALL_OUT = 12
-    MARKER = 13     # B|PID|NAME or E|PID
+    MARKER = 13     # B|PID|NAME or E|PID; or a program's tt_begin() or tt_end()
     TIMED = 14      # a pass of the Time Diff experiment
     MECHANISM = 15  # of the probe in the passes that follow
     FREEZE = 16     # recording stops or resumes
@@ -67,6 +67,7 @@ _NOTHING = Activity()
 
 # The text that a program writes to begin or end a span.
 _MARKER = re.compile(r"(?:B\|\d+\|(.+)|E(?:\|\d+(?:\|.*)?)?)\n?", re.S)
+_SPAN = re.compile(r"tt_(?:end|begin (.*)) pid=\d+", re.S)
 VECTORS = ("local_timer", "reschedule", "call_function", "call_function_single", "irq_work",
            "timer_interrupt", "ipi")
 _STALLS = ("mm_vmscan_direct_reclaim", "mm_vmscan_memcg_reclaim", "mm_vmscan_node_reclaim",
@@ -120,6 +121,12 @@ def _marker(record: Record) -> Activity:
     return Activity(Role.MARKER, label=(match[1] or "").rstrip("\n")) if match else _NOTHING
 
 
+def _span(record: Record) -> Activity:
+    if not (match := _SPAN.fullmatch(split_label(record.message)[2])):
+        return _NOTHING
+    return Activity(Role.MARKER, label="" if match[1] is None else one_line(match[1]) or '""')
+
+
 def _mechanism(record: Record) -> Activity:
     name = record.text("mechanism")
     return Activity(Role.MECHANISM, label=name) if name and not record.host else _NOTHING
@@ -164,6 +171,8 @@ _FUNCTIONS = {"tg_throttle_down": _with("group", Role.THROTTLE),
 
 
 def activity(record: Record) -> Activity:
+    if record.producer == Producer.PROGRAM:
+        return _span(record)
     if mark_of(record.message):
         return Activity(Role.FREEZE)
     if record.timed:

@@ -23,6 +23,7 @@ class Producer(IntEnum):
     MARKER = 2
     TRACEPOINT = 3
     FUNCTION = 4
+    PROGRAM = 5     # every trace says this, by model.PROGRAM_CPU
 
 
 class Context(IntEnum):

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 NS = 10**9
 NO_CPU = -1
+PROGRAM_CPU = 9999      # of a program's own events, as in common/binary.h
 BATCH = 1024
 
 # Time, CPU, message.  Times are integers from the reader to the writer, because a float cannot

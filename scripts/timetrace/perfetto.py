@@ -25,7 +25,7 @@ from .arrays import NONE, Array, distinct, slices
 from .console import Progress, one_line
 from .events import Events
 from .fields import Value
-from .model import NO_CPU
+from .model import NO_CPU, PROGRAM_CPU
 from .output import Bytes
 from .texts import DECIMAL, HEX, THREE_DIGITS, Texts, rows
 
@@ -280,7 +280,8 @@ class _Export:
                 _, order, cpu = self._events.tasks[owner.place]
                 name = self._title(owner.place, order) if order else f"idle on CPU {cpu}"
             else:
-                order, name = owner, "no CPU" if owner == NO_CPU else f"CPU {owner}"
+                order = owner
+                name = {NO_CPU: "no CPU", PROGRAM_CPU: "programs"}.get(owner, f"CPU {owner}")
             self._describe("thread_name", ids, name=name + suffix)
             self._describe("thread_sort_index", ids, sort_index=2 * order + (not suffix))
         yield from self._flush()

@@ -16,7 +16,7 @@ from crashes import new_disk
 from culprits import CULPRITS
 from histograms import periods
 from lab import boot, host
-from lab.build import host_tt
+from lab.build import compile_static, host_tt
 from matrix import STOCK, slow_on
 from scripts import support
 from scripts.support import table
@@ -80,10 +80,12 @@ class Machine:
 @pytest.fixture(scope="module")
 def guest_with_disk(kernel, tmp_path_factory):
     """The disk writes 2 MB a second, so a large write is slow however quick the host is."""
-    for_recipes = dict(programs=["perf", "trace-cmd"], memory=512, append="panic=0", harsh=False)
+    for_recipes = dict(programs=["perf", "trace-cmd", "sqlite3"], memory=512, append="panic=0",
+                       harsh=False)
+    elsewhere = dict(programs=["sqlite3"] * (kernel.name == "ppc64le-6.12"))
     with boot(kernel, disk=new_disk(tmp_path_factory.mktemp("disk")),
               qemu_args=["-set", "drive.disk.throttling.bps-write=2000000"],
-              **for_recipes if kernel.name == STOCK else {}) as guest:
+              **for_recipes if kernel.name == STOCK else elsewhere) as guest:
         guest.insmod("timetrace")
         guest.insmod("culprits")
         guest.sh("mount /dev/vda /mnt")
@@ -130,6 +132,7 @@ def test_the_readme(machine):
 
 
 @stock
+@slow_on("*")
 def test_cost_of_a_probe(machine):
     result, _ = machine.follow("a probe cost")
     trap, branch = (float(re.search(rf"^{name} +2000 +(\S+)", result, re.M)[1])
@@ -156,6 +159,35 @@ def test_slow_call(machine):
     assert slowest["sleeping"] > 0.8 * slowest["total"] > 200
     assert re.search(r"^=> The cause is the time that disk vda took", report, re.M)
     assert ">disk vda<" in (machine.directory / "fsync.html").read_text()
+
+
+@pytest.mark.kernels(STOCK, "ppc64le-6.12")
+@slow_on("ppc64le-6.12")
+def test_slow_call_in_a_program(machine):
+    """The lab keeps each program's libraries in a folder of their own."""
+    machine.guest.sh("head -c 1 /dev/random >/dev/null")    # or sqlite3 waits for entropy
+    rows = "; ".join(f"insert into t values (zeroblob({size}))" for size in (9, 3_000_000, 9))
+    _, report = machine.follow("in a program slow", f"sqlite3 db 'create table t(x); {rows}'",
+                               ("x86_64-linux-gnu", "sqlite3"))
+    slowest = parts_in_ms(report)
+    assert re.match(r"\d+ calls of sqlite3_step,", report)
+    assert slowest["sleeping"] > 1000
+    assert re.search(r"sqlite3 \(pid \d+\) spent .* asleep in ext4_sync_file", report)
+    assert re.search(r"^=> The cause is the time that disk vda took", report, re.M)
+
+
+@pytest.mark.kernels(STOCK, "ppc64le-6.12")
+@slow_on("ppc64le-6.12")
+def test_a_servers_own_freeze(machine):
+    """Its 64th request syncs 2 MiB, which takes the disk a second."""
+    server = machine.directory / "server"
+    compile_static(machine.guest.kernel, host.CHECKOUT / "examples/user/server.c", server)
+    machine.guest.put("/mnt/server", server.read_bytes(), mode=0o755)
+    machine.guest.sh("sync")
+    said, report = machine.follow("own program slow")
+    assert "none was lost" in said and report.startswith("64 calls of request,")
+    assert re.search(r"server \(pid \d+\) spent .* asleep in the system call fdatasync", report)
+    assert re.search(r"^=> The cause is the time that disk vda took", report, re.M)
 
 
 @stock

@@ -6,6 +6,7 @@ timetrace.c is linked for the public calls. The linker drops what a program does
 it the calls into the upper layers.
 """
 
+import os
 import re
 import subprocess
 from collections.abc import Sequence
@@ -26,6 +27,7 @@ RECORDER.remove(CHECKOUT / "module/ring/quiesce.c")
 # All of tt but its main(), as it is built without libbpf, libkdumpfile and elfutils.
 TT_BTF_PARTS = [CHECKOUT / f"tools/names/{name}.c" for name in ("abi", "btf", "meaning", "value")]
 TT_DW_PARTS = [CHECKOUT / f"tools/sample/{name}.c" for name in ("elf", "image", "rules")]
+TT_DW_PARTS += [file for file in module_files("tools/program/*.c") if file.name != "absent.c"]
 TT_PARTS = [file for file in module_files("tools/**/*.c", "common/parse/head.c",
                                           "common/parse/comparison.c", "common/parse/type.c",
                                           "common/parse/scan.c", "common/decode/*.c",
@@ -76,3 +78,24 @@ def compile_like_tt(output: Path, flags: Sequence[str], sources: Sequence[Path])
                     f"-I{CHECKOUT}/tools/include", f"-I{CHECKOUT}/module", "-o", output, *sources],
                    check=True)
     return output
+
+
+def fuzz(directory: Path, target: Path, patterns: Sequence[str], seeds: Sequence[bytes],
+         runs: int) -> None:
+    """Run libFuzzer on parts of tt: seeded, or with FUZZ_SECONDS for that long."""
+    subprocess.run(["clang", "-g", "-O1", "-fsanitize=address,undefined,fuzzer", "-D_GNU_SOURCE",
+                    "-fno-sanitize-recover=all", "-fno-strict-aliasing", f"-I{CHECKOUT}/tools",
+                    f"-I{CHECKOUT}/tools/include", f"-I{CHECKOUT}", target,
+                    *module_files(*patterns), "-o", directory / "fuzz"], check=True)
+    (directory / "corpus").mkdir()
+    for n, seed in enumerate(seeds):
+        (directory / f"corpus/{n}").write_bytes(seed)
+
+    seconds = os.environ.get("FUZZ_SECONDS")
+    length = [f"-max_total_time={seconds}"] if seconds else ["-seed=1", f"-runs={runs}"]
+    done = subprocess.run(["./fuzz", *length, "-close_fd_mask=3", "-timeout=20", "corpus"],
+                          cwd=directory, stderr=subprocess.PIPE, text=True, errors="replace")
+    assert done.returncode == 0, done.stderr[-4000:]
+    [(summary, count)] = re.findall(r"(Done (\d+) runs.*)", done.stderr)
+    print(summary)
+    assert int(count) >= runs

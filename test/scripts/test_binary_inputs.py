@@ -2,7 +2,6 @@
 """A binary trace gives the answers that its text gives, except where it knows more."""
 
 import json
-import os
 import random
 import re
 import subprocess
@@ -12,7 +11,6 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from lab.build import host_tt
 from scripts import binary_traces as b
 from scripts.support import FIXTURES, SCRIPTS, save, timeline_of, ttreport
 from scripts.together import run_all
@@ -27,10 +25,7 @@ from timetrace.timeline import Selection, Timeline  # noqa: E402
 SP = 0xffffc90000013f00
 STRINGS = b'a "\\\t pid=3 %d', b"\xff\xc3\xa9\xe2\x80\x8f", b"x" * 257
 
-
-@pytest.fixture(autouse=True)
-def tt_on_the_path(monkeypatch):
-    monkeypatch.setenv("PATH", f"{host_tt().parent}:{os.environ['PATH']}")
+pytestmark = pytest.mark.usefixtures("tt_on_the_path")
 
 
 def with_its_text(name, data):

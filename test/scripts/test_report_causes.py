@@ -113,7 +113,7 @@ def test_net_times_lack_the_tasks_own_hits():
 def test_without_costs_there_is_no_net_time():
     found = data(NESTED, "spans")
     assert found["functions"]["outer"]["net_ns"] is None
-    assert "does not say what its probes cost" in found["notes"][-1]
+    assert "does not say what its events cost" in found["notes"][-1]
     assert data(NESTED, "intervals", "leaf", "outer")["net_latency"] is None
 
 
@@ -162,7 +162,7 @@ def test_markers_are_spans_of_their_thread():
     result = ttreport("spans", "--folded", "-", stdin=in_us(events))
     assert result.stdout == ("frame 12: a|b 5000\nframe 12: a|b;draw 2000\n"
                              "frame 12: a|b;draw;leaf 1000\n")
-    assert "2 markers began or ended a span without a partner" in result.stderr
+    assert "2 markers began or ended a span without a partner; at the end, other" in result.stderr
 
 
 def test_slowest_calls_are_trees_with_entries_and_results():

@@ -2,12 +2,10 @@
 """Samples, tt's and perf's, in every form that the scripts read and write."""
 
 import json
-import os
 import sys
 
 import pytest
 
-from lab.build import host_tt
 from scripts.support import FIXTURES, SCRIPTS, events_of, merged, save, trace, ttmerge, ttreport
 
 sys.path.insert(0, str(SCRIPTS))
@@ -61,8 +59,7 @@ def test_a_sample_does_not_end_a_loss_of_events():
     assert "# lost: cpu=0 events=5 ticks=1000 until=3000" in ttmerge("--format", "raw", "t").stdout
 
 
-def test_a_stream_and_its_text(monkeypatch):
-    monkeypatch.setenv("PATH", f"{host_tt().parent}:{os.environ['PATH']}")
+def test_a_stream_and_its_text(tt_on_the_path):
     stream, text = FIXTURES / "samples.bin", FIXTURES / "samples.tt"
     events = events_of(text.read_text())
     assert merged(stream)[0] == events

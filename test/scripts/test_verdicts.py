@@ -370,3 +370,19 @@ def test_a_task_does_not_sleep_before_it_exists():
                   switch(100 * MS + 20, 0, 9, "S", 7))
     report = ttreport("explain", save("trace", in_us(events) + UNHIT)).stdout
     assert re.search(r"pid 9\)? spent .* not yet started by .*pid 8", report)
+
+
+def test_the_advice_for_a_function_of_a_program_has_a_path():
+    hit = 100 * MS, 0, "f pid=7 dur=99000000 sp=0x7ffe0703c628"
+    assert "-p r:PATH:f --" in refusal("explain", save("trace", in_us([hit])), script="ttreport")
+
+
+@pytest.mark.parametrize("function", ["perf_swevent_hrtimer", "tick_nohz_handler"])
+def test_the_sampler_owns_up_to_its_timer(function):
+    ticks = [(ms * MS + us, 0, message) for ms in range(1, 9) for us, message in [
+        (0, "local_timer_entry pid=7 vector=236"), (1, timer(7, function)),
+        (900, "hrtimer_expire_exit pid=7 hrtimer=0x10"),
+        (901, "local_timer_exit pid=7 vector=236")]]
+    case = case_of(in_f(9, *ticks))
+    assert case["cause_kind"] == "interrupt"
+    assert ("--sample 0" in case["cause"]) == function.startswith("perf")

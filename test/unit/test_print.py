@@ -4,7 +4,6 @@
 FUZZ_SECONDS=600 makes the fuzzing long and unseeded.
 """
 
-import os
 import random
 import re
 import shutil
@@ -183,22 +182,6 @@ def test_every_history_prints_exactly_and_counts_each_gap(tt_print, tmp_path):
 
 
 def test_fuzz(tmp_path):
-    sources = native.module_files("tools/binary/*.c", "tools/print.c", "tools/addresses.c",
-                                  "tools/util.c", "common/decode/*.c")
-    root = native.CHECKOUT
-    subprocess.run(["clang", "-g", *SANITIZE, "-fsanitize=fuzzer", "-D_GNU_SOURCE",
-                    "-fno-strict-aliasing", f"-I{root}/tools", f"-I{root}/tools/include",
-                    f"-I{root}", HERE / "print_fuzz.c", *sources, "-o", tmp_path / "fuzz"],
-                   check=True)
-    (tmp_path / "corpus").mkdir()
-    for fixture in FIXTURES:
-        (tmp_path / "corpus" / fixture.name).write_bytes(fixture.read_bytes())
-
-    seconds = os.environ.get("FUZZ_SECONDS")
-    length = [f"-max_total_time={seconds}"] if seconds else ["-seed=1", "-runs=2000"]
-    done = subprocess.run(["./fuzz", *length, "-close_fd_mask=3", "-timeout=20", "corpus"],
-                          cwd=tmp_path, stderr=subprocess.PIPE, text=True, errors="replace")
-    assert done.returncode == 0, done.stderr[-4000:]
-    summary = re.search(r"Done (\d+) runs.*", done.stderr)
-    print(summary[0])
-    assert int(summary[1]) >= 2000
+    sources = "tools/binary/*.c", "tools/print.c", "tools/addresses.c", "tools/util.c"
+    native.fuzz(tmp_path, HERE / "print_fuzz.c", [*sources, "common/decode/*.c"],
+                [fixture.read_bytes() for fixture in FIXTURES], 2000)

@@ -323,7 +323,7 @@ def test_an_inlined_namesake_does_not_lend_its_prototype(driver, tmp_path):
 def test_a_tt_without_libbpf_names_the_package(tmp_path):
     """tt fails for the library before it reads anything about the kernel."""
     shutil.copytree(TOOLS, tmp_path / "tools", ignore=shutil.ignore_patterns("tt", ".*"))
-    for name in ("common", "docs", "module"):
+    for name in ("common", "docs", "module", "user"):
         (tmp_path / name).symlink_to(CHECKOUT / name)
     assert "no libbpf" in run("make", "-C", tmp_path / "tools", "LIBBPF=", "CFLAGS=")
     result = subprocess.run([tmp_path / "tools/tt", "resolve", "p:vfs_read $arg*"], text=True,

@@ -3,11 +3,13 @@
 #include <linux/math.h>
 
 #include "columns/shape.h"
+#include "common/binary.h"
 #include "common/decode/format.h"
 #include "common/decode/hit.h"
 #include "util.h"
 
 #define MAX_FIELDS	32
+#define BY_PROGRAM	(TT_BY_FUNCTION + 1)	/* a producer that no entry has */
 /* With its numbers, a longer hit might not fit a line, and only its text shows where it is cut. */
 #define MAX_HIT		(TT_LINE_MAX - 1024)
 
@@ -220,6 +222,8 @@ bool shape_of(const struct tt_decoder *decoder, const struct tt_event *event, st
 
 	memcpy(shape, (char[]){ '0' + tt_producer_of(entry), '\t',
 				'0' + tt_context_of(entry, event->word), '\t' }, body - shape);
+	if (event->cpu == TT_PROGRAM_CPU)
+		*shape = '0' + BY_PROGRAM;
 	if (layout)
 		put_hit(&line, entry, layout);
 	if (!layout || line.cut) {

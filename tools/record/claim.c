@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "added/share.h"
 #include "record/claim.h"
 #include "record/events.h"
 
@@ -23,7 +24,7 @@ static int check_main(const struct tt_status *status, bool needs_them)
 	else if (!status->is_on)
 		trouble = "recording is off; turn it on with \"echo on > " CTL_FILE "\"";
 	if (trouble && needs_them)
-		return fail("nothing would be recorded: %s", trouble);
+		return fail("the kernel would record nothing: %s", trouble);
 	if (trouble)
 		note("the events of tt_record() and markers are not being recorded: %s", trouble);
 	return 0;
@@ -100,5 +101,19 @@ int claim_main_room(struct recording *recording, const struct options *options, 
 		return fail("-b: %s", recording->refusal.reason);
 	note("the main rings, which take tt_record() and markers, keep their size: %s",
 	     recording->refusal.reason);
+	return 0;
+}
+
+int claim_alone(bool *is_alone, const struct options *o)
+{
+	bool needs_kernel = o->definition_count || o->event_count || o->under || o->sample ||
+			    o->freeze_on || o->scope.cgroup || o->scope.cpu_count;
+	const char *why = watches_programs(o) && !needs_kernel ? recording_do_without_module() : NULL;
+
+	*is_alone = why;
+	if (why && o->name && share_exists(o->name))
+		return fail("a recording named %s is running already", o->name);
+	if (why)
+		note("recording only the events of programs, since %s", why);
 	return 0;
 }

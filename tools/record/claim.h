@@ -19,4 +19,7 @@ int claim_rings(enum claim *claim, struct recording *recording, const struct opt
 /* With -b, and once the probes have their memory: make room for the events of tt_record() too. */
 int claim_main_room(struct recording *recording, const struct options *options, bool has_probes);
 
+/* Do without the module, if @options allow that and it is not to be had. */
+int claim_alone(bool *is_alone, const struct options *options);
+
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* tt save: copy what another tt's recording holds, while that goes on. */
+#include "added/share.h"
 #include "record/gaps.h"
 #include "record/summary.h"
 #include "verbs.h"
@@ -28,11 +29,10 @@ static void append_bytes(char **to, size_t *size, const char *bytes, size_t len)
 }
 
 /* The gaps that the recording will note only when it ends. A guest can add no note itself. */
-static void add_gaps(struct text *text, struct saved *saved, const struct report *report)
+static void add_gaps(struct text *text, struct saved *saved, char *gaps)
 {
-	char *gaps = NULL, *gap;
+	char *gap;
 
-	gaps_from_report(&gaps, report, NULL);
 	for (char *rest = gaps; (gap = next_line(&rest));) {
 		char *line = format("# incomplete: %s\n", gap);
 
@@ -45,17 +45,23 @@ static void add_gaps(struct text *text, struct saved *saved, const struct report
 	free(gaps);
 }
 
-static int copy(const char *name, struct recording *recording, struct output *output)
+static int copy(const char *name, struct recording *recording, struct output *output, bool is_alone)
 {
 	struct saved saved = { .name = output->name };
 	struct report report = {};
-	struct text text = {};
+	struct text text = { .counts = &report.whole.counts };
 	int err = open_copy(recording, name, &text) ?: recording_report(recording, &report);
+	char *gaps = NULL;
 
 	if (!err)
 		saved.gaps = recording_ask(recording, TT_ASK_GAPS, &saved.gaps_size);
-	if (saved.gaps)
-		add_gaps(&text, &saved, &report);
+	if (saved.gaps) {
+		gaps_from_report(&gaps, &report, NULL);
+		if ((is_alone || report.whole.added_by) &&
+		    !share_fetch(name, &report.whole, &text.added, &gaps))
+			extend(&gaps, LACKS_ADDED);
+		add_gaps(&text, &saved, gaps);
+	}
 	err = saved.gaps ? save_trace(recording, &text, output) : -1;
 	if (!err) {
 		summarize_counts(&report, &saved);
@@ -69,13 +75,17 @@ static int copy(const char *name, struct recording *recording, struct output *ou
 
 int save_main(const struct options *options)
 {
+	const char *why_alone = recording_do_without_module();
 	struct recording recording = { .fd = -1 };
 	struct output output;
 	int err;
 
+	if (why_alone && !share_exists(options->name))
+		return -fail("none of your recordings is named %s, and the kernel's are out of reach, since %s",
+			     options->name, why_alone);
 	catch_signals();
 	err = output_open(&output, options->output ?: DEFAULT_OUTPUT) ?:
-	      copy(options->name, &recording, &output);
+	      copy(options->name, &recording, &output, why_alone);
 	recording_close(&recording);
 	output_close(&output);
 	return err ? failure_status() : 0;

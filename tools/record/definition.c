@@ -34,13 +34,16 @@ static char *parse_head(struct definition *d, const char *text, const char *head
 
 	d->group = def.group[0] ? format("%s", def.group) : NULL;
 	d->name = def.name[0] ? format("%s", def.name) : NULL;
-	if (p.function > p.target)
+	if (def.kind == TT_KIND_PROGRAM)
+		d->path = copy(p.target, p.function - 1);
+	else if (p.function > p.target)
 		d->module = copy(def.symbol, def.symbol + (p.function - p.target) - 1);
 	d->symbol = copy(p.function, p.tail);
 	d->suffix = copy(p.tail, p.scan.pos);
 	d->clauses = p.scan.pos;
 	d->is_tracepoint = def.kind == TT_KIND_TRACEPOINT;
 	d->is_return = def.is_return;
+	d->is_nothrow = def.is_nothrow;
 	d->maxactive = def.maxactive;
 	d->offset = def.offset;
 	return NULL;

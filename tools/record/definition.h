@@ -16,7 +16,7 @@ enum origin {
  * struct line - one probe
  * @text: its definition in the module's syntax, without the kind and the group
  * @name: the name of its events
- * @site: "[MODULE:]SYMBOL[$N]", or "" for an address
+ * @site: "[MODULE:]SYMBOL[$N]", "PATH:SYMBOL", or "" for an address
  * @address: of its function, or 0 if tt has not looked that up
  * @has_only_registers: BTF shows that its function takes no parameter on the stack
  */
@@ -37,11 +37,13 @@ struct line {
  * @group: the group that it names, or NULL
  * @name: the name of its events, or NULL for each function's own
  * @module: a name, a glob or NULL; for a tracepoint, that of the system
+ * @path: of the program or library that has the function, or NULL
  * @symbol: a name, a glob or an address
- * @suffix: any "+OFFSET" and "%return"
+ * @suffix: any "+OFFSET", "%return" and "%nothrow"
  * @clauses: its arguments, condition and actions
  * @is_tracepoint: its kind is "t"
  * @is_return: it is a return probe
+ * @is_nothrow: it has "%nothrow"
  * @is_shared: its symbol is no glob, but several functions have that name
  * @is_whole: it sees every task, whatever -F and -P say
  * @is_optional: the recording goes on if none of its probes can be set
@@ -58,11 +60,13 @@ struct definition {
 	char *group;
 	char *name;
 	char *module;
+	char *path;
 	char *symbol;
 	char *suffix;
 	const char *clauses;
 	bool is_tracepoint;
 	bool is_return;
+	bool is_nothrow;
 	bool is_shared;
 	bool is_whole;
 	bool is_optional;

@@ -11,11 +11,10 @@
 #include "recording.h"
 
 #define READ_SIZE	(4 * TT_RECORD_MAX)
-#define SAMPLES_SIZE	TT_RECORD_MAX
 #define PROGRESS_MS	250
 #define PATIENCE_MS	3000	/* with an output that takes nothing, once the user wants to stop */
 
-/* The module has made these records, so they can be trusted. */
+/* The module or tt has made these records, so they can be trusted. */
 static void count_records(struct tt_counts *n, const char *records, size_t size)
 {
 	const struct tt_record_head *head;
@@ -41,82 +40,33 @@ static bool write_records(struct drain *d, const char *records, size_t size)
 {
 	size_t skip = d->bytes ? 0 : sizeof(struct tt_binary_head);
 
-	if (!output_write(d->output, records, size)) {
+	pthread_mutex_lock(&d->mutex);
+	if (!d->write_error && !output_write(d->output, records, size))
 		d->write_error = errno;
-		return false;
+	if (!d->write_error) {
+		d->bytes += size;
+		count_records(&d->counts, records + skip, size - skip);
 	}
-	d->bytes += size;
-	count_records(&d->counts, records + skip, size - skip);
-	return true;
-}
-
-/* A sample is a message. Its time is marked as backdated, since it says nothing about its ring. */
-static char *pack_sample(char *record, const struct sample *sample)
-{
-	size_t size = (sample->len / sizeof(u64) + 1) * sizeof(u64);
-	const u32 head[] = { 1, TT_ID(TT_TYPE_TEXT, 1 + size / sizeof(u64)) | TT_ID_BACKDATED };
-	char *to = mempcpy(record + sizeof(struct tt_record_head), head, sizeof(head));
-
-	to = strncpy(mempcpy(to, &sample->ticks, sizeof(u64)), sample->message, size) + size;
-	return tt_record_seal((struct tt_record_head *)record, to, TT_RECORD_EVENTS, sample->cpu);
-}
-
-/* Have no horizon among the records lie beyond @limit. */
-static void limit_horizons(char *records, size_t size, u64 limit)
-{
-	struct tt_record_head *head;
-
-	for (; size; size -= head->size, records += head->size) {
-		u64 *horizon;
-
-		head = (struct tt_record_head *)records;
-		horizon = (u64 *)(head + 1);
-		if (head->kind == TT_RECORD_HORIZON && *horizon > limit) {
-			*horizon = limit;
-			head->sum = tt_record_sum(head, head->size, false);
-		}
-	}
-}
-
-/* Write the samples that are to come before the @size bytes of records that have been read. */
-static bool write_samples(struct drain *d, size_t size)
-{
-	struct recording module = { d->recording->fd };
-	char *start = d->buffer + READ_SIZE, *end = start;
-	u64 horizon = sampler_horizon(d->sampler);
-	struct tt_report report = {};
-	struct sample *sample;
-
-	limit_horizons(d->buffer, size, horizon);
-	if (horizon == d->sampled)
-		return true;
-	d->sampled = horizon;
-	/* Asked after the horizon was read, so it tells of any freeze before that. */
-	recording_try(&module, &(struct tt_request){
-		.kind = TT_ASK_REPORT, .out = (uintptr_t)&report, .out_size = sizeof(report),
-	});
-	sample = sampler_take(d->sampler, 0, horizon);
-	for (; sample; sample = sample_free(sample)) {
-		if (sample->ticks <= report.until)
-			end = pack_sample(end, sample);
-		if (!sample->next || end - start > SAMPLES_SIZE - 2 * TT_MAX_TEXT) {
-			if (!d->write_error)
-				write_records(d, start, end - start);
-			end = start;
-		}
-	}
+	pthread_mutex_unlock(&d->mutex);
 	return !d->write_error;
+}
+
+static void write_added(struct added_stream *added, const char *records, size_t size)
+{
+	write_records((struct drain *)added, records, size);
 }
 
 /* Returns false at the end of the stream, and after a failure. */
 static bool copy_records(struct drain *d)
 {
-	ssize_t len = TEMP_FAILURE_RETRY(read(d->recording->fd, d->buffer, READ_SIZE));
+	ssize_t len = recording_read(d->recording, d->buffer, READ_SIZE);
 
 	if (len < 0)
 		d->read_error = errno;
-	return len > 0 && (!d->sampler || write_samples(d, len)) &&
-	       write_records(d, d->buffer, len);
+	if (len <= 0)
+		return false;
+	added_stream_before(&d->added, d->buffer, len);
+	return write_records(d, d->buffer, len);
 }
 
 static void show_progress(const struct drain *d, uint64_t *due)
@@ -164,12 +114,12 @@ static int report_failure(const struct drain *d)
 }
 
 int drain_start(struct drain *d, struct recording *recording, struct output *output,
-		struct sampler *sampler)
+		struct added *added)
 {
 	int ends[2];
 
 	d->output = output;
-	d->buffer = allocated(malloc(READ_SIZE + SAMPLES_SIZE));
+	d->buffer = allocated(malloc(READ_SIZE));
 	if (recording_do(recording, TT_OPEN_STREAM, 0, NULL))
 		return -1;
 	d->recording = recording;
@@ -182,8 +132,8 @@ int drain_start(struct drain *d, struct recording *recording, struct output *out
 	if (pipe2(ends, O_CLOEXEC))
 		return fail("cannot start a thread: %m");
 	d->running = ends[1];
-	d->sampler = sampler;
-	if (thread_start(&d->thread, run, d))
+	d->added.write = write_added;
+	if (added_stream_start(&d->added, added) || thread_start(&d->thread, run, d))
 		return -1;
 	d->ended = ends[0];
 	return 0;
@@ -208,6 +158,7 @@ void drain_end(struct drain *d)
 		}
 	}
 	pthread_join(d->thread, NULL);
+	added_stream_end(&d->added);
 	close(d->ended);
 	d->ended = -1;
 }

@@ -9,15 +9,15 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "added/stream.h"
 #include "output.h"
-#include "sample/sampler.h"
 
 /**
  * struct drain - the drain; it starts with @ended at -1
+ * @added: writes the added events among the module's
+ * @mutex: held for each write
  * @output: where the records go
  * @recording: where they come from
- * @sampler: whose samples go with them, or NULL
- * @sampled: the time up to which the samples have been written
  * @running: one end of a pipe, which the thread closes when it ends
  * @ended: the other end, for poll()
  * @thread: the thread
@@ -30,10 +30,10 @@
  * @write_error: why it could not write, or 0
  */
 struct drain {
+	struct added_stream added;
+	pthread_mutex_t mutex;
 	struct output *output;
 	struct recording *recording;
-	struct sampler *sampler;
-	u64 sampled;
 	int running;
 	int ended;
 	pthread_t thread;
@@ -47,7 +47,7 @@ struct drain {
 };
 
 int drain_start(struct drain *d, struct recording *recording, struct output *output,
-		struct sampler *sampler);
+		struct added *added);
 
 /* Drain what the rings hold now, and end the trace. */
 int drain_finish(struct drain *d);

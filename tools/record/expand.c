@@ -65,7 +65,7 @@ int check_module(const struct definition *d, struct symbols *symbols)
 			near_offer(&near, last);
 		}
 	}
-	return fail("%s: no module %s is loaded (built-in code is in vmlinux)%s", d->label,
+	return fail("%s: no module %s is loaded (built-in code is in vmlinux, and a program's path has a slash)%s", d->label,
 		    d->module, near_hint(&near));
 }
 
@@ -242,6 +242,8 @@ int expand(struct definition *d, struct kernel *kernel)
 {
 	struct expansion e = { .d = d, .kernel = kernel };
 
+	if (d->path)
+		return fail("%s: only tt record -p takes a function of a program", d->label);
 	clauses_parse(&e.clauses, d->clauses);
 	if (load_types(&e) || (needs_symbols(&e) && find_matches(&e)))
 		return -1;
@@ -290,7 +292,8 @@ static int choose_reading(struct definition *d, struct kernel *kernel)
 	const struct symbol *function, *other;
 	struct definition shorter;
 
-	if (!d->name || !strcmp(d->name, d->symbol) || !definition_parse_short(&shorter, d->text))
+	if (d->path || !d->name || !strcmp(d->name, d->symbol) ||
+	    !definition_parse_short(&shorter, d->text))
 		return 0;
 	if (symbols_load(&kernel->symbols))
 		return -1;

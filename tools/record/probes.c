@@ -9,6 +9,7 @@
 #include "common/parse/def.h"
 #include "common/parse/scan.h"
 #include "process.h"
+#include "program/program.h"
 #include "record/events.h"
 #include "record/expand.h"
 #include "record/probes.h"
@@ -47,6 +48,17 @@ static int prepare_under(struct probes *p, const struct options *options,
 	return under_prepare(&p->under, &root->definition, options->under, kernel);
 }
 
+static int expand_option(struct definition *d, const char *text, const struct tt_status *status,
+			 struct kernel *kernel)
+{
+	if (!definition_parse(d, text) && d->path)
+		return program_expand(d);
+	/* Nor does a tracepoint need kprobes, or the list of symbols that comes with them. */
+	if (text[strspn(text, TT_BLANKS)] != 't' && need_kprobes(status))
+		return -1;
+	return expand_probe(d, text, kernel);
+}
+
 int probes_prepare(struct probes *p, const struct options *options, const struct tt_status *status)
 {
 	struct kernel kernel = RUNNING_KERNEL;
@@ -56,12 +68,9 @@ int probes_prepare(struct probes *p, const struct options *options, const struct
 	if (events_expand(p, options, &kernel, status->abilities & TT_CAN_KPROBE))
 		return -1;
 	for (size_t i = 0; i < options->definition_count; i++) {
-		char *text = options->definitions[i];
 		struct probe_set set = {};
 
-		/* Only a tracepoint needs no kprobes, nor the list of symbols that comes with them. */
-		if ((text[strspn(text, TT_BLANKS)] != 't' && need_kprobes(status)) ||
-		    expand_probe(&set.definition, text, &kernel))
+		if (expand_option(&set.definition, options->definitions[i], status, &kernel))
 			return -1;
 		APPEND(p->sets, p->count) = set;
 	}
@@ -111,7 +120,7 @@ static void list_lines(struct sending *s, const struct probes *p)
 				    d->lines[i].has_only_registers * TT_LINE_REGISTERS |
 				    (d->origin == FROM_UNDER) * TT_LINE_ROOT;
 
-			slow += !d->is_tracepoint && (!p->batches_returns || d->offset);
+			slow += !d->is_tracepoint && (!p->batches_returns || d->offset || d->path);
 			if (++in_batch == BATCH_MAX || slow == SLOW_MAX) {
 				flags |= TT_LINE_ENDS_BATCH;
 				in_batch = 0;

@@ -2,6 +2,7 @@
 /* tt record: set probes, run a command or wait, save the trace, and say how whole it is. */
 #include <unistd.h>
 
+#include "added/share.h"
 #include "process.h"
 #include "record/claim.h"
 #include "record/drain.h"
@@ -10,6 +11,7 @@
 #include "record/save.h"
 #include "record/series.h"
 #include "record/summary.h"
+#include "user/programs.h"
 #include "verbs.h"
 
 #define RESUME_PAUSE_US	20000
@@ -17,6 +19,7 @@
 /**
  * struct session - one run of tt record
  * @options: the command line
+ * @is_alone: it does without the module
  * @status: the module's, once the rings have been claimed
  * @output: where the trace goes
  * @recording: owns the rings and the probes
@@ -29,13 +32,14 @@
  * @has_begun: its probes listen
  * @is_over: nothing is to be recorded after the next trace has been saved
  * @drain: for --stream
- * @sampler: for --sample, or NULL
+ * @added: the samples and the programs' events
  * @saved: with --repeat, how many numbered files it has saved
  * @number: that of the newest numbered file
  * @numbered: the path of the one at hand
  */
 struct session {
 	const struct options *options;
+	bool is_alone;
 	struct tt_status status;
 	struct output output;
 	struct recording recording;
@@ -48,7 +52,7 @@ struct session {
 	bool has_begun;
 	bool is_over;
 	struct drain drain;
-	struct sampler *sampler;
+	struct added added;
 	u64 saved;
 	u64 number;
 	char *numbered;
@@ -85,7 +89,8 @@ static int prepare(struct session *s)
 {
 	const struct options *options = s->options;
 
-	if (open_output(s) || status_read(&s->status) || probes_prepare(&s->probes, options, &s->status))
+	if (open_output(s) || claim_alone(&s->is_alone, options) || status_read(&s->status) ||
+	    probes_prepare(&s->probes, options, &s->status))
 		return -1;
 	return recording_open(&s->recording) ?:
 	       claim_rings(&s->claim, &s->recording, options, s->probes.count, &s->status);
@@ -98,9 +103,25 @@ static bool is_scoped(const struct options *options)
 
 static int set_scope(struct session *s)
 {
-	if (is_scoped(s->options) && !s->probes.count && !s->options->sample)
-		note("-F, -P, --cgroup and --cpus limit only the probes of -e and -p, and there are none");
-	return scope_set(&s->scope, &s->options->scope, &s->recording);
+	const struct scope_options *scope = &s->options->scope;
+
+	/* -P also says whose events to collect. */
+	if ((scope->follow || scope->cgroup || scope->cpu_count) && !s->probes.count && !s->options->sample)
+		note("-F, --cgroup and --cpus limit only the probes of -e and -p, and there are none");
+	return scope_set(&s->scope, scope, &s->recording);
+}
+
+/* A stream keeps no added events, so it has none to copy. */
+static int share(struct session *s)
+{
+	struct report report;
+	int err;
+
+	if (s->options->stream || !added_has_source(&s->added))
+		return 0;
+	err = recording_report(&s->recording, &report) ?: share_start(&s->added, report.whole.name);
+	report_free(&report);
+	return err;
 }
 
 static int start_listening(struct session *s)
@@ -109,11 +130,11 @@ static int start_listening(struct session *s)
 	bool names = names_tasks(s->options) || (stream && s->probes.count && !s->options->consumer);
 	u64 flags = stream * TT_START_STREAMING | names * TT_START_NAMING;
 
-	if (stop_signal || sampler_open(&s->sampler, s->options, &s->status, &s->recording) ||
-	    recording_do(&s->recording, TT_START, flags, NULL) || sampler_start(s->sampler))
+	if (stop_signal || added_open(&s->added, s->options, &s->recording, &s->status) || share(s) ||
+	    recording_do(&s->recording, TT_START, flags, NULL) || added_start(&s->added))
 		return -1;
 	s->drain.is_quiet = s->options->consumer;
-	return stream ? drain_start(&s->drain, &s->recording, &s->output, s->sampler) : 0;
+	return stream ? drain_start(&s->drain, &s->recording, &s->output, &s->added) : 0;
 }
 
 /* End a recording whose COMMAND could not be run. The probes may even have frozen the trace. */
@@ -221,23 +242,25 @@ static int note_gaps(struct session *s, struct report *report)
 	const struct options *options = s->options;
 	char *gaps = NULL;
 
+	if (is_only_saving(s))
+		return report->whole.added_by ? note_lines(s, format(LACKS_ADDED), NULL) : 0;
 	/* An emptying takes nothing from a stream. */
 	if (options->stream)
 		report->whole.others.emptied_events = 0;
 	gaps_from_report(&gaps, report, options->command && !options->repeat ? options->command[0] : NULL);
 	if (s->scope.is_removed && options->command)
 		extend(&gaps, "the cgroup was removed, and a new one of its name is not recorded\n");
-	sampler_gaps(s->sampler, report->whole.since, report->whole.until, &gaps);
+	added_gaps(&s->added, report->whole.since, report->whole.until, &gaps);
 	return note_switches(s, report) | note_lines(s, gaps, NULL);
 }
 
 /* Learn all about the trace, before it is saved. */
 static int take_stock(struct session *s, struct report *report, struct saved *saved)
 {
-	sampler_flush(s->sampler, s->is_over);
+	added_flush(&s->added, s->is_over);
 	if (s->options->under)
 		recording_do(&s->recording, TT_NOTE_CALLEES, 0, NULL);
-	if (!recording_report(&s->recording, report) && (is_only_saving(s) || !note_gaps(s, report)))
+	if (!recording_report(&s->recording, report) && !note_gaps(s, report))
 		saved->gaps = recording_ask(&s->recording, TT_ASK_GAPS, &saved->gaps_size);
 	return saved->gaps ? 0 : -1;
 }
@@ -276,7 +299,7 @@ static int choose_output(struct session *s, const struct report *report)
 static int save_text(struct session *s, struct report *report, struct saved *saved)
 {
 	struct tt_report *whole = &report->whole;
-	struct text text = {};
+	struct text text = { .counts = &whole->counts };
 	int err = recording_do(&s->recording, TT_OPEN_TEXT, 0, NULL) ?: take_stock(s, report, saved) ?:
 		  choose_output(s, report);
 
@@ -284,10 +307,7 @@ static int save_text(struct session *s, struct report *report, struct saved *sav
 		text.notes = recording_ask(&s->recording, TT_ASK_NOTES, &text.notes_size);
 	if (!text.notes)
 		return -1;
-	text.samples = sampler_take(s->sampler, whole->since, whole->until);
-	for (const struct sample *each = text.samples; each; each = each->next)
-		whole->counts.shown++;
-	text.shown = whole->counts.shown;
+	text.added = added_copy(&s->added, whole->since, whole->until, &whole->counts);
 	err = save_trace(&s->recording, &text, &s->output);
 	saved->has_mark = text.has_mark;
 	free(text.notes);
@@ -296,7 +316,7 @@ static int save_text(struct session *s, struct report *report, struct saved *sav
 
 static int save_stream(struct session *s, struct report *report, struct saved *saved)
 {
-	int err = is_only_saving(s) ? drain_start(&s->drain, &s->recording, &s->output, NULL) : 0;
+	int err = is_only_saving(s) ? drain_start(&s->drain, &s->recording, &s->output, &s->added) : 0;
 
 	err = err ?: take_stock(s, report, saved) ?: drain_finish(&s->drain);
 	report->whole.counts = s->drain.counts;
@@ -335,12 +355,17 @@ static int save(struct session *s)
 		err = recording_do(&s->recording, TT_DONE, true, NULL);
 
 	saved.name = s->output.name;
+	/* Without probes, the rings that can overflow are the main ones and those of threads. */
+	if (s->claim == CLAIM_OWN && !s->probes.count)
+		report.whole.slots = s->is_alone ? programs_slots(s->options) : s->status.events_per_cpu;
 	if (s->options->consumer)
 		s->options->consumer->has_all = !err;
 	else if (!err)
 		summarize_counts(&report, &saved);
 	if (!s->options->consumer)
 		summarize_gaps(&saved);
+	if (s->is_alone && !err && !s->saved && !report.whole.counts.shown)
+		note("no program has recorded anything; only those built with timetrace_user.h can");
 	if (s->is_over)
 		summarize_probes(&s->probes, &report, is_scoped(s->options));
 	if (s->is_over && !err)
@@ -355,7 +380,7 @@ static int save(struct session *s)
 /* A trace that could not be saved outlasts tt, unless it is a stream that its reader has left. */
 static void keep_in_kernel(struct session *s)
 {
-	if (s->options->consumer || (s->options->stream && s->drain.write_error == EPIPE))
+	if (s->is_alone || s->options->consumer || (s->options->stream && s->drain.write_error == EPIPE))
 		recording_do(&s->recording, TT_DONE, false, NULL);
 	else if (!recording_do(&s->recording, TT_STOP, true, NULL))
 		note("%s still in the kernel, frozen; save %s elsewhere with \"tt record -o FILE\"",
@@ -366,6 +391,7 @@ static void keep_in_kernel(struct session *s)
 /* Record on. Other readers and dumps may keep a main trace that has been saved for a while. */
 static int resume(struct session *s, bool saved)
 {
+	added_resume(&s->added, saved);
 	while (!recording_try_with(&s->recording, TT_RESUME, saved)) {
 		if (stop_signal)
 			return -1;
@@ -400,6 +426,7 @@ static int record(struct session *s)
 
 	while (wait_for_freeze(s, false)) {
 		if (!saves_itself(options)) {
+			added_flush(&s->added, true);
 			note("the trace has frozen; \"tt save %s\" copies it", options->name);
 			wait_for_freeze(s, true);
 			break;
@@ -409,9 +436,9 @@ static int record(struct session *s)
 		if (save_and_resume(s))
 			return -1;
 	}
-	/* A stream has no freeze to end its samples with its probes. */
+	/* A stream has no freeze to end its added events with its probes. */
 	if (options->stream)
-		sampler_flush(s->sampler, true);
+		added_flush(&s->added, true);
 	return recording_do(&s->recording, TT_STOP, !options->stream, NULL);
 }
 
@@ -432,11 +459,12 @@ static int finish_command(struct session *s)
 
 int record_main(const struct options *options)
 {
-	struct session s = {
-		.options = options, .output.fd = -1, .recording.fd = -1, .drain.ended = -1,
-	};
-	int status = prepare(&s) ? 1 : 0;
+	/* Some threads use it until tt ends. */
+	static struct session s = { .output.fd = -1, .recording.fd = -1, .drain.ended = -1 };
+	int status;
 
+	s.options = options;
+	status = prepare(&s) ? 1 : 0;
 	catch_signals();
 	if (!status && !is_only_saving(&s) && (begin(&s) || record(&s)))
 		status = s.command.status ?: failure_status();
@@ -448,6 +476,8 @@ int record_main(const struct options *options)
 		status = 1;
 	}
 	drain_end(&s.drain);
+	added_flush(&s.added, true);
+	share_end(&s.added);
 	recording_close(&s.recording);
 	output_close(&s.output);
 	if (status && s.command.pid)

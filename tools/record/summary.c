@@ -6,6 +6,7 @@
  * would hide the few that have missed some.
  */
 #include "common/parse/def.h"
+#include "program/program.h"
 #include "record/summary.h"
 
 #define MAX_NAMED	10
@@ -58,6 +59,8 @@ static char *why_missed(const struct definition *d)
 	static const char nested[] = "while a probe's handler was running on the same CPU";
 	unsigned int each = d->maxactive ?: TT_PROBE_MAX_ACTIVE;
 
+	if (d->path)
+		return draft("%s", PROGRAM_WHY_MISSED);
 	if (d->origin == FROM_UNDER)
 		return draft("too many calls were under way at once, or they came %s", nested);
 	if (!d->is_return)
@@ -170,8 +173,8 @@ void summarize_counts(const struct report *report, const struct saved *saved)
 		note("lost %llu probe hit%s that the kernel missed", n->missed,
 		     plural(n->missed));
 	if (n->dropped && !report->whole.others.paused && !report->whole.own_dropped)
-		note("%llu more %s offered while the trace was frozen, and dropped",
-		     n->dropped, n->dropped == 1 ? "was" : "were");
+		note("ignored %llu event%s that came after the recording had ended", n->dropped,
+		     plural(n->dropped));
 }
 
 void summarize_gaps(const struct saved *saved)

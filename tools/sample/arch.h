@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What sampling needs to know of an architecture: its registers and its counter. */
+/* What sampling needs to know of an architecture: its registers. */
 #ifndef TT_SAMPLE_ARCH_H
 #define TT_SAMPLE_ARCH_H
 
@@ -17,7 +17,6 @@ enum { USER_PC = 32, USER_RETURN, USER_CFA, USER_REGS };
 #define USER_SP		7
 #define PERF_REGS	0xff01ffULL
 #define PERF_REG_ORDER	0, 3, 2, 1, 4, 5, 6, 7, USER_PC, 8, 9, 10, 11, 12, 13, 14, 15
-#define read_counter()	({ __builtin_ia32_lfence(); __builtin_ia32_rdtsc(); })
 
 #else
 
@@ -29,14 +28,12 @@ enum { USER_PC = 32, USER_RETURN, USER_CFA, USER_REGS };
 #define USER_SP		1
 #define PERF_REGS	0x11ffffffffULL
 #define PERF_REG_ORDER	FIRST_30_REGS, 30, 31, USER_PC, USER_RETURN
-#define read_counter()	__builtin_ppc_get_timebase()
 /* The second address of a kernel's chain is the link register, even if that is stale. */
 #define CHAIN_HAS_LINK	true
 #elif defined(__aarch64__)
 #define USER_SP		31
 #define PERF_REGS	0x1ffffffffULL
 #define PERF_REG_ORDER	FIRST_30_REGS, USER_RETURN, 31, USER_PC
-#define read_counter()	({ u64 t; __asm__ volatile("isb; mrs %0, cntvct_el0" : "=r"(t)); t; })
 /* The others may hold a signature. */
 #define RETURN_BITS	(~0ULL >> 16)
 #else
@@ -44,7 +41,6 @@ enum { USER_PC = 32, USER_RETURN, USER_CFA, USER_REGS };
 #define USER_SP		0
 #define PERF_REGS	0
 #define PERF_REG_ORDER	0
-#define read_counter()	0
 #endif
 
 #endif

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <malloc.h>
-#include <semaphore.h>
-#include <stdatomic.h>
-#include <sys/eventfd.h>
+#include <sched.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -20,25 +17,16 @@
 #define PACE_EVERY	16		/* records */
 #define TASK_ROUNDS	5		/* between two prunings */
 #define FILE_ROUNDS	100
-#define CLOCK_TRIES	3
-#define PATIENCE_S	20		/* with a thread that is stuck, as on a dead server */
 #define STORE_BYTES	(8 << 20)	/* for each CPU, at least */
 #define STORE_PER_SLOT	4
 #define MAX_RATE_FILE	"/proc/sys/kernel/perf_event_max_sample_rate"
 #define TOO_OFTEN	"kernel.perf_event_max_sample_rate allows only %lu samples a second"
-#define FIRST_PID_NS	0xeffffffc	/* the inode of the initial pid namespace */
-#define NEVER		(~0ULL)
-
-/* The counter, CLOCK_MONOTONIC_RAW and CLOCK_REALTIME at one moment. */
-struct moment {
-	u64 ticks, ns, real;
-};
 
 /* A CPU's two rings. They are apart so that a flood of samples costs no record of a mapping. */
 enum { CHANGES, SAMPLES, RINGS_PER_CPU };
 
 /**
- * struct sampler - the sampler. Once it has started, only its thread uses the members up to @store.
+ * struct sampler - the sampler. Once it has started, only its thread uses it.
  * @period: between samples, in ns
  * @scope: says which CPUs are sampled
  * @scoped: the recording whose tasks alone are sampled, or NULL
@@ -48,19 +36,12 @@ enum { CHANGES, SAMPLES, RINGS_PER_CPU };
  * @online: how many CPUs have their rings open
  * @before: when the round before began
  * @now: when this one did
- * @began: older samples are from before the recording, in ns
  * @blind: samples from this time in ns on may have been in code of which tt has not heard
  * @scanned: nor does tt know the code of those before this time
  * @nice: the thread's
  * @items: the records of this round
  * @record: room for one that wraps round its buffer
- * @store: the samples
- * @wake: an eventfd that starts a round
- * @done: posted after a round that @wake started
- * @horizon: for sampler_horizon()
- * @progress: counts the records that the thread has dealt with
- * @is_stopping: the next round that @wake starts is the last
- * @is_stuck: the thread has been given up
+ * @source: the thread and the samples
  */
 struct sampler {
 	u64 period;
@@ -70,57 +51,23 @@ struct sampler {
 	struct perf_ring *rings;
 	size_t count;
 	long online;
-	struct moment before;
-	struct moment now;
-	u64 began;
+	struct tt_clocks before;
+	struct tt_clocks now;
 	u64 blind;
 	u64 scanned;
 	int nice;
 	struct perf_item *items;
 	u64 record[PERF_RECORD_ROOM / sizeof(u64)];
-	struct store store;
-	int wake;
-	sem_t done;
-	atomic_ullong horizon;
-	atomic_ulong progress;
-	atomic_bool is_stopping;
-	bool is_stuck;
+	struct source *source;
 };
-
-static u64 clock_ns(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
-}
-
-/* A reading can be slow or be interrupted, so this takes the quickest of several. */
-static struct moment read_clocks(void)
-{
-	struct moment best = {};
-	u64 tightest = NEVER;
-
-	for (int i = 0; i < CLOCK_TRIES; i++) {
-		u64 before = read_counter(), ns = clock_ns(CLOCK_MONOTONIC_RAW);
-		u64 real = clock_ns(CLOCK_REALTIME), width = read_counter() - before;
-
-		/* The first clock was read in the middle of the first half. */
-		if (width < tightest) {
-			tightest = width;
-			best = (struct moment){ before + width / 4, ns, real };
-		}
-	}
-	return best;
-}
 
 /* perf cannot stamp a record with the counter, but a round is short enough to interpolate. */
 static u64 ticks_at(const struct sampler *s, u64 ns)
 {
 	double ticks = (s64)(s->now.ticks - s->before.ticks);
-	double rate = ticks / (s->now.ns - s->before.ns ?: 1);
+	double rate = ticks / (s->now.mono_raw - s->before.mono_raw ?: 1);
 
-	return s->before.ticks + (s64)((s64)(ns - s->before.ns) * rate);
+	return s->before.ticks + (s64)((s64)(ns - s->before.mono_raw) * rate);
 }
 
 static void close_cpu(struct perf_ring *rings)
@@ -159,18 +106,14 @@ static char *put_field(char *to, const char *name, u64 value)
 static void keep(struct sampler *s, const struct chain *chain, u32 tid, unsigned int cpu, u64 ticks)
 {
 	char head[80], *end = put_field(head, "sample pid=", tid);
-	struct sample *sample;
-	size_t len;
+	struct added_event *sample;
 
 	end = put_field(put_field(end, " period=", s->period), " kernel=", chain->kernel);
 	end = stpcpy(end, " stack=");
-	len = end - head + chain->len - 1;
-	sample = allocated(malloc(sizeof(*sample) + len + 1));
 	/* A record that comes a little late must not put the trace out of order. */
-	*sample = (struct sample){ NULL, max(ticks, s->before.ticks), cpu, len };
-	end = mempcpy(mempcpy(sample->message, head, end - head), chain->text + 1, chain->len - 1);
-	*end = '\0';
-	store_add(&s->store, sample);
+	sample = added_event_new(max(ticks, s->before.ticks), cpu, end - head + chain->len - 1);
+	memcpy(mempcpy(sample->message, head, end - head), chain->text + 1, chain->len - 1);
+	store_add(&s->source->store, sample);
 }
 
 static void on_sample(struct sampler *s, const struct perf_item *item,
@@ -183,7 +126,7 @@ static void on_sample(struct sampler *s, const struct perf_item *item,
 
 	item->ring->is_busy = false;
 	/* A task has no id in the last moments of its exit. */
-	if (item->ns < s->began || (s32)sample->tid < 0 ||
+	if (item->ns < s->source->began.mono_raw || (s32)sample->tid < 0 ||
 	    (s->scoped && !scope_has_task(s->scoped, sample->tid)))
 		return;
 	chain_start(&chain, sample, ticks, &s->module);
@@ -191,7 +134,7 @@ static void on_sample(struct sampler *s, const struct perf_item *item,
 		return;
 	item->ring->is_busy = true;
 	chain_finish(&chain, sample, is_blind ? NULL : process);
-	store_lose(&s->store, LOST_NAMES, (struct loss){ is_blind, ticks, ticks });
+	store_lose(&s->source->store, LOST_NAMES, (struct loss){ is_blind, ticks, ticks });
 	if (chain.len)
 		keep(s, &chain, sample->tid, item->ring->cpu, ticks);
 }
@@ -210,17 +153,17 @@ static void on_record(struct sampler *s, const struct perf_item *item)
 		break;
 	case PERF_RECORD_UNTHROTTLE:
 		if (ring->throttled && ring->is_busy)
-			store_lose(&s->store, LOST_THROTTLED, (struct loss){
+			store_lose(&s->source->store, LOST_THROTTLED, (struct loss){
 				(item->ns - ring->throttled) / s->period,
 				ticks_at(s, ring->throttled), ticks_at(s, item->ns),
 			});
 		ring->throttled = 0;
 		break;
 	default:
-		tasks_update(record, s->now.real - (s->now.ns - item->ns));
+		tasks_update(record, s->now.real - (s->now.mono_raw - item->ns));
 	}
 	perf_release(item, record);
-	s->progress++;
+	s->source->progress++;
 }
 
 static int by_time(const void *a, const void *b)
@@ -242,7 +185,7 @@ static size_t collect(struct sampler *s)
 	s->before = s->now;
 	s->now = read_clocks();
 	s->blind = s->online > had ? 0 : NEVER;
-	store_lose(&s->store, LOST_CPU,
+	store_lose(&s->source->store, LOST_CPU,
 		   (struct loss){ s->online - had, s->before.ticks, s->now.ticks });
 
 	for (size_t i = 0; i < s->count; i++) {
@@ -250,7 +193,7 @@ static size_t collect(struct sampler *s)
 
 		if (!ring->page)
 			continue;
-		perf_collect(ring, s->now.ns, &s->items, &count);
+		perf_collect(ring, s->now.mono_raw, &s->items, &count);
 		if (i % RINGS_PER_CPU == CHANGES && perf_was_full(ring))
 			s->blind = min(s->blind, ring->latest);
 	}
@@ -271,7 +214,8 @@ static void scan(struct sampler *s)
  */
 static void pace(struct sampler *s)
 {
-	bool lags = s->is_stopping || clock_ns(CLOCK_MONOTONIC_RAW) - s->before.ns > LAG_MS * 1000000ULL;
+	bool lags = s->source->is_stopping ||
+		    clock_ns(CLOCK_MONOTONIC_RAW) - s->before.mono_raw > LAG_MS * NSEC_PER_MSEC;
 	int nice = lags ? PRIO_MIN : CALM_NICE;
 
 	if (nice != s->nice)
@@ -299,7 +243,7 @@ static void run_round(struct sampler *s)
 			continue;
 		must_scan |= perf_lost(&rings[CHANGES]);
 		if (rings[SAMPLES].page) {
-			store_lose(&s->store, LOST_IN_KERNEL, (struct loss){
+			store_lose(&s->source->store, LOST_IN_KERNEL, (struct loss){
 				perf_lost(&rings[SAMPLES]), ticks_at(s, rings[SAMPLES].latest),
 				read_counter(),
 			});
@@ -310,24 +254,21 @@ static void run_round(struct sampler *s)
 			s->online--;
 		}
 	}
-	s->horizon = s->now.ticks;
 	if (must_scan)
 		scan(s);
 }
 
-/* Returns true if the main thread has asked for the round. */
-static bool wait_for_round(struct sampler *s)
+static enum errand wait_for_round(struct sampler *s)
 {
 	struct pollfd polled[s->count + 1];
 	size_t count = 0;
-	eventfd_t asked;
 
-	polled[count++] = (struct pollfd){ s->wake, POLLIN };
+	polled[count++] = (struct pollfd){ s->source->wake, POLLIN };
 	for (size_t i = 0; i < s->count; i++)
 		if (s->rings[i].page)
 			polled[count++] = (struct pollfd){ s->rings[i].fd, POLLIN };
 	poll(polled, count, ROUND_MS);
-	return polled->revents && !eventfd_read(s->wake, &asked);
+	return polled->revents ? source_errand(s->source) : ROUTINE;
 }
 
 static void close_all(struct sampler *s)
@@ -344,16 +285,13 @@ static void *run(void *sampler)
 	/* Its waking preempts nobody. */
 	pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){});
 	for (unsigned int round = 1; ; round++) {
-		bool asked = wait_for_round(s), is_last = asked && s->is_stopping;
+		enum errand errand = wait_for_round(s);
 
 		run_round(s);
-		if (is_last) {
+		if (errand == STOP)
 			close_all(s);
-			s->horizon = NEVER;
-		}
-		if (asked)
-			sem_post(&s->done);
-		if (is_last)
+		source_end_round(s->source, errand, s->now.ticks);
+		if (errand == STOP)
 			return NULL;
 		if (!(round % TASK_ROUNDS))
 			tasks_prune();
@@ -367,7 +305,6 @@ static char *open_events(struct sampler *s, const struct options *options)
 {
 	char *limit = read_file(MAX_RATE_FILE);
 	unsigned long most = limit ? strtoul(limit, NULL, 10) : 0;
-	struct stat space;
 	int error;
 
 	free(limit);
@@ -378,14 +315,13 @@ static char *open_events(struct sampler *s, const struct options *options)
 	if (options->sample > most)
 		note(TOO_OFTEN, most);
 	s->period = NSEC_PER_SEC / min(options->sample, most);
-	if (!stat("/proc/self/ns/pid", &space) && space.st_ino != FIRST_PID_NS)
+	if (is_in_pid_namespace())
 		return format("tt is in a pid namespace, where perf events do not have the pids of the trace");
 	error = open_cpus(s);
 	return error ? format("perf events fail: %s", strerror(error)) : NULL;
 }
 
-int sampler_open(struct sampler **sampler, const struct options *options,
-		 const struct tt_status *status, const struct recording *recording)
+int sampler_open(struct source *source, const struct options *options, const struct tt_status *status)
 {
 	struct sampler *s;
 	char *problem;
@@ -395,10 +331,12 @@ int sampler_open(struct sampler **sampler, const struct options *options,
 	s = allocated(calloc(1, sizeof(*s)));
 	s->scope = &options->scope;
 	if (scope_limits_tasks(s->scope) && !events_has_delays(options))
-		s->scoped = recording;
+		s->scoped = source->recording;
 	s->count = RINGS_PER_CPU * sysconf(_SC_NPROCESSORS_CONF);
 	s->rings = allocated(calloc(s->count, sizeof(*s->rings)));
-	s->store.room = status->cpus * max(STORE_BYTES, status->events_per_cpu * STORE_PER_SLOT);
+	s->source = source;
+	source->store.overflow = LOST_OVERWRITTEN;
+	source->store.room = status->cpus * max(STORE_BYTES, status->events_per_cpu * STORE_PER_SLOT);
 	if (recording_open(&s->module))
 		return -1;
 
@@ -414,60 +352,8 @@ int sampler_open(struct sampler **sampler, const struct options *options,
 	if (image_lacking)
 		note("%s", image_lacking);
 	scan(s);
-	*sampler = s;
+	source_announce(source);
+	source->run = run;
+	source->data = s;
 	return 0;
-}
-
-int sampler_start(struct sampler *s)
-{
-	pthread_t thread;
-
-	if (!s)
-		return 0;
-	/* A thread's own arena would grow by a system call for each page. */
-	mallopt(M_ARENA_MAX, 1);
-	s->began = clock_ns(CLOCK_MONOTONIC_RAW);
-	sem_init(&s->done, 0, 0);
-	s->wake = eventfd(0, EFD_CLOEXEC);
-	if (s->wake < 0)
-		return fail("cannot start a thread: %m");
-	if (thread_start(&thread, run, s))
-		return -1;
-	pthread_detach(thread);
-	return 0;
-}
-
-void sampler_flush(struct sampler *s, bool stop)
-{
-	if (!s || s->is_stopping || s->is_stuck)
-		return;
-	s->is_stopping = stop;
-	eventfd_write(s->wake, 1);
-	do {
-		struct timespec limit = { time(NULL) + PATIENCE_S };
-		unsigned long before = s->progress;
-
-		if (!TEMP_FAILURE_RETRY(sem_timedwait(&s->done, &limit)))
-			return;
-		s->is_stuck = s->progress == before;
-	} while (!s->is_stuck);
-}
-
-u64 sampler_horizon(struct sampler *s)
-{
-	return s ? s->horizon : NEVER;
-}
-
-struct sample *sampler_take(struct sampler *s, u64 since, u64 until)
-{
-	return s ? store_take(&s->store, since, until) : NULL;
-}
-
-void sampler_gaps(struct sampler *s, u64 since, u64 until, char **gaps)
-{
-	if (!s)
-		return;
-	store_gaps(&s->store, since, until, gaps);
-	if (s->is_stuck)
-		extend(gaps, "the last samples are missing, because tt was stuck in reading a program's file\n");
 }

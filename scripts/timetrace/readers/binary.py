@@ -17,7 +17,7 @@ from .. import losses
 from ..arrays import Array, narrowed
 from ..blocks import Block, Shape, shape_of
 from ..console import printable
-from ..fields import Record
+from ..fields import Producer, Record
 from ..model import Batch, Trace, mark_of, split_label
 from ..texts import DECIMAL, HEX, Texts, as_format
 from . import message
@@ -40,6 +40,8 @@ def _text(data: bytes, keep: str) -> str:
 def _parse(text: str) -> Record:
     """A shape's parts, after the label of its trace."""
     label, producer, context, name, *parts = text.split("\t")
+    if int(producer) == Producer.PROGRAM:
+        return message.parse_program(label + name)
     if not parts:
         record = message.parse(label + name)
     else:

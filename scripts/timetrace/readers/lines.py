@@ -14,10 +14,10 @@ import numpy as np
 from ..arrays import Array
 from ..blocks import Block, Shape, shape_of
 from ..fields import Record
-from ..model import NO_CPU, Trace
+from ..model import NO_CPU, PROGRAM_CPU, Trace
 from ..texts import Texts
 from .foreign import CONTEXT_LETTERS
-from .message import parse
+from .message import parse, parse_program
 from .numbers import Numbers
 
 _PIECES = 8         # in a block, whose text then still fits in a CPU's cache
@@ -33,6 +33,14 @@ def _parse_in(context: int, message: str) -> Record:
 
 _PARSERS = {letter: partial(_parse_in, context) if letter else parse
             for context, letter in enumerate(CONTEXT_LETTERS)}
+_PARSERS["P"] = parse_program
+
+
+def _mark_programs(lines: bytes, cpu: int) -> bytes:
+    """Give the context P to the events of that CPU."""
+    if b"C%d] " % cpu not in lines:
+        return lines
+    return re.sub(rb"(?m)^([0-9]+ \[C%d\]) " % cpu, rb"\1P ", lines)
 
 
 class _Lines(Block):
@@ -89,7 +97,7 @@ def blocks(trace: Trace, label: str, spool: IO[bytes]) -> Iterator[Callable[[], 
                            for time, cpu, text in batch]) for batch in trace.read())
         less = 0, -NO_CPU
     while data := "".join(islice(pieces, _PIECES)).encode(errors="surrogatepass"):
-        offset = spool.tell()
+        data, offset = _mark_programs(data, PROGRAM_CPU + less[1]), spool.tell()
         spool.write(data)
         spool.flush()
         yield partial(_Lines, spool, len(data), offset, label, less)

@@ -4,6 +4,7 @@
     [LABEL] NAME pid=N [dur=NS sp=HEX] FIELD=VALUE... [stack=FRAME<FRAME...]        a probe's hit
     [LABEL] sample pid=N period=NS kernel=COUNT stack=FRAME;FRAME...                tt's sample
     [LABEL] COMM pid=N [PERIOD] NAME: TEXT [stack=FRAME <- FRAME...]                perf or ftrace
+    [LABEL] TEXT pid=N                                                              a program's own
 
 Any other message is free text, in which pid=N and FIELD=VALUE are recognised too.
 """
@@ -15,7 +16,7 @@ from functools import lru_cache, partial
 from itertools import takewhile
 from operator import itemgetter
 
-from ..fields import ErrorName, Record, Value
+from ..fields import Context, ErrorName, Producer, Record, Value
 from ..model import split_label
 
 _STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"'
@@ -183,6 +184,15 @@ def _parse_foreign(record: Record, body: str) -> None:
     # perf prints -1 for a dying thread, and can be told to print no id, or that of the process.
     if record.name.endswith("sched_switch") and (leaving := record.number("prev_pid")) is not None:
         record.pid = leaving
+
+
+def parse_program(message: str) -> Record:
+    """A program chooses all but the last word, so the event gets no name that a report knows."""
+    _, host, rest = split_label(message)
+    text, _, pid = rest.rpartition(" pid=")
+    return Record(message, message[:len(message) - len(rest)] + kind_of(rest), "", host,
+                  pid=int(pid) if re.fullmatch("[0-9]{1,10}", pid) else None, fields=_fields(text),
+                  producer=Producer.PROGRAM, context=Context.TASK)
 
 
 def parse(message: str) -> Record:

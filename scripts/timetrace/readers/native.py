@@ -100,6 +100,9 @@ def parse_header(trace: Trace, line: str, events_before: int = 0) -> bool:
     elif header[1] == "recording" and "name" in fields:
         pass
     elif header[1] == "clock" and "ticks" in numbers:
+        # Without the module, tt cannot read these two, and writes 0.
+        if numbers.get("sched_clock") == numbers.get("local_clock") == 0:
+            del numbers["sched_clock"], numbers["local_clock"]
         trace.readings.append(numbers)
     else:
         return False

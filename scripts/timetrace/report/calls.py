@@ -93,7 +93,10 @@ class Calls:
                     unpaired += 1
                 progress.show(index)
         if unpaired := unpaired + sum(map(len, begun.values())):
-            note(f"{plural(unpaired, 'marker')} began or ended a span without a partner")
+            ids = {name_id for stack in begun.values() for name_id, _ in stack}
+            still = [name for (name, _), name_id in self._ids.items() if name_id in ids]
+            note(f"{plural(unpaired, 'marker')} began or ended a span without a partner"
+                 + f"; at the end, {', '.join(still[:3])} had not ended" * bool(still))
         if spans:
             ends, names, ns = np.array(spans).reshape(-1, 3).T
             places, self.name = np.searchsorted(self.event, ends), self.name.astype(np.int32)
@@ -151,8 +154,9 @@ class Calls:
         sps, above = self._sp.take(inner), self._sp.take(parent[inner])
         own, outer = self._context.take(inner), self._context.take(parent[inner])
         # Where the trace does not say in which context a call ran, another stack shows it.
+        # That holds only beneath the kernel's own calls, whose stack pointers are negative.
         interrupts = np.where((own == Context.UNKNOWN) | (outer == Context.UNKNOWN),
-                              abs(above - sps) >= _STACK, own != outer)
+                              (abs(above - sps) >= _STACK) & (above < 0), own != outer)
         self.relation[inner] = (np.where(interrupts, INTERRUPT, TAIL_CALL * (above == sps))
                                 * ((sps != _NO_SP) & (above != _NO_SP)))
         return int(min(starts[0], later[0]))

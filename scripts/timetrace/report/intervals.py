@@ -12,7 +12,7 @@ import numpy as np
 from ..activity import Role
 from ..arrays import NONE, Array, largest, look_up, slices
 from ..console import duration, exact_time, plural
-from ..model import NO_CPU
+from ..model import NO_CPU, PROGRAM_CPU
 from ..readers.message import split
 from . import keys, lanes
 from .calls import Calls
@@ -219,7 +219,8 @@ def _case(found: Matching, n: int, steps: list[_Step]) -> Table:
         # A call may have moved to another CPU before it returned.
         cpu = NO_CPU if index < 0 else events.cpu[index]
         rows.append([us(events.ns(times[position] - times[0])), "+" + us(events.ns(gaps[position])),
-                     "-" if cpu == NO_CPU else str(cpu), "*" * (index < 0 or index in own),
+                     "-" if cpu in (NO_CPU, PROGRAM_CPU) else str(cpu),
+                     "*" * (index < 0 or index in own),
                      _name(found, _Step(0, ~index, True)) if index < 0
                      else events.record(index).message])
     return Table(["at (us)", "gap", "CPU", "own", "message"], rows)

@@ -13,7 +13,7 @@ from ..arrays import NONE, SLICE, Array, Column, look_up, slices
 from ..blocks import Block
 from ..console import plural
 from ..events import Events
-from ..model import NO_CPU, TraceError
+from ..model import NO_CPU, PROGRAM_CPU, TraceError
 from ..timeline import Timeline
 from ..windows import Windows
 from . import keys
@@ -108,7 +108,8 @@ class Matching:
         if self.by == "pid":
             return np.asarray((events.other if self.is_about_others else events.task).take(which))
         if self.by == "cpu":
-            return np.where(events.cpu[which] == NO_CPU, NONE, events.lane_of_cpu(which))
+            return np.where(np.isin(events.cpu[which], (NO_CPU, PROGRAM_CPU)), NONE,
+                            events.lane_of_cpu(which))
         return np.zeros(len(which), np.int8)
 
     def _pair(self, begins: Array, finishes: Array, begin_keys: Array,

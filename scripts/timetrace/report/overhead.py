@@ -18,8 +18,8 @@ from ..events import Events
 LARGE = 0.2
 _NAMES_SHOWN = 3
 
-NO_COSTS = ("The trace does not say what its probes cost, so times include the probes and there "
-            "are no net times.  tt record measures that cost.")
+NO_COSTS = ("The trace does not say what its events cost, so times include that and there are no "
+            "net times.  tt record measures what probes cost.")
 
 
 def _some(counts: Counter[str]) -> str:

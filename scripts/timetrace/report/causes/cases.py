@@ -22,6 +22,7 @@ from ..schedule import RUNNABLE, RUNNING, SLEEPING, Schedule
 from .walk import SLEEPS
 
 _NAMES_SHOWN = 5
+_END_OF_USER_SPACE = 1 << 56
 
 
 @dataclass
@@ -80,6 +81,8 @@ def of_calls(calls: Calls, schedule: Schedule, name: str | None, wanted: Array) 
                          + f"; record some with:\n  {command(probes)}")
     if events.role[events.form[calls.event[chosen[0]]]] == Role.MARKER:
         probes = []
+    elif 0 < (events.record(calls.event[chosen[0]]).sp or 0) < _END_OF_USER_SPACE:
+        probes[1] = shlex.quote(f"r:PATH:{function}")
     _require_switches(schedule, probes)
     return Cases(str(name), "call", events.task[calls.event[chosen]],
                  calls.windows(chosen), calls.ns[chosen],

@@ -25,6 +25,7 @@ _OUTLIER = 1.5
 _NEARLY_ALL = 0.8
 _PLACES_TRIED = 9
 _FRAMES_NAMED = 3
+_SAMPLER = "perf_swevent_hrtimer"
 _CODE = "user_code", "kernel_code", "running"
 STATE_WORDS = "running", "interrupted", "runnable", "asleep", "in an unknown state"
 
@@ -181,6 +182,9 @@ class Finding:
         if self.culprit != NONE and self._scene.comm(self.culprit) == "tt":
             found.append("tt is the tracer itself"
                          + "; with --sample 0 it takes less time" * bool(self.doing()) + ".")
+        if self.kind == "interrupt" and [name for name, _ in self.hot()[:1]] == [_SAMPLER]:
+            found.append("Its busiest timer is the one that takes samples; --sample 0 does "
+                         "without it.")
         return "  ".join(filter(None, found))
 
 
