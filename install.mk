@@ -11,6 +11,8 @@ PUBLIC_HEADERS = $(shell ./list-sources --public)
 MODULE_SOURCES = $(shell ./list-sources)
 SCRIPTS := ttmerge ttreport
 UNIT := lib/systemd/system/timetrace@.service
+PKG_CONFIG_FILE := share/pkgconfig/timetrace.pc
+COMPLETIONS := share/bash-completion/completions
 # The user's to change. It goes to /etc only if systemd finds the unit.
 CONF := $$ROOT/etc/timetrace/flight.conf
 if-system = case "$$FINAL_PREFIX" in /usr | /usr/ | /usr/local | /usr/local/) $(1);; esac
@@ -29,7 +31,12 @@ depmod = if [ -e "$$ROOT/lib/modules/$(1)/modules.dep" ]; then \
 # Install the files $(1) below the directory $(2), each in its own subdirectory.
 install-tree = for file in $(1); do install -D -m 644 $$file "$(2)/$$file" || exit; done
 
-.PHONY: $(INSTALLERS) check-prefix deb
+# Make the file $(2) from the template $(1). awk takes the prefix as it is, whatever is in it.
+install-filled = install -D -m 644 /dev/null "$(2)" && sed 's/@VERSION@/$(VERSION)/' $(1) | awk '{ \
+	n = index($$0, "@PREFIX@"); \
+	print n ? substr($$0, 1, n - 1) ENVIRON["FINAL_PREFIX"] substr($$0, n + 8) : $$0 }' >"$(2)"
+
+.PHONY: $(INSTALLERS) check-prefix deb rpm
 
 check-prefix:
 	$(if $(filter /%,$(firstword $(PREFIX))),,$(error PREFIX must be an absolute path, not "$(PREFIX)"))
@@ -41,7 +48,7 @@ install: check-prefix modules	## install the module, for the running kernel or K
 	install -D -m 644 -t "$$DEST/lib/timetrace/$(RELEASE)" Module.symvers module/ring/writer.h
 	$(call depmod,$(RELEASE))
 
-install-tools: check-prefix	## install tt, ttmerge, ttreport, the service, the headers and the man pages
+install-tools: check-prefix	## install tt, ttmerge, ttreport, the service, headers, man pages and completion
 	$(MAKE) -C tools
 	install -D -m 755 -t "$$DEST/bin" tools/tt
 	install -D -m 755 -t "$$DEST/share/timetrace" $(SCRIPTS:%=scripts/%.py)
@@ -53,15 +60,15 @@ install-tools: check-prefix	## install tt, ttmerge, ttreport, the service, the h
 	for name in $(SCRIPTS); do \
 		ln -sf ../share/timetrace/$$name.py "$$DEST/bin/$$name" || exit; \
 	done
-	install -D -m 644 /dev/null "$$DEST/$(UNIT)"
-	awk '{ n = index($$0, "@PREFIX@"); print n ? substr($$0, 1, n - 1) ENVIRON["FINAL_PREFIX"] substr($$0, n + 8) : $$0 }' \
-		packaging/timetrace@.service.in >"$$DEST/$(UNIT)"
+	$(call install-filled,packaging/timetrace@.service.in,$$DEST/$(UNIT))
+	$(call install-filled,packaging/timetrace.pc.in,$$DEST/$(PKG_CONFIG_FILE))
 	$(call if-system,[ -e "$(CONF)" ] || install -D -m 644 packaging/flight.conf "$(CONF)")
 	rm -rf "$$DEST/include/timetrace"
 	$(call install-tree,$(PUBLIC_HEADERS),$$DEST/include/timetrace)
-	install -m 644 -t "$$DEST/include" timetrace.mk
+	install -m 644 -t "$$DEST/include" timetrace.mk user/timetrace_user.h
 	for name in tt $(SCRIPTS); do \
 		page="$$DEST/share/man/man1/$$name.1"; \
+		install -D -m 644 packaging/completion.bash "$$DEST/$(COMPLETIONS)/$$name" && \
 		install -D -m 644 /dev/null "$$page" && \
 		awk -v to=man -v version=$(VERSION) -f tools/manual.awk docs/$$name.md >"$$page" || exit; \
 	done
@@ -69,6 +76,7 @@ install-tools: check-prefix	## install tt, ttmerge, ttreport, the service, the h
 # For packages, which add a dkms.conf.
 install-dkms-source: check-prefix
 	$(call install-tree,$(MODULE_SOURCES),$$DEST/src/timetrace-$(VERSION))
+	install -m 755 -t "$$DEST/src/timetrace-$(VERSION)" packaging/keep-symbols
 
 # Each kernel's symbols are the record that a module was installed for it.
 uninstall: check-prefix	## remove what install and install-tools installed, for every kernel
@@ -82,16 +90,18 @@ uninstall: check-prefix	## remove what install and install-tools installed, for 
 	rm -f $(foreach name,tt $(SCRIPTS),"$$DEST/bin/$(name)" "$$DEST/share/man/man1/$(name).1")
 	rm -f $(SCRIPTS:%="$$DEST/share/timetrace/%.py")
 	rm -rf "$$DEST/share/timetrace/timetrace" "$$DEST/include/timetrace"
-	rm -f "$$DEST/include/timetrace.mk" "$$DEST/$(UNIT)"
+	rm -f $(foreach name,tt $(SCRIPTS),"$$DEST/$(COMPLETIONS)/$(name)")
+	rm -f $(foreach file,include/timetrace.mk include/timetrace_user.h $(UNIT) $(PKG_CONFIG_FILE),"$$DEST/$(file)")
 	$(call if-system,! cmp -s packaging/flight.conf "$(CONF)" || rm "$(CONF)")
 	for own in $(foreach dir,lib share,"$$DEST/$(dir)/timetrace") "$$ROOT/etc/timetrace"; do \
 		[ ! -d "$$own" ] || rmdir --ignore-fail-on-non-empty "$$own" || exit; \
 	done
 
+PACKAGE_FILES = $(MODULE_SOURCES) Makefile install.mk lab.mk timetrace.mk list-sources COPYING \
+	CHANGELOG.md docs examples/client examples/user packaging scripts tools user
+
 # dpkg-buildpackage writes in and beside its source, so it gets a copy.
 DEB_SOURCE = build/deb/timetrace-$(VERSION)
-DEB_FILES = $(MODULE_SOURCES) Makefile install.mk timetrace.mk list-sources COPYING CHANGELOG.md \
-	debian docs examples/client packaging scripts tools
 
 deb:		## build timetrace-dkms and timetrace-tools in build/deb/
 	@grep -q '^timetrace ($(VERSION))' debian/changelog || { \
@@ -99,6 +109,16 @@ deb:		## build timetrace-dkms and timetrace-tools in build/deb/
 		exit 1; }
 	rm -rf build/deb
 	mkdir -p $(DEB_SOURCE)
-	cp -R --parents $(DEB_FILES) $(DEB_SOURCE)
+	cp -R --parents $(PACKAGE_FILES) debian $(DEB_SOURCE)
 	cd $(DEB_SOURCE) && env -u MAKEFLAGS -u MAKELEVEL dpkg-buildpackage --no-sign
 	@ls build/deb/*.deb
+
+rpm:		## build the same two packages in build/rpm/; RPMFLAGS goes to rpmbuild
+	rm -rf build/rpm
+	mkdir -p build/rpm/SOURCES
+	tar -czf build/rpm/SOURCES/timetrace-$(VERSION).tar.gz --transform 's,^,timetrace-$(VERSION)/,S' \
+		--exclude=tools/tt --exclude=__pycache__ --exclude='*.o' --exclude='*.ko' --exclude='.*' \
+		$(PACKAGE_FILES)
+	env -u MAKEFLAGS -u MAKELEVEL rpmbuild -bb $(RPMFLAGS) --define "_topdir $$PWD/build/rpm" \
+		--define 'timetrace_version $(VERSION)' packaging/timetrace.spec
+	@ls build/rpm/RPMS/*/*.rpm

@@ -12,7 +12,7 @@ from lab.cache import cached, digest
 
 # What our packages depend on, what Debian's kernel headers do, and what building tt takes.
 PACKAGES = ("dkms,gcc,libc6-dev,libbpf1,libelf1,libkdumpfile10,openssl,pahole,python3,"
-            "python3-numpy,systemd")
+            "python3-numpy,systemd,libdw1,pkgconf,rpm")
 
 # The root shares the host's kernel. Its user namespace has no power over that kernel, it has no
 # network and no /sys, and these programs only leave a note that they were called.

@@ -3,6 +3,7 @@
 
 import json
 import os
+import shlex
 import shutil
 
 import pytest
@@ -15,7 +16,9 @@ pytestmark = pytest.mark.kernels("x86_64-6.12")
 OTHER_KERNEL = KERNELS["x86_64-6.1"]
 CONF = "etc/timetrace/flight.conf"
 TOOLS = {"bin/tt", "bin/ttmerge", "bin/ttreport", "include/timetrace.mk",
-         "lib/systemd/system/timetrace@.service",
+         "lib/systemd/system/timetrace@.service", "include/timetrace_user.h",
+         "share/pkgconfig/timetrace.pc",
+         *(f"share/bash-completion/completions/{name}" for name in ("tt", "ttmerge", "ttreport")),
          "include/timetrace/timetrace.h", "include/timetrace/common/ring.h",
          "include/timetrace/module/ring/writer.h", "include/timetrace/module/arch/writer.h",
          *(f"include/timetrace/module/arch/{arch}/writer.h"
@@ -73,6 +76,10 @@ def test_install_then_uninstall(make, kernel, tmp_path, prefix):
         f"{prefix}/lib/timetrace/{release}/writer.h", *[CONF] * (not settings)}
     unit = (root / prefix / "lib/systemd/system/timetrace@.service").read_text()
     assert f'ExecStart="/{prefix}/bin/tt" record ' in unit
+    flags = host.run("pkgconf", "--cflags", "timetrace", env={
+        "PKG_CONFIG_PATH": str(root / prefix / "share/pkgconfig"),
+        "PKG_CONFIG_ALLOW_SYSTEM_CFLAGS": "1"})
+    assert shlex.split(flags) == [f"-I/{prefix}/include", "-pthread"]
     for name in ours:
         assert (root / name).stat().st_mode & 0o446 == 0o444, name
         assert (root / name).parent.stat().st_mode & 0o007 == 0o005, name

@@ -1,10 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0
-"""make deb, and its packages in a throwaway Debian root. They are never installed on the host."""
+"""make deb and make rpm, and their packages in throwaway roots, never on the host.
+
+The root for the RPMs is Debian too, so rpm cannot check what they require.
+"""
 
 import json
 import re
+import shlex
 import shutil
 import subprocess
+from collections import namedtuple
 
 import pytest
 
@@ -16,7 +21,10 @@ from matrix import slow_on
 
 pytestmark = pytest.mark.kernels("x86_64-6.12")
 
-EXAMPLE = "/usr/share/doc/timetrace-tools/examples/client"
+Kind = namedtuple("Kind", "install remove owner examples")
+DOCS = "/usr/share/doc/timetrace-tools"
+KINDS = {"deb": Kind("dpkg -i", "dpkg --purge", "dpkg -S", f"{DOCS}/examples"),
+         "rpm": Kind("rpm -i --nodeps", "rpm -e --nodeps", "rpm -qf", f"{DOCS}*")}
 LOG = "/var/log/timetrace/flight.tt"
 RECORDING = "until grep -qs 'flight state=recording' /proc/timetrace_ctl; do sleep 0.2; done"
 
@@ -26,34 +34,54 @@ def contents(directory):
             if path.is_file() and directory / "build" not in path.parents}
 
 
+def made(tmp_path_factory, target, *settings):
+    host.need("build-essential", "debhelper", "dh-dkms", "dh-python", "libbpf-dev",
+              "libkdumpfile-dev", "rpm")
+    checkout = clients.copy_checkout(tmp_path_factory.mktemp(target) / "timetrace")
+    before = contents(checkout)
+    host.run("make", "-C", checkout, target, *settings)
+    assert contents(checkout) == before and list(checkout.parent.iterdir()) == [checkout]
+    return checkout / "build" / target
+
+
 @pytest.fixture(scope="module")
 def debs(kernel, tmp_path_factory):
-    host.need("build-essential", "debhelper", "dh-dkms", "dh-python", "libbpf-dev",
-              "libkdumpfile-dev")
-    checkout = clients.copy_checkout(tmp_path_factory.mktemp("deb") / "timetrace")
-    before = contents(checkout)
-    host.run("make", "-C", checkout, "deb")
-    assert contents(checkout) == before and list(checkout.parent.iterdir()) == [checkout]
-    return checkout / "build/deb"
+    return made(tmp_path_factory, "deb")
 
 
 @pytest.fixture(scope="module")
-def root(kernel, debs, tmp_path_factory):
+def rpms(kernel, tmp_path_factory):
+    return made(tmp_path_factory, "rpm", "RPMFLAGS=--nodeps")
+
+
+@pytest.fixture(scope="module")
+def roots():
+    """By kind. As a parameter of this scope, a kind's root would be made anew for each test."""
+    roots = {}
+    yield roots
+    for root in roots.values():
+        shutil.rmtree(root.path)
+
+
+@pytest.fixture(params=KINDS)
+def root(kernel, roots, request, tmp_path_factory):
     """With both packages installed."""
-    root = DebianRoot(tmp_path_factory.mktemp("debian") / "root", kernel)
-    for deb in debs.glob("*.deb"):
-        shutil.copy(deb, root.path / "root")
-    done = root.run("dpkg -i /root/timetrace-dkms_*.deb /root/timetrace-tools_*.deb")
-    logs = [log.read_text() for log in root.path.glob("var/lib/dkms/timetrace/*/build/make.log")]
-    assert done.returncode == 0, done.stdout + "".join(logs)
-    yield root
-    shutil.rmtree(root.path)
+    kind = request.param
+    if kind not in roots:
+        root = roots[kind] = DebianRoot(tmp_path_factory.mktemp("debian") / "root", kernel)
+        root.kind = KINDS[kind]
+        for package in request.getfixturevalue(f"{kind}s").rglob(f"*.{kind}"):
+            shutil.copy(package, root.path / "root")
+        done = root.run(f"cd /root; {root.kind.install} *-dkms[-_][0-9]* *-tools[-_][0-9]*")
+        logs = root.path.glob("var/lib/dkms/timetrace/*/build/make.log")
+        assert done.returncode == 0, done.stdout + "".join(log.read_text() for log in logs)
+    return roots[kind]
 
 
 def build_example(root):
     """Build the packaged example in /root/client, with nothing but the documented line."""
     return root.run(f"""
-        rm -rf /root/client; cp -r {EXAMPLE} /root/client; cd /root/client
+        rm -rf /root/client; cp -r {root.kind.examples}/client /root/client; cd /root/client
         sed -i 's/^include .*/include timetrace.mk/' Kbuild
         make KDIR=/lib/modules/{clients.release(root.kernel)}/build""")
 
@@ -83,6 +111,28 @@ def test_the_scripts_find_their_help(root):
     assert "flame graph" in " ".join(root.sh("ttreport spans --help").split())
 
 
+def test_the_service_and_the_man_pages_are_there(root):
+    root.sh("""systemd-analyze verify --man=no timetrace@flight.service
+        test -s /etc/timetrace/flight.conf
+        for name in tt ttmerge ttreport; do zgrep -q '^.TH' /usr/share/man/man1/$name.1*; done""")
+
+
+@pytest.mark.parametrize("line, offered", [
+    ("tt rec", "record recover"), ("tt record --c", "--cgroup --cpus"),
+    ("tt record -e del", "delays"),
+    ("tt record -- ttm", "ttmerge"), ("tt record -- ls --c", ""), ("tt record -o ", ""),
+    ("ttreport s", "summary spans"), ("ttreport spans --f", "--focus --failed --folded"),
+    ("ttmerge --f", "--format"), ("ttmerge ", "")])
+def test_completion(root, line, offered):
+    """Where it offers nothing, the shell offers files."""
+    words = line.split(" ")
+    script = f"""
+        . /usr/share/bash-completion/completions/{words[0]}
+        COMP_WORDS=({shlex.join(words)}) COMP_CWORD={len(words) - 1}
+        _timetrace {shlex.join([words[0], words[-1], words[-2]])}; echo "${{COMPREPLY[*]}}" """
+    assert root.sh(f"bash -c {shlex.quote(script)}").strip() == offered
+
+
 def test_the_manuals_commands_sign_a_module(root):
     page = (host.CHECKOUT / "docs/install.md").read_text().partition("## Secure Boot")[2]
     commands = "".join(re.findall(r"```sh\n(.*?)```", page.partition("\n## ")[0], re.S))
@@ -97,16 +147,23 @@ def test_the_manuals_commands_sign_a_module(root):
 def test_a_guest_booted_from_the_root(root, tmp_path):
     built = build_example(root)
     assert built.returncode == 0, built.stdout
+    root.sh(f"cc -o /root/server {root.kind.examples}/user/server.c "
+            "$(pkg-config --cflags --libs timetrace)")
     with root.boot(tmp_path / "disk") as guest:
-        assert guest.sh("findmnt -no SOURCE /; dpkg -S /usr/bin/tt") == \
-            "/dev/vda\ntimetrace-tools: /usr/bin/tt\n"
+        assert guest.sh(f"findmnt -no SOURCE /; {root.kind.owner} /usr/bin/tt").startswith(
+            "/dev/vda\ntimetrace-tools")
+        assert re.search(r"^ok +headers .*\nlimited +module .*\n.*: modprobe timetrace$",
+                         guest.sh("tt doctor"), re.M)
         assert "modprobe timetrace" in guest.run("tt status").stderr
         guest.sh("modprobe timetrace; insmod /root/client/tt_example.ko; sync")
         merged = guest.sh("ttmerge; rmmod tt_example")
         assert "example loaded" in merged and "reached ksys_sync" in merged
 
+        guest.sh("echo clear >/proc/timetrace_ctl")
+        assert "tt_begin request" in guest.sh("cd /root; tt record -o - -- ./server")
+
         # As under Secure Boot.
-        guest.sh("echo clear >/proc/timetrace_ctl; echo integrity >/sys/kernel/security/lockdown")
+        guest.sh("echo integrity >/sys/kernel/security/lockdown")
         assert guest.run("insmod /root/client/tt_example.ko").status != 0
 
         result = json.loads(guest.sh("tt overhead --json -o /root/overhead.tt"))
@@ -159,10 +216,10 @@ def test_the_flight_service_under_systemd(root, tmp_path):
 
 def test_removal_leaves_nothing(root):
     """This one comes last, since it uses the root up."""
-    root.sh("ttreport --version; dpkg --purge timetrace-dkms")
+    root.sh(f"ttreport --version; {root.kind.remove} timetrace-dkms")
     built = build_example(root)
     assert built.returncode != 0
     assert f"the module is not installed for kernel {clients.release(root.kernel)}" in built.stdout
 
-    root.sh("dpkg --purge timetrace-tools")
+    root.sh(f"{root.kind.remove} timetrace-tools")
     assert root.sh("find /etc /usr /var -name '*timetrace*' -o -name tt -o -name 'tt[mr]e*'") == ""
