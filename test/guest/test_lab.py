@@ -11,7 +11,7 @@ import pytest
 from lab import CommandError, KernelError, boot
 from lab.host import LAB
 from lab.shared import SharedGuest
-from matrix import every_kernel
+from matrix import every_kernel, slow_on
 
 stock = pytest.mark.kernels("x86_64-6.12")
 
@@ -61,6 +61,7 @@ def test_the_usual_guest_has_return_thunks_and_full_preemption(guest):
 
 
 @stock
+@slow_on("*")
 def test_a_guest_that_counts_instructions_has_neither(kernel):
     with boot(kernel, cpus=1, icount=True) as guest:
         assert guest.sh(HARSHNESS) == PLAIN
@@ -71,10 +72,11 @@ def test_a_host_that_is_not_debian_is_told_what_it_needs(guest):
     guest.put("/tmp/need", (LAB / "need").read_bytes(), mode=0o755)
     result = guest.run("/tmp/need qemu-system-ppc cpio")
     assert result.status == 1
-    assert "not Debian" in result.stderr and "qemu-system-ppc cpio" in result.stderr
+    assert "needs Debian 12 or 13" in result.stderr and "test/lab/in-debian" in result.stderr
 
 
 @stock
+@slow_on("*")
 def test_a_warning_fails_and_shows_the_console(kernel):
     with pytest.raises(KernelError, match="(?s)WARNING.*console.*asked to warn.*misbehave"):
         with boot(kernel) as guest:
@@ -108,6 +110,7 @@ def test_a_hang_fails_and_shows_the_console(kernel):
 
 
 @stock
+@slow_on("*")
 def test_a_shared_guest_is_tidied_and_replaced_after_a_panic(kernel):
     shared = SharedGuest()
     try:
@@ -134,6 +137,7 @@ def test_the_command_line_runs_a_script(kernel):
 
 
 @stock
+@slow_on("*")
 def test_programs_of_two_releases_run_side_by_side(kernel):
     with boot(kernel, programs=["makedumpfile", "strace", "trace-cmd"]) as guest:
         assert "version" in guest.sh("makedumpfile -v")

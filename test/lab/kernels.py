@@ -2,6 +2,7 @@
 """The kernels, as data. A new one costs a line."""
 
 import functools
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 from .apt import BACKPORTS
 from .buildtree import read_build_tree
 from .builtin import BuiltIn
+from .cache import digest
 from .errors import LabError
 from .machines import MACHINES, Machine
 from .source import Compiled
@@ -84,4 +86,6 @@ def find(name: str) -> Kernel:
     if not directory.is_dir():
         raise LabError(f"{name} is neither a kernel's build tree nor one of {', '.join(KERNELS)}")
     arch, tree = read_build_tree(directory)
-    return Kernel(f"{arch}-own", lambda name, machine: tree)
+    # Several trees can take part in one run, and none matches a pattern such as "*-6.*".
+    label = re.sub(r"\W", "_", directory.name)
+    return Kernel(f"{arch}-{label}_{digest([], directory)[:4]}-own", lambda name, machine: tree)

@@ -20,7 +20,9 @@ class Stock:
 
     def __call__(self, name: str, machine: Machine) -> Tree:
         root = cached(f"kernels/{name}", lambda root: self._fetch(name, machine, root))
-        host.need("libelf1")        # for objtool
+        # objtool needs libelf. Debian 12's headers call its gcc by name, which Debian 13 has too.
+        gcc = "gcc-12" if machine.native else machine.tool_package("gcc-12")
+        machine.need_compiler("libelf1", *[gcc] * (self.suites == STABLE))
         [image] = [*root.glob("boot/vmlinu[xz]-*"), *root.glob("usr/lib/modules/*/vmlinuz")]
         [builtin] = [*root.glob("lib/modules/*/modules.builtin"),
                      *root.glob("usr/lib/modules/*/modules.builtin")]
