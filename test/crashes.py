@@ -28,7 +28,8 @@ def by_address(kernel):
 
 
 def by_name_if_possible(kernel):
-    return by_address(kernel) if kernel.name.endswith("-6.1") else NAMED
+    exported = (kernel.tree.headers / "Module.symvers").read_text()
+    return NAMED if "reserve_mem_find_by_name" in exported else by_address(kernel)
 
 
 def boot_victim(kernel, disk, append):

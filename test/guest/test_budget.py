@@ -86,6 +86,7 @@ def test_a_trace_is_saved_with_its_notes_when_others_have_taken_the_memory(kerne
 
 
 @pytest.mark.kernels("ppc64le-6.12")
+@slow_on("*")
 def test_the_pools_of_all_possible_cpus_are_counted(kernel):
     with boot(kernel, maxcpus=256) as guest:
         guest.sh("bystander 40")

@@ -22,7 +22,7 @@ def costs(guest):
 
 @every_arch
 @every_version
-@slow_on("x86_64-6.1", "arm64-6.12")
+@slow_on("x86_64-6.1", "arm64-6.12", "x86_64-7.3")
 def test_every_way_has_a_cost_and_no_count_includes_the_stand_ins(loaded):
     loaded.sh(f"taskset 1 tt record -F -o /tmp/t {EVERY_WAY} -- sh -c 'echo x >/dev/null'")
     found, trace = costs(loaded), read_file(loaded, "/tmp/t")

@@ -29,7 +29,7 @@ def victim(kernel, disk):
 
 @every_arch
 @every_version
-@slow_on("x86_64-6.1", "x86_64-7.3", "arm64-6.12", "ppc64le-6.12")
+@slow_on("x86_64-6.1", "x86_64-7.3", "arm64-6.12", "ppc64le-6.12", "x86_64-6.12")
 def test_an_oops_then_a_panic_among_writers(kernel, disk):
     append, crash_mem = by_name_if_possible(kernel)
     with boot_victim(kernel, disk, append) as victim:
@@ -63,7 +63,7 @@ def test_an_oops_then_a_panic_among_writers(kernel, disk):
 
 
 @pytest.mark.kernels("x86_64-6.12", "ppc64le-6.12")
-@slow_on("ppc64le-6.12")
+@slow_on("*")
 def test_panics_in_hard_places(victim, disk):
     def crash_and_recover(name, words, before="", reason="panic"):
         (logged_reason, logged), = crash(victim, words, before)
@@ -130,7 +130,7 @@ def test_a_dump_is_whole_after_a_power_cut(victim, disk):
 
 
 @pytest.mark.kernels("x86_64-6.12", "x86_64-7.3", "x86_64-6.1")
-@slow_on("x86_64-6.1")
+@slow_on("x86_64-6.1", "x86_64-7.3")
 def test_a_panic_is_saved_once_and_before_pvpanic(kernel, disk):
     with boot(kernel, append=by_address(kernel)[0], disk=disk, modules=["pvpanic-pci"],
               qemu_args=["-device", "pvpanic-pci", "-action", "panic=pause"]) as guest:

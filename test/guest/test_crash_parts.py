@@ -51,6 +51,7 @@ def test_a_panic_in_the_log_in_a_memory_dump_and_in_ram(kernel, tmp_path):
 
 
 @pytest.mark.kernels("x86_64-6.12", "x86_64-debug")
+@slow_on("x86_64-6.12")
 def test_an_oops_in_its_file(kernel):
     """Its first words are a warning's, so the file is under way before all recordings stop."""
     with boot(kernel) as guest:

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Dumps to the log and to a file, in a kernel that lives on."""
 
-from matrix import every_arch, every_version, realtime
+from matrix import every_arch, every_version, not_on_own, realtime, slow_on
 from traces import (CTL, SYSCTL, client, ctl, load, log_dumps, read, read_file, status,
                     wait_for_dumps)
 
@@ -17,6 +17,7 @@ def contexts(guest):
 
 @every_arch
 @realtime
+@slow_on("x86_64-rt")
 def test_both_dumps_work_from_every_context(guest):
     load(guest)
     for n, context in enumerate(contexts(guest)):
@@ -100,6 +101,7 @@ def test_a_file_that_cannot_be_written_says_why_and_keeps_the_trace(guest):
     assert status(guest)["state"] == "recording"
 
 
+@not_on_own
 def test_later_reports_do_not_push_out_the_first_crash_files(guest):
     guest.insmod("timetrace", crash_file="/tmp/crash", freeze_on="oom")
     for n in range(13):

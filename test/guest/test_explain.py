@@ -9,6 +9,7 @@ from causes.cases import CASES
 from causes.judge import judge
 from causes.record import folder_of, record
 from culprits import CULPRITS, DELAY_NS, check_cause, check_net_time, counting_guest, report
+from matrix import slow_on
 
 pytestmark = pytest.mark.kernels("x86_64-6.12")
 
@@ -39,6 +40,7 @@ def test_parts_of_a_delay(counting, culprit):
 
 
 @pytest.mark.parametrize("culprit", ["holder", "hog"])
+@slow_on("*")
 def test_flight_gives_the_same_account(counting, culprit):
     def account(events):
         counting.sh(f"tt record -o /tmp/t -e {events} {PROBES} -- "
@@ -50,5 +52,6 @@ def test_flight_gives_the_same_account(counting, culprit):
     assert f"{culprit} (pid" in brief and brief == account("sched,irq")
 
 
+@slow_on("*")
 def test_a_few_planted_causes(kernel):
     assert not judge(record(kernel, [case for case in CASES if case.quick], folder_of(kernel)))

@@ -55,6 +55,7 @@ def near(value, share=0.1):
 
 
 @pytest.mark.kernels(*NEWER)
+@slow_on("x86_64-6.12")
 def test_the_ratio_floors_by_timediff_and_by_tt(counting, direct):
     ns = demo.medians(counting.sh(demo.EXPERIMENT))
     trap, branch = ns["trap"] - ns["no probe"], ns["branch"] - ns["no probe"]
@@ -79,7 +80,7 @@ def test_other_tasks_at_the_site_change_no_figure(counting):
 
 
 @pytest.mark.kernels(*NEWER)
-@slow_on("ppc64le-6.12")
+@slow_on("*")
 def test_bracketed_agrees_with_direct(fork, direct):
     assert fork["method"] == "bracketed"
     for key in ("trap_ns", "branch_ns", "speedup"):
@@ -87,7 +88,7 @@ def test_bracketed_agrees_with_direct(fork, direct):
 
 
 @pytest.mark.kernels(*NEWER)
-@slow_on("ppc64le-6.12")
+@slow_on("*")
 def test_trace_cmd_agrees(counting, fork):
     """ftrace's events are the brackets and the clock, and another module's probe is between."""
     site = int(fork["site"].partition("+")[2], 16)
@@ -135,7 +136,7 @@ def test_the_samples_are_a_trace_that_ttreport_compares(counting, fork, tmp_path
 
 
 @pytest.mark.kernels(*NEWER, "arm64-*")
-@slow_on("arm64-6.12", "ppc64le-6.12")
+@slow_on("*")
 def test_an_entry_and_a_return_are_bracketed_from_the_caller(counting, direct):
     listed = sites(counting, "hex_to_bin")
     entry = overhead(counting, f"hex_to_bin -- sh -c '{HAMMER}'")

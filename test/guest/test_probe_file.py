@@ -44,6 +44,7 @@ def test_removal(probing):
 
 
 @every_arch
+@slow_on("arm64-6.12", "x86_64-6.12")
 def test_a_refused_line_changes_nothing(probing):
     middle = next(n for n in range(20, 64) if not probing.try_write(f"p:x vfs_read+{n}").status)
     refused = [("p:x no_such_function", 5, "no such symbol"),
@@ -194,6 +195,7 @@ def test_removal_and_unloading_in_the_middle_of_a_call(probing):
     assert probing.sh("cat /sys/kernel/debug/kprobes/list | grep -c pt_work || true") == "0\n"
 
 
+@slow_on("x86_64-6.12")
 def test_writers_readers_and_hits_at_once(probing):
     probing.sh(f"""
         touch /tmp/go

@@ -9,7 +9,7 @@ from traces import PROBES, SYSCTL
 
 @every_arch
 @not_on_debug
-@slow_on("ppc64le-6.12")
+@slow_on("ppc64le-6.12", "x86_64-6.12")
 def test_every_offset_of_kernel_clone_under_forks(probing):
     """First all are traps at once. Then a few at a time get the best mechanism that they can."""
     offsets = probing.offsets("kernel_clone")

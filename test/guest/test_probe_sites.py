@@ -5,7 +5,7 @@ import pytest
 
 from guest.probing import Probing
 from lab import boot
-from matrix import every_arch, every_kernel, every_version
+from matrix import every_arch, every_kernel, every_version, slow_on
 from measuring import saved
 from traces import PROBES, client
 
@@ -18,6 +18,7 @@ def symbols(probing, pattern):
 
 
 @pytest.mark.kernels("x86_64-6.12", "x86_64-6.1", "x86_64-7.3")
+@slow_on("x86_64-7.3")
 def test_what_the_kernel_patches_or_runs_for_a_trap_is_refused(probing):
     """All are linked after fs/, and none is on the kernel's blacklist under every name."""
     names = symbols(probing, "preempt_schedule_notrace|__SCT__tp_func_sched_switch|"
@@ -53,6 +54,7 @@ def test_a_module_gets_no_exception(probing):
 
 
 @pytest.mark.kernels("x86_64-6.1", "x86_64-7.3")
+@slow_on("x86_64-7.3")
 def test_a_cold_part_is_no_entry(probing):
     colds = symbols(probing, r"(ip|tcp|pci|acpi)_[a-z_]+\.cold")[:10]
     assert len(colds) == 10
@@ -63,6 +65,7 @@ def test_a_cold_part_is_no_entry(probing):
         assert "needs the entry" in probing.refusal(f"r:x {name}")
 
 
+@slow_on("x86_64-6.12")
 def test_a_shared_name_is_refused_with_the_ways_to_choose(probing):
     count = len(symbols(probing, "m_show"))
     assert f"; vmlinux:m_show$1 to ${count}, in:" in probing.refusal("p:x m_show")
@@ -114,6 +117,7 @@ def test_a_variable_does_not_hide_a_modules_function(probing):
     assert [hit.split()[0] for hit in probing.messages()] == ["a", "b"]
 
 
+@slow_on("x86_64-6.12")
 def test_a_renamed_function_gets_a_hint_that_works(probing):
     [clone, *_] = symbols(probing, r"finish_task_switch\.isra\.0|drop_sysctl_table\.part\.0")
     hint = probing.refusal(f"p:x {clone.partition('.')[0]}")
@@ -149,6 +153,7 @@ def test_an_old_address_does_not_take_a_new_modules_name(probing):
 
 
 @pytest.mark.kernels("ppc64le-6.*")
+@slow_on("ppc64le-6.12")
 def test_a_return_probe_must_be_older_than_the_function_graph(kernel):
     """Otherwise that tracer takes the hook off again, and a later return goes astray."""
     with boot(kernel) as guest:

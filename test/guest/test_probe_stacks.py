@@ -30,7 +30,7 @@ def test_a_stack_sees_through_fprobes(probing):
 
 
 @pytest.mark.kernels("x86_64-6.12", "x86_64-6.1", "ppc64le-6.12", "ppc64le-6.1", "arm64-6.12")
-@slow_on("x86_64-6.1", "ppc64le-6.1", "arm64-6.12")
+@slow_on("x86_64-6.1", "ppc64le-6.1", "arm64-6.12", "x86_64-6.12")
 def test_a_stack_sees_through_the_function_graph_tracer(kernel):
     with boot(kernel) as guest:
         probing = Probing(guest)

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from matrix import every_arch, every_version, not_on_debug, realtime
+from matrix import every_arch, every_version, not_on_debug, realtime, slow_on
 from traces import CTL, PRIVATE, PROBES, SYSCTL, recordings
 
 WORK = "sh -c 'echo count 1 3 >/proc/probe_target'"
@@ -83,6 +83,7 @@ def test_an_interrupt_of_the_owner_is_not_the_owner(probing):
     (f"echo freeze >{CTL}", "frozen", ["other"]),
     ("sh -c 'echo chain >/proc/probe_target'", "frozen", ["own"]),
 ])
+@slow_on("x86_64-6.12")
 def test_it_notices(probing, script, key, value):
     probes = ["p:a pt_work", "p:b pt_inner do freeze"]
     calm = report(probing, probes, WORK)

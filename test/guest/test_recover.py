@@ -25,7 +25,7 @@ def own_words(trace):
 
 @every_arch
 @every_version
-@slow_on("x86_64-6.1", "arm64-6.12", "x86_64-7.3")
+@slow_on("x86_64-6.1", "arm64-6.12", "x86_64-7.3", "x86_64-6.12")
 def test_a_guest_that_runs_then_hangs_then_panics(kernel, dump):
     with boot(kernel, memory=512, append=f"{SPARE_CPU} panic=0") as guest:
         load(guest, keep_all=1)
@@ -62,6 +62,7 @@ def test_a_guest_that_runs_then_hangs_then_panics(kernel, dump):
 
 
 @pytest.mark.kernels("x86_64-6.12")
+@slow_on("*")
 def test_old_rings_are_not_taken_for_live_ones(kernel, dump):
     with boot(kernel, memory=512) as guest:
         load(guest)

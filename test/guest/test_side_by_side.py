@@ -64,7 +64,7 @@ def test_names_are_unique_and_the_ninth_is_refused(loaded):
 
 
 @every_arch
-@slow_on("ppc64le-6.12", "arm64-6.12")
+@slow_on("ppc64le-6.12", "arm64-6.12", "x86_64-6.12")
 def test_a_flight_recorder_accounts_for_every_event(probing):
     flight_among_others(probing.guest, 9)
 

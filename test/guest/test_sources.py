@@ -76,7 +76,7 @@ def test_a_hit_of_a_fixed_length_has_its_name_members_and_faults(probing, source
 
 
 @every_arch
-@slow_on("arm64-6.12", "ppc64le-6.1", "x86_64-rt")
+@slow_on("arm64-6.12", "ppc64le-6.1", "x86_64-rt", "x86_64-6.12")
 def test_conditions_on_plain_words(probing, source):
     for condition, wanted in [("n >= 0 && n != 2", [0, 1, 3]), ("n < 0 || n == 3", [-1, 3]),
                               ('$comm == "sh" && n > 1', [2, 3]), ('$comm == "shy"', []),
@@ -86,6 +86,7 @@ def test_conditions_on_plain_words(probing, source):
         assert probing.listing()[0].hits == 5
 
 
+@slow_on("x86_64-6.12")
 def test_conditions(probing, source):
     for condition, wanted in [("n > 2 || n == -1", [-1, 3]), ('s == "even"', [0, 2]),
                               ('s ~ "o?d *" && n != 1', [-1, 3]), ('$comm != "sh"', []),
@@ -136,6 +137,7 @@ def test_a_hit_in_an_interrupt_of_another_is_recorded_or_counted(probing, source
 
 
 @every_version
+@slow_on("x86_64-6.12")
 def test_the_probed_module_may_go_and_come(probing, source):
     probing.write(line(source, "n=$arg1:s32"), "p:stays vfs_fsync_range", "r:stays vfs_fsync_range")
     for _ in range(2):

@@ -8,7 +8,7 @@ from itertools import dropwhile
 import pytest
 
 from binary import Printed, hits
-from matrix import every_arch, every_version, not_on_debug, realtime
+from matrix import every_arch, every_version, realtime, with_network_and_btf
 from measuring import assert_clean, refusal
 from probing import Probing, fields, functions
 from traces import (CTL, PROBES, SYSCTL, client_script, ctl, numbers, read, read_file, status,
@@ -77,7 +77,7 @@ def test_a_stream_prints_as_the_trace_does(loaded):
 
 @every_arch
 @realtime
-@not_on_debug   # it has no network
+@with_network_and_btf
 def test_a_hit_has_its_producer_and_its_context(loaded):
     """As a quick hit and as one that is not; and an x86 trap is no NMI."""
     stream(loaded, f"""[ ! -e {SYSCTL} ] || echo 0 >{SYSCTL}
@@ -154,7 +154,9 @@ def test_readers_lose_nothing_uncounted_and_a_freeze_ends_it(loaded):
 
 def test_no_probe_sees_the_drain(loaded):
     loaded.sh(f"echo 'p:other vfs_read who=$comm' >{PROBES}")
-    printed, _ = stream(loaded, "echo $tt $$ >/tmp/pid; sleep 0.5; cat /tmp/pid",
+    drained = f"echo round$n >{MARKER}; " + until("grep -qs round$n /tmp/s")
+    printed, _ = stream(loaded,
+                        f"echo $tt $$ >/tmp/pid; for n in 1 2; do {drained}; done\ncat /tmp/pid",
                         "-p 'p:vfs_write who=$comm' -e sched")
     tt, command = loaded.sh("cat /tmp/pid").split()
     assert {"other", "vfs_write"} <= {m.split()[0] for m in printed.messages if '"cat"' in m}

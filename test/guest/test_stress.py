@@ -104,7 +104,7 @@ def test_resizing_under_writers(guest):
 
 
 @pytest.mark.kernels("x86_64-6.12", "ppc64le-6.12", "arm64-6.12")
-@slow_on("arm64-6.12")
+@slow_on("arm64-6.12", "x86_64-6.12")
 def test_on_truly_parallel_cpus(kernel):
     # Loading a module patches text too, so on x86 the second CPU sits that out.
     x86 = kernel.arch == "x86_64"

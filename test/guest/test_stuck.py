@@ -29,7 +29,7 @@ def troubled(machine):
 @every_arch
 @every_version
 @pytest.mark.parametrize("context", ["task", "lock"])
-@slow_on("x86_64-6.1", "arm64-6.12", "x86_64-7.3")
+@slow_on("x86_64-6.1", "arm64-6.12", "x86_64-7.3", "x86_64-6.12")
 def test_every_way_out_gets_past_a_stuck_cpu(troubled, context):
     pid = spin(troubled, context)
     ctl(troubled, "dump /tmp/stuck", "printk")
@@ -46,6 +46,7 @@ def test_every_way_out_gets_past_a_stuck_cpu(troubled, context):
     assert not read(troubled).gaps()
 
 
+@slow_on("x86_64-6.12")
 def test_no_code_is_patched_while_a_cpu_is_stuck(troubled):
     troubled.sh("tt record -e sched -p r:vfs_read -o /tmp/trace 2>/tmp/said & echo $! >/tmp/tt; " +
                 until("grep -q recording /tmp/said"))
@@ -99,7 +100,7 @@ def test_freeze_on_a_warning(troubled):
 @pytest.mark.parametrize("kind, setting, seconds", [
     ("lockup", "/proc/sys/kernel/watchdog_thresh", 1),
     ("rcu_stall", "/sys/module/rcupdate/parameters/rcu_cpu_stall_timeout", 3)], ids=["soft", "rcu"])
-@slow_on("x86_64-7.3", "x86_64-debug")
+@slow_on("x86_64-7.3", "x86_64-debug", "x86_64-6.1")
 def test_freeze_on_a_cpu_that_spins(troubled, kind, setting, seconds):
     usual = troubled.sh(f"cat {setting}; echo {seconds} >{setting}")
     assert frozen_by(troubled, kind, lambda: spin(troubled, "task")) == ["last words 7"]

@@ -17,7 +17,7 @@ CALLS = 300
 
 
 @every_arch
-@slow_on("arm64-6.12", "x86_64-debug", "ppc64le-6.12")
+@slow_on("*")
 def test_a_sample_of_the_sites_without_ftrace(kernel, tmp_path):
     with sweeping(kernel, tmp_path) as sweep:
         assert sweep.accepted(sweep.killers()) == []
@@ -27,7 +27,7 @@ def test_a_sample_of_the_sites_without_ftrace(kernel, tmp_path):
 
 
 @every_kernel_with_traps
-@slow_on("*-6.1", "x86_64-debug")
+@slow_on("*-6.1", "x86_64-debug", "x86_64-7.3", "ppc64le-6.12")
 def test_nothing_that_a_trap_itself_runs_is_accepted(kernel):
     """The function tracer finds that code. A probe there would trap again inside every trap."""
     with boot(kernel, cpus=1) as guest:

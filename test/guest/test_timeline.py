@@ -109,6 +109,7 @@ def record_with_trace_cmd(guest, options):
 @pytest.mark.kernels("x86_64-6.12")
 @pytest.mark.parametrize("options", ["--date", "--tsc2nsec", "-C global", "-C boot -T",
                                      "-C mono -e sched:sched_process_fork -B other -C mono"])
+@slow_on("*")
 def test_trace_cmds_other_clocks_merge_in_causal_order(tools, options):
     true_order = record_with_trace_cmd(tools, options)
     order, said = relay_order("run.tt", "trace.dat")

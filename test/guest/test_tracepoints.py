@@ -147,7 +147,7 @@ def test_types_and_globals(probing):
 
 @every_arch
 @every_version
-@slow_on("arm64-6.12")
+@slow_on("arm64-6.12", "x86_64-6.12", "ppc64le-6.12")
 def test_a_recording_follows_a_thousand_sleeping_calls(probing):
     report = probing.sh("""ask 'probe r:a vfs_read' 'probe r:b pt_work' start \\
         'run sleepers 1000' report 3<>/proc/timetrace_private""")

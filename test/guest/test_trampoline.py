@@ -10,7 +10,7 @@ import pytest
 
 from culprits import CULPRITS, counting_guest, report
 from lab import boot
-from matrix import STOCK, every_kernel, slow_on
+from matrix import STOCK, every_kernel, not_on_own, slow_on
 from probing import Probing, fields, functions
 from sweep import TRACING
 from traces import PROBES, read_file, until
@@ -31,6 +31,11 @@ def load(guest):
 @pytest.fixture
 def probing(guest):
     return load(guest)
+
+
+def has_it(guest):
+    return guest.kernel.name in HAVE_IT or guest.kernel.name.endswith("-own") and (
+        b"tt_trampoline_start" in guest.get("/lib/modules/timetrace_return.ko"))
 
 
 def mechanisms(listing):
@@ -83,7 +88,7 @@ def test_a_probed_call_gets_and_gives_what_an_unprobed_one_does(probing):
                for a, b in zip(deep, deep[1:]))
     diverted = {name for name, mechanism in mechanisms(guest.sh("cat /tmp/list")).items()
                 if mechanism == "trampoline"}
-    assert diverted == (set(IN_REGISTERS) - {"reg_deep"} if guest.kernel.name in HAVE_IT else set())
+    assert diverted == (set(IN_REGISTERS) - {"reg_deep"} if has_it(guest) else set())
 
 
 @with_btf
@@ -107,7 +112,8 @@ def test_entries_conditions_and_stacks_go_with_it(probing):
         f"echo every 1 2 >probe_target; echo chain >probe_target; cat {PROBES}",
         ["r:out pt_every n=$arg1:s32 s=+0($arg2):string $retval:s32 if n > 1",
          "p:first pt_every", "p:second pt_every", "r:middle pt_middle", "r:outer pt_outer"])
-    assert set(mechanisms(listing).values()) == {"trampoline"}
+    expected = "trampoline" if has_it(probing.guest) else "ftrace"
+    assert set(mechanisms(listing).values()) == {expected}
     hits = probing.messages()
     assert [hit.split()[0] for hit in hits] == [
         "first", "second", "first", "second", "out", "in", "middle", "outer"]
@@ -115,6 +121,7 @@ def test_entries_conditions_and_stacks_go_with_it(probing):
     assert functions(hits[5])[:5] == ["pt_inner", "pt_middle", "pt_outer", "pt_command", "pt_write"]
 
 
+@not_on_own
 @pytest.mark.also_on("ppc64le-6.12")
 def test_the_module_goes_while_a_task_sleeps_inside(probing):
     guest = probing.guest

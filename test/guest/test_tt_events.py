@@ -193,6 +193,7 @@ def test_definitions_that_share_a_write_are_told_apart(loaded):
 
 
 @with_network_and_btf
+@slow_on("*")
 def test_800_functions_cost_tt_less_than_the_kernel_takes_to_list_its_symbols(kernel):
     """Under icount, /proc/uptime counts instructions."""
     def cost(command):

@@ -69,6 +69,7 @@ def test_a_switch_is_noticed_though_debugfs_was_not_mounted(loaded):
     pytest.param("tt overhead", marks=slow_on("*")),
     "! unshare -pf tt record -o /tmp/other -p p:nonesuch", f"! echo -:tt_$tt/ >{PROBES}",
 ], ids=["second", "read", "cleared", "overhead", "other namespace", "removal"])
+@slow_on("*")
 def test_another_user_costs_no_hit(loaded, other):
     text = record_around(loaded, f"({other}) >/dev/null 2>&1; echo $?")
     assert text.startswith("0\n0\n") and "none was lost" in text

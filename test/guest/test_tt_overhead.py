@@ -6,7 +6,7 @@ import re
 import pytest
 
 from lab import boot
-from matrix import every_arch, every_version, slow_on
+from matrix import every_arch, every_version, not_on_own, slow_on
 from measuring import HAMMER, leftovers, overhead, refusal, settle, sites
 from traces import CTL, PROBES, SYSCTL, read, status, until
 
@@ -15,7 +15,7 @@ WORKLOAD = f"sh -c 'echo $$ >/tmp/workload; {HAMMER}'"
 
 @every_arch
 @every_version
-@slow_on("x86_64-6.1", "x86_64-debug")
+@slow_on("x86_64-6.1", "x86_64-debug", "x86_64-7.3", "x86_64-6.12")
 def test_the_built_in_site_with_a_frozen_unread_trace(loaded):
     loaded.sh(f"echo mark precious >{CTL}; echo freeze >{CTL}")
     before = status(loaded), leftovers(loaded)
@@ -36,6 +36,7 @@ def test_the_built_in_site_with_a_frozen_unread_trace(loaded):
 @pytest.mark.parametrize("site", ["", pytest.param(f"hex_to_bin -- sh -c '{HAMMER}'",
                                                    marks=slow_on("ppc64le-7.2"))],
                          ids=["built in", "bracketed"])
+@slow_on("*")
 def test_both_mechanisms_on_a_kernel_that_hangs_on_the_sysctl(kernel, site):
     # With more CPUs, that kernel can have no branch at a user's site.
     with boot(kernel, cpus=1 if site else 2) as guest:
@@ -72,6 +73,7 @@ def test_rows_that_would_disturb_others_are_left_out(loaded):
 @pytest.mark.kernels("x86_64-6.12", "ppc64le-6.12")
 @pytest.mark.parametrize("signal, number, setting, site", [
     ("INT", 2, 0, ""), ("INT", 2, 1, "hex_to_bin"), ("KILL", 9, 0, "hex_to_bin")])
+@slow_on("ppc64le-6.12")
 def test_a_signal_leaves_nothing_behind(loaded, signal, number, setting, site):
     loaded.sh(f"echo {setting} >{SYSCTL}")
     before = leftovers(loaded)
@@ -106,6 +108,7 @@ def test_a_site_in_a_module_on_two_cpus(loaded):
 
 
 @pytest.mark.kernels("x86_64-6.12")
+@slow_on("*")
 def test_a_workload_that_comes_in_short_bursts(kernel):
     """A whole burst fits into the moment in which a series warms up, and the next is far off."""
     with boot(kernel, icount=True, cpus=1) as guest:
@@ -136,6 +139,7 @@ def test_a_bracket_in_another_function_is_named(loaded):
 
 
 @pytest.mark.kernels("x86_64-6.12")
+@slow_on("*")
 def test_a_workload_that_fails_ends_the_measurement(loaded):
     assert "false ended with status 1" in refusal(loaded, "tt overhead kernel_clone -- false")
     assert "cannot run nonesuch" in refusal(loaded, "tt overhead kernel_clone -- nonesuch")
@@ -143,6 +147,7 @@ def test_a_workload_that_fails_ends_the_measurement(loaded):
 
 
 @pytest.mark.kernels("x86_64-6.12")
+@slow_on("*")
 def test_a_site_that_nothing_runs(loaded):
     loaded.insmod("probe_target")
     text = refusal(loaded, "tt overhead probe_target:pt_eight")
@@ -152,6 +157,7 @@ def test_a_site_that_nothing_runs(loaded):
 
 
 @every_arch
+@not_on_own
 def test_a_site_with_another_probe_or_within_an_instruction(loaded):
     text = refusal(loaded, "tt overhead hex_to_bin+5")
     assert "not the start of an instruction" in text and "nearest site" in text

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from matrix import every_arch, every_version, not_on_debug, on_debug
+from matrix import every_arch, every_version, not_on_debug, not_on_own, on_debug
 from measuring import WORK, assert_clean, in_background, load_with_target, refusal, saved
 from traces import CTL, PROBES, Trace, read, read_file, until
 
@@ -52,12 +52,14 @@ def test_a_glob_leaves_out_what_cannot_be_probed(loaded):
     assert_clean(loaded)
 
 
+@not_on_own
 def test_a_glob_whose_first_matches_are_refused(loaded):
     result = loaded.run(f"tt record -o /tmp/t -p 'r:blk_*' -- cat {PROBES}")
     assert result.status == 0 and len(result.stdout.splitlines()) > 250
     assert "left out" in result.stderr and len(result.stderr.splitlines()) < 20
 
 
+@not_on_own
 def test_a_glob_over_the_limit_is_refused_with_its_count(loaded):
     text = refusal(loaded, "tt record -o /tmp/t -p 'p:*' -p 'r:*' -p 'p:all *' -- true")
     assert int(re.search(r"(\d+) functions.*, and the limit is 65536", text)[1]) > 65536
@@ -165,7 +167,7 @@ def test_a_tt_that_dies_with_all_its_processes_leaves_no_probe(loaded):
     loaded.sh(f"""
         unshare -pf tt record -o /tmp/t -p p:pt_work -- sleep 1000 & parent=$!
         {until(f"grep -q pt_work {PROBES}")}
-        kill -KILL $(cat /proc/$parent/task/$parent/children); wait $parent; true""")
+        kill -KILL $(pidof tt); wait $parent; true""")
     assert_clean(loaded)
 
 

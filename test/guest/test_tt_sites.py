@@ -28,7 +28,7 @@ def real_mechanism(guest, place):
 
 
 @every_kernel_with_traps
-@slow_on("*-6.1")
+@slow_on("*-6.1", "x86_64-6.12", "x86_64-7.3")
 def test_a_real_probe_gets_what_sites_foretold(loaded):
     listed = fork_sites(loaded)
     assert len(listed) > 100

@@ -9,7 +9,7 @@ from traces import CTL, PROBES, status
 
 pytestmark = not_on_debug
 
-VERBS = ["status", "record -- true", "sites kernel_clone", "overhead"]
+VERBS = ["status", "record -e sched -- true", "sites kernel_clone", "overhead"]
 
 
 def test_every_verb_says_how_to_load_the_module_and_to_be_root(guest):

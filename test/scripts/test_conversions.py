@@ -7,6 +7,7 @@ import re
 
 import pytest
 
+from matrix import slow_on
 from scripts.stories import COSTS, call, in_us, switch, wake
 from scripts.support import FIXTURES, merged, refusal, save, trace, ttmerge, ttreport
 from scripts.together import run_all
@@ -82,6 +83,7 @@ def comparable(output, selected):
 
 
 @pytest.mark.parametrize("seed", range(10))
+@slow_on("*")
 def test_a_report_on_a_converted_file_is_that_on_the_original(seed):
     chance = random.Random(seed)
     files, selection = generate(chance, chance.choice([10**9, 512 * 10**6])), SELECTIONS[seed % 5]

@@ -12,6 +12,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from matrix import slow_on
 from scripts.stories import call, in_us
 from scripts.support import (FIXTURES, SCRIPTS, refusal, save, table, timeline_of, trace, ttmerge,
                              ttreport)
@@ -298,6 +299,7 @@ def overhead_trace(chance, costs, rounds=10, passes=21, step_ticks=1, noise=0.03
 
 
 @pytest.mark.parametrize("step_ticks, rounds", [(1, 7), (1, 10), (35.5, 10), (50, 10)])
+@slow_on("*")
 def test_interval_of_rounds_holds_the_truth_95_times_in_100(step_ticks, rounds):
     chance, held = random.Random(1), 0
     for _ in range(100):

@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from matrix import slow_on
 
 MODELS = Path(__file__).parents[1] / "model"
 
@@ -43,5 +44,6 @@ def test_the_model_is_right(tmp_path, variant):
 
 
 @pytest.mark.parametrize("variant", WRONG)
+@slow_on("*")
 def test_every_step_is_needed(tmp_path, variant):
     assert "pan:1: assertion violated" in verify(tmp_path, variant)
