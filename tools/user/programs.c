@@ -223,8 +223,8 @@ int programs_open(struct source *source, const struct options *options, bool has
 		return 0;
 	s = allocated(calloc(1, sizeof(*s)));
 	if (!choose_key(s, order)) {
-		/* A kernel can be built without Unix sockets, and then no program can record. */
-		if (errno != EAFNOSUPPORT || !has_kernel)
+		/* A kernel can be built without Unix sockets, or without any; then no program can record. */
+		if ((errno != EAFNOSUPPORT && errno != ENOSYS) || !has_kernel)
 			return fail("cannot make a socket for the events of programs: %m");
 		free(s);
 		return 0;
