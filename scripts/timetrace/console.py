@@ -89,6 +89,12 @@ def exact_time(ns: float) -> str:
                  if abs(ns) >= size), f"{ns:.6g} ns")
 
 
+def beginning(ns: int) -> str:
+    """Of a case, on an axis that starts at the first event."""
+    return (f"beginning at {exact_time(ns)}" if ns >= 0
+            else f"beginning {exact_time(-ns)} before the first event")
+
+
 class Progress:
     """On a terminal, how far long work has got: a percentage of `total`, or else megabytes."""
 

@@ -4,6 +4,7 @@
 The module counts an event as dropped if it is offered while the trace is frozen.  If recording
 stopped once and never resumed, those events came after the recording, which is therefore whole.
 The events "timetrace frozen" and "timetrace resumed", called marks here, show which case it is.
+A copy of a running recording has no marks; what that dropped, it dropped before it began anew.
 """
 from __future__ import annotations
 
@@ -40,13 +41,15 @@ def check_size(trace: Trace) -> None:
              f"{plural(shown, 'event')}, and the file has {trace.size}", trace.path)
 
 
-def _outside_by_marks(counts: dict[str, int], marks: set[str]) -> int:
-    return counts.get("dropped", 0) if marks == {"frozen"} else 0
+def _outside_by_marks(counts: dict[str, int], traces: list[Trace]) -> int:
+    marks = {mark for trace in traces for mark in trace.marks}
+    is_unbroken = marks == {"frozen"} if marks else any(trace.recordings for trace in traces)
+    return counts.get("dropped", 0) if is_unbroken else 0
 
 
 def classify_drops(trace: Trace) -> None:
     """Call this once for each recording, before its counts are added to another's."""
-    trace.counts.setdefault(OUTSIDE, _outside_by_marks(trace.counts, trace.marks))
+    trace.counts.setdefault(OUTSIDE, _outside_by_marks(trace.counts, [trace]))
 
 
 def in_words(trace: Trace) -> str:
@@ -78,9 +81,8 @@ def merged_counts(traces: list[Trace], selected: bool) -> dict[str, int]:
     for trace in traces:
         counts["shown"] += trace.size
         counts.update({key: count for key, count in trace.counts.items() if key != "shown"})
-    marks = {mark for trace in traces for mark in trace.marks}
     outside = counts.pop(OUTSIDE, 0)
-    if counts["dropped"] and (selected or outside != _outside_by_marks(counts, marks)):
+    if counts["dropped"] and (selected or outside != _outside_by_marks(counts, traces)):
         counts[OUTSIDE] = outside
     if selected:
         del counts["shown"]     # not known until the end

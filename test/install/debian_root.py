@@ -64,6 +64,7 @@ class DebianRoot:
         modules = self.path / "usr/lib/modules" / release(self.kernel)
         (modules / "kernel").mkdir(parents=True)
         (modules / "build").symlink_to(f"/usr/src/{tree.headers.name}")
+        shutil.copy(tree.modules / "source", modules, follow_symlinks=False)
         for file in tree.modules.glob("modules.*"):
             shutil.copy(file, modules)
         (self.path / "boot" / f"vmlinuz-{modules.name}").touch()

@@ -154,6 +154,7 @@ def test_a_guest_booted_from_the_root(root, tmp_path):
             "/dev/vda\ntimetrace-tools")
         assert re.search(r"^ok +headers .*\nlimited +module .*\n.*: modprobe timetrace$",
                          guest.sh("tt doctor"), re.M)
+        assert re.search(r"^ok +return hook +the trampoline", guest.sh("tt doctor"), re.M)
         assert "modprobe timetrace" in guest.run("tt status").stderr
         guest.sh("modprobe timetrace; insmod /root/client/tt_example.ko; sync")
         merged = guest.sh("ttmerge; rmmod tt_example")

@@ -156,6 +156,14 @@ def test_drops_after_the_recording_raise_no_alarm(marks, alarm):
             for form in forms] == [alarm] * len(forms)
 
 
+@pytest.mark.parametrize("marks, alarm", [([], False), ([RESUMED], True)])
+def test_drops_before_a_recording_began_raise_no_alarm(marks, alarm):
+    """As in what tt save copies, after an earlier save has paused the recording."""
+    text = trace(EVENTS + marks, dropped=2) + "# recording: began=0 name=flight\n"
+    for form in text, *(ttmerge("-", "-f", kind, stdin=text).stdout for kind in ("raw", "json")):
+        assert ("events were lost: dropped=2" in merged("-", stdin=form)[1]) == alarm
+
+
 def test_one_traces_freeze_does_not_excuse_anothers_drops():
     parts = trace(EVENTS + [FROZEN], dropped=2, torn=1), trace([(9000, 0, "x")], dropped=5)
     for inputs in map(save, "ab", parts), [save("both", "".join(parts))]:

@@ -22,7 +22,7 @@ struct finding {
 	const char *remedy;
 };
 
-static const struct finding needs_headers = { UNKNOWN, "the kernel's headers would tell" };
+static const struct finding needs_headers = { UNKNOWN, "cannot read the kernel's headers, which would tell" };
 
 static const char *to_get(const struct machine *m, const char *debian, const char *red_hat)
 {

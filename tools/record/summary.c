@@ -173,8 +173,8 @@ void summarize_counts(const struct report *report, const struct saved *saved)
 		note("lost %llu probe hit%s that the kernel missed", n->missed,
 		     plural(n->missed));
 	if (n->dropped && !report->whole.others.paused && !report->whole.own_dropped)
-		note("ignored %llu event%s that came after the recording had ended", n->dropped,
-		     plural(n->dropped));
+		note("ignored %llu event%s that came during a freeze, before or after this trace",
+		     n->dropped, plural(n->dropped));
 }
 
 void summarize_gaps(const struct saved *saved)

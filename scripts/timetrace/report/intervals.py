@@ -11,7 +11,7 @@ import numpy as np
 
 from ..activity import Role
 from ..arrays import NONE, Array, largest, look_up, slices
-from ..console import duration, exact_time, plural
+from ..console import beginning, duration, plural
 from ..model import NO_CPU, PROGRAM_CPU
 from ..readers.message import split
 from . import keys, lanes
@@ -261,7 +261,7 @@ def report(found: Matching, slowest: int) -> list[Block]:
         ends = np.array([found.starts[n], found.ends[n]])
         blocks += [Heading(f"Slowest {rank}: {duration(latencies[n])}"
                            + f" (net {duration(nets[n])})" * (not np.isnan(nets[n]))
-                           + f", beginning at {exact_time(round(starts[n]))}"),
+                           + f", {beginning(round(starts[n]))}"),
                    _case(found, n, steps[n])]
         tasks = [task for task in dict.fromkeys(schedule.tasks_at(ends).tolist()) if task != NONE]
         blocks.append(partial(_draw, schedule, calls, tasks, ends))

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from ..arrays import NONE, Array, largest, slices
-from ..console import duration, exact_time
+from ..console import beginning, duration
 from ..readers.message import split
 from . import lanes
 from .calls import Calls
@@ -69,8 +69,8 @@ def _case(calls: Calls, schedule: Schedule, title: str, root: int, wanted: Array
     events, task = calls.events, calls.task(root)
     start, end, ns = int(calls.start(root)), int(calls.end(root)), int(calls.ns[root])
     table, numbers = _one_call(calls, root, wanted, depth or LEVELS, marks)
-    return ([Heading(f"{title}: {duration(ns)} in {events.title(task, end)}, beginning at "
-                     f"{exact_time(round(events.ns(start)))}"),
+    return ([Heading(f"{title}: {duration(ns)} in {events.title(task, end)}, "
+                     + beginning(round(events.ns(start)))),
              *remark_if_large("this call", ns, float(calls.net(root))), table,
              partial(lanes.draw, schedule, calls, [task], start, end)],
             {**numbers[0], "pid": events.tasks[task].pid, "start_ns": round(events.ns(start)),

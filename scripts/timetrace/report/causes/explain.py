@@ -10,7 +10,7 @@ import numpy as np
 
 from ...activity import Role
 from ...arrays import NONE, Groups, largest
-from ...console import duration, exact_time, plural
+from ...console import beginning, duration, plural
 from ...events import Events
 from ...losses import in_words
 from ...windows import Windows
@@ -252,8 +252,8 @@ def report(cases: Cases, schedule: Schedule, calls: Calls, slowest: int) -> list
     if net == net or cases.noun != "wake-up":
         blocks += [*calls.overhead.caveats(), *remark_if_large("all of them together", total, net)]
     for rank, case in enumerate(worst, 1):
-        blocks += [Heading(f"Slowest {rank} in detail: {case.title()}, beginning at "
-                           f"{exact_time(round(calls.events.ns(case.start)))}"),
+        blocks += [Heading(f"Slowest {rank} in detail: {case.title()}, "
+                           + beginning(round(calls.events.ns(case.start)))),
                    *case.doubts(), case.table(median), case.picture, case.causes.flames]
     return [*blocks, Numbers({
         "name": cases.name,

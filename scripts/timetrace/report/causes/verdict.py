@@ -169,7 +169,7 @@ class Finding:
         causes = [pieces[0].cause for pieces in self._others]
         names = [cause.words if cause.culprit == NONE else self._scene.title(cause.culprit)
                  for cause in causes[:2]]
-        return (f"That is {duration(self.ns(_ticks(self.pieces)))} for it, and the rest for "
+        return (f"Its own part is {duration(self.ns(_ticks(self.pieces)))}; the rest is due to "
                 f"{', '.join(names)}{' and others' if causes[2:] else ''}.")
 
     def sentences(self, subject: str) -> str:
