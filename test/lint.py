@@ -46,6 +46,8 @@ EXCUSED = {
                      "tools/hist/histogram.c"), "COMPLEX_MACRO"),
     # A ring's handle is of another type on each architecture.
     **dict.fromkeys(("module/arch/writer.h", "module/arch/x86_64/writer.h"), "NEW_TYPEDEFS"),
+    # It does test for a missing system call.
+    "tools/user/programs.c": "ENOSYS",
     # A macro that is nothing without the trampoline.
     "module/probe/source/wrap.h": "MACRO_ARG_UNUSED",
     # It defines the kernel's API for tt, and checkpatch takes definitions for uses.

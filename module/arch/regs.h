@@ -11,6 +11,7 @@
  * tt_arch_parameter_offset(n)	where such a one is in &struct pt_regs, and in ftrace_regs
  * TT_ARCH_RESULT_OFFSET	likewise, a function's result
  * TT_ARCH_CALL_PUSHES		the bytes of a return address that a call puts on the stack, or 0
+ * TT_ARCH_CODE_IS_READABLE	a program's unwinder can read the page of the uprobes' return hook
  * tt_arch_parameter(regs, n)	at a function's entry: its parameter n, counted from 0
  * tt_arch_return_address(regs)	at its first or last instruction: where it returns to
  * tt_arch_ending_syscall(regs)	the number of the system call that is returning, or -1

@@ -6,6 +6,7 @@
 
 #define TT_REGISTER_PARAMETERS		8
 #define TT_ARCH_CALL_PUSHES		0
+#define TT_ARCH_CODE_IS_READABLE	false
 #define TT_ARCH_RESULT_OFFSET		offsetof(struct pt_regs, gpr[3])
 #define tt_arch_parameter_offset(n)	(TT_ARCH_RESULT_OFFSET + (n) * sizeof(long))
 

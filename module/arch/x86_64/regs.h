@@ -5,6 +5,7 @@
 
 #define TT_REGISTER_PARAMETERS		6
 #define TT_ARCH_CALL_PUSHES		8
+#define TT_ARCH_CODE_IS_READABLE	true
 #define TT_ARCH_RESULT_OFFSET		offsetof(struct pt_regs, ax)
 #define tt_arch_parameter_offset(n)	((const u16 []){				\
 	offsetof(struct pt_regs, di), offsetof(struct pt_regs, si),			\

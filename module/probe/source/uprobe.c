@@ -90,7 +90,7 @@ static __always_inline bool may_be_cancelled(const struct tt_uprobe *u)
 	struct file *program;
 	bool is_library;
 
-	if (IS_ENABLED(CONFIG_X86) || thread_group_empty(current))
+	if (TT_ARCH_CODE_IS_READABLE || thread_group_empty(current))
 		return false;
 	rcu_read_lock();
 	program = rcu_dereference(current->mm->exe_file);
