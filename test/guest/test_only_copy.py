@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from matrix import not_on_debug, on_debug
+from matrix import not_on_debug, not_on_own, on_debug
 from measuring import WORK, assert_clean, in_background, load_with_target, saved
 from probing import fields
 from traces import CTL, Trace, ctl, read, read_file, status
@@ -31,6 +31,7 @@ def began(text):
 
 
 @on_debug
+@not_on_own     # a pipe holds more with larger pages
 def test_a_trace_that_a_pipe_has_swallowed_can_still_be_read(loaded):
     marks = [f"line {n}" for n in range(1000)]
     ctl(loaded, *[f"mark {mark}" for mark in marks])

@@ -119,7 +119,7 @@ def test_values_equal_those_of_kprobe_events(probing):
         "p:probe/d pt_pointers%return ret=$retval:s32",
         f"p:probe/e pt_eight a={first}:u32 b={second}:s16 $arg6 $arg7 $arg8:s64"
         f" text=@{probing.address('vfs_read') + 64:#x}:x32"]
-    if probing.guest.kernel.name == "ppc64le-6.1":     # whose kprobe_events has no $argN
+    if not probing.guest.kernel.tree.has("HAVE_FUNCTION_ARG_ACCESS_API"):   # so no $argN there
         definitions = [re.sub(r"\$arg(\d)", lambda n: f"%gpr{2 + int(n[1])}", line)
                        for line in definitions]
     probing.write("-:*", *definitions)

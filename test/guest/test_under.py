@@ -8,12 +8,10 @@ import pytest
 
 from culprits import CULPRITS, counting_guest, report
 from lab import boot
-from matrix import STOCK, every_kernel, slow_on
+from matrix import STOCK, every_kernel, not_on_own, slow_on
 from probing import Probing, fields
 from sweep import TRACING
 from traces import read_file
-
-CANNOT = "arm64-6.12", "ppc64le-6.1", "ppc64le-7.2"
 
 
 def under(guest, options, script):
@@ -28,7 +26,7 @@ def under(guest, options, script):
 @slow_on("*-6.1", "*-7.*", "*-debug", "ppc64le-6.12", "arm64-6.12")
 def test_the_tree_beneath_a_call(probing):
     guest = probing.guest
-    if guest.kernel.name in CANNOT:
+    if guest.kernel.name == "ppc64le-7.2" or not guest.kernel.tree.has("KRETPROBE_ON_RETHOOK"):
         assert re.search("needs ftrace|stale r13", guest.run("tt record --under pt_outer").stderr)
         return
     guest.insmod("prototypes")
@@ -56,6 +54,7 @@ def asking(probing, *requests):
     return probing.guest.run(f"ask {shlex.join([*first, *requests])} 3<>/proc/timetrace_private")
 
 
+@not_on_own
 def test_a_root_that_has_been_removed_is_not_used(probing):
     result = asking(probing, "probe r:first pt_every", "probe -:first", "probe r:second pt_outer",
                     "start", "run echo chain >/proc/probe_target", "stop", "note_callees",

@@ -63,12 +63,14 @@ static bool has_no_server(const struct vm_area_struct *vma)
 static void map_page(unsigned long address)
 {
 	struct vm_area_struct *vma;
-	char byte __maybe_unused;
 	int missing;
+	char byte;
 
 	pagefault_disable();
 	missing = get_user(byte, (const char __user *)address);
 	pagefault_enable();
+	/* With older headers, gcc drops an asm goto whose output is not used. */
+	barrier_data(&byte);
 	if (!missing)
 		return;
 
