@@ -47,8 +47,9 @@ class Build:
     def __init__(self, directory: Path, machine: str, flags: Sequence[str]) -> None:
         include = directory / "include"
         listed = subprocess.check_output([CHECKOUT / "list-sources"], text=True).split()
+        # libc needs the real asm/unistd.h.
         for source in listed:
-            for name in re.findall(r"#include <((?:linux|asm)/.*)>",
+            for name in re.findall(r"#include <((?:linux|asm)/(?!unistd).*)>",
                                    (CHECKOUT / source).read_text()):
                 (include / name).parent.mkdir(parents=True, exist_ok=True)
                 (include / name).write_text(f'#include "{HERE}/kernel.h"\n')
