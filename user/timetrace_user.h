@@ -210,6 +210,9 @@ TT_USER_INLINE void tt_user_put(struct tt_user_thread *self, uint32_t id, unsign
 		struct tt_user_slot *slot = tt_user_slot(self, pos);
 
 		__asm__("" : "+r"(slot));	/* or the address is worked out for each store */
+#ifdef __x86_64__
+		__builtin_prefetch(slot + 8, 1);	/* a ring is larger than the L1 cache */
+#endif
 #pragma GCC unroll 3
 		for (unsigned int i = 0; i < 3; i++)
 			if (at + i < words)
