@@ -71,6 +71,8 @@ def from_client(trace):
 def spin(guest, context):
     """Have CPU 1 spin, with interrupts off in the context "lock", until the pid is killed."""
     guest.excuse_reports()
+    # Soon after its boot x86 stops all CPUs to change its clock, and would wait for the spinner.
+    guest.sh(until("! grep -qs tsc-early /sys/devices/system/clocksource/*/available_clocksource"))
     guest.sh("dmesg -c >/dev/null")
     script = client_script(f"{context} spin 7", cpu=1)
     pid = guest.sh(f"sh -c {shlex.quote(script)} >/dev/null 2>&1 & echo $!")
