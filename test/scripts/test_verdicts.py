@@ -241,7 +241,7 @@ def test_an_outlier_that_computes_more_is_not_put_down_to_those_with_whom_it_tak
     usual = [call("f", us, us + 10, 0) for us in (10, 30)]
     case = case_of([*BEGIN, *usual, *turns(2, 62, 7, 8, 9), call("f", MS, 62 * MS, 0)])
     assert (case["cause_kind"], case["second_cause"]["cause_kind"]) == ("running", "preempted")
-    assert "the rest for" in case["cause"] and case["second_cause"]["cause_ns"] == 40e6
+    assert "the rest is due to" in case["cause"] and case["second_cause"]["cause_ns"] == 40e6
 
 
 def served(us, client):
