@@ -101,7 +101,8 @@ int tt_user_check(const char *fmt, ...) __attribute__((__format__(__printf__, 1,
 #define TT_USER_NARGS(...)	TT_USER_TENTH(__VA_ARGS__, 8, 7, 6, 5, 4, 3, 2, 1, 0, 0)
 #define TT_USER_CHECKED(how, ticks, ...) do {						\
 	TT_USER_ASSERT(TT_USER_NARGS(__VA_ARGS__) <= 4, "tt_record() takes at most four arguments"); \
-	(void)(0 && tt_user_check(__VA_ARGS__));					\
+	if (0)										\
+		tt_user_check(__VA_ARGS__);						\
 	TT_USER_EVENT(TT_USER_FORMAT + (how), TT_USER_NARGS(__VA_ARGS__), ticks, __VA_ARGS__,	\
 		      0, 0, 0, 0, 0);							\
 } while (0)
