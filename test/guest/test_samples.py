@@ -32,7 +32,9 @@ def test_chains_in_a_stream(loaded, tmp_path):
     for record in reading:
         frames, kernel = record.frames(), record.number("kernel")
         assert "vfs_read" in frames[:kernel]
-        assert frames[kernel:kernel + 3] == ["read", "read_zeros", "main"]
+        # A newer libc makes the call in functions that have no names.
+        named = [frame for frame in frames[kernel:] if not frame.startswith("libc.so.6+")]
+        assert named[:3] == ["read", "read_zeros", "main"]
         assert record.number("period") == 10**9 // 499
 
 

@@ -15,6 +15,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A newer libc's <sched.h> wants these from <linux/types.h>, for which this file stands in. */
+typedef int __s32;
+typedef unsigned int __u32;
+typedef unsigned long long __u64;
+
 #define u8	unsigned char
 #define u16	unsigned short
 #define u32	unsigned int

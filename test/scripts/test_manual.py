@@ -73,7 +73,8 @@ def test_the_scripts_take_the_options_of_the_reference():
     assert all(manual.options(f"ttreport {verb}").keys() <= taken[verb] for verb in taken)
     assert documented("ttreport") <= set().union(*taken.values())
     assert taken_by("ttreport") == {"-h", "--help", "--version"}
-    assert re.findall(r"'(\w+)'", run("ttreport", "?", status=2).stderr) == verbs("ttreport")
+    choices = run("ttreport", "?", status=2).stderr.partition("choose from")[2].splitlines()[0]
+    assert re.findall(r"\w+", choices) == verbs("ttreport")
 
 
 @pytest.mark.parametrize("name", PAGES)

@@ -293,12 +293,18 @@ def functions(letter):
     return "".join(f"int {letter}{n * 97 % 300}(int p{n}) {{ return {n}; }}\n" for n in range(300))
 
 
+def pahole_compares():
+    """From 1.25 on, the kernel's build has it leave out functions whose namesakes differ."""
+    return run("pahole", "--version").strip() >= "v1.25"
+
+
 def link(folder, *sources):
     for number, text in enumerate(sources):
         (folder / f"{number}.c").write_text(text)
     code = folder / "code"
     run("gcc", "-g", "-O1", "-shared", "-nostdlib", *sorted(folder.glob("*.c")), "-o", code)
-    run("pahole", f"--btf_encode_detached={folder}/vmlinux", code)
+    flags = ["--skip_encoding_btf_inconsistent_proto", "--btf_gen_optimized"] * pahole_compares()
+    run("pahole", *flags, f"--btf_encode_detached={folder}/vmlinux", code)
     (folder / "kallsyms").write_text(run("nm", "-n", code))
 
 
@@ -316,7 +322,8 @@ def test_an_inlined_namesake_does_not_lend_its_prototype(driver, tmp_path):
     link(tmp_path, INLINED_TWIN, functions("g"),
          functions("f") + "long twin(long number) { return number; }\n")
     result = driver(tmp_path, "p:twin $arg*")
-    assert result.returncode == 1 and "in another source file" in result.stderr, result.stdout
+    reason = "BTF" if pahole_compares() else "in another source file"
+    assert result.returncode == 1 and reason in result.stderr, result.stdout
     assert driver(tmp_path, "p:f97 $arg*").stdout == "p:g/f97 f97 p1=$arg1:s32\n"
 
 
